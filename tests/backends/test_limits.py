@@ -71,9 +71,9 @@ for name in {order}:
 
 
 def test_a_helper_process_that_dies_or_hangs_costs_one_call():
-    with pytest.raises(RuntimeError, match="crashed or hung"):
+    with pytest.raises(RuntimeError, match="the process ended"):
         isolated(os._exit, 1, limit=None)
-    with pytest.raises(RuntimeError, match="crashed or hung"):
+    with pytest.raises(TimeoutError, match="stopped after 2 s"):
         isolated(time.sleep, 600, limit=0)
     with pytest.raises(RuntimeError, match="invalid literal"):
         isolated(int, "x", limit=None)

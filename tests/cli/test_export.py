@@ -56,7 +56,7 @@ def test_the_file_holds_the_formulation(flags, expected):
         ("--model 26 -C 0", "C must be a positive"),
         ("--model 25 --row 0 --gamma wide", "gamma must be"),
         ("--model 8 --classes c", "Choose two with --classes"),
-        ("--model 8 -o data.csv", "would be overwritten"),
+        ("--model 8 -o data.csv", "never overwritten"),
         ("--model 8 -o absent/out.mps", "no folder absent"),
     ],
 )

@@ -1,3 +1,4 @@
+import bz2
 import gzip
 import random
 import re
@@ -89,6 +90,7 @@ def read(tmp_path):
 SPELLINGS = {
     "plain": FREE,
     "gzip": gzip.compress(FREE.encode()),
+    "bzip2": bz2.compress(FREE.encode()),
     "windows": "\ufeff" + edited("\n", "\r\n") + "\x1a",
     "carriage returns": edited("\n", "\r"),
     "tabs": edited(" ", "\t"),
@@ -232,7 +234,7 @@ def test_what_is_passed_over_is_warned_of(read, text, message):
 FAULTS = [
     ("", ": the file is empty"),
     (FREE.encode("utf-16"), ": the file is not UTF-8"),
-    (gzip.compress(FREE.encode())[:-20], ": the gzip data is truncated"),
+    (gzip.compress(FREE.encode())[:-20], ": the compressed data is damaged or cut short"),
     ("Minimize\n obj: x\nEnd\n", "line 1: 'Minimize' is not a section"),
     (edited("ENDATA\n", ""), "line 15: the file ends before ENDATA"),
     (FREE[: FREE.index(" 0.5")], "line 9: the file ends before ENDATA"),
@@ -305,7 +307,7 @@ def test_a_mutated_file_gives_a_clear_error_or_a_valid_problem(read, seed):
             with warnings.catch_warnings(action="ignore", category=MpsWarning):
                 problem = read(data, relax=True)
         except InputError as error:
-            assert re.search(r"model\.txt(, line \d+: |: the (file|gzip data) )", str(error))
+            assert re.search(r"model\.txt(, line \d+: |: the (file|compressed data) )", str(error))
         else:
             assert np.isfinite(np.r_[problem.c, problem.A.data, problem.offset]).all()
             valid += 1

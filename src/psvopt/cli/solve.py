@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", metavar="MODEL", help="an MPS or QPS file, plain or gzipped")
+    add("model", metavar="MODEL", help="an MPS or QPS file, or - for standard input")
     add("--backend", default="auto", metavar="B", help="see `psvopt backends` (default: auto)")
     add("--exact", action="store_true", help="prove the answer in rationals")
     add("--time-limit", type=float, metavar="S", help="give up after this many seconds")

@@ -7,7 +7,7 @@ from functools import cached_property
 from psvopt.compare import statistics, tables
 from psvopt.compare.cells import Cell
 from psvopt.compare.report import as_html
-from psvopt.io.atomic import replacing
+from psvopt.io.compression import creating
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,5 +63,5 @@ class Comparison:
 
 
 def _write(path: str | os.PathLike[str], text: str) -> None:
-    with replacing(path) as stream:
+    with creating(path) as stream:
         stream.write(text.encode(errors="backslashreplace"))

@@ -1,9 +1,7 @@
 """The models of a comparison. Each is read or built only when its turn comes."""
 
-import gzip
 import os
 import re
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from numbers import Integral
@@ -14,13 +12,13 @@ import numpy as np
 
 from psvopt import formulations
 from psvopt.errors import InputError
+from psvopt.io.compression import format_suffix, open_unpacked
 from psvopt.io.mps.reader import read_mps
 from psvopt.io.tables.selection import AUTOMATIC, Selection
 from psvopt.modeling.model import Model, as_problem
 from psvopt.modeling.problem import Problem
 
 Builder = Callable[[], Problem]
-_MPS_NAME = re.compile(r"\.(mps|qps)(\.gz)?$", re.IGNORECASE)
 _ROWS_SECTION = re.compile(rb"^ROWS\s*[\r\n]\s+[NLGE]\s", re.MULTILINE | re.IGNORECASE)
 
 
@@ -57,7 +55,7 @@ def _expand(
         yield problem.name or "model", lambda: problem
     elif not isinstance(source, str | os.PathLike):
         raise InputError(f"a path, a Problem or a Model is needed, not {type(source).__name__}")
-    elif not (path := Path(source)).exists():
+    elif not (path := Path(source)).exists() and source != "-":
         raise InputError(f"{path}: no such file or folder")
     elif path.is_dir():
         for file in _mps_files(path):
@@ -82,15 +80,14 @@ def _mps_files(folder: Path) -> list[Path]:
 
 def _is_mps(path: Path) -> bool:
     """By its name or, since Netlib's files have no extension, by how it starts."""
-    if _MPS_NAME.search(path.name):
+    if format_suffix(path) in (".mps", ".qps"):
         return True
     if not path.is_file():  # a pipe can be read only once
         return False
     try:
-        with path.open("rb") as stream:
-            zipped = stream.peek(2).startswith(b"\x1f\x8b")
-            head = (gzip.GzipFile(fileobj=stream) if zipped else stream).read(2**16)
-    except (OSError, EOFError, zlib.error):
+        with open_unpacked(path) as stream:
+            head = stream.read(2**16)
+    except (OSError, InputError):
         return False
     return bool(_ROWS_SECTION.search(head))
 

@@ -1,5 +1,6 @@
 """`compare_solvers`: every backend on every model, one solve at a time."""
 
+import math
 import warnings
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -14,8 +15,6 @@ from psvopt.compare.measuring import BUILT_IN
 from psvopt.compare.models import Builder, gather
 from psvopt.compare.worker import Worker
 from psvopt.errors import BackendError, InputError
-
-_LONGEST_LIMIT = 1e6  # seconds; a longer wait overflows on some systems
 
 
 def compare_solvers(
@@ -65,7 +64,7 @@ def _checked(time_limit: Any) -> float | None:
         return None
     if not (isinstance(time_limit, Real) and float(time_limit) > 0):
         raise InputError(f"time_limit must be a positive number of seconds, not {time_limit!r}")
-    return float(time_limit) if float(time_limit) < _LONGEST_LIMIT else None
+    return float(time_limit) if math.isfinite(time_limit) else None
 
 
 def _workers(backends: Any) -> list[Worker]:

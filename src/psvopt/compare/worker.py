@@ -1,13 +1,15 @@
 """One backend in a process of its own, which is replaced after a crash or a hang."""
 
+import tempfile
 import warnings
+from contextlib import ExitStack
 
 from psvopt.backends import Backend
 from psvopt.compare import measuring
 from psvopt.compare.cells import Cell
-from psvopt.compare.process import Crashed, Process
 from psvopt.errors import BackendError
 from psvopt.modeling.problem import Problem
+from psvopt.processes import Crashed, Process
 
 _LOADING_SECONDS = 120.0
 _WARMING_SECONDS = 30.0
@@ -19,6 +21,7 @@ class Worker:
     def __init__(self, name: str, backend: str | Backend) -> None:
         self.name, self.version, self._backend = name, "", backend
         self._process: Process | None = None
+        self._cleanup = ExitStack()
         self._warms_up = True
 
     def start(self) -> Process:
@@ -47,17 +50,18 @@ class Worker:
         return Cell(model, self.name, outcome, note=note)
 
     def stop(self) -> None:
-        if self._process is not None:
-            self._process.close()
-            self._process = None
+        self._cleanup.close()
+        self._process = None
 
     def _loaded(self) -> Process:
         self.stop()
-        self._process = Process()
+        scratch = tempfile.TemporaryDirectory(prefix="psvopt-", ignore_cleanup_errors=True)
+        self._process = Process(self._cleanup.enter_context(scratch))
+        self._cleanup.callback(self._process.close)
         try:
             self.version = self._process.call(_LOADING_SECONDS, measuring.adopt, self._backend)
         except (Crashed, TimeoutError, TypeError) as error:  # a TypeError if it cannot be pickled
-            cause = str(error).removeprefix("BackendError: ") or "it hangs"
+            cause = str(error).removeprefix("BackendError: ")
             named = repr(self.name) in cause
             raise BackendError(cause if named else f"{self.name!r} did not load: {cause}") from None
         return self._process

@@ -1,49 +1,41 @@
 """`read_mps`: a file's bytes, tried in the free form and then in the fixed one."""
 
-import gzip
 import os
 import warnings
-import zlib
-from pathlib import Path
 
 from psvopt.errors import InputError
+from psvopt.io.inputs import InputFile, name_of_input
 from psvopt.io.mps.assembly import assemble
 from psvopt.io.mps.contents import Contents, Stated
 from psvopt.io.mps.faults import LineError, MpsWarning
 from psvopt.io.mps.sections import parse
 from psvopt.modeling.problem import Problem
 
-_GZIP_MAGIC = b"\x1f\x8b"
-
 
 def read_mps(path: str | os.PathLike[str], *, relax: bool = False) -> Problem:
-    """Read an MPS or QPS file: fixed or free, plain or gzipped, whatever its extension.
+    """Read an MPS or QPS file: fixed or free, plain or compressed, whatever its extension.
 
     Integer and semi-continuous columns are refused, unless `relax` asks for the relaxation. A
     fault raises an `InputError` with the file, the line and the cause.
     """
+    name = name_of_input(path)
     try:
-        contents = _parse_either_form(_lines(Path(path).read_bytes()), relax)
+        contents = _parse_either_form(_lines(InputFile(path).read()), relax)
         problem = assemble(contents)
     except LineError as error:
-        raise InputError(f"{os.fspath(path)}, {error}") from None
+        raise InputError(f"{name}, {error}") from None
     except InputError as error:
-        raise InputError(f"{os.fspath(path)}: {error}") from None
+        raise InputError(f"{name}: {error}") from None
     for doubt, line in _doubts(contents):
-        warnings.warn(f"{os.fspath(path)}, line {line}: {doubt}", MpsWarning, stacklevel=2)
+        warnings.warn(f"{name}, line {line}: {doubt}", MpsWarning, stacklevel=2)
     return problem
 
 
 def _lines(data: bytes) -> list[str]:
-    if data.startswith(_GZIP_MAGIC):
-        try:
-            data = gzip.decompress(data)
-        except (OSError, EOFError, zlib.error) as error:
-            raise InputError(f"the gzip data is truncated or damaged ({error})") from None
     if not data.strip():
         raise InputError("the file is empty")
     if b"\0" in data.rstrip(b"\0"):
-        raise InputError("the file is not UTF-8 or ASCII text, nor such text gzipped")
+        raise InputError("the file is not UTF-8 or ASCII text, nor such text compressed")
     # Escapes keep names apart that differ only in the bytes of some other encoding.
     text = data.decode("utf-8-sig", "backslashreplace").rstrip("\0\x1a")
     return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")

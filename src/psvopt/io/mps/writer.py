@@ -1,6 +1,5 @@
 """`write_mps`: the one free form that HiGHS, OR-Tools, GLPK, Clp and CBC read alike."""
 
-import gzip
 import math
 import os
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from itertools import pairwise
 
 from scipy import sparse
 
-from psvopt.io.atomic import replacing
+from psvopt.io.compression import creating
 from psvopt.io.mps.names import legal
 from psvopt.io.mps.notes import NO_NAME
 from psvopt.io.mps.numerals import width_between
@@ -21,16 +20,14 @@ from psvopt.modeling.problem import Problem
 def write_mps(
     problem: Problem | Model, path: str | os.PathLike[str], *, objsense: bool = False
 ) -> None:
-    """Write an MPS file, gzipped if `path` ends in ``.gz``, that `read_mps` reads back exactly.
+    """Write an MPS file that `read_mps` reads back exactly. ``.gz`` in `path` compresses it.
 
     A maximisation is written as the minimisation of its negative, since some readers ignore
     OBJSENSE and others refuse it. `objsense` writes that section and leaves the costs alone.
     """
     problem = as_problem(problem)
     data = "".join(f"{line}\n" for line in _lines(problem, objsense)).encode()
-    if os.fspath(path).lower().endswith(".gz"):
-        data = gzip.compress(data, compresslevel=6, mtime=0)  # no date, so the bytes repeat
-    with replacing(path) as stream:
+    with creating(path) as stream:
         stream.write(data)
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from psvopt.arrays import Floats, Ints
 from psvopt.errors import InputError
-from psvopt.io.tables.datafile import DataFile
+from psvopt.io.inputs import InputFile
 from psvopt.io.tables.notation import Notation
 
 
@@ -87,7 +87,7 @@ class Layout:
 class Grid(ABC):
     """An opened data file."""
 
-    file: DataFile
+    file: InputFile
     layout: Layout
     format: str  # one of selection.FORMATS
     title: str  # the format in words

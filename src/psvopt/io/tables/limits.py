@@ -7,8 +7,6 @@ MAX_CLASSES = 10_000
 MAX_LINE_BYTES = 16 * 2**20
 MAX_DENSE_BYTES = 4 * 2**30
 MAX_STREAMED_FEATURES = 1_000  # with more, so many rows are kept that a stream saves no memory
-FREE_UNPACKED_BYTES = 256 * 2**20
-MAX_UNPACKED_RATIO = 250
 
 CHUNK_CELLS = 2**20
 
@@ -24,14 +22,6 @@ def check_dense(rows: int, features: int) -> None:
         raise InputError(
             f"{rows:,} rows of {features:,} features need {size / 2**30:,.1f} GiB of memory; the "
             f"limit is {MAX_DENSE_BYTES / 2**30:g} GiB. Choose fewer with --features or --classes"
-        )
-
-
-def check_unpacked(size: int, packed_size: int) -> None:
-    if size > max(FREE_UNPACKED_BYTES, MAX_UNPACKED_RATIO * packed_size):
-        raise InputError(
-            f"the decompressed size is past the limit of {FREE_UNPACKED_BYTES // 2**20} MiB and "
-            f"{MAX_UNPACKED_RATIO} times the file's own. If that is intended, store it uncompressed"
         )
 
 

@@ -1,6 +1,5 @@
 """A data file once it is understood, and the numbers that its rows stand for."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -11,10 +10,11 @@ import pyarrow as pa
 
 from psvopt.arrays import Floats, Ints, Mask
 from psvopt.errors import InputError
+from psvopt.io.atomic import FilePath
+from psvopt.io.inputs import InputFile, name_of_input
 from psvopt.io.tables import limits
 from psvopt.io.tables.categories import Categories, find_categories
 from psvopt.io.tables.columns import choose_columns, find_columns
-from psvopt.io.tables.datafile import DataFile, FilePath
 from psvopt.io.tables.formats import open_grid
 from psvopt.io.tables.grid import Batch, Grid
 from psvopt.io.tables.labels import MISSING, UNWANTED, Labels, find_labels
@@ -146,7 +146,7 @@ class Source:
 
 
 def open_source(path: FilePath, selection: Selection, is_part: bool = False) -> Source:
-    file = DataFile(path)
+    file = InputFile(path)
     try:
         return _understand(file, selection, is_part)
     except UnicodeDecodeError:
@@ -158,7 +158,7 @@ def open_source(path: FilePath, selection: Selection, is_part: bool = False) -> 
 @contextmanager
 def naming(path: FilePath) -> Iterator[None]:
     """Put the file's name on whatever goes wrong while it is read."""
-    name = "standard input" if os.fspath(path) == "-" else os.fspath(path)
+    name = name_of_input(path)
     try:
         yield
     except InputError as error:
@@ -169,7 +169,7 @@ def naming(path: FilePath) -> Iterator[None]:
         raise InputError(f"{name}: the data does not fit in the memory that is free") from None
 
 
-def _understand(file: DataFile, selection: Selection, is_part: bool) -> Source:
+def _understand(file: InputFile, selection: Selection, is_part: bool) -> Source:
     grid = open_grid(file, selection)
     layout = grid.layout
     if selection.missing is not None:

@@ -1,23 +1,14 @@
 """Writing chosen rows of a data file to a new one."""
 
-import gzip
-import os
-import shutil
-import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import IO, Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from psvopt.arrays import as_floats
 from psvopt.errors import InputError
-from psvopt.io.atomic import replacing
+from psvopt.io.atomic import FilePath
+from psvopt.io.compression import creating, format_suffix
+from psvopt.io.outputs import require_writable
 from psvopt.io.tables.converting import WRITERS, Output
-from psvopt.io.tables.datafile import COMPRESSIONS, FilePath, format_suffix
 from psvopt.io.tables.formats import SUFFIXES
 from psvopt.io.tables.formats.text import TextGrid
 from psvopt.io.tables.formats.xlsx import require_openpyxl
@@ -29,18 +20,7 @@ _UNWRITTEN = {".xls", ".ods", ".json", ".jsonl", ".mat", ".npy", ".feather", ".h
 
 def check_output(source_path: FilePath, path: FilePath) -> None:
     """Refuse, before any long work, an output file that cannot or must not be written."""
-    if os.fspath(path) == "-":
-        raise InputError("the rows cannot go to standard output, which has the summary")
-    target = Path(path)
-    if _is_input(source_path, target):
-        raise InputError(f"{path} is the input, which is never overwritten. Choose another name")
-    if target.is_dir() or os.fspath(path).endswith(os.sep):
-        raise InputError(f"{path} is a folder. Name a file")
-    folder = target.resolve().parent
-    if not folder.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {target.parent}")
-    if not os.access(target if target.exists() else folder, os.W_OK):
-        raise InputError(f"cannot write {path}: permission denied")
+    require_writable(path, [source_path])
     if format_suffix(path) in _UNWRITTEN and format_suffix(path) != format_suffix(source_path):
         raise InputError(f"cannot write {path}: the extensions are {', '.join(SUFFIXES)}")
     if format_suffix(path) == ".xlsx":
@@ -66,7 +46,7 @@ def write_rows(
     suffix = format_suffix(path)
     same_name = suffix == format_suffix(grid.file.path)
     target = grid.format if same_name else SUFFIXES.get(suffix, grid.format)
-    with naming(grid.file.path), _creating(path) as stream:
+    with naming(grid.file.path), creating(path) as stream:
         if target == grid.format and isinstance(grid, TextGrid):
             grid.copy(numbers, stream, made_up)
         elif target == grid.format and not made_up:
@@ -78,14 +58,6 @@ def write_rows(
         pairs = (f"{number} = {name}" for number, name in enumerate(source.labels.classes, 1))
         return f"LIBSVM labels are numbers: {', '.join(pairs)}."
     return None
-
-
-def _is_input(source_path: FilePath, target: Path) -> bool:
-    with suppress(OSError, ValueError, AttributeError):  # either may be no file at all
-        piped = os.fspath(source_path) == "-"
-        status = os.fstat(sys.stdin.fileno()) if piped else Path(source_path).stat()
-        return target.is_file() and os.path.samestat(status, target.stat())
-    return False
 
 
 def _made_up_rows(source: Source, X: ArrayLike, y: ArrayLike) -> list[list[str]]:
@@ -107,23 +79,3 @@ def _made_up_rows(source: Source, X: ArrayLike, y: ArrayLike) -> list[list[str]]
         cells[source.label] = source.labels.spelling(label)
         rows.append([cells.get(j, "") for j in range(layout.width)])
     return rows
-
-
-@contextmanager
-def _creating(path: FilePath) -> Iterator[IO[bytes]]:
-    compression: Any = COMPRESSIONS.get(Path(path).suffix.lower())
-    with replacing(path) as stream:
-        if compression is None:
-            yield stream
-            return
-        with tempfile.TemporaryFile() as plain:  # the writers of zip archives need to seek
-            yield plain
-            plain.seek(0)
-            with _compressing(compression, stream) as packed:
-                shutil.copyfileobj(plain, packed)
-
-
-def _compressing(compression: Any, stream: IO[bytes]) -> Any:
-    if compression is gzip:  # with no name or time inside, equal rows give equal bytes
-        return gzip.GzipFile("", "wb", compresslevel=6, fileobj=stream, mtime=0)
-    return compression.open(stream, "wb")

@@ -1,14 +1,11 @@
-"""A proof file as a JSON object, read with distrust."""
+"""A proof file or a saved stream as a JSON object, read with distrust."""
 
-import gzip
 import hashlib
 import json
 import os
 import re
-import zlib
 from fractions import Fraction
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import fmpz
@@ -16,11 +13,25 @@ from numpy.typing import NDArray
 
 from psvopt.arrays import Floats, Ints
 from psvopt.errors import InputError
-from psvopt.io.atomic import replacing
+from psvopt.io.atomic import FilePath
+from psvopt.io.compression import creating
+from psvopt.io.inputs import InputFile
 
-FORMAT, VERSION = "psvopt-proof", 1
-_MOST_BYTES = 2**31
+_FREE_UNPACKED_BYTES = 2**31
 _FRACTION = re.compile(r"(-?[0-9]{1,200000})(?:/([1-9][0-9]{0,200000}))?")
+
+
+class Format(NamedTuple):
+    title: str
+    name: str
+    version: int
+
+    @property
+    def header(self) -> dict[str, Any]:
+        return {"format": self.name, "version": self.version}
+
+
+PROOF = Format("proof file", "psvopt-proof", 1)
 
 
 class Fields:
@@ -85,38 +96,29 @@ class Fields:
         return Fraction(int(fmpz(match[1])), int(fmpz(match[2] or "1")))
 
 
-def read(path: str | os.PathLike[str]) -> Fields:
-    with Path(path).open("rb") as file:
-        is_gzip = file.peek(2)[:2] == b"\x1f\x8b"
-        try:
-            data = gzip.GzipFile(fileobj=file).read(_MOST_BYTES) if is_gzip else file.read()
-            content = json.loads(data)
-        except (ValueError, RecursionError, EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise InputError(f"{path} is not a whole proof file: {error}") from None
-    return versioned(content, path, "proof file", FORMAT, VERSION)
-
-
-def write(content: dict[str, Any], path: str | os.PathLike[str]) -> None:
-    data = serialised({"format": FORMAT, "version": VERSION, **content})
-    with replacing(path) as stream:
-        stream.write(gzip.compress(data, mtime=0) if Path(path).suffix == ".gz" else data)
-
-
-def versioned(
-    content: Any, path: str | os.PathLike[str], what: str, format_name: str, version: int
-) -> Fields:
+def read(path: FilePath, kind: Format = PROOF) -> Fields:
     """The fields of a file, provided that it is of this format and version."""
-    if not isinstance(content, dict) or content.get("format") != format_name:
-        raise InputError(f'{path} is not a {what}: it lacks "format": "{format_name}"')
+    try:
+        content = json.loads(InputFile(path, _FREE_UNPACKED_BYTES).read())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a whole {kind.title}: {error}") from None
+    if not isinstance(content, dict) or content.get("format") != kind.name:
+        raise InputError(f'{path} is not a {kind.title}: it lacks "format": "{kind.name}"')
     fields = Fields(content, os.fspath(path))
-    if fields.get("version", int) != version:
+    if fields.get("version", int) != kind.version:
         raise fields.fault(
-            "version", f"is {content['version']}, but this psvopt reads only {version}"
+            "version", f"is {content['version']}, but this psvopt reads only {kind.version}"
         )
     return fields
 
 
-def serialised(content: dict[str, Any]) -> bytes:
+def write(content: dict[str, Any], path: FilePath, kind: Format = PROOF) -> None:
+    data = _serialised(kind.header | content)
+    with creating(path) as stream:
+        stream.write(data)
+
+
+def _serialised(content: dict[str, Any]) -> bytes:
     """JSON with a line for each field."""
     lines = (
         f"{json.dumps(key)}: {json.dumps(value, default=_plain)}" for key, value in content.items()

@@ -3,40 +3,32 @@
 import hashlib
 import json
 import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from psvopt.errors import InputError
-from psvopt.io.atomic import replacing
-from psvopt.proofs.files.document import Fields, serialised, versioned
+from psvopt.proofs.files import document
+from psvopt.proofs.files.document import Fields, Format
 from psvopt.reduction.streams.options import DEFAULTS
 from psvopt.reduction.streams.rows import MADE_UP, Rows
 from psvopt.reduction.streams.spread import Spread
 from psvopt.reduction.streams.stream import Stream
 from psvopt.samples import as_labels, encode
 
-FORMAT, VERSION = "psvopt-stream", 1
+STREAM = Format("saved stream", "psvopt-stream", 1)
 _PLAIN = (str, int, float, bool)
 _MOST_ROWS = 2**62
 
 
 def save(stream: Stream, path: str | os.PathLike[str]) -> None:
-    content = {"format": FORMAT, "version": VERSION, **_encoded(stream)}
-    content["sha256"] = checksum(content)
-    data = serialised(content)
-    with replacing(path) as file:
-        file.write(data)
+    content = _encoded(stream)
+    document.write(content | {"sha256": checksum(STREAM.header | content)}, path, STREAM)
 
 
 def load(path: str | os.PathLike[str]) -> Stream:
-    try:
-        content = json.loads(Path(path).read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not a whole saved stream: {error}") from None
-    fields = versioned(content, path, "saved stream", FORMAT, VERSION)
-    if fields.get("sha256", str) != checksum(content):
+    fields = document.read(path, STREAM)
+    if fields.get("sha256", str) != checksum(fields.content):
         raise InputError(f"{path} is damaged: its contents do not match its checksum")
     return _decoded(fields)
 

@@ -4,7 +4,8 @@ import re
 import zipfile
 
 from psvopt.errors import InputError
-from psvopt.io.tables.datafile import DataFile, format_suffix
+from psvopt.io.compression import format_suffix
+from psvopt.io.inputs import InputFile
 from psvopt.io.tables.formats.arff import ArffGrid
 from psvopt.io.tables.formats.delimited import DelimitedGrid
 from psvopt.io.tables.formats.libsvm import LibsvmGrid
@@ -40,7 +41,7 @@ _FOREIGN = {
 }
 
 
-def open_grid(file: DataFile, selection: Selection) -> Grid:
+def open_grid(file: InputFile, selection: Selection) -> Grid:
     """Open a file as what its content shows it to be, whatever its name."""
     if selection.format not in (None, *FORMATS):
         raise InputError(f"--format {selection.format}: choose from {', '.join(FORMATS)}")
@@ -59,10 +60,10 @@ def open_grid(file: DataFile, selection: Selection) -> Grid:
     return LibsvmGrid(text) if chosen == "libsvm" else DelimitedGrid(text, selection)
 
 
-def _binary_format(file: DataFile) -> str | None:
-    start = file.start(8)
+def _binary_format(file: InputFile) -> str | None:
+    start = file.read(8)
     for signature, kind in _FOREIGN.items():
-        if start.startswith(signature) and (signature != b"MATLAB" or b"\0" in file.start(256)):
+        if start.startswith(signature) and (signature != b"MATLAB" or b"\0" in file.read(256)):
             raise InputError(f"this is {kind}. The formats are {', '.join(FORMATS)}")
     if start.startswith(b"PAR1\x15"):
         return "parquet"

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from psvopt.arrays import Ints
 from psvopt.errors import InputError
+from psvopt.io.inputs import InputFile
 from psvopt.io.tables import limits
 from psvopt.io.tables.columns import listed
-from psvopt.io.tables.datafile import DataFile
 from psvopt.io.tables.grid import Batch, Grid, Layout
 
 _MATRIX_NAMES = ("x", "data", "features")
@@ -25,7 +25,7 @@ class NpzGrid(Grid):
 
     format, title, unit = "npz", "NumPy .npz", "row"
 
-    def __init__(self, file: DataFile) -> None:
+    def __init__(self, file: InputFile) -> None:
         self.file = file
         self._arrays = _load(file)
         key, self._matrix = self._find_matrix()
@@ -90,7 +90,7 @@ class NpzGrid(Grid):
         return listed([f"{name} {array.shape}" for name, array in self._arrays.items()])
 
 
-def _load(file: DataFile) -> dict[str, NDArray[Any]]:
+def _load(file: InputFile) -> dict[str, NDArray[Any]]:
     try:
         limits.check_dense(sum(file.archive_members().values()) // 8, 1)
         with file.open_seekable() as stream, np.load(stream, allow_pickle=False) as archive:

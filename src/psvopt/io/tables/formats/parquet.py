@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from psvopt.arrays import Ints
 from psvopt.errors import InputError
+from psvopt.io.inputs import InputFile
 from psvopt.io.tables import limits
-from psvopt.io.tables.datafile import DataFile
 from psvopt.io.tables.grid import Batch, Grid, Layout
 from psvopt.io.tables.preamble import is_row_number_name
 
@@ -18,7 +18,7 @@ from psvopt.io.tables.preamble import is_row_number_name
 class ParquetGrid(Grid):
     format, title, unit = "parquet", "Parquet", "row"
 
-    def __init__(self, file: DataFile) -> None:
+    def __init__(self, file: InputFile) -> None:
         self.file = file
         with self._open() as parquet:
             self._schema = parquet.schema_arrow

@@ -12,8 +12,8 @@ from typing import IO
 
 from psvopt.arrays import Ints
 from psvopt.errors import InputError
+from psvopt.io.inputs import InputFile
 from psvopt.io.tables import limits
-from psvopt.io.tables.datafile import DataFile
 from psvopt.io.tables.formats.lines import LineReader
 from psvopt.io.tables.grid import Grid
 from psvopt.io.tables.preamble import SAMPLE_ROWS
@@ -26,9 +26,9 @@ _BOM = "\N{ZERO WIDTH NO-BREAK SPACE}"
 class Text:
     """A file as lines that encode back to the very bytes they came from."""
 
-    def __init__(self, file: DataFile, encoding: str | None) -> None:
+    def __init__(self, file: InputFile, encoding: str | None) -> None:
         self.file = file
-        start = file.start(4)
+        start = file.read(4)
         self.encoding = _codec(start, encoding)
         self.bom = _BOM if start.decode(self.encoding, "ignore").startswith(_BOM) else ""
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from psvopt.arrays import Ints
 from psvopt.errors import InputError
+from psvopt.io.inputs import InputFile
 from psvopt.io.tables import limits
 from psvopt.io.tables.columns import fold, listed
-from psvopt.io.tables.datafile import DataFile
 from psvopt.io.tables.grid import Batch, Grid, text_columns
 from psvopt.io.tables.notation import detect_notation
 from psvopt.io.tables.preamble import SAMPLE_ROWS, Row, check_width, find_layout
@@ -27,7 +27,7 @@ class XlsxGrid(Grid):
 
     format, unit = "xlsx", "sheet row"
 
-    def __init__(self, file: DataFile, selection: Selection) -> None:
+    def __init__(self, file: InputFile, selection: Selection) -> None:
         self.file = file
         self._sheet, self._values = _load(file, selection.sheet)
         self.title = f"Excel sheet {self._sheet!r}"
@@ -104,7 +104,7 @@ def _text(value: Any, decimal: str) -> str:
     return "" if value is None else str(value)
 
 
-def _load(file: DataFile, wanted: str | None) -> tuple[str, dict[int, Sequence[Any]]]:
+def _load(file: InputFile, wanted: str | None) -> tuple[str, dict[int, Sequence[Any]]]:
     """The name of the sheet, and its non-empty rows by number."""
     openpyxl = require_openpyxl()
     with file.open_seekable() as stream, warnings.catch_warnings():

@@ -12,61 +12,75 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 import cloudpickle
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; import psvopt.compare.process as p; p.serve()"
+_START = "import sys; sys.path[:] = sys.argv[1:]; import psvopt.processes as p; p.serve()"
+_LONGEST_PATIENCE = 1e6  # seconds; a longer wait overflows on some systems
 
 
-class Crashed(Exception):
+class Crashed(RuntimeError):
     """The call raised an error, or the process died."""
 
 
 class Process:
-    def __init__(self) -> None:
+    def __init__(self, scratch: str | None = None) -> None:
+        """`scratch` is a folder for the temporary files, which a killed process cannot remove."""
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (`close` closes it)
-        # A process that is killed cannot remove its temporary files, so they get a folder.
-        self._scratch = tempfile.TemporaryDirectory(prefix="psvopt-", ignore_cleanup_errors=True)
         self._child = subprocess.Popen(
             [sys.executable, "-c", _START, *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env={**os.environ, "TMPDIR": self._scratch.name},
-            start_new_session=True,  # so that any solver that it starts can be ended with it
+            env={**os.environ, "TMPDIR": scratch} if scratch else None,
+            start_new_session=True,  # Ctrl-C is the caller's, and what it starts ends with it
         )
-        self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        _in_background(_forward, self._child.stdout, self._replies, lambda: self._replies.put(None))
 
     def call(self, patience: float | None, function: Callable[..., Any], *arguments: Any) -> Any:
         """The function's result. Raises `Crashed`, or `TimeoutError` after `patience` seconds."""
-        assert self._child.stdin is not None
+        assert self._child.stdin is not None and self._child.stdout is not None
         request = cloudpickle.dumps((function, arguments))  # it can send a notebook's own classes
-        with contextlib.suppress(OSError):  # if the process is dead, the reply says so
-            _send(self._child.stdin, request)
-        try:
-            reply = self._replies.get(timeout=patience)
-        except queue.Empty:
-            raise TimeoutError from None
-        if reply is None:
-            raise Crashed(self._cause_of_death())
-        error, value = reply
+        with self._killed_after(patience):
+            with contextlib.suppress(OSError):  # if the process is dead, the reply says so
+                _send(self._child.stdin, request)
+            reply = next(_received(self._child.stdout), None)
+        error, value = reply or (self._cause_of_death(), None)
         if error:
             raise Crashed(error)
         return value
 
     def close(self) -> None:
+        self._kill()
+        self._child.wait()
+        for stream in filter(None, (self._child.stdin, self._child.stdout, self._log)):
+            with contextlib.suppress(OSError):
+                stream.close()
+
+    @contextlib.contextmanager
+    def _killed_after(self, patience: float | None) -> Iterator[None]:
+        is_late = threading.Event()
+
+        def give_up() -> None:
+            is_late.set()
+            self._kill()
+
+        watchdog = threading.Timer(patience or 0, give_up)
+        if patience is not None and patience < _LONGEST_PATIENCE:
+            watchdog.start()
+        try:
+            yield
+        finally:
+            watchdog.cancel()
+        if is_late.is_set():
+            raise TimeoutError(f"the process was stopped after {patience:.3g} s")
+
+    def _kill(self) -> None:
         if hasattr(os, "killpg"):
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._child.pid, signal.SIGKILL)
         self._child.kill()
-        self._child.wait()
-        self._scratch.cleanup()
-        for stream in filter(None, (self._child.stdin, self._log)):
-            with contextlib.suppress(OSError):
-                stream.close()
 
     def _cause_of_death(self) -> str:
         try:
@@ -86,7 +100,13 @@ def serve() -> None:
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    _in_background(_forward, incoming, requests, lambda: os._exit(0))  # never outlive the parent
+
+    def listen() -> None:
+        for request in _received(incoming):
+            requests.put(request)
+        os._exit(0)  # never outlive the parent, even in the middle of a call
+
+    threading.Thread(target=listen, daemon=True).start()
     while True:
         try:
             function, arguments = pickle.loads(requests.get())
@@ -100,12 +120,7 @@ def _send(stream: IO[bytes], message: Any) -> None:
     stream.flush()
 
 
-def _forward(stream: IO[bytes], inbox: queue.SimpleQueue[Any], at_end: Callable[[], Any]) -> None:
-    with stream, contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
+def _received(stream: IO[bytes]) -> Iterator[Any]:
+    with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
-            inbox.put(pickle.load(stream))
-    at_end()
-
-
-def _in_background(function: Callable[..., None], *arguments: Any) -> None:
-    threading.Thread(target=function, args=arguments, daemon=True).start()
+            yield pickle.load(stream)

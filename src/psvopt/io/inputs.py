@@ -1,41 +1,33 @@
-"""The bytes of a data file, decompressed, as often as they are needed."""
+"""The bytes of a file that the user names, decompressed, as often as they are needed."""
 
-import bz2
-import gzip
-import io
-import lzma
 import os
-import re
 import shutil
 import sys
 import tempfile
 import weakref
 import zipfile
-import zlib
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO
 
 from psvopt.errors import InputError
-from psvopt.io.tables import limits
+from psvopt.io.atomic import FilePath
+from psvopt.io.compression import FREE_UNPACKED_BYTES, check_unpacked, open_unpacked
 
-FilePath: TypeAlias = str | os.PathLike[str]
-
-COMPRESSIONS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 _SMALL_FILE = 2**22
-_SIGNATURES = {rb"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ": lzma}
 
 
-def format_suffix(path: FilePath) -> str:
-    """The extension that tells the format: ``.csv`` for ``DATA.CSV.gz``."""
-    name = Path(os.fspath(path).lower())
-    return Path(name.stem).suffix if name.suffix in COMPRESSIONS else name.suffix
+def name_of_input(path: FilePath) -> str:
+    return "standard input" if os.fspath(path) == "-" else os.fspath(path)
 
 
-class DataFile:
-    """A file, or a temporary copy of a pipe, since a table is read more than once."""
+class InputFile:
+    """A file, or a temporary copy of a pipe, since a table is read more than once.
 
-    def __init__(self, path: FilePath) -> None:
-        self.path = os.fspath(path)
+    The path ``-`` is standard input. Up to `free_bytes`, any ratio of compression is accepted.
+    """
+
+    def __init__(self, path: FilePath, free_bytes: int = FREE_UNPACKED_BYTES) -> None:
+        self.path, self._free_bytes = os.fspath(path), free_bytes
         self._stored = Path(path)
         if self.path == "-":
             if sys.stdin is None or sys.stdin.isatty():
@@ -53,14 +45,10 @@ class DataFile:
 
     def open(self) -> IO[bytes]:
         self.check_unchanged()
-        with self._stored.open("rb") as stream:
-            start = stream.read(10)
-        for signature, library in _SIGNATURES.items():
-            if re.match(signature, start):
-                return io.BufferedReader(_Unpacked(library.open(self._stored), self._stamp[0]))
-        return self._stored.open("rb")
+        return open_unpacked(self._stored, self._free_bytes)
 
-    def start(self, size: int) -> bytes:
+    def read(self, size: int = -1) -> bytes:
+        """The first bytes, or all."""
         with self.open() as stream:
             return stream.read(size)
 
@@ -80,7 +68,7 @@ class DataFile:
         return sizes
 
     def check_unpacked(self, size: int) -> None:
-        limits.check_unpacked(size, self._stamp[0])
+        check_unpacked(size, self._stamp[0], self._free_bytes)
 
     def check_unchanged(self) -> None:
         """Row numbers from one reading mean nothing in another version of the file."""
@@ -97,26 +85,3 @@ class DataFile:
             weakref.finalize(self, self._stored.unlink, missing_ok=True)
             shutil.copyfileobj(stream, copy)
         self._stamp = self._current_stamp()
-
-
-class _Unpacked(io.RawIOBase):
-    """A decompressing stream that stops at the size limit."""
-
-    def __init__(self, stream: Any, packed_size: int) -> None:
-        self._stream, self._packed_size, self._size = stream, packed_size, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        try:
-            count = self._stream.readinto(buffer)
-        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
-            raise InputError(f"the compressed data is damaged or cut short ({error})") from None
-        self._size += count
-        limits.check_unpacked(self._size, self._packed_size)
-        return count
-
-    def close(self) -> None:
-        self._stream.close()
-        super().close()
