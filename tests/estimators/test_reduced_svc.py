@@ -8,7 +8,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
 from psvopt import ReducedSVC
-from psvopt.reduction.reduce import METHODS
+from psvopt.reduction.names import METHODS
 from tests.families import blobs
 
 X, CODES = make_blobs([500, 200, 60], cluster_std=1.5, random_state=2)

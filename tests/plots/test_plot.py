@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 import psvopt
 from psvopt.cli.main import main
 from psvopt.plots import figures
-from psvopt.reduction.reduce import METHODS
+from psvopt.reduction.names import METHODS
 
 
 def clouds(rows=120, width=2, classes=2):

@@ -4,6 +4,8 @@ import argparse
 import sys
 
 from psvopt.cli.data_options import add_data_options, selection_from
+from psvopt.cli.method_options import add_svm_options, given_among
+from psvopt.text import printable
 
 _PARAMETERS = ("row", "C", "kernel", "gamma", "degree", "coef0")
 
@@ -20,13 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("-o", "--output", required=True, metavar="FILE", help="the MPS file; .gz compresses it")
     add("--row", type=int, metavar="I", help="the data row, from 0, that (18) or (25) tests")
-    add("-C", "--C", type=float, help="the penalty on slack in (26) (default: 1)")
     add("--objsense", action="store_true", help="write OBJSENSE, and negate no costs")
-    add = parser.add_argument_group("kernel of (25)", "As in scikit-learn's SVC.").add_argument
-    add("--kernel", metavar="K", help="linear, poly, rbf (the default) or sigmoid")
-    add("--gamma", type=_number_or_word, help="a number, scale (the default) or auto")
-    add("--degree", type=int, help="the degree of poly (default: 3)")
-    add("--coef0", type=float, help="the constant of poly and sigmoid (default: 0)")
+    add_svm_options(parser, "of (25): linear, poly, rbf (default) or sigmoid")
     add_data_options(parser)
 
 
@@ -36,20 +33,13 @@ def run(args: argparse.Namespace) -> int:
     from psvopt.io.outputs import require_writable
     from psvopt.io.tables import read_table
 
-    parameters = {name: vars(args)[name] for name in _PARAMETERS if vars(args)[name] is not None}
+    parameters = given_among(args, _PARAMETERS)
     name = model_name(args.model, parameters)
     require_writable(args.output, [args.data])
     table = read_table(args.data, selection_from(args))
-    print(table.describe(), file=sys.stderr)
+    print(*map(printable, table.describe().split("\n")), sep="\n", file=sys.stderr)
     problem = formulate(table, name, parameters)
     write_mps(problem, args.output, objsense=args.objsense)
     rows, columns = problem.shape
     print(f"Wrote {args.output}: {columns:,} variables, {rows:,} constraints.", file=sys.stderr)
     return 0
-
-
-def _number_or_word(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text

@@ -13,7 +13,8 @@ from psvopt.compare.holdout import Holdout, Score, holdout_for
 from psvopt.compare.method_results import MethodComparison, Trial
 from psvopt.errors import InputError, UnprovedError
 from psvopt.reduction import forecast
-from psvopt.reduction.reduce import METHODS, reduce, require_method, seed_from
+from psvopt.reduction.names import METHODS
+from psvopt.reduction.reduce import reduce, require_method, seed_from
 from psvopt.reduction.result import Reduction
 from psvopt.reduction.separability import NotSeparableError
 from psvopt.reduction.settings import Progress, ignore_progress

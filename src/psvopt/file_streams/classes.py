@@ -17,7 +17,7 @@ def absent_classes(wanted: Sequence[str], seen: tuple[Any, ...]) -> tuple[Any, .
     return tuple(value for value in values if (fold(str(value)) if is_text else value) not in known)
 
 
-def require_distinct(classes: tuple[Any, ...]) -> None:
+def require_unlike(classes: tuple[Any, ...]) -> None:
     first: dict[str, str] = {}
     for label in classes:
         if isinstance(label, str) and (other := first.setdefault(fold(label), label)) != label:

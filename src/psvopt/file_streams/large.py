@@ -5,7 +5,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from psvopt.arrays import Ints
-from psvopt.file_streams.parts import forecast_from_first_chunk, rows_of, sample_with_every_class
+from psvopt.file_streams.parts import (
+    forecast_from_first_chunk,
+    numbered_rows,
+    sample_with_every_class,
+)
 from psvopt.io.tables.reading import Table, chunks_of, open_table, table_of
 from psvopt.io.tables.selection import Selection
 from psvopt.io.tables.source import Source
@@ -53,7 +57,7 @@ def _read(
         for chunk in chunks_of(source):
             count, dropped = count + len(chunk.X), chunk.dropped
             progress(count, source.labels.rows)
-            yield rows_of(chunk)
+            yield numbered_rows(chunk)
 
     rows = choose(chunks())
     return Table(rows.X, rows.y, rows.numbers, source, dropped), count

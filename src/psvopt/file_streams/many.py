@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from psvopt.errors import InputError
-from psvopt.file_streams.classes import absent_classes, require_distinct
+from psvopt.file_streams.classes import absent_classes, require_unlike
 from psvopt.file_streams.features import common_names, placed
 from psvopt.file_streams.parts import FilePart, forecast_from_first_chunk, look_at
 from psvopt.io.tables import limits
@@ -31,14 +31,14 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ReducedFiles:
     stream: Stream
     added: list[FilePart]
     repeated: list[FilePart]  # left out, since the stream already has them
     starts: list[int]  # the number of each added file's first row
 
 
-def reduce_files(paths: Sequence[str], job: Job, earlier: Stream | None) -> Outcome:
+def reduce_files(paths: Sequence[str], job: Job, earlier: Stream | None) -> ReducedFiles:
     parts = _look_at_all(paths, job)
     named = {part.path: part.features.names for part in parts}
     if earlier and earlier.features:
@@ -52,7 +52,7 @@ def reduce_files(paths: Sequence[str], job: Job, earlier: Stream | None) -> Outc
     stream = _declared(earlier.followed_by(files.sampled(earlier.n_rows)), job)
     if not earlier.n_rows and parts[0].source:
         forecast_from_first_chunk(parts[0].source, stream.n_rows, job.options)
-    return Outcome(files.join(earlier, stream), added, repeated, starts)
+    return ReducedFiles(files.join(earlier, stream), added, repeated, starts)
 
 
 @dataclass(frozen=True)
@@ -151,7 +151,7 @@ def _look_at_all(paths: Sequence[str], job: Job) -> list[FilePart]:
 
 def _declared(stream: Stream, job: Job) -> Stream:
     if not job.selection.labels_as_is:
-        require_distinct(stream.classes)
+        require_unlike(stream.classes)
     absent = absent_classes(job.selection.classes or (), stream.classes)
     if absent and not job.goes_on:
         raise InputError(f"--classes {absent[0]}: no file has such a class")

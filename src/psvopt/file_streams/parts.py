@@ -33,13 +33,17 @@ class FilePart:
     description: str
     source: Source | None
 
-    def chunks(self, start: int, names: tuple[str, ...]) -> Iterator[Rows]:
-        """The chosen rows, numbered from `start`, with a column for each of the `names`."""
+    def opened(self) -> Source:
         source = self.source or open_table(self.path, self.selection, is_part=True)
         if source.n_rows != self.n_rows or Features.of(source) != self.features:
             raise changed()
+        return source
+
+    def chunks(self, start: int, names: tuple[str, ...]) -> Iterator[Rows]:
+        """The chosen rows, numbered from `start`, with a column for each of the `names`."""
+        source = self.opened()
         for chunk in chunks_of(source) if source.labels.rows else ():
-            yield placed(rows_of(chunk), self.features.names, names).after(start)
+            yield placed(numbered_rows(chunk), self.features.names, names).after(start)
 
     def candidates(
         self, screen: Rows, start: int, names: tuple[str, ...], options: Options
@@ -70,7 +74,7 @@ def sample_with_every_class(source: Source, most: int = SAMPLE_ROWS) -> Rows:
     samples = [Rows.of(np.zeros((0, len(source.feature_names))), [])]
     unseen: set[Any] = set(source.labels.classes.tolist())
     for chunk in chunks_of(source) if unseen else ():
-        sample = sample_of(rows_of(chunk), most)
+        sample = sample_of(numbered_rows(chunk), most)
         if unseen.intersection(sample.classes()):
             samples.append(sample)
             unseen.difference_update(sample.classes())
@@ -87,7 +91,7 @@ def forecast_from_first_chunk(source: Source, count: int, options: Options) -> N
             forecast.warn_if_most_stay(chunk.X, chunk.y, count, method, kernel)
 
 
-def rows_of(chunk: Table) -> Rows:
+def numbered_rows(chunk: Table) -> Rows:
     return Rows(chunk.X, chunk.y, chunk.rows)
 
 

@@ -1,4 +1,4 @@
-"""Writing the rows that a stream keeps, when the files that they came from may be gone."""
+"""Writing the rows that are kept of several files."""
 
 import csv
 import tempfile
@@ -7,18 +7,42 @@ from pathlib import Path
 import numpy as np
 
 from psvopt.errors import InputError
+from psvopt.file_streams.many import ReducedFiles
 from psvopt.io import tables
+from psvopt.io.tables.writing import can_join, write_joined
 from psvopt.reduction.streams.stream import Stream
 
+_ONLY_FEATURES = "It has only the encoded features and the label."
 
-def write_kept(stream: Stream, label: str | None, path: str) -> str | None:
-    """The features, then the label, in the format of the extension or else as CSV.
 
-    There is a header if the label has a name. Returns the remark of `write_rows`.
-    """
-    kept = stream.kept
-    if not len(kept):
+def write_kept(reduced: ReducedFiles, path: str, are_at_hand: bool) -> list[str]:
+    """Whole rows, if the files of all of them `are_at_hand` and alike. Returns any remarks."""
+    if not len(reduced.stream.kept):
         raise InputError(f"{path} cannot be written: no row has been chosen so far")
+    if are_at_hand and _write_whole_rows(reduced, path):
+        return []
+    label = [*reduced.added, *reduced.repeated][0].features.label
+    return [_ONLY_FEATURES, *filter(None, [_write_features(reduced.stream, label, path)])]
+
+
+def _write_whole_rows(reduced: ReducedFiles, path: str) -> bool:
+    indices = reduced.stream.indices
+    if len(indices) < len(reduced.stream.kept):  # some are made up
+        return False
+    parts = []
+    by_file = np.split(indices, np.searchsorted(indices, reduced.starts[1:]))
+    for part, start, rows in zip(reduced.added, reduced.starts, by_file, strict=True):
+        if len(rows):
+            parts.append((part.opened(), rows - start))
+            if not can_join(parts[0][0], parts[-1][0], path):
+                return False
+    write_joined(parts, path)
+    return True
+
+
+def _write_features(stream: Stream, label: str | None, path: str) -> str | None:
+    """In the format of the extension or else as CSV, with a header if the label has a name."""
+    kept = stream.kept
     selection = tables.Selection(
         format="csv",
         header=label is not None,

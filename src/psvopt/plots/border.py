@@ -9,8 +9,8 @@ import numpy as np
 
 from psvopt import formulations, training
 from psvopt.arrays import Floats, Ints
+from psvopt.reduction.names import PROVED_METHODS
 from psvopt.reduction.result import Reduction, Subject
-from psvopt.reduction.settings import PROVED_METHODS
 from psvopt.samples import Samples
 from psvopt.solving.solve import solve
 

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psvopt.arrays import Floats
-from psvopt.reduction.settings import PROVED_METHODS
+from psvopt.reduction.names import PROVED_METHODS
 
 _RANK_A_LOGARITHM = 4
 _LEAST_CELLS = 10_000  # fewer are reduced at once

@@ -13,9 +13,9 @@ from psvopt.errors import InputError
 from psvopt.kernels import Kernel
 from psvopt.reduction.containers import column_names, columns_of, rows_of, with_points
 from psvopt.reduction.forecast import warn_if_most_stay
+from psvopt.reduction.names import METHODS, PROVED_METHODS
 from psvopt.reduction.result import Choice, Reduction, Subject
 from psvopt.reduction.settings import (
-    PROVED_METHODS,
     Progress,
     Settings,
     ignore_progress,
@@ -25,8 +25,6 @@ from psvopt.reduction.task import Parameters, task_for
 from psvopt.reduction.weightless import choose_among_weighted
 from psvopt.samples import Samples, as_labels, as_samples
 from psvopt.weights import row_weights
-
-METHODS = ("psv", "minimal", "hull", "psvh", "ka", "km", "relabel", "working-set")
 
 
 def reduce(

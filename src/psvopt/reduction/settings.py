@@ -9,8 +9,6 @@ import numpy as np
 from psvopt.backends import Backend, get_backend
 from psvopt.backends.registry import FOR_BATCHES
 
-PROVED_METHODS = ("psv", "minimal", "hull")  # for the hard margin, with a proof for every drop
-
 Progress: TypeAlias = Callable[[int, int], object]  # called with the work done, and all the work
 
 

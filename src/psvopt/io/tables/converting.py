@@ -3,15 +3,16 @@
 import codecs
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from psvopt.arrays import Floats, Ints
 from psvopt.io.tables.formats.arff import quote
@@ -24,21 +25,29 @@ from psvopt.io.tables.source import Source
 
 @dataclass(frozen=True)
 class Output:
-    """The rows to write: some of the file's, then made-up ones."""
+    """The rows to write: some from each of several files that are alike, then made-up ones."""
 
-    source: Source
-    rows: Ints
+    parts: list[tuple[Source, Ints]]
     extra: list[list[str]]
 
-    def batches(self) -> Iterator[Batch]:
-        columns = range(self.source.grid.layout.width)
-        yield from self.source.grid.pick(self.rows, columns)
-        if self.extra:
-            yield Batch(np.arange(len(self.extra)), text_columns(self.extra, columns))
+    @property
+    def source(self) -> Source:
+        return self.parts[0][0]
+
+    @cached_property
+    def classes(self) -> NDArray[Any]:
+        return np.unique(np.concatenate([source.labels.classes for source, _ in self.parts]))
+
+    def batches(self, columns: Sequence[int] = ()) -> Iterator[tuple[Source, Batch]]:
+        """The rows of the files, without the made-up ones."""
+        for source, rows in self.parts:
+            yield from ((source, batch) for batch in source.grid.pick(rows, columns))
 
     def encoded(self) -> Iterator[tuple[Floats, Ints]]:
-        for batch in self.batches():
-            yield from ((part.X, part.codes) for part in self.source.encode(batch))
+        """Only for one file, since another may have other categories."""
+        assert len(self.parts) == 1
+        for source, batch in self._whole_rows():
+            yield from ((part.X, part.codes) for part in source.encode(batch))
 
     @property
     def columns(self) -> list[int]:
@@ -62,10 +71,12 @@ class Output:
 
     def typed(self) -> Iterator[list[pa.Array]]:
         """The columns of each batch: numbers where they were read as such, and else text."""
-        for batch in self.batches():
-            numbers = dict(zip(self.source.numeric, self.source.numbers(batch).T, strict=True))
+        for source, batch in self._whole_rows():
+            numbers = dict(zip(source.numeric, source.numbers(batch).T, strict=True))
             yield [
-                pa.array(numbers[j], from_pandas=True) if j in numbers else self._cells(batch, j)
+                pa.array(numbers[j], from_pandas=True)
+                if j in numbers
+                else self._cells(source, batch, j)
                 for j in self.columns
             ]
 
@@ -73,11 +84,18 @@ class Output:
         for columns in self.typed():
             yield from zip(*(column.to_pylist() for column in columns), strict=True)
 
-    def _cells(self, batch: Batch, column: int) -> pa.Array:
-        cells, labels = batch.text(column), self.source.labels
-        if column == self.source.label:
+    def _whole_rows(self) -> Iterator[tuple[Source, Batch]]:
+        columns = range(self.source.grid.layout.width)
+        yield from self.batches(columns)
+        if self.extra:
+            yield self.source, Batch(np.arange(len(self.extra)), text_columns(self.extra, columns))
+
+    def _cells(self, source: Source, batch: Batch, column: int) -> pa.Array:
+        cells, labels = batch.text(column), source.labels
+        if column == source.label:
             codes = np.array([labels.codes.get(cell, -1) for cell in cells.to_pylist()])
-            return pa.array(labels.classes.tolist()).take(pa.array(codes, mask=codes < 0))
+            classes = pa.array(labels.classes.astype(self.classes.dtype).tolist())
+            return classes.take(pa.array(codes, mask=codes < 0))
         cells = pc.utf8_trim_whitespace(cells)
         return pc.if_else(pc.equal(cells, ""), None, cells)
 
@@ -92,8 +110,11 @@ def _write_delimited(delimiter: str, output: Output, stream: IO[bytes]) -> None:
 def _write_arff(output: Output, stream: IO[bytes]) -> None:
     source = output.source
     kinds = dict.fromkeys(source.numeric, "numeric")
-    nominal = {j: text.names for j, text in source.categories.items()}
-    for j, values in {**nominal, source.label: source.labels.classes.tolist()}.items():
+    nominal = {
+        j: sorted({name for part, _ in output.parts for name in part.categories[j].names})
+        for j in source.categories
+    }
+    for j, values in {**nominal, source.label: output.classes.tolist()}.items():
         kinds[j] = "{" + ",".join(quote(_plain(value)) for value in values) + "}"
     attributes = [
         f"@attribute {quote(name)} {kinds.get(j, 'string')}"
@@ -122,7 +143,7 @@ def _write_npz(output: Output, stream: IO[bytes]) -> None:
 def _write_parquet(output: Output, stream: IO[bytes]) -> None:
     source = output.source
     kinds = dict.fromkeys(source.numeric, pa.float64())
-    kinds[source.label] = pa.array(source.labels.classes.tolist()).type
+    kinds[source.label] = pa.array(output.classes.tolist()).type
     types = [kinds.get(j, pa.string()) for j in output.columns]
     schema = pa.schema(zip(output.names, types, strict=True))
     write_parquet(schema, (pa.record_batch(part, schema=schema) for part in output.typed()), stream)

@@ -98,8 +98,16 @@ class Grid(ABC):
         """Every data row, with at least these columns."""
 
     @abstractmethod
-    def copy(self, rows: Ints, stream: IO[bytes]) -> None:
-        """Write a file like this one that has only these data rows."""
+    def copy(self, batches: Iterable[Batch], stream: IO[bytes]) -> None:
+        """Write a file like this one with these rows, which `pick` took from a file like it."""
+
+    def is_like(self, other: "Grid") -> bool:
+        """Whether the rows of both mean the same in one file."""
+        return self.format == other.format and self._dialect() == other._dialect()
+
+    def _dialect(self) -> object:
+        layout = self.layout
+        return layout.width, layout.names, layout.nominal, layout.notation.decimal
 
     def place(self, line: int, column: int) -> str:
         return f"{self.unit} {line}, {self.layout.mention(column)}"

@@ -156,9 +156,9 @@ def open_source(path: FilePath, selection: Selection, is_part: bool = False) -> 
 
 
 @contextmanager
-def naming(path: FilePath) -> Iterator[None]:
+def naming(*paths: FilePath) -> Iterator[None]:
     """Put the file's name on whatever goes wrong while it is read."""
-    name = name_of_input(path)
+    name = " or ".join(map(name_of_input, paths))
     try:
         yield
     except InputError as error:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from psvopt.arrays import as_floats
+from psvopt.arrays import Ints, as_floats
 from psvopt.errors import InputError
 from psvopt.io.atomic import FilePath
 from psvopt.io.compression import creating, format_suffix
@@ -43,21 +43,52 @@ def write_rows(
     if len(numbers) and not 0 <= numbers[0] <= numbers[-1] < source.n_rows:
         raise InputError(f"row numbers must lie between 0 and {source.n_rows - 1}")
     made_up = _made_up_rows(source, *extra) if extra is not None else []
-    suffix = format_suffix(path)
-    same_name = suffix == format_suffix(grid.file.path)
-    target = grid.format if same_name else SUFFIXES.get(suffix, grid.format)
-    with naming(grid.file.path), creating(path) as stream:
-        if target == grid.format and isinstance(grid, TextGrid):
-            grid.copy(numbers, stream, made_up)
-        elif target == grid.format and not made_up:
-            grid.copy(numbers, stream)
-        else:
-            WRITERS[target](Output(source, numbers, made_up), stream)
-        grid.file.check_unchanged()
+    target = _write(Output([(source, numbers)], made_up), path)
     if target == "libsvm" != grid.format and source.labels.classes.dtype.kind == "U":
         pairs = (f"{number} = {name}" for number, name in enumerate(source.labels.classes, 1))
         return f"LIBSVM labels are numbers: {', '.join(pairs)}."
     return None
+
+
+def can_join(first: Source, other: Source, path: FilePath) -> bool:
+    """Whether `write_joined` can put rows of both files, with all their columns, in one."""
+    target = _format_for(first, path)
+    if not first.grid.is_like(other.grid):
+        return False
+    if target == first.grid.format:
+        return True
+    # A conversion goes by what the columns hold. Two of the formats take only the features anyway.
+    ours, theirs = (
+        (it.grid.layout.names, it.label, it.features, it.numeric) for it in (first, other)
+    )
+    return ours == theirs and target not in ("libsvm", "npz")
+
+
+def write_joined(parts: list[tuple[Source, Ints]], path: FilePath) -> None:
+    """Write the rows with these sorted numbers of each file, below the top of the first."""
+    _write(Output(parts, []), path)
+
+
+def _format_for(source: Source, path: FilePath) -> str:
+    suffix, grid = format_suffix(path), source.grid
+    same_name = suffix == format_suffix(grid.file.path)
+    return grid.format if same_name else SUFFIXES.get(suffix, grid.format)
+
+
+def _write(output: Output, path: FilePath) -> str:
+    """Returns the format."""
+    grid, target = output.source.grid, _format_for(output.source, path)
+    originals = (batch for _, batch in output.batches())
+    with naming(*(source.grid.file.path for source, _ in output.parts)), creating(path) as stream:
+        if target == grid.format and isinstance(grid, TextGrid):
+            grid.copy(originals, stream, output.extra)
+        elif target == grid.format and not output.extra:
+            grid.copy(originals, stream)
+        else:
+            WRITERS[target](output, stream)
+        for source, _ in output.parts:
+            source.grid.file.check_unchanged()
+    return target
 
 
 def _made_up_rows(source: Source, X: ArrayLike, y: ArrayLike) -> list[list[str]]:

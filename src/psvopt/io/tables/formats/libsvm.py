@@ -50,6 +50,9 @@ class LibsvmGrid(TextGrid):
     def format_row(self, cells: Sequence[str]) -> str:
         return format_entries(cells[0], cells[1:], self._first_index)
 
+    def _dialect(self) -> object:
+        return self.text.encoding  # each value names its own column
+
     def _blocks(self) -> Iterator[Block]:
         with self.text.open() as reader:
             for block in reader.blocks():

@@ -2,14 +2,13 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from psvopt.arrays import Ints
 from psvopt.errors import InputError
 from psvopt.io.inputs import InputFile
 from psvopt.io.tables import limits
@@ -57,12 +56,16 @@ class NpzGrid(Grid):
             vectors = {j: _column(v[rows]) for j, v in self._vectors.items() if j in columns}
             yield Batch(start + np.arange(len(matrix)), vectors, matrix)
 
-    def copy(self, rows: Ints, stream: IO[bytes]) -> None:
+    def copy(self, batches: Iterable[Batch], stream: IO[bytes]) -> None:
+        rows = np.concatenate([np.zeros(0, np.int64), *(batch.lines for batch in batches)])
         kept: dict[str, Any] = {
             name: array[rows] if name in self._by_row else array
             for name, array in self._arrays.items()
         }
         np.savez_compressed(stream, **kept)
+
+    def _dialect(self) -> object:
+        return self  # `copy` takes its rows from this file's own arrays
 
     def _find_matrix(self) -> tuple[str, NDArray[Any]]:
         keys = [name for name, array in self._arrays.items() if array.ndim == 2]

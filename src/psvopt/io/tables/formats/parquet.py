@@ -1,13 +1,12 @@
 """Apache Parquet."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 
-from psvopt.arrays import Ints
 from psvopt.errors import InputError
 from psvopt.io.inputs import InputFile
 from psvopt.io.tables import limits
@@ -47,8 +46,11 @@ class ParquetGrid(Grid):
                     yield Batch(start + np.arange(len(part)), arrays, records=part)
                 start += len(part)
 
-    def copy(self, rows: Ints, stream: IO[bytes]) -> None:
-        write_parquet(self._schema, (batch.records for batch in self.pick(rows)), stream)
+    def copy(self, batches: Iterable[Batch], stream: IO[bytes]) -> None:
+        write_parquet(self._schema, (batch.records for batch in batches), stream)
+
+    def _dialect(self) -> object:
+        return self._schema
 
     @contextmanager
     def _open(self) -> Iterator[Any]:

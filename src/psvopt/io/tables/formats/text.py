@@ -5,17 +5,16 @@ import io
 import json
 import re
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from typing import IO
 
-from psvopt.arrays import Ints
 from psvopt.errors import InputError
 from psvopt.io.inputs import InputFile
 from psvopt.io.tables import limits
 from psvopt.io.tables.formats.lines import LineReader
-from psvopt.io.tables.grid import Grid
+from psvopt.io.tables.grid import Batch, Grid
 from psvopt.io.tables.preamble import SAMPLE_ROWS
 
 _SAMPLE_SIZE, _FEWEST_SAMPLE_ROWS = 2**18, 12
@@ -80,18 +79,21 @@ class TextGrid(Grid):
     def format_row(self, cells: Sequence[str]) -> str:
         """A new row in this file's manner, without a line ending."""
 
-    def copy(self, rows: Ints, stream: IO[bytes], extra: Sequence[Sequence[str]] = ()) -> None:
+    def copy(
+        self, batches: Iterable[Batch], stream: IO[bytes], extra: Sequence[Sequence[str]] = ()
+    ) -> None:
         encode = codecs.getincrementalencoder(self.text.encoding)().encode
-        last = self.text.top(self.top_lines)
+        found = re.search(r"\r\n|\r|\n", self.text.top(1))
+        ending, last = found[0] if found else "\n", self.text.top(self.top_lines)
         stream.write(encode(last))
-        for batch in self.pick(rows):
-            last = "".join(batch.records.to_pylist())
-            stream.write(encode(last))
-        if extra:
-            found = re.search(r"\r\n|\r|\n", self.text.top(1))
-            ending = found[0] if found else "\n"
-            gap = "" if last in ("", _BOM) or last.endswith(("\r", "\n")) else ending
-            stream.write(encode(gap + "".join(self.format_row(row) + ending for row in extra)))
+        copied = ("".join(batch.records.to_pylist()) for batch in batches)
+        for text in chain(copied, (self.format_row(row) + ending for row in extra)):
+            is_ended = last in ("", _BOM) or last.endswith(("\r", "\n"))  # as a file's may not be
+            stream.write(encode(text if is_ended else ending + text))
+            last = text
+
+    def _dialect(self) -> object:
+        return super()._dialect(), self.title, self.text.encoding
 
 
 def is_row(line: str) -> bool:

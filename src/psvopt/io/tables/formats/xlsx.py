@@ -8,7 +8,6 @@ from typing import IO, Any
 
 import numpy as np
 
-from psvopt.arrays import Ints
 from psvopt.errors import InputError
 from psvopt.io.inputs import InputFile
 from psvopt.io.tables import limits
@@ -50,11 +49,13 @@ class XlsxGrid(Grid):
             rows = [self._row(line, width, decimal) for line in lines.tolist()]
             for row in rows:
                 check_width(row, width)
-            yield Batch(lines, text_columns([row.cells for row in rows], columns))
+            records = np.fromiter(map(self._values.get, lines.tolist()), object, len(lines))
+            yield Batch(lines, text_columns([row.cells for row in rows], columns), None, records)
 
-    def copy(self, rows: Ints, stream: IO[bytes]) -> None:
-        lines = chain(range(1, self._lines[0]), self._lines[rows].tolist())
-        write_sheet((self._values.get(line, ()) for line in lines), stream, self._sheet)
+    def copy(self, batches: Iterable[Batch], stream: IO[bytes]) -> None:
+        top = (self._values.get(line, ()) for line in range(1, self._lines[0]))
+        rows = (record for batch in batches for record in batch.records)
+        write_sheet(chain(top, rows), stream, self._sheet)
 
     def _row(self, line: int, width: int, decimal: str) -> Row:
         cells = [_text(value, decimal) for value in self._values[line]]

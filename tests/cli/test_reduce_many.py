@@ -10,7 +10,7 @@ import pytest
 import psvopt
 from psvopt.cli.main import main
 from psvopt.file_streams import large
-from psvopt.io.tables import limits, read_table
+from psvopt.io.tables import Selection, limits, read_table, write_rows
 from psvopt.reduction.streams import screened
 from tests.clusters import local_cluster
 from tests.families import slab
@@ -94,6 +94,45 @@ def test_many_files_are_one_data_set(run, flags):
     kept, table = read_table("kept.parquet"), read_table("all.csv")
     assert np.array_equal(kept.X, table.X[found["indices"]])
     assert (kept.feature_names, kept.label_name) == (["u", "v"], "kind")
+
+
+def save_days(frame, suffix, source):
+    """The whole frame and three parts of it, converted from CSV."""
+    names = []
+    for name in ["all.csv", *days(frame, (150, 600))]:
+        table = read_table(name, source)
+        names.append(name.replace(".csv", f"-{suffix[1:]}{suffix}"))
+        write_rows(table.source, table.rows, names[-1])
+    return names
+
+
+@pytest.mark.parametrize("target", [".csv", ".parquet", ".arff", ".xlsx"])
+@pytest.mark.parametrize("suffix", [".csv", ".parquet", ".xlsx"])
+def test_many_files_keep_all_their_columns(run, suffix, target):
+    frame = bands().assign(soil=np.repeat(["clay", "sand"], [500, 400]), id=np.arange(900) + 7)
+    whole, *parts = save_days(frame, suffix, Selection(label="kind"))
+    flags = ["--label", "kind", "--ignore", "id"]
+    assert "only the encoded" not in run(*parts, *flags, "-o", f"many{target}")
+    run(whole, *flags, "-o", f"one{target}")
+    many, one = (read_table(name + target, Selection(label="kind")) for name in ("many", "one"))
+    assert many.feature_names == ["u", "v", "soil=clay", "soil=sand", "id"]
+    assert np.array_equal(many.X, one.X) and np.array_equal(many.y, one.y)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "kept"),
+    [
+        ("x;y\r\n0,5;a\r\n1,50;a", "Title\nx;y\n2,0;b\n3,5;b\n", "x;y\r\n1,50;a\r\n2,0;b\n"),
+        ("1 1:0\n1 1:1 # near\n", "2 1:2\n2 1:3 2:0\n", "1 1:1 # near\n2 1:2\n"),
+        ("x,y\n0.5,a\n1.50,a\n", "x;y\n2,5;b\n3,5;b\n", "x,y\n1.5,a\n2.5,b\n"),
+    ],
+)
+def test_rows_of_many_files_are_copied_if_the_files_are_alike(run, tmp_path, first, second, kept):
+    (tmp_path / "first").write_bytes(first.encode())
+    (tmp_path / "second").write_bytes(second.encode())
+    report = run("first", "second", "-o", "kept")
+    assert (tmp_path / "kept").read_bytes() == kept.encode()
+    assert ("only the encoded" in report) == first.startswith("x,")
 
 
 def test_a_scheduler_gives_the_same_answer(run):
