@@ -30,6 +30,6 @@ models: $(READY)
 	touch $@
 
 # Numba's cache does not notice a change in a function that is called from another file.
-.venv/compiled: $(shell grep -rlE --include='*.py' '^@(kernel|step|inlined)|numba' src) | .venv/installed
+.venv/compiled: $(shell grep -rlE --include='*.py' '^@(compiled|step|inlined)|numba' src) | .venv/installed
 	find src -name '*.nb[ic]' -delete
 	touch $@

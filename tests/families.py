@@ -7,6 +7,8 @@ import pytest
 from hypothesis import assume
 from hypothesis import strategies as st
 
+from benchmarks.families import blobs as blobs
+from benchmarks.families import slab as slab
 from tests.shared import shared
 
 LP_BACKENDS = ["simplex", "highs", "glop"]
@@ -16,18 +18,6 @@ XOR = np.array([[0.0, 0], [1, 1], [0, 1], [1, 0]]), np.array([0, 0, 1, 1])
 def about(value, rel=1e-9, abs=1e-9):
     """For an objective, which is None unless there is an optimum."""
     return None if value is None else pytest.approx(value, rel=rel, abs=abs)
-
-
-def slab(n, d, seed=0):
-    X = np.random.default_rng(seed).random((n, d))
-    return X, np.where(X.sum(axis=1) > d / 2, 1, -1)
-
-
-def blobs(n, d, seed=0):
-    rng = np.random.default_rng(seed)
-    X, y = rng.normal(size=(n, d)), rng.choice([-1, 1], n)
-    X[:, 0] += 6.5 * y
-    return X, y
 
 
 def uci_iris(*species):

@@ -1,15 +1,25 @@
-"""Every Python snippet of the manual, and every example, runs in an empty folder."""
+"""Every snippet and command of the manual, and every example, runs in an empty folder."""
 
 import re
 import runpy
+import shlex
+import shutil
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+
+from psvopt.cli.main import main
+from tests.clusters import local_cluster
+from tests.families import slab
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("models/*.md")])
 SNIPPET = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+SHELL = re.compile(r"^```sh\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
 def name_of(path):
@@ -31,6 +41,40 @@ def test_snippets_run(page, tmp_path, monkeypatch):
         compile("\n".join(SNIPPET.findall(page.read_text("utf-8"))), page, "exec"),
         {"__name__": "__main__"},
     )
+
+
+def commands_on(page):
+    lines = "".join(SHELL.findall(page.read_text("utf-8"))).splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("psvopt ")]
+
+
+def make_the_files_that_commands_name():
+    X, y = slab(80, 2)
+    for folder in ("data", "netlib"):
+        Path(folder).mkdir()
+    for name in ("data", "large", "jan", "feb", "mar", "today", "iris"):
+        classes = ("setosa", "versicolor") if name == "iris" else ("a", "b")
+        frame = pd.DataFrame(X, columns=["u", "v"]).assign(species=np.where(y > 0, *classes))
+        frame.to_csv(f"{name}.csv", index=False)
+    frame[:40].to_parquet("data/0.parquet")
+    frame[40:].to_parquet("data/1.parquet")
+    np.savetxt("shuttle.trn.gz", np.column_stack([X, 3 + 2 * y]))
+    shutil.copytree(ROOT / "models", "models")
+    for name in ("model.mps", "extra.mps", "netlib/one.mps"):
+        shutil.copy("models/separability.mps", name)
+
+
+@pytest.mark.parametrize("page", [*filter(commands_on, PAGES)], ids=name_of)
+def test_commands_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    make_the_files_that_commands_name()
+    for words in commands_on(page):
+        with ExitStack() as stack:
+            if "--scheduler" in words:
+                cluster = stack.enter_context(local_cluster(processes=False))
+                words[words.index("--scheduler") + 1] = cluster.scheduler_address
+            expanded = [map(str, Path().glob(word)) if "*" in word else [word] for word in words]
+            assert main([word for group in expanded for word in group]) == 0, words
 
 
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=name_of)

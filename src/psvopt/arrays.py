@@ -76,6 +76,16 @@ def middle(rows: Floats) -> Floats:
     return np.sort(rows, axis=0)[len(rows) // 2]
 
 
+def slices(count: int, size: int) -> list[slice]:
+    """`count` places, cut into runs of `size`."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def unit_scaled(direction: Floats) -> Floats:
+    """Scaled by a power of two, so without rounding, until its largest entry is about 1."""
+    return np.ldexp(direction, -np.frexp(abs(direction).max(initial=0))[1])
+
+
 def dense(matrix: Matrix) -> Floats:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from psvopt.arrays import Floats, Ints
+from psvopt.arrays import Floats, Ints, Mask
 
 
 def first_copies(*blocks: Floats | Ints) -> Ints:
@@ -18,3 +18,11 @@ def distinct(*blocks: Floats | Ints) -> tuple[Ints, Ints]:
     firsts = first_copies(*blocks)
     is_first = firsts == np.arange(len(firsts))
     return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[firsts]
+
+
+def repeated(keys: Floats | Ints) -> Mask:
+    """For each key, whether it has come before."""
+    order = np.argsort(keys, kind="stable")
+    is_repeat = np.zeros(len(keys), bool)
+    is_repeat[order[1:]] = np.diff(keys[order]) == 0
+    return is_repeat

@@ -7,16 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from psvopt.arrays import EPSILON, Floats, as_floats, require_finite
-from psvopt.compiled import spans
+from psvopt.arrays import Floats, as_floats, require_finite, slices
+from psvopt.duplicates import distinct
 from psvopt.errors import InputError
-from psvopt.samples import MOST_DENSE_BYTES
+from psvopt.grams import (
+    require_plausible,
+    require_room_for_gram,
+    require_semidefinite,
+    require_square,
+)
+from psvopt.samples import Samples
 
 KERNELS = ("linear", "poly", "rbf", "sigmoid")  # those that have a formula
 _NAMES = (*KERNELS, "precomputed")
-_SINGLE_PRECISION = 2e-7  # a Gram matrix may have been stored in float32
 _ROWS_TO_CHECK = 2000
-_COPIES_TO_FACTOR = 4
 _CELLS_AT_ONCE = 2**16
 _ROWS_A_CALL = 1024
 _LEAST_EXPONENT = -60  # below it a value is as good as 0, and slow to compute with
@@ -83,12 +87,12 @@ class Kernel:
         """
         if self.name == "rbf":
             return _gaussian_blocks(A, B, float(self.gamma), rough)
-        parts = spans(len(A), _ROWS_A_CALL) if callable(self.name) else _block_spans(A, B)
+        parts = slices(len(A), _ROWS_A_CALL) if callable(self.name) else _block_slices(A, B)
         return ((part, self.between(A[part], B)) for part in parts)
 
     def diagonal(self, X: Floats) -> Floats:
         """A fitted kernel's value for each row with itself."""
-        blocks = [self.between(X[part], X[part]).diagonal().copy() for part in spans(len(X), 64)]
+        blocks = [self.between(X[part], X[part]).diagonal().copy() for part in slices(len(X), 64)]
         return np.concatenate(blocks)
 
     def gram(self, X: Floats) -> Floats:
@@ -98,9 +102,16 @@ class Kernel:
             return X
         require_room_for_gram(len(X))
         # Equal rows must get equal values, which a blocked matrix product does not promise.
-        distinct, copies = np.unique(X, axis=0, return_inverse=True)
-        K = self.fitted(X).between(distinct, distinct)
-        return K[np.ix_(copies.ravel(), copies.ravel())]
+        first, copies = distinct(X)
+        return self.fitted(X).between(X[first], X[first])[np.ix_(copies, copies)]
+
+    def ready_for(self, samples: Samples) -> tuple["Kernel", Samples]:
+        """Checked and fitted. A precomputed kernel becomes a callable one, on the rows' numbers."""
+        self.require_valid_on(samples.X)
+        if self.name != "precomputed":
+            return self.fitted(samples.X), samples
+        numbers = np.arange(len(samples.X), dtype=float)[:, None]
+        return Kernel(Lookup(samples.X)), replace(samples, X=numbers)
 
     def require_valid_on(self, X: Floats) -> None:
         """Refuse a kernel that is not semidefinite on the rows, or on 2,000 spread over them."""
@@ -108,10 +119,7 @@ class Kernel:
             return
         step = -(-len(X) // _ROWS_TO_CHECK)
         if self.name == "precomputed":
-            require_square(X)
-            _require_symmetric(X)
-            _require_bounded_by_diagonal(X)
-            require_semidefinite(X[::step, ::step])
+            require_plausible(X, step)
         else:
             require_semidefinite(self.fitted(X).between(X[::step], X[::step]))
 
@@ -135,79 +143,14 @@ class Kernel:
         return K**self.degree if self.name == "poly" else np.tanh(K, out=K)
 
 
-def require_square(K: Floats) -> None:
-    if K.shape[0] != K.shape[1]:
-        raise InputError(
-            "a precomputed kernel is a square matrix, with a value for each pair of rows, "
-            f"but X has the shape {K.shape}"
-        )
+@dataclass(frozen=True)
+class Lookup:
+    """A precomputed kernel as a callable one, on rows that hold nothing but their numbers."""
 
+    K: Floats
 
-def require_room_for_gram(rows: int, copies: int = 1) -> None:
-    if 8 * copies * rows**2 > MOST_DENSE_BYTES:
-        raise InputError(
-            f"the Gram matrix of {rows:,} rows would take more than {MOST_DENSE_BYTES >> 30} GiB "
-            "of memory to work on; the methods working-set and relabel do without it"
-        )
-
-
-def require_room_for_factor(rows: int) -> None:
-    require_room_for_gram(rows, _COPIES_TO_FACTOR)
-
-
-def require_semidefinite(K: Floats) -> None:
-    """Refuse a matrix that is not symmetric positive semidefinite, up to single precision."""
-    require_square(K)
-    _require_symmetric(K)
-    shifted = K / (abs(K).max() or 1)
-    shifted[np.diag_indices(len(K))] += _SINGLE_PRECISION * max(float(np.linalg.norm(shifted)), 1)
-    try:
-        np.linalg.cholesky(shifted)
-    except np.linalg.LinAlgError:
-        raise InputError(
-            "the kernel matrix is not positive semidefinite: it has the eigenvalue "
-            f"{np.linalg.eigvalsh(K)[0]:.3g}. Use a kernel that is, such as linear, rbf, or poly "
-            "with a coef0 from 0"
-        ) from None
-
-
-def factor(K: Floats) -> Floats:
-    """`F` with ``F @ F.T == K`` and orthogonal columns, as many as the numerical rank, at least 1.
-
-    Equal rows of `K` get equal rows of `F`.
-    """
-    require_room_for_factor(len(K))
-    require_semidefinite(K)
-    values, vectors = np.linalg.eigh(K)
-    # A negative eigenvalue is rounding, and shows how large a positive one may be by chance.
-    real = values > max(len(K) * EPSILON * values[-1], -4 * values[0], 0)
-    if not real.any():
-        return np.zeros((len(K), 1))
-    F = (vectors[:, real] * np.sqrt(values[real]))[:, ::-1]
-    first, copies = np.unique(K, axis=0, return_index=True, return_inverse=True)[1:]
-    return F[first[copies.ravel()]]
-
-
-def _require_symmetric(K: Floats) -> None:
-    allowed = 4 * _SINGLE_PRECISION * max(float(K.max()), -float(K.min()))
-    for part in spans(len(K), 256):
-        uneven = np.argwhere(abs(K[part] - K[:, part].T) > allowed)
-        if len(uneven):
-            i, j = uneven[0] + (part.start, 0)
-            raise InputError(
-                f"the kernel matrix is not symmetric: it has {K[i, j]:g} at row {i}, column {j}, "
-                f"but {K[j, i]:g} at row {j}, column {i}. Use a symmetric positive semidefinite one"
-            )
-
-
-def _require_bounded_by_diagonal(K: Floats) -> None:
-    """A quick test of every entry: no product of two vectors exceeds that of their lengths."""
-    lengths = np.sqrt(np.maximum(K.diagonal(), 0) + 4 * _SINGLE_PRECISION * abs(K.diagonal()).max())
-    for part in spans(len(K), 256):
-        too_large = np.argwhere(abs(K[part]) > lengths[part, None] * lengths)
-        if len(too_large):
-            rows = np.unique(too_large[0] + (part.start, 0))
-            require_semidefinite(K[np.ix_(rows, rows)])
+    def __call__(self, A: Floats, B: Floats) -> Floats:
+        return self.K[np.ix_(A[:, 0].astype(int), B[:, 0].astype(int))]
 
 
 def _gaussian_blocks(
@@ -225,7 +168,7 @@ def _gaussian_blocks(
     right = np.vstack([B.T, np.ones(len(B)), halves[1]])
     if rough and lowest > _LEAST_EXPONENT:
         left, right = left.astype(np.float32), right.astype(np.float32)
-    for part in _block_spans(A, B):
+    for part in _block_slices(A, B):
         if lowest < -_MOST_EXPONENT_BY_PRODUCT:
             from scipy.spatial.distance import cdist
 
@@ -237,8 +180,8 @@ def _gaussian_blocks(
         yield part, np.exp(K, out=K)
 
 
-def _block_spans(A: Floats, B: Floats) -> list[slice]:
-    return spans(len(A), max(_CELLS_AT_ONCE // len(B), A.shape[1], 16))
+def _block_slices(A: Floats, B: Floats) -> list[slice]:
+    return slices(len(A), max(_CELLS_AT_ONCE // len(B), A.shape[1], 16))
 
 
 def _is_finite(value: object, least: float = -np.inf) -> bool:

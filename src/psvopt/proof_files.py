@@ -6,7 +6,6 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any, get_type_hints
 
 from psvopt.arrays import Ints
-from psvopt.compiled import thread_count
 from psvopt.errors import InputError, UnprovedError
 from psvopt.io import tables
 from psvopt.io.tables.selection import AUTOMATIC, Selection
@@ -17,6 +16,7 @@ from psvopt.proofs.checking import check
 from psvopt.proofs.files import document, models
 from psvopt.proofs.files.document import Fields
 from psvopt.samples import Samples, as_samples
+from psvopt.threads import thread_count
 
 if TYPE_CHECKING:
     from psvopt.reduction.result import Reduction

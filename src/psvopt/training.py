@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from psvopt.arrays import Floats, Ints
-from psvopt.kernels import Kernel, require_room_for_gram
+from psvopt.grams import require_room_for_gram
+from psvopt.kernels import Kernel
 
 TOLERANCE = 1e-3  # of a margin: the default of `SVC`
 _CACHE_MEGABYTES = 1000

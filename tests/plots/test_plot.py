@@ -47,6 +47,40 @@ def test_many_rows_are_thinned_but_counted():
     assert f"dropped ({200_000 - len(reduction.indices):,})" in legend(figure)
 
 
+def test_outliers_are_cut_off_and_counted():
+    X, y = clouds(1000)
+    X[0] = -1e4, 0
+    figure = psvopt.plot(psvopt.reduce(X, y))
+    assert "outliers cut off (1)" in legend(figure)
+    assert -20 < figure.axes[0].get_xlim()[0] < X[1:, 0].min()
+    assert not any("outlier" in name for name in legend(psvopt.plot(psvopt.reduce(X[1:], y[1:]))))
+
+
+def test_a_rare_class_is_no_outlier():
+    X, y = clouds(2000)
+    X[:3], y[:3] = 1e3 * (1 + np.eye(3, 2)), 2
+    assert psvopt.plot(psvopt.reduce(X, y)).axes[0].get_xlim()[1] > 1.9e3
+
+
+def test_a_polynomial_hard_margin_is_a_curve():
+    X = np.random.default_rng(0).uniform(-1, 1, (2000, 2))
+    X = X[abs(np.hypot(*X.T) - 0.6) > 0.05]
+    reduction = psvopt.reduce(X, np.hypot(*X.T) > 0.6, kernel="poly", degree=2, coef0=1)
+    (lines,) = (
+        it for it in psvopt.plot(reduction).axes[0].collections if isinstance(it, ContourSet)
+    )
+    assert np.hypot(*lines.get_paths()[1].vertices.T) == pytest.approx(0.6, abs=0.02)
+
+
+def test_rows_that_clash_in_one_place_share_a_text():
+    X, y = clouds()
+    X[1] = X[0]
+    with pytest.raises(psvopt.NotSeparableError) as caught:
+        psvopt.reduce(X[[0, 1, 2]], y[[0, 1, 2]])
+    texts = psvopt.plot(caught.value, X[:3], y[:3]).axes[0].texts
+    assert [text.get_text() for text in texts] == ["0, 1"]
+
+
 def test_labels_stay_plain_text(tmp_path):
     X, y = clouds(width=1)
     reduction = psvopt.reduce(X, np.where(y, "_hidden", r"$\bad{$"))

@@ -3,8 +3,9 @@
 import os
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
-from psvopt.compare import statistics, tables
+from psvopt.compare import listings, statistics
 from psvopt.compare.cells import Cell
 from psvopt.compare.report import as_html
 from psvopt.io.compression import creating
@@ -35,14 +36,18 @@ class Comparison:
         return list(dict.fromkeys(c.model for c in self.cells if c.model not in proved))
 
     def write_csv(self, path: str | os.PathLike[str]) -> None:
-        _write(path, tables.as_csv(self.cells, self.disagreements))
+        _write(path, listings.as_csv(self.cells, self.disagreements))
 
     def write_html(self, path: str | os.PathLike[str]) -> None:
         """One page that needs no other file, no script and no network."""
         _write(path, as_html(self.cells, self.summary, self._alerts(), self._conditions()))
 
     def __str__(self) -> str:
-        return tables.as_text(self.cells, self.summary, self._alerts())
+        return listings.as_text(self.cells, self.summary, self._alerts())
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """A notebook shows the tables too."""
+        printer.text(str(self))
 
     def __repr__(self) -> str:
         models = len(self.cells) // len(self.versions)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from psvopt.compare.tables import Table, aligned
+from psvopt.compare.listings import Listing, aligned
 from psvopt.text import printable
 
 _HEADINGS = ("training set", "rows", "SVs lost", "PSVs lost", "test error", "seconds", "lossless")
@@ -48,7 +48,7 @@ class MethodComparison:
             f"{self.n_train:,} training rows ({self.n_svs:,} support vectors, {psvs}) "
             f"and {self.n_test:,} test rows.",
             "",
-            *aligned(Table(_HEADINGS, list(map(_cells, self.trials)), range(1, 6))),
+            *aligned(Listing(_HEADINGS, list(map(_cells, self.trials)), range(1, 6))),
             *self._notes(),
         ]
         return "\n".join(map(printable, lines))

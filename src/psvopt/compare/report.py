@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from html import escape
 
 from psvopt.compare.cells import Cell
+from psvopt.compare.listings import LEGEND, Listing, cell_table, summary_table
 from psvopt.compare.profiles import profile
 from psvopt.compare.statistics import Summary, performance_ratios
-from psvopt.compare.tables import LEGEND, Table, cell_table, summary_table
 from psvopt.text import printable
 
 _HEAD = """<!doctype html>
@@ -72,7 +72,7 @@ def as_html(
     return "\n".join(parts)
 
 
-def _table(name: str, table: Table, kinds: list[str]) -> str:
+def _table(name: str, table: Listing, kinds: list[str]) -> str:
     def row(tag: str, texts: Sequence[str], kind: str) -> str:
         marks = [' class="number"' * (j in table.numeric) for j in range(len(texts))]
         entries = (f"<{tag}{m}>{escape(t)}</{tag}>" for m, t in zip(marks, texts, strict=True))

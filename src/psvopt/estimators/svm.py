@@ -16,13 +16,12 @@ from psvopt.arrays import Floats, Ints, Mask, dense
 from psvopt.backends import Backend, get_backend
 from psvopt.class_pairs import ClassPair, class_pair, first_rows
 from psvopt.errors import InputError, UnprovedError
-from psvopt.estimators.margins import Optimum, PairProblem
 from psvopt.estimators.validation import rows_to_score, training_data, weighted_rows
 from psvopt.estimators.voting import by_rival, votes
 from psvopt.kernels import Kernel
+from psvopt.margins import Optimum, PairProblem
 from psvopt.reduction import forecast
 from psvopt.reduction.reduce import reduce
-from psvopt.reduction.task import Lookup
 from psvopt.samples import Samples
 from psvopt.training import kernel_sums
 
@@ -68,13 +67,8 @@ class SVM(ClassifierMixin, BaseEstimator):
         kernel = self._checked_kernel()
         _, y, samples = training_data(self, X, y)
         weights, present = weighted_rows(samples, sample_weight, self.class_weight)
-        kernel.require_valid_on(samples.X)
-        kernel = kernel.fitted(samples.X)
-        X = samples.X
+        X, (kernel, samples) = samples.X, kernel.ready_for(samples)
         likely = self._likely_rows(X, y, weights)
-        if self.kernel == "precomputed":
-            kernel = Kernel(Lookup(X))
-            samples = replace(samples, X=np.arange(len(X), dtype=float)[:, None])
         used = weights > 0
         if likely is not None and self.C is None and self.kernel == "linear":
             used = likely  # the others are proved discardable, and need not even be scored
@@ -82,7 +76,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         try:
             found = [self._solve(pair, kernel, weights, likely) for pair in pairs]
         except UnprovedError:
-            if self.C is None and not self._reduces(*X.shape):
+            if self.C is None and not self._reduces(X.shape[1]):
                 self._reduce(X, y, weights, "psv")  # it names the rows that clash, if any do
             raise
         self.classes_ = np.array(samples.classes, y.dtype)[present]
@@ -130,12 +124,12 @@ class SVM(ClassifierMixin, BaseEstimator):
     def _likely_rows(self, X: Floats, y: NDArray[Any], weights: Floats) -> Mask | None:
         """The rows with which the QPs start, or None for a random few."""
         if self.C is None:
-            return self._reduce(X, y, weights, "psv") if self._reduces(*X.shape) else None
+            return self._reduce(X, y, weights, "psv") if self._reduces(X.shape[1]) else None
         if self.kernel == "linear" or len(X) <= _FEW_ROWS:
             return np.ones(len(X), bool)
         return self._reduce(X, y, weights, "working-set")
 
-    def _reduces(self, rows: int, width: int) -> bool:
+    def _reduces(self, width: int) -> bool:
         if self.kernel == "poly":
             width = comb(width + self.degree, width) - 1
         return self.kernel in ("linear", "poly") and width <= _MOST_FEATURES_TO_REDUCE

@@ -2,20 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from psvopt import formulations, training
+from psvopt import training
 from psvopt.arrays import Floats, Ints
+from psvopt.class_pairs import ClassPair, class_pair, first_rows
+from psvopt.errors import InputError, UnprovedError
+from psvopt.kernels import Kernel
+from psvopt.margins import PairProblem
 from psvopt.reduction.names import PROVED_METHODS
 from psvopt.reduction.result import Reduction, Subject
 from psvopt.samples import Samples
-from psvopt.solving.solve import solve
+from psvopt.solving.caller import Deadline
 
 _MOST_ROWS = 20_000  # beyond these, training would take far longer than drawing
 _MOST_CELLS = 2_000_000
+_FEW_ROWS = 200  # to start from, where each row adds a column to the QP
 _SECONDS = 20.0
 _ON_THE_MARGIN = 1 + 1e-5
 
@@ -34,21 +40,19 @@ def border_of(reduction: Reduction, subject: Subject, kept: Samples) -> Border |
     """`kept` holds the kept rows, and then the made-up ones."""
     if subject.kernel is None or len(np.unique(kept.codes)) < 2:
         return None
-    first, second = _nearest_classes(kept)
-    rows = np.flatnonzero((kept.codes == first) | (kept.codes == second))
-    X, signs = kept.X[rows], np.where(kept.codes[rows] == second, 1, -1)
-    if len(X) > _MOST_ROWS or X.size > _MOST_CELLS:
+    pair = class_pair(kept, _nearest_classes(kept))
+    if len(pair.X) > _MOST_ROWS or pair.X.size > _MOST_CELLS:
         return None
-    labels, weights = (kept.classes[first], kept.classes[second]), np.ones(len(kept.X))
+    weights = np.ones(len(kept.X))
     if subject.weights is not None:
         weights[: len(reduction.indices)] = subject.weights[reduction.indices]
-    is_hard = reduction.lossless or reduction.method in PROVED_METHODS
-    if subject.kernel.name == "linear":
-        return _straight(labels, X, signs, rows, None if is_hard else subject.C * weights[rows])
-    if is_hard:
-        return None
-    machine = training.fit(subject.kernel, X, signs, subject.C, weights[rows])
-    return Border(labels, machine.scores, None, rows[machine.support])
+    kernel, weights = subject.kernel, weights[pair.numbers]
+    if reduction.lossless or reduction.method in PROVED_METHODS:
+        return _by_qp(pair, kernel, None) if kernel.name in ("linear", "poly") else None
+    if kernel.name == "linear":  # on unscaled rows, a linear `SVC` can run for hours
+        return _by_qp(pair, kernel, subject.C * weights)
+    machine = training.fit(kernel, pair.X, pair.signs, subject.C, weights)
+    return Border(pair.labels, machine.scores, None, pair.numbers[machine.support])
 
 
 def _nearest_classes(kept: Samples) -> tuple[int, int]:
@@ -56,25 +60,13 @@ def _nearest_classes(kept: Samples) -> tuple[int, int]:
     return min(combinations(means, 2), key=lambda two: abs(means[two[0]] - means[two[1]]).sum())
 
 
-def _straight(
-    labels: tuple[Any, Any], X: Floats, signs: Ints, positions: Ints, penalties: Floats | None
-) -> Border | None:
-    """As a QP, with a time limit: on unscaled rows, a linear `SVC` can run for hours."""
-    origin = X.mean(axis=0)
-    # The normal lies in the span of the rows, which for wide data is far smaller.
-    basis = np.linalg.qr((X - origin).T)[0] if len(X) < X.shape[1] else np.eye(X.shape[1])
-    rows = (X - origin) @ basis
-    problem = (
-        formulations.hard_margin(rows, signs)
-        if penalties is None
-        else formulations.soft_margin(rows, signs, penalties)
-    )
-    result = solve(problem, time_limit=_SECONDS)
-    if result.objective is None:
+def _by_qp(pair: ClassPair, kernel: Kernel, penalties: Floats | None) -> Border | None:
+    problem = PairProblem(pair, kernel, penalties, deadline=Deadline.after(_SECONDS))
+    count = len(pair.X) if kernel.name == "linear" else _FEW_ROWS
+    try:
+        optimum = problem.solve(first_rows(pair.signs, count, np.random.default_rng(0)))
+    except (UnprovedError, InputError):
         return None
-    normal, intercept = basis @ result["w"], result["b"]
-
-    def scores(points: Floats) -> Floats:
-        return (points - origin) @ normal + intercept
-
-    return Border(labels, scores, normal, positions[signs * scores(X) <= _ON_THE_MARGIN])
+    scores = partial(problem.scores, optimum)
+    support = pair.numbers[pair.signs * scores(pair.X) <= _ON_THE_MARGIN]
+    return Border(pair.labels, scores, optimum.normal, support)

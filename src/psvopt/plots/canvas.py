@@ -1,5 +1,6 @@
 """The marks of a picture, on matplotlib's axes."""
 
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,11 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Polygon
+from scipy.sparse.csgraph import connected_components
 
-from psvopt.arrays import Floats, Ints
+from psvopt.arrays import Floats, Ints, Mask
 from psvopt.plots.border import Border
-from psvopt.plots.views import View, outline, thinned
+from psvopt.plots.views import View, outline, thinned, window_on
 from psvopt.samples import Samples
 from psvopt.text import printable
 
@@ -18,12 +20,14 @@ _MOST_NAMED_CLASSES = 12
 _MOST_NUMBERED_ROWS = 12
 _LONGEST_NAME = 40
 _GREY = "0.35"
+_TEXT_SHARES = np.array([0.1, 0.05])  # of the axes, about the size of a row's number
 
 
 class Canvas:
     def __init__(self, axes: Axes, view: View, samples: Samples) -> None:
         self.axes, self.view, self.classes = axes, view, samples.classes
         self.has_strips = samples.X.shape[1] == 1  # one for each class
+        self.window, self.n_outside = np.array([[-np.inf] * 2, [np.inf] * 2]), 0
         self.colours = _colours(len(self.classes))
         self.legend: list[tuple[Any, str]] = []
         if len(self.classes) <= _MOST_NAMED_CLASSES:
@@ -36,6 +40,14 @@ class Canvas:
             points[:, 1] = codes
         return points
 
+    def frame(self, points: Floats, codes: Ints, needed: Floats) -> None:
+        """Called before any mark is drawn."""
+        self.window = window_on(points, codes, needed)
+        self.n_outside = int((~self._is_inside(points)).sum())
+        for name, ends in zip(("xlim", "ylim"), self.window.T, strict=True):
+            if np.isfinite(ends).all():
+                self.axes.set(**{name: ends})
+
     def hulls(self, points: Floats, codes: Ints, name: str, **style: Any) -> None:
         for code in np.flatnonzero(np.bincount(codes)):
             corners, colour = outline(points[codes == code]), self.colours[code]
@@ -47,8 +59,9 @@ class Canvas:
     ) -> None:
         if not len(points):
             return
-        shown = thinned(points)
-        size = np.clip(20_000 / len(shown), 5, 12 if pale else 30)
+        inside = np.flatnonzero(self._is_inside(points))
+        shown = inside[thinned(points[inside])]
+        size = np.clip(20_000 / max(len(shown), 1), 5, 12 if pale else 30)
         colours = self.colours[codes[shown]]
         self.axes.scatter(
             points[shown, 0],
@@ -73,10 +86,15 @@ class Canvas:
     def numbers(self, points: Floats, numbers: Ints) -> None:
         if len(points) > _MOST_NUMBERED_ROWS:
             return
-        for k, ((x, y), number) in enumerate(zip(points, numbers, strict=True)):
-            # Rows that clash often coincide, so their numbers take turns around them.
-            offset = (8, 7 if k % 2 else -14)
-            self.axes.annotate(str(number), (x, y), offset, textcoords="offset points", zorder=5)
+        self.axes.autoscale_view()
+        sizes = np.ptp([self.axes.get_xlim(), self.axes.get_ylim()], axis=1)
+        # Rows that clash often lie close together, and then they share one text.
+        is_near = (abs(points[:, None] - points) < _TEXT_SHARES * sizes).all(axis=2)
+        groups = connected_components(is_near)[1]
+        for group in np.unique(groups):
+            text = fill(", ".join(map(str, numbers[groups == group])), _LONGEST_NAME // 2)
+            x, y = points[groups == group].mean(axis=0)
+            self.axes.annotate(text, (x, y), (8, 7), textcoords="offset points", zorder=5)
 
     def border(self, border: Border) -> None:
         """Drawn last, across what the rows have made visible."""
@@ -96,6 +114,10 @@ class Canvas:
 
     def finish(self, title: str) -> None:
         self.axes.set_title(title, loc="left")
+        if self.n_outside:
+            self.legend.append(
+                (Line2D([], [], ls="none"), f"outliers cut off ({self.n_outside:,})")
+            )
         self.axes.set_xlabel(_plain(self.view.titles[0]), parse_math=False)
         self.axes.set_ylabel(_plain(self.view.titles[1]), parse_math=False)
         if self.has_strips and len(self.classes) <= _MOST_NAMED_CLASSES:
@@ -108,6 +130,9 @@ class Canvas:
         )
         for text, (_, name) in zip(legend.get_texts(), self.legend, strict=True):
             text.set(text=name, parse_math=False)
+
+    def _is_inside(self, points: Floats) -> Mask:
+        return np.asarray(((points >= self.window[0]) & (points <= self.window[1])).all(axis=1))
 
     def _name(self, name: str, count: int, marker: str, **style: Any) -> None:
         handle = Line2D([], [], linestyle="none", marker=marker, **style)

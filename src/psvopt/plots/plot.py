@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from psvopt.arrays import Ints
 from psvopt.errors import InputError
 from psvopt.plots.figures import axes_for
-from psvopt.reduction.containers import column_names
+from psvopt.reduction.containers import feature_names
 from psvopt.reduction.result import Reduction, Subject
 from psvopt.reduction.separability import NotSeparableError
 from psvopt.samples import as_samples
@@ -54,7 +54,7 @@ def _subject(outcome: Reduction | NotSeparableError, X: Any, y: Any) -> Subject:
     count = len(samples.X)
     if count != outcome.n_rows if isinstance(outcome, Reduction) else count <= outcome.rows.max():
         raise InputError(f"X has {count:,} rows, so it is not the data that was reduced")
-    return replace(own or Subject(samples), samples=samples, names=column_names(X))
+    return replace(own or Subject(samples), samples=samples, names=feature_names(X))
 
 
 def _draw(

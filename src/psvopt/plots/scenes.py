@@ -19,6 +19,7 @@ def draw_reduction(axes: Axes, reduction: Reduction, subject: Subject) -> None:
     view = view_of(samples.X, border.normal if border else None, subject.names)
     canvas, count = Canvas(axes, view, samples), len(reduction.indices)
     points, chosen = canvas.place(samples.X, samples.codes), canvas.place(kept.X, kept.codes)
+    canvas.frame(points, samples.codes, chosen[border.support] if border else chosen[:0])
     is_dropped = np.ones(len(points), bool)
     is_dropped[reduction.indices] = False
     canvas.rows(points[is_dropped], samples.codes[is_dropped], "dropped", pale=True)
@@ -37,6 +38,7 @@ def draw_clash(
     """`numbers` are what the user calls the `rows` that clash."""
     canvas = Canvas(axes, view_of(samples.X, None, names), samples)
     points = canvas.place(samples.X, samples.codes)
+    canvas.frame(points, samples.codes, points[rows])
     canvas.rows(points, samples.codes, "rows", pale=True)
     canvas.hulls(points, samples.codes, "convex hull", linewidth=0.8)
     canvas.rows(points[rows], samples.codes[rows], "rows that clash")

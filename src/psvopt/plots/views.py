@@ -10,6 +10,8 @@ from psvopt.arrays import Floats, Ints
 
 _SAMPLED_CELLS = 200_000
 _CELLS_A_SIDE = 250
+_BULK = (0.01, 0.99)  # quantiles
+_LEAST_SHARE = 0.2  # of an axis that the bulk must fill, or else outliers are cut off
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ def view_of(X: Floats, normal: Floats | None, names: Sequence[str] | None) -> Vi
     if width <= 2:
         titles = [*(names or [f"feature {k}" for k in range(width)]), "class"]
         return View(np.zeros(width), np.eye(width, 2), (titles[0], titles[1]))
-    sample = X[:: len(X) // max(_SAMPLED_CELLS // width, 100) + 1]
+    sample = _tamed(X[:: len(X) // max(_SAMPLED_CELLS // width, 100) + 1])
     origin = sample.mean(axis=0)
     if normal is None or not normal.any():
         first = _widest(sample - origin)
@@ -44,6 +46,21 @@ def view_of(X: Floats, normal: Floats | None, names: Sequence[str] | None) -> Vi
     rest = sample - origin - np.outer((sample - origin) @ first, first)
     second = np.linalg.qr(np.column_stack([first, _widest(rest)]))[0][:, 1]
     return View(origin, np.column_stack([first, second]), pair)
+
+
+def window_on(points: Floats, codes: Ints, needed: Floats) -> Floats:
+    """The least and the greatest coordinates to show: the bulk of each class, and `needed`.
+
+    They are infinite, unless outliers would squash all that.
+    """
+    classes = (points[codes == code] for code in np.flatnonzero(np.bincount(codes)))
+    bulks = np.vstack([np.quantile(own, _BULK, axis=0) for own in classes])
+    spare = np.ptp(bulks, axis=0) / 4
+    inside = np.vstack([bulks - spare, bulks + spare, needed])
+    low, high = inside.min(axis=0), inside.max(axis=0)
+    is_cut = (high > low) & (high - low < _LEAST_SHARE * np.ptp(points, axis=0))
+    border = (high - low) / 20
+    return np.where(is_cut, [low - border, high + border], [[-np.inf], [np.inf]])
 
 
 def thinned(points: Floats) -> Ints:
@@ -69,6 +86,12 @@ def outline(points: Floats) -> Floats:
     except QhullError:  # they lie on one line
         along = points[:, sizes.argmax()]
         return points[[along.argmin(), along.argmax()]]
+
+
+def _tamed(sample: Floats) -> Floats:
+    """With the outliers pulled in, so that they do not choose the directions."""
+    clipped = np.clip(sample, *np.quantile(sample, _BULK, axis=0))
+    return clipped if np.count_nonzero(np.ptp(clipped, axis=0)) > 1 else sample
 
 
 def _widest(centred: Floats) -> Floats:

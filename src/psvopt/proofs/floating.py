@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from psvopt.arrays import EPSILON, Floats, Matrix
+from psvopt.arrays import EPSILON, Floats, Matrix, unit_scaled
 from psvopt.modeling.problem import Problem
 from psvopt.proofs import reasons
 from psvopt.proofs.certificates import Certificate, Optimal, Refusal, Unbounded
@@ -158,7 +158,7 @@ def _shares(gains: Floats) -> Floats:
 def _normalised(direction: Floats, reason: str) -> Floats:
     if not direction.any():
         raise Refusal(reason)
-    return np.ldexp(direction, -np.frexp(abs(direction).max())[1])
+    return unit_scaled(direction)
 
 
 def _require_no_underflow(matrix: Matrix, v: Floats) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from psvopt import formulations, kernels
+from psvopt import formulations, grams
 from psvopt.arrays import Floats, Ints
 from psvopt.backends import Backend
 from psvopt.errors import UnprovedError
@@ -54,7 +54,7 @@ def enclosing_ball(kernel: Kernel, X: Floats, backend: Backend) -> Ball:
 
 
 def _weights(kernel: Kernel, X: Floats, backend: Backend) -> Floats:
-    points = X if kernel.name == "linear" else kernels.factor(kernel.between(X, X))
+    points = X if kernel.name == "linear" else grams.factor(kernel.between(X, X))
     points = points - points.mean(axis=0)
     if not points.any():
         return np.full(len(X), 1 / len(X))

@@ -33,5 +33,7 @@ def with_points(data: Any, points: Floats) -> Any:
     return type(data)(stacked, columns=data.columns) if hasattr(data, "iloc") else stacked
 
 
-def column_names(X: Any) -> list[str] | None:
-    return list(map(str, X.columns)) if hasattr(X, "iloc") else None
+def feature_names(X: Any) -> tuple[str, ...] | None:
+    """As in scikit-learn, the names of a frame's columns count only if all of them are text."""
+    names = tuple(getattr(X, "column_names", getattr(X, "columns", ())))
+    return names if names and all(isinstance(name, str) for name in names) else None

@@ -3,11 +3,10 @@
 import numpy as np
 
 from psvopt import formulations
-from psvopt.arrays import EPSILON, Floats, Ints, Mask
+from psvopt.arrays import EPSILON, Floats, Ints, Mask, slices
 from psvopt.backends import Claims, Outcome
 from psvopt.backends.interface import with_costs
 from psvopt.class_pairs import first_count
-from psvopt.compiled import spans
 from psvopt.proofs.certificates import Optimal, rounded
 from psvopt.proofs.rows import screens
 from psvopt.proofs.rows.pair import Pair
@@ -44,7 +43,7 @@ class Hull:
         if sieve is not None:
             rows = screens.unscreened(self.pair, [sieve], rows, self.settings.threads)
         steepest = None if sieve is None else float(sieve.falls.max())
-        parts = spans(len(rows), 1 + _ENTRIES_AT_ONCE // len(self.pair.columns) ** 2)
+        parts = slices(len(rows), 1 + _ENTRIES_AT_ONCE // len(self.pair.columns) ** 2)
         left = [rows[part][~self._inside(self._moved(rows[part]), steepest)] for part in parts]
         return np.concatenate([rows[:0], *left])
 

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from psvopt.backends import Backend
-from psvopt.compiled import thread_count
 from psvopt.errors import InputError
 from psvopt.kernels import Kernel
-from psvopt.reduction.containers import column_names, columns_of, rows_of, with_points
+from psvopt.reduction.containers import columns_of, feature_names, rows_of, with_points
 from psvopt.reduction.forecast import warn_if_most_stay
 from psvopt.reduction.names import METHODS, PROVED_METHODS
 from psvopt.reduction.result import Choice, Reduction, Subject
@@ -21,9 +20,10 @@ from psvopt.reduction.settings import (
     ignore_progress,
     lp_backend,
 )
-from psvopt.reduction.task import Parameters, task_for
+from psvopt.reduction.task import Parameters, Task
 from psvopt.reduction.weightless import choose_among_weighted
 from psvopt.samples import Samples, as_labels, as_samples
+from psvopt.threads import thread_count
 from psvopt.weights import row_weights
 
 
@@ -81,7 +81,8 @@ def reduce(
     )
     samples = as_samples(X, y)
     weights = row_weights(samples, sample_weight, class_weight)
-    task = task_for(samples, weights, chosen_kernel, parameters, settings)
+    fitted_kernel, inputs = chosen_kernel.ready_for(samples)
+    task = Task(inputs, weights, fitted_kernel, parameters, settings)
     warn_if_most_stay(samples.X, samples.codes, len(samples.X), method, kernel)
     choose = resolve_name(f"psvopt.reduction.methods.{method.replace('-', '_')}:choose")
     choice = choose_among_weighted(choose, task)
@@ -98,7 +99,7 @@ def reduce(
         undecided=choice.undecided,
         notes=choice.notes,
         _evidence=choice.evidence,
-        _subject=Subject(samples, column_names(X), named_kernel, C, weights),
+        _subject=Subject(samples, feature_names(X), named_kernel, C, weights),
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from psvopt import kernels
+from psvopt import grams
 from psvopt.arrays import Floats
 from psvopt.duplicates import first_copies
 from psvopt.errors import InputError
@@ -67,11 +67,11 @@ def _factored(task: Task) -> Space:
             "reduction cannot be exact. Map the rows yourself, and use the linear kernel"
         )
     try:
-        kernels.require_room_for_factor(len(X))
+        grams.require_room_for_factor(len(X))
     except InputError as error:
         if kernel.name != "poly" or kernel.coef0 < 0:
             raise
         raise InputError(f"the poly kernel has too many monomials, and {error}") from None
-    F = kernels.factor(kernel.gram(X))
+    F = grams.factor(kernel.gram(X))
     is_independent = F.shape[1] >= len(np.unique(first_copies(F))) and bool(F.any())
     return Space(replace(task.samples, X=F), False, None, True, is_independent)

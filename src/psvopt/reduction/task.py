@@ -33,16 +33,6 @@ class Parameters:
 
 
 @dataclass(frozen=True)
-class Lookup:
-    """A precomputed kernel as a callable one, on rows that hold nothing but their numbers."""
-
-    K: Floats
-
-    def __call__(self, A: Floats, B: Floats) -> Floats:
-        return self.K[np.ix_(A[:, 0].astype(int), B[:, 0].astype(int))]
-
-
-@dataclass(frozen=True)
 class Task:
     """The kernel is fitted, and every weight is above 0."""
 
@@ -78,20 +68,6 @@ class Task:
         classes = tuple(self.samples.classes[code] for code in present)
         samples = Samples(self.samples.X[rows], codes, classes)
         return replace(self, samples=samples, weights=self.weights_of(rows))
-
-
-def task_for(
-    samples: Samples,
-    weights: Floats | None,
-    kernel: Kernel,
-    parameters: Parameters,
-    settings: Settings,
-) -> Task:
-    kernel.require_valid_on(samples.X)
-    if kernel.name == "precomputed":
-        kernel = Kernel(Lookup(samples.X))
-        samples = replace(samples, X=np.arange(len(samples.X), dtype=float)[:, None])
-    return Task(samples, weights, kernel.fitted(samples.X), parameters, settings)
 
 
 def _require(name: str, value: Any, kind: type, least: float, most: float, wanted: str) -> None:

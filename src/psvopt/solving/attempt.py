@@ -28,9 +28,7 @@ class Attempt:
     claim: Status
     message: str  # the solver's own word for the outcome
     refusal: str  # why the proof as given was refused, if it was
-    recovery: (
-        str | None
-    )  # how the proof was recovered: empty if it held as given, None if it failed
+    recovery: str | None  # how the proof was recovered: empty if it held, None if there is none
     solve_seconds: float  # in the backend's first call
     recovery_seconds: float  # in its further calls
     check_seconds: float  # all the rest: scaling, checking, polishing and rationals
@@ -58,28 +56,29 @@ def attempt(
 ) -> tuple[Attempt, Proof | None]:
     start, caller = time.perf_counter(), Caller(backend, deadline)
     with np.errstate(all="ignore"):  # a wild claim may overflow; the check then refuses it
-        if bounds_cross(problem):
-            claim, refusal = Claim(Status.UNKNOWN, message="it was not asked"), ""
-            proof: Proof | None = Proof(
-                Infeasible(np.zeros(problem.shape[0])), 0.0, "crossed bounds"
-            )
-        else:
-            recovery = Recovery(
-                problem, caller, _ROUNDING if _is_small(problem) else _AIM_WHEN_LARGE
-            )
-            proof = recovery.search()
-            claim, refusal = recovery.claim, recovery.refusal
-            if exact:
-                proof = _in_rationals(problem, claim, proof, caller)
-                refusal = refusal if proof else refusal or "it could not be made exact"
-            elif (proof is None or proof.residual > _ROUNDING) and _is_small(problem):
-                caller.deadline = Deadline(min(deadline.at, Deadline.after(_UNASKED_SECONDS).at))
-                proof = _in_rationals(problem, claim, proof, caller) or proof
+        claim, refusal, proof = _search(problem, caller, exact)
     first, further = sum(caller.seconds[:1]), sum(caller.seconds[1:])
     message = "time limit" if proof is None and deadline.passed() else claim.message
     rest = time.perf_counter() - start - first - further
     how = proof.recovery if proof else None
     return Attempt(backend.name, claim.status, message, refusal, how, first, further, rest), proof
+
+
+def _search(problem: Problem, caller: Caller, exact: bool) -> tuple[Claim, str, Proof | None]:
+    """The backend's claim, why its own proof was refused, and the proof that was found."""
+    if bounds_cross(problem):
+        crossed = Proof(Infeasible(np.zeros(problem.shape[0])), 0.0, "crossed bounds")
+        return Claim(Status.UNKNOWN, message="it was not asked"), "", crossed
+    recovery = Recovery(problem, caller, _ROUNDING if _is_small(problem) else _AIM_WHEN_LARGE)
+    proof = recovery.search()
+    claim, refusal = recovery.claim, recovery.refusal
+    if exact:
+        proof = _in_rationals(problem, claim, proof, caller)
+        return claim, refusal or ("" if proof else "it could not be made exact"), proof
+    if (proof is None or proof.residual > _ROUNDING) and _is_small(problem):
+        caller.deadline = Deadline(min(caller.deadline.at, Deadline.after(_UNASKED_SECONDS).at))
+        proof = _in_rationals(problem, claim, proof, caller) or proof
+    return claim, refusal, proof
 
 
 def _is_small(problem: Problem) -> bool:

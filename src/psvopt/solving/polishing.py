@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from psvopt.arrays import Floats
+from psvopt.arrays import Floats, unit_scaled
 from psvopt.backends import Claim
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.floating import is_at, recession
@@ -42,7 +42,7 @@ def _ray(problem: Problem, ray: Floats, dust: float) -> Floats:
     if problem.Q is not None:
         matrix = sparse.vstack([sparse.csr_array(matrix), sparse.csr_array(problem.Q)], "csr")
         rows = Box(*(np.append(side, np.zeros(len(ray))) for side in rows))
-    return project(matrix, rows, _unit(ray), Box(*map(recession, _bounds(problem))), dust)
+    return project(matrix, rows, unit_scaled(ray), Box(*map(recession, _bounds(problem))), dust)
 
 
 def _multipliers(problem: Problem, y: Floats, dust: float) -> Floats:
@@ -50,7 +50,7 @@ def _multipliers(problem: Problem, y: Floats, dust: float) -> Floats:
     signs = _signs(
         np.isfinite(problem.row_lower) & (y > 0), np.isfinite(problem.row_upper) & (y < 0)
     )
-    return project(problem.A.T, columns, _unit(y), signs, dust)
+    return project(problem.A.T, columns, unit_scaled(y), signs, dust)
 
 
 def _optimum(problem: Problem, x: Floats, y: Floats, dust: float) -> tuple[Floats, Floats]:
@@ -125,7 +125,3 @@ def _rows(problem: Problem) -> Box:
 
 def _bounds(problem: Problem) -> Box:
     return Box(problem.lower, problem.upper)
-
-
-def _unit(direction: Floats) -> Floats:
-    return np.ldexp(direction, -np.frexp(abs(direction).max(initial=0))[1])

@@ -102,7 +102,7 @@ def test_xlsx_with_two_tables_needs_a_choice(read):
 def test_xlsx_without_its_library(read, monkeypatch):
     content = xlsx(train=[[1, 0], [2, 1]])
     monkeypatch.setitem(sys.modules, "openpyxl", None)
-    with pytest.raises(InputError, match=r"psvopt\[all\]"):
+    with pytest.raises(InputError, match="need openpyxl"):
         read(content)
 
 

@@ -1,7 +1,7 @@
 """Products with the matrix and with the inverse of the basis."""
 
 from psvopt.arrays import Floats
-from psvopt.backends.simplex.state import Lines, Simplex
+from psvopt.backends.simplex.state import Lines, State
 from psvopt.compiled import inlined, step
 from psvopt.loops import add_multiple, copy, dot, fill
 
@@ -40,7 +40,7 @@ def multiply(columns: Lines, values: Floats) -> None:
 
 
 @step
-def express(s: Simplex, slopes: Floats) -> None:
+def express(s: State, slopes: Floats) -> None:
     """Turn a linear form on the columns, in ``slopes[:n]``, into its slope along each edge."""
     basis, gathered, listed = s.basis, s.edge.gathered, s.edge.listed
     n, k = len(s.walk.gradient), basis.size[0]
@@ -64,7 +64,7 @@ def express(s: Simplex, slopes: Floats) -> None:
 
 
 @step
-def trace_edge(s: Simplex, slot: int) -> float:
+def trace_edge(s: State, slot: int) -> float:
     """Fill in how everything moves as `slot` rises by 1. Return the largest move of a column."""
     basis, move, change = s.basis, s.edge.move, s.edge.change
     n, k = len(s.walk.gradient), basis.size[0]
@@ -91,7 +91,7 @@ def trace_edge(s: Simplex, slot: int) -> float:
 
 
 @step
-def restore_values(s: Simplex) -> None:
+def restore_values(s: State) -> None:
     """Solve afresh for the basic variables, by iterative refinement from where they are."""
     basis, value, activity, move = s.basis, s.walk.value, s.edge.change, s.edge.move
     n, k = len(s.walk.gradient), basis.size[0]

@@ -8,13 +8,13 @@ import numba
 import numpy as np
 
 import psvopt
-from psvopt.arrays import Floats
+from psvopt.arrays import Floats, slices
 from psvopt.backends.interface import Backend, Claim, Claims, Outcome
 from psvopt.backends.simplex import state
 from psvopt.backends.simplex.objectives import NOT_STARTED, solve_in_turn
-from psvopt.compiled import in_threads, spans
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
+from psvopt.threads import in_threads
 
 LARGEST_BASIS = 3_000
 _WORK_BETWEEN_PAUSES = 50_000_000  # entries touched: some hundredths of a second
@@ -74,12 +74,12 @@ class Simplex(Backend):
         parts = 2 * -(-count // (2 * _MOST_OBJECTIVES_A_SHARE))
         if count * len(region.rows.values) < _WORK_WORTH_A_THREAD:
             parts = 1
-        in_threads(solve_share, spans(count, max(-(-count // parts), 1)), threads, stop.set)
+        in_threads(solve_share, slices(count, max(-(-count // parts), 1)), threads, stop.set)
         return claims
 
 
 def _run(
-    s: state.Simplex,
+    s: state.State,
     objectives: Floats,
     cutoff: float,
     claims: Claims,
@@ -116,7 +116,7 @@ def _balancing_duals(problem: Problem, basis: state.Basis, gradient: Floats) -> 
     return duals
 
 
-def _ray(problem: Problem, s: state.Simplex) -> Floats:
+def _ray(problem: Problem, s: state.State) -> Floats:
     """The last edge, refined so that the tight rows keep their course."""
     basis, k, n = s.basis, s.basis.size[0], problem.shape[1]
     ray, course = s.edge.change[:n].copy(), s.edge.change[n + basis.tight[:k]]

@@ -1,7 +1,7 @@
 """Changes of the basis: one pivot, and a fresh inverse."""
 
 from psvopt.backends.simplex.algebra import add_line, express, trace_edge
-from psvopt.backends.simplex.state import Basis, Simplex
+from psvopt.backends.simplex.state import Basis, State
 from psvopt.compiled import inlined, step
 from psvopt.loops import add_multiple, copy, dot, fill
 
@@ -10,7 +10,7 @@ _WANTED = -2  # in `place`: a row that is to become tight again
 
 
 @step
-def pivot(s: Simplex, slot: int, leaving: int) -> None:
+def pivot(s: State, slot: int, leaving: int) -> None:
     """Let `slot`, whose edge is traced, become basic in the place of the variable `leaving`."""
     basis, rates, overlaps = s.basis, s.edge.rates, s.edge.overlaps
     n, k = len(s.walk.gradient), basis.size[0]
@@ -49,7 +49,7 @@ def pivot(s: Simplex, slot: int, leaving: int) -> None:
 
 
 @inlined
-def _admit(s: Simplex, slot: int) -> int:
+def _admit(s: State, slot: int) -> int:
     """Give the entering edge a row of `edges`, and return its position."""
     basis, n, k = s.basis, len(s.walk.gradient), s.basis.size[0]
     if slot >= n:
@@ -82,7 +82,7 @@ def _shrink(basis: Basis, n: int, p: int, column: int) -> None:
 
 
 @step
-def refactor(s: Simplex) -> None:
+def refactor(s: State) -> None:
     """Pivot the same columns and rows into an empty basis, each on its largest entry.
 
     A column that turns out to depend on the others stays out, where it is.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from psvopt.backends.simplex.state import INFEASIBLE_VARIABLES, Simplex
+from psvopt.backends.simplex.state import INFEASIBLE_VARIABLES, State
 from psvopt.compiled import inlined, step
 
 FEASIBILITY = 1e-10
@@ -11,13 +11,13 @@ _LEAST_PIVOT = 1e-10  # of the edge's largest entry
 
 
 @inlined
-def variable_of(s: Simplex, slot: int) -> int:
+def variable_of(s: State, slot: int) -> int:
     n = len(s.walk.gradient)
     return slot if slot < n else n + s.basis.tight[slot - n]
 
 
 @inlined
-def price(s: Simplex, scale: float, bland: bool) -> int:
+def price(s: State, scale: float, bland: bool) -> int:
     """The slot with the steepest way down, or under Bland's rule the first. -1 if none has one."""
     basis, walk, n, k = s.basis, s.walk, len(s.walk.gradient), s.basis.size[0]
     best, best_score, least = -1, -np.inf, _LEAST_SLOPE * scale
@@ -38,9 +38,7 @@ def price(s: Simplex, scale: float, bland: bool) -> int:
 
 
 @inlined
-def ratio_test(
-    s: Simplex, entering: int, sign: float, size: float, bland: bool
-) -> tuple[int, float]:
+def ratio_test(s: State, entering: int, sign: float, size: float, bland: bool) -> tuple[int, float]:
     """The variable that blocks the edge, and the bound that it meets. -1 if none does.
 
     Harris's two passes: find how far the step may go if every bound gives a little, then take the
@@ -83,12 +81,12 @@ def ratio_test(
 
 
 @inlined
-def _is_basic(s: Simplex, v: int) -> bool:
+def _is_basic(s: State, v: int) -> bool:
     return (s.basis.place[v] >= 0) == (v < len(s.walk.gradient))
 
 
 @step
-def _turning_point(s: Simplex, sign: float, reach: float, least: float) -> int:
+def _turning_point(s: State, sign: float, reach: float, least: float) -> int:
     """The variable, if any within reach, on whose return the infeasibility stops falling."""
     side, change, listed = s.walk.side, s.edge.change, s.edge.listed
     slope, count = 0.0, 0
@@ -126,6 +124,6 @@ def _turning_point(s: Simplex, sign: float, reach: float, least: float) -> int:
 
 
 @inlined
-def _return_time(s: Simplex, v: int) -> float:
+def _return_time(s: State, v: int) -> float:
     bound = s.walk.low[v] if s.walk.side[v] < 0 else s.walk.high[v]
     return abs((bound - s.walk.value[v]) / s.edge.change[v])

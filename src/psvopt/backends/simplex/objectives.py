@@ -13,20 +13,20 @@ from psvopt.backends.simplex.state import (
     STALLED,
     STEPS,
     Indices,
-    Simplex,
+    State,
     Vertices,
 )
 from psvopt.backends.simplex.walking import PAUSED, settle, walk
-from psvopt.compiled import inlined, kernel
+from psvopt.compiled import compiled, inlined
 from psvopt.loops import add_multiple, copy, fill
 
 _OPTIMAL, _CUTOFF = int(Outcome.OPTIMAL), int(Outcome.CUTOFF)
 NOT_STARTED = -2
 
 
-@kernel
+@compiled
 def solve_in_turn(
-    s: Simplex,
+    s: State,
     vertices: Vertices,
     objectives: Floats,
     cutoff: float,
@@ -75,7 +75,7 @@ def _best_vertex(vertices: Vertices, cost: Floats) -> int:
 
 
 @inlined
-def _remember(s: Simplex, vertices: Vertices) -> None:
+def _remember(s: State, vertices: Vertices) -> None:
     basis, n, k = s.basis, len(s.walk.gradient), s.basis.size[0]
     i = vertices.stored[0] % len(vertices.scores)
     vertices.stored[0] += 1
@@ -90,7 +90,7 @@ def _remember(s: Simplex, vertices: Vertices) -> None:
 
 
 @inlined
-def _recall(s: Simplex, vertices: Vertices, i: int) -> None:
+def _recall(s: State, vertices: Vertices, i: int) -> None:
     basis, value, n = s.basis, s.walk.value, len(s.walk.gradient)
     for p in range(basis.size[0]):
         basis.place[basis.members[p]] = basis.place[n + basis.tight[p]] = -1

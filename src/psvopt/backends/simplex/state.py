@@ -67,7 +67,7 @@ class Walk(NamedTuple):
     counts: NDArray[np.int64]
 
 
-class Simplex(NamedTuple):
+class State(NamedTuple):
     region: Region
     basis: Basis
     edge: Edge
@@ -94,7 +94,7 @@ def region_of(problem: Problem) -> Region:
     return Region(_lines(problem.A), _lines(problem.A.T), lower, upper)
 
 
-def start(region: Region) -> Simplex:
+def start(region: Region) -> State:
     """An empty basis, with each column as near zero as its bounds allow."""
     n, total = len(region.columns.starts) - 1, len(region.lower)
     room = min(n, total - n) + 1  # a pivot may grow the basis before it shrinks it
@@ -103,7 +103,7 @@ def start(region: Region) -> Simplex:
     place = np.full(total, -1, np.int32)
     size, counts = np.zeros(1, np.int64), np.zeros(WORK + 1, np.int64)
     value, change, low, high = np.zeros((4, total))
-    return Simplex(
+    return State(
         region,
         Basis(size, members, tight, place, np.zeros((room, room)), np.ones(n + room), reduced),
         Edge(np.zeros(room), change, rates, overlaps, np.zeros(room), np.zeros(total, np.int32)),
@@ -111,7 +111,7 @@ def start(region: Region) -> Simplex:
     )
 
 
-def empty_vertices(simplex: Simplex, count: int) -> Vertices:
+def empty_vertices(simplex: State, count: int) -> Vertices:
     n, room = len(simplex.walk.gradient), len(simplex.basis.members)
     members, tight = np.empty((2, count, room), np.int32)
     return Vertices(

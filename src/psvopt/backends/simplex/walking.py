@@ -16,7 +16,7 @@ from psvopt.backends.simplex.state import (
     STEPS,
     UNSETTLED,
     WORK,
-    Simplex,
+    State,
 )
 from psvopt.compiled import inlined, step
 from psvopt.loops import add_multiple, copy, dot, fill
@@ -32,7 +32,7 @@ _MOST_SETTLINGS = 40
 
 
 @step
-def walk(s: Simplex, cost: Floats, cutoff: float, careful: bool) -> int:
+def walk(s: State, cost: Floats, cutoff: float, careful: bool) -> int:
     """Step until there is an outcome, or until the work allowed has run out.
 
     While any variable is out of bounds, the objective is the sum of the infeasibilities. A
@@ -77,7 +77,7 @@ def walk(s: Simplex, cost: Floats, cutoff: float, careful: bool) -> int:
 
 
 @step
-def settle(s: Simplex) -> None:
+def settle(s: State) -> None:
     """Go back to the true bounds, put what is not basic within them, and solve for the rest."""
     walk, n = s.walk, len(s.walk.gradient)
     copy(walk.low, s.region.lower)
@@ -91,7 +91,7 @@ def settle(s: Simplex) -> None:
 
 
 @inlined
-def _advance(s: Simplex, slot: int, size: float, bland: bool) -> bool:
+def _advance(s: State, slot: int, size: float, bland: bool) -> bool:
     """Go along the traced edge to the next vertex. False if there is none."""
     walk, counts, change = s.walk, s.walk.counts, s.edge.change
     entering, sign = variable_of(s, slot), -np.sign(s.basis.reduced[slot])
@@ -114,7 +114,7 @@ def _advance(s: Simplex, slot: int, size: float, bland: bool) -> bool:
 
 
 @inlined
-def _drift(s: Simplex, slot: int) -> float:
+def _drift(s: State, slot: int) -> float:
     """How far the tight rows stray along the traced edge. They are then held to their course."""
     n, change, worst = len(s.walk.gradient), s.edge.change, 0.0
     for p in range(s.basis.size[0]):
@@ -125,7 +125,7 @@ def _drift(s: Simplex, slot: int) -> float:
 
 
 @step
-def _perturb(s: Simplex) -> None:
+def _perturb(s: State) -> None:
     """Move each bound on which a basic variable rests outwards, each by a different amount."""
     walk, n, counts = s.walk, len(s.walk.gradient), s.walk.counts
     size = _PERTURBATION / 5.0 ** max(counts[SETTLED] - 1, 0)
@@ -141,7 +141,7 @@ def _perturb(s: Simplex) -> None:
 
 
 @step
-def _resolve(s: Simplex) -> None:
+def _resolve(s: State) -> None:
     restore_values(s)
     fill(s.walk.side, 0)
     fill(s.walk.gradient, 0.0)
@@ -150,7 +150,7 @@ def _resolve(s: Simplex) -> None:
 
 
 @step
-def _classify(s: Simplex) -> bool:
+def _classify(s: State) -> bool:
     """Bring `side` and the gradient of the infeasibility up to date. True if they changed."""
     walk, n, changed = s.walk, len(s.walk.gradient), False
     for v in range(len(walk.value)):
@@ -170,7 +170,7 @@ def _classify(s: Simplex) -> bool:
 
 
 @step
-def _reprice(s: Simplex, cost: Floats) -> float:
+def _reprice(s: State, cost: Floats) -> float:
     """Compute the slopes of the present objective. Return the size of its gradient."""
     reduced, infeasible = s.basis.reduced, s.walk.counts[INFEASIBLE_VARIABLES]
     scale = 1.0 if infeasible else 0.0

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from psvopt.arrays import Ints, Matrix
+from psvopt.duplicates import repeated
 from psvopt.io.mps.contents import Contents
 from psvopt.io.mps.faults import LineError, quoted
 
@@ -51,11 +52,10 @@ def _matrix(values: list[float], rows: Ints, columns: Ints, shape: tuple[int, in
 
 def _first_repeat(keys: Ints) -> tuple[int, int] | None:
     """Where the earliest repeated key stands first, and where it stands again."""
-    order = np.argsort(keys, kind="stable")
-    repeats = order[1:][np.diff(keys[order]) == 0]
+    repeats = np.flatnonzero(repeated(keys))
     if not len(repeats):
         return None
-    again = int(repeats.min())
+    again = int(repeats[0])
     return int((keys == keys[again]).argmax()), again
 
 

@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from psvopt.arrays import EPSILON, Floats, Ints, Mask
-from psvopt.compiled import in_threads, inlined, kernel, spans
+from psvopt.arrays import EPSILON, Floats, Ints, Mask, slices
+from psvopt.compiled import compiled, inlined
 from psvopt.loops import add_multiple, copy, dot, fill
 from psvopt.proofs.residuals import TOLERANCE
 from psvopt.proofs.rows.pair import Pair
+from psvopt.threads import in_threads
 
 _RESIDUAL = 1e-13  # of its terms; the rounding of the data comes on top
 _LEAST_MARGIN = 1e-8  # as a relative change of the differences that would undo the proof
@@ -58,11 +59,11 @@ def prove_drops(pair: Pair, rows: Ints, supports: Ints, threads: int = 1) -> tup
         )
         _prove_each(pair, rows[part], supports[part], system, proved[part], weights[part])
 
-    in_threads(work, spans(len(rows), min(_ROWS_A_THREAD, 1 + 10**8 // size**3)), threads)
+    in_threads(work, slices(len(rows), min(_ROWS_A_THREAD, 1 + 10**8 // size**3)), threads)
     return proved, weights
 
 
-@kernel
+@compiled
 def _prove_each(
     pair: Pair, rows: Ints, supports: Ints, system: _System, proved: Mask, weights: Floats
 ) -> None:

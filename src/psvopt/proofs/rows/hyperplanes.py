@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from psvopt.arrays import EPSILON, Floats, Ints, Mask
-from psvopt.compiled import in_threads, kernel, spans
+from psvopt.arrays import EPSILON, Floats, Ints, Mask, slices
+from psvopt.compiled import compiled
 from psvopt.duplicates import distinct
 from psvopt.loops import fill
 from psvopt.proofs.residuals import MARGIN, TOLERANCE
 from psvopt.proofs.rows.pair import Pair
+from psvopt.threads import in_threads
 
 _ENTRIES_A_THREAD = 1_000_000
 
@@ -32,7 +33,7 @@ def prove_keeps(pair: Pair, rows: Ints, normals: Floats, among: Ints, threads: i
         ours = points[part], signs[part], normals[part], proved[part]
         _prove_each(others, other_signs, extents, np.zeros(len(among)), *ours)
 
-    in_threads(work, spans(len(cases), 1 + 4 * _ENTRIES_A_THREAD // (others.size + 1)), threads)
+    in_threads(work, slices(len(cases), 1 + 4 * _ENTRIES_A_THREAD // (others.size + 1)), threads)
     return proved[copies]
 
 
@@ -48,7 +49,7 @@ def margins(X: Floats, signs: Ints, hyperplane: NDArray[Any], threads: int = 1) 
     def work(part: slice) -> None:
         _sure_margins(pair.X[part], pair.signs[part], w, b, result[part])
 
-    in_threads(work, spans(len(X), 1 + _ENTRIES_A_THREAD // len(w)), threads)
+    in_threads(work, slices(len(X), 1 + _ENTRIES_A_THREAD // len(w)), threads)
     return result
 
 
@@ -59,7 +60,7 @@ def unseparated(X: Floats, signs: Ints, hyperplane: NDArray[Any], threads: int =
     return wrong[np.argsort(values[wrong], kind="stable")]
 
 
-@kernel
+@compiled
 def _prove_each(
     others: Floats,
     other_signs: Ints,
@@ -96,7 +97,7 @@ def _prove_each(
         proved[q] = most_terms < np.inf and violation <= TOLERANCE / 2 and gap > noise
 
 
-@kernel
+@compiled
 def _sure_margins(X: Floats, signs: Ints, w: Floats, b: float, margins: Floats) -> None:
     for i in range(len(X)):
         level, terms = b, abs(b) + 1e-290

@@ -15,10 +15,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from psvopt.arrays import EPSILON, Floats, Ints, Mask
-from psvopt.compiled import in_threads, inlined, kernel, spans
+from psvopt.arrays import EPSILON, Floats, Ints, Mask, slices
+from psvopt.compiled import compiled, inlined
 from psvopt.loops import add_multiple, fill
 from psvopt.proofs.rows.pair import Pair
+from psvopt.threads import in_threads
 
 LARGEST_GROUP = 10
 LEAST_CLEARANCE = 1e-6
@@ -52,7 +53,7 @@ class Sieve(NamedTuple):
 def probes(size: int, group: int) -> Floats:
     """Group after group, the directions in the order of their digits: 1 for +1, and 2 for -1."""
     blocks = []
-    for part in spans(size, group):
+    for part in slices(size, group):
         width = part.stop - part.start
         digits = np.arange(1, 3**width)[:, None] // 3 ** np.arange(width) % 3
         blocks.append(np.zeros((len(digits), size)))
@@ -61,7 +62,7 @@ def probes(size: int, group: int) -> Floats:
 
 
 def probe_count(size: int, group: int) -> int:
-    return sum(3 ** (part.stop - part.start) - 1 for part in spans(size, group))
+    return sum(3 ** (part.stop - part.start) - 1 for part in slices(size, group))
 
 
 def checked(pair: Pair, screen: Screen) -> Sieve | None:
@@ -93,7 +94,7 @@ def checked(pair: Pair, screen: Screen) -> Sieve | None:
         return None
     table = np.zeros((-(-size // screen.group), 3**screen.group))
     padded, first = falls + errors * steepest, 0
-    for g, part in enumerate(spans(size, screen.group)):
+    for g, part in enumerate(slices(size, screen.group)):
         count = 3 ** (part.stop - part.start) - 1
         table[g, 1 : count + 1], first = padded[first : first + count], first + count
     limit = 1 - LEAST_CLEARANCE - blur * steepest
@@ -113,10 +114,10 @@ def unscreened(pair: Pair, sieves: list[Sieve], rows: Ints, threads: int = 1) ->
             _sift(pair, sieve, rows[part], left, np.zeros(_BLOCK + 1, np.int64), *scratch)
         return rows[part][left]
 
-    return np.concatenate([rows[:0], *in_threads(work, spans(len(rows), _ROWS_A_THREAD), threads)])
+    return np.concatenate([rows[:0], *in_threads(work, slices(len(rows), _ROWS_A_THREAD), threads)])
 
 
-@kernel
+@compiled
 def _sift(
     pair: Pair, sieve: Sieve, rows: Ints, left: Mask, block: Ints, planes: Floats, sums: Floats
 ) -> None:

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from psvopt.arrays import Floats, Ints, Mask
-from psvopt.compiled import spans
+from psvopt.arrays import Floats, Ints, Mask, slices
 
 _ROUNDING = 1e-13
 _MOST_CANCELLATION = 1e4
@@ -32,7 +31,7 @@ class Span:
         origin, spread = X[self.origin], typical_sizes(X[:: len(X) // 500 + 1] - X[self.origin])
         # Numbers far from zero are coarse, but what is large beside their spread is real.
         floor = spread + np.minimum(abs(origin), 100 * spread)
-        for part in spans(len(X), 1 + _CELLS_AT_ONCE // X.shape[1]):
+        for part in slices(len(X), 1 + _CELLS_AT_ONCE // X.shape[1]):
             moved = X[part] - origin
             sizes = abs(moved) + floor
             error = moved[:, dependents] - moved[:, self.columns] @ self.coefficients

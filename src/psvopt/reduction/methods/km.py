@@ -7,9 +7,10 @@ import numpy as np
 from psvopt.arrays import Ints
 from psvopt.duplicates import first_copies
 from psvopt.errors import InputError
+from psvopt.kernels import Lookup
 from psvopt.reduction.methods.unproved import Rule, Rulings
 from psvopt.reduction.result import Choice
-from psvopt.reduction.task import Lookup, Task
+from psvopt.reduction.task import Task
 
 _PURE = Rule(False, "its cluster holds one class only, and a centroid stands for it")
 _MIXED = Rule(True, "its cluster holds more than one class")

@@ -17,7 +17,7 @@ from psvopt.proofs.rows.drops import prove_drops
 from psvopt.proofs.rows.exact import ExactPair
 from psvopt.proofs.rows.pair import Pair
 from psvopt.proofs.rows.proof import PairProof
-from psvopt.reduction.psv.region import Region
+from psvopt.reduction.psv.version_space import VersionSpace
 from psvopt.reduction.settings import Settings
 from psvopt.solving.proving import prove
 
@@ -56,7 +56,7 @@ def dual_of(classes: ClassPair, proof: PairProof, i: int, settings: Settings) ->
         return _optimum(classes, i, rows, fractions(np.array(found[1])))
     pair = Pair.of(without_offsets(classes.X), classes.signs, proof.span.columns)
     if not len(support):  # it was screened out
-        support = Region(pair, proof.kept).test(np.array([i]), settings)[1]
+        support = VersionSpace(pair, proof.kept).test(np.array([i]), settings)[1]
     proved, weights = prove_drops(pair, np.array([i]), support)
     problem = formulations.discardability(classes.X, classes.signs, i)
     optimum = (

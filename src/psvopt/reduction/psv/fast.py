@@ -8,12 +8,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from psvopt.arrays import Floats, Ints
+from psvopt.arrays import Floats, Ints, slices
 from psvopt.backends import Outcome
-from psvopt.compiled import spans
 from psvopt.reduction.psv.ledger import Ledger
-from psvopt.reduction.psv.region import Region
 from psvopt.reduction.psv.screening import screen_out
+from psvopt.reduction.psv.version_space import VersionSpace
 
 _GROWTH = 3, 25  # the least and the most, from one batch to the next
 _AIMED_SURVIVORS = 1000
@@ -28,7 +27,7 @@ def sift(ledger: Ledger, first: Ints, require_separable: Callable[[Ints], object
     count, settings = len(ledger.pair.X), ledger.settings
     sifter = _Sifter(ledger, require_separable)
     pool = ledger.without_copies(first)
-    kept, normals = sifter.survivors(Region(ledger.pair, pool), pool)
+    kept, normals = sifter.survivors(VersionSpace(ledger.pair, pool), pool)
     batches = _Batches(count, first, settings.generator())
     while batches.seen < count:
         batch = batches.draw(int(np.clip(_AIMED_SURVIVORS / len(kept), *_GROWTH)))
@@ -40,11 +39,11 @@ def sift(ledger: Ledger, first: Ints, require_separable: Callable[[Ints], object
             if len(rows) > _FEW and (
                 len(rows) > 4 * len(kept) or 1.5 * len(kept) < batches.seen - len(batch)
             ):
-                rows = sifter.survivors(Region(ledger.pair, members), rows)[0]
+                rows = sifter.survivors(VersionSpace(ledger.pair, members), rows)[0]
         if len(rows):
             pool = np.sort(ledger.without_copies(np.append(kept, rows)))
             sifter.done = batches.seen - len(pool)
-            kept, normals = sifter.survivors(Region(ledger.pair, pool), pool)
+            kept, normals = sifter.survivors(VersionSpace(ledger.pair, pool), pool)
     kept = _one_by_one(ledger, kept, kept[~ledger.keep(kept, normals, kept)])
     settings.progress(count, count)
     return kept
@@ -66,11 +65,11 @@ class _Sifter:
     def __init__(self, ledger: Ledger, require_separable: Callable[[Ints], object]) -> None:
         self.ledger, self.require_separable, self.done = ledger, require_separable, 0
 
-    def survivors(self, region: Region, rows: Ints) -> tuple[Ints, Floats]:
+    def survivors(self, region: VersionSpace, rows: Ints) -> tuple[Ints, Floats]:
         """The rows that the region does not prove discardable, each with a likely normal."""
         ledger, size = self.ledger, len(self.ledger.pair.columns)
         left, normals = [rows[:0]], [np.zeros((0, size))]
-        for part in spans(len(rows), _ROWS_AT_ONCE):
+        for part in slices(len(rows), _ROWS_AT_ONCE):
             outcomes, supports, leads = region.test(rows[part], ledger.settings)
             if np.isin(outcomes, (Outcome.INFEASIBLE, Outcome.UNKNOWN)).all():
                 self.require_separable(region.members)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from psvopt.compiled import spans
+from psvopt.arrays import slices
 from psvopt.errors import InputError, UnprovedError
 from psvopt.reduction.streams.rows import Options, Rows, joined
 from psvopt.reduction.streams.screened import survivors
@@ -26,7 +26,7 @@ def merged(leaves: Sequence[Any], options: Options) -> tuple[Rows, int]:
 
     merge = dask.delayed(partial(_merge, options=for_tasks(options)), name="psvopt-merge")
     while len(leaves) > _FAN_IN:
-        leaves = [merge(*leaves[part]) for part in spans(len(leaves), _FAN_IN)]
+        leaves = [merge(*leaves[part]) for part in slices(len(leaves), _FAN_IN)]
     found = dask.compute(*leaves)
     return joined(rows for rows, _ in found), sum(count for _, count in found)
 
@@ -43,7 +43,7 @@ def connected(address: str) -> Iterator[None]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise InputError("--scheduler needs Dask: install psvopt[dask]") from None
+        raise InputError("--scheduler needs Dask: install psvopt with the extra `dask`") from None
     try:
         client = Client(address, timeout=_SECONDS_TO_CONNECT)
     except (OSError, ValueError) as error:

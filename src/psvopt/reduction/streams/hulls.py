@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from psvopt.compiled import thread_count
 from psvopt.decimals import without_offsets
 from psvopt.reduction.hulls import boundary
 from psvopt.reduction.settings import Settings, lp_backend
 from psvopt.reduction.streams.rows import Options, Rows
 from psvopt.samples import encode
+from psvopt.threads import thread_count
 
 
 def on_hulls(rows: Rows, options: Options) -> Rows:

@@ -3,12 +3,12 @@
 from inspect import signature
 from typing import Any
 
-from psvopt.compiled import thread_count
 from psvopt.kernels import Kernel
 from psvopt.reduction.reduce import reduce, require_method
 from psvopt.reduction.settings import lp_backend
 from psvopt.reduction.streams.rows import Options
 from psvopt.reduction.task import Parameters
+from psvopt.threads import thread_count
 
 DEFAULTS = {
     name: parameter.default

@@ -12,6 +12,7 @@ import numpy as np
 
 from psvopt.arrays import Ints
 from psvopt.errors import InputError
+from psvopt.reduction.containers import feature_names
 from psvopt.reduction.result import Reduction
 from psvopt.reduction.streams.hulls import on_hulls
 from psvopt.reduction.streams.rows import (
@@ -59,7 +60,7 @@ class Stream:
         """A chunk as it is, with no row dropped."""
         rows = Rows.of(X, y)
         spread = Spread.of(rows.X) if needs_spread(options) else Spread()
-        return cls(options, rows, rows, len(rows), rows.classes(), names_of(X), spread=spread)
+        return cls(options, rows, rows, len(rows), rows.classes(), feature_names(X), spread=spread)
 
     @classmethod
     def of_reduction(cls, reduction: Reduction, X: Any, options: Options) -> "Stream":
@@ -71,7 +72,7 @@ class Stream:
             rows,
             reduction.n_rows,
             rows.classes(),
-            names_of(X),
+            feature_names(X),
             closed=len(reduction.indices) < reduction.n_rows,
             lossless=reduction.lossless,
             undecided=reduction.undecided,
@@ -189,11 +190,6 @@ def needs_spread(options: Options) -> bool:
         and options.get("kernel") in ("poly", "rbf", "sigmoid")
         and options.get("gamma", "scale") == "scale"
     )
-
-
-def names_of(X: Any) -> tuple[str, ...] | None:
-    names = tuple(getattr(X, "column_names", getattr(X, "columns", ())))
-    return names if names and all(isinstance(name, str) for name in names) else None
 
 
 def _require_alike(first: Stream, later: Stream) -> None:

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from psvopt.errors import InputError
 from psvopt.io.tables import limits
-from psvopt.io.tables.formats.lines import Block
+from psvopt.io.tables.formats.lines import LineBlock
 from psvopt.io.tables.formats.splitting import split_regular
 from psvopt.io.tables.formats.text import Text, TextGrid
 from psvopt.io.tables.grid import Batch, Layout, text_columns
@@ -70,7 +70,7 @@ class ArffGrid(TextGrid):
             raise InputError(f"line {number}: attributes of type {kind} cannot be read")
         return _unquote(match[1])
 
-    def _irregular(self, block: Block, columns: Sequence[int]) -> Iterator[Batch]:
+    def _irregular(self, block: LineBlock, columns: Sequence[int]) -> Iterator[Batch]:
         step = limits.chunk_rows(self.layout.width)
         for start in range(0, len(block.lines), step):
             numbers, lines = block.numbers[start : start + step], block.lines[start : start + step]

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from psvopt.errors import InputError
-from psvopt.io.tables.formats.lines import Block, LineReader
+from psvopt.io.tables.formats.lines import LineBlock, LineReader
 from psvopt.io.tables.formats.splitting import (
     WHITESPACE,
     detect_delimiter,
@@ -83,7 +83,7 @@ class DelimitedGrid(TextGrid):
         fits = len(names) == self.layout.width and not any(map(could_be_number, names))
         return names if fits else None
 
-    def _irregular(self, block: Block, reader: LineReader, columns: Sequence[int]) -> Batch:
+    def _irregular(self, block: LineBlock, reader: LineReader, columns: Sequence[int]) -> Batch:
         lines = zip(block.numbers.tolist(), block.lines.to_pylist(), strict=True)
         numbers, rows, records = [], [], []
         for row, record in split_carefully(lines, self.delimiter, reader):

@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from psvopt.arrays import Floats, Ints, Mask
+from psvopt.duplicates import repeated
 from psvopt.errors import InputError
 from psvopt.io.tables import limits
-from psvopt.io.tables.formats.lines import Block, content
+from psvopt.io.tables.formats.lines import LineBlock, content
 from psvopt.io.tables.formats.text import Text, TextGrid
 from psvopt.io.tables.grid import Batch, Layout
 from psvopt.io.tables.notation import Notation
@@ -53,7 +54,7 @@ class LibsvmGrid(TextGrid):
     def _dialect(self) -> object:
         return self.text.encoding  # each value names its own column
 
-    def _blocks(self) -> Iterator[Block]:
+    def _blocks(self) -> Iterator[LineBlock]:
         with self.text.open() as reader:
             for block in reader.blocks():
                 filled = block.without(r"^[\s\x1a]*(?:#|$)")
@@ -74,14 +75,14 @@ def format_entries(label: str, values: Sequence[str], first_index: int = 1) -> s
 
 @dataclass(frozen=True)
 class _Entries:
-    block: Block
+    block: LineBlock
     labels: pa.Array
     pairs: pa.Array  # every index:value, split in two
     rows: Ints  # of each pair, in the block
     indices: Ints
 
     @classmethod
-    def of(cls, block: Block) -> "_Entries":
+    def of(cls, block: LineBlock) -> "_Entries":
         words = _words(block)
         labels, rest = pc.list_element(words, 0), pc.list_slice(words, 1)
         faulty = np.asarray(pc.match_substring_regex(labels, "[:,]"))
@@ -97,7 +98,8 @@ class _Entries:
         indices = np.asarray(numerals.cast(pa.float64()))
         cause = f"past the limit of {limits.MAX_FEATURES:,} features"
         _refuse(indices > limits.MAX_FEATURES, lines, entries, cause)
-        _refuse(_repeats(rows, indices), lines, entries, "whose index occurs twice on the line")
+        keys = rows * (limits.MAX_FEATURES + 1.0) + indices
+        _refuse(repeated(keys), lines, entries, "whose index occurs twice on the line")
         return cls(block, labels, pairs, rows, indices.astype(np.int64))
 
     def values(self) -> Floats:
@@ -107,19 +109,11 @@ class _Entries:
         return values
 
 
-def _words(block: Block, max_splits: int | None = None) -> pa.Array:
+def _words(block: LineBlock, max_splits: int | None = None) -> pa.Array:
     lines = block.lines
     if b"#" in content(lines).to_pybytes():
         lines = pc.replace_substring_regex(lines, "#.*", "")
     return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines), max_splits=max_splits)
-
-
-def _repeats(rows: Ints, indices: Floats) -> Mask:
-    keys = rows * (limits.MAX_FEATURES + 1.0) + indices
-    order = np.argsort(keys, kind="stable")
-    repeated = np.zeros(len(keys), bool)
-    repeated[order[1:]] = np.diff(keys[order]) == 0
-    return repeated
 
 
 def _refuse(faulty: Mask, lines: Ints, cells: pa.Array, cause: str) -> None:

@@ -16,20 +16,24 @@ _STARTS_DATA = np.array([bytes([code]).isalnum() or code in b"+-" for code in ra
 
 
 @dataclass(frozen=True)
-class Block:
+class LineBlock:
     """Whole lines, each with its ending, and their numbers from 1."""
 
     lines: pa.Array
     numbers: Ints
 
-    def without(self, pattern: str) -> "Block":
+    def without(self, pattern: str) -> "LineBlock":
         """Less the empty lines and comments that match. None starts like a word or a number."""
         first_bytes = np.frombuffer(self.lines.buffers()[2], np.uint8)[_offsets(self.lines)[:-1]]
         skipped = ~_STARTS_DATA[first_bytes]
         if skipped.any():
             suspects = self.lines.filter(skipped)
             skipped[skipped] = np.asarray(pc.match_substring_regex(suspects, pattern))
-        return Block(self.lines.filter(~skipped), self.numbers[~skipped]) if skipped.any() else self
+        return (
+            LineBlock(self.lines.filter(~skipped), self.numbers[~skipped])
+            if skipped.any()
+            else self
+        )
 
 
 class LineReader:
@@ -48,11 +52,11 @@ class LineReader:
             self._count += 1
             yield self._count, self._lines[self._position - 1].as_py()
 
-    def blocks(self, scale: int = 1) -> Iterator[Block]:
+    def blocks(self, scale: int = 1) -> Iterator[LineBlock]:
         while self._fill(scale * BLOCK_SIZE):
             lines, first = self._lines[self._position :], self._count + 1
             self._position, self._count = len(self._lines), self._count + len(lines)
-            yield Block(lines, np.arange(first, self._count + 1))
+            yield LineBlock(lines, np.arange(first, self._count + 1))
 
     def _fill(self, size: int) -> bool:
         """Have a line ready, unless the file is at its end."""

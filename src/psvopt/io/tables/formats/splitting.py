@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from psvopt.errors import InputError
-from psvopt.io.tables.formats.lines import Block, content
+from psvopt.io.tables.formats.lines import LineBlock, content
 from psvopt.io.tables.formats.text import is_row
 from psvopt.io.tables.grid import Batch
 from psvopt.io.tables.notation import could_be_number
@@ -24,7 +24,9 @@ _WIDEST_REGULAR = 2000  # PyArrow sets tens of kilobytes aside for each column
 _DELIMITERS = "\t;|,"  # a comma comes last, since it also occurs within numbers
 
 
-def split_regular(block: Block, delimiter: str, width: int, columns: Sequence[int]) -> Batch | None:
+def split_regular(
+    block: LineBlock, delimiter: str, width: int, columns: Sequence[int]
+) -> Batch | None:
     """The cells, if every line has exactly `width` of them and any quoting is plain."""
     if width > _WIDEST_REGULAR:
         return None

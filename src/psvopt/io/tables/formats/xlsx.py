@@ -66,7 +66,9 @@ def require_openpyxl() -> Any:
     try:
         import openpyxl
     except ImportError:
-        raise InputError(".xlsx files need openpyxl: pip install 'psvopt[all]'") from None
+        raise InputError(
+            ".xlsx files need openpyxl: install it, or psvopt with the extra `all`"
+        ) from None
     return openpyxl
 
 

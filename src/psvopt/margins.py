@@ -4,7 +4,7 @@ An optimum for some rows is the optimum for all, if no other row lies inside its
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,8 +13,11 @@ from psvopt.arrays import Floats, Ints, middle
 from psvopt.backends import Backend
 from psvopt.class_pairs import ClassPair
 from psvopt.decimals import differences
+from psvopt.duplicates import distinct
 from psvopt.errors import UnprovedError
-from psvopt.kernels import Kernel, factor, require_room_for_factor
+from psvopt.grams import factor, require_room_for_factor
+from psvopt.kernels import Kernel
+from psvopt.solving.caller import Deadline
 from psvopt.solving.result import Result
 from psvopt.solving.solve import solve
 from psvopt.training import kernel_sums
@@ -40,13 +43,14 @@ class PairProblem:
     pair: ClassPair
     kernel: Kernel
     penalties: Floats | None  # one for each row, or None for the hard margin
-    backend: str | Backend
+    backend: str | Backend = "auto"
+    deadline: Deadline = field(default_factory=Deadline)
 
     def solve(self, rows: Ints) -> Optimum:
         """Start with `rows`, and add those that the answer does not suit."""
         while True:
             optimum, planned = self._solve_on(rows)
-            margins = self.pair.signs * self._scores(optimum)
+            margins = self.pair.signs * self.scores(optimum, self.pair.X)
             if not (abs(margins[rows] - planned) <= _MOST_DRIFT * (1 + abs(planned))).all():
                 raise UnprovedError(
                     f"with {self.kernel.title}, rounding swamps the margin of the classes "
@@ -58,6 +62,14 @@ class PairProblem:
             worst = np.argsort(margins[inside])[: max(_LEAST_ADDED, len(rows) // 2)]
             rows = np.union1d(rows, inside[worst])
 
+    def scores(self, optimum: Optimum, X: Floats) -> Floats:
+        """The decision function, which is positive for the pair's second class."""
+        if optimum.normal is not None:
+            return X @ optimum.normal + optimum.intercept
+        used = optimum.coefficients != 0
+        vectors = self.pair.X[optimum.rows[used]]
+        return kernel_sums(self.kernel, X, vectors, optimum.coefficients[used]) + optimum.intercept
+
     def _solve_on(self, rows: Ints) -> tuple[Optimum, Floats]:
         """The optimum for these rows, and their margins in the QP."""
         features, to_user = self._features(self.pair.X[rows])
@@ -66,7 +78,7 @@ class PairProblem:
             problem = formulations.hard_margin(features, signs)
         else:
             problem = formulations.soft_margin(features, signs, self.penalties[rows])
-        result = solve(problem, self.backend)
+        result = solve(problem, self.backend, self._time_limit())
         if result.status != "optimal":
             hint = "; if the margin is too narrow for floats, give C" * (self.penalties is None)
             raise UnprovedError(
@@ -97,12 +109,10 @@ class PairProblem:
 
         return features, to_user
 
-    def _scores(self, optimum: Optimum) -> Floats:
-        X, used = self.pair.X, optimum.coefficients != 0
-        if optimum.normal is not None:
-            return X @ optimum.normal + optimum.intercept
-        vectors = X[optimum.rows[used]]
-        return kernel_sums(self.kernel, X, vectors, optimum.coefficients[used]) + optimum.intercept
+    def _time_limit(self) -> float | None:
+        if self.deadline.passed():
+            raise UnprovedError(f"time ran out for the classes {self._names()}")
+        return self.deadline.remaining()
 
     def _names(self) -> str:
         return " and ".join(map(repr, self.pair.labels))
@@ -111,7 +121,7 @@ class PairProblem:
 def _turned(F: Floats) -> Floats:
     """Another factor of the same matrix, without the tiny columns that solvers stumble on."""
     size = F.shape[1]
-    distinct, copies = np.unique(F, axis=0, return_inverse=True)  # equal rows must stay equal
+    first, copies = distinct(F)  # equal rows must stay equal
     rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(size, size)))[0]
-    turned: Floats = (distinct @ rotation)[copies.ravel()]
+    turned: Floats = (F[first] @ rotation)[copies]
     return turned

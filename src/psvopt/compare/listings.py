@@ -17,13 +17,13 @@ LEGEND = (
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-class Table(NamedTuple):
+class Listing(NamedTuple):
     headings: tuple[str, ...]
     rows: list[tuple[str, ...]]
     numeric: range  # the columns to align on the right
 
 
-def cell_table(cells: Sequence[Cell]) -> Table:
+def cell_table(cells: Sequence[Cell]) -> Listing:
     headings = ("model", "backend", "claim", "proof", "status", "objective", "residual")
     rows = [
         (
@@ -34,10 +34,10 @@ def cell_table(cells: Sequence[Cell]) -> Table:
         )
         for c in cells
     ]
-    return Table((*headings, "solve ms", "recover ms", "check ms", "note"), rows, range(5, 10))
+    return Listing((*headings, "solve ms", "recover ms", "check ms", "note"), rows, range(5, 10))
 
 
-def summary_table(summary: dict[str, Summary]) -> Table:
+def summary_table(summary: dict[str, Summary]) -> Listing:
     headings = ("backend", "proved", "held", "recovered", "unproved", "wrong claims")
     rows = [
         (
@@ -47,7 +47,7 @@ def summary_table(summary: dict[str, Summary]) -> Table:
         )
         for name, s in summary.items()
     ]
-    return Table((*headings, "solver ms", "check ms", "ratio"), rows, range(1, 9))
+    return Listing((*headings, "solver ms", "check ms", "ratio"), rows, range(1, 9))
 
 
 def as_text(cells: Sequence[Cell], summary: dict[str, Summary], alerts: list[str]) -> str:
@@ -73,7 +73,7 @@ def _inert(value: Any) -> Any:
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
-def aligned(table: Table) -> list[str]:
+def aligned(table: Listing) -> list[str]:
     rows = [table.headings, *table.rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     formats = [f"{'>' if j in table.numeric else '<'}{width}" for j, width in enumerate(widths)]

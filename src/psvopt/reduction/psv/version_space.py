@@ -13,7 +13,7 @@ from psvopt.solving.batch import solve_many
 _CUTOFF = 1 + 1e-11
 
 
-class Region:
+class VersionSpace:
     def __init__(self, pair: Pair, members: Ints) -> None:
         self.pair, self.members = pair, members
         features = pair.features(members)

@@ -1,0 +1,55 @@
+"""Spreading work over threads."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from numbers import Integral
+from typing import TypeVar
+
+from psvopt.errors import InputError
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """None and -1 mean every core, -2 all but one, and so on."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise InputError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
+    if n_jobs is not None and n_jobs > 0:
+        return n_jobs
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, (cores or 1) + 1 + (n_jobs or -1))
+
+
+def in_threads(
+    work: Callable[[_Item], _Result],
+    items: Sequence[_Item],
+    threads: int,
+    cancel: Callable[[], None] = lambda: None,
+) -> list[_Result]:
+    """The results in order. On Ctrl-C, `cancel` tells the items under way to stop."""
+    if threads == 1 or len(items) < 2:
+        return [work(item) for item in items]
+    waiting, results = deque(enumerate(items)), {}
+
+    def take_turns() -> None:
+        while True:
+            try:
+                position, item = waiting.popleft()
+            except IndexError:
+                return
+            results[position] = work(item)
+
+    # The caller works too: if it slept, its helpers would often start on one core and stay there.
+    with ThreadPoolExecutor(threads - 1) as pool:
+        try:
+            helpers = [pool.submit(take_turns) for _ in range(min(threads, len(items)) - 1)]
+            take_turns()
+            for helper in helpers:
+                helper.result()
+        finally:
+            waiting.clear()
+            cancel()
+    return [results[position] for position in range(len(items))]
