@@ -11,7 +11,7 @@ from psvopt.arrays import Floats, Ints, as_floats, require_finite
 from psvopt.errors import InputError
 
 MOST_DENSE_BYTES = 8 * 2**30
-_FLOATS_HOLD_WHOLES_BELOW = 2.0**53
+FLOATS_HOLD_WHOLES_BELOW = 2.0**53
 
 
 @dataclass(frozen=True)
@@ -56,15 +56,15 @@ def as_rows(X: Any, what: str = "X") -> Floats:
     if not rows.shape[1]:
         raise InputError(f"{what} has no columns")
     require_finite(rows, what, getattr(X, "columns", None))
-    _require_unrounded(X, rows, what)
+    require_unrounded(X, rows, what)
     return np.ascontiguousarray(rows)
 
 
-def _require_unrounded(X: Any, rows: Floats, what: str) -> None:
+def require_unrounded(X: Any, rows: Floats, what: str) -> None:
     """Rounding would merge distinct rows, such as timestamps in nanoseconds."""
-    if rows is X or max(rows.max(), -rows.min()) < _FLOATS_HOLD_WHOLES_BELOW:
+    if rows is X or max(rows.max(), -rows.min()) < FLOATS_HOLD_WHOLES_BELOW:
         return
-    large = np.flatnonzero(abs(rows).max(axis=0) >= _FLOATS_HOLD_WHOLES_BELOW)
+    large = np.flatnonzero(abs(rows).max(axis=0) >= FLOATS_HOLD_WHOLES_BELOW)
     table = X.toarray() if sparse.issparse(X) else X
     given = table.astype(object).to_numpy() if hasattr(X, "iloc") else np.array(table, object)
     for (i, k), value in np.ndenumerate(given[:, large]):

@@ -1,4 +1,5 @@
 import gzip
+import io
 import json
 import os
 import subprocess
@@ -143,3 +144,10 @@ heavy = "numpy", "numba", "highspy", "ortools", "clarabel", "pyomo", "sklearn", 
 sys.exit(" ".join(name for name in heavy if name in sys.modules) or 0)
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_a_label_that_the_terminal_cannot_show_is_spelled_out(tmp_path, monkeypatch):
+    (tmp_path / "data.csv").write_text("x,kind\n0,\N{GREEK SMALL LETTER PI}\n1,b\n", "utf-8")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert main(["reduce", str(tmp_path / "data.csv")]) == 0
+    assert rb"(b, \u03c0)" in sys.stdout.buffer.getvalue()

@@ -95,6 +95,7 @@ def test_later_changes_to_an_array_do_not_reach_the_model():
         (lambda m, x: m.require(np.cumsum(x) <= 1), "numpy.cumsum"),
         (lambda m, x: m.require(pd.DataFrame(A) @ x <= 1), "to_numpy"),
         (lambda m, x: m.minimize(pd.Series([1, 2, 3]) @ x), "to_numpy"),
+        (lambda m, x: m.require(A.dot(x).sum() <= 1), "write A @ x"),
         (lambda m, x: psvopt.solve(psvopt.Problem([0]))[x], "another model"),
         (lambda m, x: m.minimize(x), "scalar"),
         (lambda m, x: m.maximize(psvopt.sum_squares(x)), "not convex"),

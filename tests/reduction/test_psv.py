@@ -257,6 +257,7 @@ def test_progress_reaches_the_end():
         ([[0, 1], [2]], [0, 1], {}, "row 1 has 1 values"),
         (np.array(LINE) + 2**60, [0, 0, 1, 1], {}, "row 1, column 0, which a float cannot hold"),
         (pd.DataFrame({"a": [0.5, 1], "t": [2**60, 2**60 + 1]}), [0, 1], {}, "row 1, column 1"),
+        (np.array(LINE) * 1e-310, [0, 0, 1, 1], {}, "too small or too large"),
         ([0, 1], [0, 1], {}, "two dimensions"),
         (LINE, [0, 1], {}, "4 rows, but y has 2"),
         ([], [], {}, "no rows"),

@@ -5,6 +5,7 @@ inside `run`, so that ``--help`` loads no solver.
 """
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -28,6 +29,8 @@ _EXIT_STATUS = "Exit status: 0 for a proved answer, 1 for none, 2 for bad input.
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack the letters of a label
+        sys.stdout.reconfigure(errors="backslashreplace")
     args = _parser().parse_args(argv)
     try:
         with warnings.catch_warnings():

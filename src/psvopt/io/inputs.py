@@ -33,6 +33,8 @@ class InputFile:
             if sys.stdin is None or sys.stdin.isatty():
                 raise InputError("nothing is piped in")
             self._store(sys.stdin.buffer)
+        elif self._stored.is_dir():
+            raise InputError("this is a folder. Name the files in it")
         elif not self._stored.is_file():
             with self._stored.open("rb") as pipe:
                 self._store(pipe)

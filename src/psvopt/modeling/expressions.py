@@ -36,8 +36,13 @@ class Expression:
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         # pandas' @ hands nothing over, and would fail on the shape of the box.
-        if sys._getframe(1).f_code.co_qualname in ("DataFrame.dot", "Series.dot"):
+        caller = sys._getframe(1)
+        if caller.f_code.co_qualname in ("DataFrame.dot", "Series.dot"):
             raise InputError("pandas cannot multiply an expression: write frame.to_numpy() @ x")
+        # Nor does ndarray.dot, which would take a whole vector for one number.
+        package = caller.f_globals.get("__name__", "").partition(".")[0]
+        if not self._scalar and package not in ("scipy", "pandas", "psvopt"):
+            raise InputError("a vector expression is no array: write A @ x, not A.dot(x)")
         # SciPy hands its operators over only to what converts to an opaque scalar.
         box = np.empty((), dtype=object)
         box[()] = self

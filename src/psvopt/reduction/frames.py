@@ -4,6 +4,7 @@ import numpy as np
 from scipy.linalg import qr, solve_triangular
 
 from psvopt.arrays import Floats, Ints, middle
+from psvopt.errors import InputError
 from psvopt.proofs.rows.spans import Span, typical_sizes
 
 _NULL = 1e-13
@@ -32,6 +33,13 @@ def whitening(rows: Floats) -> tuple[Floats, Floats]:
     spread = np.vstack([weights[:, None] * (scaled - shift), 1e-12 * np.eye(len(units))])
     R = np.asarray(np.linalg.qr(spread, mode="r")) / np.linalg.norm(weights)
     return rows[0] - moved[0] + shift * units, np.triu(np.linalg.inv(R)) / units[:, None]
+
+
+def workable(whitened: Floats) -> Floats:
+    """Refuse rows at the very ends of the range of floats, which no frame makes round."""
+    if not np.isfinite(whitened).all():
+        raise InputError("the features are too small or too large to work on in floats: scale them")
+    return whitened
 
 
 def _span_of(X: Floats, sample: Ints, least_rank: int) -> Span:

@@ -10,7 +10,7 @@ from psvopt.class_pairs import first_count
 from psvopt.proofs.certificates import Optimal, rounded
 from psvopt.proofs.rows import screens
 from psvopt.proofs.rows.pair import Pair
-from psvopt.reduction.frames import find_span, whitening
+from psvopt.reduction.frames import find_span, whitening, workable
 from psvopt.reduction.settings import Settings
 from psvopt.solving.batch import solve_many
 from psvopt.solving.proving import prove
@@ -29,7 +29,7 @@ class Hull:
         self.pair, self.members, self.settings = pair, members, settings
         features = pair.features(members)
         self._centre, self._transform = features.mean(axis=0), whitening(features)[1]
-        self.points = self._moved(members)
+        self.points = workable(self._moved(members))
         self._problem = formulations.hull_test(self.points)
 
     def lowest(self, points: Floats, cutoff: float = _CUTOFF) -> Claims:

@@ -63,7 +63,7 @@ def test_arff_with_quotes_comments_and_sparse_rows(read, small_blocks):
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_parquet_from_pandas_leaves_out_the_index(read, pack):
-    frame = pd.DataFrame({"a": [0.1, None, 3], "b": [1, 2, 2**60 + 1], "y": list("uvu")})
+    frame = pd.DataFrame({"a": [0.1, None, 3], "b": [1, 2, 2**60], "y": list("uvu")})
     frame["c"] = pd.Categorical(["7", "8", "8"])
     table = read(pack(frame.set_axis([9, 4, 6]).to_parquet()), label="y", drop_missing=True)
     assert table.X.tolist() == [[0.1, 1, 1, 0], [3, 2.0**60, 0, 1]]
@@ -134,3 +134,41 @@ BROKEN = {
 def test_a_broken_file_is_refused(read, message):
     with pytest.raises(InputError, match=message):
         read(BROKEN[message])
+
+
+STAMPS = np.array([1_700_000_000_123_456_000, 1_700_000_000_123_456_001])
+
+
+@pytest.mark.parametrize(
+    "content_of",
+    [
+        lambda a, b: f"t,y\n{a},p\n{b},q\n",
+        lambda a, b: f"1 1:{a}\n2 1:{b}\n",
+        lambda a, b: pd.DataFrame({"t": [a, b], "y": [1, 2]}).to_parquet(),
+        lambda a, b: npz(t=[a, b], y=[1, 2]),
+        lambda a, b: npz(X=[[a], [b]], y=[1, 2]),
+    ],
+)
+def test_a_whole_number_is_never_rounded(read, content_of):
+    with pytest.raises(InputError, match=f"{STAMPS[1]}.*which a float cannot hold"):
+        read(content_of(2**60, STAMPS[1]))
+    assert read(content_of(2**60, -(2**62))).X.tolist() == [[2**60], [-(2**62)]]
+
+
+def test_large_numbers_as_floats_print_are_read(read):
+    table = read(f"t,y\n{STAMPS[0]},p\n1.000000000000000123e+30,q\n")
+    assert table.X.tolist() == [[1.700000000123456e18], [1.000000000000000123e30]]
+
+
+def test_npz_with_records_or_a_row_of_labels(read):
+    records = np.array([(1.5, "a"), (2.5, "b")], [("width", float), ("kind", "U1")])
+    for content in (npz(table=records), npz(X=[[1.5], [2.5]], y=[["a", "b"]])):
+        table = read(content)
+        assert (table.X.tolist(), table.y.tolist()) == ([[1.5], [2.5]], ["a", "b"])
+
+
+def test_parquet_with_decimal_commas_as_text(read):
+    content = pd.DataFrame({"x": ["0,5", "1,25"], "y": [1, 2]}).to_parquet()
+    with pytest.raises(InputError, match="--decimal"):
+        read(content)
+    assert read(content, decimal=",").X.tolist() == [[0.5], [1.25]]

@@ -1,7 +1,7 @@
 """How a file writes numbers and missing values."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from psvopt.arrays import Floats, Mask
 from psvopt.errors import InputError
+from psvopt.samples import FLOATS_HOLD_WHOLES_BELOW
 
 MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "?", "nan", "NaN", "NAN", "null", "NULL", "\\N")
 # Among words these may be categories; among numbers they can only be gaps.
@@ -62,6 +63,18 @@ class Notation:
         values[numeric] = self._standard(cells.filter(numeric)).cast(pa.float64())
         return values, ~(numeric | absent)
 
+    def first_rounded(self, cells: pa.Array, values: Floats) -> int | None:
+        """The first whole number that its float is not, either exactly or as it prints.
+
+        Rounding would merge distinct rows, such as timestamps in nanoseconds.
+        """
+        large = np.flatnonzero((abs(values) >= FLOATS_HOLD_WHOLES_BELOW) & np.isfinite(values))
+        for position, cell in zip(large.tolist(), cells.take(large).to_pylist(), strict=True):
+            value, is_whole = float(values[position]), not re.search(f"[eE{self.decimal}]", cell)
+            if is_whole and self.number(cell) not in (Decimal(value), Decimal(repr(value))):
+                return position
+        return None
+
     def _standard(self, numbers: pa.Array) -> pa.Array:
         """Numbers with a decimal point and no separators."""
         if not len(numbers):
@@ -97,13 +110,16 @@ def could_be_number(cell: str) -> bool:
 
 
 def detect_notation(
-    cells: Iterable[tuple[int, str]], decimal: str | None, delimiter: str
+    cells: Iterable[tuple[int, int, str]],
+    decimal: str | None,
+    delimiter: str,
+    place: Callable[[int, int], str],
 ) -> Notation:
-    """The notation that the cells of a sample, each with its line, leave no doubt about."""
+    """The notation that a sample leaves no doubt about. Each cell follows its line and column."""
     if decimal:
         return Notation(decimal, grouped=True)
     votes, grouped, doubtful = {".": 0, ",": 0}, False, None
-    for line, cell in cells:
+    for line, column, cell in cells:
         if "," not in cell and "." not in cell:
             continue
         point, comma = _POINT.reads(cell), _COMMA.reads(cell)
@@ -111,10 +127,10 @@ def detect_notation(
             votes["." if point else ","] += 1
             grouped |= "," in cell and "." in cell
         elif point and ("," in cell or delimiter == ";"):
-            doubtful = doubtful or (line, cell.strip())
+            doubtful = doubtful or (place(line, column), cell.strip())
     if doubtful and not any(votes.values()):
         raise InputError(
-            f"line {doubtful[0]} has {doubtful[1]!r}, whose mark may be decimal or separate "
+            f"{doubtful[0]} has {doubtful[1]!r}, whose mark may be decimal or separate "
             "thousands. Name the decimal mark with --decimal . or --decimal ,"
         )
     return Notation("," if votes[","] > votes["."] else ".", grouped)

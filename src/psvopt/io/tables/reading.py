@@ -57,7 +57,9 @@ class Table:
         if layout.notation.decimal == ",":
             facts.append("decimal commas")
         facts += [
-            f"column {j} left out ({why})" for j, why in layout.unused.items() if j not in used
+            f"{layout.mention(j)} left out ({why})"
+            for j, why in layout.unused.items()
+            if j not in used
         ]
         if self.dropped:
             facts.append(f"{_count(self.dropped, 'row')} dropped for missing values")

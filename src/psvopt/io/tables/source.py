@@ -20,6 +20,7 @@ from psvopt.io.tables.grid import Batch, Grid
 from psvopt.io.tables.labels import MISSING, UNWANTED, Labels, find_labels
 from psvopt.io.tables.selection import Selection
 from psvopt.io.tables.survey import survey
+from psvopt.samples import FLOATS_HOLD_WHOLES_BELOW
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,20 @@ class Source:
             if words.any():
                 row, k = np.argwhere(words.reshape(len(written), -1).T)[0]
                 raise self._stray_word(batch, row, self.numeric[written[k]])
+        self._require_unrounded(batch, numbers)
         return numbers
+
+    def _require_unrounded(self, batch: Batch, numbers: Floats) -> None:
+        is_large = abs(numbers) >= FLOATS_HOLD_WHOLES_BELOW
+        for k in np.flatnonzero(is_large.any(axis=0)) if is_large.any() else ():
+            column, notation = self.numeric[k], self.grid.layout.notation
+            if pa.types.is_floating(batch.column(column).type):
+                continue
+            if (row := notation.first_rounded(batch.text(column), numbers[:, k])) is not None:
+                raise InputError(
+                    f"{self._cell(batch, row, column)}, which a float cannot hold. Subtract an "
+                    f"offset from the column, or leave it out with --ignore {column}"
+                )
 
     def _assemble(self, numbers: Floats, codes: dict[int, Ints], rows: Ints) -> Floats:
         if not codes:

@@ -6,7 +6,7 @@ from psvopt import formulations
 from psvopt.arrays import Floats, Ints
 from psvopt.backends import Outcome
 from psvopt.proofs.rows.pair import Pair
-from psvopt.reduction.frames import whitening
+from psvopt.reduction.frames import whitening, workable
 from psvopt.reduction.settings import Settings
 from psvopt.solving.batch import solve_many
 
@@ -18,7 +18,8 @@ class VersionSpace:
         self.pair, self.members = pair, members
         features = pair.features(members)
         self._centre, self._transform = whitening(features)
-        self._problem = formulations.version_space(self._whitened(features), pair.signs[members])
+        points = workable(self._whitened(features))
+        self._problem = formulations.version_space(points, pair.signs[members])
 
     def test(self, rows: Ints, settings: Settings) -> tuple[Ints, Ints, Floats]:
         """Minimise each row's own constraint. Return the outcomes, and leads for both proofs.

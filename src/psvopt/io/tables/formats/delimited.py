@@ -45,8 +45,10 @@ class DelimitedGrid(TextGrid):
         self.top_lines = data[0].line - 1
         if self.layout.names is None and selection.header is None:
             self.layout.names = self._commented_names(dict(lines).get(self.top_lines, ""))
-        cells = ((line, cell) for line, cells in data for cell in cells)
-        self.layout.notation = detect_notation(cells, selection.decimal, self.delimiter)
+        cells = (
+            (line, *cell) for line, cells in data for cell in enumerate(cells[: self.layout.width])
+        )
+        self.layout.notation = detect_notation(cells, selection.decimal, self.delimiter, self.place)
         self.title = _TITLES.get(self.delimiter, f"CSV with {self.delimiter!r}")
         self.layout.notes += ["a header" if self.layout.names else "no header", *text.notes]
 

@@ -106,6 +106,9 @@ class _Entries:
         cells = pc.list_element(self.pairs, 1)
         values, words = Notation().parse(cells)
         _refuse(words, self.block.numbers[self.rows], cells, "which is not a number")
+        if (first := Notation().first_rounded(cells, values)) is not None:
+            line, cell = self.block.numbers[self.rows[first]], cells[first].as_py()
+            raise InputError(f"line {line} has {cell[:60]!r}, which a float cannot hold")
         return values
 
 

@@ -14,6 +14,7 @@ from psvopt.io.inputs import InputFile
 from psvopt.io.tables import limits
 from psvopt.io.tables.columns import listed
 from psvopt.io.tables.grid import Batch, Grid, Layout
+from psvopt.samples import require_unrounded
 
 _MATRIX_NAMES = ("x", "data", "features")
 _LABEL_NAMES = ("y", "label", "labels", "target", "class")
@@ -28,19 +29,24 @@ class NpzGrid(Grid):
         self.file = file
         self._arrays = _load(file)
         key, self._matrix = self._find_matrix()
-        width = self._matrix.shape[1]
-        vectors = {
+        count, width = self._matrix.shape
+        by_row = {
             name: array.ravel()
             for name, array in self._arrays.items()
             if name not in (key, "feature_names", "target_names")
-            and array.shape in ((len(self._matrix),), (len(self._matrix), 1))
+            and array.shape in ((count,), (count, 1), (1, count))
+        }
+        vectors = {
+            field or name: array[field] if field else array
+            for name, array in by_row.items()
+            for field in array.dtype.names or [""]
         }
         label = next((name for name in vectors if name.lower() in _LABEL_NAMES), None)
         others = [name for name in self._arrays if name not in (key, "feature_names")]
         if key and others and not label and (len(vectors) != 1 or len(others) != 1):
             raise InputError(f"no array y has a label for each row of {key}: {self._shapes()}")
         self._vectors = dict(enumerate(vectors.values(), width))
-        self._by_row = {key, *vectors}
+        self._by_row = {key, *by_row}
         names = self._matrix_names(key) + list(vectors)
         self.layout = Layout(len(names), names, numeric=set(range(width)))
         if label and key:
@@ -59,7 +65,9 @@ class NpzGrid(Grid):
     def copy(self, batches: Iterable[Batch], stream: IO[bytes]) -> None:
         rows = np.concatenate([np.zeros(0, np.int64), *(batch.lines for batch in batches)])
         kept: dict[str, Any] = {
-            name: array[rows] if name in self._by_row else array
+            name: array.take(rows, array.shape.index(len(self._matrix)))
+            if name in self._by_row
+            else array
             for name, array in self._arrays.items()
         }
         np.savez_compressed(stream, **kept)
@@ -71,7 +79,7 @@ class NpzGrid(Grid):
         keys = [name for name, array in self._arrays.items() if array.ndim == 2]
         keys = [name for name in keys if name.lower() in _MATRIX_NAMES] or keys
         if len(keys) > 1:
-            keys = [name for name in keys if self._arrays[name].shape[1] > 1]
+            keys = [name for name in keys if min(self._arrays[name].shape) > 1]
         shapes = {array.shape for array in self._arrays.values()}
         if not keys and len(shapes) == 1 and len(shape := shapes.pop()) == 1:
             return "", np.empty((shape[0], 0))
@@ -81,6 +89,8 @@ class NpzGrid(Grid):
         if matrix.dtype.kind not in "biuf":
             raise InputError(f"{keys[0]} must hold real numbers, not {matrix.dtype}")
         limits.check_features(matrix.shape[1], keys[0])
+        if matrix.dtype.kind in "iu" and matrix.size:
+            require_unrounded(matrix, matrix.astype(np.float64), keys[0])
         return keys[0], matrix
 
     def _matrix_names(self, key: str) -> list[str]:

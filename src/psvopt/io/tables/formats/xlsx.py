@@ -37,8 +37,11 @@ class XlsxGrid(Grid):
         sample = [self._row(line, width, ".") for line in lines[:SAMPLE_ROWS]]
         self.layout, data = find_layout(sample, selection)
         self._lines = np.array(lines[len(sample) - len(data) :], np.int64)
-        typed = ((n, v) for n, _ in data for v in self._values[n] if isinstance(v, str))
-        self.layout.notation = detect_notation(typed, selection.decimal, "")
+        cells = (
+            (n, *cell) for n, _ in data for cell in enumerate(self._values[n][: self.layout.width])
+        )
+        typed = (cell for cell in cells if isinstance(cell[2], str))
+        self.layout.notation = detect_notation(typed, selection.decimal, "", self.place)
         self.layout.notes.append("a header" if self.layout.names else "no header")
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
