@@ -1,5 +1,7 @@
 """Gram matrices: whether one is valid and fits in memory, and its factor."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from psvopt.arrays import EPSILON, Floats, slices
@@ -9,6 +11,7 @@ from psvopt.samples import MOST_DENSE_BYTES
 
 _SINGLE_PRECISION = 2e-7  # a Gram matrix may have been stored in float32
 _COPIES_TO_FACTOR = 4
+_CLEAR_GAP = 1e3
 
 
 def require_square(K: Floats) -> None:
@@ -55,20 +58,25 @@ def require_plausible(K: Floats, step: int) -> None:
     require_semidefinite(K[::step, ::step])
 
 
-def factor(K: Floats) -> Floats:
-    """`F` with ``F @ F.T == K`` and orthogonal columns, as many as the numerical rank, at least 1.
+class Factor(NamedTuple):
+    """``rows @ rows.T`` is the matrix. The columns are orthogonal, and there is at least one."""
 
-    Equal rows of `K` get equal rows of `F`.
-    """
+    rows: Floats
+    has_clear_rank: bool  # its least eigenvalue stands far above those that were taken for zero
+
+
+def factor(K: Floats) -> Factor:
+    """With as many columns as the numerical rank. Equal rows of `K` get equal rows."""
     require_room_for_factor(len(K))
     require_semidefinite(K)
     values, vectors = np.linalg.eigh(K)
     # A negative eigenvalue is rounding, and shows how large a positive one may be by chance.
-    real = values > max(len(K) * EPSILON * values[-1], -4 * values[0], 0)
+    noise = max(len(K) * EPSILON * values[-1], -4 * values[0], 0)
+    real = values > noise
     if not real.any():
-        return np.zeros((len(K), 1))
+        return Factor(np.zeros((len(K), 1)), True)
     F = (vectors[:, real] * np.sqrt(values[real]))[:, ::-1]
-    return F[first_copies(K)]
+    return Factor(F[first_copies(K)], bool(values[real][0] > _CLEAR_GAP * noise))
 
 
 def _require_symmetric(K: Floats) -> None:

@@ -3,8 +3,9 @@
 An optimum for some rows is the optimum for all, if no other row lies inside its margin.
 """
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from psvopt.training import kernel_sums
 _ROUNDING = 1e-9  # of a margin, which is 1
 _MOST_DRIFT = 1e-4  # between the margins of the QP and those that predictions will have
 _LEAST_ADDED = 100
+_FLAT = 1e-14  # a slope that only the rounding of the penalties keeps from zero
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class PairProblem:
                 )
             inside = np.setdiff1d(np.flatnonzero(margins < 1 - _ROUNDING), rows)
             if not len(inside):
-                return optimum
+                return self._centred(optimum, margins)
             worst = np.argsort(margins[inside])[: max(_LEAST_ADDED, len(rows) // 2)]
             rows = np.union1d(rows, inside[worst])
 
@@ -69,6 +71,23 @@ class PairProblem:
         used = optimum.coefficients != 0
         vectors = self.pair.X[optimum.rows[used]]
         return kernel_sums(self.kernel, X, vectors, optimum.coefficients[used]) + optimum.intercept
+
+    def _centred(self, optimum: Optimum, margins: Floats) -> Optimum:
+        """If a whole interval of intercepts is optimal, take its middle, as `SVC` does.
+
+        The cost of slack is piecewise linear in the intercept. Its slope starts at minus the
+        penalties of the positive rows, and rises by a row's penalty where its margin passes 1.
+        """
+        if self.penalties is None:
+            return optimum
+        bends = self.pair.signs * (1 - margins)
+        order = np.argsort(bends)
+        positive = math.fsum(self.penalties[self.pair.signs > 0])
+        last = int(abs(np.cumsum(self.penalties[order])[:-1] - positive).argmin())
+        if abs(math.fsum(self.penalties[order[: last + 1]]) - positive) > _FLAT * positive:
+            return optimum
+        shift = float(bends[order[last : last + 2]].mean())
+        return replace(optimum, intercept=optimum.intercept + shift)
 
     def _solve_on(self, rows: Ints) -> tuple[Optimum, Floats]:
         """The optimum for these rows, and their margins in the QP."""
@@ -96,7 +115,7 @@ class PairProblem:
         is_linear = self.kernel.name == "linear"
         if not is_linear:
             require_room_for_factor(len(X))
-            X = _turned(factor(self.kernel.gram(X)))
+            X = _turned(factor(self.kernel.gram(X)).rows)
         origin = middle(X)
         features, basis = differences(X, origin), None
         if is_linear and X.shape[1] > len(X):  # the normal lies in the span of the rows

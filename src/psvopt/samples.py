@@ -43,7 +43,7 @@ def as_rows(X: Any, what: str = "X") -> Floats:
     if sparse.issparse(X) and 8 * np.prod(X.shape, dtype=float) > MOST_DENSE_BYTES:
         raise InputError(
             f"{what}, of shape {X.shape}, would take more than {MOST_DENSE_BYTES >> 30} GiB as a "
-            "dense array, which the LPs need"
+            "dense array. Leave out the features that are seldom used, or train ReducedSVC on it"
         )
     rows = as_floats(X, what)
     if rows.ndim and not len(rows):

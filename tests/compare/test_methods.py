@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.svm import SVC
 
@@ -58,3 +59,17 @@ def test_a_method_that_does_not_fit_is_noted_and_the_rest_go_on():
 def test_bad_input_is_refused(options, cause):
     with pytest.raises(psvopt.InputError, match=cause):
         psvopt.compare_methods(*slab(40, 2), **options)
+
+
+def test_a_test_set_must_have_the_columns_in_their_order():
+    X, y = slab(100, 2)
+    frame = pd.DataFrame(X, columns=["a", "b"])
+    with pytest.raises(psvopt.InputError, match="are b, a, but those of X a, b"):
+        psvopt.compare_methods(frame, y, "psv", test=(frame[["b", "a"]], y))
+
+
+def test_a_lossless_method_that_does_worse_is_explained():
+    X, y = slab(200, 3)
+    assert "large C" in psvopt.compare_methods(X, y, "psv")["psv"].note
+    exact = psvopt.compare_methods(X, y, C=1e6, exact=True)
+    assert [it.name for it in exact if it.lossless and not it.note] == ["psv", "minimal", "hull"]

@@ -61,3 +61,37 @@ def test_probabilities_are_calibrated_on_all_rows():
     assert not hasattr(ReducedSVC(), "predict_proba")
     odds = ReducedSVC(probability=True).fit(X, Y).predict_proba(X)
     assert odds.mean(axis=0) == pytest.approx(np.bincount(CODES) / len(Y), abs=0.02)
+
+
+def test_wide_sparse_rows_are_never_made_dense():
+    rows = sparse.hstack([sparse.csr_matrix(X), sparse.csr_matrix((len(X), 2**22))], "csr")
+    ours, theirs = (kind(class_weight="balanced").fit(rows, Y) for kind in (ReducedSVC, SVC))
+    assert np.array_equal(ours.support_, theirs.support_)
+    assert np.array_equal(ours.decision_function(rows), theirs.decision_function(rows))
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "precomputed"])
+def test_probabilities_with_a_class_of_one_row_or_of_no_weight(kernel):
+    rows, labels = rbf_kernel(X[:90]) if kernel == "precomputed" else X[:90], ["d", *Y[1:90]]
+    model = ReducedSVC(kernel=kernel, probability=True)
+    assert model.fit(rows, labels).predict_proba(rows).shape == (90, 4)
+    model.fit(rows, labels, sample_weight=np.arange(90) > 0)
+    assert model.classes_.tolist() == ["a", "b", "c"]
+    assert (model.classes_[model.predict_proba(rows).argmax(axis=1)] == labels).mean() > 0.8
+
+
+def test_a_hard_margin_method_warns_of_a_soft_margin(recwarn):
+    rows, labels = blobs(300, 2)
+    ReducedSVC("psv", C=1e4, kernel="linear").fit(rows, labels)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="the margin is soft"):
+        ReducedSVC("psv", C=1e-4, kernel="linear").fit(rows, labels)
+
+
+@pytest.mark.parametrize(
+    ("method", "kernel", "message"), [("psv", "rbf", "by theorem"), ("relabel", "linear", "band")]
+)
+def test_a_kernel_that_defeats_the_method_is_named_at_the_users_line(method, kernel, message):
+    with pytest.warns(UserWarning, match=message) as caught:
+        ReducedSVC(method, kernel=kernel).fit(X, Y)
+    assert caught[0].filename == __file__

@@ -122,3 +122,31 @@ def test_frames_sparse_rows_pickles_and_a_grid_search():
 def test_bad_parameters(options, message):
     with pytest.raises(psvopt.InputError, match=message):
         SVM(**options).fit(*blobs(30, 2))
+
+
+@pytest.mark.parametrize("backend", ["clarabel", "highs"])
+def test_an_interval_of_intercepts_gives_its_middle(backend):
+    svm = SVM(0.01, backend=backend).fit([[0], [1], [3], [4]], [0, 0, 1, 1])
+    assert svm.intercept_ == pytest.approx([-0.12])
+    ours, theirs = SVM(1e-3, "rbf", backend).fit(*IRIS), SVC(C=1e-3).fit(*IRIS)
+    assert ours.intercept_ == pytest.approx(theirs.intercept_, abs=1e-6)
+
+
+def test_a_pair_starts_from_its_own_support_vectors():
+    X, y = make_moons(900, noise=0.3, random_state=0)
+    X[:3], y[:3] = 9 + X[:3], 2
+    svm = SVM(1, "rbf").fit(X, y)
+    assert min(map(len, svm.result_rows_[1:])) < len(svm.result_rows_[0]) / 5
+    assert (svm.predict(X) == SVC().fit(X, y).predict(X)).all()
+
+
+def test_a_time_limit_ends_the_fit():
+    with pytest.raises(psvopt.UnprovedError, match="time ran out"):
+        SVM(1, time_limit=0).fit(*IRIS)
+    with pytest.raises(psvopt.InputError, match="time_limit"):
+        SVM(1, time_limit=-1).fit(*IRIS)
+
+
+def test_a_clash_points_to_the_soft_margin():
+    with pytest.raises(psvopt.NotSeparableError, match="give C"):
+        SVM().fit(*XOR)

@@ -141,3 +141,17 @@ def test_a_witness_needs_the_linear_kernel():
     kept = psvopt.reduce(*XOR, **QUADRATIC)
     with pytest.raises(psvopt.InputError, match="feature space"):
         kept.witness(0)
+
+
+def test_a_gram_matrix_with_no_clear_rank_decides_nothing():
+    rng = np.random.default_rng(0)
+    X = rng.random((300, 2))
+    noisy = X.sum(axis=1) + rng.normal(0, 0.2, 300) > 1  # separable by theorem, all the same
+    unscaled = (X * [1, 300] + [0, 100]).astype(np.float32)
+    for K, y in ((rbf_kernel(X), noisy), (unscaled @ unscaled.T, X[:, 0] > 0.5)):
+        with pytest.warns(UserWarning, match="no clear rank"):
+            reduction = psvopt.reduce(K, y, kernel="precomputed")
+        assert len(reduction.indices) == len(reduction.undecided) == 300
+        assert "not proved separable" in reduction.verify().reason
+    with pytest.raises(psvopt.NotSeparableError, match="numerical rank of the Gram matrix, 2"):
+        psvopt.reduce(X @ X.T, noisy, kernel="precomputed")

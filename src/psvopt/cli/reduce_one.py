@@ -35,8 +35,8 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
             meter.begin("writing")
             written = _write(args, table, reduction)
     except psvopt.NotSeparableError as error:
-        in_file = psvopt.NotSeparableError(table.rows[error.rows], error.classes, error.certificate)
-        show_clash(args, in_file, [_plot(args.plot, table, error)] if args.plot else [], rows=count)
+        written = [_plot(args.plot, table, error)] if args.plot else []
+        show_clash(args, error._renumbered(table.rows), written, rows=count)
         return 1
     _report(table, count, reduction).show(args, [*reasons, *written], explanations=reasons)
     return 0

@@ -12,8 +12,10 @@ from psvopt.arrays import Floats, Ints
 from psvopt.compare.holdout import Holdout, Score, holdout_for
 from psvopt.compare.method_results import MethodComparison, Trial
 from psvopt.errors import InputError, UnprovedError
+from psvopt.io.tables.columns import listed
 from psvopt.reduction import forecast
-from psvopt.reduction.names import METHODS
+from psvopt.reduction.containers import feature_names
+from psvopt.reduction.names import METHODS, PROVED_METHODS
 from psvopt.reduction.reduce import reduce, require_method, seed_from
 from psvopt.reduction.result import Reduction
 from psvopt.reduction.separability import NotSeparableError
@@ -22,6 +24,10 @@ from psvopt.samples import as_samples
 
 _REFUSALS = (InputError, NotSeparableError, UnprovedError)
 _WARM_UP_ROWS = 20
+_SOFT = (
+    "Lossless speaks of the hard margin, but the test error is that of a soft one. "
+    "Give a large C, such as 1e6, to come near the hard margin."
+)
 
 
 def compare_methods(
@@ -40,15 +46,19 @@ def compare_methods(
     random rows as it keeps. `test` is the share of each class to hold out, or ``(X, y)`` of a test
     set. `options` are those of `reduce`, such as `kernel` and `C`, and hold for the SVMs too.
     """
-    asked = METHODS if methods is None else [methods] if isinstance(methods, str) else methods
+    if "method" in options:
+        raise InputError("name the methods to compare with methods=, not method=")
+    everyone = PROVED_METHODS if options.get("exact") else METHODS
+    asked = everyone if methods is None else [methods] if isinstance(methods, str) else methods
     names, seed = list(dict.fromkeys(asked)), seed_from(random_state)
     for name in names:
         require_method(name, options.get("exact", False))
+    _require_same_columns(X, test)
     holdout = holdout_for(as_samples(X, y), test, seed, options)
     options |= {"random_state": seed}
     _warm_up(holdout, names, options)
     full = holdout.score(holdout.train.X, holdout.train.codes)
-    bench = _Bench(holdout, options, full.support, _psvs(holdout, options))
+    bench = _Bench(holdout, options, full.support, _psvs(holdout, options), full.error)
     everything = np.arange(len(holdout.train.X))
     trials = [bench.trial("all rows", everything, full), bench.of("support vectors", full.support)]
     for done, name in enumerate(names, 1):
@@ -64,6 +74,7 @@ class _Bench:
     options: dict[str, Any]
     svs: Ints
     psvs: Ints | None
+    full_error: float
 
     def trials_of(self, method: str) -> Iterator[Trial]:
         start, train = perf_counter(), self.holdout.train
@@ -75,7 +86,8 @@ class _Bench:
         seconds = perf_counter() - start
         score = self.holdout.score(kept.X, kept.y)
         trial = self.trial(method, kept.indices, replace(score, seconds=seconds + score.seconds))
-        yield replace(trial, kept=len(kept.y), lossless=kept.lossless, note=" ".join(kept.notes))
+        notes = [*kept.notes, *[_SOFT] * bool(kept.lossless and score.error > self.full_error)]
+        yield replace(trial, kept=len(kept.y), lossless=kept.lossless, note=" ".join(notes))
         generator = np.random.default_rng(self.options["random_state"] + 1)
         yield self.of(f"random as {method}", generator.permutation(len(train.X))[: len(kept.y)])
 
@@ -93,6 +105,16 @@ class _Bench:
             return str(refusal)
         first, second = (self.holdout.train.classes[code] for code in refusal.classes)
         return f"no hyperplane separates the classes {first!r} and {second!r}"
+
+
+def _require_same_columns(X: Any, test: Any) -> None:
+    ours = feature_names(X)
+    theirs = feature_names(test[0]) if isinstance(test, tuple | list) and test else None
+    if ours and theirs and ours != theirs:
+        raise InputError(
+            f"the columns of the test set are {listed(theirs)}, but those of X {listed(ours)}. "
+            "Give both the same columns, in the same order"
+        )
 
 
 def _reduce(holdout: Holdout, method: str, options: dict[str, Any], rows: Any = ...) -> Reduction:

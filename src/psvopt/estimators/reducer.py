@@ -25,7 +25,8 @@ class Reducer(BaseEstimator):
     """Keep the rows that an SVM needs, of one batch or of a stream. The parameters are `reduce`'s.
 
     `X_` and `y_` are arrays of the kept rows, then of any made-up ones. `sample_indices_` counts
-    the kept rows among all `n_samples_seen_`, and `lossless_` is as in a `Reduction`.
+    the kept rows among all `n_samples_seen_`, and `lossless_`, `undecided_` and `notes_` are as in
+    a `Reduction`.
     """
 
     def __init__(
@@ -138,6 +139,7 @@ class Reducer(BaseEstimator):
         self.sample_indices_ = stream.indices
         self.classes_ = as_labels(list(stream.classes))
         self.lossless_, self.n_samples_seen_ = stream.lossless, stream.n_rows
+        self.undecided_, self.notes_ = stream.undecided, stream.notes
         self.n_features_in_ = kept.X.shape[1]
         if stream.features:
             self.feature_names_in_ = np.array(stream.features, object)

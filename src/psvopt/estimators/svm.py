@@ -16,24 +16,28 @@ from psvopt.arrays import Floats, Ints, Mask, dense
 from psvopt.backends import Backend, get_backend
 from psvopt.class_pairs import ClassPair, class_pair, first_rows
 from psvopt.errors import InputError, UnprovedError
-from psvopt.estimators.validation import rows_to_score, training_data, weighted_rows
+from psvopt.estimators.validation import classified, rows_to_score, training_data, weighted_rows
 from psvopt.estimators.voting import by_rival, votes
 from psvopt.kernels import Kernel
 from psvopt.margins import Optimum, PairProblem
 from psvopt.reduction import forecast
 from psvopt.reduction.reduce import reduce
+from psvopt.reduction.separability import NotSeparableError
 from psvopt.samples import Samples
-from psvopt.training import kernel_sums
+from psvopt.solving.caller import Deadline, require_time_limit
+from psvopt.training import fit, kernel_sums
 
 _FEW_ROWS = 200
+_FINE = 1e-5  # a tolerance at which `SVC` seldom misses a support vector
 _MOST_FEATURES_TO_REDUCE = 10  # with more, so many rows are PSVs that it is quicker to add rows
 
 
 class SVM(ClassifierMixin, BaseEstimator):
     """The hard-margin SVM (8) if `C` is None, and else the soft-margin SVM (26).
 
-    `backend` solves the QPs. The other parameters, and the attributes `coef_`, `intercept_`,
-    `support_`, `support_vectors_`, `n_support_` and `dual_coef_`, are those of `SVC`.
+    `backend` solves the QPs, all within `time_limit` seconds. The other parameters, and the
+    attributes `coef_`, `intercept_`, `support_`, `support_vectors_`, `n_support_` and `dual_coef_`,
+    are those of `SVC`.
     `results_` has the checked `Result` for each pair of classes, and `result_rows_` the rows of
     its QP. No other row lies inside that pair's margin.
     """
@@ -49,6 +53,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         coef0: float = 0.0,
         class_weight: Any = None,
         decision_function_shape: str = "ovr",
+        time_limit: float | None = None,
     ) -> None:
         self.C = C
         self.kernel = kernel
@@ -58,6 +63,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         self.coef0 = coef0
         self.class_weight = class_weight
         self.decision_function_shape = decision_function_shape
+        self.time_limit = time_limit
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Rows of zero weight are left out; for the hard margin no other weight matters.
@@ -65,7 +71,8 @@ class SVM(ClassifierMixin, BaseEstimator):
         Raises `NotSeparableError` if `C` is None and two of the classes cannot be separated.
         """
         kernel = self._checked_kernel()
-        _, y, samples = training_data(self, X, y)
+        X, y = training_data(self, X, y)
+        samples = classified(X, y)
         weights, present = weighted_rows(samples, sample_weight, self.class_weight)
         X, (kernel, samples) = samples.X, kernel.ready_for(samples)
         likely = self._likely_rows(X, y, weights)
@@ -73,10 +80,11 @@ class SVM(ClassifierMixin, BaseEstimator):
         if likely is not None and self.C is None and self.kernel == "linear":
             used = likely  # the others are proved discardable, and need not even be scored
         pairs = (_pair_among(samples, codes, used) for codes in combinations(present, 2))
+        deadline = Deadline.after(self.time_limit)
         try:
-            found = [self._solve(pair, kernel, weights, likely) for pair in pairs]
+            found = [self._solve(pair, kernel, weights, likely, deadline) for pair in pairs]
         except UnprovedError:
-            if self.C is None and not self._reduces(X.shape[1]):
+            if self.C is None and not self._reduces(X.shape[1]) and not deadline.passed():
                 self._reduce(X, y, weights, "psv")  # it names the rows that clash, if any do
             raise
         self.classes_ = np.array(samples.classes, y.dtype)[present]
@@ -117,6 +125,7 @@ class SVM(ClassifierMixin, BaseEstimator):
             raise InputError(
                 f"decision_function_shape must be ovr or ovo, not {self.decision_function_shape!r}"
             )
+        require_time_limit(self.time_limit)
         if self.backend != "auto":
             get_backend(self.backend)
         return Kernel(self.kernel, self.gamma, self.degree, self.coef0)
@@ -137,13 +146,22 @@ class SVM(ClassifierMixin, BaseEstimator):
     def _reduce(self, X: Floats, y: NDArray[Any], weights: Floats, method: str) -> Mask:
         options = {name: getattr(self, name) for name in ("kernel", "gamma", "degree", "coef0")}
         kept = np.zeros(len(X), bool)
-        with forecast.silenced():
-            reduction = reduce(X, y, method, C=self.C or 1, sample_weight=weights, **options)
+        try:
+            with forecast.silenced():
+                reduction = reduce(X, y, method, C=self.C or 1, sample_weight=weights, **options)
+        except NotSeparableError as error:
+            error._advice = "give C, for a soft margin"
+            raise
         kept[reduction.indices] = True
         return kept
 
     def _solve(
-        self, pair: ClassPair, kernel: Kernel, weights: Floats, likely: Mask | None
+        self,
+        pair: ClassPair,
+        kernel: Kernel,
+        weights: Floats,
+        likely: Mask | None,
+        deadline: Deadline,
     ) -> tuple[Ints, Optimum]:
         """The optimum, with the numbers of its rows among all rows."""
         if likely is None:
@@ -151,7 +169,15 @@ class SVM(ClassifierMixin, BaseEstimator):
         else:
             start = np.flatnonzero(likely[pair.numbers])
         penalties = None if self.C is None else self.C * weights[pair.numbers]
-        optimum = PairProblem(pair, kernel, penalties, self.backend).solve(start)
+        if self.C is not None and self.kernel != "linear" and len(start) > _FEW_ROWS:
+            # The rows of other pairs, and those that merely tie, would only enlarge the dense QP.
+            shares = weights[pair.numbers[start]]
+            start = start[
+                np.sort(
+                    fit(kernel, pair.X[start], pair.signs[start], self.C, shares, _FINE).support
+                )
+            ]
+        optimum = PairProblem(pair, kernel, penalties, self.backend, deadline).solve(start)
         return pair.numbers[optimum.rows], optimum
 
     def _keep(

@@ -13,13 +13,17 @@ from psvopt.samples import Samples, as_samples
 from psvopt.weights import row_weights
 
 
-def training_data(estimator: Any, X: Any, y: Any) -> tuple[Any, NDArray[Any], Samples]:
-    """`X` as floats, still sparse if it was, `y` as a vector, and both as `Samples`."""
+def training_data(estimator: Any, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
+    """`X` as floats, still sparse if it was, and `y` as a vector."""
     X, y = validate_data(estimator, X, y, accept_sparse="csr", dtype=np.float64, order="C")
+    return X, y
+
+
+def classified(X: Any, y: NDArray[Any]) -> Samples:
     samples = as_samples(X, y)
     # The classes show the kind of target as well as all labels do, and need no sorting.
     check_classification_targets(np.repeat(np.array(samples.classes, y.dtype), 2))
-    return X, y, samples
+    return samples
 
 
 def rows_to_score(estimator: Any, X: Any) -> Any:

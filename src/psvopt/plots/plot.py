@@ -48,6 +48,8 @@ def _subject(outcome: Reduction | NotSeparableError, X: Any, y: Any) -> Subject:
     own = outcome._subject if isinstance(outcome, Reduction) else None
     if own is not None and X is None and y is None:
         return own
+    if isinstance(X, str | os.PathLike):
+        raise InputError(f"name the picture's file with to={os.fspath(X)!r}")
     if X is None or y is None:
         raise InputError("the picture needs all rows: give both X and y")
     samples = as_samples(X, y)

@@ -54,7 +54,7 @@ def enclosing_ball(kernel: Kernel, X: Floats, backend: Backend) -> Ball:
 
 
 def _weights(kernel: Kernel, X: Floats, backend: Backend) -> Floats:
-    points = X if kernel.name == "linear" else grams.factor(kernel.between(X, X))
+    points = X if kernel.name == "linear" else grams.factor(kernel.between(X, X)).rows
     points = points - points.mean(axis=0)
     if not points.any():
         return np.full(len(X), 1 / len(X))

@@ -1,4 +1,4 @@
-"""Saying early that a hard-margin method will drop few rows, if any.
+"""Saying early that a method will drop few rows, if any.
 
 The share of rows that are PSVs rises steeply once the rank passes a few times the logarithm of
 their number, unless the gap between the classes is narrow: then only a few times the rank are.
@@ -6,10 +6,13 @@ The work is quadratic in the kept rows, so it takes longest when it gains least.
 """
 
 import math
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import takewhile
+from traceback import walk_stack
 from typing import Any
 
 import numpy as np
@@ -35,6 +38,15 @@ def silenced() -> Iterator[None]:
         _is_silenced.reset(token)
 
 
+def warn(message: str) -> None:
+    """In the name of the user's own line, however deep the call."""
+    if _is_silenced.get():
+        return
+    frames = walk_stack(sys._getframe())
+    own = takewhile(lambda it: it[0].f_globals.get("__name__", "").startswith("psvopt."), frames)
+    warnings.warn(message, stacklevel=1 + len(list(own)))
+
+
 def is_wide(count: int, width: int) -> bool:
     """Whether the shape alone leaves room for a warning."""
     return count * width >= _LEAST_CELLS and width >= _RANK_A_LOGARITHM * math.log(count)
@@ -47,11 +59,10 @@ def warn_if_most_stay(X: Floats, y: NDArray[Any], count: int, method: str, kerne
     width = X.shape[1]
     if not is_wide(count, width) or not _most_stay(X, y, count):
         return
-    warnings.warn(
+    warn(
         f"with {width:,} features and only {count:,} rows, the method {method} will probably keep "
         "most rows or all, and proving that may take long. To train on fewer rows, use the method "
-        "working-set; or reduce the number of features first",
-        stacklevel=3,
+        "working-set; or reduce the number of features first"
     )
 
 

@@ -63,16 +63,27 @@ class NotSeparableError(ValueError):
     on (20) for the rows of those two classes.
     """
 
+    _remark = ""
+    _advice = (
+        "use the method working-set, which is exact for one C, or the heuristic psvh or relabel"
+    )
+
     def __init__(self, rows: Ints, classes: tuple[Any, Any], certificate: Certificate) -> None:
         super().__init__(rows, classes, certificate)
         self.rows, self.classes, self.certificate = rows, classes, certificate
+
+    def _renumbered(self, numbers: Ints) -> "NotSeparableError":
+        """The same, where row i is known as ``numbers[i]``."""
+        error = NotSeparableError(numbers[self.rows], self.classes, self.certificate)
+        error._remark = self._remark
+        return error
 
     def __str__(self) -> str:
         return (
             f"no hyperplane separates the classes {self.classes[0]!r} and {self.classes[1]!r}: "
             f"rows {', '.join(map(str, self.rows))} clash, since a weighted mean of those in one "
-            "class equals a weighted mean of those in the other. For such data use the method "
-            "working-set, which is exact for one C, or the heuristic psvh or relabel"
+            f"class equals a weighted mean of those in the other. {self._remark}For such data "
+            f"{self._advice}"
         )
 
 

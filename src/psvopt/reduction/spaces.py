@@ -23,6 +23,7 @@ class Space:
     monomials: Monomials | None = None
     is_factor: bool = False  # of the Gram matrix, so its dimension is a numerical rank
     is_independent: bool = False  # no distinct row is a combination of others
+    has_clear_rank: bool = True
 
 
 def space_of(task: Task) -> Space:
@@ -72,6 +73,6 @@ def _factored(task: Task) -> Space:
         if kernel.name != "poly" or kernel.coef0 < 0:
             raise
         raise InputError(f"the poly kernel has too many monomials, and {error}") from None
-    F = grams.factor(kernel.gram(X))
+    F, has_clear_rank = grams.factor(kernel.gram(X))
     is_independent = F.shape[1] >= len(np.unique(first_copies(F))) and bool(F.any())
-    return Space(replace(task.samples, X=F), False, None, True, is_independent)
+    return Space(replace(task.samples, X=F), False, None, True, is_independent, has_clear_rank)

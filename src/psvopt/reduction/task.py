@@ -25,7 +25,7 @@ class Parameters:
     sample_size: int
 
     def __post_init__(self) -> None:
-        _require("C", self.C, Real, 5e-324, np.finfo(float).max, "a positive number")
+        _require("C", self.C, Real, 5e-324, np.finfo(float).max, "a positive, finite number")
         _require("rho", self.rho, Real, 0, 1, "a number from 0 to 1")
         _require("theta", self.theta, Real, 0, 180, "an angle from 0 to 180 degrees")
         _require("k", self.k, Integral, 1, np.inf, "a whole number from 1")

@@ -2,14 +2,21 @@
 
 import time
 from dataclasses import dataclass, field
+from numbers import Real
 
 import numpy as np
 
 from psvopt.arrays import Floats
 from psvopt.backends import Backend, Claim
+from psvopt.errors import InputError
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
 from psvopt.solving.scaling import Scaling
+
+
+def require_time_limit(seconds: object) -> None:
+    if seconds is not None and not (isinstance(seconds, Real) and float(seconds) >= 0):
+        raise InputError(f"time_limit must be a number of seconds from 0, not {seconds!r}")
 
 
 @dataclass(frozen=True)

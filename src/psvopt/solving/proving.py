@@ -1,13 +1,12 @@
 """Which backends get a problem, and in what order."""
 
 from collections.abc import Iterator
-from numbers import Real
 
 from psvopt.backends import Backend, get_backend
-from psvopt.errors import BackendError, InputError
+from psvopt.errors import BackendError
 from psvopt.modeling.problem import Problem
 from psvopt.solving.attempt import Attempt, attempt
-from psvopt.solving.caller import Deadline
+from psvopt.solving.caller import Deadline, require_time_limit
 from psvopt.solving.recovery import Proof
 
 _FOR_LPS = ("highs", "glop", "simplex", "clarabel")
@@ -18,8 +17,7 @@ def prove(
     problem: Problem, backend: str | Backend, time_limit: float | None = None, exact: bool = False
 ) -> tuple[list[Attempt], Proof | None]:
     """Try the named backend, or for ``auto`` each suitable one, until an answer is proved."""
-    if time_limit is not None and not (isinstance(time_limit, Real) and time_limit >= 0):
-        raise InputError(f"time_limit must be a number of seconds from 0, not {time_limit!r}")
+    require_time_limit(time_limit)
     candidates = _suitable(problem) if backend == "auto" else iter([require_able(backend, problem)])
     attempts: list[Attempt] = []
     deadline = None

@@ -16,6 +16,7 @@ from psvopt.duplicates import first_copies
 from psvopt.errors import InputError
 from psvopt.proofs.certificates import Unbounded, Verdict
 from psvopt.proofs.checking import check
+from psvopt.reduction import forecast
 from psvopt.reduction.result import Choice, Explanation, rivals_of
 from psvopt.reduction.separability import Clash, NotSeparableError, not_separable, separate
 from psvopt.reduction.spaces import Space
@@ -25,9 +26,22 @@ _MOST_ROWS_FOR_A_RAY = 2000
 
 
 def keep_every_row(space: Space, task: Task) -> Choice:
-    evidence = _ByTheorem(space, task)
-    evidence.require_separable()
-    return Choice(np.arange(len(space.samples.X)), True, evidence, notes=(advice(space),))
+    require_one_label_a_point(space, task)
+    forecast.warn(advice(space))
+    rows = np.arange(len(space.samples.X))
+    return Choice(rows, True, _ByTheorem(space, task), notes=(advice(space),))
+
+
+def require_one_label_a_point(space: Space, task: Task) -> None:
+    """Nothing else keeps independent rows from being separable."""
+    for pair in class_pairs(space.samples):
+        first = first_copies(pair.X)
+        clashing = np.flatnonzero(pair.signs != pair.signs[first])
+        if len(clashing):
+            rows = np.array([first[clashing[0]], clashing[0]])
+            clash = separate(pair.X[rows], pair.signs[rows], task.settings)
+            assert isinstance(clash, Clash)
+            raise not_separable(pair, Clash(rows[clash.rows], clash.duals))
 
 
 def advice(space: Space) -> str:
@@ -42,17 +56,6 @@ def advice(space: Space) -> str:
 class _ByTheorem:
     space: Space
     task: Task
-
-    def require_separable(self) -> None:
-        """Only a point with two labels stands in the way."""
-        for pair in class_pairs(self.space.samples):
-            first = first_copies(pair.X)
-            clashing = np.flatnonzero(pair.signs != pair.signs[first])
-            if len(clashing):
-                rows = np.array([first[clashing[0]], clashing[0]])
-                clash = separate(pair.X[rows], pair.signs[rows], self.task.settings)
-                assert isinstance(clash, Clash)
-                raise not_separable(pair, Clash(rows[clash.rows], clash.duals))
 
     def explain(self, i: int, other: Any) -> Explanation:
         samples = self.task.samples
@@ -69,7 +72,7 @@ class _ByTheorem:
         if exact and self.space.is_factor:
             return Verdict(False, "there is no exact proof: the rank is numerical")
         try:
-            self.require_separable()
+            require_one_label_a_point(self.space, self.task)
         except NotSeparableError as error:
             return Verdict(False, str(error))
         lost = np.setdiff1d(np.arange(len(self.space.samples.X)), kept)

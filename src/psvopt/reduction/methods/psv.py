@@ -12,9 +12,11 @@ from psvopt.errors import InputError, UnprovedError
 from psvopt.proofs.certificates import Certificate, Optimal, Unbounded, Verdict
 from psvopt.proofs.checking import check
 from psvopt.reduction.methods.independent import keep_every_row
+from psvopt.reduction.methods.unclear_rank import keep_undecided
 from psvopt.reduction.psv import method
 from psvopt.reduction.psv.evidence import PsvEvidence
 from psvopt.reduction.result import Choice, Explanation
+from psvopt.reduction.separability import NotSeparableError
 from psvopt.reduction.spaces import Space, space_of
 from psvopt.reduction.task import Task
 from psvopt.solving.proving import prove
@@ -31,7 +33,15 @@ def choose(task: Task) -> Choice:
 def psvs_in(space: Space, task: Task) -> Choice:
     if space.is_independent:
         return keep_every_row(space, task.quiet())
-    choice = method.choose(space.samples, task.settings)
+    if not space.has_clear_rank:
+        return keep_undecided(space, task.quiet())
+    try:
+        choice = method.choose(space.samples, task.settings)
+    except NotSeparableError as error:
+        if space.is_factor:
+            rank = space.samples.X.shape[1]
+            error._remark = f"That is so at the numerical rank of the Gram matrix, {rank}. "
+        raise
     if task.kernel.name == "linear":
         return choice
     assert isinstance(choice.evidence, PsvEvidence)

@@ -5,6 +5,7 @@ import numpy as np
 from psvopt import training
 from psvopt.arrays import Ints, Mask
 from psvopt.class_pairs import ClassPair
+from psvopt.reduction import forecast
 from psvopt.reduction.methods.sampling import sample_of_both
 from psvopt.reduction.methods.unproved import Rule, Rulings
 from psvopt.reduction.result import Choice
@@ -13,17 +14,24 @@ from psvopt.reduction.task import Task
 _FAR = Rule(False, "the second SVM places it away from the support vectors of the sample")
 _NEAR = Rule(True, "the second SVM places it among the support vectors of the sample")
 _SUPPORT = Rule(True, "it is a support vector of the sample")
+_NEEDS_A_CURVE = (
+    "relabel looks for a band around the border, which a linear kernel cannot enclose. "
+    "Give it the kernel rbf, or use the method working-set."
+)
 
 
 def choose(task: Task) -> Choice:
     rulings = Rulings("relabel", (_FAR, _NEAR, _SUPPORT), len(task.samples.X))
     generator = task.settings.generator()
+    notes = [_NEEDS_A_CURVE] if task.kernel.name == "linear" else []
+    for note in notes:
+        forecast.warn(note)
     for pair in task.pairs():
         sample = sample_of_both(pair.signs, task.parameters.sample_size, generator)
         support = sample[task.train(pair, sample).support]
         rulings.apply(_SUPPORT, pair.numbers[support])
         rulings.apply(_NEAR, pair.numbers[_recovered(task, pair, sample, support)])
-    return rulings.choice()
+    return rulings.choice(*notes)
 
 
 def _recovered(task: Task, pair: ClassPair, sample: Ints, support: Ints) -> Mask:

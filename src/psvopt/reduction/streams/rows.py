@@ -95,10 +95,9 @@ def reduce_rows(rows: Rows, options: Options) -> Reduction:
         with forecast.silenced():
             return reduce(rows.X, rows.y, **options)
     except NotSeparableError as error:
-        proof = error.certificate
-        if isinstance(proof, Optimal):
-            proof = Optimal(proof.x, proof.duals[proof.duals != 0])
-        raise NotSeparableError(rows.numbers[error.rows], error.classes, proof) from None
+        if isinstance(proof := error.certificate, Optimal):
+            error.certificate = Optimal(proof.x, proof.duals[proof.duals != 0])
+        raise error._renumbered(rows.numbers) from None
 
 
 def kept_by(reduction: Reduction, numbers: Ints) -> Rows:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ def _encoded(stream: Stream) -> dict[str, Any]:
     codes, present = encode(held.y)
     places = np.array([stream.classes.index(label) for label in present], int)
     return {
-        "options": {name: _plain(value, name) for name, value in stream.options.items()},
+        "options": {name: _option(value, name) for name, value in stream.options.items()},
         "n_rows": stream.n_rows,
         "n_left_out": stream.n_left_out,
         "n_features": held.X.shape[1],
@@ -60,6 +61,12 @@ def _encoded(stream: Stream) -> dict[str, Any]:
         "y": places[codes].tolist(),
         "X": held.X.tolist(),
     }
+
+
+def _option(value: Any, name: str) -> Any:
+    if isinstance(value, Mapping):  # JSON would turn every label into text
+        return [[_plain(label, "the label"), _plain(it, name)] for label, it in value.items()]
+    return _plain(value, name)
 
 
 def _plain(value: Any, what: str) -> Any:
@@ -104,10 +111,17 @@ def _held(fields: Fields, classes: tuple[Any, ...], n_rows: int) -> Rows:
 
 def _options(fields: Fields) -> dict[str, Any]:
     fields.get("method", str)
+    options = dict(DEFAULTS)
     for name, value in fields.content.items():
-        if name not in DEFAULTS or not (value is None or type(value) in _PLAIN):
+        is_pairs = name == "class_weight" and type(value) is list and all(map(_is_pair, value))
+        if name not in DEFAULTS or not (value is None or type(value) in _PLAIN or is_pairs):
             raise fields.fault(name, "is not an option with such a value")
-    return {**DEFAULTS, **fields.content}
+        options[name] = dict(value) if is_pairs else value
+    return options
+
+
+def _is_pair(value: Any) -> bool:
+    return type(value) is list and len(value) == 2 and all(type(it) in _PLAIN for it in value)
 
 
 def _labels(fields: Fields, name: str) -> tuple[Any, ...]:

@@ -76,6 +76,7 @@ class Stream:
             closed=len(reduction.indices) < reduction.n_rows,
             lossless=reduction.lossless,
             undecided=reduction.undecided,
+            notes=reduction.notes,
             spread=Spread.of(X) if needs_spread(options) else Spread(),
         )
 
