@@ -63,3 +63,16 @@ def test_a_libsvm_test_set_may_lack_the_last_feature(capsys):
     Path("b.libsvm").write_text("1 1:2\n-1 1:-2\n")
     assert main(["compare-methods", "a.libsvm", "--test", "b.libsvm"]) == 0
     assert "and 2 test rows" in capsys.readouterr().out
+
+
+def test_the_columns_of_a_test_file_are_matched_by_name(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    rows = [(i, 7 * i % 3, "pq"[i > 9]) for i in range(20)]
+    for name, order in (("train.csv", (0, 1, 2)), ("test.csv", (1, 0, 2))):
+        lines = (",".join(str(row[j]) for j in order) for row in ["aby", *rows])
+        (tmp_path / name).write_text("\n".join(lines))
+    assert (
+        main(["compare-methods", "train.csv", "--test", "test.csv", "--methods", "psv", "--json"])
+        == 0
+    )
+    assert json.loads(capsys.readouterr().out)["trials"][0]["test_error"] == 0

@@ -151,3 +151,11 @@ def test_a_label_that_the_terminal_cannot_show_is_spelled_out(tmp_path, monkeypa
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
     assert main(["reduce", str(tmp_path / "data.csv")]) == 0
     assert rb"(b, \u03c0)" in sys.stdout.buffer.getvalue()
+
+
+def test_a_clash_comes_with_what_was_understood(tmp_path, capsys):
+    (tmp_path / "data.csv").write_text("x,year\n0,2007\n0,2008\n")
+    assert main(["reduce", str(tmp_path / "data.csv"), "--json"]) == 1
+    printed = capsys.readouterr()
+    assert "Label: year" in printed.err
+    assert "Label: year" in json.loads(printed.out)["data"]

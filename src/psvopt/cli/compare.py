@@ -2,7 +2,7 @@
 
 import argparse
 
-from psvopt.cli.data_options import add_data_options, selection_from
+from psvopt.cli.data_options import add_data_options, read_aloud
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,11 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from psvopt.compare.models import gather
     from psvopt.compare.running import compare
-    from psvopt.io.outputs import require_writable
+    from psvopt.io.outputs import require_distinct, require_writable
 
+    require_distinct([args.csv, args.html])
     for output in filter(None, (args.csv, args.html)):
         require_writable(output, args.models)
-    builders = gather(args.models, args.relax, args.sample, selection_from(args))
+    builders = gather(args.models, args.relax, args.sample, lambda path: read_aloud(path, args))
     comparison = compare(builders, args.backends, args.time_limit, progress=True)
     try:  # the files come first, in case the reader of the table goes away
         if args.csv:

@@ -9,7 +9,6 @@ import psvopt
 from psvopt.cli.data_options import add_data_options, selection_from
 from psvopt.cli.method_options import add_method_options, method_options_from
 from psvopt.cli.progress import showing_progress
-from psvopt.errors import InputError
 from psvopt.io import tables
 from psvopt.text import printable
 
@@ -53,17 +52,11 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _with_test_set(args: argparse.Namespace, train: "Table") -> tuple[Any, Any]:
-    import numpy as np
+    from psvopt.file_streams.features import Features, common_names, placed
+    from psvopt.file_streams.parts import numbered_rows
 
     test = tables.read_table(args.test, selection_from(args))
-    ours, theirs = train.feature_names, test.feature_names
-    shared, width = min(len(ours), len(theirs)), max(len(ours), len(theirs))
-    # A LIBSVM file does not show trailing features that are zero in all its rows.
-    may_pad = train.source.grid.format == test.source.grid.format == "libsvm"
-    if ours[:shared] != theirs[:shared] or (shared < width and not may_pad):
-        raise InputError(
-            f"{args.test} has other features, or other categories, than {args.data}. "
-            "Join the files and use --test-share"
-        )
-    X, test_X = (np.pad(t.X, ((0, 0), (0, width - t.X.shape[1]))) for t in (train, test))
-    return X, (test_X, test.y)
+    named = {args.data: train.feature_names, args.test: test.feature_names}
+    names = common_names(named, Features.of(train.source))
+    ours, theirs = (placed(numbered_rows(t), tuple(t.feature_names), names) for t in (train, test))
+    return ours.X, (theirs.X, theirs.y)

@@ -1,9 +1,16 @@
 """The flags of every command that reads a data file."""
 
+import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from psvopt.io.tables.selection import FORMATS, Selection
+from psvopt.text import printable
+
+if TYPE_CHECKING:
+    from psvopt.io.tables import Table
 
 
 def add_data_options(parser: ArgumentParser) -> None:
@@ -14,6 +21,15 @@ def add_data_options(parser: ArgumentParser) -> None:
 def selection_from(args: Namespace) -> Selection:
     given = {field.name: getattr(args, field.name) for field in fields(Selection)}
     return Selection(**{name: value for name, value in given.items() if value is not None})
+
+
+def read_aloud(path: "str | Path", args: Namespace) -> "Table":
+    """Read a data file, and say on standard error what was understood."""
+    from psvopt.io.tables import read_table
+
+    table = read_table(path, selection_from(args))
+    print(*map(printable, table.describe().split("\n")), sep="\n", file=sys.stderr)
+    return table
 
 
 def _add_choice_of_data(parser: ArgumentParser) -> None:

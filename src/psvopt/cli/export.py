@@ -3,9 +3,8 @@
 import argparse
 import sys
 
-from psvopt.cli.data_options import add_data_options, selection_from
+from psvopt.cli.data_options import add_data_options, read_aloud
 from psvopt.cli.method_options import add_svm_options, given_among
-from psvopt.text import printable
 
 _PARAMETERS = ("row", "C", "kernel", "gamma", "degree", "coef0")
 
@@ -31,14 +30,11 @@ def run(args: argparse.Namespace) -> int:
     from psvopt.file_models import formulate, model_name
     from psvopt.io.mps.writer import write_mps
     from psvopt.io.outputs import require_writable
-    from psvopt.io.tables import read_table
 
     parameters = given_among(args, _PARAMETERS)
     name = model_name(args.model, parameters)
     require_writable(args.output, [args.data])
-    table = read_table(args.data, selection_from(args))
-    print(*map(printable, table.describe().split("\n")), sep="\n", file=sys.stderr)
-    problem = formulate(table, name, parameters)
+    problem = formulate(read_aloud(args.data, args), name, parameters)
     write_mps(problem, args.output, objsense=args.objsense)
     rows, columns = problem.shape
     print(f"Wrote {args.output}: {columns:,} variables, {rows:,} constraints.", file=sys.stderr)

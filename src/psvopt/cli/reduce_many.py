@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
-    from psvopt.file_streams.many import Job, reduce_files
+    from psvopt.file_streams.many import Job, look_at_all, reduce_files
     from psvopt.reduction.streams import cluster, saved
     from psvopt.reduction.streams.options import checked
 
@@ -29,11 +29,13 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
     connection = cluster.connected(args.scheduler) if args.scheduler else nullcontext()
     try:
         with showing_progress("reducing") as meter, connection:
-            reduced = reduce_files(args.files, job, earlier)
+            parts = look_at_all(args.files, job)
+            reduced = reduce_files(parts, job, earlier)
             meter.begin("writing")
             written = _write(args, reduced)
     except psvopt.NotSeparableError as error:
-        show_clash(args, error, ["The state is as it was."] if args.state else [])
+        data = "\n".join(f"{part.path}:\n{part.description}" for part in parts)
+        show_clash(args, error, data, ["The state is as it was."] if args.state else [])
         return 1
     places = zip(reduced.added, reduced.starts, strict=True)
     files = [{"path": it.path, "first_row": start, "rows": it.n_rows} for it, start in places]

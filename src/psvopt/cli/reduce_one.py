@@ -36,7 +36,7 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
             written = _write(args, table, reduction)
     except psvopt.NotSeparableError as error:
         written = [_plot(args.plot, table, error)] if args.plot else []
-        show_clash(args, error._renumbered(table.rows), written, rows=count)
+        show_clash(args, error._renumbered(table.rows), table.describe(), written, rows=count)
         return 1
     _report(table, count, reduction).show(args, [*reasons, *written], explanations=reasons)
     return 0

@@ -51,9 +51,10 @@ class Report:
         if not self.n_rows:
             return ["No row has been chosen so far."]
         kept = len(self.indices)
+        share = "under 0.01%" if 0 < kept < self.n_rows / 10_000 else f"{kept / self.n_rows:.2%}"
         centroids = f", and made up {self.n_synthetic:,} centroids" if self.n_synthetic else ""
         return [
-            f"Kept {kept:,} of {self.n_rows:,} rows ({kept / self.n_rows:.2%}){centroids}.",
+            f"Kept {kept:,} of {self.n_rows:,} rows ({share}){centroids}.",
             *(self._proved(exact) if self.lossless else [self._not_proved()]),
             *self.notes,
         ]
@@ -83,10 +84,15 @@ class Report:
 
 
 def show_clash(
-    args: Namespace, error: "NotSeparableError", further_lines: Sequence[str], **further_fields: Any
+    args: Namespace,
+    error: "NotSeparableError",
+    data: str,
+    further_lines: Sequence[str],
+    **further_fields: Any,
 ) -> None:
-    for line in (f"psvopt: the data is not separable: {error}", *further_lines):
+    """`data` says what was understood, since a wrong label is a likely cause."""
+    for line in (*data.splitlines(), f"psvopt: the data is not separable: {error}", *further_lines):
         print(printable(line), file=sys.stderr)
     if args.json:
-        fields = {"classes": error.classes, "clashing_rows": error.rows.tolist()}
+        fields = {"classes": error.classes, "clashing_rows": error.rows.tolist(), "data": data}
         print(json.dumps({"separable": False, **further_fields, **fields}, default=str))

@@ -12,25 +12,30 @@ import numpy as np
 
 from psvopt import formulations
 from psvopt.errors import InputError
+from psvopt.io import tables
 from psvopt.io.compression import format_suffix, open_unpacked
 from psvopt.io.mps.reader import read_mps
-from psvopt.io.tables.selection import AUTOMATIC, Selection
 from psvopt.modeling.model import Model, as_problem
 from psvopt.modeling.problem import Problem
 
 Builder = Callable[[], Problem]
+Reader = Callable[[Path], "tables.Table"]
 _ROWS_SECTION = re.compile(rb"^ROWS\s*[\r\n]\s+[NLGE]\s", re.MULTILINE | re.IGNORECASE)
 
 
+def _read(path: Path) -> "tables.Table":
+    return tables.read_table(path)
+
+
 def gather(
-    models: Any, relax: bool = False, sample: int | None = None, selection: Selection = AUTOMATIC
+    models: Any, relax: bool = False, sample: int | None = None, read: Reader = _read
 ) -> dict[str, Builder]:
     """A builder for each model, under a name of its own."""
     if sample is not None and not (isinstance(sample, Integral) and sample > 0):
         raise InputError(f"sample must be a whole number from 1, not {sample!r}")
     builders: dict[str, Builder] = {}
     for label, source in _labelled(models):
-        found = list(_expand(source, relax, sample, selection))
+        found = list(_expand(source, relax, sample, read))
         for name, build in found:
             if label is not None:
                 name = label if len(found) == 1 else f"{label}/{name}"
@@ -48,7 +53,7 @@ def _labelled(models: Any) -> list[tuple[str | None, Any]]:
 
 
 def _expand(
-    source: Any, relax: bool, sample: int | None, selection: Selection
+    source: Any, relax: bool, sample: int | None, read: Reader
 ) -> Iterator[tuple[str, Builder]]:
     if isinstance(source, Problem | Model):
         problem = as_problem(source)
@@ -63,7 +68,7 @@ def _expand(
     elif _is_mps(path):
         yield path.name, partial(read_mps, path, relax=relax)
     else:
-        yield from _family(path, sample, selection)
+        yield from _family(path, sample, read)
 
 
 def _mps_files(folder: Path) -> list[Path]:
@@ -92,12 +97,11 @@ def _is_mps(path: Path) -> bool:
     return bool(_ROWS_SECTION.search(head))
 
 
-def _family(path: Path, sample: int | None, selection: Selection) -> Iterator[tuple[str, Builder]]:
+def _family(path: Path, sample: int | None, read: Reader) -> Iterator[tuple[str, Builder]]:
     """The LP (18) of each row of a data file, or of `sample` rows at even steps."""
     from psvopt.file_models import require_two_classes
-    from psvopt.io.tables import read_table
 
-    table = read_table(path, selection)
+    table = read(path)
     require_two_classes(table)
     count = min(len(table.y), sample or len(table.y))
     for i in (np.arange(count) * len(table.y) // count).tolist():

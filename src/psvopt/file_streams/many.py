@@ -38,8 +38,7 @@ class ReducedFiles:
     starts: list[int]  # the number of each added file's first row
 
 
-def reduce_files(paths: Sequence[str], job: Job, earlier: Stream | None) -> ReducedFiles:
-    parts = _look_at_all(paths, job)
+def reduce_files(parts: list[FilePart], job: Job, earlier: Stream | None) -> ReducedFiles:
     named = {part.path: part.features.names for part in parts}
     if earlier and earlier.features:
         named = {"the state": earlier.features, **named}
@@ -135,7 +134,7 @@ class _Files:
             yield from part.chunks(start, self.names)
 
 
-def _look_at_all(paths: Sequence[str], job: Job) -> list[FilePart]:
+def look_at_all(paths: Sequence[str], job: Job) -> list[FilePart]:
     most = SAMPLE_ROWS // len(paths)
     look = partial(
         look_at, selection=job.selection, most=most, remember=job.goes_on, travels=job.on_dask

@@ -126,7 +126,9 @@ BROKEN = {
     "damaged": npz(X=[[1]], y=[1])[:-30],
     "no readable Parquet": pd.DataFrame({"a": [1], "y": [1]}).to_parquet()[:-9],
     "neither numbers nor text": pd.DataFrame({"a": [[1, 2]], "y": [1]}).to_parquet(),
-    "sheet row 3, column 'a' is empty": xlsx(s=[["a", "y"], [1, "u"], ["=A2", "v"]]),
+    "sheet row 3, column 'a' has the formula '=A2', which was never calculated": xlsx(
+        s=[["a", "y"], [1, "u"], ["=A2", "v"]]
+    ),
 }
 
 

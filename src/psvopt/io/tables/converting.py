@@ -18,7 +18,7 @@ from psvopt.arrays import Floats, Ints
 from psvopt.io.tables.formats.arff import quote
 from psvopt.io.tables.formats.libsvm import format_entries
 from psvopt.io.tables.formats.parquet import write_parquet
-from psvopt.io.tables.formats.xlsx import write_sheet
+from psvopt.io.tables.formats.workbook import write_sheet
 from psvopt.io.tables.grid import Batch, text_columns
 from psvopt.io.tables.source import Source
 
@@ -158,7 +158,9 @@ def _write_xlsx(output: Output, stream: IO[bytes]) -> None:
 def _number_if_plain(value: Any) -> Any:
     """A number in a column that was not used is still one, but a code such as 007 is text."""
     is_plain = isinstance(value, str) and re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?", value)
-    return float(value) if is_plain else value
+    if not is_plain:
+        return value
+    return float(value) if "." in value else int(value)
 
 
 def _plain(value: Any) -> str:

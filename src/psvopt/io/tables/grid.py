@@ -12,6 +12,7 @@ from psvopt.arrays import Floats, Ints
 from psvopt.errors import InputError
 from psvopt.io.inputs import InputFile
 from psvopt.io.tables.notation import Notation
+from psvopt.io.tables.selection import Selection
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,9 @@ class Grid(ABC):
     @abstractmethod
     def copy(self, batches: Iterable[Batch], stream: IO[bytes]) -> None:
         """Write a file like this one with these rows, which `pick` took from a file like it."""
+
+    def settle(self, columns: Sequence[int], selection: Selection) -> None:  # noqa: B027
+        """Finish the layout, now that the columns to read are known. No other has a say."""
 
     def is_like(self, other: "Grid") -> bool:
         """Whether the rows of both mean the same in one file."""

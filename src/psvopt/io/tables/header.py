@@ -28,6 +28,7 @@ def is_header(line: int, cells: list[str], columns: list[list[str]], selection: 
         return True
     odd = [j for j, sign in enumerate(signs) if sign == "word" or (sign == "new" and not known)]
     numbered = len(numbers) > 2 and counts_up(numbers) and _stands_out(cells, columns)
+    numbered |= _is_numbered_by_pandas(cells, columns)
     if odd or (not known and (numbered or not numbers)):
         column = odd[0] if odd else 0
         raise InputError(
@@ -40,6 +41,11 @@ def is_header(line: int, cells: list[str], columns: list[list[str]], selection: 
 def is_numeric(column: list[str]) -> bool:
     present = [cell for cell in column[:50] if not _is_missing(cell)]
     return 2 * sum(map(could_be_number, present)) >= max(1, len(present))
+
+
+def is_row_number_name(name: str) -> bool:
+    """Whether pandas, R or a spreadsheet leaves this name on a column that had none."""
+    return bool(re.fullmatch(r"|Unnamed: \d+(\.\d+)?|\.\.\.1|__index_level_\d+__", name))
 
 
 def names_rows(cells: list[str]) -> bool:
@@ -85,8 +91,24 @@ def _looks_named(
         return True
     if not counts_up(numbers):
         return False
-    above_row_names = not cells[0] and names_rows(columns[0])
+    above_row_names = is_row_number_name(cells[0]) and names_rows(columns[0])
     return above_row_names or (len(numbers) > 2 and (named or "new" in signs))
+
+
+def _is_numbered_by_pandas(cells: list[str], columns: list[list[str]]) -> bool:
+    """It names the features 0, 1, 2..., and a label that was joined to them 0 again."""
+    if len(columns[0]) < _ENOUGH_ROWS:
+        return False
+    numerals = list(map(str, range(len(cells))))
+    if cells == numerals and len(cells) > 3:
+        return True
+    for features in (slice(-1), slice(1, None)):
+        is_joined = cells[features] == numerals[:-1] and cells.count("0") == 2
+        if len(cells) > 1 + is_joined and (is_joined or cells == numerals):
+            below = (cell for column in columns[features] for cell in column[:50])
+            if not any(re.fullmatch(r"[-+]?\d+", cell) for cell in below):
+                return True
+    return False
 
 
 def _stands_out(cells: list[str], columns: list[list[str]]) -> bool:

@@ -1,13 +1,12 @@
 """Finding a table among the first rows of a file: its width, its titles, its idle columns."""
 
-import re
 from collections import Counter
 from typing import NamedTuple
 
 from psvopt.errors import InputError
 from psvopt.io.tables import limits
 from psvopt.io.tables.grid import Layout
-from psvopt.io.tables.header import counts_up, is_header, is_numeric, names_rows
+from psvopt.io.tables.header import counts_up, is_header, is_numeric, is_row_number_name, names_rows
 from psvopt.io.tables.notation import Notation, could_be_number
 from psvopt.io.tables.selection import Selection
 
@@ -60,11 +59,6 @@ def check_width(row: Row, width: int) -> None:
             f"column{'s' * (count != 1)} where the table has {width}. Mend the line, or if the "
             "table was misjudged, give --delimiter or --skip-lines"
         )
-
-
-def is_row_number_name(name: str) -> bool:
-    """Whether pandas, R or a spreadsheet leaves this name on a column that had none."""
-    return bool(re.fullmatch(r"|Unnamed: \d+(\.\d+)?|\.\.\.1|__index_level_\d+__", name))
 
 
 def _width(rows: list[Row]) -> int:

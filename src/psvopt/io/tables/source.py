@@ -186,11 +186,12 @@ def naming(*paths: FilePath) -> Iterator[None]:
 def _understand(file: InputFile, selection: Selection, is_part: bool) -> Source:
     grid = open_grid(file, selection)
     layout = grid.layout
-    if selection.missing is not None:
-        layout.notation = replace(layout.notation, missing=tuple(selection.missing))
     label, features = choose_columns(layout, selection)
     limits.check_features(len(features), "the table")
     categorical = {*layout.nominal, *find_columns(layout, selection.categorical, "--categorical")}
+    grid.settle(sorted({label, *features} - categorical), selection)
+    if selection.missing is not None:
+        layout.notation = replace(layout.notation, missing=tuple(selection.missing))
     found = survey(grid, label, features, categorical)
     labels = find_labels(grid, label, found.labels, selection, is_part)
     categories = {

@@ -11,7 +11,7 @@ from psvopt.io.outputs import require_writable
 from psvopt.io.tables.converting import WRITERS, Output
 from psvopt.io.tables.formats import SUFFIXES
 from psvopt.io.tables.formats.text import TextGrid
-from psvopt.io.tables.formats.xlsx import require_openpyxl
+from psvopt.io.tables.formats.workbook import require_openpyxl
 from psvopt.io.tables.source import Source, naming
 
 # Keeping the input's format under one of these names would mislead whoever opens the file.

@@ -71,8 +71,9 @@ class PsvEvidence:
         optimum = dual_of(classes, proof, position, self.settings)
         rows = np.delete(np.arange(len(classes.X)), position)[optimum.duals != 0]
         reason = (
-            f"it lies behind other rows, seen from class {rival!r}: a hyperplane that separates "
-            "the following rows is always nearer to one of those in its own class"
+            f"it lies behind other rows, seen from class {rival!r}. The following rows, of either "
+            "class, show that: any hyperplane that separates them is nearer to one of its "
+            "classmates among them than to it"
         )
         if is_kept:
             reason = f"another class needs it, although {reason}"

@@ -47,7 +47,7 @@ def open_grid(file: InputFile, selection: Selection) -> Grid:
         raise InputError(f"--format {selection.format}: choose from {', '.join(FORMATS)}")
     chosen = selection.format or _binary_format(file)
     if chosen == "parquet":
-        return ParquetGrid(file, selection)
+        return ParquetGrid(file)
     if chosen == "npz":
         return NpzGrid(file)
     if chosen == "xlsx":

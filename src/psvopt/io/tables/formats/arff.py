@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 import pyarrow.compute as pc
 
@@ -11,6 +12,7 @@ from psvopt.io.tables.formats.lines import LineBlock
 from psvopt.io.tables.formats.splitting import split_regular
 from psvopt.io.tables.formats.text import Text, TextGrid
 from psvopt.io.tables.grid import Batch, Layout, text_columns
+from psvopt.io.tables.header import is_row_number_name
 from psvopt.io.tables.notation import Notation
 from psvopt.io.tables.preamble import Row, check_width
 
@@ -39,6 +41,8 @@ class ArffGrid(TextGrid):
         if not self.top_lines:
             raise InputError("the ARFF header has no @data line")
         self.layout.names, self.layout.width = names, len(names)
+        unnamed = takewhile(is_row_number_name, names)
+        self.layout.unused = {j: "row names" for j, _ in enumerate(unnamed)}
         # What a sparse row leaves out is 0, or the first declared value.
         self._defaults = [(self.layout.nominal.get(j) or ["0"])[0] for j in range(len(names))]
 

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,7 @@ from psvopt.io.tables.formats.splitting import (
 )
 from psvopt.io.tables.formats.text import Text, TextGrid
 from psvopt.io.tables.grid import Batch, text_columns
+from psvopt.io.tables.header import is_numeric
 from psvopt.io.tables.notation import could_be_number, detect_notation
 from psvopt.io.tables.preamble import Row, check_width, find_layout
 from psvopt.io.tables.selection import Selection
@@ -45,12 +46,15 @@ class DelimitedGrid(TextGrid):
         self.top_lines = data[0].line - 1
         if self.layout.names is None and selection.header is None:
             self.layout.names = self._commented_names(dict(lines).get(self.top_lines, ""))
-        cells = (
-            (line, *cell) for line, cells in data for cell in enumerate(cells[: self.layout.width])
-        )
-        self.layout.notation = detect_notation(cells, selection.decimal, self.delimiter, self.place)
+        self._sample = data
+        self._starts_with_text = not is_numeric([row.cells[0].strip() for row in data])
+        self._refuse_hidden_rows(line for line in lines if rows[0].line < line[0] < data[0].line)
         self.title = _TITLES.get(self.delimiter, f"CSV with {self.delimiter!r}")
         self.layout.notes += ["a header" if self.layout.names else "no header", *text.notes]
+
+    def settle(self, columns: Sequence[int], selection: Selection) -> None:
+        cells = ((n, j, row[j]) for n, row in self._sample for j in columns if j < len(row))
+        self.layout.notation = detect_notation(cells, selection.decimal, self.delimiter, self.place)
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
         # Each column of each block has a fixed cost, so wide tables get longer blocks.
@@ -58,6 +62,10 @@ class DelimitedGrid(TextGrid):
         with self.text.open(self.top_lines) as reader:
             for block in reader.blocks(scale):
                 filled = block.without(skipped_lines(self.delimiter))
+                if len(filled.lines) < len(block.lines):
+                    gaps = np.flatnonzero(~np.isin(block.numbers, filled.numbers))
+                    skipped = block.numbers[gaps].tolist(), block.lines.take(gaps).to_pylist()
+                    self._refuse_hidden_rows(zip(*skipped, strict=True))
                 if len(filled.lines):
                     batch = split_regular(filled, self.delimiter, self.layout.width, columns)
                     if batch := batch or self._irregular(block, reader, columns):
@@ -76,6 +84,18 @@ class DelimitedGrid(TextGrid):
         if not rows:
             raise InputError("there are no data rows")
         return rows
+
+    def _refuse_hidden_rows(self, skipped: Iterable[tuple[int, str]]) -> None:
+        """Where rows start with text, what looks like a comment may be one, as in ``# 2 nut``."""
+        if not self._starts_with_text or self.delimiter == WHITESPACE:
+            return
+        for number, line in skipped:
+            cells = line.split(self.delimiter)
+            if len(cells) == self.layout.width and any(map(could_be_number, cells[1:])):
+                raise InputError(
+                    f"line {number} starts like a comment, but has all the columns of a row. "
+                    "Delete the line, or put its first cell in double quotes"
+                )
 
     def _commented_names(self, line: str) -> list[str] | None:
         """The header that numpy.savetxt writes: a comment just above the data."""

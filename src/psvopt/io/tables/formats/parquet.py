@@ -11,15 +11,15 @@ from psvopt.errors import InputError
 from psvopt.io.inputs import InputFile
 from psvopt.io.tables import limits
 from psvopt.io.tables.grid import Batch, Grid, Layout
+from psvopt.io.tables.header import is_row_number_name
 from psvopt.io.tables.notation import Notation
-from psvopt.io.tables.preamble import is_row_number_name
 from psvopt.io.tables.selection import Selection
 
 
 class ParquetGrid(Grid):
     format, title, unit = "parquet", "Parquet", "row"
 
-    def __init__(self, file: InputFile, selection: Selection) -> None:
+    def __init__(self, file: InputFile) -> None:
         self.file = file
         with self._open() as parquet:
             self._schema = parquet.schema_arrow
@@ -30,13 +30,15 @@ class ParquetGrid(Grid):
             raise InputError("two columns have the same name")
         index = (self._schema.pandas_metadata or {}).get("index_columns", [])
         self.layout = Layout(len(names), names)
-        if selection.decimal:  # for numbers that are stored as text
-            self.layout.notation = Notation(selection.decimal, grouped=True)
         for j, field in enumerate(self._schema):
             if field.name in index or is_row_number_name(field.name):
                 self.layout.unused[j] = "row names"
             elif pa.types.is_dictionary(field.type):
                 self.layout.nominal[j] = []
+
+    def settle(self, columns: Sequence[int], selection: Selection) -> None:
+        if selection.decimal:  # for numbers that are stored as text
+            self.layout.notation = Notation(selection.decimal, grouped=True)
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
         """With no columns named, each batch has all of them as its records."""
