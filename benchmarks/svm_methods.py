@@ -11,42 +11,35 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from sklearn.datasets import load_svmlight_file
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import psvopt
+from psvopt.io.tables import read_table
 from psvopt.kernels import Kernel
 from psvopt.training import kernel_sums
 
 QUICK_ROWS = 4000
 
 
-def find(folder, name):
-    for path in (folder / name, folder / f"{name}.gz"):
-        if path.exists():
-            return path
-    raise SystemExit(f"{folder} has neither {name} nor {name}.gz")
-
-
-def libsvm(folder, name, width):
-    X, y = load_svmlight_file(find(folder, name), n_features=width)
-    return X.toarray(), y
+def read(folder, name):
+    table = read_table(next(folder.glob(f"{name}.gz"), folder / name))
+    return table.X, table.y
 
 
 def ijcnn1(folder):
-    return libsvm(folder, "ijcnn1", 22), libsvm(folder, "ijcnn1.t", 22), {"C": 32, "gamma": 2}
+    return read(folder, "ijcnn1"), read(folder, "ijcnn1.t"), {"C": 32, "gamma": 2}
 
 
 def skin(folder):
     """It has no test set, so its figures are those on the training rows."""
-    table = np.loadtxt(find(folder, "Skin_NonSkin.txt"))
-    X, y = StandardScaler().fit_transform(table[:, :3]), table[:, 3]
+    X, y = read(folder, "Skin_NonSkin.txt")
+    X = StandardScaler().fit_transform(X)
     return (X, y), (X, y), {"C": 1, "gamma": 1 / 3}
 
 
 def cod_rna(folder):
-    (X, y), (test_X, test_y) = libsvm(folder, "cod-rna", 8), libsvm(folder, "cod-rna.t", 8)
+    (X, y), (test_X, test_y) = read(folder, "cod-rna"), read(folder, "cod-rna.t")
     scale = StandardScaler().fit(X).transform
     return (scale(X), y), (scale(test_X), test_y), {"C": 1, "gamma": 1 / 8}
 

@@ -8,12 +8,16 @@ from typing import Any
 import numpy as np
 
 from psvopt import training
-from psvopt.arrays import Floats, Ints
+from psvopt.arrays import Floats, Ints, slices
+from psvopt.blas import one_blas_thread
 from psvopt.class_pairs import ClassPair, class_pairs
 from psvopt.errors import InputError
 from psvopt.kernels import Kernel
 from psvopt.reduction.settings import Settings, ignore_progress
 from psvopt.samples import Samples
+from psvopt.threads import in_threads
+
+_ROWS_A_THREAD = 4096
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,15 @@ class Task:
         """The soft-margin SVM of some rows of a pair."""
         weights = self.weights_of(pair.numbers[rows])
         return training.fit(self.kernel, pair.X[rows], pair.signs[rows], self.parameters.C, weights)
+
+    def scores(self, machine: training.Machine, X: Floats, rough: bool = False) -> Floats:
+        """`machine.scores` on all threads, but not with a user's function, which may mind that."""
+        if callable(self.kernel.name) or len(X) <= _ROWS_A_THREAD:
+            return machine.scores(X, rough)
+        parts, threads = slices(len(X), _ROWS_A_THREAD), self.settings.threads
+        with one_blas_thread():
+            found = in_threads(lambda part: machine.scores(X[part], rough), parts, threads)
+        return np.concatenate(found)
 
     def on(self, rows: Ints) -> "Task":
         """The same for some of the rows, among the classes that they have."""

@@ -43,4 +43,4 @@ def _recovered(task: Task, pair: ClassPair, sample: Ints, support: Ints) -> Mask
     balance = len(sample) / (2 * np.where(is_support, len(support), len(sample) - len(support)))
     labels = np.where(is_support, 1, -1)
     second = training.fit(task.kernel, pair.X[sample], labels, task.parameters.C, balance)
-    return second.scores(pair.X, rough=True) > 0
+    return task.scores(second, pair.X, rough=True) > 0

@@ -61,10 +61,10 @@ def _optimum(task: Task, rows: _Merged) -> tuple[Machine, Floats]:
     tolerance = TOLERANCE if len(working) == len(rows.X) else _ROUGH
     while True:
         machine = _train(task, rows, working, tolerance)
-        margins = rows.signs * machine.scores(rows.X, rough=True)
+        margins = rows.signs * task.scores(machine, rows.X, rough=True)
         if tolerance == TOLERANCE:  # only a row near the margin needs all its digits
             close = margins < _SURELY_BEYOND
-            margins[close] = rows.signs[close] * machine.scores(rows.X[close])
+            margins[close] = rows.signs[close] * task.scores(machine, rows.X[close])
         near = np.setdiff1d(np.flatnonzero(margins < 1 + _NEAR), working, assume_unique=True)
         inside = near[margins[near] < 1 - tolerance]
         if not len(inside) and tolerance == TOLERANCE:
