@@ -1,0 +1,1 @@
+"""A package, so that a dependency's stray `benchmarks` cannot hide it from the tests."""
