@@ -12,7 +12,7 @@ _lock, _limit, _users = threading.Lock(), ExitStack(), 0
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """After each small product, BLAS's idle threads spin on the cores that the kernels need.
+    """After each small product, BLAS's idle threads spin on the cores that our own need.
 
     The limit is the whole process's, so it is lifted only when its last user leaves.
     """

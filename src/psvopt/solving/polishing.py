@@ -10,6 +10,7 @@ from psvopt.arrays import Floats, unit_scaled
 from psvopt.backends import Claim
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.floating import is_at, recession
+from psvopt.solving.caller import Deadline
 from psvopt.solving.projection import Box, project, saddle_solver
 
 # What may be noise in a scaled problem, from a simplex's to an interior method's.
@@ -17,43 +18,51 @@ _DUSTS = (1e-14, 1e-11, 0.0, 1e-9, 1e-7, 1e-18)
 _ACTIVE_SET_ROUNDS = 12
 
 
-def polished(problem: Problem, claim: Claim) -> Iterator[Claim]:
+def polished(problem: Problem, claim: Claim, deadline: Deadline) -> Iterator[Claim]:
     """Variants of a claim that has just the vectors which its status calls for."""
     x, duals, ray, multipliers = claim.x, claim.duals, claim.ray, claim.multipliers
     for dust in _DUSTS:
         try:
             if multipliers is not None:
-                yield replace(claim, multipliers=_multipliers(problem, multipliers, dust))
+                yield replace(claim, multipliers=_multipliers(problem, multipliers, dust, deadline))
             elif x is not None and ray is not None:
-                yield replace(claim, x=_point(problem, x, dust), ray=_ray(problem, ray, dust))
+                yield replace(
+                    claim,
+                    x=_point(problem, x, dust, deadline),
+                    ray=_ray(problem, ray, dust, deadline),
+                )
             elif x is not None and duals is not None:
-                point, y = _optimum(problem, x, problem.sign * duals, dust)
+                point, y = _optimum(problem, x, problem.sign * duals, dust, deadline)
                 yield replace(claim, x=point, duals=problem.sign * y)
         except (RuntimeError, np.linalg.LinAlgError):  # a factorisation broke down
             continue
 
 
-def _point(problem: Problem, x: Floats, dust: float) -> Floats:
-    return project(problem.A, _rows(problem), x, _bounds(problem), dust)
+def _point(problem: Problem, x: Floats, dust: float, deadline: Deadline) -> Floats:
+    return project(problem.A, _rows(problem), x, _bounds(problem), dust, deadline)
 
 
-def _ray(problem: Problem, ray: Floats, dust: float) -> Floats:
+def _ray(problem: Problem, ray: Floats, dust: float, deadline: Deadline) -> Floats:
     matrix, rows = problem.A, Box(*map(recession, _rows(problem)))
     if problem.Q is not None:
         matrix = sparse.vstack([sparse.csr_array(matrix), sparse.csr_array(problem.Q)], "csr")
         rows = Box(*(np.append(side, np.zeros(len(ray))) for side in rows))
-    return project(matrix, rows, unit_scaled(ray), Box(*map(recession, _bounds(problem))), dust)
+    return project(
+        matrix, rows, unit_scaled(ray), Box(*map(recession, _bounds(problem))), dust, deadline
+    )
 
 
-def _multipliers(problem: Problem, y: Floats, dust: float) -> Floats:
+def _multipliers(problem: Problem, y: Floats, dust: float, deadline: Deadline) -> Floats:
     columns = _signs(np.isfinite(problem.upper), np.isfinite(problem.lower))
     signs = _signs(
         np.isfinite(problem.row_lower) & (y > 0), np.isfinite(problem.row_upper) & (y < 0)
     )
-    return project(problem.A.T, columns, unit_scaled(y), signs, dust)
+    return project(problem.A.T, columns, unit_scaled(y), signs, dust, deadline)
 
 
-def _optimum(problem: Problem, x: Floats, y: Floats, dust: float) -> tuple[Floats, Floats]:
+def _optimum(
+    problem: Problem, x: Floats, y: Floats, dust: float, deadline: Deadline
+) -> tuple[Floats, Floats]:
     rows, bounds = _rows(problem), _bounds(problem)
     x = bounds.clip(x)
     y = np.where(_presses(rows, problem.A @ x, y), y, 0.0)
@@ -61,10 +70,10 @@ def _optimum(problem: Problem, x: Floats, y: Floats, dust: float) -> tuple[Float
     reduced = problem.sign * problem.gradient(x) - problem.A.T @ y
     x = np.where(_presses(bounds, x, reduced) & (abs(reduced) > dust), bounds.nearest(x), x)
     if problem.Q is not None:
-        x, y = _solve_active_set(problem, bounds.snap(x, dust), y, dust)
+        x, y = _solve_active_set(problem, bounds.snap(x, dust), y, dust, deadline)
     side = np.where(y > 0, rows.low, rows.high)
     held = Box(np.where(y != 0, side, rows.low), np.where(y != 0, side, rows.high))
-    x = project(problem.A, held, x, bounds, dust)
+    x = project(problem.A, held, x, bounds, dust, deadline)
     gradient = problem.sign * problem.gradient(x)
     if problem.Q is not None:  # a gradient that cancels to noise must not be chased
         slack = 1e-15 * (abs(problem.c) + abs(problem.Q) @ abs(x))
@@ -75,10 +84,14 @@ def _optimum(problem: Problem, x: Floats, y: Floats, dust: float) -> tuple[Float
         np.where(is_at(x, bounds.high), np.inf, gradient + slack),
     )
     equal = rows.low == rows.high
-    return x, project(problem.A.T, balance, y, _signs(equal | (y > 0), equal | (y < 0)), dust)
+    return x, project(
+        problem.A.T, balance, y, _signs(equal | (y > 0), equal | (y < 0)), dust, deadline
+    )
 
 
-def _solve_active_set(problem: Problem, x: Floats, y: Floats, dust: float) -> tuple[Floats, Floats]:
+def _solve_active_set(
+    problem: Problem, x: Floats, y: Floats, dust: float, deadline: Deadline
+) -> tuple[Floats, Floats]:
     """Newton's step on a QP's KKT system, with the active set revised until it stands."""
     rows, bounds, A = _rows(problem), _bounds(problem), problem.A
     assert problem.Q is not None
@@ -104,7 +117,7 @@ def _solve_active_set(problem: Problem, x: Floats, y: Floats, dust: float) -> tu
         active, free = (active | broken) & ~loose, (free | pulled) & ~outside
         x = bounds.clip(x)
         y = _signs(active & (side == rows.low), active & (side == rows.high)).snap(y, dust)
-        if not (broken.any() or loose.any() or outside.any() or pulled.any()):
+        if deadline.passed() or not (broken.any() or loose.any() or outside.any() or pulled.any()):
             break
     return x, y
 

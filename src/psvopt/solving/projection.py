@@ -7,6 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from psvopt.arrays import EPSILON, Floats, Matrix, scaled
+from psvopt.blas import one_blas_thread
+from psvopt.solving.caller import Deadline
 
 _ROUNDS = 8
 _REFINEMENTS = 8
@@ -31,7 +33,9 @@ class Box(NamedTuple):
         return np.where(abs(v - bound) <= dust, bound, v)
 
 
-def project(matrix: Matrix, rows: Box, v: Floats, bounds: Box, dust: float) -> Floats:
+def project(
+    matrix: Matrix, rows: Box, v: Floats, bounds: Box, dust: float, deadline: Deadline
+) -> Floats:
     """Move the entries of `v` that are off their bounds, so that ``matrix @ v`` is within `rows`.
 
     A row is pinned to its bound once it is violated, and stays so.
@@ -44,7 +48,7 @@ def project(matrix: Matrix, rows: Box, v: Floats, bounds: Box, dust: float) -> F
         allowed = rows.clip(activity)
         violated = abs(activity - allowed) > 4 * EPSILON * size
         free = (v > bounds.low) & (v < bounds.high) & (v != 0)
-        if not violated.any() or not free.any():
+        if not violated.any() or not free.any() or deadline.passed():
             return v
         target[violated & ~pinned] = allowed[violated & ~pinned]
         pinned |= violated
@@ -77,7 +81,9 @@ def saddle_solver(
     else:
         H, M = sparse.csr_array(H), sparse.csr_array(M)
         system = sparse.block_array([[H, M.T], [M, None]]) + sparse.diags_array(shift)
-        solve = splu(system.tocsc()).solve
+        # Its BLAS calls are small: on a busy machine, threads make them far slower.
+        with one_blas_thread():
+            solve = splu(system.tocsc()).solve
 
     def halves(f: Floats, g: Floats) -> tuple[Floats, Floats]:
         both = solve(np.concatenate([f, g]))

@@ -62,7 +62,7 @@ class Recovery:
             return best
         scaling = scaling or self.scaling
         bare = scaling.inverse().undo(Claim(claim.status, **vars(certificate)))
-        for variant in polished(scaling.apply(self.problem), bare):
+        for variant in polished(scaling.apply(self.problem), bare, self.caller.deadline):
             certificate = _certificate(scaling.undo(variant))
             verdict = check(self.problem, certificate)
             if certificate and verdict and (best is None or verdict.residual < best.residual):
