@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-READY := .venv/installed .venv/compiled
+READY := .venv/installed
 
 .PHONY: demo test lint bench models
 
@@ -27,9 +27,4 @@ models: $(READY)
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable ".[all,dev]"
-	touch $@
-
-# Numba's cache does not notice a change in a function that is called from another file.
-.venv/compiled: $(shell grep -rlE --include='*.py' '^@(compiled|step|inlined)|numba' src) | .venv/installed
-	find src -name '*.nb[ic]' -delete
 	touch $@
