@@ -87,6 +87,10 @@ def test_labels_stay_plain_text(tmp_path):
     assert legend(psvopt.plot(reduction, to=tmp_path / "a.png"))[:2] == [r"$\bad{$", "_hidden"]
 
 
+def test_a_notebook_gets_the_picture():
+    assert psvopt.plot(psvopt.reduce(*clouds()))._repr_png_().startswith(b"\x89PNG")
+
+
 def test_draws_on_given_axes():
     figure = Figure()
     assert psvopt.plot(psvopt.reduce(*clouds()), to=figure.add_subplot()) is figure

@@ -1,4 +1,4 @@
-"""Figures and their files. matplotlib is optional, so it is imported only here, on use."""
+"""Figures and their files. matplotlib is optional, so it is imported only on use."""
 
 import os
 from collections.abc import Iterator
@@ -35,7 +35,8 @@ def axes_for(to: Any) -> Iterator[Any]:
     """The axes `to`, or those of a new figure, which is then saved if `to` is a path."""
     require_matplotlib()
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+
+    from psvopt.plots.notebook import ShownFigure
 
     if isinstance(to, Axes):
         yield to
@@ -43,7 +44,7 @@ def axes_for(to: Any) -> Iterator[Any]:
     if not (to is None or isinstance(to, str | os.PathLike)):
         raise InputError(f"a picture goes to a path or to axes, not to {type(to).__name__}")
     suffix = None if to is None else format_of(to)
-    figure = Figure(_INCHES, _DOTS_AN_INCH, layout="constrained")
+    figure = ShownFigure(_INCHES, _DOTS_AN_INCH, layout="constrained")
     yield figure.add_subplot()
     if to is not None:
         with replacing(to) as stream:

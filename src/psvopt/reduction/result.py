@@ -44,6 +44,10 @@ class Explanation:
         rows = f" (rows {', '.join(map(str, self.rows))})" if len(self.rows) else ""
         return f"Row {self.row} is {'kept' if self.kept else 'dropped'}: {self.reason}{rows}."
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """A notebook shows the sentence."""
+        printer.text(str(self))
+
 
 class Evidence(Protocol):
     """What a method can say for its choice."""
