@@ -101,4 +101,5 @@ def test_odd_fields_with_a_true_checksum_cause_no_crash(tmp_path):
 
 def test_class_weights_keep_the_types_of_their_labels(tmp_path):
     Reducer("working-set", class_weight={-1: 1, 1: 2.5}).fit(*blobs(50, 2)).save(tmp_path / "s")
-    assert Reducer.load(tmp_path / "s").class_weight == {-1: 1, 1: 2.5}
+    for path in (tmp_path / "s", VERSION_1.with_name("version_1_weighted.json")):
+        assert Reducer.load(path).class_weight == {-1: 1, 1: 2.5}
