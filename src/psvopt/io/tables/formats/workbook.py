@@ -64,15 +64,15 @@ def _load(stream: IO[bytes], wanted: str | None) -> Worksheet:
 def _totals_rows(archive: zipfile.ZipFile, part: str) -> Iterator[int]:
     from openpyxl.packaging.relationship import get_dependents, get_rels_path
     from openpyxl.utils import range_boundaries
+    from openpyxl.xml.constants import REL_NS
     from openpyxl.xml.functions import fromstring
 
     if get_rels_path(part) not in archive.namelist():
         return
-    for link in get_dependents(archive, get_rels_path(part)):
-        if link.Type.endswith("/table"):
-            table = fromstring(archive.read(link.target))
-            last = range_boundaries(table.get("ref"))[3]
-            yield from range(last + 1 - int(table.get("totalsRowCount", 0)), last + 1)
+    for link in get_dependents(archive, get_rels_path(part)).find(f"{REL_NS}/table"):
+        table = fromstring(archive.read(link.target))
+        last = range_boundaries(table.get("ref"))[3]
+        yield from range(last + 1 - int(table.get("totalsRowCount", 0)), last + 1)
 
 
 def _uncalculated_rows(
