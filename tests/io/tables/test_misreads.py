@@ -54,6 +54,11 @@ def test_a_header_of_numbers_is_not_taken_for_a_row(read, frame):
         read(frame.to_csv(index=False))
 
 
+def test_a_header_of_numbers_above_row_numbers_is_one(read):
+    table = read(pd.concat([pd.DataFrame(X), pd.Series(Y)], axis=1).to_csv())
+    assert np.array_equal(table.X, X)
+
+
 @pytest.mark.parametrize("first", ["0,0,0", "0,1,0", "0,0,1"])
 def test_a_first_row_of_small_numbers_is_data_among_its_like(read, first):
     assert len(read(first + "".join(f"\n{i},{i / 2},{i % 2}" for i in range(12))).X) == 13

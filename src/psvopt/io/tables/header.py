@@ -89,10 +89,9 @@ def _looks_named(
         return named or "new" in signs
     if named and ("word" in signs or "new" in signs):
         return True
-    if not counts_up(numbers):
-        return False
-    above_row_names = is_row_number_name(cells[0]) and names_rows(columns[0])
-    return above_row_names or (len(numbers) > 2 and (named or "new" in signs))
+    if is_row_number_name(cells[0]) and names_rows(columns[0]):
+        return any(map(counts_up, (numbers, numbers[:-1], numbers[1:])))  # the label may be 0 again
+    return counts_up(numbers) and len(numbers) > 2 and (named or "new" in signs)
 
 
 def _is_numbered_by_pandas(cells: list[str], columns: list[list[str]]) -> bool:
