@@ -28,14 +28,15 @@ def class_pairs(samples: Samples) -> Iterator[ClassPair]:
 
 
 def class_pair(samples: Samples, codes: tuple[int, int]) -> ClassPair:
-    first, second = codes
+    """The two classes may be named in either order."""
+    first, second = sorted(codes)
     if len(samples.classes) == 2:
         numbers, X, is_second = np.arange(len(samples.X)), samples.X, samples.codes == second
     else:
         numbers = np.flatnonzero((samples.codes == first) | (samples.codes == second))
         X, is_second = samples.X[numbers], samples.codes[numbers] == second
     labels = samples.classes[first], samples.classes[second]
-    return ClassPair(codes, labels, X, 2 * is_second.view(np.int8) - 1, numbers)
+    return ClassPair((first, second), labels, X, 2 * is_second.view(np.int8) - 1, numbers)
 
 
 def first_count(features: int) -> int:

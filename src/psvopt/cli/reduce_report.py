@@ -27,12 +27,12 @@ class Report:
     lossless: bool
     notes: Sequence[str]
 
-    def show(self, args: Namespace, further_lines: Sequence[object], **further_fields: Any) -> None:
+    def show(self, args: Namespace, further_lines: Sequence[str], **further_fields: Any) -> None:
         if args.json:
             print(json.dumps(self._fields() | further_fields))
         else:
             lines = [*self.data.split("\n"), *self._lines(args.exact), *further_lines]
-            print("\n".join(printable(str(line)) for line in lines))
+            print("\n".join(map(printable, lines)))
 
     def _fields(self) -> dict[str, Any]:
         return {

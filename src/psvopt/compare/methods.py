@@ -12,7 +12,6 @@ from psvopt.arrays import Floats, Ints
 from psvopt.compare.holdout import Holdout, Score, holdout_for
 from psvopt.compare.method_results import MethodComparison, Trial
 from psvopt.errors import InputError, UnprovedError
-from psvopt.io.tables.columns import listed
 from psvopt.reduction import forecast
 from psvopt.reduction.containers import feature_names
 from psvopt.reduction.names import METHODS, PROVED_METHODS
@@ -21,6 +20,7 @@ from psvopt.reduction.result import Reduction
 from psvopt.reduction.separability import NotSeparableError
 from psvopt.reduction.settings import Progress, ignore_progress
 from psvopt.samples import as_samples
+from psvopt.text import listed
 
 _REFUSALS = (InputError, NotSeparableError, UnprovedError)
 _WARM_UP_ROWS = 20
@@ -86,7 +86,8 @@ class _Bench:
         seconds = perf_counter() - start
         score = self.holdout.score(kept.X, kept.y)
         trial = self.trial(method, kept.indices, replace(score, seconds=seconds + score.seconds))
-        notes = [*kept.notes, *[_SOFT] * bool(kept.lossless and score.error > self.full_error)]
+        is_surprising = kept.lossless and score.error > self.full_error
+        notes = (*kept.notes, _SOFT) if is_surprising else kept.notes
         yield replace(trial, kept=len(kept.y), lossless=kept.lossless, note=" ".join(notes))
         generator = np.random.default_rng(self.options["random_state"] + 1)
         yield self.of(f"random as {method}", generator.permutation(len(train.X))[: len(kept.y)])

@@ -164,21 +164,23 @@ class SVM(ClassifierMixin, BaseEstimator):
         deadline: Deadline,
     ) -> tuple[Ints, Optimum]:
         """The optimum, with the numbers of its rows among all rows."""
-        if likely is None:
-            start = first_rows(pair.signs, _FEW_ROWS, np.random.default_rng(0))
-        else:
-            start = np.flatnonzero(likely[pair.numbers])
+        start = self._first_rows(pair, kernel, weights, likely)
         penalties = None if self.C is None else self.C * weights[pair.numbers]
-        if self.C is not None and self.kernel != "linear" and len(start) > _FEW_ROWS:
-            # The rows of other pairs, and those that merely tie, would only enlarge the dense QP.
-            shares = weights[pair.numbers[start]]
-            start = start[
-                np.sort(
-                    fit(kernel, pair.X[start], pair.signs[start], self.C, shares, _FINE).support
-                )
-            ]
         optimum = PairProblem(pair, kernel, penalties, self.backend, deadline).solve(start)
         return pair.numbers[optimum.rows], optimum
+
+    def _first_rows(
+        self, pair: ClassPair, kernel: Kernel, weights: Floats, likely: Mask | None
+    ) -> Ints:
+        if likely is None:
+            return first_rows(pair.signs, _FEW_ROWS, np.random.default_rng(0))
+        rows = np.flatnonzero(likely[pair.numbers])
+        if self.C is None or self.kernel == "linear" or len(rows) <= _FEW_ROWS:
+            return rows
+        # The rows of other pairs, and those that merely tie, would only enlarge the dense QP.
+        shares = weights[pair.numbers[rows]]
+        machine = fit(kernel, pair.X[rows], pair.signs[rows], self.C, shares, _FINE)
+        return rows[np.sort(machine.support)]
 
     def _keep(
         self, found: list[tuple[Ints, Optimum]], X: Floats, codes: Ints, present: Ints

@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from psvopt.errors import InputError
-from psvopt.io.tables.columns import listed
 from psvopt.io.tables.source import Source
 from psvopt.reduction.streams.rows import Rows
+from psvopt.text import listed
 
 
 @dataclass(frozen=True)

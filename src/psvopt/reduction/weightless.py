@@ -24,7 +24,7 @@ def choose_among_weighted(choose: Callable[[Task], Choice], task: Task) -> Choic
     try:
         choice = choose(weighted)
     except NotSeparableError as error:
-        raise NotSeparableError(rows[error.rows], error.classes, error.certificate) from None
+        raise error._renumbered(rows) from None
     note = f"{len(task.weights) - len(rows):,} rows of zero weight were left out first."
     return replace(
         choice,

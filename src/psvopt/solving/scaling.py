@@ -26,16 +26,16 @@ class Scaling:
         return cls(np.ones(problem.shape[0]), np.ones(problem.shape[1]), 1.0)
 
     @classmethod
-    def of_rows(cls, problem: Problem) -> "Scaling":
-        columns = np.ones(problem.shape[1])
+    def of_rows(cls, problem: Problem, columns: Floats | None = None) -> "Scaling":
+        """Rows of about unit size, once the columns have these factors."""
+        columns = np.ones(problem.shape[1]) if columns is None else columns
         return cls(_power(-np.frexp(abs(problem.A) @ columns)[1] + 1), columns, 1.0)
 
     @classmethod
     def of_curvature(cls, problem: Problem) -> "Scaling":
         """A unit diagonal in Q, for when balancing the matrix would ruin it."""
         curvatures = np.zeros(problem.shape[1]) if problem.Q is None else problem.Q.diagonal()
-        columns = _power(-np.frexp(curvatures)[1] // 2 + (curvatures != 0))
-        return cls(_power(-np.frexp(abs(problem.A) @ columns)[1] + 1), columns, 1.0)
+        return cls.of_rows(problem, _power(-np.frexp(curvatures)[1] // 2 + (curvatures != 0)))
 
     @classmethod
     def of(cls, problem: Problem) -> "Scaling":

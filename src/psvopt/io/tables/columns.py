@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from psvopt.errors import InputError
 from psvopt.io.tables.grid import Layout
 from psvopt.io.tables.selection import Selection
+from psvopt.text import listed
 
 
 def choose_columns(layout: Layout, selection: Selection) -> tuple[int, list[int]]:
@@ -49,11 +50,6 @@ def fold(text: str) -> str:
     """What is left of a name when case, spaces and a final stop do not count."""
     plain = unicodedata.normalize("NFKC", text).casefold()
     return re.sub(r"[\s\u200b\ufeff]", "", plain).removesuffix(".")
-
-
-def listed(items: Sequence[object], most: int = 12) -> str:
-    shown = ", ".join(map(str, items[:most]))
-    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
 def _find(layout: Layout, wanted: str, flag: str) -> int:

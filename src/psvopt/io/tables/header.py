@@ -101,13 +101,16 @@ def _is_numbered_by_pandas(cells: list[str], columns: list[list[str]]) -> bool:
     numerals = list(map(str, range(len(cells))))
     if cells == numerals and len(cells) > 3:
         return True
-    for features in (slice(-1), slice(1, None)):
-        is_joined = cells[features] == numerals[:-1] and cells.count("0") == 2
-        if len(cells) > 1 + is_joined and (is_joined or cells == numerals):
-            below = (cell for column in columns[features] for cell in column[:50])
-            if not any(re.fullmatch(r"[-+]?\d+", cell) for cell in below):
-                return True
+    labelled_last, labelled_first = [*numerals[:-1], "0"], ["0", *numerals[:-1]]
+    if cells == numerals and len(cells) > 1:
+        return _has_no_whole(columns[:-1]) or _has_no_whole(columns[1:])
+    if len(cells) > 2 and cells in (labelled_last, labelled_first):
+        return _has_no_whole(columns[:-1] if cells == labelled_last else columns[1:])
     return False
+
+
+def _has_no_whole(columns: list[list[str]]) -> bool:
+    return not any(re.fullmatch(r"[-+]?\d+", cell) for column in columns for cell in column[:50])
 
 
 def _stands_out(cells: list[str], columns: list[list[str]]) -> bool:

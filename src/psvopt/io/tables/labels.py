@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psvopt.errors import InputError
-from psvopt.io.tables.columns import fold, listed, split_lists
+from psvopt.io.tables.columns import fold, split_lists
 from psvopt.io.tables.grid import Grid
 from psvopt.io.tables.selection import Selection
 from psvopt.io.tables.survey import Tally
+from psvopt.text import listed
 
 MISSING, UNWANTED = -1, -2
 _FEW_CLASSES = 20

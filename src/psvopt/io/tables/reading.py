@@ -13,10 +13,10 @@ from psvopt.arrays import Floats, Ints
 from psvopt.errors import InputError
 from psvopt.io.atomic import FilePath
 from psvopt.io.tables import limits
-from psvopt.io.tables.columns import listed
 from psvopt.io.tables.grid import Batch
 from psvopt.io.tables.selection import AUTOMATIC, Selection
 from psvopt.io.tables.source import Source, naming, open_source
+from psvopt.text import listed
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,7 +60,7 @@ class _ByTheorem:
     def explain(self, i: int, other: Any) -> Explanation:
         samples = self.task.samples
         own, rival = int(samples.codes[i]), rivals_of(samples, i, other)[0]
-        pair = class_pair(samples, (min(own, rival), max(own, rival)))
+        pair = class_pair(samples, (own, rival))
         ray = self._ray(pair, int(np.searchsorted(pair.numbers, i)))
         reason = "distinct rows are independent in feature space, so each is a PSV, by theorem"
         return Explanation(i, True, ray, reason, samples.classes[rival])

@@ -77,7 +77,7 @@ class _InSpace:
             return found
         samples = self.task.samples
         own, rival = int(samples.codes[i]), samples.classes.index(found.other_class)
-        pair = class_pair(samples, (min(own, rival), max(own, rival)))
+        pair = class_pair(samples, (own, rival))
         return replace(found, certificate=self._for_gram(found.certificate, pair, i))
 
     def witness(self, i: int, other: Any) -> tuple[Floats, Any]:

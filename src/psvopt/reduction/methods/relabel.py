@@ -23,15 +23,15 @@ _NEEDS_A_CURVE = (
 def choose(task: Task) -> Choice:
     rulings = Rulings("relabel", (_FAR, _NEAR, _SUPPORT), len(task.samples.X))
     generator = task.settings.generator()
-    notes = [_NEEDS_A_CURVE] if task.kernel.name == "linear" else []
-    for note in notes:
-        forecast.warn(note)
+    is_linear = task.kernel.name == "linear"
+    if is_linear:
+        forecast.warn(_NEEDS_A_CURVE)
     for pair in task.pairs():
         sample = sample_of_both(pair.signs, task.parameters.sample_size, generator)
         support = sample[task.train(pair, sample).support]
         rulings.apply(_SUPPORT, pair.numbers[support])
         rulings.apply(_NEAR, pair.numbers[_recovered(task, pair, sample, support)])
-    return rulings.choice(*notes)
+    return rulings.choice(_NEEDS_A_CURVE) if is_linear else rulings.choice()
 
 
 def _recovered(task: Task, pair: ClassPair, sample: Ints, support: Ints) -> Mask:

@@ -104,7 +104,7 @@ class PsvEvidence:
         """The pair with the class `other`, or else the one that has the most to say of row i."""
         own, found = int(self.samples.codes[i]), []
         for rival in rivals_of(self.samples, i, other):
-            classes = class_pair(self.samples, (min(own, rival), max(own, rival)))
+            classes = class_pair(self.samples, (own, rival))
             found.append(
                 (classes, self.proofs[classes.codes], int(np.searchsorted(classes.numbers, i)))
             )

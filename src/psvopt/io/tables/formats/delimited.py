@@ -47,8 +47,12 @@ class DelimitedGrid(TextGrid):
         if self.layout.names is None and selection.header is None:
             self.layout.names = self._commented_names(dict(lines).get(self.top_lines, ""))
         self._sample = data
-        self._starts_with_text = not is_numeric([row.cells[0].strip() for row in data])
-        self._refuse_hidden_rows(line for line in lines if rows[0].line < line[0] < data[0].line)
+        starts = [row.cells[0].strip() for row in data]
+        self._may_hide_rows = self.delimiter != WHITESPACE and not is_numeric(starts)
+        if self._may_hide_rows:
+            self._refuse_hidden_rows(
+                line for line in lines if rows[0].line < line[0] < data[0].line
+            )
         self.title = _TITLES.get(self.delimiter, f"CSV with {self.delimiter!r}")
         self.layout.notes += ["a header" if self.layout.names else "no header", *text.notes]
 
@@ -62,7 +66,7 @@ class DelimitedGrid(TextGrid):
         with self.text.open(self.top_lines) as reader:
             for block in reader.blocks(scale):
                 filled = block.without(skipped_lines(self.delimiter))
-                if len(filled.lines) < len(block.lines):
+                if self._may_hide_rows and len(filled.lines) < len(block.lines):
                     gaps = np.flatnonzero(~np.isin(block.numbers, filled.numbers))
                     skipped = block.numbers[gaps].tolist(), block.lines.take(gaps).to_pylist()
                     self._refuse_hidden_rows(zip(*skipped, strict=True))
@@ -87,8 +91,6 @@ class DelimitedGrid(TextGrid):
 
     def _refuse_hidden_rows(self, skipped: Iterable[tuple[int, str]]) -> None:
         """Where rows start with text, what looks like a comment may be one, as in ``# 2 nut``."""
-        if not self._starts_with_text or self.delimiter == WHITESPACE:
-            return
         for number, line in skipped:
             cells = line.split(self.delimiter)
             if len(cells) == self.layout.width and any(map(could_be_number, cells[1:])):

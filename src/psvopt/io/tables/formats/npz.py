@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from psvopt.errors import InputError
 from psvopt.io.inputs import InputFile
 from psvopt.io.tables import limits
-from psvopt.io.tables.columns import listed
 from psvopt.io.tables.grid import Batch, Grid, Layout
 from psvopt.samples import require_unrounded
+from psvopt.text import listed
 
 _MATRIX_NAMES = ("x", "data", "features")
 _LABEL_NAMES = ("y", "label", "labels", "target", "class")

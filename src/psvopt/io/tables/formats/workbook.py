@@ -13,7 +13,8 @@ import numpy as np
 
 from psvopt.errors import InputError
 from psvopt.io.inputs import InputFile
-from psvopt.io.tables.columns import fold, listed
+from psvopt.io.tables.columns import fold
+from psvopt.text import listed
 
 MAX_CELLS = 20_000_000
 MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384  # of a sheet
