@@ -7,7 +7,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
-from psvopt import ReducedSVC
+from psvopt import InputError, ReducedSVC
 from psvopt.reduction.names import METHODS
 from tests.families import blobs
 
@@ -68,6 +68,8 @@ def test_wide_sparse_rows_are_never_made_dense():
     ours, theirs = (kind(class_weight="balanced").fit(rows, Y) for kind in (ReducedSVC, SVC))
     assert np.array_equal(ours.support_, theirs.support_)
     assert np.array_equal(ours.decision_function(rows), theirs.decision_function(rows))
+    with pytest.raises(InputError, match="as a dense array"):  # so it is never used untested
+        ReducedSVC(kernel="sigmoid").fit(rows, Y)
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "precomputed"])

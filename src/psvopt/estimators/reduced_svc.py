@@ -113,7 +113,9 @@ class ReducedSVC(ClassifierMixin, BaseEstimator):
         kernel = Kernel(self.kernel, self.gamma, self.degree, self.coef0)
         X, y = training_data(self, X, y)
         self._is_sparse = sparse.issparse(X) and self.kernel != "precomputed"
-        if self._is_sparse and self.method == "working-set" and _is_very_sparse(X):
+        # Any other kernel must be tested, and that takes dense rows.
+        may_stay_sparse = self.method == "working-set" and kernel.is_always_semidefinite
+        if self._is_sparse and may_stay_sparse and _is_very_sparse(X):
             self._fit_all_rows(X, y, sample_weight)
         else:
             self._fit_kept_rows(X, y, sample_weight, kernel)
