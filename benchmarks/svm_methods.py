@@ -15,9 +15,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import psvopt
-from psvopt.io.tables import read_table
-from psvopt.kernels import Kernel
-from psvopt.training import kernel_sums
+from psvopt.data.kernels import Kernel
+from psvopt.formats.tables import read_table
+from psvopt.svm.training import kernel_sums
 
 QUICK_ROWS = 4000
 

@@ -3,7 +3,7 @@ import pytest
 
 import psvopt
 from psvopt import formulations
-from psvopt.arrays import dense
+from psvopt._base.arrays import dense
 
 X, Y = [[0.1, 0.0], [0.3, 1.0], [2.0, 2.0]], ["a", "a", "b"]
 

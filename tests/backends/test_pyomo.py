@@ -13,7 +13,7 @@ from psvopt.backends import pyomo as through_pyomo
 from psvopt.testing.problems import open_polygon, slow_problem
 from tests import oracle
 from tests.families import slab
-from tests.io.problems import random_problem
+from tests.formats.problems import random_problem
 from tests.pyomo_solvers import THROUGH_PYOMO
 
 every_solver = pytest.mark.parametrize("backend", THROUGH_PYOMO)

@@ -3,7 +3,7 @@ import sys
 from argparse import ArgumentParser
 
 from psvopt.cli.data_options import add_data_options, selection_from
-from psvopt.io.tables import Selection
+from psvopt.formats.tables import Selection
 
 
 def parse(line):

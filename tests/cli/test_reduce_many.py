@@ -9,8 +9,8 @@ import pytest
 
 import psvopt
 from psvopt.cli.main import main
-from psvopt.file_streams import large
-from psvopt.io.tables import Selection, limits, read_table, write_rows
+from psvopt.cli.streams import large
+from psvopt.formats.tables import Selection, limits, read_table, write_rows
 from psvopt.reduction.streams import screened
 from tests.clusters import local_cluster
 from tests.families import slab

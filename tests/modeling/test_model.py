@@ -4,7 +4,7 @@ import pytest
 from scipy import sparse
 
 import psvopt
-from psvopt.arrays import dense
+from psvopt._base.arrays import dense
 
 A = np.array([[1.0, 2, 0], [0, 3, 4]])
 

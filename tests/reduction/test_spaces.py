@@ -7,7 +7,7 @@ from sklearn.preprocessing import PolynomialFeatures
 
 import psvopt
 from psvopt import formulations
-from psvopt.monomials import Monomials
+from psvopt.data.monomials import Monomials
 from tests.families import XOR, slab
 
 QUADRATIC = {"kernel": "poly", "degree": 2, "gamma": 1, "coef0": 1}

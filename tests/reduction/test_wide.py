@@ -6,7 +6,7 @@ import pytest
 import psvopt
 from psvopt.backends.simplex.backend import LARGEST_BASIS
 from psvopt.cli.main import main
-from psvopt.reduction.psv import fast
+from psvopt.reduction.engine import fast
 
 ignoring_the_forecast = pytest.mark.filterwarnings("ignore:with .* features")
 
@@ -78,7 +78,7 @@ def test_a_rank_beyond_the_basis_is_refused_early(monkeypatch):
     monkeypatch.setattr("psvopt.backends.simplex.backend.LARGEST_BASIS", 30)
     X, y = clouds(60, 1000)
     assert len(psvopt.reduce(X, y).indices) == 60
-    monkeypatch.delattr("psvopt.reduction.psv.pairwise.find_span")
+    monkeypatch.delattr("psvopt.reduction.engine.pairwise.find_span")
     with pytest.raises(psvopt.BackendError, match=r"rank 40.*working-set"):
         psvopt.reduce(np.tile(X[:, :40], 25), y)
 

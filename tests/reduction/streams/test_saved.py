@@ -12,7 +12,7 @@ from psvopt import InputError, Reducer
 from psvopt.reduction.streams.saved import checksum
 from tests.families import blobs
 
-VERSION_1 = Path(__file__).with_name("version_1.json")
+VERSION_1 = Path(__file__).parents[2] / "stored" / "version_1.json"
 ODD_VALUES = [None, True, -1, 0, 2**70, 0.5, float("nan"), "", "x", [], [[]], [None], [-5], {}]
 
 

@@ -1,0 +1,36 @@
+from . import backends as backends
+from . import formulations as formulations
+from . import testing as testing
+from .compare.methods import compare_methods as compare_methods
+from .compare.running import compare_solvers as compare_solvers
+from .errors import BackendError as BackendError
+from .errors import InputError as InputError
+from .errors import UnprovedError as UnprovedError
+from .formats.mps.reader import read_mps as read_mps
+from .formats.mps.writer import write_mps as write_mps
+from .formats.pyomo.reader import from_pyomo as from_pyomo
+from .formats.pyomo.writer import to_pyomo as to_pyomo
+from .interfaces.estimators.reduced_svc import ReducedSVC as ReducedSVC
+from .interfaces.estimators.reducer import Reducer as Reducer
+from .interfaces.estimators.svm import SVM as SVM
+from .interfaces.plots.plot import plot as plot
+from .modeling.expressions import sum_squares as sum_squares
+from .modeling.model import Model as Model
+from .modeling.problem import Problem as Problem
+from .proofs.certificates import Infeasible as Infeasible
+from .proofs.certificates import Optimal as Optimal
+from .proofs.certificates import Status as Status
+from .proofs.certificates import Unbounded as Unbounded
+from .proofs.certificates import Verdict as Verdict
+from .proofs.files.checking import check_proof as check_proof
+from .proofs.files.writing import write_proof as write_proof
+from .proofs.lp.checking import check as check
+from .reduction.reduce import reduce as reduce
+from .reduction.result import Explanation as Explanation
+from .reduction.result import Reduction as Reduction
+from .reduction.separability import NotSeparableError as NotSeparableError
+from .reduction.separability import is_separable as is_separable
+from .solving.result import Result as Result
+from .solving.solve import solve as solve
+
+__version__: str

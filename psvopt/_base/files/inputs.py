@@ -1,0 +1,89 @@
+"""The bytes of a file that the user names, decompressed, as often as they are needed."""
+
+import os
+import shutil
+import sys
+import tempfile
+import weakref
+import zipfile
+from pathlib import Path
+from typing import IO
+
+from psvopt._base.files.atomic import FilePath
+from psvopt._base.files.compression import FREE_UNPACKED_BYTES, check_unpacked, open_unpacked
+from psvopt.errors import InputError
+
+_SMALL_FILE = 2**22
+
+
+def name_of_input(path: FilePath) -> str:
+    return "standard input" if os.fspath(path) == "-" else os.fspath(path)
+
+
+class InputFile:
+    """A file, or a temporary copy of a pipe, since a table is read more than once.
+
+    The path ``-`` is standard input. Up to `free_bytes`, any ratio of compression is accepted.
+    """
+
+    def __init__(self, path: FilePath, free_bytes: int = FREE_UNPACKED_BYTES) -> None:
+        self.path, self._free_bytes = os.fspath(path), free_bytes
+        self._stored = Path(path)
+        if self.path == "-":
+            if sys.stdin is None or sys.stdin.isatty():
+                raise InputError("nothing is piped in")
+            self._store(sys.stdin.buffer)
+        elif self._stored.is_dir():
+            raise InputError("this is a folder. Name the files in it")
+        elif not self._stored.is_file():
+            with self._stored.open("rb") as pipe:
+                self._store(pipe)
+        else:
+            self._stamp = self._current_stamp()
+        if self._stamp[0] < _SMALL_FILE:  # unpacking alone finds the limit far sooner than parsing
+            with self.open() as stream:
+                while stream.read(_SMALL_FILE):
+                    pass
+
+    def open(self) -> IO[bytes]:
+        self.check_unchanged()
+        return open_unpacked(self._stored, self._free_bytes)
+
+    def read(self, size: int = -1) -> bytes:
+        """The first bytes, or all."""
+        with self.open() as stream:
+            return stream.read(size)
+
+    def open_seekable(self) -> IO[bytes]:
+        stream = self.open()
+        if stream.seekable():
+            return stream
+        with stream:
+            self._store(stream)
+        return self._stored.open("rb")
+
+    def archive_members(self) -> dict[str, int]:
+        """The names and decompressed sizes of what a zip archive holds."""
+        with self.open_seekable() as stream, zipfile.ZipFile(stream) as archive:
+            sizes = {member.filename: member.file_size for member in archive.infolist()}
+        self.check_unpacked(sum(sizes.values()))
+        return sizes
+
+    def check_unpacked(self, size: int) -> None:
+        check_unpacked(size, self._stamp[0], self._free_bytes)
+
+    def check_unchanged(self) -> None:
+        """Row numbers from one reading mean nothing in another version of the file."""
+        if self._current_stamp() != self._stamp:
+            raise InputError("the file changed while it was in use")
+
+    def _current_stamp(self) -> tuple[int, int]:
+        status = self._stored.stat()
+        return status.st_size, status.st_mtime_ns
+
+    def _store(self, stream: IO[bytes]) -> None:
+        with tempfile.NamedTemporaryFile(prefix="psvopt-", delete=False) as copy:
+            self._stored = Path(copy.name)
+            weakref.finalize(self, self._stored.unlink, missing_ok=True)
+            shutil.copyfileobj(stream, copy)
+        self._stamp = self._current_stamp()

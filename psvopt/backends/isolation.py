@@ -1,0 +1,35 @@
+"""Calls in a helper process, for solver code that can abort the process it runs in."""
+
+import atexit
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from psvopt._base.processes import Process
+
+_Result = TypeVar("_Result")
+_GRACE_SECONDS = 2.0
+_idle: dict[int, list[Process]] = {}  # by process, since a forked child must not share them
+
+
+def isolated(function: Callable[..., _Result], *arguments: Any, limit: float | None) -> _Result:
+    """Raises as `Process.call` does. A helper is used again only after a call that went well."""
+    idle = _idle.setdefault(os.getpid(), [])
+    try:
+        helper = idle.pop()
+    except IndexError:
+        helper = Process()
+    patience = None if limit is None else limit + _GRACE_SECONDS
+    try:
+        result: _Result = helper.call(patience, function, *arguments)
+    except BaseException:
+        helper.close()
+        raise
+    idle.append(helper)
+    return result
+
+
+@atexit.register
+def _close_all() -> None:
+    for helper in _idle.pop(os.getpid(), []):
+        helper.close()

@@ -1,0 +1,179 @@
+"""``pyomo:<solver>``: any solver that Pyomo knows. Pyomo passes on no rays."""
+
+import math
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pyomo.environ as pyo
+from pyomo.common.errors import InfeasibleConstraintException
+from pyomo.common.log import LoggingIntercept
+from pyomo.common.tempfiles import TempfileManager
+from pyomo.solvers.plugins.solvers.persistent_solver import PersistentSolver
+
+from psvopt._base.arrays import Floats
+from psvopt.backends.interface import Backend, Claim, Claims, with_costs
+from psvopt.formats.pyomo.writer import link_to_pyomo
+from psvopt.modeling.problem import Problem, altered
+from psvopt.proofs.certificates import Status
+
+_STATUSES = {
+    "optimal": Status.OPTIMAL,
+    "globallyOptimal": Status.OPTIMAL,
+    "locallyOptimal": Status.OPTIMAL,  # the problem is convex
+    "unbounded": Status.UNBOUNDED,
+    "infeasible": Status.INFEASIBLE,
+}
+# Pyomo reads GLPK's "no feasible point" as unbounded, so its log is asked instead.
+_GLPK_PHRASES = {
+    "HAS NO PRIMAL FEASIBLE SOLUTION": "infeasible",
+    "HAS NO FEASIBLE SOLUTION": "infeasible",
+    "HAS UNBOUNDED": "unbounded",
+    "TIME LIMIT EXCEEDED": "maxTimeLimit",
+}
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "highs": {
+        "primal_feasibility_tolerance": 1e-9,
+        "dual_feasibility_tolerance": 1e-9,
+        "qp_regularization_value": 0.0,
+    },
+    "glpk": {"nopresol": None},  # its presolver cannot tell unbounded from infeasible
+    "cbc": {"primalTolerance": 1e-9, "dualTolerance": 1e-9},
+}
+_LONGEST_LIMIT = 2e6  # seconds; some solvers count milliseconds in 32 bits
+_PYOMO = threading.RLock()  # it captures output by swapping the whole process's streams
+
+
+class Pyomo(Backend):
+    def __init__(self, solver: str) -> None:
+        self.name, self._solver = f"pyomo:{solver}", solver
+        with _quietly():
+            native = pyo.SolverFactory(solver)
+            if not (native.available(exception_flag=False) and native.license_is_valid()):
+                raise RuntimeError(f"Pyomo finds no usable solver named {solver!r}")
+            self._version = ".".join(map(str, native.version() or ["unknown"]))
+        capable = getattr(native, "has_capability", None)  # the newer interfaces do not say
+        self.solves_qps = capable is None or bool(capable("quadratic_objective"))
+        self.solves_qps &= solver not in ("appsi_highs", "appsi_cbc")
+
+    def version(self) -> str:
+        return self._version
+
+    def solve(self, problem: Problem, time_limit: float | None = None) -> Claim:
+        start = time.monotonic()
+        session = _Session(self._solver, problem)
+        if time_limit is not None:
+            time_limit -= time.monotonic() - start
+            if time_limit <= 0:
+                return Claim(Status.UNKNOWN, message="time limit")
+        return session.solve(time_limit)
+
+    def solve_many(
+        self, problem: Problem, objectives: Floats, cutoff: float = -np.inf, threads: int = 1
+    ) -> Claims:
+        claims = Claims.blank(problem, len(objectives))
+        session = _Session(self._solver, with_costs(problem, np.zeros(problem.shape[1])))
+        session.let_costs_vary()
+        for q, costs in enumerate(objectives):
+            session.model.costs.store_values(dict(enumerate(costs.tolist())))
+            claims.record(q, session.solve(None))
+        return claims
+
+
+class _Session:
+    """A Pyomo model and its solver. It minimises, as solvers differ on a maximum's duals."""
+
+    def __init__(self, solver: str, problem: Problem) -> None:
+        self.name, self.problem, sign = solver, problem, problem.sign
+        Q = None if problem.Q is None else sign * problem.Q
+        plain = Problem(np.zeros(problem.shape[1]), problem.A)  # for names that are safe in Pyomo
+        minimum = altered(problem, c=sign * problem.c, Q=Q, offset=0.0, maximize=False, name="")
+        self.link = link_to_pyomo(
+            altered(minimum, variables=plain.variables, constraints=plain.constraints)
+        )
+        self.model = self.link.model
+        self.model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
+        self.native = pyo.SolverFactory(solver)
+        self.options = dict(_OPTIONS.get(solver, {}))
+        if solver == "highs":  # its active-set method can go round for ever
+            self.options["qp_iteration_limit"] = 1000 + 20 * sum(problem.shape)
+
+    def let_costs_vary(self) -> None:
+        model, variables = self.model, self.link.variables
+        model.costs = pyo.Param(range(len(variables)), initialize=0.0, mutable=True)
+        model.objective.expr = pyo.quicksum(model.costs[j] * x for j, x in enumerate(variables))
+        # A solver that keeps the model would search all of it for changes before each solve.
+        updates = getattr(getattr(self.native, "config", None), "auto_updates", {})
+        for kind in updates:
+            updates[kind] = kind == "update_parameters"
+
+    def solve(self, time_limit: float | None) -> Claim:
+        try:
+            with _quietly(), _insisting_on_ctrl_c():
+                return self._claim(self._run(time_limit))
+        except subprocess.TimeoutExpired:
+            return Claim(Status.UNKNOWN, message="time limit")
+        except InfeasibleConstraintException:
+            return Claim(Status.INFEASIBLE, message="a constraint with no variables fails")
+
+    def _run(self, time_limit: float | None) -> Any:
+        if time_limit is not None:
+            time_limit = min(time_limit, _LONGEST_LIMIT)
+            time_limit = math.ceil(time_limit) if self.name == "glpk" else time_limit
+        if isinstance(self.native, PersistentSolver):
+            self.native.set_instance(self.model)
+        return self.native.solve(
+            self.model, load_solutions=False, timelimit=time_limit, options=self.options
+        )
+
+    def _claim(self, results: Any) -> Claim:
+        word = str(results.solver.termination_condition)
+        if self.name == "glpk":
+            log = getattr(self.native, "_log", "")
+            word = next((said for phrase, said in _GLPK_PHRASES.items() if phrase in log), word)
+        status = _STATUSES.get(word, Status.UNKNOWN)
+        if status != Status.OPTIMAL or not len(results.solution):
+            return Claim(status, message=word)
+        for variable in self.link.variables:
+            variable.value = None
+        self.model.solutions.load_from(results)
+        x = np.array([variable.value for variable in self.link.variables], dtype=float)
+        unseen = np.clip(0.0, self.problem.lower, self.problem.upper)  # Pyomo omits empty columns
+        duals = np.array([self.model.dual.get(row, 0.0) for row in self.link.constraints], float)
+        return Claim(
+            status, np.where(np.isnan(x), unseen, x), self.problem.sign * duals, message=word
+        )
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Keep Pyomo's log off standard output, and remove its files even after Ctrl-C."""
+    with _PYOMO, LoggingIntercept(module="pyomo"), TempfileManager:
+        yield
+
+
+@contextmanager
+def _insisting_on_ctrl_c() -> Iterator[None]:
+    """HiGHS stops at a `KeyboardInterrupt` in its callback but swallows it, so raise it anew."""
+    usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if not usual or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    pressed = threading.Event()
+
+    def interrupt(*_: Any) -> None:
+        pressed.set()
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if pressed.is_set():
+            raise KeyboardInterrupt from None

@@ -1,0 +1,26 @@
+"""``psvopt backends``."""
+
+import argparse
+import json
+from dataclasses import asdict
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the list as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    from psvopt.backends import list_backends
+
+    backends = list_backends()
+    if args.json:
+        print(json.dumps([asdict(backend) for backend in backends]))
+        return 0
+    width = max(len(backend.name) for backend in backends)
+    for backend in backends:
+        kinds = "LP, QP" if backend.solves_qps else "LP    "
+        state = (
+            f"unavailable: {backend.reason}" if backend.reason else f"{kinds}  {backend.version}"
+        )
+        print(f"{backend.name:{width}}  {state}")
+    return 0

@@ -1,0 +1,61 @@
+"""The flags of every command that reads a data file."""
+
+import sys
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from psvopt._base.text import printable
+from psvopt.formats.tables.selection import FORMATS, Selection
+
+if TYPE_CHECKING:
+    from psvopt.formats.tables import Table
+
+
+def add_data_options(parser: ArgumentParser) -> None:
+    _add_choice_of_data(parser)
+    _add_file_dialect(parser)
+
+
+def selection_from(args: Namespace) -> Selection:
+    given = {field.name: getattr(args, field.name) for field in fields(Selection)}
+    return Selection(**{name: value for name, value in given.items() if value is not None})
+
+
+def read_aloud(path: "str | Path", args: Namespace) -> "Table":
+    """Read a data file, and say on standard error what was understood."""
+    from psvopt.formats.tables import read_table
+
+    table = read_table(path, selection_from(args))
+    print(*map(printable, table.describe().split("\n")), sep="\n", file=sys.stderr)
+    return table
+
+
+def _add_choice_of_data(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        "columns and rows", "A COLUMN is a name, or a number from 0; -1 is the last."
+    ).add_argument
+    add("--label", metavar="COLUMN", help="the column of classes (default: the last)")
+    for flag, metavar, purpose in (
+        ("--features", "COLUMN", "use these columns (default: all but the label)"),
+        ("--ignore", "COLUMN", "leave these columns out"),
+        ("--categorical", "COLUMN", "one-hot encode these columns, whatever they hold"),
+        ("--classes", "CLASS", "use only the rows with these labels"),
+        ("--missing", "TEXT", "what marks a missing value (default: NA, ?, nan and the like)"),
+    ):
+        add(flag, nargs="+", action="extend", metavar=metavar, help=purpose)
+    add("--drop-missing", action="store_true", help="leave out rows that have a missing value")
+    add("--merge-labels", action="store_true", help="join labels that differ in case or spaces")
+    add("--labels-as-is", action="store_true", help="take every distinct label for a class")
+
+
+def _add_file_dialect(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("file format", "Each is detected unless given.").add_argument
+    add("--format", choices=FORMATS, metavar="FORMAT", help=", ".join(FORMATS))
+    add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
+    add("--skip-lines", type=int, metavar="N", help="the number of lines above the table")
+    add("--delimiter", metavar="CHAR", help="one character, or: tab, whitespace")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
+    add("--encoding", metavar="NAME", help="the text encoding, such as cp1250")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook, by name or number")

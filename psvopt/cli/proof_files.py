@@ -1,0 +1,64 @@
+"""Proofs for files: they also say how the file was read."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any, get_type_hints
+
+from psvopt.formats import tables
+from psvopt.formats.mps.reader import read_mps
+from psvopt.formats.tables.selection import AUTOMATIC, Selection
+from psvopt.proofs.certificates import Verdict
+from psvopt.proofs.files import document
+from psvopt.proofs.files.checking import check_fields, kind_of, monomials_in
+from psvopt.proofs.files.document import Fields
+from psvopt.proofs.files.writing import Provable
+
+
+def write_file_proof(reduction: Provable, selection: Selection, path: str) -> None:
+    """The proof for a data file also says which of its rows and columns were read, and how."""
+    document.write({"selection": given_in(selection), **reduction._proof_contents()}, path)
+
+
+def check_file(
+    subject: str, path: str, selection: Selection, relax: bool, exact: bool
+) -> tuple[Verdict, str]:
+    """The verdict on a proof for an MPS file or a data file, and what the proof claims."""
+    fields = document.read(path)
+    if kind_of(fields) == "model":
+        verdict = check_fields(read_mps(subject, relax=relax), fields, exact)
+        return verdict, f"the model is {fields.get('status', str)}."
+    table = tables.read_table(subject, Selection(**_stored_selection(fields) | given_in(selection)))
+    verdict, kept = check_fields((table.X, table.y), fields, exact), fields.get("kept", list)
+    return (
+        verdict,
+        f"keeping {len(kept):,} of {len(table.X):,} rows is lossless{_scope(fields)}.\n"
+        f"{table.describe()}",
+    )
+
+
+def given_in(selection: Selection) -> dict[str, Any]:
+    return {
+        key: value for key, value in asdict(selection).items() if value != getattr(AUTOMATIC, key)
+    }
+
+
+def _stored_selection(fields: Fields) -> dict[str, Any]:
+    if "selection" not in fields.content:
+        return {}
+    stored, hints = fields.part("selection"), get_type_hints(Selection)
+    for key, value in stored.content.items():
+        if value is None:
+            raise stored.fault(key, "must not be null")
+        is_names = type(value) is list and all(type(name) is str for name in value)
+        kind: Any = Sequence[str] if is_names else type(value)
+        if key not in hints or hints[key] not in (kind, kind | None):
+            raise stored.fault(key, "is not a flag with such a value")
+    return dict(stored.content)
+
+
+def _scope(fields: Fields) -> str:
+    monomials = monomials_in(fields)
+    if monomials is None:
+        return ""
+    coef0 = "of 0" if monomials.homogeneous else "above 0"
+    return f" for a poly kernel of degree {monomials.degree} with a coef0 {coef0}"

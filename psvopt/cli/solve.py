@@ -1,0 +1,82 @@
+"""``psvopt solve``."""
+
+import argparse
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import psvopt
+from psvopt._base.files.outputs import require_writable
+from psvopt._base.text import printable
+
+if TYPE_CHECKING:
+    from psvopt._base.arrays import Floats
+    from psvopt.modeling.names import Names
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="an MPS or QPS file, or - for standard input")
+    add("--backend", default="auto", metavar="B", help="see `psvopt backends` (default: auto)")
+    add("--exact", action="store_true", help="prove the answer in rationals")
+    add("--time-limit", type=float, metavar="S", help="give up after this many seconds")
+    add("--relax", action="store_true", help="solve the relaxation of an integer model")
+    add("--proof", metavar="FILE", help="write the proof, for `psvopt check`")
+    add("--json", action="store_true", help="print the answer as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.proof:
+        require_writable(args.proof, [args.model])
+    problem = psvopt.read_mps(args.model, relax=args.relax)
+    result = psvopt.solve(problem, args.backend, args.time_limit, args.exact)
+    if args.proof and result.certificate is not None:
+        psvopt.write_proof(result, args.proof)
+    if args.json:
+        print(json.dumps(_as_json(result)))
+    else:
+        print("\n".join(map(printable, _as_lines(result))))
+    return int(result.status == "unknown")
+
+
+def _as_lines(result: "psvopt.Result") -> list[str]:
+    lines = [f"Status: {result.status}"]
+    if result.status != "optimal":
+        return lines + result.explain().split("\n")
+    lines.append(f"Objective: {result.objective:.12g}")
+    if result.exact_objective is not None:
+        lines.append(f"Exactly: {_fraction(result)}")
+    lines += [f"{attempt}." for attempt in result.attempts]
+    values = _by_name(result.problem.variables, result.x) or {}
+    width = min(max(map(len, values), default=0), 40)
+    return lines + [f"  {name:{width}}  {value:.12g}" for name, value in values.items()]
+
+
+def _as_json(result: "psvopt.Result") -> dict[str, Any]:
+    variables, conflict = result.problem.variables, result.conflict
+    return {
+        "status": result.status,
+        "objective": result.objective,
+        "exact_objective": _fraction(result),
+        "backend": result.backend,
+        "residual": result.residual,
+        "values": _by_name(variables, result.x),
+        "duals": _by_name(result.problem.constraints, result.duals),
+        "reduced_costs": _by_name(variables, result.reduced_costs),
+        "conflict": None if conflict is None else list(map(str, conflict.limits)),
+        "runaway": result.runaway,
+        "explanation": result.explain(),
+        "attempts": [asdict(attempt) | {"outcome": attempt.outcome} for attempt in result.attempts],
+    }
+
+
+def _by_name(names: "Names", vector: "Floats | None") -> dict[str, float] | None:
+    return None if vector is None else dict(zip(names, (vector + 0.0).tolist(), strict=True))
+
+
+def _fraction(result: "psvopt.Result") -> str | None:
+    if result.exact_objective is None:
+        return None
+    from flint import fmpq  # Python refuses to print an integer of some thousand digits
+
+    return str(fmpq(*result.exact_objective.as_integer_ratio()))

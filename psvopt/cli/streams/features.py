@@ -1,0 +1,59 @@
+"""Matching the features of several files by their names.
+
+A file lacks the feature of a category that it never has, and of a LIBSVM index above its last.
+Those are zero in all of its rows. Any other difference is a mistake.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from psvopt._base.text import listed
+from psvopt.errors import InputError
+from psvopt.formats.tables.source import Source
+from psvopt.reduction.streams.rows import Rows
+
+
+@dataclass(frozen=True)
+class Features:
+    names: tuple[str, ...]
+    one_hot: tuple[str, ...]  # how the names of each text column's features begin
+    is_libsvm: bool
+    label: str | None  # the label's name, if the file has a header
+
+    @classmethod
+    def of(cls, source: Source) -> "Features":
+        layout, is_libsvm = source.grid.layout, source.grid.format == "libsvm"
+        one_hot = tuple(f"{layout.name(j)}=" for j in source.categories)
+        label = layout.name(source.label) if layout.names and not is_libsvm else None
+        return cls(tuple(source.feature_names), one_hot, is_libsvm, label)
+
+    def column_of(self, name: str) -> str:
+        if self.is_libsvm and name.isdigit():
+            return "LIBSVM indices"
+        return next((start for start in self.one_hot if name.startswith(start)), name)
+
+
+def common_names(named: Mapping[str, Sequence[str]], model: Features) -> tuple[str, ...]:
+    """All the features, given those of each file. `model` tells which may be absent."""
+    (first, names), *others = named.items()
+    columns = set(map(model.column_of, names))
+    for other, own in others:
+        odd = sorted(columns ^ set(map(model.column_of, own)))
+        is_ambiguous = len(set(own)) < len(own) or len(set(names)) < len(names)
+        if odd or (is_ambiguous and tuple(own) != tuple(names)):
+            cause = f"only one has {listed(odd)}" if odd else "a name is used twice"
+            raise InputError(f"{other} has other features than {first}: {cause}")
+    known = set(names)
+    return *names, *dict.fromkeys(name for _, own in others for name in own if name not in known)
+
+
+def placed(rows: Rows, own: tuple[str, ...], names: tuple[str, ...]) -> Rows:
+    """Rows that have the features `own`, with a column for each of the `names`."""
+    if own == names:
+        return rows
+    places = {name: place for place, name in enumerate(names)}
+    X = np.zeros((len(rows), len(names)))
+    X[:, [places[name] for name in own]] = rows.X
+    return replace(rows, X=X)

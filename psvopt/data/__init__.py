@@ -1,0 +1,1 @@
+"""A training set: rows, classes, weights and kernels."""

@@ -1,0 +1,56 @@
+"""The classes two at a time, as one-against-one training takes them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from psvopt._base.arrays import Floats, Ints
+from psvopt.data.samples import Samples
+
+
+@dataclass(frozen=True)
+class ClassPair:
+    """The rows of two classes. The second has the sign +1."""
+
+    codes: tuple[int, int]
+    labels: tuple[Any, Any]
+    X: Floats
+    signs: Ints
+    numbers: Ints  # of these rows among all rows
+
+
+def class_pairs(samples: Samples) -> Iterator[ClassPair]:
+    for codes in combinations(range(len(samples.classes)), 2):
+        yield class_pair(samples, codes)
+
+
+def class_pair(samples: Samples, codes: tuple[int, int]) -> ClassPair:
+    """The two classes may be named in either order."""
+    first, second = sorted(codes)
+    if len(samples.classes) == 2:
+        numbers, X, is_second = np.arange(len(samples.X)), samples.X, samples.codes == second
+    else:
+        numbers = np.flatnonzero((samples.codes == first) | (samples.codes == second))
+        X, is_second = samples.X[numbers], samples.codes[numbers] == second
+    labels = samples.classes[first], samples.classes[second]
+    return ClassPair((first, second), labels, X, 2 * is_second.view(np.int8) - 1, numbers)
+
+
+def first_count(features: int) -> int:
+    """How many rows to start from: enough, as a rule, to show the rank."""
+    return 200 + 4 * features
+
+
+def first_rows(signs: Ints, count: int, generator: np.random.Generator) -> Ints:
+    """About `count` random rows, with a fair share of each class, however rare."""
+    if len(signs) <= 2 * count:
+        return np.arange(len(signs))
+    drawn = generator.integers(len(signs), size=count)
+    for sign in (-1, 1):
+        if (signs[drawn] == sign).sum() < count // 4:
+            rare = np.flatnonzero(signs == sign)
+            drawn = np.append(drawn, generator.choice(rare, min(count // 4, len(rare)), False))
+    return np.unique(drawn)

@@ -1,0 +1,101 @@
+"""Gram matrices: whether one is valid and fits in memory, and its factor."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from psvopt._base.arrays import EPSILON, Floats, slices
+from psvopt._base.duplicates import first_copies
+from psvopt.data.samples import MOST_DENSE_BYTES
+from psvopt.errors import InputError
+
+_SINGLE_PRECISION = 2e-7  # a Gram matrix may have been stored in float32
+_COPIES_TO_FACTOR = 4
+_CLEAR_GAP = 1e3
+
+
+def require_square(K: Floats) -> None:
+    if K.shape[0] != K.shape[1]:
+        raise InputError(
+            "a precomputed kernel is a square matrix, with a value for each pair of rows, "
+            f"but X has the shape {K.shape}"
+        )
+
+
+def require_room_for_gram(rows: int, copies: int = 1) -> None:
+    if 8 * copies * rows**2 > MOST_DENSE_BYTES:
+        raise InputError(
+            f"the Gram matrix of {rows:,} rows would take more than {MOST_DENSE_BYTES >> 30} GiB "
+            "of memory to work on; the methods working-set and relabel do without it"
+        )
+
+
+def require_room_for_factor(rows: int) -> None:
+    require_room_for_gram(rows, _COPIES_TO_FACTOR)
+
+
+def require_semidefinite(K: Floats) -> None:
+    """Refuse a matrix that is not symmetric positive semidefinite, up to single precision."""
+    require_square(K)
+    _require_symmetric(K)
+    shifted = K / (abs(K).max() or 1)
+    shifted[np.diag_indices(len(K))] += _SINGLE_PRECISION * max(float(np.linalg.norm(shifted)), 1)
+    try:
+        np.linalg.cholesky(shifted)
+    except np.linalg.LinAlgError:
+        raise InputError(
+            "the kernel matrix is not positive semidefinite: it has the eigenvalue "
+            f"{np.linalg.eigvalsh(K)[0]:.3g}. Use a kernel that is, such as linear, rbf, or poly "
+            "with a coef0 from 0"
+        ) from None
+
+
+def require_plausible(K: Floats, step: int) -> None:
+    """Quick tests of every entry, and the full one on every `step`-th row."""
+    require_square(K)
+    _require_symmetric(K)
+    _require_bounded_by_diagonal(K)
+    require_semidefinite(K[::step, ::step])
+
+
+class Factor(NamedTuple):
+    """``rows @ rows.T`` is the matrix. The columns are orthogonal, and there is at least one."""
+
+    rows: Floats
+    has_clear_rank: bool  # its least eigenvalue stands far above those that were taken for zero
+
+
+def factor(K: Floats) -> Factor:
+    """With as many columns as the numerical rank. Equal rows of `K` get equal rows."""
+    require_room_for_factor(len(K))
+    require_semidefinite(K)
+    values, vectors = np.linalg.eigh(K)
+    # A negative eigenvalue is rounding, and shows how large a positive one may be by chance.
+    noise = max(len(K) * EPSILON * values[-1], -4 * values[0], 0)
+    real = values > noise
+    if not real.any():
+        return Factor(np.zeros((len(K), 1)), True)
+    F = (vectors[:, real] * np.sqrt(values[real]))[:, ::-1]
+    return Factor(F[first_copies(K)], bool(values[real][0] > _CLEAR_GAP * noise))
+
+
+def _require_symmetric(K: Floats) -> None:
+    allowed = 4 * _SINGLE_PRECISION * max(float(K.max()), -float(K.min()))
+    for part in slices(len(K), 256):
+        uneven = np.argwhere(abs(K[part] - K[:, part].T) > allowed)
+        if len(uneven):
+            i, j = uneven[0] + (part.start, 0)
+            raise InputError(
+                f"the kernel matrix is not symmetric: it has {K[i, j]:g} at row {i}, column {j}, "
+                f"but {K[j, i]:g} at row {j}, column {i}. Use a symmetric positive semidefinite one"
+            )
+
+
+def _require_bounded_by_diagonal(K: Floats) -> None:
+    """A quick test of every entry: no product of two vectors exceeds that of their lengths."""
+    lengths = np.sqrt(np.maximum(K.diagonal(), 0) + 4 * _SINGLE_PRECISION * abs(K.diagonal()).max())
+    for part in slices(len(K), 256):
+        too_large = np.argwhere(abs(K[part]) > lengths[part, None] * lengths)
+        if len(too_large):
+            rows = np.unique(too_large[0] + (part.start, 0))
+            require_semidefinite(K[np.ix_(rows, rows)])

@@ -1,0 +1,120 @@
+"""The feature map of a polynomial kernel, as plain monomials.
+
+The kernel's own map scales each monomial by a constant. That changes no verdict, and would break
+ties, so it is left out.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import combinations_with_replacement
+from math import comb
+
+import numpy as np
+
+from psvopt._base.arrays import Floats, Ints, middle
+from psvopt._base.decimals import differences
+from psvopt.data.samples import MOST_DENSE_BYTES
+from psvopt.errors import InputError
+
+_MOST_DIGITS = 15  # every decimal of 15 digits has a float of its own
+_MOST_SWAMPING = 1e4  # of a monomial by offsets
+_MOST_DEGREE = 64
+_PRIME = 2**31 - 1
+_ALWAYS_FEW = 2000
+
+
+@dataclass(frozen=True)
+class Monomials:
+    """Those of exactly `degree` if `homogeneous`, as for ``coef0=0``; else all from degree 1."""
+
+    degree: int
+    homogeneous: bool
+
+    def count(self, width: int) -> int:
+        if self.homogeneous:
+            return comb(width + self.degree - 1, self.degree)
+        return comb(width + self.degree, self.degree) - 1
+
+    def suit(self, rows: int, width: int) -> bool:
+        """Whether they fit in memory, and are not far more than a Gram matrix has columns."""
+        if not 1 <= self.degree <= _MOST_DEGREE:
+            return False
+        count = self.count(width)
+        return count <= max(rows, _ALWAYS_FEW) and 16 * rows * count <= MOST_DENSE_BYTES
+
+    def of(self, X: Floats) -> tuple[Floats, bool]:
+        """The mapped rows, and whether each value is the exact product of the decimals in `X`."""
+        shifted = X if self.homogeneous else _near_zero(X, self.degree)
+        wholes, places = _as_wholes(shifted)
+        is_exact = shifted is X or bool((_as_wholes(X)[1] <= _MOST_DIGITS).all())
+        columns = []
+        for factors in self._factors(X.shape[1]):
+            with np.errstate(all="ignore"):
+                product, shift = wholes[:, factors].prod(axis=1), places[factors].sum()
+                if shift <= _MOST_DIGITS and abs(product).max() < 10.0**_MOST_DIGITS:
+                    columns.append(product / 10.0**shift)
+                else:
+                    columns.append(_rounded_product(shifted[:, factors]))
+                    is_exact &= len(factors) == 1
+        return np.column_stack(columns), is_exact
+
+    def outrank(self, X: Floats, dimension: int) -> bool:
+        """Whether the exact monomials of a spread of the rows span more than that dimension."""
+        from flint import nmod_mat
+
+        count = self.count(X.shape[1])
+        if dimension >= count:
+            return False
+        residues = _residues(X[:: len(X) // (4 * count + 200) + 1])
+        columns = np.ones((count + 1, len(residues)), np.int64)
+        for column, factors in zip(columns[1:], self._factors(X.shape[1]), strict=True):
+            for k in factors:
+                column[:] = column * residues[:, k] % _PRIME
+        return bool(nmod_mat(columns.tolist(), _PRIME).rank() > dimension + 1)
+
+    def _factors(self, width: int) -> Iterator[list[int]]:
+        for degree in range(self.degree if self.homogeneous else 1, self.degree + 1):
+            yield from map(list, combinations_with_replacement(range(width), degree))
+
+
+def _residues(X: Floats) -> Ints:
+    """The decimals modulo a prime, where what is independent is so in rationals too."""
+    values, places = np.unique(X, return_inverse=True)
+    ratios = (Decimal(repr(value)).as_integer_ratio() for value in values.tolist())
+    residues = np.array([top * pow(bottom, -1, _PRIME) % _PRIME for top, bottom in ratios])
+    return residues[places].reshape(X.shape)
+
+
+def _rounded_product(factors: Floats) -> Floats:
+    product: Floats = factors.prod(axis=1)
+    vanishes = (abs(product) < np.finfo(float).tiny) & factors.all(axis=1)
+    if vanishes.any() or not np.isfinite(product).all():
+        raise InputError("the poly kernel overflows or vanishes on these rows: scale the features")
+    return product
+
+
+def _near_zero(X: Floats, degree: int) -> Floats:
+    """A shift leaves the span of all monomials as it is, and keeps an offset from swamping them."""
+    origin = middle(X)
+    spread = abs(X - origin).max(axis=0)
+    far = (spread > 0) & (abs(origin) / _MOST_SWAMPING ** (1 / degree) > spread)
+    if not far.any():
+        return X
+    shifted = X.copy()
+    shifted[:, far] = differences(X[:, far], origin[far])
+    return shifted
+
+
+def _as_wholes(X: Floats) -> tuple[Floats, Floats]:
+    """Each column's digits and its number of decimal places, which is infinite if they are many."""
+    wholes, places = X.copy(), np.full(X.shape[1], np.inf)
+    for k, column in enumerate(X.T):
+        for count in range(_MOST_DIGITS + 1):
+            digits = np.rint(column * 10.0**count)
+            if abs(digits).max() >= 10.0**_MOST_DIGITS:
+                break
+            if (digits / 10.0**count == column).all():
+                wholes[:, k], places[k] = digits, count
+                break
+    return wholes, places

@@ -1,0 +1,142 @@
+"""Training data as users pass it, turned into finite floats and numbered classes."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from psvopt._base.arrays import Floats, Ints, as_floats, require_finite
+from psvopt.errors import InputError
+
+MOST_DENSE_BYTES = 8 * 2**30
+FLOATS_HOLD_WHOLES_BELOW = 2.0**53
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Row i of `X` has the label ``classes[codes[i]]``."""
+
+    X: Floats
+    codes: Ints
+    classes: tuple[Any, ...]
+
+    def signs(self) -> Floats:
+        """-1 for the first of two classes, and 1 for the second."""
+        if len(self.classes) != 2:
+            raise InputError(f"two classes are needed, but y has {describe(self.classes)}")
+        return 2.0 * self.codes - 1
+
+
+def as_samples(X: Any, y: Any) -> Samples:
+    rows = as_rows(X)
+    codes, classes = encode(y)
+    if len(codes) != len(rows):
+        raise InputError(f"X has {len(rows):,} rows, but y has {len(codes):,} labels")
+    if len(classes) < 2:
+        raise InputError(f"y has only one class, {classes[0]!r}; at least two are needed")
+    return Samples(rows, codes, classes)
+
+
+def as_rows(X: Any, what: str = "X") -> Floats:
+    if sparse.issparse(X) and 8 * np.prod(X.shape, dtype=float) > MOST_DENSE_BYTES:
+        raise InputError(
+            f"{what}, of shape {X.shape}, would take more than {MOST_DENSE_BYTES >> 30} GiB as a "
+            "dense array. Leave out the features that are seldom used, or train ReducedSVC on it"
+        )
+    rows = as_floats(X, what)
+    if rows.ndim and not len(rows):
+        raise InputError(f"{what} has no rows")
+    if rows.ndim != 2:
+        raise InputError(
+            f"{what} must have two dimensions, rows by features, but its shape is {rows.shape}; "
+            f"for a single feature use {what}.reshape(-1, 1)"
+        )
+    if not rows.shape[1]:
+        raise InputError(f"{what} has no columns")
+    require_finite(rows, what, getattr(X, "columns", None))
+    require_unrounded(X, rows, what)
+    return np.ascontiguousarray(rows)
+
+
+def require_unrounded(X: Any, rows: Floats, what: str) -> None:
+    """Rounding would merge distinct rows, such as timestamps in nanoseconds."""
+    if rows is X or max(rows.max(), -rows.min()) < FLOATS_HOLD_WHOLES_BELOW:
+        return
+    large = np.flatnonzero(abs(rows).max(axis=0) >= FLOATS_HOLD_WHOLES_BELOW)
+    table = X.toarray() if sparse.issparse(X) else X
+    given = table.astype(object).to_numpy() if hasattr(X, "iloc") else np.array(table, object)
+    for (i, k), value in np.ndenumerate(given[:, large]):
+        if isinstance(value, Integral) and int(value) != int(rows[i, large[k]]):
+            raise InputError(
+                f"{what} has {value} at row {i}, column {large[k]}, which a float cannot hold: "
+                "subtract an offset from that column, or convert it to floats yourself"
+            )
+
+
+def as_labels(y: Any) -> np.ndarray:
+    """One label a row, each with its own type: NumPy alone would turn 1 and "1" into one."""
+    if isinstance(y, list | tuple):
+        kinds = set(map(type, y))
+        if tuple in kinds or (len(kinds) > 1 and not kinds <= {int, float}):
+            return np.fromiter(y, dtype=object, count=len(y))
+    try:
+        labels = np.asarray(y)
+    except ValueError:
+        raise InputError("y must hold one label a row") from None
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        return labels[:, 0]
+    if labels.ndim != 1:
+        raise InputError(f"y must hold one label a row, but its shape is {labels.shape}")
+    return labels
+
+
+def encode(y: Any) -> tuple[Ints, tuple[Any, ...]]:
+    """The number of each row's class, and the classes: sorted, where they can be."""
+    labels = as_labels(y)
+    codes, found = _by_comparison(labels) or _by_hashing(labels)
+    for code, label in enumerate(found):
+        if _is_missing(label):
+            shown = "NaN" if isinstance(label, float) and np.isnan(label) else label
+            raise InputError(f"y has no label at row {int(np.argmax(codes == code))}: {shown}")
+    try:
+        order = sorted(range(len(found)), key=found.__getitem__)
+    except TypeError:
+        return codes, tuple(found)
+    if order != list(range(len(found))):
+        codes = 1 - codes if len(found) == 2 else np.argsort(order).astype(codes.dtype)[codes]
+    return codes, tuple(found[code] for code in order)
+
+
+def describe(classes: tuple[Any, ...]) -> str:
+    shown = ", ".join(map(repr, classes[:10]))
+    return f"{len(classes):,}: {shown}{', ...' if len(classes) > 10 else ''}"
+
+
+def _by_comparison(labels: np.ndarray) -> tuple[Ints, list[Any]] | None:
+    """Two passes settle the usual case of two classes."""
+    if labels.dtype.kind not in "biufUS" or not len(labels):
+        return None
+    differs = labels != labels[0]
+    second = labels[differs.argmax()]
+    if not differs.any() or not np.array_equal(labels == second, differs):
+        return None
+    return differs.view(np.int8), [labels[0].item(), second.item()]
+
+
+def _by_hashing(labels: np.ndarray) -> tuple[Ints, list[Any]]:
+    numbers: dict[Any, int] = {}
+    values = list(labels) if labels.dtype.kind in "mM" else labels.tolist()
+    try:
+        codes = [numbers.setdefault(label, len(numbers)) for label in values]
+    except TypeError as error:
+        raise InputError(f"y must hold one plain label a row ({error})") from None
+    return np.array(codes, dtype=np.int32), list(numbers)
+
+
+def _is_missing(label: Any) -> bool:
+    try:
+        return bool(label is None or label != label or label in (np.inf, -np.inf))
+    except TypeError:  # pandas' NA has no truth value
+        return True

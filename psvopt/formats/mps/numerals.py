@@ -1,0 +1,58 @@
+"""Numbers as MPS files spell them, and the arithmetic of RANGES."""
+
+import math
+import re
+from decimal import Context, Decimal
+
+from psvopt.errors import InputError
+from psvopt.formats.mps.faults import quoted
+
+INFINITE_FROM = 1e20  # a bound of this size stands for no bound
+
+_NUMERAL = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)([ed][+-]?\d+)?|inf|infinity)", re.I | re.ASCII)
+_FORTRAN_EXPONENT = str.maketrans("dD", "ee")
+_EXACT = Context(prec=800, traps=[])  # enough digits for the sum of any two floats
+
+
+def is_numeral(text: str) -> bool:
+    return _NUMERAL.fullmatch(text) is not None
+
+
+def number(text: str) -> float:
+    """The value of a numeral, which may be infinite but is never NaN."""
+    try:
+        value = float(text)
+        if value == value and "_" not in text and text.isascii():
+            return value
+    except ValueError:
+        if is_numeral(text):
+            return float(text.translate(_FORTRAN_EXPONENT))
+    if "nan" in text.lower()[:4]:
+        raise InputError(f"{quoted(text)} is NaN, not a number")
+    hint = " (write decimals with a point)" if is_numeral(text.replace(",", ".")) else ""
+    raise InputError(f"{quoted(text)} is not a number{hint}")
+
+
+def coefficient(text: str) -> float:
+    value = number(text)
+    if math.isinf(value):
+        raise InputError(f"the coefficient {quoted(text)} is infinite")
+    return value
+
+
+def decimal(text: str) -> Decimal:
+    """A numeral with all its digits."""
+    number(text)
+    return _EXACT.create_decimal(text.translate(_FORTRAN_EXPONENT))
+
+
+def far_end(start: float, width: Decimal) -> float:
+    """``start + width``, added as decimals so that 0.1 and 0.2 give 0.3, as their author meant."""
+    return float(_EXACT.add(Decimal(repr(start)), width))
+
+
+def width_between(start: float, end: float) -> Decimal:
+    """A short width from which `far_end` gives back `end` itself."""
+    exact = _EXACT.subtract(Decimal(repr(end)), Decimal(repr(start)))
+    rounded = (Context(prec=digits).normalize(exact) for digits in range(17, _EXACT.prec + 1))
+    return next(width for width in rounded if far_end(start, width) == end)

@@ -1,0 +1,62 @@
+"""`read_mps`: a file's bytes, tried in the free form and then in the fixed one."""
+
+import os
+import warnings
+
+from psvopt._base.files.inputs import InputFile, name_of_input
+from psvopt.errors import InputError
+from psvopt.formats.mps.assembly import assemble
+from psvopt.formats.mps.contents import Contents, Stated
+from psvopt.formats.mps.faults import LineError, MpsWarning
+from psvopt.formats.mps.sections import parse
+from psvopt.modeling.problem import Problem
+
+
+def read_mps(path: str | os.PathLike[str], *, relax: bool = False) -> Problem:
+    """Read an MPS or QPS file: fixed or free, plain or compressed, whatever its extension.
+
+    Integer and semi-continuous columns are refused, unless `relax` asks for the relaxation. A
+    fault raises an `InputError` with the file, the line and the cause.
+    """
+    name = name_of_input(path)
+    try:
+        contents = _parse_either_form(_lines(InputFile(path).read()), relax)
+        problem = assemble(contents)
+    except LineError as error:
+        raise InputError(f"{name}, {error}") from None
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    for doubt, line in _doubts(contents):
+        warnings.warn(f"{name}, line {line}: {doubt}", MpsWarning, stacklevel=2)
+    return problem
+
+
+def _lines(data: bytes) -> list[str]:
+    if not data.strip():
+        raise InputError("the file is empty")
+    if b"\0" in data.rstrip(b"\0"):
+        raise InputError("the file is not UTF-8 or ASCII text, nor such text compressed")
+    # Escapes keep names apart that differ only in the bytes of some other encoding.
+    text = data.decode("utf-8-sig", "backslashreplace").rstrip("\0\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+
+
+def _parse_either_form(lines: list[str], relax: bool) -> Contents:
+    errors = []
+    for fixed in (False, True):
+        try:
+            return parse(lines, relax, fixed)
+        except LineError as error:
+            errors.append(error)
+    # The form that got further is the one that the file is in.
+    furthest = max(errors, key=lambda error: error.line)
+    if furthest.line == len(lines) > 1 and "ENDATA" not in "".join(lines).upper():
+        raise LineError(len(lines), "the file ends before ENDATA, so it may be truncated")
+    raise furthest
+
+
+def _doubts(contents: Contents) -> list[Stated[str]]:
+    if contents.sense_comment is None or contents.maximize is not None:
+        return contents.doubts
+    doubt = "only a comment says to maximise, so the model is minimised; add OBJSENSE MAX"
+    return [Stated(doubt, contents.sense_comment), *contents.doubts]

@@ -1,0 +1,125 @@
+"""`write_mps`: the one free form that HiGHS, OR-Tools, GLPK, Clp and CBC read alike."""
+
+import math
+import os
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import pairwise
+
+from scipy import sparse
+
+from psvopt._base.files.compression import creating
+from psvopt.formats.mps.names import legal
+from psvopt.formats.mps.notes import NO_NAME
+from psvopt.formats.mps.numerals import width_between
+from psvopt.formats.mps.portable import Portable, portable
+from psvopt.modeling.model import Model, as_problem
+from psvopt.modeling.problem import Problem
+
+
+def write_mps(
+    problem: Problem | Model, path: str | os.PathLike[str], *, objsense: bool = False
+) -> None:
+    """Write an MPS file that `read_mps` reads back exactly. ``.gz`` in `path` compresses it.
+
+    A maximisation is written as the minimisation of its negative, since some readers ignore
+    OBJSENSE and others refuse it. `objsense` writes that section and leaves the costs alone.
+    """
+    problem = as_problem(problem)
+    data = "".join(f"{line}\n" for line in _lines(problem, objsense)).encode()
+    with creating(path) as stream:
+        stream.write(data)
+
+
+def _lines(problem: Problem, objsense: bool) -> Iterator[str]:
+    form = portable(problem, negate=problem.maximize and not objsense)
+    yield from form.notes.lines()
+    yield f"NAME {legal(problem.name or NO_NAME)} FREE"
+    if objsense:
+        yield from ("OBJSENSE", " MAX" if problem.maximize else " MIN")
+    rows = list(map(_row, form.row_lower.tolist(), form.row_upper.tolist()))
+    yield "ROWS"
+    yield from (f" {kind} {name}" for name, (kind, _, _) in zip(form.rows, rows, strict=True))
+    yield "COLUMNS"
+    yield from _column_lines(form)
+    yield from _side_sections(form, rows)
+    yield from _optional("BOUNDS", list(_bound_lines(form)))
+    yield from _optional("QUADOBJ", list(_product_lines(form)))
+    yield "ENDATA"
+
+
+def _optional(section: str, lines: list[str]) -> list[str]:
+    return [section, *lines] if lines else []
+
+
+def _row(lower: float, upper: float) -> tuple[str, float, Decimal | None]:
+    """The type, the right-hand side and the range of a row."""
+    if lower == upper:
+        return "E", lower, None
+    if math.isinf(lower):
+        return ("N", 0.0, None) if math.isinf(upper) else ("L", upper, None)
+    if math.isinf(upper):
+        return "G", lower, None
+    # Starting from the smaller bound spares readers that add in floats any cancellation.
+    if abs(lower) <= abs(upper):
+        return "G", lower, width_between(lower, upper)
+    return "L", upper, width_between(upper, lower).copy_abs()
+
+
+def _column_lines(form: Portable) -> Iterator[str]:
+    matrix = form.matrix.tocsc()
+    rows, values = matrix.indices.tolist(), matrix.data.tolist()
+    for name, (start, stop) in zip(form.columns, pairwise(matrix.indptr.tolist()), strict=True):
+        if start == stop:  # only an entry can declare a column
+            yield f" {name} {form.rows[0]} 0"
+        for at in range(start, stop):
+            yield f" {name} {form.rows[rows[at]]} {_numeral(values[at])}"
+
+
+def _side_sections(form: Portable, rows: list[tuple[str, float, Decimal | None]]) -> Iterator[str]:
+    # HiGHS takes a vector that is named like a row for that row.
+    rhs_vector, range_vector = form.row_space.claim("RHS1"), form.row_space.claim("RNG1")
+    sides, ranges = [], []
+    for name, (_, rhs, width) in zip(form.rows, rows, strict=True):
+        if not _is_default(rhs):
+            sides.append(f" {rhs_vector} {name} {_numeral(rhs)}")
+        if width is not None:
+            text = f"{width:f}" if -5 < width.adjusted() < 16 else f"{width:e}"
+            ranges.append(f" {range_vector} {name} {text}")
+    yield from ("RHS", *sides)  # Clp and CBC need the header even with nothing under it
+    yield from _optional("RANGES", ranges)
+
+
+def _bound_lines(form: Portable) -> Iterator[str]:
+    vector = form.column_space.claim("BND1")
+    for name, *bounds in zip(form.columns, form.lower.tolist(), form.upper.tolist(), strict=True):
+        for kind, value in _bounds(*bounds):
+            yield f" {kind} {vector} {name}" + ("" if value is None else f" {_numeral(value)}")
+
+
+def _bounds(lower: float, upper: float) -> Iterator[tuple[str, float | None]]:
+    if lower == upper:
+        yield "FX", lower
+        return
+    if math.isinf(lower):
+        yield "FR" if math.isinf(upper) else "MI", None
+    elif not _is_default(lower):
+        yield "LO", lower
+    if not math.isinf(upper):
+        yield "UP", upper
+
+
+def _product_lines(form: Portable) -> Iterator[str]:
+    if form.Q is not None:
+        triangle = sparse.triu(form.Q, format="csr").tocoo()
+        for i, j, value in zip(*triangle.coords, triangle.data.tolist(), strict=True):
+            yield f" {form.columns[i]} {form.columns[j]} {_numeral(value)}"
+
+
+def _is_default(value: float) -> bool:
+    return value == 0 and math.copysign(1, value) > 0
+
+
+def _numeral(value: float) -> str:
+    """The fewest digits, at most 17, that give the same float back."""
+    return repr(value).removesuffix(".0")

@@ -1,0 +1,70 @@
+"""Finding the columns that the user's flags name."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from psvopt._base.text import listed
+from psvopt.errors import InputError
+from psvopt.formats.tables.grid import Layout
+from psvopt.formats.tables.selection import Selection
+
+
+def choose_columns(layout: Layout, selection: Selection) -> tuple[int, list[int]]:
+    """The label column and the feature columns."""
+    used = [j for j in range(layout.width) if j not in layout.unused]
+    if len(used) < 2 and not selection.features:
+        raise InputError(
+            "there is only one column, and a label and a feature are needed. If the columns were "
+            "not told apart, give --delimiter or --format"
+        )
+    label = used[layout.label] if used else 0
+    if selection.label is not None:
+        label = _find(layout, str(selection.label), "--label")
+    features = find_columns(layout, selection.features or (), "--features")
+    if label in features:
+        raise InputError(
+            f"{layout.mention(label)} is the label, so it cannot be among --features. "
+            "Name another label with --label"
+        )
+    ignored = {label, *find_columns(layout, selection.ignore, "--ignore")}
+    features = [j for j in features or used if j not in ignored]
+    if not features:
+        raise InputError("no feature is left after --ignore")
+    return label, features
+
+
+def find_columns(layout: Layout, wanted: Iterable[str], flag: str) -> list[int]:
+    names = split_lists(wanted, layout.names or ())
+    return list(dict.fromkeys(_find(layout, name, flag) for name in names))
+
+
+def split_lists(values: Iterable[str], known: Iterable[str]) -> list[str]:
+    """Take ``a,b`` for two values, unless it is a known one."""
+    whole = set(map(fold, known))
+    given = map(str, [values] if isinstance(values, str) else values)
+    return [part for text in given for part in ([text] if fold(text) in whole else text.split(","))]
+
+
+def fold(text: str) -> str:
+    """What is left of a name when case, spaces and a final stop do not count."""
+    plain = unicodedata.normalize("NFKC", text).casefold()
+    return re.sub(r"[\s\u200b\ufeff]", "", plain).removesuffix(".")
+
+
+def _find(layout: Layout, wanted: str, flag: str) -> int:
+    """A column by its exact name, else by its name in any case, else by its number."""
+    names = layout.names or []
+    found = [j for j, name in enumerate(names) if name == wanted] or [
+        j for j, name in enumerate(names) if fold(name) == fold(wanted)
+    ]
+    if len(found) > 1:
+        raise InputError(f"{flag} {wanted}: columns {listed(found)} have that name; give a number")
+    if found:
+        return found[0]
+    if re.fullmatch(r"[-+]?\d{1,9}", wanted) and -layout.width <= int(wanted) < layout.width:
+        return int(wanted) % layout.width
+    choices = f"the names are {listed(names, 30)}" if names else "there is no header (see --header)"
+    raise InputError(
+        f"{flag} {wanted}: no such column. Numbers run from 0 to {layout.width - 1}, and {choices}"
+    )

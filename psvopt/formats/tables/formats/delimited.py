@@ -1,0 +1,128 @@
+"""CSV, TSV and whitespace tables."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from psvopt.errors import InputError
+from psvopt.formats.tables.formats.lines import LineBlock, LineReader
+from psvopt.formats.tables.formats.splitting import (
+    WHITESPACE,
+    detect_delimiter,
+    skipped_lines,
+    split_carefully,
+    split_regular,
+)
+from psvopt.formats.tables.formats.text import Text, TextGrid
+from psvopt.formats.tables.grid import Batch, text_columns
+from psvopt.formats.tables.header import is_numeric
+from psvopt.formats.tables.notation import could_be_number, detect_notation
+from psvopt.formats.tables.preamble import Row, check_width, find_layout
+from psvopt.formats.tables.selection import Selection
+
+_FORMATS = {"\t": "tsv", WHITESPACE: "whitespace"}
+_TITLES = {",": "CSV", "\t": "TSV", WHITESPACE: "whitespace table"}
+_SPELLED_OUT = {
+    **{"tab": "\t", "\\t": "\t", "tsv": "\t", "whitespace": WHITESPACE, "space": WHITESPACE},
+    **{"comma": ",", "semicolon": ";"},
+}
+
+
+class DelimitedGrid(TextGrid):
+    def __init__(self, text: Text, selection: Selection) -> None:
+        super().__init__(text)
+        if (selection.skip_lines or 0) < 0:
+            raise InputError("--skip-lines cannot be negative")
+        lines = text.sample(selection.skip_lines or 0)
+        self.delimiter = _given_delimiter(selection) or detect_delimiter(lines)
+        self.format = _FORMATS.get(self.delimiter, "csv")
+        rows = self._sample_rows(lines)
+        self.layout, data = find_layout(rows, selection, self.delimiter == WHITESPACE)
+        if not data:
+            raise InputError("there are no data rows below the header")
+        self.top_lines = data[0].line - 1
+        if self.layout.names is None and selection.header is None:
+            self.layout.names = self._commented_names(dict(lines).get(self.top_lines, ""))
+        self._sample = data
+        starts = [row.cells[0].strip() for row in data]
+        self._may_hide_rows = self.delimiter != WHITESPACE and not is_numeric(starts)
+        if self._may_hide_rows:
+            self._refuse_hidden_rows(
+                line for line in lines if rows[0].line < line[0] < data[0].line
+            )
+        self.title = _TITLES.get(self.delimiter, f"CSV with {self.delimiter!r}")
+        self.layout.notes += ["a header" if self.layout.names else "no header", *text.notes]
+
+    def settle(self, columns: Sequence[int], selection: Selection) -> None:
+        cells = ((n, j, row[j]) for n, row in self._sample for j in columns if j < len(row))
+        self.layout.notation = detect_notation(cells, selection.decimal, self.delimiter, self.place)
+
+    def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
+        # Each column of each block has a fixed cost, so wide tables get longer blocks.
+        scale = min(4, 1 + self.layout.width // 1000)
+        with self.text.open(self.top_lines) as reader:
+            for block in reader.blocks(scale):
+                filled = block.without(skipped_lines(self.delimiter))
+                if self._may_hide_rows and len(filled.lines) < len(block.lines):
+                    gaps = np.flatnonzero(~np.isin(block.numbers, filled.numbers))
+                    skipped = block.numbers[gaps].tolist(), block.lines.take(gaps).to_pylist()
+                    self._refuse_hidden_rows(zip(*skipped, strict=True))
+                if len(filled.lines):
+                    batch = split_regular(filled, self.delimiter, self.layout.width, columns)
+                    if batch := batch or self._irregular(block, reader, columns):
+                        yield batch
+
+    def format_row(self, cells: Sequence[str]) -> str:
+        if self.delimiter == WHITESPACE:
+            cells = [cell or "NA" for cell in cells]
+        line = io.StringIO()
+        csv.writer(line, delimiter=self.delimiter).writerow(cells)
+        return line.getvalue().removesuffix("\r\n")
+
+    def _sample_rows(self, lines: list[tuple[int, str]]) -> list[Row]:
+        with self.text.open(lines[-1][0] if lines else 0) as further:
+            rows = [row for row, _ in split_carefully(lines, self.delimiter, further)]
+        if not rows:
+            raise InputError("there are no data rows")
+        return rows
+
+    def _refuse_hidden_rows(self, skipped: Iterable[tuple[int, str]]) -> None:
+        """Where rows start with text, what looks like a comment may be one, as in ``# 2 nut``."""
+        for number, line in skipped:
+            cells = line.split(self.delimiter)
+            if len(cells) == self.layout.width and any(map(could_be_number, cells[1:])):
+                raise InputError(
+                    f"line {number} starts like a comment, but has all the columns of a row. "
+                    "Delete the line, or put its first cell in double quotes"
+                )
+
+    def _commented_names(self, line: str) -> list[str] | None:
+        """The header that numpy.savetxt writes: a comment just above the data."""
+        if not line.startswith("#"):
+            return None
+        names = [name.strip() for name in line[1:].split(self.delimiter.strip(" ") or None)]
+        fits = len(names) == self.layout.width and not any(map(could_be_number, names))
+        return names if fits else None
+
+    def _irregular(self, block: LineBlock, reader: LineReader, columns: Sequence[int]) -> Batch:
+        lines = zip(block.numbers.tolist(), block.lines.to_pylist(), strict=True)
+        numbers, rows, records = [], [], []
+        for row, record in split_carefully(lines, self.delimiter, reader):
+            if len(row.cells) != self.layout.width:
+                check_width(row, self.layout.width)
+            numbers.append(row.line)
+            rows.append(row.cells)
+            records.append(record)
+        return Batch(np.array(numbers), text_columns(rows, columns), records=pa.array(records))
+
+
+def _given_delimiter(selection: Selection) -> str | None:
+    if selection.delimiter is None:
+        return _SPELLED_OUT.get(selection.format or "")
+    delimiter = _SPELLED_OUT.get(selection.delimiter, selection.delimiter)
+    if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
+        raise InputError(f"--delimiter {delimiter}: give one ASCII character, tab or whitespace")
+    return delimiter

@@ -1,0 +1,77 @@
+"""Apache Parquet."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+
+from psvopt._base.files.inputs import InputFile
+from psvopt.errors import InputError
+from psvopt.formats.tables import limits
+from psvopt.formats.tables.grid import Batch, Grid, Layout
+from psvopt.formats.tables.header import is_row_number_name
+from psvopt.formats.tables.notation import Notation
+from psvopt.formats.tables.selection import Selection
+
+
+class ParquetGrid(Grid):
+    format, title, unit = "parquet", "Parquet", "row"
+
+    def __init__(self, file: InputFile) -> None:
+        self.file = file
+        with self._open() as parquet:
+            self._schema = parquet.schema_arrow
+            groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
+            file.check_unpacked(sum(group.total_byte_size for group in groups))
+        names = self._schema.names
+        if len(set(names)) < len(names):
+            raise InputError("two columns have the same name")
+        index = (self._schema.pandas_metadata or {}).get("index_columns", [])
+        self.layout = Layout(len(names), names)
+        for j, field in enumerate(self._schema):
+            if field.name in index or is_row_number_name(field.name):
+                self.layout.unused[j] = "row names"
+            elif pa.types.is_dictionary(field.type):
+                self.layout.nominal[j] = []
+
+    def settle(self, columns: Sequence[int], selection: Selection) -> None:
+        if selection.decimal:  # for numbers that are stored as text
+            self.layout.notation = Notation(selection.decimal, grouped=True)
+
+    def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
+        """With no columns named, each batch has all of them as its records."""
+        names = [self._schema.field(j).name for j in columns]
+        start = 0
+        with self._open() as parquet:
+            size = max(256, limits.chunk_rows(self.layout.width))
+            for part in parquet.iter_batches(size, columns=names or None, use_threads=False):
+                arrays = {j: part.column(name) for j, name in zip(columns, names, strict=True)}
+                if len(part):
+                    yield Batch(start + np.arange(len(part)), arrays, records=part)
+                start += len(part)
+
+    def copy(self, batches: Iterable[Batch], stream: IO[bytes]) -> None:
+        write_parquet(self._schema, (batch.records for batch in batches), stream)
+
+    def _dialect(self) -> object:
+        return self._schema
+
+    @contextmanager
+    def _open(self) -> Iterator[Any]:
+        from pyarrow.parquet import ParquetFile
+
+        with self.file.open_seekable() as stream:
+            try:
+                yield ParquetFile(stream, buffer_size=2**16, pre_buffer=False)
+            except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError) as error:
+                raise InputError(f"this is no readable Parquet file ({error})") from None
+
+
+def write_parquet(schema: pa.Schema, parts: Iterator[pa.RecordBatch], stream: IO[bytes]) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    with ParquetWriter(stream, schema) as writer:
+        for part in parts:
+            writer.write_batch(part)

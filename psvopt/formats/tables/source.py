@@ -1,0 +1,211 @@
+"""A data file once it is understood, and the numbers that its rows stand for."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from psvopt._base.arrays import Floats, Ints, Mask
+from psvopt._base.files.atomic import FilePath
+from psvopt._base.files.inputs import InputFile, name_of_input
+from psvopt.data.samples import FLOATS_HOLD_WHOLES_BELOW
+from psvopt.errors import InputError
+from psvopt.formats.tables import limits
+from psvopt.formats.tables.categories import Categories, find_categories
+from psvopt.formats.tables.columns import choose_columns, find_columns
+from psvopt.formats.tables.formats import open_grid
+from psvopt.formats.tables.grid import Batch, Grid
+from psvopt.formats.tables.labels import MISSING, UNWANTED, Labels, find_labels
+from psvopt.formats.tables.selection import Selection
+from psvopt.formats.tables.survey import survey
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """The usable rows of a part of a batch."""
+
+    X: Floats
+    codes: Ints  # positions among the classes
+    positions: Ints  # in the batch
+    dropped: int  # rows of chosen classes that have a missing value
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    grid: Grid
+    n_rows: int  # all data rows
+    label: int
+    features: list[int]
+    labels: Labels
+    categories: dict[int, Categories]
+    drop_missing: bool
+
+    @cached_property
+    def feature_names(self) -> list[str]:
+        name, text = self.grid.layout.name, self.categories
+        return [
+            feature
+            for j in self.features
+            for feature in ([f"{name(j)}={c}" for c in text[j].names] if j in text else [name(j)])
+        ]
+
+    @cached_property
+    def numeric(self) -> list[int]:
+        return [j for j in self.features if j not in self.categories]
+
+    def encode(self, batch: Batch) -> Iterator[Encoded]:
+        labels = _look_up(batch.text(self.label), self.labels.codes)
+        numbers = self.numbers(batch)
+        codes = {j: _look_up(batch.text(j), text.codes) for j, text in self.categories.items()}
+        wanted = labels != UNWANTED
+        incomplete = self._incomplete(batch, wanted, numbers, {self.label: labels, **codes})
+        step = limits.chunk_rows(len(self.feature_names))
+        for start in range(0, len(batch), step):
+            part = slice(start, start + step)
+            rows = start + np.flatnonzero(wanted[part] & ~incomplete[part])
+            X = self._assemble(numbers, codes, rows)
+            yield Encoded(X, labels[rows], rows, int(incomplete[part].sum()))
+
+    def numbers(self, batch: Batch) -> Floats:
+        """The numeric features, with NaN for what is missing."""
+        numbers = self._parse(batch)
+        if marks := self.grid.layout.notation.missing_numbers:
+            numbers[np.isin(numbers, marks)] = np.nan
+        return numbers
+
+    def _parse(self, batch: Batch) -> Floats:
+        if batch.matrix is not None and not batch.columns.keys() & set(self.numeric):
+            return batch.matrix.take(self.numeric, axis=1)
+        numbers = np.empty((len(batch), len(self.numeric)))
+        written = []
+        for k, j in enumerate(self.numeric):
+            if batch.holds_numbers(j):
+                numbers[:, k] = batch.column(j).to_numpy(zero_copy_only=False)
+            else:
+                written.append(k)
+        if written:
+            cells = pa.concat_arrays([batch.text(self.numeric[k]) for k in written])
+            values, words = self.grid.layout.notation.parse(cells)
+            numbers[:, written] = values.reshape(len(written), -1).T
+            if words.any():
+                row, k = np.argwhere(words.reshape(len(written), -1).T)[0]
+                raise self._stray_word(batch, row, self.numeric[written[k]])
+        self._require_unrounded(batch, numbers)
+        return numbers
+
+    def _require_unrounded(self, batch: Batch, numbers: Floats) -> None:
+        is_large = abs(numbers) >= FLOATS_HOLD_WHOLES_BELOW
+        for k in np.flatnonzero(is_large.any(axis=0)) if is_large.any() else ():
+            column, notation = self.numeric[k], self.grid.layout.notation
+            if pa.types.is_floating(batch.column(column).type):
+                continue
+            if (row := notation.first_rounded(batch.text(column), numbers[:, k])) is not None:
+                raise InputError(
+                    f"{self._cell(batch, row, column)}, which a float cannot hold. Subtract an "
+                    f"offset from the column, or leave it out with --ignore {column}"
+                )
+
+    def _assemble(self, numbers: Floats, codes: dict[int, Ints], rows: Ints) -> Floats:
+        if not codes:
+            return numbers if len(rows) == len(numbers) else numbers[rows]
+        X = np.zeros((len(rows), len(self.feature_names)))
+        offset, numeric_offsets = 0, []
+        for j in self.features:
+            if j in codes:
+                X[np.arange(len(rows)), offset + codes[j][rows]] = 1
+                offset += len(self.categories[j].names)
+            else:
+                numeric_offsets.append(offset)
+                offset += 1
+        X[:, numeric_offsets] = numbers[rows]
+        return X
+
+    def _cell(self, batch: Batch, row: int, column: int) -> str:
+        text = batch.text(column)[row].as_py().strip()
+        place = self.grid.place(batch.lines[row], column)
+        return f"{place} has {text[:60]!r}" if text else f"{place} is empty"
+
+    def _incomplete(
+        self, batch: Batch, wanted: Mask, numbers: Floats, codes: dict[int, Ints]
+    ) -> Mask:
+        """The wanted rows that have a missing value, if they may be dropped."""
+        incomplete = np.logical_or.reduce([column == MISSING for column in codes.values()])
+        if not np.isfinite(numbers).all():
+            for row, k in np.argwhere(np.isinf(numbers) & wanted[:, None])[:1]:
+                raise InputError(
+                    f"{self._cell(batch, row, self.numeric[k])}: infinity, or too large. "
+                    f"Mend it, or leave the column out with --ignore {self.numeric[k]}"
+                )
+            incomplete |= np.isnan(numbers).any(axis=1)
+        incomplete &= wanted
+        if incomplete.any() and not self.drop_missing:
+            row = int(np.argmax(incomplete))
+            gaps = [j for j, column in codes.items() if column[row] == MISSING]
+            gaps += [self.numeric[k] for k in np.flatnonzero(np.isnan(numbers[row]))]
+            raise InputError(
+                f"{self._cell(batch, row, min(gaps))}: a missing value. "
+                "Leave such rows out with --drop-missing"
+            )
+        return incomplete
+
+    def _stray_word(self, batch: Batch, row: int, column: int) -> InputError:
+        return InputError(
+            f"{self._cell(batch, row, column)}: not a number, in a column that has numbers. "
+            "Mend it, or give --missing if it marks a gap, --decimal if it is a number, or "
+            f"--categorical {column} if the column is text"
+        )
+
+
+def open_source(path: FilePath, selection: Selection, is_part: bool = False) -> Source:
+    file = InputFile(path)
+    try:
+        return _understand(file, selection, is_part)
+    except UnicodeDecodeError:
+        if selection.encoding:
+            raise
+        return _understand(file, replace(selection, encoding="cp1252"), is_part)
+
+
+@contextmanager
+def naming(*paths: FilePath) -> Iterator[None]:
+    """Put the file's name on whatever goes wrong while it is read."""
+    name = " or ".join(map(name_of_input, paths))
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    except UnicodeError as error:
+        raise InputError(f"{name}: unreadable text ({error}). Give --encoding") from None
+    except MemoryError:
+        raise InputError(f"{name}: the data does not fit in the memory that is free") from None
+
+
+def _understand(file: InputFile, selection: Selection, is_part: bool) -> Source:
+    grid = open_grid(file, selection)
+    layout = grid.layout
+    label, features = choose_columns(layout, selection)
+    limits.check_features(len(features), "the table")
+    categorical = {*layout.nominal, *find_columns(layout, selection.categorical, "--categorical")}
+    grid.settle(sorted({label, *features} - categorical), selection)
+    if selection.missing is not None:
+        layout.notation = replace(layout.notation, missing=tuple(selection.missing))
+    found = survey(grid, label, features, categorical)
+    labels = find_labels(grid, label, found.labels, selection, is_part)
+    categories = {
+        j: find_categories(grid, j, tally, j in categorical) for j, tally in found.texts.items()
+    }
+    source = Source(grid, found.rows, label, features, labels, categories, selection.drop_missing)
+    limits.check_features(len(source.feature_names), "one-hot encoding")
+    return source
+
+
+def _look_up(cells: pa.Array, codes: dict[str, int]) -> Ints:
+    encoded = cells.dictionary_encode()
+    try:
+        known = np.array([codes[cell] for cell in encoded.dictionary.to_pylist()])
+    except KeyError:
+        raise InputError("the file changed while it was in use") from None
+    return known[np.asarray(encoded.indices)]

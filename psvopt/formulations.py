@@ -1,0 +1,157 @@
+"""The LPs and QPs of the reduction, each stated once.
+
+Numbers in brackets are equations of Varagnolo et al., "Finding Potential Support Vectors in
+Separable Classification Problems". Labels are any two values; the larger one is +1.
+"""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from psvopt._base.arrays import Floats, as_floats
+from psvopt._base.decimals import differences
+from psvopt.data.samples import as_samples
+from psvopt.errors import InputError
+from psvopt.modeling.expressions import sum_squares
+from psvopt.modeling.model import Model
+from psvopt.modeling.problem import Problem
+
+__all__ = [
+    "discardability",
+    "hard_margin",
+    "kernel_discardability",
+    "separability",
+    "soft_margin",
+    "version_space",
+]
+
+
+def hard_margin(X: Any, y: Any) -> Problem:
+    """QP (8): the separating hyperplane with the widest margin."""
+    X, y = _signed(X, y)
+    model = Model("hard_margin")
+    w, b = model.variable("w", X.shape[1]), model.variable("b")
+    model.require(y * (X @ w + b) >= 1, name="margin")
+    model.minimize(sum_squares(w) / 2)
+    return model.build()
+
+
+def version_space(X: Any, y: Any) -> Problem:
+    """The region (12) of all separating hyperplanes, with no objective.
+
+    Row i is a PSV exactly when the least value of its own constraint over the region is 1.
+    """
+    X, y = _signed(X, y)
+    model = Model("version_space")
+    w, b = model.variable("w", X.shape[1]), model.variable("b")
+    model.require(y * (X @ w + b) >= 1, name="margin")
+    return model.build()
+
+
+def quasi_separators(X: Any, y: Any) -> Problem:
+    """The hyperplanes of Definition 7 that have the value 1 at the origin, with no objective.
+
+    A point of the positive class at which all of them are positive is discardable (Prop. 8).
+    """
+    X, y = _signed(X, y)
+    model = Model("quasi_separators")
+    w = model.variable("w", X.shape[1])
+    model.require(y * (X @ w + 1) >= 0, name="side")
+    return model.build()
+
+
+def discardability(X: Any, y: Any, i: int) -> Problem:
+    """LP (18), and (24) on mapped rows: unbounded if row i is a PSV, and 0 at best if not.
+
+    The constraints are the other rows, in their order.
+    """
+    return _discardability("discardability", "w", *_signed(X, y), i)
+
+
+def kernel_discardability(K: Any, y: Any, i: int) -> Problem:
+    """LP (25): (18) with the rows of the Gram matrix in the place of the features."""
+    K, y = _signed(K, y)
+    if K.shape[0] != K.shape[1]:
+        raise InputError(f"a Gram matrix is square, but K has shape {K.shape}")
+    return _discardability("kernel_discardability", "c", K, y, i)
+
+
+def separability(X: Any, y: Any) -> Problem:
+    """LP (20): unbounded if a hyperplane separates the classes, and 0 at best if none does."""
+    X, y = _signed(X, y)
+    model = Model("separability")
+    w, b = model.variable("w", X.shape[1]), model.variable("b")
+    omega = model.variable("omega", lower=0)
+    model.require(y * (X @ w + b) - omega >= 0, name="margin")
+    model.maximize(omega)
+    return model.build()
+
+
+def soft_margin(X: Any, y: Any, C: Any) -> Problem:
+    """QP (26): the margin traded against slack. `C` is one number, or one for each row."""
+    X, y = _signed(X, y)
+    model = Model("soft_margin")
+    w, b = model.variable("w", X.shape[1]), model.variable("b")
+    slack = model.variable("slack", len(y), lower=0)
+    model.require(y * (X @ w + b) >= 1 - slack, name="margin")
+    model.minimize(sum_squares(w) / 2 + _penalties(C, len(y)) @ slack)
+    return model.build()
+
+
+def hull_test(X: Any) -> Problem:
+    """The hyperplanes that have the value 1 at the origin and no row below 0, with no objective.
+
+    With the origin inside the rows' hull, a point x is interior exactly when w.x stays above -1.
+    """
+    model = Model("hull_test")
+    w = model.variable("w", X.shape[1])
+    model.require(X @ w + 1 >= 0, name="side")
+    return model.build()
+
+
+def hull_membership(X: Floats, point: Floats) -> Problem:
+    """Feasible exactly when the point is a convex combination of the rows."""
+    model = Model("hull_membership")
+    weights = model.variable("weights", len(X), lower=0)
+    model.require(X.T @ weights == point, name="mean")
+    model.require(np.ones(len(X)) @ weights == 1, name="total")
+    return model.build()
+
+
+def enclosing_ball(X: Floats) -> Problem:
+    """The smallest ball around the rows. The objective is its squared radius.
+
+    The duals are the weights that make the centre a mean of the rows.
+    """
+    model = Model("enclosing_ball")
+    centre, excess = model.variable("centre", X.shape[1]), model.variable("excess")
+    model.require(2 * X @ centre + excess >= (X**2).sum(axis=1), name="inside")
+    model.minimize(sum_squares(centre) + excess)
+    return model.build()
+
+
+def _discardability(name: str, normal: str, X: Floats, y: Floats, i: int) -> Problem:
+    if not isinstance(i, Integral) or not 0 <= i < len(y):
+        raise InputError(f"there is no row {i!r}: rows are numbered from 0 to {len(y) - 1}")
+    j = np.arange(len(y)) != i
+    delta = (y[i] * y[j])[:, None] * -differences(X[j], X[i])  # (16)
+    opposite = y[j] != y[i]
+    model = Model(name)
+    w, omega = model.variable(normal, X.shape[1]), model.variable("omega", lower=0)
+    model.require(delta @ w + opposite * omega <= 0, name="side")
+    model.maximize(omega)
+    return model.build()
+
+
+def _signed(X: Any, y: Any) -> tuple[Floats, Floats]:
+    samples = as_samples(X, y)
+    return samples.X, samples.signs()
+
+
+def _penalties(C: Any, rows: int) -> Floats:
+    penalties = as_floats(C, "C")
+    if penalties.shape not in ((), (rows,)) or not (np.isfinite(penalties) & (penalties > 0)).all():
+        shown = f", not {C}" if isinstance(C, Real) else ""
+        raise InputError(f"C must be a positive number, or one for each of {rows:,} rows{shown}")
+    return np.full(rows, penalties)

@@ -1,0 +1,229 @@
+"""`ReducedSVC`: scikit-learn's `SVC`, trained on the rows that a reduction keeps."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.svm import SVC
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from psvopt._base.arrays import Floats, Ints, dense
+from psvopt.backends import Backend
+from psvopt.data.kernels import Kernel
+from psvopt.data.samples import MOST_DENSE_BYTES
+from psvopt.interfaces.estimators.validation import (
+    classified,
+    rows_to_score,
+    training_data,
+    weighted_rows,
+)
+from psvopt.reduction import forecast
+from psvopt.reduction.reduce import reduce
+from psvopt.reduction.result import Reduction
+from psvopt.reduction.streams.rows import MADE_UP
+
+_FOR_BOTH = ("C", "kernel", "degree", "coef0")
+_FOR_REDUCE = (*_FOR_BOTH, "method", "backend", "n_jobs", "rho", "theta", "k", "sample_size")
+_FOR_SVC = (
+    *_FOR_BOTH, "shrinking", "tol", "cache_size", "verbose", "max_iter",
+    "decision_function_shape", "break_ties", "random_state",
+)  # fmt: skip
+_FEW_CELLS, _CELLS_AN_ENTRY = 2**25, 20
+
+
+def _of_svc(name: str) -> property:
+    def get(self: "ReducedSVC") -> Any:
+        check_is_fitted(self)
+        return getattr(self._svc, name)
+
+    return property(get, doc=f"`{name}` of the fitted `SVC`.")
+
+
+def _has_probabilities(self: "ReducedSVC") -> bool:
+    return bool(self.probability)
+
+
+class ReducedSVC(ClassifierMixin, BaseEstimator):
+    """`SVC` with all its parameters and attributes, and those of `reduce` for its `method`.
+
+    The default method gives the optimum of all rows. `sample_indices_` are the rows that were
+    trained on. `support_` counts the rows given to `fit`, and has -1 for a made-up one.
+    """
+
+    def __init__(
+        self,
+        method: str = "working-set",
+        C: float = 1.0,
+        kernel: str | Callable[[Any, Any], Any] = "rbf",
+        *,
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        probability: bool = False,
+        tol: float = 1e-3,
+        cache_size: float = 200,
+        class_weight: Any = None,
+        verbose: bool = False,
+        max_iter: int = -1,
+        decision_function_shape: str = "ovr",
+        break_ties: bool = False,
+        random_state: Any = None,
+        backend: str | Backend = "simplex",
+        n_jobs: int | None = None,
+        rho: float = 0.5,
+        theta: float = 0.0,
+        k: int = 10,
+        sample_size: int = 5000,
+    ) -> None:
+        self.method = method
+        self.C = C
+        self.kernel = kernel
+        self.degree = degree
+        self.gamma = gamma
+        self.coef0 = coef0
+        self.shrinking = shrinking
+        self.probability = probability
+        self.tol = tol
+        self.cache_size = cache_size
+        self.class_weight = class_weight
+        self.verbose = verbose
+        self.max_iter = max_iter
+        self.decision_function_shape = decision_function_shape
+        self.break_ties = break_ties
+        self.random_state = random_state
+        self.backend = backend
+        self.n_jobs = n_jobs
+        self.rho = rho
+        self.theta = theta
+        self.k = k
+        self.sample_size = sample_size
+
+    coef_ = _of_svc("coef_")
+    dual_coef_ = _of_svc("dual_coef_")
+    fit_status_ = _of_svc("fit_status_")
+    intercept_ = _of_svc("intercept_")
+    n_iter_ = _of_svc("n_iter_")
+    n_support_ = _of_svc("n_support_")
+    support_vectors_ = _of_svc("support_vectors_")
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """`gamma` and `class_weight` are worked out from all rows, before any is dropped."""
+        kernel = Kernel(self.kernel, self.gamma, self.degree, self.coef0)
+        X, y = training_data(self, X, y)
+        self._is_sparse = sparse.issparse(X) and self.kernel != "precomputed"
+        # Any other kernel must be tested, and that takes dense rows.
+        may_stay_sparse = self.method == "working-set" and kernel.is_always_semidefinite
+        if self._is_sparse and may_stay_sparse and _is_very_sparse(X):
+            self._fit_all_rows(X, y, sample_weight)
+        else:
+            self._fit_kept_rows(X, y, sample_weight, kernel)
+        self.classes_, self.shape_fit_ = self._svc.classes_, X.shape
+        self.class_weight_ = compute_class_weight(self.class_weight, classes=np.unique(y), y=y)
+        if self.probability:
+            self._calibrate(X, y, sample_weight)
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        rows = self._for_svc(X)
+        return np.asarray(self._svc.decision_function(rows))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        rows = self._for_svc(X)
+        return np.asarray(self._svc.predict(rows))
+
+    @available_if(_has_probabilities)
+    def predict_proba(self, X: Any) -> Floats:
+        rows = rows_to_score(self, X)
+        check_is_fitted(self, "_calibrated", msg="%(name)s was fitted with probability=False")
+        return np.asarray(self._calibrated.predict_proba(self._for_calibrated(rows)))
+
+    @available_if(_has_probabilities)
+    def predict_log_proba(self, X: Any) -> Floats:
+        return np.log(self.predict_proba(X))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        tags.input_tags.sparse = True
+        return tags
+
+    def _named(self, names: tuple[str, ...]) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in names}
+
+    def _fit_all_rows(self, X: Any, y: NDArray[Any], sample_weight: Any) -> None:
+        """The same model as from a working set, where dense rows would cost more than they save."""
+        svc = SVC(gamma=self.gamma, class_weight=self.class_weight, **self._named(_FOR_SVC))
+        self._svc = svc.fit(_compact(X), y, sample_weight)
+        self.sample_indices_: Ints = np.arange(len(y))
+        self.support_ = svc.support_
+
+    def _fit_kept_rows(self, X: Any, y: NDArray[Any], sample_weight: Any, kernel: Kernel) -> None:
+        samples = classified(X, y)
+        weights, _ = weighted_rows(samples, sample_weight, self.class_weight)
+        gamma = kernel.fitted(samples.X).gamma
+        seed = 0 if self.random_state is None else self.random_state  # `SVC` is not random either
+        options = {**self._named(_FOR_REDUCE), "gamma": gamma, "random_state": seed}
+        reduction = reduce(samples.X, y, sample_weight=weights, **options)
+        rows = sparse.csr_matrix(reduction.X) if self._is_sparse else reduction.X
+        svc, weights = SVC(gamma=gamma, **self._named(_FOR_SVC)), _weights_in(reduction, y, weights)
+        self._svc = svc.fit(rows, reduction.y, weights)
+        numbers = np.append(reduction.indices, np.full(reduction.n_synthetic, MADE_UP))
+        self.sample_indices_, self.support_ = reduction.indices, numbers[svc.support_]
+        is_soft = (abs(dense(svc.dual_coef_)) >= self.C * weights[svc.support_]).any()
+        if is_soft and reduction.lossless and len(reduction.indices) < len(y):
+            forecast.warn(
+                f"the method {self.method} is lossless for the hard margin, but with C={self.C:g} "
+                "the margin is soft, so the model may be far from that of all rows. Raise C, or "
+                "use the method working-set"
+            )
+
+    def _calibrate(self, X: Any, y: NDArray[Any], sample_weight: Any) -> None:
+        """On all rows: the kept ones lie near the boundary, and would give biased odds."""
+        from sklearn.calibration import CalibratedClassifierCV
+
+        weights = np.broadcast_to(1.0 if sample_weight is None else sample_weight, len(y))
+        self._weighted = used = np.flatnonzero((weights > 0) & np.isin(y, self.classes_))
+        X, y = self._for_calibrated(X[used]), y[used]
+        rarest = int(np.unique(y, return_counts=True)[1].min())
+        # A class of one row cannot be held out, and then the odds come from the training rows.
+        folds = min(rarest, 5) if rarest > 1 else [(np.arange(len(y)), np.arange(len(y)))]
+        plain = clone(self).set_params(probability=False, decision_function_shape="ovr")
+        calibrated = CalibratedClassifierCV(plain, cv=folds, ensemble=rarest == 1)
+        with forecast.silenced():
+            self._calibrated = calibrated.fit(
+                X, y, None if sample_weight is None else weights[used]
+            )
+
+    def _for_calibrated(self, X: Any) -> Any:
+        return X[:, self._weighted] if self.kernel == "precomputed" else X
+
+    def _for_svc(self, X: Any) -> Any:
+        X = rows_to_score(self, X)
+        if self._svc.kernel == "precomputed":
+            return dense(X[:, self.sample_indices_])
+        # Through the parts, so that the indices get the 32 bits that `SVC` demands.
+        return _compact(X) if self._is_sparse else dense(X)
+
+
+def _is_very_sparse(X: Any) -> bool:
+    cells = math.prod(X.shape)
+    return bool(8 * cells > MOST_DENSE_BYTES or cells > max(_FEW_CELLS, _CELLS_AN_ENTRY * X.nnz))
+
+
+def _compact(X: Any) -> Any:
+    rows = sparse.csr_matrix(X)
+    return sparse.csr_matrix((rows.data, rows.indices, rows.indptr), rows.shape)
+
+
+def _weights_in(reduction: Reduction, y: NDArray[Any], weights: Floats) -> Floats:
+    """A made-up row has the mean weight of its class."""
+    made_up = reduction.y[len(reduction.indices) :].tolist()
+    means = {label: weights[(y == label) & (weights > 0)].mean() for label in set(made_up)}
+    return np.append(weights[reduction.indices], [means[label] for label in made_up])

@@ -1,0 +1,73 @@
+"""`plot`: the way in for every picture."""
+
+import os
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from psvopt._base.arrays import Ints
+from psvopt.data.containers import feature_names
+from psvopt.data.samples import as_samples
+from psvopt.errors import InputError
+from psvopt.interfaces.plots.figures import axes_for
+from psvopt.reduction.result import Reduction, Subject
+from psvopt.reduction.separability import NotSeparableError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from psvopt.formats.tables import Table
+
+
+def plot(
+    outcome: Reduction | NotSeparableError,
+    X: Any = None,
+    y: Any = None,
+    *,
+    to: "str | os.PathLike[str] | Axes | None" = None,
+) -> "Figure":
+    """Draw a reduction, or the rows that clash, and return the matplotlib figure.
+
+    An error does not hold its data, nor does a reduction of Dask data: give them `X` and `y`.
+    `to` is a file to write, or axes to draw on.
+    """
+    if not isinstance(outcome, Reduction | NotSeparableError):
+        raise InputError(
+            f"a Reduction or a NotSeparableError is needed, not {type(outcome).__name__}"
+        )
+    return _draw(outcome, _subject(outcome, X, y), None, to)
+
+
+def plot_table(outcome: Reduction | NotSeparableError, table: "Table", path: str) -> None:
+    """With the file's own names of columns and numbers of rows."""
+    subject = replace(_subject(outcome, table.X, table.y), names=table.feature_names)
+    _draw(outcome, subject, table.rows, path)
+
+
+def _subject(outcome: Reduction | NotSeparableError, X: Any, y: Any) -> Subject:
+    own = outcome._subject if isinstance(outcome, Reduction) else None
+    if own is not None and X is None and y is None:
+        return own
+    if isinstance(X, str | os.PathLike):
+        raise InputError(f"name the picture's file with to={os.fspath(X)!r}")
+    if X is None or y is None:
+        raise InputError("the picture needs all rows: give both X and y")
+    samples = as_samples(X, y)
+    count = len(samples.X)
+    if count != outcome.n_rows if isinstance(outcome, Reduction) else count <= outcome.rows.max():
+        raise InputError(f"X has {count:,} rows, so it is not the data that was reduced")
+    return replace(own or Subject(samples), samples=samples, names=feature_names(X))
+
+
+def _draw(
+    outcome: Reduction | NotSeparableError, subject: Subject, numbers: Ints | None, to: Any
+) -> "Figure":
+    with axes_for(to) as axes:
+        from psvopt.interfaces.plots import scenes
+
+        if isinstance(outcome, Reduction):
+            scenes.draw_reduction(axes, outcome, subject)
+        else:
+            shown = outcome.rows if numbers is None else numbers[outcome.rows]
+            scenes.draw_clash(axes, outcome.rows, subject.samples, subject.names, shown)
+    return axes.figure.figure

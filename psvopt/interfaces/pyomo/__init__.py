@@ -1,0 +1,1 @@
+"""psvopt as a solver of Pyomo's."""

@@ -1,0 +1,1 @@
+"""The checks of a certificate for an LP or a QP."""

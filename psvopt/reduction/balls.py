@@ -1,0 +1,67 @@
+"""The smallest ball around some rows, in a kernel's feature space."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from psvopt import formulations
+from psvopt._base.arrays import Floats, Ints
+from psvopt.backends import Backend
+from psvopt.data import grams
+from psvopt.data.kernels import Kernel
+from psvopt.errors import UnprovedError
+from psvopt.proofs.certificates import Optimal, rounded
+from psvopt.solving.proving import prove
+from psvopt.svm.training import kernel_sums
+
+_FIRST_ROWS = 64
+_SLACK = 1e-6  # of the squared radius
+_DUST = 1e-7
+
+
+@dataclass(frozen=True)
+class Ball:
+    """Its centre is the mean of the rows `core` with the `weights`."""
+
+    core: Ints
+    weights: Floats
+    distances: Floats  # of every row from the centre
+
+    @property
+    def radius(self) -> float:
+        return float(self.distances.max())
+
+
+def enclosing_ball(kernel: Kernel, X: Floats, backend: Backend) -> Ball:
+    """The QP is solved on a core of rows, to which the farthest others are added."""
+    if kernel.name == "linear":
+        X = X - X.mean(axis=0)
+    norms, core = kernel.diagonal(X), np.arange(0, len(X), len(X) // _FIRST_ROWS + 1)
+    has_left = np.zeros(len(X), bool)
+    while True:
+        weights = _weights(kernel, X[core], backend)
+        products = kernel_sums(kernel, X, X[core], weights)
+        squares = np.maximum(norms - 2 * products + weights @ products[core], 0)
+        outside = np.flatnonzero(squares > (1 + _SLACK) * squares[core].max())
+        if not len(outside):
+            return Ball(core, weights, np.sqrt(squares))
+        leaves = (weights < _DUST) & ~has_left[core]  # only once, so that the loop ends
+        has_left[core[leaves]] = True
+        room = max(_FIRST_ROWS, (~leaves).sum())
+        farthest = outside[np.argsort(-squares[outside])]
+        # The farthest rows lie together, so a spread of the others is added too.
+        added = np.append(farthest[: room // 2], farthest[:: 2 * len(farthest) // room + 1])
+        core = np.union1d(core[~leaves], added)
+
+
+def _weights(kernel: Kernel, X: Floats, backend: Backend) -> Floats:
+    points = X if kernel.name == "linear" else grams.factor(kernel.between(X, X)).rows
+    points = points - points.mean(axis=0)
+    if not points.any():
+        return np.full(len(X), 1 / len(X))
+    problem = formulations.enclosing_ball(points / np.linalg.norm(points, axis=1).max())
+    proof = prove(problem, backend if backend.solves_qps else "auto")[1]
+    optimum = proof and rounded(proof.certificate)
+    if not isinstance(optimum, Optimal):
+        raise UnprovedError("the smallest ball around a class could not be proved")
+    return abs(optimum.duals) / abs(optimum.duals).sum()

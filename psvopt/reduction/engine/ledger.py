@@ -1,0 +1,99 @@
+"""The verdicts on one pair of classes. A verdict enters only through its check."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from psvopt import formulations
+from psvopt._base.arrays import Floats, Ints, Mask
+from psvopt._base.duplicates import distinct
+from psvopt.proofs.certificates import Optimal, Unbounded, rounded
+from psvopt.proofs.rows.drops import prove_drops
+from psvopt.proofs.rows.hyperplanes import prove_keeps
+from psvopt.proofs.rows.pair import Pair
+from psvopt.proofs.rows.proof import PairProof
+from psvopt.proofs.rows.screens import Screen
+from psvopt.proofs.rows.spans import Span, typical_sizes
+from psvopt.reduction.settings import Settings
+from psvopt.solving.proving import prove
+
+_DUST = 1e-11
+
+
+class Ledger:
+    def __init__(self, pair: Pair, span: Span, settings: Settings) -> None:
+        self.pair, self.span, self.settings = pair, span, settings
+        self.screens: list[Screen] = []
+        self.normals: dict[int, Floats] = {}
+        self._copies: list[Ints] = [np.zeros((2, 0), np.int64)]
+        self._width = len(pair.columns) + 1
+        self._dropped: list[Ints] = [np.zeros(0, np.int64)]
+        self._supports = [np.zeros((0, self._width), np.int32)]
+
+    def without_copies(self, rows: Ints) -> Ints:
+        """Set aside each row that repeats an earlier one, whose verdict it will share."""
+        firsts, copies = distinct(self.pair.features(rows), self.pair.signs[rows])
+        originals = rows[firsts[copies]]
+        self._copies.append(np.stack([rows, originals])[:, rows != originals])
+        return rows[firsts]
+
+    def drop(self, rows: Ints, supports: Ints) -> Mask:
+        """Record the rows that their supports prove discardable, and say which those are."""
+        padded = np.full((len(rows), self._width), -1, np.int32)
+        padded[:, : supports.shape[1]] = supports
+        proved, weights = prove_drops(self.pair, rows, padded, self.settings.threads)
+        self._dropped.append(rows[proved])
+        self._supports.append(np.where(weights > 0, padded, -1)[proved])
+        return proved
+
+    def keep(self, rows: Ints, normals: Floats, among: Ints) -> Mask:
+        """Record the rows that their normals prove to be PSVs, and say which those are."""
+        proved = prove_keeps(self.pair, rows, normals, among, self.settings.threads)
+        if not proved.all():  # an entry that should be zero breaks a tie however small it is
+            features = self.pair.features(among)
+            sizes = abs(normals) * typical_sizes(features - features[0])
+            dust = (sizes < _DUST * sizes.max(axis=1, keepdims=True)) & ~proved[:, None]
+            normals = np.where(dust, 0.0, normals)
+            proved[~proved] = prove_keeps(self.pair, rows[~proved], normals[~proved], among)
+        self.normals.update(zip(rows[proved].tolist(), normals[proved], strict=True))
+        return proved
+
+    def decide(self, i: int, among: Ints) -> bool:
+        """Solve (18) for one of the rows `among`, which are in order. True if it is dropped."""
+        pair, row, position = self.pair, np.array([i]), int(np.searchsorted(among, i))
+        problem = formulations.discardability(pair.features(among), pair.signs[among], position)
+        proof = prove(problem, self.settings.backend)[1]
+        certificate = proof and rounded(proof.certificate)
+        if isinstance(certificate, Unbounded):
+            self.keep(row, pair.signs[i] * certificate.ray[None, :-1], among)
+        if not isinstance(certificate, Optimal):
+            return False
+        support = np.flatnonzero(certificate.duals)
+        if len(support) > self._width:
+            support = support[_basic(problem.A[support])][: self._width]
+        return bool(self.drop(row, np.delete(among, position)[None, support])[0])
+
+    def proof(self, kept: Ints, separator: NDArray[np.float64]) -> PairProof:
+        is_psv = np.array([i in self.normals for i in kept.tolist()], bool)
+        normals = np.array([self.normals[i] for i in kept[is_psv].tolist()])
+        return PairProof(
+            separator,
+            self.span,
+            kept[is_psv],
+            normals.reshape(-1, self._width - 1),
+            kept[~is_psv],
+            np.concatenate(self._dropped),
+            np.concatenate(self._supports),
+            tuple(self.screens),
+        ).with_copies(*np.hstack(self._copies))
+
+
+def _basic(rows: Floats) -> Mask:
+    """Independent rows of (18) that still balance its objective, from an interior dual's many."""
+    from scipy.optimize import nnls
+
+    units = np.maximum(abs(rows).max(axis=0), 1e-300)
+    try:
+        used: Mask = nnls((rows / units).T, np.eye(len(units))[-1])[0] > 0
+    except RuntimeError:
+        return np.zeros(len(rows), bool)
+    return used

@@ -1,0 +1,1 @@
+"""What the methods can say for their choices."""

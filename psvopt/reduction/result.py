@@ -1,0 +1,171 @@
+"""What every method returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+from typing import Any, Protocol
+
+import numpy as np
+
+from psvopt._base.arrays import Floats, Ints
+from psvopt._base.display import MOST_LINES, Displayed, Sheet, heading_of, the_rest
+from psvopt.data.kernels import Kernel
+from psvopt.data.samples import Samples, describe
+from psvopt.errors import InputError
+from psvopt.proofs.certificates import Certificate, Verdict
+
+
+def _no_rows() -> Ints:
+    return np.zeros(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """Why a row was kept or dropped.
+
+    `certificate` passes `check` on ``discardability(X, y, row)``: on the rows of the row's class
+    and `other_class`, if there are more classes. With a kernel, `X` is the mapped rows, or the
+    problem is (25). It is None where there is no proof, as for a heuristic. `rows` are those that
+    make a dropped row needless.
+    """
+
+    row: int
+    kept: bool
+    certificate: Certificate | None = field(repr=False)
+    reason: str
+    other_class: Any = None
+    rows: Ints = field(default_factory=_no_rows)
+
+    def renumbered(self, numbers: Ints) -> "Explanation":
+        """The same, where row i is known as ``numbers[i]``."""
+        return replace(self, row=int(numbers[self.row]), rows=numbers[self.rows])
+
+    def __str__(self) -> str:
+        rows = f" (rows {', '.join(map(str, self.rows))})" if len(self.rows) else ""
+        return f"Row {self.row} is {'kept' if self.kept else 'dropped'}: {self.reason}{rows}."
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """A notebook shows the sentence."""
+        printer.text(str(self))
+
+
+class Evidence(Protocol):
+    """What a method can say for its choice."""
+
+    def explain(self, i: int, other: Any) -> Explanation: ...
+
+    def witness(self, i: int, other: Any) -> tuple[Floats, Any]: ...
+
+    def verify(self, kept: Ints, exact: bool) -> Verdict: ...
+
+    def stored(self, kept: Ints) -> dict[str, Any]:
+        """The contents of a proof file."""
+
+
+def rivals_of(samples: Samples, i: int, other: Any) -> list[int]:
+    """The number of the class `other`, or of every class but row i's if that is None."""
+    own, labels = int(samples.codes[i]), samples.classes
+    rivals = [code for code in range(len(labels)) if code != own]
+    if other is None:
+        return rivals
+    if other not in labels or labels.index(other) == own:
+        choices = describe(tuple(labels[code] for code in rivals))
+        raise InputError(f"{other!r} is not another class than row {i}'s; there are {choices}")
+    return [labels.index(other)]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A method's answer, before it is put in the user's own types."""
+
+    indices: Ints
+    lossless: bool
+    evidence: Evidence
+    undecided: Ints = field(default_factory=_no_rows)
+    notes: tuple[str, ...] = ()
+    made_up: tuple[Floats, tuple[Any, ...]] | None = None  # points, and their labels
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What was reduced, for a picture. `kernel` is None where it is not one of those of `SVC`."""
+
+    samples: Samples
+    names: Sequence[str] | None = None
+    kernel: Kernel | None = None
+    C: float = 1.0
+    weights: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reduction(Displayed):
+    """The rows that `reduce` kept.
+
+    `indices` are their sorted positions, and `X` and `y` the rows themselves, followed by
+    `n_synthetic` made-up ones. Of a precomputed kernel, `X` keeps the same columns too. If it is
+    `lossless`, they are proved to give the same hard-margin SVM as all rows, whatever rows come
+    later.
+    `undecided` are the rows that were kept for want of a proof either way.
+    """
+
+    indices: Ints
+    X: Any
+    y: Any
+    lossless: bool
+    method: str
+    n_rows: int
+    n_synthetic: int
+    undecided: Ints
+    notes: tuple[str, ...]
+    _evidence: Evidence
+    _subject: Subject | None = None
+
+    def explain(self, i: int, other: Any = None) -> Explanation:
+        """The verdict on row i with its certificate; with several classes, against `other`."""
+        return self._evidence.explain(self._row(i), other)
+
+    def witness(self, i: int, other: Any = None) -> tuple[Floats, Any]:
+        """The future point (30) and its label, which make the PSV i a support vector."""
+        return self._evidence.witness(self._row(i), other)
+
+    def verify(self, exact: bool = False) -> Verdict:
+        """Check the method's claim again, on every row. A heuristic never passes.
+
+        For the hard margin that includes that the data is separable.
+        """
+        return self._evidence.verify(self.indices, exact)
+
+    def _proof_contents(self) -> dict[str, Any]:
+        return self._evidence.stored(self.indices)
+
+    def _row(self, i: Any) -> int:
+        if not isinstance(i, Integral) or not 0 <= int(i) < self.n_rows:
+            raise InputError(
+                f"there is no row {i!r}: rows are numbered from 0 to {self.n_rows - 1}"
+            )
+        return int(i)
+
+    def _sheet(self) -> Sheet:
+        shown = ", ".join(map(str, self.indices[:MOST_LINES]))
+        rows = f"{shown}, ..." if len(self.indices) > MOST_LINES else shown or "none"
+        classes = _by_class(self._subject.samples, self.indices) if self._subject else []
+        notes = [("note", note) for note in self.notes]
+        return Sheet(heading_of(self), [*classes, ("rows", rows), *notes])
+
+    def __repr__(self) -> str:
+        undecided = f", {len(self.undecided):,} undecided" if len(self.undecided) else ""
+        made_up = f" and made up {self.n_synthetic:,}" if self.n_synthetic else ""
+        return (
+            f"<Reduction by {self.method}: kept {len(self.indices):,} of {self.n_rows:,} rows"
+            f"{made_up}, {'lossless' if self.lossless else 'not lossless'}{undecided}>"
+        )
+
+
+def _by_class(samples: Samples, kept: Ints) -> list[tuple[str, str]]:
+    totals = np.bincount(samples.codes)
+    counts = np.bincount(samples.codes[kept], minlength=len(totals))
+    lines = [
+        (f"class {label}", f"kept {counts[code]:,} of {totals[code]:,}")
+        for code, label in enumerate(samples.classes[:MOST_LINES])
+    ]
+    return lines + the_rest(len(totals), "classes")

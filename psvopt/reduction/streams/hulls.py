@@ -1,0 +1,24 @@
+"""What must be held of a class while one of its rivals is still to come."""
+
+import numpy as np
+
+from psvopt._base.decimals import without_offsets
+from psvopt._base.threads import thread_count
+from psvopt.data.samples import encode
+from psvopt.reduction.hulls import boundary
+from psvopt.reduction.settings import Settings, lp_backend
+from psvopt.reduction.streams.rows import Options, Rows
+
+
+def on_hulls(rows: Rows, options: Options) -> Rows:
+    """The rows without the interior of each class's hull, which no rival can ever need.
+
+    The proof is in floats and on the user's own features, so it serves no other reduction.
+    """
+    if options["kernel"] != "linear" or options["exact"] or not len(rows):
+        return rows
+    settings = Settings(lp_backend(options["backend"]), threads=thread_count(options["n_jobs"]))
+    codes, classes = encode(rows.y)
+    members = [np.flatnonzero(codes == code) for code in range(len(classes))]
+    found = [own[boundary(without_offsets(rows.X[own]), settings)] for own in members]
+    return rows[np.sort(np.concatenate(found))]

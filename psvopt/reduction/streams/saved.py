@@ -1,0 +1,144 @@
+"""A stream as a JSON file. docs/streams.md gives the format."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from psvopt.data.samples import as_labels, encode
+from psvopt.errors import InputError
+from psvopt.proofs.files import document
+from psvopt.proofs.files.document import Fields, Format
+from psvopt.reduction.streams.options import DEFAULTS
+from psvopt.reduction.streams.rows import MADE_UP, Rows
+from psvopt.reduction.streams.spread import Spread
+from psvopt.reduction.streams.stream import Stream
+
+STREAM = Format("saved stream", "psvopt-stream", 1)
+_PLAIN = (str, int, float, bool)
+_MOST_ROWS = 2**62
+
+
+def save(stream: Stream, path: str | os.PathLike[str]) -> None:
+    content = _encoded(stream)
+    document.write(content | {"sha256": checksum(STREAM.header | content)}, path, STREAM)
+
+
+def load(path: str | os.PathLike[str]) -> Stream:
+    fields = document.read(path, STREAM)
+    if fields.get("sha256", str) != checksum(fields.content):
+        raise InputError(f"{path} is damaged: its contents do not match its checksum")
+    return _decoded(fields)
+
+
+def checksum(content: dict[str, Any]) -> str:
+    rest = {key: value for key, value in content.items() if key != "sha256"}
+    return hashlib.sha256(json.dumps(rest, sort_keys=True).encode()).hexdigest()
+
+
+def _encoded(stream: Stream) -> dict[str, Any]:
+    held, spread = stream.held, stream.spread
+    codes, present = encode(held.y)
+    places = np.array([stream.classes.index(label) for label in present], int)
+    return {
+        "options": {name: _option(value, name) for name, value in stream.options.items()},
+        "n_rows": stream.n_rows,
+        "n_left_out": stream.n_left_out,
+        "n_features": held.X.shape[1],
+        "features": list(stream.features or ()),
+        "classes": [_plain(label, "the label") for label in stream.classes],
+        "declared": [_plain(label, "the label") for label in stream.declared],
+        "closed": bool(stream.closed),
+        "lossless": bool(stream.lossless),
+        "spread": {"count": spread.count, "moments": [spread.mean, spread.variance]},
+        "files": list(stream.files),
+        "numbers": held.numbers.tolist(),
+        "spare": np.setdiff1d(held.numbers, stream.kept.numbers).tolist(),
+        "undecided": stream.undecided.tolist(),
+        "y": places[codes].tolist(),
+        "X": held.X.tolist(),
+    }
+
+
+def _option(value: Any, name: str) -> Any:
+    if isinstance(value, Mapping):  # JSON would turn every label into text
+        return [[_plain(label, "the label"), _plain(it, name)] for label, it in value.items()]
+    return _plain(value, name)
+
+
+def _plain(value: Any, what: str) -> Any:
+    plain = value.item() if isinstance(value, np.bool_ | np.number | np.str_) else value
+    if plain is not None and type(plain) not in _PLAIN:
+        raise InputError(f"{what} {value!r} cannot be saved: only text and numbers can")
+    return plain
+
+
+def _decoded(fields: Fields) -> Stream:
+    classes, n_rows = _labels(fields, "classes"), _count(fields, "n_rows", 0)
+    held, spread = _held(fields, classes, n_rows), fields.part("spread")
+    features = _texts(fields, "features")
+    if len(features) not in (0, held.X.shape[1]):
+        raise fields.fault("features", "must be empty, or name every feature")
+    spare = fields.indices("spare", 0, n_rows, None)
+    return Stream(
+        _options(fields.part("options")),
+        held,
+        held[~np.isin(held.numbers, spare)],
+        n_rows,
+        classes,
+        features or None,
+        _labels(fields, "declared"),
+        fields.get("closed", bool),
+        fields.get("lossless", bool),
+        fields.indices("undecided", MADE_UP, n_rows, None),
+        Spread(_count(spread, "count", 0), *spread.floats("moments", 2).tolist()),
+        _count(fields, "n_left_out", 0, n_rows + 1),
+        _texts(fields, "files"),
+    )
+
+
+def _held(fields: Fields, classes: tuple[Any, ...], n_rows: int) -> Rows:
+    numbers = fields.indices("numbers", MADE_UP, n_rows, None)
+    if (np.diff(numbers[numbers != MADE_UP]) <= 0).any():
+        raise fields.fault("numbers", "must increase")
+    codes = fields.indices("y", 0, len(classes), len(numbers))
+    X = fields.floats("X", len(numbers), _count(fields, "n_features", 1, 2**31))
+    return Rows(X, as_labels(list(classes))[codes], numbers)
+
+
+def _options(fields: Fields) -> dict[str, Any]:
+    fields.get("method", str)
+    options = dict(DEFAULTS)
+    for name, value in fields.content.items():
+        is_pairs = name == "class_weight" and type(value) is list and all(map(_is_pair, value))
+        if name not in DEFAULTS or not (value is None or type(value) in _PLAIN or is_pairs):
+            raise fields.fault(name, "is not an option with such a value")
+        options[name] = dict(value) if is_pairs else value
+    return options
+
+
+def _is_pair(value: Any) -> bool:
+    return type(value) is list and len(value) == 2 and all(type(it) in _PLAIN for it in value)
+
+
+def _labels(fields: Fields, name: str) -> tuple[Any, ...]:
+    labels = fields.get(name, list)
+    if any(type(label) not in _PLAIN for label in labels) or len(set(labels)) < len(labels):
+        raise fields.fault(name, "must hold distinct texts or numbers")
+    return tuple(labels)
+
+
+def _texts(fields: Fields, name: str) -> tuple[str, ...]:
+    if any(type(text) is not str for text in fields.get(name, list)):
+        raise fields.fault(name, "must hold texts")
+    return tuple(fields.content[name])
+
+
+def _count(fields: Fields, name: str, least: int, end: int = _MOST_ROWS) -> int:
+    count: int = fields.get(name, int)
+    if not least <= count < end:
+        raise fields.fault(name, f"must be from {least} to {end - 1}")
+    return count

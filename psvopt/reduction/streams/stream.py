@@ -1,0 +1,209 @@
+"""The rows that are held of a stream, and how further rows join them.
+
+A row that is discardable against some rows is discardable against all (Prop. 11), so reducing what
+is held together with each chunk ends with the batch answer. That is so for each pair of classes,
+and says nothing of a class that had not yet been seen.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from psvopt._base.arrays import Ints
+from psvopt.data.containers import feature_names
+from psvopt.data.samples import describe
+from psvopt.errors import InputError
+from psvopt.reduction.result import Reduction
+from psvopt.reduction.streams.hulls import on_hulls
+from psvopt.reduction.streams.rows import (
+    MADE_UP,
+    Options,
+    Rows,
+    all_classes,
+    joined,
+    kept_by,
+    reduce_rows,
+)
+from psvopt.reduction.streams.spread import Spread
+
+EXACT_METHODS = ("psv", "minimal")
+HEURISTICS = ("psvh", "ka", "km")
+_WITHOUT_EFFECT = ("backend", "algorithm", "n_jobs", "random_state")  # on which rows are needed
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """Immutable, so a step that fails changes nothing.
+
+    `held` is all that later rows may need, and `kept` the answer so far. They differ only while a
+    declared class is still to come.
+    """
+
+    options: Options
+    held: Rows
+    kept: Rows
+    n_rows: int
+    classes: tuple[Any, ...]
+    features: tuple[str, ...] | None = None
+    declared: tuple[Any, ...] = ()
+    closed: bool = False  # rows were dropped that a further class might need
+    lossless: bool = True
+    undecided: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    spread: Spread = field(default_factory=Spread)
+    n_left_out: int = 0  # rows of files that have a number, but were not chosen
+    files: tuple[str, ...] = ()  # the fingerprints of those that were added
+    notes: tuple[str, ...] = ()  # of the latest reduction
+
+    @classmethod
+    def of_chunk(cls, X: Any, y: Any, options: Options) -> "Stream":
+        """A chunk as it is, with no row dropped."""
+        rows = Rows.of(X, y)
+        spread = Spread.of(rows.X) if needs_spread(options) else Spread()
+        return cls(options, rows, rows, len(rows), rows.classes(), feature_names(X), spread=spread)
+
+    @classmethod
+    def of_reduction(cls, reduction: Reduction, X: Any, options: Options) -> "Stream":
+        """A stream that begins with the batch `X`."""
+        rows = kept_by(reduction, reduction.indices)
+        return cls(
+            options,
+            rows,
+            rows,
+            reduction.n_rows,
+            rows.classes(),
+            feature_names(X),
+            closed=len(reduction.indices) < reduction.n_rows,
+            lossless=reduction.lossless,
+            undecided=reduction.undecided,
+            notes=reduction.notes,
+            spread=Spread.of(X) if needs_spread(options) else Spread(),
+        )
+
+    @property
+    def indices(self) -> Ints:
+        return self.kept.numbers[self.kept.numbers != MADE_UP]
+
+    @property
+    def awaited(self) -> tuple[Any, ...]:
+        return tuple(label for label in self.declared if label not in self.classes)
+
+    def followed_by(self, later: "Stream") -> "Stream":
+        """Both as one, with the rows of `later` numbered after these. Nothing is dropped yet."""
+        _require_alike(self, later)
+        classes = all_classes([self.classes, later.classes])
+        declared = all_classes([self.declared, later.declared])
+        expected = all_classes([classes, declared])
+        late = self._late_among(expected) + later._late_among(expected)
+        held = joined([self.held, later.held.after(self.n_rows)])
+        return Stream(
+            self.options,
+            held,
+            held,
+            self.n_rows + later.n_rows,
+            classes,
+            self.features or later.features,
+            declared,
+            self.closed or later.closed,
+            self.lossless and later.lossless and not late,
+            spread=self.spread + later.spread,
+            n_left_out=self.n_left_out + later.n_left_out,
+            files=self.files + later.files,
+        )
+
+    def reduced(self) -> "Stream":
+        """The same stream, holding only the rows that are needed."""
+        require_streamable(self.options)
+        self.require_declared()
+        is_open = self.options["method"] in EXACT_METHODS and (
+            bool(self.awaited) or len(self.classes) < 2
+        )
+        held = on_hulls(self.held, self.options) if is_open else self.held
+        if len(held.classes()) < 2:
+            held = held.copy()  # the caller may reuse the arrays of its chunk
+            return replace(self, held=held, kept=held)
+        ended = self.ended_by(reduce_rows(held, self._resolved_options()), held)
+        return replace(ended, held=held.copy(), closed=self.closed) if is_open else ended
+
+    def ended_by(self, reduction: Reduction, rows: Rows) -> "Stream":
+        """The same stream, holding what a reduction of `rows` has kept."""
+        kept = kept_by(reduction, rows.numbers[reduction.indices])
+        return replace(
+            self,
+            held=kept,
+            kept=kept,
+            closed=self.closed or len(reduction.indices) < len(rows),
+            lossless=self.lossless and reduction.lossless,
+            undecided=rows.numbers[reduction.undecided],
+            notes=reduction.notes,
+        )
+
+    def declaring(self, classes: tuple[Any, ...]) -> "Stream":
+        """The same stream, where no other classes than these will come."""
+        declared = all_classes([classes])
+        late = self._late_among(all_classes([self.classes, declared]))
+        return replace(self, declared=declared, lossless=self.lossless and not late)
+
+    def require_declared(self) -> None:
+        strangers = tuple(label for label in self.classes if label not in self.declared)
+        if self.declared and strangers:
+            raise InputError(
+                f"the class {strangers[0]!r} is not among those that were declared, which are "
+                f"{describe(self.declared)}"
+            )
+
+    def _late_among(self, expected: tuple[Any, ...]) -> list[Any]:
+        """The classes that come too late. A method that promises the batch answer refuses them."""
+        late = [label for label in expected if self.closed and label not in self.classes]
+        if late and self.options["method"] in EXACT_METHODS:
+            raise InputError(
+                f"the class {late[0]!r} comes too late: rows that it may need were dropped when "
+                f"the classes were {describe(self.classes)}. Start again and declare every class "
+                "at the start, with classes= in partial_fit or with --classes"
+            )
+        return late
+
+    def _resolved_options(self) -> Options:
+        if not needs_spread(self.options):
+            return self.options
+        return {**self.options, "gamma": self.spread.gamma(self.held.X.shape[1])}
+
+
+def require_streamable(options: Options) -> None:
+    methods = EXACT_METHODS + HEURISTICS
+    if options["method"] not in methods:
+        raise InputError(
+            f"the method {options['method']!r} needs all rows at once; a stream takes "
+            f"{', '.join(methods)}"
+        )
+    if options.get("kernel") == "precomputed":
+        raise InputError(
+            "a precomputed kernel cannot come in chunks; give the kernel as a function"
+        )
+    if options.get("class_weight") is not None:
+        raise InputError("a stream takes no class_weight")
+
+
+def needs_spread(options: Options) -> bool:
+    """Whether gamma must be worked out from all rows. No value of it changes which are PSVs."""
+    return (
+        options["method"] in HEURISTICS
+        and options.get("kernel") in ("poly", "rbf", "sigmoid")
+        and options.get("gamma", "scale") == "scale"
+    )
+
+
+def _require_alike(first: Stream, later: Stream) -> None:
+    width, later_width = first.held.X.shape[1], later.held.X.shape[1]
+    if width != later_width:
+        raise InputError(f"X has {later_width} features, but the earlier rows have {width}")
+    if first.features and later.features and first.features != later.features:
+        pairs = zip(first.features, later.features, strict=True)
+        old, new = next(pair for pair in pairs if pair[0] != pair[1])
+        raise InputError(f"the feature names differ: X has {new!r} where earlier rows have {old!r}")
+    for name, value in first.options.items():
+        if name not in _WITHOUT_EFFECT and later.options[name] != value:
+            raise InputError(
+                f"the earlier rows were reduced with {name}={value!r}, so "
+                f"{name}={later.options[name]!r} cannot follow"
+            )

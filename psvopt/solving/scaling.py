@@ -1,0 +1,115 @@
+"""Scaling by powers of two, which brings a problem's numbers near 1 and rounds none of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from psvopt._base.arrays import Floats, Matrix, dense, scaled
+from psvopt.backends import Claim
+from psvopt.modeling.problem import Problem, altered
+
+_PASSES = 6
+_LARGEST_EXPONENT = 300
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """The scaled matrix is ``rows * A * columns``, so the user's x is `columns` times the new x."""
+
+    rows: Floats
+    columns: Floats
+    objective: float
+
+    @classmethod
+    def none(cls, problem: Problem) -> "Scaling":
+        return cls(np.ones(problem.shape[0]), np.ones(problem.shape[1]), 1.0)
+
+    @classmethod
+    def of_rows(cls, problem: Problem, columns: Floats | None = None) -> "Scaling":
+        """Rows of about unit size, once the columns have these factors."""
+        columns = np.ones(problem.shape[1]) if columns is None else columns
+        return cls(_power(-np.frexp(abs(problem.A) @ columns)[1] + 1), columns, 1.0)
+
+    @classmethod
+    def of_curvature(cls, problem: Problem) -> "Scaling":
+        """A unit diagonal in Q, for when balancing the matrix would ruin it."""
+        curvatures = np.zeros(problem.shape[1]) if problem.Q is None else problem.Q.diagonal()
+        return cls.of_rows(problem, _power(-np.frexp(curvatures)[1] // 2 + (curvatures != 0)))
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Scaling":
+        rows, columns = _balance(problem.A)
+        sides = (problem.row_lower * rows, problem.row_upper * rows)
+        unit = _typical(*sides, problem.lower / columns, problem.upper / columns)
+        rows, columns = rows / unit, columns * unit
+        curvatures = np.zeros(0) if problem.Q is None else problem.Q.diagonal() * columns**2
+        return cls(rows, columns, 1 / _typical(problem.c * columns, curvatures))
+
+    def apply(self, problem: Problem) -> Problem:
+        Q = problem.Q
+        return altered(
+            problem,
+            c=problem.c * self.columns * self.objective,
+            A=scaled(problem.A, self.rows, self.columns),
+            row_lower=problem.row_lower * self.rows,
+            row_upper=problem.row_upper * self.rows,
+            lower=problem.lower / self.columns,
+            upper=problem.upper / self.columns,
+            Q=None if Q is None else scaled(Q, self.columns * self.objective, self.columns),
+            offset=0.0,
+        )
+
+    def undo(self, claim: Claim) -> Claim:
+        """A claim about the scaled problem, in the user's units."""
+        return Claim(
+            claim.status,
+            _times(claim.x, self.columns),
+            _times(claim.duals, self.rows / self.objective),
+            _times(claim.ray, self.columns),
+            _times(claim.multipliers, self.rows),
+            claim.message,
+        )
+
+    def inverse(self) -> "Scaling":
+        return Scaling(1 / self.rows, 1 / self.columns, 1 / self.objective)
+
+
+def _balance(A: Matrix) -> tuple[Floats, Floats]:
+    """Give each row and column a geometric mean near 1, then each row a largest entry near 1."""
+    if 0 in A.shape:
+        return np.ones(A.shape[0]), np.ones(A.shape[1])
+    present = (A != 0).astype(float)
+    if sparse.issparse(A):
+        logs = sparse.csr_array(A, copy=True)
+        logs.data = np.frexp(logs.data)[1].astype(float)
+    else:
+        logs = np.frexp(A)[1].astype(float)
+    across, down = np.ones(A.shape[1]), np.ones(A.shape[0])
+    row_sums, row_counts = logs @ across, np.maximum(present @ across, 1)
+    column_sums, column_counts = down @ logs, np.maximum(down @ present, 1)
+    exponents = np.zeros(A.shape[1])
+    for _ in range(_PASSES):
+        row_exponents = -(row_sums + present @ exponents) / row_counts
+        exponents = -(column_sums + row_exponents @ present) / column_counts
+    columns = _power(exponents)
+    largest = dense(abs(scaled(A, down, columns)).max(axis=1)).ravel()
+    return _power(-np.frexp(largest)[1] + (largest > 0)), columns
+
+
+def _typical(*vectors: Floats) -> float:
+    """The power of two near the median size. Of two middle values, the smaller counts."""
+    sizes = abs(np.concatenate(vectors))
+    sizes = sizes[(sizes > 0) & (sizes < np.inf)]
+    if not len(sizes):
+        return 1.0
+    middle = (len(sizes) - 1) // 2
+    return float(_power(np.log2(np.partition(sizes, middle)[middle])))
+
+
+def _power(exponents: Floats) -> Floats:
+    return np.exp2(np.clip(np.rint(exponents), -_LARGEST_EXPONENT, _LARGEST_EXPONENT))
+
+
+def _times(vector: Floats | None, factors: Floats) -> Floats | None:
+    return None if vector is None else vector * factors

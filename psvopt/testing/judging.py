@@ -1,0 +1,94 @@
+"""Whether a backend's own claim is right. Nothing is polished or recovered here.
+
+The tolerance is loose, since the question is one of meaning and sign, and not of the last digits.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from psvopt._base.arrays import Floats
+from psvopt.backends import Claim
+from psvopt.modeling.problem import Problem
+from psvopt.proofs.certificates import Status
+from psvopt.testing.problems import Known
+
+TOLERANCE = 1e-5
+
+
+def require(condition: Any, complaint: str) -> None:
+    """Unlike ``assert``, this also works under ``python -O``."""
+    if not condition:
+        raise AssertionError(complaint)
+
+
+def judge(claim: Claim, known: Known, rays: bool) -> None:
+    require(isinstance(claim, Claim), f"solve must return a Claim, not {type(claim).__name__}")
+    said = f"{claim.status} ({claim.message})" if claim.message else claim.status
+    require(claim.status == known.status, f"it claimed {said}, but the problem is {known.status}")
+    if known.status == Status.OPTIMAL:
+        require_optimum(claim.x, claim.duals, known)
+        return
+    unbounded = known.status == Status.UNBOUNDED
+    given, what = (claim.ray, "ray") if unbounded else (claim.multipliers, "multipliers")
+    if given is None:
+        require(not rays, f"it gave no {what}; if the solver has none to give, pass rays=False")
+        return
+    vector = _vector(given, what, known.problem.shape[unbounded])
+    require(vector.any(), f"every entry of the {what} is zero")
+    judge_vector = _require_ray if unbounded else _require_farkas
+    judge_vector(known.problem, vector / abs(vector).max())
+
+
+def require_optimum(x: Any, duals: Any, known: Known) -> None:
+    for what, given, right in (("x", x, known.x), ("duals", duals, known.duals)):
+        assert right is not None
+        vector = _vector(given, what, len(right))
+        hint = ": the signs are reversed" if _close(-vector, right) else ""
+        require(_close(vector, right), f"{what} should be {right}, not {vector}{hint}")
+
+
+def require_feasible(problem: Problem, x: Floats) -> None:
+    values, (lower, upper) = _values(problem, x), _limits(problem)
+    require(_close(np.clip(values, lower, upper), values), f"the point {x} is not feasible")
+
+
+def _require_ray(problem: Problem, ray: Floats) -> None:
+    require(problem.sign * problem.c @ ray < -TOLERANCE, f"the ray {ray} does not improve")
+    change, (lower, upper) = _values(problem, ray), _limits(problem)
+    blocked = np.where(change > 0, np.isfinite(upper), np.isfinite(lower))
+    require(_close(change[blocked], 0), f"the ray {ray} leaves the feasible region")
+
+
+def _require_farkas(problem: Problem, multipliers: Floats) -> None:
+    weights = np.concatenate([multipliers, -(problem.A.T @ multipliers)])
+    bounds = np.where(weights > 0, *_limits(problem))
+    counted = abs(weights) > TOLERANCE
+    require(
+        weights[counted] @ bounds[counted] > TOLERANCE,
+        f"the multipliers {multipliers} prove nothing; in either sense they are positive on a "
+        "row's lower bound and negative on its upper bound",
+    )
+
+
+def _values(problem: Problem, x: Floats) -> Floats:
+    return np.concatenate([problem.A @ x, x])
+
+
+def _limits(problem: Problem) -> tuple[Floats, Floats]:
+    return (
+        np.concatenate([problem.row_lower, problem.lower]),
+        np.concatenate([problem.row_upper, problem.upper]),
+    )
+
+
+def _vector(given: Any, what: str, size: int) -> Floats:
+    require(given is not None or not size, f"it gave no {what}")
+    vector = np.array([] if given is None else given, dtype=float)
+    require(vector.shape == (size,), f"{what} should have shape ({size},), not {vector.shape}")
+    require(np.isfinite(vector).all(), f"{what} should be finite, not {vector}")
+    return vector
+
+
+def _close(actual: Floats, expected: Any) -> bool:
+    return bool(np.allclose(actual, expected, rtol=TOLERANCE, atol=TOLERANCE))

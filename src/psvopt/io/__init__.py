@@ -1,1 +1,0 @@
-"""Files and other tools' models, in and out."""

@@ -1,0 +1,106 @@
+"""Files that invite a silent misreading: each is read rightly, or refused."""
+
+import io
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from openpyxl.worksheet.table import Table
+
+from psvopt.errors import InputError
+from psvopt.formats.tables import read_table, write_rows
+
+X = np.random.default_rng(0).random((12, 3)).round(4)
+Y = np.arange(12) % 2
+
+
+def workbook(rows, table=None, formula_value=None):
+    book, stream = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    if table:
+        book.active.add_table(table)
+    book.save(stream)
+    if formula_value is None:
+        return stream.getvalue()
+    with zipfile.ZipFile(stream) as old, zipfile.ZipFile(changed := io.BytesIO(), "w") as new:
+        for name in old.namelist():
+            part = old.read(name).replace(b"<v></v>", b"<v />").replace(b"<v/>", b"<v />")
+            new.writestr(name, part.replace(b"<v />", b"<v>%d</v>" % formula_value))
+    return changed.getvalue()
+
+
+@pytest.mark.parametrize("flag", ["ignore", "categorical"])
+def test_a_column_that_is_not_read_as_numbers_does_not_settle_the_decimal_mark(read, flag):
+    text = "version;income;y\n1.2;950;0\n1.2;1.200;1\n1.3;2.500;1\n"
+    with pytest.raises(InputError, match=r"line 3, column 'income' has '1\.200'.*--decimal"):
+        read(text, **{flag: ["version"]})
+    assert read(text, decimal=",", **{flag: ["version"]}).X[:, -1].tolist() == [950, 1200, 2500]
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.concat([pd.DataFrame(X), pd.Series(Y)], axis=1),
+        pd.concat([pd.Series(Y), pd.DataFrame(X)], axis=1),
+        pd.DataFrame({0: X[:, 0], 1: Y}),
+        pd.DataFrame(np.arange(48).reshape(12, 4) % 5),
+    ],
+)
+def test_a_header_of_numbers_is_not_taken_for_a_row(read, frame):
+    with pytest.raises(InputError, match="unclear whether that line is a header"):
+        read(frame.to_csv(index=False))
+
+
+def test_a_header_of_numbers_above_row_numbers_is_one(read):
+    table = read(pd.concat([pd.DataFrame(X), pd.Series(Y)], axis=1).to_csv())
+    assert np.array_equal(table.X, X)
+
+
+@pytest.mark.parametrize("first", ["0,0,0", "0,1,0", "0,0,1"])
+def test_a_first_row_of_small_numbers_is_data_among_its_like(read, first):
+    assert len(read(first + "".join(f"\n{i},{i / 2},{i % 2}" for i in range(12))).X) == 13
+
+
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_row_that_starts_like_a_comment_is_not_lost(read, place):
+    rows = ["bolt,1,0", "nut,5,1"]
+    rows.insert(place, "# 2 nut,4,0")
+    text = "\n".join(["item,a,y", *rows])
+    with pytest.raises(InputError, match=f"line {place + 2} starts like a comment"):
+        read(text)
+    assert len(read(text.replace("# 2 nut", '"# 2 nut"')).X) == 3
+    assert len(read("a,b,y\n1,1,0\n# 2,4,0\n5,5,1\n").X) == 2
+
+
+@pytest.mark.parametrize("cell", ["{}kg", "2020-{:02}"])
+def test_weights_and_months_are_no_categories(read, cell):
+    with pytest.raises(InputError, match="which looks like"):
+        read("c,y" + "".join(f"\n{cell.format(i % 6 + 1)},{i % 2}" for i in range(24)))
+
+
+def test_a_formula_needs_a_calculated_value(read):
+    rows = [["a", "b", "y"], [1, "=A2*2", 0], [2, "=A3*2", 1]]
+    for placeholder in (None, 0):
+        content = workbook(rows, formula_value=placeholder)
+        with pytest.raises(InputError, match="row 2, column 'b' has the formula"):
+            read(content)
+        assert read(content, ignore=["b"]).X.tolist() == [[1], [2]]
+    assert read(workbook(rows, formula_value=7)).X.tolist() == [[1, 7], [2, 7]]
+
+
+def test_the_totals_of_a_table_are_no_row(read):
+    rows = [["a", "y"], [1, 0], [2, 1], [3, 1]]
+    table = read(workbook(rows, Table(displayName="t", ref="A1:B4", totalsRowCount=1)))
+    assert table.X.tolist() == [[1], [2]]
+    assert "the totals in sheet row 4 skipped" in table.describe()
+
+
+@pytest.mark.parametrize("suffix", [".tsv", ".xlsx", ".arff", ".parquet"])
+@pytest.mark.parametrize("names", [list("abcy"), range(4)])
+def test_row_numbers_stay_no_feature_through_a_conversion(read, tmp_path, suffix, names):
+    table = read(pd.DataFrame(np.column_stack([X, Y]), columns=names).to_csv())
+    write_rows(table.source, [1, 2, 5, 8], tmp_path / f"kept{suffix}")
+    assert np.array_equal(read_table(tmp_path / f"kept{suffix}").X, X[[1, 2, 5, 8]])
