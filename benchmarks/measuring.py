@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+PAGES = Path(__file__).parents[1] / "docs" / "performance"
 _ENOUGH_SECONDS = 2.0
 _MOST_RUNS = 21
 
@@ -36,11 +36,12 @@ def seconds(value):
     return f"{1e3 * value:.3g} ms" if value < 0.9995 else f"{value:.3g} s"
 
 
-def publish(name, heading, rows, write):
-    """Print a table, and with `write` put it between its markers in the page on performance."""
+def publish(name, heading, rows, write, page="reduction"):
+    """Print a table, and with `write` put it between its markers in docs/performance/`page`.md."""
     lines = [heading, ["---"] * len(heading), *rows]
     table = "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
     print(f"\n{table}", flush=True)
     if write:
         marked = re.compile(f"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
-        PAGE.write_text(marked.sub(lambda old: f"{old[1]}{table}\n{old[2]}", PAGE.read_text()))
+        path = PAGES / f"{page}.md"
+        path.write_text(marked.sub(lambda old: f"{old[1]}{table}\n{old[2]}", path.read_text()))

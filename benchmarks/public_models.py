@@ -80,7 +80,7 @@ def race(name, models):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--write", action="store_true", help="update docs/performance.md")
+    parser.add_argument("--write", action="store_true", help="update the tables in docs/")
     parser.add_argument("--only", choices=["proofs", "speed"])
     args = parser.parse_args()
     warnings.simplefilter("ignore", UserWarning)
@@ -88,7 +88,13 @@ def main():
     psvopt.solve(psvopt.Problem([1], lower=0), "simplex")
     if args.only != "speed":
         heading = ["Backend", "Models", "Proved", "Held as given", "Wrong", "Slowest", "Unproved"]
-        publish("proved", heading, [trial(models, *each) for each in TRIALS], args.write)
+        publish(
+            "proved",
+            heading,
+            [trial(models, *each) for each in TRIALS],
+            args.write,
+            "public-models",
+        )
     if args.only != "proofs":
         small = {
             row["name"]: problem for row, problem in models["netlib"] if problem.shape[0] <= 500
@@ -97,7 +103,13 @@ def main():
             path = Path(folder, "slab.csv")
             np.savetxt(path, np.column_stack(slab(1000, 10)), delimiter=",")
             rows = [race("(18) of slab 1,000 x 10", path), race("Netlib, up to 500 rows", small)]
-        publish("solvers", ["Models", *(f"`{name}`" for name in RACERS)], rows, args.write)
+        publish(
+            "solvers",
+            ["Models", *(f"`{name}`" for name in RACERS)],
+            rows,
+            args.write,
+            "public-models",
+        )
 
 
 if __name__ == "__main__":

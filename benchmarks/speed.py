@@ -8,7 +8,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import peers
 from families import blobs, shuttle, slab
-from measuring import PAGE, peak_megabytes, publish, seconds, timed
+from measuring import PAGES, peak_megabytes, publish, seconds, timed
 from threadpoolctl import threadpool_limits
 
 import psvopt
@@ -70,7 +70,7 @@ def plot(ratios):
     axes.axvline(1, color="black", linewidth=0.8)
     axes.tick_params(axis="y", labelsize=8)
     axes.invert_yaxis()
-    figure.savefig(PAGE.with_name("speed.png"), dpi=110)
+    figure.savefig(PAGES / "speed.png", dpi=110)
 
 
 def growth_with_rows(write):
@@ -117,7 +117,7 @@ def second_core(write):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="a folder with classification/shuttle.trn.gz")
-    parser.add_argument("--write", action="store_true", help="update docs/performance.md")
+    parser.add_argument("--write", action="store_true", help="update the tables in docs/")
     args = parser.parse_args()
     warnings.filterwarnings("ignore", "with .* features")
     against_peers(args.data, args.write)
