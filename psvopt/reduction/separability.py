@@ -72,11 +72,24 @@ class NotSeparableError(ValueError):
         super().__init__(rows, classes, certificate)
         self.rows, self.classes, self.certificate = rows, classes, certificate
 
+    def _restated(
+        self,
+        *,
+        rows: Ints | None = None,
+        certificate: Certificate | None = None,
+        remark: str | None = None,
+        advice: str | None = None,
+    ) -> "NotSeparableError":
+        """A new error with these parts replaced. `advice` follows the words "For such data"."""
+        rows = self.rows if rows is None else rows
+        error = NotSeparableError(rows, self.classes, certificate or self.certificate)
+        error._remark = self._remark if remark is None else remark
+        error._advice = advice or self._advice
+        return error
+
     def _renumbered(self, numbers: Ints) -> "NotSeparableError":
         """The same, where row i is known as ``numbers[i]``."""
-        error = NotSeparableError(numbers[self.rows], self.classes, self.certificate)
-        error._remark = self._remark
-        return error
+        return self._restated(rows=numbers[self.rows])
 
     def __str__(self) -> str:
         return (

@@ -38,10 +38,11 @@ def psvs_in(space: Space, task: Task) -> Choice:
     try:
         choice = method.choose(space.samples, task.settings)
     except NotSeparableError as error:
-        if space.is_factor:
-            rank = space.samples.X.shape[1]
-            error._remark = f"That is so at the numerical rank of the Gram matrix, {rank}. "
-        raise
+        if not space.is_factor:
+            raise
+        rank = space.samples.X.shape[1]
+        remark = f"That is so at the numerical rank of the Gram matrix, {rank}. "
+        raise error._restated(remark=remark) from None
     if task.kernel.name == "linear":
         return choice
     assert isinstance(choice.evidence, PsvEvidence)
