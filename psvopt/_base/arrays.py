@@ -1,5 +1,6 @@
 """Array types, and the conversion of what users pass into them."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,16 +15,18 @@ Mask: TypeAlias = NDArray[np.bool_]
 Matrix: TypeAlias = Any  # a two-dimensional Floats, or a scipy.sparse.csr_array
 
 EPSILON = float(np.finfo(np.float64).eps)
+_ENCODE = (
+    ". Encode that column as numbers, with pandas.get_dummies or scikit-learn's OneHotEncoder, "
+    "or leave it out"
+)
 
 
 def as_floats(values: Any, what: str) -> Floats:
     """A dense float array, which shares memory with `values` where it can."""
     if sparse.issparse(values):
         values = values.toarray()
-    if np.ma.is_masked(values):
-        values = values.astype(np.float64).filled(np.nan)
     try:
-        array = np.asarray(values)
+        array = np.asarray(unmasked(values, np.nan))
     except ValueError:
         raise InputError(f"{what} has rows of different lengths{_odd_row(values)}") from None
     if array.dtype.kind in "cmM":
@@ -32,7 +35,40 @@ def as_floats(values: Any, what: str) -> Floats:
         return array.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError):
         where, value = next(item for item in np.ndenumerate(array) if not _is_number(item[1]))
-        raise InputError(f"{what} has {str(value)!r}{_place(where)}: not a number") from None
+        names = column_names(values)
+        advice = _ENCODE if names and isinstance(value, str) else ""
+        raise InputError(
+            f"{what} has {str(value)!r}{place(where, names)}: not a number{advice}"
+        ) from None
+
+
+def unmasked(values: Any, missing: Any) -> Any:
+    """With `missing` for each masked entry, since NumPy alone would use the hidden value."""
+    if isinstance(values, list | tuple):
+        kinds = set(map(type, values))
+        if any(issubclass(kind, np.ma.MaskedArray) for kind in kinds):
+            return [unmasked(part, missing) for part in values]
+    if not isinstance(values, np.ma.MaskedArray):
+        return values
+    if not np.ma.is_masked(values):
+        return values.data
+    kind = float if missing is not None and values.dtype.kind == "f" else object
+    return np.where(values.mask, missing, values.data.astype(kind))[()]
+
+
+def column_names(table: Any) -> tuple[Any, ...]:
+    """Those of a data frame of pandas, Polars or Arrow. Anything else has none."""
+    if len(getattr(table, "shape", ())) != 2:
+        return ()
+    return tuple(getattr(table, "column_names", getattr(table, "columns", ())))
+
+
+def place(where: tuple[int, ...], names: Sequence[Any] = ()) -> str:
+    """An entry's position, to follow its value in a message."""
+    if len(where) == 2:
+        name = f" ({names[where[1]]})" if len(names) else ""
+        return f" at row {where[0]}, column {where[1]}{name}"
+    return f" at position {', '.join(map(str, where))}" if where else ""
 
 
 def as_matrix(values: Any, what: str) -> Matrix:
@@ -49,13 +85,12 @@ def as_matrix(values: Any, what: str) -> Matrix:
     return matrix
 
 
-def require_finite(values: Matrix, what: str, column_names: Any = None) -> None:
+def require_finite(values: Matrix, what: str, names: Sequence[Any] = ()) -> None:
     """Raise an error that names the first NaN or infinity."""
     found = first_non_finite(values)
     if found:
         where, kind = found
-        name = "" if column_names is None else f" ({list(column_names)[where[-1]]})"
-        raise InputError(f"{what} has {kind}{_place(where)}{name}")
+        raise InputError(f"{what} has {kind}{place(where, names)}")
 
 
 def first_non_finite(values: Matrix) -> tuple[tuple[int, ...], str] | None:
@@ -106,12 +141,6 @@ def _is_number(value: Any) -> bool:
     except (TypeError, ValueError, OverflowError):
         return False
     return True
-
-
-def _place(where: tuple[int, ...]) -> str:
-    if len(where) == 2:
-        return f" at row {where[0]}, column {where[1]}"
-    return f" at position {where[0]}" if where else ""
 
 
 def _odd_row(rows: Any) -> str:

@@ -1,11 +1,12 @@
 """Spreading work over threads."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral
 from typing import TypeVar
+
+from joblib import cpu_count
 
 from psvopt.errors import InputError
 
@@ -19,8 +20,7 @@ def thread_count(n_jobs: int | None) -> int:
         raise InputError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
     if n_jobs is not None and n_jobs > 0:
         return n_jobs
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, (cores or 1) + 1 + (n_jobs or -1))
+    return max(1, int(cpu_count()) + 1 + (n_jobs or -1))
 
 
 def in_threads(

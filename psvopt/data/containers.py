@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints
+from psvopt._base.arrays import Floats, Ints, column_names
 
 
 def rows_of(data: Any, indices: Ints) -> Any:
@@ -35,5 +35,5 @@ def with_points(data: Any, points: Floats) -> Any:
 
 def feature_names(X: Any) -> tuple[str, ...] | None:
     """As in scikit-learn, the names of a frame's columns count only if all of them are text."""
-    names = tuple(getattr(X, "column_names", getattr(X, "columns", ())))
+    names = column_names(X)
     return names if names and all(isinstance(name, str) for name in names) else None

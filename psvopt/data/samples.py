@@ -1,26 +1,30 @@
 """Training data as users pass it, turned into finite floats and numbered classes."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, as_floats, require_finite
+from psvopt._base.arrays import Floats, Ints, as_floats, column_names, require_finite, unmasked
+from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW as FLOATS_HOLD_WHOLES_BELOW
+from psvopt._base.rounding import first_rounded, require_exact, require_wholes_unrounded
 from psvopt.errors import InputError
 
 MOST_DENSE_BYTES = 8 * 2**30
-FLOATS_HOLD_WHOLES_BELOW = 2.0**53
 
 
 @dataclass(frozen=True)
 class Samples:
-    """Row i of `X` has the label ``classes[codes[i]]``."""
+    """Row i of `X` has the label ``classes[codes[i]]``.
+
+    `rounded` names a number of the user's that `X` does not hold exactly, if there is one.
+    """
 
     X: Floats
     codes: Ints
     classes: tuple[Any, ...]
+    rounded: str | None = None
 
     def signs(self) -> Floats:
         """-1 for the first of two classes, and 1 for the second."""
@@ -29,14 +33,17 @@ class Samples:
         return 2.0 * self.codes - 1
 
 
-def as_samples(X: Any, y: Any) -> Samples:
-    rows = as_rows(X)
+def as_samples(X: Any, y: Any, exact: bool = False) -> Samples:
+    """With `exact`, a number that a float would change is refused."""
+    rows, rounded = as_rows(X), first_rounded(X, "X")
+    if exact:
+        require_exact(rounded)
     codes, classes = encode(y)
     if len(codes) != len(rows):
         raise InputError(f"X has {len(rows):,} rows, but y has {len(codes):,} labels")
     if len(classes) < 2:
         raise InputError(f"y has only one class, {classes[0]!r}; at least two are needed")
-    return Samples(rows, codes, classes)
+    return Samples(rows, codes, classes, rounded)
 
 
 def as_rows(X: Any, what: str = "X") -> Floats:
@@ -55,28 +62,43 @@ def as_rows(X: Any, what: str = "X") -> Floats:
         )
     if not rows.shape[1]:
         raise InputError(f"{what} has no columns")
-    require_finite(rows, what, getattr(X, "columns", None))
-    require_unrounded(X, rows, what)
+    require_finite(rows, what, column_names(X))
+    require_wholes_unrounded(X, what)
     return np.ascontiguousarray(rows)
 
 
 def require_unrounded(X: Any, rows: Floats, what: str) -> None:
-    """Rounding would merge distinct rows, such as timestamps in nanoseconds."""
-    if rows is X or max(rows.max(), -rows.min()) < FLOATS_HOLD_WHOLES_BELOW:
-        return
-    large = np.flatnonzero(abs(rows).max(axis=0) >= FLOATS_HOLD_WHOLES_BELOW)
-    table = X.toarray() if sparse.issparse(X) else X
-    given = table.astype(object).to_numpy() if hasattr(X, "iloc") else np.array(table, object)
-    for (i, k), value in np.ndenumerate(given[:, large]):
-        if isinstance(value, Integral) and int(value) != int(rows[i, large[k]]):
-            raise InputError(
-                f"{what} has {value} at row {i}, column {large[k]}, which a float cannot hold: "
-                "subtract an offset from that column, or convert it to floats yourself"
-            )
+    require_wholes_unrounded(X, what)
+
+
+def for_validation(X: Any, what: str = "X") -> Any:
+    """`X`, ready for scikit-learn's validation, which ignores masks and rounds large numbers.
+
+    What is neither a frame nor all numbers is left for scikit-learn to refuse in its own words.
+    """
+    X = unmasked(X, np.nan)
+    try:
+        if column_names(X) and not _is_numeric(X):
+            as_floats(X, what)
+        require_wholes_unrounded(X, what)
+    except InputError:
+        raise
+    except (TypeError, ValueError):
+        pass
+    return X
+
+
+def _is_numeric(frame: Any) -> bool:
+    kinds = {getattr(dtype, "kind", "O") for dtype in getattr(frame, "dtypes", [None])}
+    return kinds <= set("biufc")
 
 
 def as_labels(y: Any) -> np.ndarray:
-    """One label a row, each with its own type: NumPy alone would turn 1 and "1" into one."""
+    """One label a row, each with its own type: NumPy alone would turn 1 and "1" into one.
+
+    A masked label becomes None.
+    """
+    y = unmasked(y, None)
     if isinstance(y, list | tuple):
         kinds = set(map(type, y))
         if tuple in kinds or (len(kinds) > 1 and not kinds <= {int, float}):
@@ -86,9 +108,11 @@ def as_labels(y: Any) -> np.ndarray:
     except ValueError:
         raise InputError("y must hold one label a row") from None
     if labels.ndim == 2 and labels.shape[1] == 1:
-        return labels[:, 0]
+        return as_labels([row[0] for row in y]) if isinstance(y, list | tuple) else labels[:, 0]
     if labels.ndim != 1:
         raise InputError(f"y must hold one label a row, but its shape is {labels.shape}")
+    if isinstance(y, list | tuple) and labels.dtype.kind in "fUS" and labels.tolist() != list(y):
+        return np.fromiter(y, dtype=object, count=len(y))  # such as 2**63 + 1 beside -1
     return labels
 
 
