@@ -1,4 +1,19 @@
-"""The names of the methods. Nothing is imported here, so that ``--help`` can list them."""
+"""The names of the methods, and what each one promises."""
 
 METHODS = ("psv", "minimal", "hull", "psvh", "ka", "km", "relabel", "working-set")
 PROVED_METHODS = ("psv", "minimal", "hull")  # for the hard margin, with a proof for every drop
+RATIONAL_METHODS = (*PROVED_METHODS, "aggregate", "auto")  # those that take ``exact=True``
+
+
+def promise_of(method: str, lossless: bool) -> str:
+    """One sentence, for a method that has none of its own."""
+    if lossless:
+        return "The hard-margin SVM is the same on the kept rows, whatever rows come later."
+    if method == "working-set":
+        return (
+            "The kept rows give the soft-margin SVM of all rows for this C and kernel, but not "
+            "once other rows come."
+        )
+    if method in PROVED_METHODS:
+        return "The drops are proved only for a nearby kernel."
+    return f"Nothing is proved: {method} is a heuristic."

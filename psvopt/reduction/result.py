@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from psvopt._base.arrays import Floats, Ints
 from psvopt._base.display import MOST_LINES, Displayed, Sheet, heading_of, the_rest
 from psvopt.data.kernels import Kernel
 from psvopt.data.samples import Samples, describe
-from psvopt.errors import InputError
+from psvopt.errors import InputError, UnprovedError
 from psvopt.proofs.certificates import Certificate, Verdict
+from psvopt.reduction.names import promise_of
 
 
 def _no_rows() -> Ints:
@@ -49,17 +50,26 @@ class Explanation:
         printer.text(str(self))
 
 
-class Evidence(Protocol):
-    """What a method can say for its choice."""
+class Evidence:
+    """What a method can say for its choice. By default it can prove nothing, and says why."""
 
-    def explain(self, i: int, other: Any) -> Explanation: ...
+    @property
+    def limit(self) -> str:
+        """A clause on why there is no more to say, such as "km is a heuristic"."""
+        return "the method has no proof"
 
-    def witness(self, i: int, other: Any) -> tuple[Floats, Any]: ...
+    def explain(self, i: int, other: Any) -> Explanation:
+        return Explanation(i, True, None, f"it is undecided: {self.limit}")
 
-    def verify(self, kept: Ints, exact: bool) -> Verdict: ...
+    def witness(self, i: int, other: Any) -> tuple[Floats, Any]:
+        raise InputError(f"there is no witness: {self.limit}")
+
+    def verify(self, kept: Ints, exact: bool) -> Verdict:
+        return Verdict(False, self.limit)
 
     def stored(self, kept: Ints) -> dict[str, Any]:
         """The contents of a proof file."""
+        raise UnprovedError(f"there is no proof to write: {self.limit}")
 
 
 def rivals_of(samples: Samples, i: int, other: Any) -> list[int]:
@@ -80,10 +90,13 @@ class Choice:
 
     indices: Ints
     lossless: bool
-    evidence: Evidence
+    evidence: Any
     undecided: Ints = field(default_factory=_no_rows)
     notes: tuple[str, ...] = ()
     made_up: tuple[Floats, tuple[Any, ...]] | None = None  # points, and their labels
+    weights: Floats | None = None  # of the rows and then the points, if not the task's own
+    promise: str = ""  # if not the usual one
+    method: str = ""  # if not the one that was asked for
 
 
 @dataclass(frozen=True)
@@ -119,6 +132,23 @@ class Reduction(Displayed):
     notes: tuple[str, ...]
     _evidence: Evidence
     _subject: Subject | None = None
+    _weights: Floats | None = None
+    _promise: str = ""
+
+    @property
+    def weights(self) -> Floats:
+        """The weight of each row of `X`, to pass as `sample_weight`. It includes `class_weight`."""
+        if self._weights is not None:
+            return self._weights
+        weights = np.ones(len(self.indices) + self.n_synthetic)
+        if self._subject and self._subject.weights is not None:
+            weights[: len(self.indices)] = self._subject.weights[self.indices]
+        return weights
+
+    @property
+    def promise(self) -> str:
+        """One sentence: what is proved of these rows, or that nothing is."""
+        return self._promise or promise_of(self.method, self.lossless)
 
     def explain(self, i: int, other: Any = None) -> Explanation:
         """The verdict on row i with its certificate; with several classes, against `other`."""

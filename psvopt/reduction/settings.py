@@ -1,15 +1,24 @@
-"""How a reduction is to be carried out, whatever its method."""
+"""The options of a reduction: checked once, and then passed on as one value."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TypeAlias
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from psvopt._base.threads import thread_count
 from psvopt.backends import Backend, get_backend
 from psvopt.backends.registry import FOR_BATCHES
+from psvopt.data.kernels import Kernel
+from psvopt.errors import InputError
+from psvopt.reduction.names import METHODS, RATIONAL_METHODS
 
 Progress: TypeAlias = Callable[[int, int], object]  # called with the work done, and all the work
+
+# An object of its own, so that the method auto can tell it from a C of 1 that the user gave.
+DEFAULT_C = float("1")
+_SMALLEST, _LARGEST = 5e-324, np.finfo(float).max
 
 
 def ignore_progress(done: int, total: int) -> None:
@@ -18,17 +27,119 @@ def ignore_progress(done: int, total: int) -> None:
 
 @dataclass(frozen=True)
 class Settings:
-    backend: Backend
-    seed: int = 0
-    threads: int = 1
+    """The arguments of `reduce`, but for the rows and their weights.
+
+    A backend's name becomes the backend, and `random_state` a seed.
+    """
+
+    backend: Any = FOR_BATCHES
+    method: str = "psv"
+    kernel: str | Callable[[Any, Any], Any] = "linear"
     algorithm: str = "fast"
     exact: bool = False
+    n_jobs: int | None = None
+    random_state: Any = 0
+    C: float | tuple[float, float] = DEFAULT_C
+    gamma: float | str = "scale"
+    degree: int = 3
+    coef0: float = 0.0
+    rho: float = 0.5
+    theta: float = 0.0
+    k: int = 10
+    sample_size: int = 5000
+    class_weight: Any = None
     progress: Progress = ignore_progress
+
+    def __post_init__(self) -> None:
+        require_method(self.method, self.exact)
+        _require_choice("algorithm", self.algorithm, ("fast", "paper"))
+        self.unfitted_kernel()
+        thread_count(self.n_jobs)
+        _require("rho", self.rho, Real, 0, 1, "a number from 0 to 1")
+        _require("theta", self.theta, Real, 0, 180, "an angle from 0 to 180 degrees")
+        _require("k", self.k, Integral, 1, np.inf, "a whole number from 1")
+        _require("sample_size", self.sample_size, Integral, 2, np.inf, "a whole number from 2")
+        vars(self).update(
+            C=_penalty(self.C, self.method),
+            backend=lp_backend(self.backend),
+            exact=bool(self.exact),
+            random_state=seed_from(self.random_state),
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        released_names = {"seed": "random_state", "threads": "n_jobs"}
+        renamed = {new: state[old] for old, new in released_names.items() if old in state}
+        vars(self).update(renamed | {k: v for k, v in state.items() if k not in released_names})
+
+    @property
+    def seed(self) -> int:
+        return int(self.random_state)
+
+    @property
+    def threads(self) -> int:
+        return thread_count(self.n_jobs)
+
+    @property
+    def C_range(self) -> tuple[float, float]:
+        """The least and the greatest C. They are equal unless a range was given."""
+        return self.C if isinstance(self.C, tuple) else (self.C, self.C)
+
+    def unfitted_kernel(self) -> Kernel:
+        return Kernel(self.kernel, self.gamma, self.degree, self.coef0)
 
     def generator(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
+
+    def quiet(self) -> "Settings":
+        """Without the report of progress, which is over when a result is kept or pickled."""
+        return replace(self, progress=ignore_progress)
 
 
 def lp_backend(backend: str | Backend) -> Backend:
     """For the small dense LPs of a reduction, ``auto`` means the default backend."""
     return get_backend(FOR_BATCHES if backend == "auto" else backend)
+
+
+def require_method(method: Any, exact: bool = False) -> None:
+    _require_choice("method", method, METHODS)
+    if exact and method not in RATIONAL_METHODS:
+        raise InputError(
+            f"the method {method} trains in floats, so it cannot be exact; "
+            f"these can: {', '.join(RATIONAL_METHODS)}"
+        )
+
+
+def seed_from(random_state: Any) -> int:
+    if isinstance(random_state, Integral) and int(random_state) >= 0:
+        return int(random_state)
+    if random_state is None or isinstance(
+        random_state, np.random.Generator | np.random.RandomState
+    ):
+        return int(np.random.default_rng(random_state).integers(2**31))
+    raise InputError(
+        f"random_state must be None, a seed from 0 or a generator, not {random_state!r}"
+    )
+
+
+def _penalty(C: Any, method: str) -> float | tuple[float, float]:
+    is_range = isinstance(C, tuple | list) or (isinstance(C, np.ndarray) and C.ndim == 1)
+    if is_range and method not in ("aggregate", "auto"):
+        raise InputError(f"C must be one number for {method}; only aggregate takes a range")
+    for end in C if is_range else [C]:
+        _require("C", end, Real, _SMALLEST, _LARGEST, "a positive, finite number")
+    if not is_range:
+        return float(C)
+    if len(C) != 2 or C[0] > C[1]:
+        raise InputError(f"a range of C is two numbers, (low, high), not {C!r}")
+    return float(C[0]), float(C[1])
+
+
+def _require_choice(what: str, given: Any, choices: Collection[str]) -> None:
+    if not isinstance(given, str) or given not in choices:
+        raise InputError(f"unknown {what} {given!r}; choose from {', '.join(choices)}")
+
+
+def _require(name: str, value: Any, kind: type, least: float, most: float, wanted: str) -> None:
+    number: Any = value
+    if isinstance(value, bool) or not isinstance(value, kind) or not least <= number <= most:
+        raise InputError(f"{name} must be {wanted}, not {value!r}")

@@ -36,7 +36,7 @@ def choose_among_weighted(choose: Callable[[Task], Choice], task: Task) -> Choic
 
 
 @dataclass(frozen=True)
-class _AmongWeighted:
+class _AmongWeighted(Evidence):
     """Certificates are those of the problems on the weighted rows alone."""
 
     evidence: Evidence

@@ -8,17 +8,18 @@ import numpy as np
 from psvopt._base.arrays import Floats, Ints
 from psvopt.errors import InputError, UnprovedError
 from psvopt.proofs.certificates import Optimal, Verdict
-from psvopt.reduction.result import Explanation, Reduction
+from psvopt.reduction.result import Evidence, Explanation, Reduction
 from psvopt.reduction.separability import NotSeparableError
-from psvopt.reduction.streams.options import checked
+from psvopt.reduction.settings import Settings
+from psvopt.reduction.streams.options import DEFAULTS
 from psvopt.reduction.streams.partitions import Partitions
 from psvopt.reduction.streams.rows import Options, Rows, joined, reduce_rows
 from psvopt.reduction.streams.screened import can_screen, survivors
 
 
-def reduce_partitions(X: Any, y: Any, sample_weight: Any, progress: Any, **given: Any) -> Reduction:
-    """Takes every argument of `reduce`. Dask has its own reports of progress."""
-    options = checked(given)
+def reduce_partitions(X: Any, y: Any, settings: Settings, sample_weight: Any) -> Reduction:
+    """Dask has its own reports of progress."""
+    options = {name: getattr(settings, name) for name in DEFAULTS}
     if sample_weight is not None or options["class_weight"] is not None:
         raise InputError("Dask data takes no weights: leave out the rows of zero weight yourself")
     if not can_screen(options):
@@ -54,7 +55,7 @@ def _like(data: Any, values: Any, numbers: Ints) -> Any:
 
 
 @dataclass(frozen=True)
-class _Evidence:
+class _Evidence(Evidence):
     """Each proof was checked where its row was, and is made again when it is asked for."""
 
     partitions: Partitions

@@ -3,10 +3,9 @@
 import numpy as np
 
 from psvopt._base.decimals import without_offsets
-from psvopt._base.threads import thread_count
 from psvopt.data.samples import encode
 from psvopt.reduction.hulls import boundary
-from psvopt.reduction.settings import Settings, lp_backend
+from psvopt.reduction.settings import Settings
 from psvopt.reduction.streams.rows import Options, Rows
 
 
@@ -17,7 +16,7 @@ def on_hulls(rows: Rows, options: Options) -> Rows:
     """
     if options["kernel"] != "linear" or options["exact"] or not len(rows):
         return rows
-    settings = Settings(lp_backend(options["backend"]), threads=thread_count(options["n_jobs"]))
+    settings = Settings(options["backend"], n_jobs=options["n_jobs"])
     codes, classes = encode(rows.y)
     members = [np.flatnonzero(codes == code) for code in range(len(classes))]
     found = [own[boundary(without_offsets(rows.X[own]), settings)] for own in members]

@@ -13,9 +13,10 @@ from psvopt.data.samples import as_labels, as_rows, encode
 from psvopt.errors import InputError
 from psvopt.proofs.certificates import Optimal
 from psvopt.reduction import forecast
-from psvopt.reduction.reduce import reduce
+from psvopt.reduction.in_memory import reduce_in_memory
 from psvopt.reduction.result import Reduction
 from psvopt.reduction.separability import NotSeparableError
+from psvopt.reduction.settings import Settings
 
 Options: TypeAlias = Mapping[str, Any]  # keyword arguments of `reduce`
 
@@ -93,7 +94,7 @@ def reduce_rows(rows: Rows, options: Options) -> Reduction:
     """`reduce`, but a clash names rows by their numbers, and its proof is on those rows alone."""
     try:
         with forecast.silenced():
-            return reduce(rows.X, rows.y, **options)
+            return reduce_in_memory(rows.X, rows.y, Settings(**options))
     except NotSeparableError as error:
         if isinstance(proof := error.certificate, Optimal):
             error.certificate = Optimal(proof.x, proof.duals[proof.duals != 0])
