@@ -9,6 +9,7 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Ints
 from psvopt.data.samples import Samples
+from psvopt.data.sampling import first_count, first_rows  # noqa: F401
 
 
 @dataclass(frozen=True)
@@ -37,20 +38,3 @@ def class_pair(samples: Samples, codes: tuple[int, int]) -> ClassPair:
         X, is_second = samples.X[numbers], samples.codes[numbers] == second
     labels = samples.classes[first], samples.classes[second]
     return ClassPair((first, second), labels, X, 2 * is_second.view(np.int8) - 1, numbers)
-
-
-def first_count(features: int) -> int:
-    """How many rows to start from: enough, as a rule, to show the rank."""
-    return 200 + 4 * features
-
-
-def first_rows(signs: Ints, count: int, generator: np.random.Generator) -> Ints:
-    """About `count` random rows, with a fair share of each class, however rare."""
-    if len(signs) <= 2 * count:
-        return np.arange(len(signs))
-    drawn = generator.integers(len(signs), size=count)
-    for sign in (-1, 1):
-        if (signs[drawn] == sign).sum() < count // 4:
-            rare = np.flatnonzero(signs == sign)
-            drawn = np.append(drawn, generator.choice(rare, min(count // 4, len(rare)), False))
-    return np.unique(drawn)

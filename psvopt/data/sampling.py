@@ -1,18 +1,64 @@
-"""Random rows of two classes."""
+"""Random rows of every class."""
 
 import numpy as np
 
-from psvopt._base.arrays import Ints
+from psvopt._base.arrays import Ints, Mask
 
 _LEAST_SHARE = 0.02
+_FAIR_SHARE = 0.25
+_WORD = 64
+
+
+def sample_of_each(
+    codes: Ints, size: int, generator: np.random.Generator, least_share: float = _LEAST_SHARE
+) -> Ints:
+    """About `size` rows in order, with each class in proportion.
+
+    `codes` are the classes' numbers, or signs. However rare a class is, it gets `least_share` of
+    the sample, or all of its rows if they are fewer, and at least one.
+    """
+    if len(codes) <= size:
+        return np.arange(len(codes))
+    counts = {
+        code: count
+        for code in range(int(codes.min()), int(codes.max()) + 1)
+        if (count := int(np.count_nonzero(codes == code)))
+    }
+    by_count, drawn = sorted(counts, key=counts.__getitem__), list[Ints]()
+    for code in by_count:
+        wanted = round(max(counts[code] / len(codes), least_share) * size)
+        if code == by_count[-1]:
+            wanted = max(size - sum(map(len, drawn)), round(least_share * size))
+        ranks = generator.choice(counts[code], min(max(wanted, 1), counts[code]), replace=False)
+        drawn.append(_true_places(codes == code, ranks))
+    return np.sort(np.concatenate(drawn))
+
+
+def first_count(features: int) -> int:
+    """How many rows to start from: enough, as a rule, to show the rank."""
+    return 200 + 4 * features
+
+
+def first_rows(signs: Ints, count: int, generator: np.random.Generator) -> Ints:
+    """The first subset of two classes: about `count` rows, or all if they are not many more."""
+    size = count if len(signs) > 2 * count else len(signs)
+    return sample_of_each(signs, size, generator, _FAIR_SHARE)
 
 
 def sample_of_both(signs: Ints, size: int, generator: np.random.Generator) -> Ints:
-    """`size` rows in order, with each class in proportion, but with some of even the rarest."""
-    if len(signs) <= size:
-        return np.arange(len(signs))
-    rare, common = sorted((np.flatnonzero(signs < 0), np.flatnonzero(signs > 0)), key=len)
-    share = max(len(rare) / len(signs), _LEAST_SHARE)
-    count = min(max(round(share * size), 1), len(rare))
-    drawn = generator.choice(rare, count, False), generator.choice(common, size - count, False)
-    return np.sort(np.concatenate(drawn))
+    return sample_of_each(signs, size, generator)
+
+
+def _true_places(mask: Mask, ranks: Ints) -> Ints:
+    """``np.flatnonzero(mask)[ranks]``. A few of millions are found sooner by counting bits."""
+    if len(mask) < 4 * _WORD * len(ranks):
+        return np.flatnonzero(mask)[ranks]
+    packed = np.packbits(mask)
+    words = np.pad(packed, (0, -len(packed) % 8)).reshape(-1, 8)
+    counts = np.bitwise_count(words.view(np.uint64).ravel())
+    ends = np.cumsum(counts, dtype=np.int64)
+    word = np.searchsorted(ends, ranks, side="right")
+    within = ranks - (ends[word] - counts[word])
+    seen = np.unpackbits(words[word], axis=1).cumsum(axis=1, dtype=np.uint8)
+    places: Ints = _WORD * word + (seen > within[:, None]).argmax(axis=1)
+    return places
