@@ -1,5 +1,7 @@
 """Every snippet and command of the manual, and every example, runs in an empty folder."""
 
+import ast
+import doctest
 import re
 import runpy
 import shlex
@@ -17,8 +19,9 @@ from tests.clusters import local_cluster
 from tests.families import slab
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("models/*.md")])
-SNIPPET = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("models/*.md")])
+SNIPPET = re.compile(r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.DOTALL | re.MULTILINE)
+LOOSE = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 SHELL = re.compile(r"^```sh\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
@@ -35,12 +38,21 @@ def run_script(path, folder, monkeypatch):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if SNIPPET.search(p.read_text("utf-8"))], ids=name_of
 )
-def test_snippets_run(page, tmp_path, monkeypatch):
+def test_snippets_print_what_the_page_says(page, tmp_path, monkeypatch, capsys):
+    """A comment after a `print` starts with its output. A text block after a snippet is all of it."""
     monkeypatch.chdir(tmp_path)
-    exec(
-        compile("\n".join(SNIPPET.findall(page.read_text("utf-8"))), page, "exec"),
-        {"__name__": "__main__"},
-    )
+    scope = {"__name__": "__main__"}
+    for code, whole in SNIPPET.findall(page.read_text("utf-8")):
+        lines, outputs = code.splitlines(), []
+        for statement in ast.parse(code).body:
+            exec(compile(ast.Module([statement], []), page, "exec"), scope)
+            outputs.append(capsys.readouterr().out)
+            comment = lines[statement.end_lineno - 1].partition("  # ")[2]
+            if comment and ast.unparse(statement).startswith("print("):
+                printed, stated = " ".join(outputs[-1].split()), " ".join(comment.split())
+                assert stated == printed or stated.startswith(f"{printed}: ")
+        if whole:
+            assert doctest.OutputChecker().check_output(whole, "".join(outputs), LOOSE), outputs
 
 
 def commands_on(page):

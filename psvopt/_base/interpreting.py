@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -39,13 +39,17 @@ def interpret(function: Callable[..., Any], *arguments: Any, **named: Any) -> An
     global _seconds_left
     start = time.thread_time()
     with np.errstate(all="ignore"):
-        result = _plain(function)(*arguments, **named)
+        result = _call_plain(function, *arguments, **named)
     _seconds_left -= time.thread_time() - start
     return result
 
 
 def _entries(value: Any) -> int:
     return sum(map(_entries, value)) if isinstance(value, tuple) else getattr(value, "size", 1)
+
+
+def _call_plain(function: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
+    return _plain(function)(*arguments, **named)
 
 
 @cache
@@ -62,5 +66,5 @@ def _plain_names(scope: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any
         if isinstance(value, ModuleType) and value.__name__.startswith("psvopt"):
             plain[name] = SimpleNamespace(**_plain_names(vars(value), names))
         elif hasattr(value, "py_func"):
-            plain[name] = _plain(value.py_func)
+            plain[name] = partial(_call_plain, value.py_func)
     return plain
