@@ -39,7 +39,7 @@ def run_script(path, folder, monkeypatch):
     "page", [p for p in PAGES if SNIPPET.search(p.read_text("utf-8"))], ids=name_of
 )
 def test_snippets_print_what_the_page_says(page, tmp_path, monkeypatch, capsys):
-    """A comment after a `print` starts with its output. A text block after a snippet is all of it."""
+    """A comment after a `print` starts with its output; a text block is a whole snippet's."""
     monkeypatch.chdir(tmp_path)
     scope = {"__name__": "__main__"}
     for code, whole in SNIPPET.findall(page.read_text("utf-8")):

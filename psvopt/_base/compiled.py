@@ -12,6 +12,17 @@ from psvopt._base.fingerprints import fingerprint
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+# Compiled code allocates nothing, so it runs without reference counts (`_nrt`), which would cost
+# more than the arithmetic on a small basis. Sums may be reordered, to be vectorised, but NaN and
+# infinity keep their meaning.
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract"},
+    "_nrt": False,
+}
+_INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
 
 def compiled(function: _Function) -> _Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk.
@@ -26,22 +37,32 @@ def always_compiled(function: _Function) -> _Function:
     return cast(_Function, _Entry(function, is_python=False))
 
 
+def compiled_in_order(function: _Function) -> _Function:
+    """`compiled`, but each operation is rounded as it is written: an error-free sum needs that."""
+    return cast(_Function, _Entry(function, is_python=True, fastmath=False))
+
+
 def step(function: _Function) -> _Function:
     """Compile a function that only compiled code calls."""
-    return _compile(function, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return _compile(function, **_INNER)
 
 
 def inlined(function: _Function) -> _Function:
     """Compile a step that is so short, or so hot, that a call would cost more than a copy."""
-    return _compile(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+    return _compile(function, **_INNER, forceinline=True)
+
+
+def inlined_in_order(function: _Function) -> _Function:
+    """`inlined`, but each operation is rounded as it is written."""
+    return _compile(function, **_INNER, forceinline=True, fastmath=False)
 
 
 class _Entry:
     """The cache is opened on the first call, when all that the function reads is defined."""
 
-    def __init__(self, function: Callable[..., Any], is_python: bool) -> None:
+    def __init__(self, function: Callable[..., Any], is_python: bool, **options: bool) -> None:
         update_wrapper(self, function)
-        self.py_func, self._is_python = function, is_python
+        self.py_func, self._is_python, self._options = function, is_python, options
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         if self._is_python and interpreting.pays_for(arguments) and not self._is_ready():
@@ -50,12 +71,12 @@ class _Entry:
 
     @cached_property
     def dispatcher(self) -> Any:
-        function = self.py_func
-        function.__qualname__ = f"{function.__name__}_{fingerprint(function, _compile)}"
+        function, options = self.py_func, self._options
+        function.__qualname__ = f"{function.__name__}_{fingerprint(function, _OPTIONS | options)}"
         try:
-            return _compile(function, cache=True)
+            return _compile(function, cache=True, **options)
         except RuntimeError:  # no folder for the cache is writable
-            return _compile(function)
+            return _compile(function, **options)
 
     @property
     def _numba_type_(self) -> Any:
@@ -72,10 +93,4 @@ class _Entry:
 
 
 def _compile(function: _Function, **options: bool) -> _Function:
-    # Compiled code allocates nothing, so it runs without reference counts (`_nrt`), which would
-    # cost more than the arithmetic on a small basis. Sums may be reordered, to be vectorised, but
-    # NaN and infinity keep their meaning.
-    compiler = numba.njit(
-        nogil=True, error_model="numpy", fastmath={"reassoc", "contract"}, _nrt=False, **options
-    )
-    return cast(_Function, compiler(function))
+    return cast(_Function, numba.njit(**_OPTIONS | options)(function))

@@ -34,6 +34,10 @@ def _contents(thing: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[An
         yield len(thing)
         for part in thing:
             yield from _contents(part, names, seen)
+    elif isinstance(thing, set | frozenset):
+        yield sorted(map(repr, thing))
+    elif isinstance(thing, dict):
+        yield from _contents(sorted(thing.items()), names, seen)
     elif isinstance(thing, CodeType):
         yield thing.co_code, thing.co_names
         yield from _contents(thing.co_consts, names, seen)
@@ -55,7 +59,7 @@ def _definition(thing: Any, seen: set[Any]) -> Iterator[Any]:
         yield thing._fields
         yield from _contents(list(thing.__annotations__.values()), (), seen)
     elif hasattr(thing, "__wrapped__"):
-        yield from _contents(thing.__wrapped__, (), seen)
+        yield from _contents([thing.__wrapped__, getattr(thing, "targetoptions", {})], (), seen)
     elif isinstance(thing, FunctionType) and not thing.__module__.startswith(("numpy", "numba")):
         names = names_in(thing.__code__)
         read = [thing.__globals__.get(name) for name in names]

@@ -38,7 +38,7 @@ def test_the_cache_follows_constants_steps_and_types_in_other_files(tmp_path):
 
 @pytest.fixture
 def interpreted(monkeypatch):
-    """The functions that ran as Python. Their errors are listed too, since a caller may hide one."""
+    """The functions that ran as Python, and their errors, which a caller may hide."""
     calls, interpret = [], interpreting.interpret
 
     def spy(function, *arguments, **named):
