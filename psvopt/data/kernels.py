@@ -1,30 +1,32 @@
 """Kernels, with the parameters and the defaults of scikit-learn's `SVC`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from psvopt._base.arrays import Floats, as_floats, require_finite, slices
+from psvopt._base.arrays import Floats, Matrix, as_floats, dense, require_finite, slices
+from psvopt._base.blas import one_blas_thread
 from psvopt._base.duplicates import distinct
+from psvopt._base.threads import in_threads
 from psvopt.data.grams import (
     require_plausible,
     require_room_for_gram,
     require_semidefinite,
     require_square,
 )
+from psvopt.data.kernel_blocks import Blocks, FusedBlocks, gaussian, polynomial, products_with
 from psvopt.data.samples import Samples
 from psvopt.errors import InputError
 
 KERNELS = ("linear", "poly", "rbf", "sigmoid")  # those that have a formula
 _NAMES = (*KERNELS, "precomputed")
 _ROWS_TO_CHECK = 2000
-_CELLS_AT_ONCE = 2**16
 _ROWS_A_CALL = 1024
-_LEAST_EXPONENT = -60  # below it a value is as good as 0, and slow to compute with
-_MOST_EXPONENT_BY_PRODUCT = 1e6  # above it, rounding would show in the distances
 
 
 @dataclass(frozen=True)
@@ -55,45 +57,66 @@ class Kernel:
     def is_always_semidefinite(self) -> bool:
         return self.name in ("linear", "rbf") or (self.name == "poly" and self.coef0 >= 0)
 
-    def fitted(self, X: Floats) -> "Kernel":
+    def fitted(self, X: Matrix) -> "Kernel":
         """The same kernel, with a gamma of ``scale`` or ``auto`` worked out from the rows."""
         if self.name not in ("poly", "rbf", "sigmoid"):
             return self
         if self.gamma == "scale":
             with np.errstate(all="ignore"):
-                variance = float(X.var())
+                variance = _variance(X)
             if not np.isfinite(variance):
                 raise InputError(f"{self.title} overflows on these rows: scale the features")
             return replace(self, gamma=1 / (X.shape[1] * variance) if variance else 1.0)
         return replace(self, gamma=1 / X.shape[1]) if self.gamma == "auto" else self
 
-    def between(self, A: Floats, B: Floats) -> Floats:
-        """A fitted kernel's value for each row of `A` with each row of `B`."""
-        if self.name == "rbf":
-            K = np.empty((len(A), len(B)))
-            for part, block in self.blocks(A, B):
-                K[part] = block
-            return K
-        with np.errstate(all="ignore"):
-            K = self._called(A, B) if callable(self.name) else self._by_formula(A, B)
-        if not np.isfinite(K).all():
-            raise InputError(f"{self.title} overflows on these rows: scale the features")
-        return K
+    def between(self, A: Matrix, B: Matrix, rough: bool = False, threads: int = 1) -> Floats:
+        """A fitted kernel's value for each row of `A` with each row of `B`.
 
-    def blocks(self, A: Floats, B: Floats, rough: bool = False) -> Iterator[tuple[slice, Floats]]:
-        """The same for a few rows of `A` at a time, so that the values stay in the CPU's cache.
-
-        If `rough`, about five digits are enough.
+        If `rough`, about five digits are enough, and the values may be in single precision.
         """
-        if self.name == "rbf":
-            return _gaussian_blocks(A, B, float(self.gamma), rough)
-        parts = slices(len(A), _ROWS_A_CALL) if callable(self.name) else _block_slices(A, B)
-        return ((part, self.between(A[part], B)) for part in parts)
+        if callable(self.name):
+            return self._called(A, B)
+        if not A.shape[0]:
+            return np.empty((0, B.shape[0]))
+        blocks = self._blocks(A, B.shape[0], rough)
+        table = np.empty((A.shape[0], B.shape[0]), blocks.dtype)
+        self._each(lambda part: blocks.tabulate(B[part], table, part), blocks, B, threads)
+        return self._finite(table)
 
-    def diagonal(self, X: Floats) -> Floats:
+    def sums(
+        self,
+        X: Matrix,
+        vectors: Matrix,
+        coefficients: Floats,
+        rough: bool = False,
+        threads: int = 1,
+    ) -> Floats:
+        """``between(X, vectors) @ coefficients``, in little memory, for a vector or a matrix."""
+        if self.name == "linear":
+            return np.asarray(X @ (vectors.T @ coefficients))
+        totals = np.zeros((X.shape[0], *coefficients.shape[1:]))
+        if not coefficients.any():
+            return totals
+        blocks = self._blocks(vectors, X.shape[0], rough)
+        # Scaled without rounding, so that single precision has the range for them.
+        unit = np.ldexp(1.0, np.frexp(abs(coefficients).max())[1])
+        columns = (coefficients / unit).reshape(len(coefficients), -1).astype(blocks.dtype, "C")
+
+        def work(part: slice) -> None:
+            totals[part] = unit * blocks.sums(X[part], columns).reshape(totals[part].shape)
+
+        self._each(work, blocks, X, threads)
+        return self._finite(totals)
+
+    def blocks(self, A: Floats, B: Floats, rough: bool = False) -> list[tuple[slice, Floats]]:
+        return [(part, self.between(A[part], B, rough)) for part in slices(len(A), 256)]
+
+    def diagonal(self, X: Matrix) -> Floats:
         """A fitted kernel's value for each row with itself."""
-        blocks = [self.between(X[part], X[part]).diagonal().copy() for part in slices(len(X), 64)]
-        return np.concatenate(blocks)
+        if self.name == "rbf":
+            return np.ones(X.shape[0])
+        parts = slices(X.shape[0], 64)
+        return np.concatenate([self.between(X[it], X[it]).diagonal().copy() for it in parts])
 
     def gram(self, X: Floats) -> Floats:
         """The kernel's value for each pair of rows."""
@@ -113,19 +136,21 @@ class Kernel:
         numbers = np.arange(len(samples.X), dtype=float)[:, None]
         return Kernel(Lookup(samples.X)), replace(samples, X=numbers)
 
-    def require_valid_on(self, X: Floats) -> None:
+    def require_valid_on(self, X: Matrix) -> None:
         """Refuse a kernel that is not semidefinite on the rows, or on 2,000 spread over them."""
         if self.is_always_semidefinite:
             return
-        step = -(-len(X) // _ROWS_TO_CHECK)
+        step = -(-X.shape[0] // _ROWS_TO_CHECK)
         if self.name == "precomputed":
             require_plausible(X, step)
         else:
             require_semidefinite(self.fitted(X).between(X[::step], X[::step]))
 
-    def _called(self, A: Floats, B: Floats) -> Floats:
+    def _called(self, A: Matrix, B: Matrix) -> Floats:
         assert callable(self.name)
-        K = as_floats(self.name(A, B), "the kernel's result")
+        A, B = dense(A), dense(B)
+        with np.errstate(all="ignore"):
+            K = as_floats(self.name(A, B), "the kernel's result")
         if K.shape != (len(A), len(B)):
             raise InputError(
                 f"a callable kernel takes two blocks of rows and returns a value for each pair: "
@@ -134,13 +159,40 @@ class Kernel:
         require_finite(K, "the kernel's result")
         return K
 
-    def _by_formula(self, A: Floats, B: Floats) -> Floats:
-        assert self.name in KERNELS
+    def _blocks(self, vectors: Matrix, rows: int, rough: bool) -> Blocks | FusedBlocks:
+        count = vectors.shape[0]
+        if callable(self.name):
+            return Blocks(
+                lambda block: self._called(block, vectors), count, least_rows=_ROWS_A_CALL
+            )
         if self.name == "linear":
-            return A @ B.T
-        K = (float(self.gamma) * A) @ B.T
-        K += self.coef0
-        return K**self.degree if self.name == "poly" else np.tanh(K, out=K)
+            return Blocks(products_with(vectors), count)
+        gamma, coef0 = float(self.gamma), float(self.coef0)
+        with np.errstate(all="ignore"):
+            if self.name == "rbf":
+                return gaussian(vectors, gamma, rows, rough)
+            if self.name == "poly":
+                return polynomial(vectors, gamma, coef0, int(self.degree), rows)
+            products = products_with(gamma * vectors)
+        return Blocks(lambda block: np.tanh(products(block) + coef0), count)
+
+    def _each(
+        self, work: Callable[[slice], None], blocks: Blocks | FusedBlocks, X: Matrix, threads: int
+    ) -> None:
+        """On all threads, but not with a user's function, which may mind that."""
+
+        def quietly(part: slice) -> None:
+            with np.errstate(all="ignore"):
+                work(part)
+
+        threads = 1 if callable(self.name) else threads
+        with one_blas_thread() if threads > 1 and isinstance(blocks, Blocks) else nullcontext():
+            in_threads(quietly, blocks.cut(X.shape[0]), threads)
+
+    def _finite(self, values: Floats) -> Floats:
+        if not np.isfinite(values).all():
+            raise InputError(f"{self.title} overflows on these rows: scale the features")
+        return values
 
 
 @dataclass(frozen=True)
@@ -153,35 +205,13 @@ class Lookup:
         return self.K[np.ix_(A[:, 0].astype(int), B[:, 0].astype(int))]
 
 
-def _gaussian_blocks(
-    A: Floats, B: Floats, gamma: float, rough: bool
-) -> Iterator[tuple[slice, Floats]]:
-    """One product gives the whole exponent. An offset would swamp it, so the rows are centred."""
-    centre, unit = np.median(B[:: len(B) // 16 + 1], axis=0), np.sqrt(2 * gamma)
-    with np.errstate(all="ignore"):
-        A, B = unit * (A - centre), unit * (B - centre)
-        halves = [-np.einsum("ij,ij->i", rows, rows) / 2 for rows in (A, B)]
-    lowest = np.min([half.min(initial=0) for half in halves])
-    if not np.isfinite(lowest):
-        raise InputError("the rbf kernel overflows on these rows: scale the features")
-    left = np.column_stack([A, halves[0], np.ones(len(A))])
-    right = np.vstack([B.T, np.ones(len(B)), halves[1]])
-    if rough and lowest > _LEAST_EXPONENT:
-        left, right = left.astype(np.float32), right.astype(np.float32)
-    for part in _block_slices(A, B):
-        if lowest < -_MOST_EXPONENT_BY_PRODUCT:
-            from scipy.spatial.distance import cdist
-
-            K = cdist(A[part], B, "sqeuclidean") / -2
-        else:
-            K = left[part] @ right
-        if 4 * lowest < _LEAST_EXPONENT:
-            np.maximum(K, _LEAST_EXPONENT, out=K)
-        yield part, np.exp(K, out=K)
-
-
-def _block_slices(A: Floats, B: Floats) -> list[slice]:
-    return slices(len(A), max(_CELLS_AT_ONCE // len(B), A.shape[1], 16))
+def _variance(X: Matrix) -> float:
+    """Of all the entries, zeros included."""
+    if not sparse.issparse(X):
+        return float(X.var(dtype=float))
+    cells = X.shape[0] * X.shape[1]
+    mean = X.data.sum(dtype=float) / cells
+    return float((((X.data - mean) ** 2).sum() + (cells - X.nnz) * mean**2) / cells)
 
 
 def _is_finite(value: object, least: float = -np.inf) -> bool:

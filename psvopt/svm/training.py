@@ -67,11 +67,5 @@ def kernel_sums(
     kernel: Kernel, X: Floats, vectors: Floats, coefficients: Floats, rough: bool = False
 ) -> Floats:
     """``K(X, vectors) @ coefficients``, by blocks. `coefficients` is a vector or a matrix."""
-    if kernel.name == "linear":
-        return X @ (vectors.T @ coefficients)
     rough = rough and bool(np.linalg.norm(coefficients) < _MOST_FOR_ROUGH)
-    sums = np.zeros((len(X), *coefficients.shape[1:]))
-    if len(vectors):
-        for part, block in kernel.blocks(X, vectors, rough):
-            sums[part] = block @ coefficients.astype(block.dtype, copy=False)
-    return sums
+    return kernel.sums(X, vectors, coefficients, rough)

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from scipy import sparse
+from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
 
 from psvopt import InputError
@@ -41,3 +43,48 @@ def test_a_bad_parameter_is_named(options):
 def test_overflow_is_refused():
     with pytest.raises(InputError, match="overflows"):
         Kernel("poly", gamma=1e200).gram(X)
+
+
+def by_definition(kernel, A, B):
+    if kernel.name == "rbf":
+        return np.exp(-kernel.gamma * cdist(A, B, "sqeuclidean"))
+    return (kernel.gamma * A @ B.T + kernel.coef0) ** kernel.degree
+
+
+@pytest.mark.parametrize("container", [np.asarray, np.asfortranarray, sparse.csr_array])
+@pytest.mark.parametrize(("rows", "width"), [(9, 4), (333, 1), (333, 7), (333, 120)])
+@pytest.mark.parametrize("name", ["rbf", "poly"])
+def test_every_path_gives_the_kernels_values(name, rows, width, container):
+    rng = np.random.default_rng(0)
+    A, B = rng.normal(size=(rows, width)), rng.normal(size=(201, width))
+    kernel, coefficients = Kernel(name, 1 / width, 3, 0.5), rng.normal(size=(len(B), 3))
+    expected = by_definition(kernel, A, B)
+    for rough, digits in ((False, 1e-13), (True, 2e-5)):
+        allowed = digits * abs(expected).max()
+        found = kernel.between(container(A), container(B), rough, threads=2)
+        np.testing.assert_allclose(found, expected, rtol=0, atol=allowed)
+        for columns in (coefficients, coefficients[:, 0]):
+            found = kernel.sums(container(A), container(B), columns, rough, threads=2)
+            np.testing.assert_allclose(found, expected @ columns, rtol=0, atol=10 * allowed)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("width", [3, 120])
+@pytest.mark.parametrize("rough", [False, True])
+def test_rbf_keeps_the_distances_within_clusters_that_lie_far_apart(container, width, rough):
+    A = np.random.default_rng(0).normal(size=(300, width))
+    A[:, 0] += 1e7 * (np.arange(300) % 3)
+    kernel = Kernel(gamma=1 / width)
+    found = kernel.between(container(A), container(A), rough)
+    np.testing.assert_allclose(found, by_definition(kernel, A, A), rtol=0, atol=1e-8)
+
+
+def test_the_compiled_exponential_is_right_to_the_last_digits():
+    A, B = np.linspace(0, 2, 40_000)[:, None], np.zeros((1, 1))
+    found = Kernel(gamma=1).between(B, A)[0]
+    np.testing.assert_allclose(found, np.exp(-(A[:, 0] ** 2)), rtol=3e-15)
+
+
+def test_gamma_counts_the_zeros_of_sparse_rows():
+    rows = X * (X > 0.5)
+    assert Kernel().fitted(sparse.csr_array(rows)).gamma == pytest.approx(1 / (3 * rows.var()))
