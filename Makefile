@@ -2,13 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
 
-.PHONY: demo test lint bench models
+.PHONY: demo test lint lowest docs bench models
 
 demo: $(READY)
 	$(BIN)/python examples/demo.py
 
 test: lint
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -20,6 +20,19 @@ lint: $(READY)
 bench: $(READY)
 	$(BIN)/python benchmarks/speed.py --write $(if $(DATA),--data $(DATA))
 	$(if $(DATA),$(BIN)/python benchmarks/public_models.py --write $(DATA))
+
+# The same tests on the lowest versions that pyproject.toml allows.
+lowest:
+	$(PYTHON) -m venv .venv-lowest
+	.venv-lowest/bin/python -m pip install --quiet uv
+	.venv-lowest/bin/python -m uv pip install --quiet --resolution lowest-direct --editable ".[all,dev]"
+	.venv-lowest/bin/python -m pytest --numprocesses auto --maxprocesses 4
+
+docs: $(READY)
+	$(BIN)/python -m pip install --quiet --editable ".[docs]"
+	$(BIN)/python docs/generate.py
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs . build/site
+	@echo "Open build/site/docs/index.html"
 
 models: $(READY)
 	$(BIN)/python models/regenerate.py
