@@ -64,13 +64,17 @@ def _commands():
     text = ""
     for name, own in groups.items():
         text += f"## {name}\n\n{action.choices[name].description}"
-        links = [f"[{it[0]}](#{it[0].replace(' ', '-').lower()})" for it in own if it in shared]
-        text += f" It also takes the flags for {' and '.join(links)}." if links else ""
+        links = [f"[{it[0]}](#{_anchor(it[0])})" for it in own if it in shared]
+        text += f" It also takes these flags: {', '.join(links)}." if links else ""
         rows = [row for group in own if group not in shared for row in group[1]]
         text += f"\n\n{_table('Argument', rows)}\n"
     return text + "".join(
-        f"## {title.capitalize()}\n\n{_table('Flag', it)}\n" for title, it in shared
+        f"## {title[0].upper() + title[1:]}\n\n{_table('Flag', it)}\n" for title, it in shared
     )
+
+
+def _anchor(title):
+    return re.sub(r"[^\w -]", "", title).replace(" ", "-").lower()
 
 
 def _groups(command):
@@ -84,8 +88,7 @@ def _flag(action):
     value = "" if action.nargs == 0 else action.metavar or action.dest.upper()
     value += "..." * (action.nargs in ("+", "*"))
     forms = [f"`{f'{flag} {value}'.strip()}`" for flag in action.option_strings or [""]]
-    meaning = action.help % vars(action)
-    return ", ".join(forms), meaning[0].upper() + meaning[1:]
+    return ", ".join(forms), action.help % vars(action)
 
 
 def _table(heading, rows):

@@ -26,10 +26,31 @@ def plot(
     *,
     to: "str | os.PathLike[str] | Axes | None" = None,
 ) -> "Figure":
-    """Draw a reduction, or the rows that clash, and return the matplotlib figure.
+    """Draw a reduction, or the rows that clash.
 
-    An error does not hold its data, nor does a reduction of Dask data: give them `X` and `y`.
-    `to` is a file to write, or axes to draw on.
+    Parameters
+    ----------
+    outcome : Reduction or NotSeparableError
+        What `reduce` returned or raised.
+    X, y : array-like, optional
+        All rows and their labels. An error does not hold them, nor does a reduction of Dask data.
+    to : path or matplotlib.axes.Axes, optional
+        A .png, .svg, .pdf or .jpg file to write, or axes to draw on.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which a notebook shows.
+
+    Raises
+    ------
+    InputError
+        If matplotlib is missing, or the rows are missing or are not those that were reduced.
+
+    Examples
+    --------
+    >>> reduction = psvopt.reduce([[0, 0], [1, 0], [3, 1], [5, 1]], ["a", "a", "b", "b"])
+    >>> figure = psvopt.plot(reduction, to="kept.png")
     """
     if not isinstance(outcome, Reduction | NotSeparableError):
         raise InputError(

@@ -35,7 +35,7 @@ def view_of(X: Floats, normal: Floats | None, names: Sequence[str] | None) -> Vi
     if width <= 2:
         titles = [*(names or [f"feature {k}" for k in range(width)]), "class"]
         return View(np.zeros(width), np.eye(width, 2), (titles[0], titles[1]))
-    sample = _tamed(X[:: len(X) // max(_SAMPLED_CELLS // width, 100) + 1])
+    sample = _clipped(X[:: len(X) // max(_SAMPLED_CELLS // width, 100) + 1])
     origin = sample.mean(axis=0)
     if normal is None or not normal.any():
         first = _widest(sample - origin)
@@ -88,7 +88,7 @@ def outline(points: Floats) -> Floats:
         return points[[along.argmin(), along.argmax()]]
 
 
-def _tamed(sample: Floats) -> Floats:
+def _clipped(sample: Floats) -> Floats:
     """With the outliers pulled in, so that they do not choose the directions."""
     clipped = np.clip(sample, *np.quantile(sample, _BULK, axis=0))
     return clipped if np.count_nonzero(np.ptp(clipped, axis=0)) > 1 else sample
