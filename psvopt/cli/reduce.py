@@ -2,9 +2,8 @@
 
 import argparse
 
-from psvopt.cli import reduce_many, reduce_one
 from psvopt.cli.data_options import add_data_options
-from psvopt.cli.method_options import add_method_options, method_options_from
+from psvopt.cli.method_options import add_method_options, given_among, method_options_from
 from psvopt.reduction.names import METHODS
 
 
@@ -32,8 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    options = {name: getattr(args, name) for name in ("method", "backend", "algorithm", "exact")}
-    options |= method_options_from(args) | {"n_jobs": args.jobs, "random_state": args.seed}
+    # These load the compiler, which ``--help`` should not wait for.
+    from psvopt.cli import reduce_many, reduce_one
+    from psvopt.reduction.settings import Settings
+
+    given = given_among(args, ("method", "backend", "algorithm", "exact"))
+    given |= method_options_from(args)
+    settings = Settings(**given, n_jobs=args.jobs, random_state=args.seed)
     if len(args.files) > 1 or args.state is not None or args.scheduler is not None:
-        return reduce_many.run(args, options)
-    return reduce_one.run(args, options)
+        return reduce_many.run(args, settings)
+    return reduce_one.run(args, settings)

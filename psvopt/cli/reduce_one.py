@@ -2,39 +2,44 @@
 
 import argparse
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
 
-import psvopt
 from psvopt._base.files.outputs import require_distinct, require_writable
 from psvopt.cli.data_options import selection_from
 from psvopt.cli.method_options import kernel_shape_from
 from psvopt.cli.progress import Meter, showing_progress
 from psvopt.cli.reduce_report import Report, show_clash
+from psvopt.cli.streams.large import read_candidates
+from psvopt.data.kernels import Kernel
 from psvopt.errors import InputError
 from psvopt.formats import tables
+from psvopt.formats.tables import Table
+from psvopt.reduction import forecast
+from psvopt.reduction.in_memory import reduce_in_memory
 from psvopt.reduction.names import PROVED_METHODS
-
-if TYPE_CHECKING:
-    from psvopt.formats.tables import Table
+from psvopt.reduction.result import Reduction
+from psvopt.reduction.separability import NotSeparableError
+from psvopt.reduction.settings import Settings
+from psvopt.reduction.spaces import monomials_for
 
 
 def flags_that_need_all_rows(args: argparse.Namespace) -> list[str]:
     return [f"--{flag}" for flag in ("proof", "explain", "plot") if getattr(args, flag)]
 
 
-def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
+def run(args: argparse.Namespace, settings: Settings) -> int:
     _refuse_early(args)
     try:
         with showing_progress("reading") as meter:
-            table, count = _read(args, options, meter)
+            table, count = _read(args, settings, meter)
             explained = [table.position_of(row) for row in args.explain]
             _refuse_unwritable(args, table)
             meter.begin("reducing")
-            reduction = _reduce(args, options, table, meter)
+            reduction = _reduce(args, settings, table, meter)
             reasons = [str(reduction.explain(i).renumbered(table.rows)) for i in explained]
             meter.begin("writing")
             written = _write(args, table, reduction)
-    except psvopt.NotSeparableError as error:
+    except NotSeparableError as error:
         written = [_plot(args.plot, table, error)] if args.plot else []
         show_clash(args, error._renumbered(table.rows), table.describe(), written, rows=count)
         return 1
@@ -42,33 +47,24 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
     return 0
 
 
-def _read(args: argparse.Namespace, options: dict[str, Any], meter: Meter) -> tuple["Table", int]:
+def _read(args: argparse.Namespace, settings: Settings, meter: Meter) -> tuple[Table, int]:
     """The rows to reduce, which for a large file are only its candidates, and the count of all."""
-    from psvopt.cli.streams.large import read_candidates
-    from psvopt.reduction.streams.options import checked
 
     if not flags_that_need_all_rows(args):
-        return read_candidates(args.files[0], selection_from(args), checked(options), meter)
+        return read_candidates(args.files[0], selection_from(args), settings, meter)
     table = tables.read_table(args.files[0], selection_from(args))
     return table, len(table.X)
 
 
-def _reduce(
-    args: argparse.Namespace, options: dict[str, Any], table: "Table", meter: Meter
-) -> "psvopt.Reduction":
-    from psvopt.reduction import forecast
+def _reduce(args: argparse.Namespace, settings: Settings, table: Table, meter: Meter) -> Reduction:
 
     # Candidates are nearly all kept, and the forecast for their file was made as it was read.
     with nullcontext() if flags_that_need_all_rows(args) else forecast.silenced():
-        return psvopt.reduce(table.X, table.y, **options, progress=meter)
+        return reduce_in_memory(table.X, table.y, replace(settings, progress=meter))
 
 
 def _refuse_early(args: argparse.Namespace) -> None:
-    from psvopt.reduction.reduce import require_method
-    from psvopt.reduction.settings import lp_backend
 
-    require_method(args.method, args.exact)
-    lp_backend(args.backend)
     if args.proof and args.method not in PROVED_METHODS:
         raise InputError(
             f"the method {args.method} has no proof file; these do: {', '.join(PROVED_METHODS)}"
@@ -87,10 +83,8 @@ def _refuse_early(args: argparse.Namespace) -> None:
         require_writable(args.plot, args.files)
 
 
-def _refuse_unwritable(args: argparse.Namespace, table: "Table") -> None:
+def _refuse_unwritable(args: argparse.Namespace, table: Table) -> None:
     """What can be known only once the data is read."""
-    from psvopt.data.kernels import Kernel
-    from psvopt.reduction.spaces import monomials_for
 
     if not args.proof or args.kernel != "poly":
         return
@@ -101,7 +95,7 @@ def _refuse_unwritable(args: argparse.Namespace, table: "Table") -> None:
         )
 
 
-def _write(args: argparse.Namespace, table: "Table", reduction: "psvopt.Reduction") -> list[str]:
+def _write(args: argparse.Namespace, table: Table, reduction: Reduction) -> list[str]:
     lines = []
     if args.proof:
         from psvopt.cli.proof_files import write_file_proof
@@ -118,14 +112,14 @@ def _write(args: argparse.Namespace, table: "Table", reduction: "psvopt.Reductio
     return lines
 
 
-def _plot(path: str, table: "Table", outcome: "psvopt.Reduction | psvopt.NotSeparableError") -> str:
+def _plot(path: str, table: Table, outcome: Reduction | NotSeparableError) -> str:
     from psvopt.interfaces.plots.plot import plot_table
 
     plot_table(outcome, table, path)
     return f"Wrote the picture to {path}."
 
 
-def _report(table: "Table", count: int, reduction: "psvopt.Reduction") -> Report:
+def _report(table: Table, count: int, reduction: Reduction) -> Report:
     return Report(
         data=table.describe(),
         method=reduction.method,

@@ -5,13 +5,11 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from psvopt._base.text import printable
 from psvopt.reduction.names import PROVED_METHODS
-
-if TYPE_CHECKING:
-    from psvopt import NotSeparableError
+from psvopt.reduction.separability import NotSeparableError
 
 
 @dataclass(frozen=True)
@@ -85,7 +83,7 @@ class Report:
 
 def show_clash(
     args: Namespace,
-    error: "NotSeparableError",
+    error: NotSeparableError,
     data: str,
     further_lines: Sequence[str],
     **further_fields: Any,

@@ -6,13 +6,10 @@ The work is quadratic in the kept rows, so it takes longest when it gains least.
 """
 
 import math
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from itertools import takewhile
-from traceback import walk_stack
 from typing import Any
 
 import numpy as np
@@ -20,31 +17,32 @@ from numpy.typing import NDArray
 
 from psvopt._base.arrays import Floats
 from psvopt.reduction.names import PROVED_METHODS
+from psvopt.reduction.settings import Settings
 
 _RANK_A_LOGARITHM = 4
 _LEAST_CELLS = 10_000  # fewer are reduced at once
 _ROWS_A_RANK = 5
 _SAMPLED_COLUMNS = 300
-_is_silenced = ContextVar("is_silenced", default=False)
+_held_back: ContextVar[list[str] | None] = ContextVar("held_back", default=None)
 
 
 @contextmanager
-def silenced() -> Iterator[None]:
-    """For a reduction that is only a step in what the user asked for."""
-    token = _is_silenced.set(True)
+def silenced() -> Iterator[list[str]]:
+    """For a step in what the user asked for. Yields the warnings that were held back."""
+    messages: list[str] = []
+    token = _held_back.set(messages)
     try:
-        yield
+        yield messages
     finally:
-        _is_silenced.reset(token)
+        _held_back.reset(token)
 
 
-def warn(message: str) -> None:
-    """In the name of the user's own line, however deep the call."""
-    if _is_silenced.get():
-        return
-    frames = walk_stack(sys._getframe())
-    own = takewhile(lambda it: it[0].f_globals.get("__name__", "").startswith("psvopt."), frames)
-    warnings.warn(message, stacklevel=1 + len(list(own)))
+def warn(message: str, depth: int = 2) -> None:
+    """In the name of the user's own line, which is `depth` of our calls above this one."""
+    if (messages := _held_back.get()) is None:
+        warnings.warn(message, stacklevel=depth + 2)
+    else:
+        messages.append(message)
 
 
 def is_wide(count: int, width: int) -> bool:
@@ -52,9 +50,12 @@ def is_wide(count: int, width: int) -> bool:
     return count * width >= _LEAST_CELLS and width >= _RANK_A_LOGARITHM * math.log(count)
 
 
-def warn_if_most_stay(X: Floats, y: NDArray[Any], count: int, method: str, kernel: Any) -> None:
+def warn_if_most_stay(
+    X: Floats, y: NDArray[Any], count: int, settings: Settings, depth: int = 1
+) -> None:
     """`X` and `y` are all `count` rows, or a sample of them."""
-    if method not in PROVED_METHODS or kernel != "linear" or _is_silenced.get():
+    method = settings.method
+    if method not in PROVED_METHODS or settings.kernel != "linear" or _held_back.get() is not None:
         return
     width = X.shape[1]
     if not is_wide(count, width) or not _most_stay(X, y, count):
@@ -62,7 +63,8 @@ def warn_if_most_stay(X: Floats, y: NDArray[Any], count: int, method: str, kerne
     warn(
         f"with {width:,} features and only {count:,} rows, the method {method} will probably keep "
         "most rows or all, and proving that may take long. To train on fewer rows, use the method "
-        "working-set; or reduce the number of features first"
+        "working-set; or reduce the number of features first",
+        depth + 1,
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from psvopt.data.containers import columns_of, feature_names, rows_of, with_points
 from psvopt.data.samples import Samples, as_labels, as_samples
 from psvopt.data.weights import row_weights
-from psvopt.reduction.forecast import warn_if_most_stay
+from psvopt.reduction import forecast
 from psvopt.reduction.methods import hull, ka, km, minimal, psv, psvh, relabel, working_set
 from psvopt.reduction.result import Choice, Reduction, Subject
 from psvopt.reduction.settings import Settings
@@ -27,13 +27,19 @@ CHOOSERS: dict[str, Callable[[Task], Choice]] = {
 }
 
 
-def reduce_in_memory(X: Any, y: Any, settings: Settings, sample_weight: Any = None) -> Reduction:
-    samples = as_samples(X, y)
+def reduce_in_memory(
+    X: Any, y: Any, settings: Settings, sample_weight: Any = None, depth: int = 1
+) -> Reduction:
+    """A warning names the user's line, which is `depth` of our calls above this one."""
+    samples = as_samples(X, y, settings.exact)
     weights = row_weights(samples, sample_weight, settings.class_weight)
     kernel, inputs = settings.unfitted_kernel().ready_for(samples)
     task = Task(inputs, weights, kernel, settings)
-    warn_if_most_stay(samples.X, samples.codes, len(samples.X), settings.method, settings.kernel)
-    choice = choose_among_weighted(CHOOSERS[settings.method], task)
+    forecast.warn_if_most_stay(samples.X, samples.codes, len(samples.X), settings, depth + 1)
+    with forecast.silenced() as warnings:
+        choice = choose_among_weighted(CHOOSERS[settings.method], task)
+    for message in warnings:
+        forecast.warn(message, depth + 1)
     rows, labels = _chosen(X, y, samples, choice)
     named_kernel = None if callable(kernel.name) else kernel
     return Reduction(

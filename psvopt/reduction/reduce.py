@@ -67,8 +67,13 @@ def reduce(
         class_weight=class_weight,
         progress=progress or ignore_progress,
     )
+    return reduce_by(X, y, settings, sample_weight)
+
+
+def reduce_by(X: Any, y: Any, settings: Settings, sample_weight: Any, depth: int = 1) -> Reduction:
+    """A warning names the user's line, which is `depth` of our calls above this one."""
     if any(type(data).__module__.partition(".")[0] == "dask" for data in (X, y)):
         from psvopt.reduction.streams.distributed import reduce_partitions  # it imports Dask
 
         return reduce_partitions(X, y, settings, sample_weight)
-    return reduce_in_memory(X, y, settings, sample_weight)
+    return reduce_in_memory(X, y, settings, sample_weight, depth + 1)

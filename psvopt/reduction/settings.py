@@ -1,7 +1,7 @@
 """The options of a reduction: checked once, and then passed on as one value."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -84,6 +84,11 @@ class Settings:
         """The least and the greatest C. They are equal unless a range was given."""
         return self.C if isinstance(self.C, tuple) else (self.C, self.C)
 
+    def keywords(self) -> dict[str, Any]:
+        """As `Reducer` takes them, with the backend by its name."""
+        given = {name: getattr(self, name) for name in KEYWORDS}
+        return given | {"backend": self.backend.name}
+
     def unfitted_kernel(self) -> Kernel:
         return Kernel(self.kernel, self.gamma, self.degree, self.coef0)
 
@@ -93,6 +98,16 @@ class Settings:
     def quiet(self) -> "Settings":
         """Without the report of progress, which is over when a result is kept or pickled."""
         return replace(self, progress=ignore_progress)
+
+
+KEYWORDS = tuple(field.name for field in fields(Settings) if field.name != "progress")
+
+
+def with_settings(state: dict[str, Any]) -> dict[str, Any]:
+    """The state of a pickled object, in which a release had a dict of keywords."""
+    if "options" in state:
+        state["settings"] = Settings(**state.pop("options"))
+    return state
 
 
 def lp_backend(backend: str | Backend) -> Backend:

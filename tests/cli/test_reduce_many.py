@@ -2,6 +2,9 @@ import json
 import signal
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -11,7 +14,7 @@ import psvopt
 from psvopt.cli.main import main
 from psvopt.cli.streams import large
 from psvopt.formats.tables import Selection, limits, read_table, write_rows
-from psvopt.reduction.streams import screened
+from psvopt.reduction.streams import candidates, saved
 from tests.clusters import local_cluster
 from tests.families import slab
 
@@ -58,7 +61,7 @@ def stream_everything(monkeypatch):
     monkeypatch.setattr(large, "_MOST_CELLS_WHOLE", 0)
     monkeypatch.setattr(large, "table_of", None)
     monkeypatch.setattr(limits, "CHUNK_CELLS", 200)
-    monkeypatch.setattr(screened, "_CELLS_AT_ONCE", 500)
+    monkeypatch.setattr(candidates, "_CELLS_AT_ONCE", 500)
 
 
 @pytest.mark.parametrize("flags", [[], ["--classes", "a", "c"], ["--method", "minimal"]])
@@ -209,3 +212,22 @@ def test_libsvm_files_may_end_at_different_indices(run, tmp_path):
 
 def test_a_class_that_no_file_has_is_refused(run):
     assert "--classes z: no file" in run(*days(bands()), "--classes", "a,z", status=2)
+
+
+def test_two_commands_that_update_one_state_lose_no_rows(run, monkeypatch):
+    files = days(bands().sample(frac=1, random_state=0), [300, 600])
+    run(files[0], "--state", "state")
+    load, both_loaded = saved.load, threading.Barrier(2)
+
+    def load_together(path):
+        """Without a lock, each command reads the state before the other writes it."""
+        found = load(path)
+        with suppress(threading.BrokenBarrierError):
+            both_loaded.wait(0.5)
+        return found
+
+    monkeypatch.setattr(saved, "load", load_together)
+    with ThreadPoolExecutor(2) as pool:
+        statuses = pool.map(main, [["reduce", file, "--state", "state"] for file in files[1:]])
+    assert list(statuses) == [0, 0]
+    assert psvopt.Reducer.load("state").n_samples_seen_ == 900

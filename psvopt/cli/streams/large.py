@@ -15,32 +15,30 @@ from psvopt.formats.tables.selection import Selection
 from psvopt.formats.tables.source import Source
 from psvopt.reduction import forecast
 from psvopt.reduction.separability import NotSeparableError
-from psvopt.reduction.settings import Progress
-from psvopt.reduction.streams.rows import Options, Rows, joined
-from psvopt.reduction.streams.screened import can_screen, candidates, survivors
+from psvopt.reduction.settings import Progress, Settings
+from psvopt.reduction.streams.candidates import candidates, drops_in_parts, survivors
+from psvopt.reduction.streams.rows import Rows, joined
 
 _MOST_CELLS_WHOLE = 2**23
 
 
 def read_candidates(
-    path: str, selection: Selection, options: Options, progress: Progress
+    path: str, selection: Selection, settings: Settings, progress: Progress
 ) -> tuple[Table, int]:
     """Rows on which `reduce` has the same outcome as on all chosen rows, and how many those are."""
     source = open_table(path, selection)
     is_small = source.labels.rows * len(source.feature_names) <= _MOST_CELLS_WHOLE
-    if is_small or not can_screen(options):
+    if is_small or not drops_in_parts(settings):
         table = table_of(source)
-        forecast.warn_if_most_stay(
-            table.X, table.y, len(table.X), options["method"], options["kernel"]
-        )
+        forecast.warn_if_most_stay(table.X, table.y, len(table.X), settings)
         return table, len(table.X)
     sample = sample_with_every_class(source)
     if len(sample.classes()) < 2:
         return _read(source, lambda chunks: _picked(chunks, sample.numbers), progress)
-    forecast_from_first_chunk(source, source.labels.rows, options)
+    forecast_from_first_chunk(source, source.labels.rows, settings)
     try:
-        screen = survivors([sample], options)
-        return _read(source, lambda chunks: candidates(chunks, screen, options), progress)
+        pilot = survivors([sample], settings)
+        return _read(source, lambda chunks: candidates(chunks, pilot, settings), progress)
     except NotSeparableError as error:
         # The rest is still read: a fault in the file matters more, and the rows are to be counted.
         clash = error.rows

@@ -15,17 +15,18 @@ from psvopt.cli.streams.parts import FilePart, forecast_from_first_chunk, look_a
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
 from psvopt.formats.tables.selection import Selection
+from psvopt.reduction.settings import Settings
 from psvopt.reduction.streams import cluster
-from psvopt.reduction.streams.rows import Options, Rows, all_classes, joined, reduce_rows
-from psvopt.reduction.streams.screened import SAMPLE_ROWS, can_screen, survivors
+from psvopt.reduction.streams.candidates import SAMPLE_ROWS, drops_in_parts, survivors
+from psvopt.reduction.streams.rows import Rows, all_classes, joined, reduce_rows
 from psvopt.reduction.streams.spread import Spread
-from psvopt.reduction.streams.stream import EXACT_METHODS, Stream, needs_spread
+from psvopt.reduction.streams.stream import ORDER_FREE_METHODS, Stream, needs_spread
 
 
 @dataclass(frozen=True)
 class Job:
     selection: Selection
-    options: Options
+    settings: Settings
     goes_on: bool  # further files may follow on another day
     on_dask: bool
 
@@ -43,14 +44,14 @@ def reduce_files(parts: list[FilePart], job: Job, earlier: Stream | None) -> Red
     if earlier and earlier.features:
         named = {"the state": earlier.features, **named}
     names = common_names(named, parts[0].features)
-    earlier = _widened(earlier, names) if earlier else _empty(names, job.options)
+    earlier = _widened(earlier, names) if earlier else _empty(names, job.settings)
     repeated = [part for part in parts if part.fingerprint in earlier.files]
     added = [part for part in parts if part not in repeated]
     starts = list(accumulate((part.n_rows for part in added), initial=earlier.n_rows))[:-1]
     files = _Files(added, starts, names, job)
     stream = _declared(earlier.followed_by(files.sampled(earlier.n_rows)), job)
     if not earlier.n_rows and parts[0].source:
-        forecast_from_first_chunk(parts[0].source, stream.n_rows, job.options)
+        forecast_from_first_chunk(parts[0].source, stream.n_rows, job.settings)
     return ReducedFiles(files.join(earlier, stream), added, repeated, starts)
 
 
@@ -63,7 +64,7 @@ class _Files:
 
     def sampled(self, first: int) -> Stream:
         """The files as a stream that holds only their samples, which show every class."""
-        empty = _empty(self.names, self.job.options)
+        empty = _empty(self.names, self.job.settings)
         samples = [
             placed(part.sample, part.features.names, self.names).after(start - first)
             for part, start in zip(self.parts, self.starts, strict=True)
@@ -78,9 +79,9 @@ class _Files:
 
     def join(self, earlier: Stream, sampled: Stream) -> Stream:
         """The stream with all rows in place of the samples, reduced."""
-        is_exact = self.job.options["method"] in EXACT_METHODS
-        if can_screen(self.job.options) and len(sampled.classes) > 1 and not sampled.awaited:
-            stream, count = self._screened(earlier, sampled)
+        is_exact = self.job.settings.method in ORDER_FREE_METHODS
+        if drops_in_parts(self.job.settings) and len(sampled.classes) > 1 and not sampled.awaited:
+            stream, count = self._with_pilot(earlier, sampled)
         elif is_exact and self.job.goes_on:
             stream, count = self._in_turn(sampled)
         else:
@@ -88,32 +89,32 @@ class _Files:
         left_out = sum(part.n_rows for part in self.parts) - count
         return replace(stream, n_left_out=earlier.n_left_out + left_out)
 
-    def _screened(self, earlier: Stream, sampled: Stream) -> tuple[Stream, int]:
-        options = self.job.options
-        held, count = survivors([sampled.held], options), 0
+    def _with_pilot(self, earlier: Stream, sampled: Stream) -> tuple[Stream, int]:
+        settings = self.job.settings
+        held, count = survivors([sampled.held], settings), 0
         if self.job.on_dask and self.parts:
-            held, count = cluster.merged(self._tasks(cluster.shared(held)), options)
+            held, count = cluster.merged(self._tasks(cluster.shared(held)), settings)
         else:
             for part, start in zip(self.parts, self.starts, strict=True):
-                held, chosen = part.candidates(held, start, self.names, options)
+                held, chosen = part.candidates(held, start, self.names, settings)
                 count += chosen
         closed = sampled.closed or len(held) < len(earlier.held) + count
         return replace(sampled, held=held, closed=closed).reduced(), count
 
-    def _tasks(self, screen: object) -> list[object]:
+    def _tasks(self, pilot: object) -> list[object]:
         import dask
 
         common: dict[str, Any] = {
             "names": self.names,
-            "options": cluster.for_tasks(self.job.options),
+            "settings": cluster.for_tasks(self.job.settings),
         }
         return [
-            dask.delayed(partial(part.candidates, **common), "psvopt-screen")(screen, start)
+            dask.delayed(partial(part.candidates, **common), "psvopt-candidates")(pilot, start)
             for part, start in zip(self.parts, self.starts, strict=True)
         ]
 
     def _in_turn(self, sampled: Stream) -> tuple[Stream, int]:
-        """For a stream that waits for a class, against which no screen can be made."""
+        """For a stream that waits for a class, against which no pilot can be made."""
         stream, count = sampled, 0  # with the samples, no class of the files comes late
         for chunk in self._chunks():
             stream = replace(stream, held=joined([stream.held, chunk])).reduced()
@@ -122,10 +123,10 @@ class _Files:
 
     def _at_once(self, earlier: Stream, sampled: Stream) -> tuple[Stream, int]:
         limits.check_dense(sum(part.n_rows for part in self.parts), len(self.names))
-        rows, options = joined([earlier.held[:0], *self._chunks()]), self.job.options
+        rows, settings = joined([earlier.held[:0], *self._chunks()]), self.job.settings
         if not self.job.goes_on:
-            return sampled.ended_by(reduce_rows(rows, options), rows), len(rows)
-        spread = earlier.spread + Spread.of(rows.X) if needs_spread(options) else earlier.spread
+            return sampled.ended_by(reduce_rows(rows, settings), rows), len(rows)
+        spread = earlier.spread + Spread.of(rows.X) if needs_spread(settings) else earlier.spread
         stream = replace(sampled, held=joined([earlier.held, rows]), spread=spread)
         return stream.reduced() if len(rows) else earlier, len(rows)
 
@@ -157,11 +158,11 @@ def _declared(stream: Stream, job: Job) -> Stream:
     if absent:
         stream = stream.declaring((*stream.classes, *stream.awaited, *absent))
     stream.require_declared()
-    return replace(stream, options=job.options)
+    return replace(stream, settings=job.settings)
 
 
-def _empty(names: tuple[str, ...], options: Options) -> Stream:
-    return replace(Stream.of_chunk(np.zeros((0, len(names))), [], options), features=names)
+def _empty(names: tuple[str, ...], settings: Settings) -> Stream:
+    return replace(Stream.of_chunk(np.zeros((0, len(names))), [], settings), features=names)
 
 
 def _widened(stream: Stream, names: tuple[str, ...]) -> Stream:

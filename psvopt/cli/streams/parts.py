@@ -1,4 +1,4 @@
-"""One data file as a part of a screened reduction."""
+"""One data file as a part of a reduction in parts."""
 
 import hashlib
 import json
@@ -14,8 +14,9 @@ from psvopt.formats.tables.reading import Table, chunks_of, open_table
 from psvopt.formats.tables.selection import Selection
 from psvopt.formats.tables.source import Source
 from psvopt.reduction import forecast
-from psvopt.reduction.streams.rows import Options, Rows, joined
-from psvopt.reduction.streams.screened import SAMPLE_ROWS, candidates, changed, sample_of
+from psvopt.reduction.settings import Settings
+from psvopt.reduction.streams.candidates import SAMPLE_ROWS, candidates, changed, sample_of
+from psvopt.reduction.streams.rows import Rows, joined
 
 _HELD_IN_MEMORY = ("npz", "xlsx")
 
@@ -46,16 +47,16 @@ class FilePart:
             yield placed(numbered_rows(chunk), self.features.names, names).after(start)
 
     def candidates(
-        self, screen: Rows, start: int, names: tuple[str, ...], options: Options
+        self, pilot: Rows, start: int, names: tuple[str, ...], settings: Settings
     ) -> tuple[Rows, int]:
-        """What is kept of this file and the screen, and how many rows were chosen."""
+        """What is kept of this file and the pilot, and how many rows were chosen."""
         sizes = []
 
         def counted(rows: Rows) -> Rows:
             sizes.append(len(rows))
             return rows
 
-        return candidates(map(counted, self.chunks(start, names)), screen, options), sum(sizes)
+        return candidates(map(counted, self.chunks(start, names)), pilot, settings), sum(sizes)
 
 
 def look_at(path: str, selection: Selection, most: int, remember: bool, travels: bool) -> FilePart:
@@ -83,12 +84,11 @@ def sample_with_every_class(source: Source, most: int = SAMPLE_ROWS) -> Rows:
     return joined(samples)
 
 
-def forecast_from_first_chunk(source: Source, count: int, options: Options) -> None:
-    """`count` is the number of rows in all. The sample for a screen is too small to judge by."""
+def forecast_from_first_chunk(source: Source, count: int, settings: Settings) -> None:
+    """`count` is the number of rows in all. The sample for a pilot is too small to judge by."""
     if forecast.is_wide(count, len(source.feature_names)):
         for chunk in islice(chunks_of(source), 1):
-            method, kernel = options["method"], options["kernel"]
-            forecast.warn_if_most_stay(chunk.X, chunk.y, count, method, kernel)
+            forecast.warn_if_most_stay(chunk.X, chunk.y, count, settings)
 
 
 def numbered_rows(chunk: Table) -> Rows:

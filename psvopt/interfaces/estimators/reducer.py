@@ -14,10 +14,10 @@ from psvopt.backends import Backend
 from psvopt.data.samples import as_labels, encode
 from psvopt.errors import InputError
 from psvopt.reduction import forecast
-from psvopt.reduction.reduce import reduce
+from psvopt.reduction.reduce import reduce_by
 from psvopt.reduction.result import Reduction
+from psvopt.reduction.settings import DEFAULT_C, Settings
 from psvopt.reduction.streams import saved
-from psvopt.reduction.streams.options import checked
 from psvopt.reduction.streams.stream import Stream
 
 
@@ -39,7 +39,7 @@ class Reducer(BaseEstimator):
         exact: bool = False,
         n_jobs: int | None = None,
         random_state: Any = 0,
-        C: float = 1.0,
+        C: float | tuple[float, float] = DEFAULT_C,
         gamma: float | str = "scale",
         degree: int = 3,
         coef0: float = 0.0,
@@ -82,15 +82,15 @@ class Reducer(BaseEstimator):
         With more than two classes, name them all in `classes` on the first call, unless the first
         chunk has every one.
         """
-        options = self._options()
-        chunk = Stream.of_chunk(X, y, options)
+        settings = self._settings()
+        chunk = Stream.of_chunk(X, y, settings)
         if not hasattr(self, "_stream"):
             rows = chunk.held
-            forecast.warn_if_most_stay(rows.X, rows.y, len(rows), self.method, self.kernel)
+            forecast.warn_if_most_stay(rows.X, rows.y, len(rows), settings)
         if classes is not None:
             chunk = replace(chunk, declared=encode(classes)[1])
         stream = self._stream.followed_by(chunk) if hasattr(self, "_stream") else chunk
-        return self._hold(replace(stream, options=options).reduced())
+        return self._hold(replace(stream, settings=settings).reduced())
 
     def merge(self, other: "Reducer") -> Self:
         """Add the rows of another reducer, which stays as it is. They are numbered after these."""
@@ -98,25 +98,25 @@ class Reducer(BaseEstimator):
             raise InputError(f"only a Reducer can be merged, not {type(other).__name__}")
         if not hasattr(other, "_stream"):
             return self
-        options = self._options()
-        empty = Stream.of_chunk(other.X_[:0], other.y_[:0], options)
+        settings = self._settings()
+        empty = Stream.of_chunk(other.X_[:0], other.y_[:0], settings)
         own = self._stream.followed_by(empty) if hasattr(self, "_stream") else empty
-        return self._hold(replace(own.followed_by(other._stream), options=options).reduced())
+        return self._hold(replace(own.followed_by(other._stream), settings=settings).reduced())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the state. An existing file is replaced only once the new one is complete."""
         check_is_fitted(self)
-        options = dict(self._stream.options)
-        if not isinstance(options["random_state"], Integral):
-            options["random_state"] = None
-        options["backend"] = getattr(options["backend"], "name", options["backend"])
-        saved.save(replace(self._stream, options=options), path)
+        keywords = self._stream.settings.keywords() | {
+            "backend": getattr(self.backend, "name", self.backend),
+            "random_state": self.random_state if isinstance(self.random_state, Integral) else None,
+        }
+        saved.save(self._stream, path, keywords)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """The reducer that `save`, or ``psvopt reduce --state``, has written."""
-        stream = saved.load(path)
-        return cls(**stream.options)._hold(stream)
+        stream, keywords = saved.load(path)
+        return cls(**keywords)._hold(stream)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -124,13 +124,13 @@ class Reducer(BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-    def _options(self) -> dict[str, Any]:
-        return checked(self.get_params(deep=False))
+    def _settings(self) -> Settings:
+        return Settings(**self.get_params(deep=False))
 
     def _reduce(self, X: Any, y: Any, sample_weight: Any) -> Reduction:
-        options = self.get_params(deep=False)
-        reduction = reduce(X, y, sample_weight=sample_weight, **options)
-        self._hold(Stream.of_reduction(reduction, X, options))
+        settings = self._settings()
+        reduction = reduce_by(X, y, settings, sample_weight, depth=2)
+        self._hold(Stream.of_reduction(reduction, X, settings))
         return reduction
 
     def _hold(self, stream: Stream) -> Self:

@@ -1,30 +1,32 @@
-"""Running the steps of a screened reduction on Dask, whichever scheduler is in force."""
+"""Running the steps of a reduction in parts on Dask, whichever scheduler is in force."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from psvopt._base.arrays import slices
 from psvopt.errors import InputError, UnprovedError
-from psvopt.reduction.streams.rows import Options, Rows, joined
-from psvopt.reduction.streams.screened import survivors
+from psvopt.reduction.settings import Settings
+from psvopt.reduction.streams.candidates import survivors
+from psvopt.reduction.streams.rows import Rows, joined
 
 _FAN_IN = 8
 _SECONDS_TO_CONNECT = 10
 
 
-def for_tasks(options: Options) -> Options:
+def for_tasks(settings: Settings) -> Settings:
     """Dask already runs a task on each core."""
-    return {**options, "n_jobs": options.get("n_jobs") or 1}
+    return replace(settings.quiet(), n_jobs=settings.n_jobs or 1)
 
 
-def merged(leaves: Sequence[Any], options: Options) -> tuple[Rows, int]:
+def merged(leaves: Sequence[Any], settings: Settings) -> tuple[Rows, int]:
     """Compute delayed pairs of candidates and a count of rows, and merge them in a tree."""
     import dask
 
-    merge = dask.delayed(partial(_merge, options=for_tasks(options)), name="psvopt-merge")
+    merge = dask.delayed(partial(_merge, settings=for_tasks(settings)), name="psvopt-merge")
     while len(leaves) > _FAN_IN:
         leaves = [merge(*leaves[part]) for part in slices(len(leaves), _FAN_IN)]
     found = dask.compute(*leaves)
@@ -55,5 +57,5 @@ def connected(address: str) -> Iterator[None]:
             raise UnprovedError(f"the cluster did not finish: {error}") from None
 
 
-def _merge(*found: tuple[Rows, int], options: Options) -> tuple[Rows, int]:
-    return survivors([rows for rows, _ in found], options), sum(count for _, count in found)
+def _merge(*found: tuple[Rows, int], settings: Settings) -> tuple[Rows, int]:
+    return survivors([rows for rows, _ in found], settings), sum(count for _, count in found)

@@ -10,26 +10,25 @@ from psvopt.errors import InputError, UnprovedError
 from psvopt.proofs.certificates import Optimal, Verdict
 from psvopt.reduction.result import Evidence, Explanation, Reduction
 from psvopt.reduction.separability import NotSeparableError
-from psvopt.reduction.settings import Settings
-from psvopt.reduction.streams.options import DEFAULTS
+from psvopt.reduction.settings import Settings, with_settings
+from psvopt.reduction.streams.candidates import drops_in_parts, survivors
 from psvopt.reduction.streams.partitions import Partitions
-from psvopt.reduction.streams.rows import Options, Rows, joined, reduce_rows
-from psvopt.reduction.streams.screened import can_screen, survivors
+from psvopt.reduction.streams.rows import Rows, joined, reduce_rows
 
 
 def reduce_partitions(X: Any, y: Any, settings: Settings, sample_weight: Any) -> Reduction:
     """Dask has its own reports of progress."""
-    options = {name: getattr(settings, name) for name in DEFAULTS}
-    if sample_weight is not None or options["class_weight"] is not None:
+    settings = settings.quiet()
+    if sample_weight is not None or settings.class_weight is not None:
         raise InputError("Dask data takes no weights: leave out the rows of zero weight yourself")
-    if not can_screen(options):
+    if not drops_in_parts(settings):
         raise InputError(
             "Dask data takes the methods psv and minimal, with a linear or polynomial kernel. "
             "For any other, call compute() on it, or give its partitions to Reducer.partial_fit"
         )
-    partitions = Partitions.of(X, y)
-    rows = partitions.candidates(survivors([partitions.sample], options), options)
-    reduction = reduce_rows(rows, options)
+    partitions = Partitions.of(X, y, settings.exact)
+    rows = partitions.candidates(survivors([partitions.sample], settings), settings)
+    reduction = reduce_rows(rows, settings)
     kept = rows[reduction.indices]
     return replace(
         reduction,
@@ -38,7 +37,7 @@ def reduce_partitions(X: Any, y: Any, settings: Settings, sample_weight: Any) ->
         y=_like(y, kept.y, kept.numbers),
         n_rows=partitions.n_rows,
         undecided=rows.numbers[reduction.undecided],
-        _evidence=_Evidence(partitions, kept, options),
+        _evidence=_Evidence(partitions, kept, settings),
         _subject=None,  # it holds only the candidates, under other numbers
     )
 
@@ -60,7 +59,10 @@ class _Evidence(Evidence):
 
     partitions: Partitions
     kept: Rows
-    options: Options
+    settings: Settings
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(with_settings(state))
 
     def explain(self, i: int, other: Any) -> Explanation:
         rows, reduction, position = self._with_row(i)
@@ -78,10 +80,10 @@ class _Evidence(Evidence):
 
     def verify(self, kept: Ints, exact: bool) -> Verdict:
         """Screen every partition with the kept rows: none may survive beside them."""
-        options = {**self.options, "exact": exact or self.options["exact"]}
+        settings = replace(self.settings, exact=exact or self.settings.exact)
         try:
-            rows = self.partitions.candidates(self.kept, options)
-            reduction = reduce_rows(rows, options)
+            rows = self.partitions.candidates(self.kept, settings)
+            reduction = reduce_rows(rows, settings)
         except (NotSeparableError, UnprovedError) as error:
             return Verdict(False, str(error))
         lost = np.setdiff1d(rows.numbers[reduction.indices], kept)
@@ -94,7 +96,7 @@ class _Evidence(Evidence):
 
     def _with_row(self, i: int) -> tuple[Rows, Reduction, int]:
         rows = self.kept if i in self.kept.numbers else joined([self.kept, self.partitions.row(i)])
-        return rows, reduce_rows(rows, self.options), int(np.searchsorted(rows.numbers, i))
+        return rows, reduce_rows(rows, self.settings), int(np.searchsorted(rows.numbers, i))
 
     def _on_all_rows(self, proof: Optimal, rows: Rows, position: int, rival: Any) -> Optimal:
         """(18) has a dual for each other row of the two classes: zero for those not at hand."""

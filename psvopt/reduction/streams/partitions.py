@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from psvopt._base.arrays import Ints
 from psvopt.data.samples import as_labels
 from psvopt.errors import InputError
+from psvopt.reduction.settings import Settings
+from psvopt.reduction.streams.candidates import SAMPLE_ROWS, candidates, changed, sample_of
 from psvopt.reduction.streams.cluster import for_tasks, merged, shared
 from psvopt.reduction.streams.pieces import Piece, pieces_of
-from psvopt.reduction.streams.rows import Options, Rows, all_classes, joined
-from psvopt.reduction.streams.screened import SAMPLE_ROWS, candidates, changed, sample_of
+from psvopt.reduction.streams.rows import Rows, all_classes, joined
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +26,11 @@ class Partitions:
     sample: Rows
 
     @classmethod
-    def of(cls, X: Any, y: Any) -> "Partitions":
+    def of(cls, X: Any, y: Any, exact: bool = False) -> "Partitions":
         """One pass counts the rows of each piece, and draws the sample."""
-        pieces = _matching_pieces(X, y)
-        glance = partial(_glance, most=SAMPLE_ROWS // len(pieces))
-        found = dask.compute(*(it.task("psvopt-sample", glance, k) for k, it in enumerate(pieces)))
+        pieces = _matching_pieces(X, y, exact)
+        look = partial(_count_and_sample, most=SAMPLE_ROWS // len(pieces), exact=exact)
+        found = dask.compute(*(it.task("psvopt-sample", look, k) for k, it in enumerate(pieces)))
         starts = np.cumsum([0, *(count for _, count in found)])
         if not starts[-1]:
             raise InputError("X has no rows")
@@ -41,15 +42,15 @@ class Partitions:
     def n_rows(self) -> int:
         return int(self.starts[-1])
 
-    def candidates(self, screen: Rows, options: Options) -> Rows:
-        sift = partial(_sift, options=for_tasks(options))
-        ends, common = self.starts.tolist(), shared(screen)
+    def candidates(self, pilot: Rows, settings: Settings) -> Rows:
+        sift = partial(_sift, settings=for_tasks(settings))
+        ends, common = self.starts.tolist(), shared(pilot)
         leaves = [
-            piece.task("psvopt-screen", sift, common, start, end)
+            piece.task("psvopt-candidates", sift, common, start, end)
             for piece, start, end in zip(self.pieces, ends, ends[1:], strict=False)
             if start < end
         ]
-        return merged(leaves, options)[0]
+        return merged(leaves, settings)[0]
 
     def row(self, i: int) -> Rows:
         k = int(np.searchsorted(self.starts, i, side="right")) - 1
@@ -62,27 +63,29 @@ class Partitions:
         return np.concatenate([part for part in parts if len(part)])
 
 
-def _glance(X: Any, y: Any, partition: int, most: int) -> tuple[Rows, int]:
+def _count_and_sample(X: Any, y: Any, partition: int, most: int, exact: bool) -> tuple[Rows, int]:
     try:
-        rows = Rows.of(X, y)
+        rows = Rows.of(X, y, exact)
         return sample_of(rows, most), len(rows)
     except InputError as error:
         raise InputError(f"in partition {partition}, {error}") from None
 
 
-def _sift(X: Any, y: Any, screen: Rows, start: int, end: int, options: Options) -> tuple[Rows, int]:
+def _sift(
+    X: Any, y: Any, pilot: Rows, start: int, end: int, settings: Settings
+) -> tuple[Rows, int]:
     rows = Rows.of(X, y)
     if len(rows) != end - start:
         raise changed()
-    return candidates([rows.after(start)], screen, options), len(rows)
+    return candidates([rows.after(start)], pilot, settings), len(rows)
 
 
 def _row(X: Any, y: Any, position: int) -> Rows:
     return Rows.of(X, y)[[position]]
 
 
-def _matching_pieces(X: Any, y: Any) -> list[Piece]:
-    X = X if dask.is_dask_collection(X) else da.from_array(Rows.of(X, np.zeros(len(X))).X)
+def _matching_pieces(X: Any, y: Any, exact: bool) -> list[Piece]:
+    X = X if dask.is_dask_collection(X) else da.from_array(Rows.of(X, np.zeros(len(X)), exact).X)
     if X.ndim != 2:
         raise InputError(f"X must have two dimensions, rows by features, but it has {X.ndim}")
     features, sizes = _pieces(X), _known_sizes(X)

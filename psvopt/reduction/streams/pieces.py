@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 import dask
+from dask.optimization import cull
 from dask.sizeof import sizeof
 
 _MOST_BYTES_TO_COPY = 2**16
@@ -32,53 +33,48 @@ class Piece:
 
 
 def pieces_of(features: list[Any], labels: list[Any]) -> list[Piece]:
-    pairs, graph = list(zip(features, labels, strict=True)), _whole_graph([*features, *labels])
+    pairs, delayed = list(zip(features, labels, strict=True)), [*features, *labels]
+    graphs = {id(it.dask): it.dask for it in delayed}.values()
+    layers = (layer for graph in graphs for layer in getattr(graph, "layers", {}).values())
+    if any(layer.annotations for layer in layers):  # the user has said where tasks are to run
+        return [Piece(*pair, None) for pair in pairs]
+    whole = {key: node for graph in graphs for key, node in graph.items()}
+    nodes, needs = cull(whole, [it.key for it in delayed])
     users: Counter[Any] = Counter()
-    recipes = [_ancestry(graph, [X.key, y.key], users) for X, y in pairs]
+    recipes = [_ancestry(nodes, needs, [X.key, y.key], users) for X, y in pairs]
     # Work that partitions have in common, such as a shuffle, must be done once.
-    common = {key for key, count in users.items() if count > 1 and not _is_cheap(graph.get(key))}
+    shared = (key for key, count in users.items() if count > 1)
+    common = {key for key in shared if needs[key] or not _is_cheap(nodes[key])}
     return [
         Piece(*pair, recipe if recipe and common.isdisjoint(recipe) else None)
         for pair, recipe in zip(pairs, recipes, strict=True)
     ]
 
 
-def _whole_graph(delayed: list[Any]) -> dict[Any, Any]:
-    """Empty if the user has said where some of its tasks are to run."""
-    try:
-        from dask.core import convert_legacy_graph
-    except ImportError:  # it is not promised to stay, and all works without it
-        return {}
-    whole: dict[Any, Any] = {}
-    for graph in {id(it.dask): it.dask for it in delayed}.values():
-        if any(layer.annotations for layer in getattr(graph, "layers", {}).values()):
-            return {}
-        whole.update(graph)
-    return dict(convert_legacy_graph(whole))
-
-
-def _ancestry(graph: dict[Any, Any], keys: list[Any], users: Counter[Any]) -> dict[Any, Any] | None:
-    """None if some of it lies outside the graph, as persisted data does, or needs the scheduler."""
+def _ancestry(
+    nodes: dict[Any, Any], needs: dict[Any, Any], keys: list[Any], users: Counter[Any]
+) -> dict[Any, Any] | None:
+    """None if some of it needs the scheduler, as persisted data does."""
     found, is_whole = {}, True
     while keys:
         key = keys.pop()
         if key in found:
             continue
-        found[key] = node = graph.get(key)
+        found[key] = nodes[key]
         users[key] += 1
-        if node is None or key in node.dependencies or "distributed" in type(node).__module__:
+        if key in needs[key] or "distributed" in type(nodes[key]).__module__:
             is_whole = False
         elif users[key] == 1:  # else it is common, and so is all that comes before it
-            keys.extend(node.dependencies)
+            keys.extend(needs[key])
     return found if is_whole else None
 
 
 def _is_cheap(node: Any) -> bool:
     """A small constant, such as the handle of a stored array."""
-    return hasattr(node, "value") and sizeof(node.value) <= _MOST_BYTES_TO_COPY
+    return not dask.istask(node) and sizeof(node) <= _MOST_BYTES_TO_COPY
 
 
 def _make_and_call(
     recipe: dict[Any, Any], keys: list[Any], function: Callable[..., Any], *args: Any
 ) -> Any:
-    return function(*dask.core.get(recipe, keys), *args)
+    return function(*dask.get(recipe, keys, callbacks=[]), *args)

@@ -1,14 +1,15 @@
 """Some rows of a larger data set, each with its number there."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from numbers import Number
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from psvopt._base.arrays import Floats, Ints, as_floats
+from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW, first_rounded, require_exact
 from psvopt.data.samples import as_labels, as_rows, encode
 from psvopt.errors import InputError
 from psvopt.proofs.certificates import Optimal
@@ -18,26 +19,27 @@ from psvopt.reduction.result import Reduction
 from psvopt.reduction.separability import NotSeparableError
 from psvopt.reduction.settings import Settings
 
-Options: TypeAlias = Mapping[str, Any]  # keyword arguments of `reduce`
-
 MADE_UP = -1  # the number of a row that is not in the data, such as a centroid
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """In the order of their numbers, with made-up rows last."""
+    """In the order of their numbers, with made-up rows last. No weights means that each is 1."""
 
     X: Floats
     y: NDArray[Any]
     numbers: Ints
+    weights: Floats | None = None
 
     @classmethod
-    def of(cls, X: Any, y: Any) -> "Rows":
-        """A user's chunk, which may be empty or hold one class."""
+    def of(cls, X: Any, y: Any, exact: bool = False) -> "Rows":
+        """A user's chunk, converted as by `as_samples`, but it may be empty or hold one class."""
         labels = as_labels(y)
         shape: Any = getattr(X, "shape", ())
         is_empty = len(shape) == 2 and not shape[0]
         rows = np.zeros(shape) if is_empty else as_rows(X)
+        if exact and not is_empty:
+            require_exact(first_rounded(X, "X"))
         if len(labels) != len(rows):
             raise InputError(f"X has {len(rows):,} rows, but y has {len(labels):,} labels")
         return cls(rows, labels, np.arange(len(rows)))
@@ -46,7 +48,12 @@ class Rows:
         return len(self.numbers)
 
     def __getitem__(self, chosen: Any) -> "Rows":
-        return Rows(self.X[chosen], self.y[chosen], self.numbers[chosen])
+        weights = None if self.weights is None else self.weights[chosen]
+        return Rows(self.X[chosen], self.y[chosen], self.numbers[chosen], weights)
+
+    @property
+    def every_weight(self) -> Floats:
+        return np.ones(len(self)) if self.weights is None else self.weights
 
     def copy(self) -> "Rows":
         return self[np.arange(len(self))]
@@ -58,6 +65,13 @@ class Rows:
         """The same rows, where `count` others come before them."""
         return replace(self, numbers=self.numbers + count * (self.numbers != MADE_UP))
 
+    def weighted(self, weights: Floats | None) -> "Rows":
+        """With their weights multiplied by these, and without the rows that then have none."""
+        if weights is None:
+            return self
+        rows = replace(self, weights=self.every_weight * weights)
+        return rows if rows.every_weight.all() else rows[rows.every_weight > 0]
+
 
 def joined(parts: Iterable[Rows]) -> Rows:
     """The rows of all parts. One that is in several parts is taken once."""
@@ -65,10 +79,12 @@ def joined(parts: Iterable[Rows]) -> Rows:
     full = [part for part in given if len(part)] or given[:1]
     if len(full) == 1:
         return full[0]
+    has_weights = any(part.weights is not None for part in full)
     rows = Rows(
         np.concatenate([part.X for part in full]),
         _joined_labels([part.y for part in full]),
         np.concatenate([part.numbers for part in full]),
+        np.concatenate([part.every_weight for part in full]) if has_weights else None,
     )
     if rows.numbers[0] != MADE_UP and (np.diff(rows.numbers) > 0).all():
         return rows
@@ -90,25 +106,34 @@ def all_classes(groups: Iterable[Iterable[Any]]) -> tuple[Any, ...]:
     return encode([label for piece in pieces for label in piece])[1]
 
 
-def reduce_rows(rows: Rows, options: Options) -> Reduction:
+def reduce_rows(rows: Rows, settings: Settings) -> Reduction:
     """`reduce`, but a clash names rows by their numbers, and its proof is on those rows alone."""
     try:
         with forecast.silenced():
-            return reduce_in_memory(rows.X, rows.y, Settings(**options))
+            return reduce_in_memory(rows.X, rows.y, settings, rows.weights)
     except NotSeparableError as error:
         if isinstance(proof := error.certificate, Optimal):
-            error.certificate = Optimal(proof.x, proof.duals[proof.duals != 0])
-        raise error._renumbered(rows.numbers) from None
+            proof = Optimal(proof.x, proof.duals[proof.duals != 0])
+        raise error._restated(rows=rows.numbers[error.rows], certificate=proof) from None
 
 
 def kept_by(reduction: Reduction, numbers: Ints) -> Rows:
     """The rows of a reduction, where `numbers` are those of the rows that it kept."""
-    made_up = np.full(reduction.n_synthetic, MADE_UP)
-    X = np.array(as_floats(reduction.X, "X"))
-    return Rows(X, np.array(as_labels(reduction.y)), np.append(numbers, made_up))
+    made_up, weights = np.full(reduction.n_synthetic, MADE_UP), reduction.weights
+    return Rows(
+        np.array(as_floats(reduction.X, "X")),
+        np.array(as_labels(reduction.y)),
+        np.append(numbers, made_up),
+        None if (weights == 1).all() else weights,
+    )
 
 
 def _joined_labels(parts: list[NDArray[Any]]) -> NDArray[Any]:
     kinds = {part.dtype.kind for part in parts}
-    is_safe = len(kinds) == 1 or kinds <= set("bif")  # else NumPy would round, or make text
+    is_safe = len(kinds) == 1 or (kinds <= set("bif") and all(map(_fits_a_float, parts)))
+    # Otherwise NumPy would round them, or turn them into text.
     return np.concatenate(parts if is_safe else [part.astype(object) for part in parts])
+
+
+def _fits_a_float(labels: NDArray[Any]) -> bool:
+    return bool((abs(labels.astype(float)) < FLOATS_HOLD_WHOLES_BELOW).all())

@@ -2,17 +2,20 @@
 
 import hashlib
 import json
-import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock
 
+from psvopt._base.files.atomic import FilePath
 from psvopt.data.samples import as_labels, encode
 from psvopt.errors import InputError
 from psvopt.proofs.files import document
 from psvopt.proofs.files.document import Fields, Format
-from psvopt.reduction.streams.options import DEFAULTS
+from psvopt.reduction.settings import KEYWORDS, Settings
 from psvopt.reduction.streams.rows import MADE_UP, Rows
 from psvopt.reduction.streams.spread import Spread
 from psvopt.reduction.streams.stream import Stream
@@ -22,16 +25,30 @@ _PLAIN = (str, int, float, bool)
 _MOST_ROWS = 2**62
 
 
-def save(stream: Stream, path: str | os.PathLike[str]) -> None:
-    content = _encoded(stream)
+def save(stream: Stream, path: FilePath, keywords: Mapping[str, Any]) -> None:
+    """`keywords` are the parameters of the `Reducer` that is to be loaded."""
+    content = {"options": {name: _option(it, name) for name, it in keywords.items()}}
+    content |= _encoded(stream)
     document.write(content | {"sha256": checksum(STREAM.header | content)}, path, STREAM)
 
 
-def load(path: str | os.PathLike[str]) -> Stream:
+def load(path: FilePath) -> tuple[Stream, dict[str, Any]]:
+    """The stream, and the keywords that were saved with it."""
     fields = document.read(path, STREAM)
     if fields.get("sha256", str) != checksum(fields.content):
         raise InputError(f"{path} is damaged: its contents do not match its checksum")
-    return _decoded(fields)
+    keywords = _options(fields.part("options"))
+    # The backend has no effect on the rows, and may not be installed here.
+    settings = Settings(**{name: it for name, it in keywords.items() if name != "backend"})
+    return _decoded(fields, settings), keywords
+
+
+@contextmanager
+def locked(path: FilePath) -> Iterator[None]:
+    """Wait until no other process is updating the file. The lock ends with its process."""
+    target = Path(path).resolve()
+    with FileLock(target.with_name(f".{target.name}.lock")):
+        yield
 
 
 def checksum(content: dict[str, Any]) -> str:
@@ -44,7 +61,6 @@ def _encoded(stream: Stream) -> dict[str, Any]:
     codes, present = encode(held.y)
     places = np.array([stream.classes.index(label) for label in present], int)
     return {
-        "options": {name: _option(value, name) for name, value in stream.options.items()},
         "n_rows": stream.n_rows,
         "n_left_out": stream.n_left_out,
         "n_features": held.X.shape[1],
@@ -76,7 +92,7 @@ def _plain(value: Any, what: str) -> Any:
     return plain
 
 
-def _decoded(fields: Fields) -> Stream:
+def _decoded(fields: Fields, settings: Settings) -> Stream:
     classes, n_rows = _labels(fields, "classes"), _count(fields, "n_rows", 0)
     held, spread = _held(fields, classes, n_rows), fields.part("spread")
     features = _texts(fields, "features")
@@ -84,7 +100,7 @@ def _decoded(fields: Fields) -> Stream:
         raise fields.fault("features", "must be empty, or name every feature")
     spare = fields.indices("spare", 0, n_rows, None)
     return Stream(
-        _options(fields.part("options")),
+        settings,
         held,
         held[~np.isin(held.numbers, spare)],
         n_rows,
@@ -111,10 +127,10 @@ def _held(fields: Fields, classes: tuple[Any, ...], n_rows: int) -> Rows:
 
 def _options(fields: Fields) -> dict[str, Any]:
     fields.get("method", str)
-    options = dict(DEFAULTS)
+    options = {}
     for name, value in fields.content.items():
         is_pairs = name == "class_weight" and type(value) is list and all(map(_is_pair, value))
-        if name not in DEFAULTS or not (value is None or type(value) in _PLAIN or is_pairs):
+        if name not in KEYWORDS or not (value is None or type(value) in _PLAIN or is_pairs):
             raise fields.fault(name, "is not an option with such a value")
         options[name] = dict(value) if is_pairs else value
     return options

@@ -15,10 +15,10 @@ from psvopt.data.containers import feature_names
 from psvopt.data.samples import describe
 from psvopt.errors import InputError
 from psvopt.reduction.result import Reduction
+from psvopt.reduction.settings import KEYWORDS, Settings, with_settings
 from psvopt.reduction.streams.hulls import on_hulls
 from psvopt.reduction.streams.rows import (
     MADE_UP,
-    Options,
     Rows,
     all_classes,
     joined,
@@ -27,7 +27,7 @@ from psvopt.reduction.streams.rows import (
 )
 from psvopt.reduction.streams.spread import Spread
 
-EXACT_METHODS = ("psv", "minimal")
+ORDER_FREE_METHODS = ("psv", "minimal")  # they keep the rows of one batch, however it is cut
 HEURISTICS = ("psvh", "ka", "km")
 _WITHOUT_EFFECT = ("backend", "algorithm", "n_jobs", "random_state")  # on which rows are needed
 
@@ -40,7 +40,7 @@ class Stream:
     declared class is still to come.
     """
 
-    options: Options
+    settings: Settings
     held: Rows
     kept: Rows
     n_rows: int
@@ -55,19 +55,22 @@ class Stream:
     files: tuple[str, ...] = ()  # the fingerprints of those that were added
     notes: tuple[str, ...] = ()  # of the latest reduction
 
-    @classmethod
-    def of_chunk(cls, X: Any, y: Any, options: Options) -> "Stream":
-        """A chunk as it is, with no row dropped."""
-        rows = Rows.of(X, y)
-        spread = Spread.of(rows.X) if needs_spread(options) else Spread()
-        return cls(options, rows, rows, len(rows), rows.classes(), feature_names(X), spread=spread)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(with_settings(state))
 
     @classmethod
-    def of_reduction(cls, reduction: Reduction, X: Any, options: Options) -> "Stream":
+    def of_chunk(cls, X: Any, y: Any, settings: Settings) -> "Stream":
+        """A chunk as it is, with no row dropped."""
+        rows = Rows.of(X, y, settings.exact)
+        spread = Spread.of(rows.X) if needs_spread(settings) else Spread()
+        return cls(settings, rows, rows, len(rows), rows.classes(), feature_names(X), spread=spread)
+
+    @classmethod
+    def of_reduction(cls, reduction: Reduction, X: Any, settings: Settings) -> "Stream":
         """A stream that begins with the batch `X`."""
         rows = kept_by(reduction, reduction.indices)
         return cls(
-            options,
+            settings,
             rows,
             rows,
             reduction.n_rows,
@@ -77,7 +80,7 @@ class Stream:
             lossless=reduction.lossless,
             undecided=reduction.undecided,
             notes=reduction.notes,
-            spread=Spread.of(X) if needs_spread(options) else Spread(),
+            spread=Spread.of(X) if needs_spread(settings) else Spread(),
         )
 
     @property
@@ -97,7 +100,7 @@ class Stream:
         late = self._late_among(expected) + later._late_among(expected)
         held = joined([self.held, later.held.after(self.n_rows)])
         return Stream(
-            self.options,
+            self.settings,
             held,
             held,
             self.n_rows + later.n_rows,
@@ -113,16 +116,18 @@ class Stream:
 
     def reduced(self) -> "Stream":
         """The same stream, holding only the rows that are needed."""
-        require_streamable(self.options)
+        require_streamable(self.settings)
         self.require_declared()
-        is_open = self.options["method"] in EXACT_METHODS and (
+        is_open = self.settings.method in ORDER_FREE_METHODS and (
             bool(self.awaited) or len(self.classes) < 2
         )
-        held = on_hulls(self.held, self.options) if is_open else self.held
+        held = on_hulls(self.held, self.settings) if is_open else self.held
         if len(held.classes()) < 2:
             held = held.copy()  # the caller may reuse the arrays of its chunk
             return replace(self, held=held, kept=held)
-        ended = self.ended_by(reduce_rows(held, self._resolved_options()), held)
+        ended = self.ended_by(
+            reduce_rows(replace(held, weights=None), self._resolved_settings()), held
+        )
         return replace(ended, held=held.copy(), closed=self.closed) if is_open else ended
 
     def ended_by(self, reduction: Reduction, rows: Rows) -> "Stream":
@@ -155,7 +160,7 @@ class Stream:
     def _late_among(self, expected: tuple[Any, ...]) -> list[Any]:
         """The classes that come too late. A method that promises the batch answer refuses them."""
         late = [label for label in expected if self.closed and label not in self.classes]
-        if late and self.options["method"] in EXACT_METHODS:
+        if late and self.settings.method in ORDER_FREE_METHODS:
             raise InputError(
                 f"the class {late[0]!r} comes too late: rows that it may need were dropped when "
                 f"the classes were {describe(self.classes)}. Start again and declare every class "
@@ -163,33 +168,33 @@ class Stream:
             )
         return late
 
-    def _resolved_options(self) -> Options:
-        if not needs_spread(self.options):
-            return self.options
-        return {**self.options, "gamma": self.spread.gamma(self.held.X.shape[1])}
+    def _resolved_settings(self) -> Settings:
+        if not needs_spread(self.settings):
+            return self.settings
+        return replace(self.settings, gamma=self.spread.gamma(self.held.X.shape[1]))
 
 
-def require_streamable(options: Options) -> None:
-    methods = EXACT_METHODS + HEURISTICS
-    if options["method"] not in methods:
+def require_streamable(settings: Settings) -> None:
+    methods = ORDER_FREE_METHODS + HEURISTICS
+    if settings.method not in methods:
         raise InputError(
-            f"the method {options['method']!r} needs all rows at once; a stream takes "
+            f"the method {settings.method!r} needs all rows at once; a stream takes "
             f"{', '.join(methods)}"
         )
-    if options.get("kernel") == "precomputed":
+    if settings.kernel == "precomputed":
         raise InputError(
             "a precomputed kernel cannot come in chunks; give the kernel as a function"
         )
-    if options.get("class_weight") is not None:
+    if settings.class_weight is not None:
         raise InputError("a stream takes no class_weight")
 
 
-def needs_spread(options: Options) -> bool:
+def needs_spread(settings: Settings) -> bool:
     """Whether gamma must be worked out from all rows. No value of it changes which are PSVs."""
     return (
-        options["method"] in HEURISTICS
-        and options.get("kernel") in ("poly", "rbf", "sigmoid")
-        and options.get("gamma", "scale") == "scale"
+        settings.method in HEURISTICS
+        and settings.kernel in ("poly", "rbf", "sigmoid")
+        and settings.gamma == "scale"
     )
 
 
@@ -201,9 +206,10 @@ def _require_alike(first: Stream, later: Stream) -> None:
         pairs = zip(first.features, later.features, strict=True)
         old, new = next(pair for pair in pairs if pair[0] != pair[1])
         raise InputError(f"the feature names differ: X has {new!r} where earlier rows have {old!r}")
-    for name, value in first.options.items():
-        if name not in _WITHOUT_EFFECT and later.options[name] != value:
+    for name in KEYWORDS:
+        old, new = getattr(first.settings, name), getattr(later.settings, name)
+        if name not in _WITHOUT_EFFECT and old != new:
             raise InputError(
-                f"the earlier rows were reduced with {name}={value!r}, so "
-                f"{name}={later.options[name]!r} cannot follow"
+                f"the earlier rows were reduced with {name}={old!r}, so "
+                f"{name}={new!r} cannot follow"
             )
