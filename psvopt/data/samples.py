@@ -6,7 +6,16 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, as_floats, column_names, require_finite, unmasked
+from psvopt._base.arrays import (
+    Floats,
+    Ints,
+    Matrix,
+    as_floats,
+    as_matrix,
+    column_names,
+    require_finite,
+    unmasked,
+)
 from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW as FLOATS_HOLD_WHOLES_BELOW
 from psvopt._base.rounding import first_rounded, require_exact, require_wholes_unrounded
 from psvopt.errors import InputError
@@ -33,27 +42,33 @@ class Samples:
         return 2.0 * self.codes - 1
 
 
-def as_samples(X: Any, y: Any, exact: bool = False) -> Samples:
+def as_samples(X: Any, y: Any, exact: bool = False, keep_sparse: bool = False) -> Samples:
     """With `exact`, a number that a float would change is refused."""
-    rows, rounded = as_rows(X), first_rounded(X, "X")
+    rows, rounded = as_rows(X, keep_sparse=keep_sparse), first_rounded(X, "X")
     if exact:
         require_exact(rounded)
     codes, classes = encode(y)
-    if len(codes) != len(rows):
-        raise InputError(f"X has {len(rows):,} rows, but y has {len(codes):,} labels")
+    if len(codes) != rows.shape[0]:
+        raise InputError(f"X has {rows.shape[0]:,} rows, but y has {len(codes):,} labels")
     if len(classes) < 2:
         raise InputError(f"y has only one class, {classes[0]!r}; at least two are needed")
     return Samples(rows, codes, classes, rounded)
 
 
-def as_rows(X: Any, what: str = "X") -> Floats:
-    if sparse.issparse(X) and 8 * np.prod(X.shape, dtype=float) > MOST_DENSE_BYTES:
+def as_rows(X: Any, what: str = "X", keep_sparse: bool = False) -> Matrix:
+    """Finite floats in C order or, if `X` is sparse and may stay so, a canonical CSR array."""
+    stays_sparse = keep_sparse and sparse.issparse(X) and X.ndim == 2
+    if (
+        sparse.issparse(X)
+        and not stays_sparse
+        and 8 * np.prod(X.shape, dtype=float) > MOST_DENSE_BYTES
+    ):
         raise InputError(
             f"{what}, of shape {X.shape}, would take more than {MOST_DENSE_BYTES >> 30} GiB as a "
             "dense array. Leave out the features that are seldom used, or train ReducedSVC on it"
         )
-    rows = as_floats(X, what)
-    if rows.ndim and not len(rows):
+    rows = as_matrix(X, what) if stays_sparse else as_floats(X, what)
+    if rows.ndim and not rows.shape[0]:
         raise InputError(f"{what} has no rows")
     if rows.ndim != 2:
         raise InputError(
@@ -64,7 +79,7 @@ def as_rows(X: Any, what: str = "X") -> Floats:
         raise InputError(f"{what} has no columns")
     require_finite(rows, what, column_names(X))
     require_wholes_unrounded(X, what)
-    return np.ascontiguousarray(rows)
+    return rows if stays_sparse else np.ascontiguousarray(rows)
 
 
 def require_unrounded(X: Any, rows: Floats, what: str) -> None:

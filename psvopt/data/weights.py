@@ -14,7 +14,7 @@ def row_weights(samples: Samples, sample_weight: Any, class_weight: Any) -> Floa
     """What multiplies C in each row, or None if nothing does."""
     if sample_weight is None and class_weight is None:
         return None
-    weights = np.ones(len(samples.X))
+    weights = np.ones(len(samples.codes))
     if sample_weight is not None:
         weights *= _checked(sample_weight, "sample_weight", len(weights))
     if class_weight is not None:

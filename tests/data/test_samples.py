@@ -124,3 +124,11 @@ def test_a_column_of_text_is_named(convert, dtype):
     frame = pd.DataFrame({"size": [1, 2], "colour": pd.Series(["red", "blue"], dtype=dtype)})
     with pytest.raises(InputError, match=r"'red' at row 0, column 1 \(colour\).*get_dummies"):
         convert(frame)
+
+
+def test_wide_sparse_rows_can_stay_sparse():
+    X = sparse.coo_array(([1, 2, 3], ([0, 0, 1], [5, 5, 10**9 - 1])), shape=(2, 10**9))
+    rows = as_samples(X, [0, 1], keep_sparse=True).X
+    assert (rows.format, rows.dtype, rows.data.tolist()) == ("csr", float, [3, 3])
+    with pytest.raises(InputError, match="as a dense array"):
+        as_samples(X, [0, 1])
