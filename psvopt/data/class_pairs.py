@@ -32,7 +32,7 @@ def class_pair(samples: Samples, codes: tuple[int, int]) -> ClassPair:
     """The two classes may be named in either order."""
     first, second = sorted(codes)
     if len(samples.classes) == 2:
-        numbers, X, is_second = np.arange(len(samples.X)), samples.X, samples.codes == second
+        numbers, X, is_second = np.arange(len(samples.codes)), samples.X, samples.codes == second
     else:
         numbers = np.flatnonzero((samples.codes == first) | (samples.codes == second))
         X, is_second = samples.X[numbers], samples.codes[numbers] == second

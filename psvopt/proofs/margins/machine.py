@@ -1,13 +1,18 @@
 """What every trainer returns: a model, and the multipliers that prove it optimal."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
-from psvopt._base.arrays import Floats, Ints, Matrix, dense
+from psvopt._base.arrays import Floats, Ints, Matrix, dense, slices
 from psvopt.data.kernels import Kernel
+from psvopt.data.polynomials import features
+
+Penalties: TypeAlias = Floats | float | None  # C times each row's weight; None for the hard margin
 
 _MOST_FOR_ROUGH = 5000  # larger coefficients would magnify five digits to a tenth of a margin
+_CELLS_AT_ONCE = 2**22
 
 
 @dataclass(frozen=True)
@@ -15,8 +20,8 @@ class Machine:
     """An SVM for two classes. `support` holds the sorted positions of its support vectors.
 
     `coefficients` are their multipliers times their signs. A machine scores by its `normal` if it
-    has one, and `vectors` then has no rows. The vectors, and so the intercept, are measured from
-    `origin`, which is zero where there is a normal.
+    has one, which lies in the space of `features`; `vectors` then has no rows, and `origin` is
+    zero. Otherwise the vectors, and so the intercept, are measured from `origin`.
     """
 
     kernel: Kernel
@@ -30,15 +35,20 @@ class Machine:
     objective: float = np.nan  # on all rows; NaN until it is checked
     gap: float = np.nan  # relative to the objective
 
-    def scores(self, X: Matrix, rough: bool = False) -> Floats:
+    def scores(self, X: Matrix, rough: bool = False, threads: int = 1) -> Floats:
         """The decision function, which is positive for the sign +1."""
-        if self.normal is not None:
-            return np.asarray(X @ self.normal + self.intercept)
-        X = dense(X) - self.origin
-        if self.kernel.name == "linear":
-            return X @ (self.vectors.T @ self.coefficients) + self.intercept
-        rough = rough and bool(np.linalg.norm(self.coefficients) < _MOST_FOR_ROUGH)
-        scores = np.full(len(X), self.intercept)
-        for part, block in self.kernel.blocks(X, self.vectors, rough):
-            scores[part] += block @ self.coefficients.astype(block.dtype, copy=False)
-        return scores
+        if self.normal is None:
+            rough = rough and bool(np.linalg.norm(self.coefficients) < _MOST_FOR_ROUGH)
+            sums = self.kernel.sums(
+                self.centred(X), self.vectors, self.coefficients, rough, threads
+            )
+        elif self.kernel.name == "linear":
+            sums = X @ self.normal
+        else:
+            sums = np.empty(X.shape[0])
+            for part in slices(len(sums), _CELLS_AT_ONCE // len(self.normal) + 1):
+                sums[part] = features(self.kernel, X[part]) @ self.normal
+        return sums + self.intercept
+
+    def centred(self, X: Matrix) -> Matrix:
+        return dense(X) - self.origin if self.origin.any() else X

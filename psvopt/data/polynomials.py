@@ -1,0 +1,52 @@
+"""The feature map of a polynomial kernel: monomials, scaled so that their products are its values.
+
+The constant is left out, since an SVM's intercept takes its place.
+"""
+
+from collections import Counter
+from itertools import combinations_with_replacement
+from math import comb, factorial, prod, sqrt
+
+import numpy as np
+
+from psvopt._base.arrays import Floats, Matrix, dense, slices
+from psvopt.data.kernels import Kernel
+from psvopt.errors import InputError
+
+_CELLS_AT_ONCE = 2**16
+
+
+def feature_count(kernel: Kernel, width: int) -> int:
+    if kernel.coef0 == 0:
+        return comb(width + kernel.degree - 1, kernel.degree)
+    return comb(width + kernel.degree, kernel.degree) - 1
+
+
+def features(kernel: Kernel, X: Matrix) -> Matrix:
+    """The rows in the space of a linear kernel, or of a fitted polynomial one with coef0 from 0."""
+    if kernel.name == "linear":
+        return X
+    rows, width = X.shape
+    # A monomial is `degree` factors, of which the last column stands for the constant.
+    terms = list(combinations_with_replacement(range(width + (kernel.coef0 != 0)), kernel.degree))
+    factors = np.array(terms[: feature_count(kernel, width)])
+    scales = np.array([sqrt(_orderings(term)) for term in terms[: len(factors)]])
+    mapped = np.empty((rows, len(factors)))
+    with np.errstate(all="ignore"):
+        for part in slices(rows, _CELLS_AT_ONCE // len(factors) + 1):
+            mapped[part] = _products(kernel, dense(X[part]), factors, scales).T
+    return mapped
+
+
+def _products(kernel: Kernel, X: Floats, factors: np.ndarray, scales: Floats) -> Floats:
+    columns = np.vstack([sqrt(float(kernel.gamma)) * X.T, np.full(len(X), sqrt(kernel.coef0))])
+    products: Floats = scales[:, None] * columns[factors[:, 0]]
+    for factor in factors.T[1:]:
+        products *= columns[factor]
+    if not np.isfinite(products).all():
+        raise InputError(f"{kernel.title} overflows on these rows: scale the features")
+    return products
+
+
+def _orderings(term: tuple[int, ...]) -> int:
+    return factorial(len(term)) // prod(map(factorial, Counter(term).values()))
