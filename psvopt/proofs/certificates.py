@@ -1,6 +1,6 @@
 """The three kinds of proof, and the outcome of checking one. docs/proofs.md gives the signs."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
 from typing import Any, ClassVar, TypeAlias
@@ -12,6 +12,17 @@ from psvopt._base.arrays import as_floats
 
 
 class Status(StrEnum):
+    """What was proved of a problem. Each member equals its name in lower case.
+
+    ``UNKNOWN`` means that nothing was proved.
+
+    Examples
+    --------
+    >>> import psvopt
+    >>> psvopt.Status.OPTIMAL == "optimal"
+    True
+    """
+
     OPTIMAL = "optimal"
     UNBOUNDED = "unbounded"
     INFEASIBLE = "infeasible"
@@ -35,7 +46,22 @@ class _Vectors:
 
 @dataclass(frozen=True, eq=False)
 class Optimal(_Vectors):
-    """A feasible point, and one dual a constraint: the optimum's slope in that row's bound."""
+    """The proof of an optimum.
+
+    Parameters
+    ----------
+    x : array_like of float or Fraction
+        A feasible point.
+    duals : array_like of float or Fraction
+        For each constraint, the slope of the optimal value in its bound.
+
+    Examples
+    --------
+    >>> import psvopt
+    >>> problem = psvopt.Problem(c=[1], A=[[2]], row_lower=[4])
+    >>> bool(psvopt.check(problem, psvopt.Optimal(x=[2], duals=[0.5])))
+    True
+    """
 
     x: NDArray[Any]
     duals: NDArray[Any]
@@ -44,7 +70,21 @@ class Optimal(_Vectors):
 
 @dataclass(frozen=True, eq=False)
 class Unbounded(_Vectors):
-    """A feasible point, and a direction that stays feasible and improves for ever."""
+    """The proof that the objective improves without end.
+
+    Parameters
+    ----------
+    x : array_like of float or Fraction
+        A feasible point.
+    ray : array_like of float or Fraction
+        A direction that stays feasible and improves the objective.
+
+    Examples
+    --------
+    >>> import psvopt
+    >>> bool(psvopt.check(psvopt.Problem(c=[-1], lower=0), psvopt.Unbounded(x=[0], ray=[1])))
+    True
+    """
 
     x: NDArray[Any]
     ray: NDArray[Any]
@@ -53,7 +93,20 @@ class Unbounded(_Vectors):
 
 @dataclass(frozen=True, eq=False)
 class Infeasible(_Vectors):
-    """Farkas multipliers: positive on a row's lower bound, negative on its upper bound."""
+    """The proof that no point meets the constraints.
+
+    Parameters
+    ----------
+    multipliers : array_like of float or Fraction
+        Farkas's weights of the rows: positive on a lower bound, negative on an upper bound.
+
+    Examples
+    --------
+    >>> import psvopt
+    >>> problem = psvopt.Problem(c=[0], A=[[1]], row_lower=[2], upper=1)
+    >>> bool(psvopt.check(problem, psvopt.Infeasible(multipliers=[1])))
+    True
+    """
 
     multipliers: NDArray[Any]
     status: ClassVar[Status] = Status.INFEASIBLE
@@ -64,9 +117,23 @@ Certificate: TypeAlias = Optimal | Unbounded | Infeasible
 
 @dataclass(frozen=True)
 class Verdict:
-    """True if a proof holds. If not, `reason` says where it fails.
+    """The outcome of a check. It is truthy if the proof holds.
 
-    `residual` is the largest violation that was met, relative to the size of its own terms.
+    Attributes
+    ----------
+    passed : bool
+        Whether the proof holds.
+    reason : str
+        Where it fails, if it does.
+    residual : float
+        The largest violation that was met, relative to the size of its own terms.
+
+    Examples
+    --------
+    >>> import psvopt
+    >>> verdict = psvopt.check(psvopt.Problem(c=[1], lower=0), psvopt.Optimal([-1], []))
+    >>> bool(verdict), verdict.reason
+    (False, 'a bound of column 0 (x[0]) is violated by 1')
     """
 
     passed: bool
@@ -86,7 +153,7 @@ class Refusal(Exception):
 
 
 def vectors_of(certificate: _Vectors) -> dict[str, NDArray[Any]]:
-    return {field.name: getattr(certificate, field.name) for field in fields(certificate)}
+    return dict(vars(certificate))
 
 
 def is_rational(certificate: Certificate) -> bool:

@@ -146,3 +146,76 @@ def test_the_exact_check_proves_convexity():
     nearly = Problem([0, 0], Q=[[1, 1], [1, 1 - 1e-15]])
     assert "semidefinite" in check(nearly, Optimal([0, 0], []), exact=True).reason
     assert check(Problem([0, 0], Q=[[1, 1], [1, 1]]), Optimal([0, 0], []), exact=True)
+
+
+def flat_lp(rng, exponent):
+    """An LP in short decimals, its certificate, and a direction along which nothing changes."""
+    A = rng.integers(-4, 5, (3, 5)).astype(float)
+    A[:, :3] = np.eye(3)
+    A[:, 4] = -A[:, :4].sum(axis=1)
+    x, y = rng.integers(1, 9, 5), rng.integers(1, 4, 3)
+    c, y = (np.array([float(f"{v:.0f}e{exponent}") for v in part]) for part in (A.T @ y, y))
+    return Problem(c, A, A @ x, None, 0), x, y, np.ones(5)
+
+
+@pytest.mark.parametrize("kind", ["plain", "capped", "curved", "constant", "maximised"])
+@pytest.mark.parametrize("exponent", [-12, 0, 9])
+def test_along_a_flat_direction_the_float_verdict_is_the_exact_one(kind, exponent):
+    rng = np.random.default_rng(0)
+    for distance in 10.0 ** np.arange(0, 16):
+        problem, x, y, flat = flat_lp(rng, exponent)
+        x = x + distance * flat
+        if kind == "capped":
+            problem = replace(problem, upper=[INF, INF, INF, INF, x[4]])
+        elif kind == "curved":
+            Q = np.zeros((6, 6))
+            Q[5, 5], x = problem.c[0], np.append(x, 1)
+            A = np.column_stack([problem.A, np.zeros(3)])
+            problem = Problem([*problem.c, -Q[5, 5]], A, problem.row_lower, None, 0, Q=Q)
+        elif kind == "constant":
+            problem = replace(problem, offset=10.0 ** (exponent + 9))
+        elif kind == "maximised":
+            problem, y = replace(problem, c=-problem.c, maximize=True), -y
+        for slack in (0, 0.5, 1e3, 1e6):
+            certificate = Optimal(x + slack * np.eye(len(x))[rng.integers(3)], y)
+            assert bool(check(problem, certificate, exact=True)) == (slack == 0)
+            assert bool(check(problem, certificate)) == (slack == 0), (distance, slack)
+
+
+@pytest.mark.parametrize("side", [1, 0])
+def test_a_slack_of_a_million_is_a_gap_however_far_out(side):
+    problem = Problem([1, -1], [[1, -1]], [side], lower=0)
+    verdict = check(problem, Optimal([1e15 + 1e6, 1e15], [1]))
+    assert not verdict
+    assert "duality gap is 1e+06" in verdict.reason
+
+
+def test_a_small_reduced_cost_counts_over_the_way_to_its_bound():
+    problem = Problem([1, -1 - 1e-10], [[1, -1]], [1], None, 0, [INF, 1e15])
+    assert "duality gap" in check(problem, Optimal([1, 0], [1])).reason
+
+
+def test_an_optimum_of_zero_may_be_missed_by_rounding():
+    problem = Problem([1, -1], [[1, -1], [0, 3]], [0, 1], [INF, 1])
+    assert check(problem, Optimal([np.nextafter(1 / 3, 1), 1 / 3], [1, 0]))
+
+
+@pytest.mark.parametrize("far", [1e10, 1e31, np.finfo(float).max])
+def test_a_bound_that_is_written_for_infinity_spoils_no_proof(far):
+    clash = Problem([0, 0], [[3, 3], [1, 1], [1, 0]], [9, -far, -far], [far, 2, far], -far, far)
+    assert check(clash, Infeasible([1 / 3, -1 - 2e-16, 0]))
+    assert not check(replace(clash, row_upper=[far, 3, far]), Infeasible([1 / 3, -1 - 2e-16, 0]))
+    thirds = Problem([1], [[3], [1]], [1, -far], far, -far, far)
+    assert check(thirds, Optimal([1 / 3], [1 / 3 + 1e-16, 0]))
+
+
+@pytest.mark.parametrize("store", [np.array, sparse.csr_array])
+def test_every_row_of_a_tall_problem_counts(store):
+    A = np.random.default_rng(0).uniform(0.1, 1, (30_000, 2))
+    sides, duals = np.zeros(len(A)), np.zeros(len(A))
+    A[[7, 20_000]], sides[[7, 20_000]], duals[[7, 20_000]] = np.eye(2), 1, 1
+    problem = Problem([1, 1], store(A), sides)
+    assert check(problem, Optimal([1, 1], duals))
+    assert "row 20000 " in check(problem, Optimal([1, 1.5], duals)).reason
+    sides[29_999] = A[29_999].sum() + 1e-8
+    assert "row 29999 " in check(replace(problem, row_lower=sides), Optimal([1, 1], duals)).reason

@@ -20,10 +20,38 @@ from psvopt.proofs.lp import floating
 def check(
     problem: Problem | Model, certificate: Certificate | None, exact: bool = False
 ) -> Verdict:
-    """Check a certificate with no solver. The verdict is truthy, or falsy with a `reason`.
+    """Check a certificate, with no solver.
 
-    The float check allows each residual 1e-9 of the size of its own terms. The exact check uses
-    rationals and allows nothing.
+    The float check allows each residual 1e-9 of the size of its own terms, and the duality gap
+    1e-6 of the objective. The exact check uses rationals and allows nothing.
+
+    Parameters
+    ----------
+    problem : Problem or Model
+        What the certificate is about.
+    certificate : Optimal, Unbounded, Infeasible or None
+        The claim, with the vectors that prove it.
+    exact : bool, default False
+        Check in rationals. A float stands for the shortest decimal that prints it.
+
+    Returns
+    -------
+    Verdict
+        Truthy if the proof holds, and otherwise falsy with a `reason`.
+
+    Raises
+    ------
+    InputError
+        If `problem` is no problem, or if `exact` is asked of one whose numbers were rounded.
+
+    Examples
+    --------
+    >>> import psvopt
+    >>> problem = psvopt.Problem(c=[1], A=[[2]], row_lower=[4])
+    >>> bool(psvopt.check(problem, psvopt.Optimal(x=[2], duals=[0.5])))
+    True
+    >>> psvopt.check(problem, psvopt.Optimal(x=[3], duals=[0.5])).reason
+    'row 0 (row[0]) has a dual, but is off its bound by 2'
     """
     problem = as_problem(problem)
     if not isinstance(certificate, Certificate):
@@ -66,7 +94,7 @@ def _require_well_formed(problem: Problem, certificate: Certificate) -> None:
 
 
 def _check_exactly(problem: Problem, certificate: Certificate) -> Verdict:
-    from psvopt.proofs.lp import exact
+    from psvopt.proofs.lp import exact  # FLINT is slow to import
 
     try:
         exact.require_proof(problem, certificate)
