@@ -1,96 +1,99 @@
-"""A problem written out as algebra, cut off where it is large."""
+"""Sums and limits written out as algebra, cut off where they are long."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from itertools import islice, pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, dense
+from psvopt._base.arrays import Floats, Matrix
 from psvopt._base.display import MOST_LINES, the_rest
-from psvopt.modeling.names import Names
-
-if TYPE_CHECKING:
-    from psvopt.modeling.problem import Problem
+from psvopt.modeling.names import Block, Names
 
 _MOST_TERMS = 6
 
 Term = tuple[float, str]
+Line = tuple[str, str]
 
 
-def algebra(problem: "Problem") -> list[tuple[str, str]]:
-    return [
-        ("maximise" if problem.maximize else "minimise", _objective(problem)),
-        *islice(_constraints(problem), MOST_LINES),
-        *the_rest(problem.shape[0], "constraints"),
-        *_bounds(problem),
-    ]
+def objective_text(c: Floats, Q: Matrix | None, offset: float, names: Names) -> str:
+    products = sparse.triu(sparse.csr_array((0, 0) if Q is None else Q), format="coo")
+    squares = (
+        (value / 2, f"{_column(names, i)}^2")
+        if i == j
+        else (value, f"{_column(names, i)} {_column(names, j)}")
+        for i, j, value in zip(*products.coords, products.data, strict=True)
+    )
+    linear, count = _row(c[None, :], 0, names)
+    return sum_text([*islice(squares, _MOST_TERMS), *linear], products.nnz + count, offset)
 
 
-def _objective(problem: "Problem") -> str:
-    squares, products = _products(problem)
-    linear, count = _linear(problem.c, problem.variables)
-    constant = [(problem.offset, "")] if problem.offset else []
-    return _sum([*squares, *linear, *constant], products + count + len(constant))
+def row_text(A: Matrix, i: int, lower: float, upper: float, names: Names) -> str:
+    return limited(lower, sum_text(*_row(A, i, names)), upper)
 
 
-def _constraints(problem: "Problem") -> Iterator[tuple[str, str]]:
-    for i, name in enumerate(problem.constraints):
-        body = _sum(*_linear(dense(problem.A[i : i + 1])[0], problem.variables))
-        yield f"{name}:", _between(problem.row_lower[i], body, problem.row_upper[i])
+def row_lines(A: Matrix, lower: Floats, upper: Floats, rows: Names, columns: Names) -> list[Line]:
+    own = np.arange(len(rows))[rows.shown]
+    lines = [(f"{rows[i]}:", row_text(A, i, lower[i], upper[i], columns)) for i in own[:MOST_LINES]]
+    return lines + the_rest(len(own), "constraints")
 
 
-def _bounds(problem: "Problem") -> list[tuple[str, str]]:
+def bound_lines(lower: Floats, upper: Floats, names: Names) -> list[Line]:
     """A line for each run of variables that have the same bounds."""
-    lower, upper, names = problem.lower, problem.upper, problem.variables
-    if not len(names):
+    own = np.arange(len(names))[names.shown]
+    if not len(own):
         return []
+    lower, upper = lower[own], upper[own]
     changes = np.flatnonzero((lower[1:] != lower[:-1]) | (upper[1:] != upper[:-1])) + 1
-    edges, lines = [0, *changes[:MOST_LINES].tolist(), len(names)], []
+    edges, lines = [0, *changes[:MOST_LINES].tolist(), len(own)], []
     for start, stop in islice(pairwise(edges), MOST_LINES):
-        run = [names[j] for j in range(start, stop)[:3]]
+        run = [names[j] for j in own[start:stop][:3]]
         if stop - start > 3:
-            run[1:] = "...", names[stop - 1]
-        lines.append(
-            ("" if start else "with", _between(lower[start], ", ".join(run), upper[start]))
-        )
+            run[1:] = "...", names[own[stop - 1]]
+        lines.append(("" if start else "with", limited(lower[start], ", ".join(run), upper[start])))
     return lines + the_rest(len(changes) + 1, "bounds")
 
 
-def _linear(coefficients: Floats, names: Names) -> tuple[list[Term], int]:
-    """The first few terms, and the count of all."""
-    used = np.flatnonzero(coefficients)
-    return [(coefficients[j], names[j]) for j in used[:_MOST_TERMS].tolist()], len(used)
+def entries_in(matrix: Matrix, i: int) -> tuple[list[int], list[float], int]:
+    """The columns and values of the first few nonzeros in a row, and the count of all."""
+    if sparse.issparse(matrix):
+        row = slice(*matrix.indptr[i : i + 2])
+        columns, values = matrix.indices[row], matrix.data[row]
+    else:
+        columns, values = np.arange(matrix.shape[1]), matrix[i]
+    used = np.flatnonzero(values)
+    first = used[np.argsort(columns[used])[:_MOST_TERMS]]
+    return columns[first].tolist(), values[first].tolist(), len(used)
 
 
-def _products(problem: "Problem") -> tuple[list[Term], int]:
-    if problem.Q is None:
-        return [], 0
-    names, (rows, columns, values) = (
-        problem.variables,
-        sparse.find(sparse.triu(sparse.csr_array(problem.Q))),
-    )
-    terms = [
-        (value / 2, f"{names[i]}^2") if i == j else (value, f"{names[i]} {names[j]}")
-        for i, j, value in islice(zip(rows, columns, values, strict=True), _MOST_TERMS)
-    ]
-    return terms, len(values)
+def written(block: Block, k: int) -> str:
+    """A variable's name, or for a helper what it stands for."""
+    return block.entry(k) if block.helper is None else block.helper.written(k)
 
 
-def _sum(terms: list[Term], count: int) -> str:
-    text = ""
-    for factor, name in terms[:_MOST_TERMS]:
+def sum_text(terms: Iterable[Term], count: int, constant: float = 0.0) -> str:
+    """The first few of `count` terms, and the constant."""
+    text, count = "", count + bool(constant)
+    for factor, name in [*terms, (constant, "")][: min(count, _MOST_TERMS)]:
         size = "" if name and abs(factor) == 1 else f"{abs(factor):.10g}"
         signs = (" + ", " - ") if text else ("", "-")
         text += signs[bool(factor < 0)] + f"{size} {name}".strip()
     return f"{text} + ... ({count:,} terms)" if count > _MOST_TERMS else text or "0"
 
 
-def _between(lower: float, body: str, upper: float) -> str:
+def limited(lower: float, body: str, upper: float) -> str:
     least, most = f"{lower + 0.0:.10g}", f"{upper + 0.0:.10g}"  # adding 0 turns -0 into 0
     if lower == upper:
         return f"{body} = {most}"
     if np.isinf(lower):
         return f"{body} free" if np.isinf(upper) else f"{body} <= {most}"
     return f"{body} >= {least}" if np.isinf(upper) else f"{least} <= {body} <= {most}"
+
+
+def _row(matrix: Matrix, i: int, names: Names) -> tuple[list[Term], int]:
+    columns, values, count = entries_in(matrix, i)
+    return [(value, _column(names, j)) for j, value in zip(columns, values, strict=True)], count
+
+
+def _column(names: Names, j: int) -> str:
+    return written(*names.block_at(j))

@@ -29,10 +29,8 @@ def is_semidefinite(Q: Matrix) -> bool:
 
 def _has_positive_pivots(matrix: Matrix) -> bool:
     """Elimination down the diagonal, which is Cholesky's test for a sparse matrix."""
-    from scipy.sparse.linalg import splu
-
     try:
-        factors = splu(
+        factors = sparse.linalg.splu(
             matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
         )
     except RuntimeError:

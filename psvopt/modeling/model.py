@@ -11,7 +11,6 @@ from scipy import sparse
 from psvopt._base.arrays import Floats, Matrix, as_floats, dense
 from psvopt._base.display import Displayed, Sheet, heading_of
 from psvopt.errors import InputError
-from psvopt.modeling.algebra import algebra
 from psvopt.modeling.expressions import (
     Columns,
     Constraint,
@@ -95,7 +94,10 @@ class Model(Displayed):
             maximize=self._maximize,
             name=self.name,
             variables=Names(columns.block for columns in self._starts),
-            constraints=Names(Block(name, *c.body.shape) for name, c in self._constraints.items()),
+            constraints=Names(
+                Block(name, len(c.body) if c.body.shape else None)
+                for name, c in self._constraints.items()
+            ),
         )
 
     def __repr__(self) -> str:
@@ -105,7 +107,7 @@ class Model(Displayed):
 
     def _sheet(self) -> Sheet:
         try:
-            return Sheet(heading_of(self), algebra(self.build()))
+            return Sheet(heading_of(self), self.build()._sheet().lines)
         except InputError as error:
             return Sheet(heading_of(self), [("invalid", str(error))])
 

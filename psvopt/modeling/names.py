@@ -1,27 +1,66 @@
 """The names of a problem's variables or constraints."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
-from typing import NamedTuple
+from functools import cached_property
+from itertools import pairwise, product
+from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from psvopt._base.arrays import Floats, Ints
 from psvopt.errors import InputError
+from psvopt.modeling.axes import Axes, presented, shape_of, subscript, texts_of
 
 
 class Block(NamedTuple):
-    """A named run of variables or constraints. A scalar has no size."""
+    """A named run of variables or constraints. A scalar has no size, and a vector needs no axes."""
 
     name: str
     size: int | None = None
+    axes: Axes = ()
+    entries: Ints | None = None  # those that are left, where some were removed
+    helper: Any = None  # for a block that psvopt added, what it stands for
 
     @property
     def length(self) -> int:
         return 1 if self.size is None else self.size
 
+    @property
+    def all_axes(self) -> Axes:
+        return self.axes or (() if self.size is None else (self.size,))
+
+    def entry(self, k: int) -> str:
+        if self.size is None:
+            return self.name
+        k = k if self.entries is None else int(self.entries[k])
+        return f"{self.name}[{subscript(self.axes, k) if self.axes else k}]"
+
+    def all_entries(self) -> list[str]:
+        if self.size is None or self.entries is not None:
+            return [self.entry(k) for k in range(self.length)]
+        subscripts = map(",".join, product(*map(texts_of, self.all_axes)))
+        return [f"{self.name}[{text}]" for text in subscripts]
+
+
+class _One:
+    """What a helper column stands for that is fixed at 1, to carry the constants of rows."""
+
+    def written(self, k: int) -> str:
+        return ""
+
+
+ONE = Block("(one)", helper=_One())
+
 
 class Names:
-    """Blocks laid end to end. Entry 2 of the block ``x`` is called ``x[2]``."""
+    """The name of each variable, or of each constraint, of a problem.
+
+    It is a sequence of texts, held as blocks laid end to end. Entry 2 of the block ``x`` is called
+    ``x[2]``, and an entry of a block with labels is called like ``ship[Leeds,York]``.
+    """
 
     def __init__(self, blocks: Iterable[Block | str]) -> None:
         self.blocks = tuple(b if isinstance(b, Block) else Block(str(b)) for b in blocks)
@@ -36,18 +75,28 @@ class Names:
         return self._starts[-1]
 
     def __getitem__(self, position: int) -> str:
-        position = range(len(self))[position]
-        number = bisect_right(self._starts, position) - 1
-        name, size = self.blocks[number]
-        return name if size is None else f"{name}[{position - self._starts[number]}]"
+        block, k = self.block_at(position)
+        return block.entry(k)
 
     def __iter__(self) -> Iterator[str]:
-        for name, size in self.blocks:
-            yield from [name] if size is None else (f"{name}[{i}]" for i in range(size))
+        for block in self.blocks:
+            yield from block.all_entries()
 
     def __repr__(self) -> str:
-        shown = [name if size is None else f"{name}[{size}]" for name, size in self.blocks[:6]]
+        shown = [b.name if b.size is None else f"{b.name}[{b.size}]" for b in self.blocks[:6]]
         return f"Names({', '.join(shown)}{', ...' if len(self.blocks) > 6 else ''})"
+
+    @cached_property
+    def shown(self) -> slice | Ints:
+        """Picks the user's own entries from a vector, and leaves out the helpers."""
+        own = [block.helper is None for block in self.blocks]
+        return slice(None) if all(own) else np.flatnonzero(np.repeat(own, np.diff(self._starts)))
+
+    def block_at(self, position: int) -> tuple[Block, int]:
+        """The block that holds a position, and the place within it."""
+        position = range(len(self))[position]
+        number = bisect_right(self._starts, position) - 1
+        return self.blocks[number], position - self._starts[number]
 
     def locate(self, name: str) -> int | slice:
         """Where a block, or one entry such as ``x[2]``, lies."""
@@ -55,10 +104,81 @@ class Names:
             number = self._numbers[name]
             start, stop = self._starts[number : number + 2]
             return start if self.blocks[number].size is None else slice(start, stop)
-        entry = re.fullmatch(r"(.*)\[(\d+)\]", name)
-        if entry and entry[1] in self._numbers:
-            number = self._numbers[entry[1]]
-            if int(entry[2]) < (self.blocks[number].size or 0):
-                return self._starts[number] + int(entry[2])
-        close = get_close_matches(name, self._numbers, cutoff=0)
+        known: Iterable[str] = (block.name for block in self.blocks if block.helper is None)
+        for stem in (name[:at] for at, sign in enumerate(name) if sign == "["):
+            if stem in self._numbers:
+                number = self._numbers[stem]
+                k = self._place_in(self.blocks[number], name)
+                if k is not None:
+                    return self._starts[number] + k
+                known = self._places.get(stem, known)
+        close = get_close_matches(name, known, cutoff=0)
         raise KeyError(f"nothing is named {name!r}; the closest names are {close}")
+
+    def part(self, vector: Floats, name: str) -> Any:
+        """The entries of a vector that have this name, in their block's shape and labels."""
+        where = self.locate(name)
+        if not isinstance(where, slice):
+            return float(vector[where])
+        block = self.blocks[self._numbers[name]]
+        return presented(vector[where], block.all_axes, block.entries)
+
+    def by_name(self, vector: Floats) -> dict[str, float]:
+        """The user's own entries of a vector."""
+        names = (name for b in self.blocks if b.helper is None for name in b.all_entries())
+        return dict(zip(names, (vector[self.shown] + 0.0).tolist(), strict=True))
+
+    def extended(self, count: int, name: str | None = None, *, stem: str = "row") -> "Names":
+        """With more entries at the end: a block of that name, or else numbered on from `stem`."""
+        if name is not None:
+            return Names([*self.blocks, Block(name, count, (count,))])
+        while self.blocks:
+            *before, last = self.blocks
+            if last.name == stem and (grown := _grown(last, count)):
+                return Names([*before, grown])
+            if not any(it == stem or it.startswith(f"{stem}[") for it in self._numbers):
+                break
+            stem += "_"
+        return Names([*self.blocks, Block(stem, count)])
+
+    def without(self, positions: ArrayLike) -> "Names":
+        """The entries that are left keep their names."""
+        stays = np.ones(len(self), bool)
+        stays[np.asarray(positions, dtype=int)] = False
+        flags, blocks = stays.tolist(), []
+        for block, (start, stop) in zip(self.blocks, pairwise(self._starts), strict=True):
+            if all(flags[start:stop]):
+                blocks.append(block)
+            elif block.size is not None:
+                entries = np.arange(block.size) if block.entries is None else block.entries
+                entries = entries[stays[start:stop]]
+                blocks.append(
+                    block._replace(size=len(entries), axes=block.all_axes, entries=entries)
+                )
+        return Names(blocks)
+
+    @cached_property
+    def _places(self) -> dict[str, dict[str, int]]:
+        """For each block whose entries have been asked for by name, where they lie."""
+        return {}
+
+    def _place_in(self, block: Block, name: str) -> int | None:
+        if block.entries is None and block.all_axes == (block.size,):
+            digits = name[len(block.name) + 1 : -1]
+            fits = name.endswith("]") and digits.isdecimal() and int(digits) < block.length
+            return int(digits) if fits else None
+        if block.name not in self._places:
+            self._places[block.name] = {text: k for k, text in enumerate(block.all_entries())}
+        places = self._places[block.name]
+        return places.get(name, places.get(name.replace(", ", ",")))
+
+
+def _grown(block: Block, count: int) -> Block | None:
+    """A numbered block that goes on counting. One that a model declared keeps its shape."""
+    if block.size is not None and not block.axes:
+        return Block(block.name, block.size + count)
+    if block.entries is None or block.axes != shape_of(block.axes)[:1]:
+        return None
+    top = int(block.axes[0])
+    entries = np.append(block.entries, np.arange(top, top + count))
+    return Block(block.name, len(entries), (top + count,), entries)

@@ -1,9 +1,8 @@
 """The frozen, validated arrays of an LP or a convex QP."""
 
-import copy
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,19 +10,62 @@ from scipy import sparse
 
 from psvopt._base.arrays import Floats, Matrix, as_floats, as_matrix, first_non_finite
 from psvopt._base.display import Displayed, Sheet, heading_of
+from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
-from psvopt.modeling.algebra import algebra
+from psvopt.modeling.algebra import bound_lines, objective_text, row_lines
 from psvopt.modeling.convexity import is_semidefinite
 from psvopt.modeling.names import Block, Names
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Problem(Displayed):
-    """Optimise ``c.x + x'Qx/2 + offset`` with ``row_lower <= Ax <= row_upper`` and
-    ``lower <= x <= upper``.
+    """An LP or a convex QP, as frozen arrays.
 
-    A bound that is left out is infinite, and a single number stands for every entry. `A` and `Q`
-    stay dense or sparse, as given. `variables` and `constraints` name the columns and rows.
+    Optimise ``c.x + x'Qx/2 + offset`` with ``row_lower <= Ax <= row_upper`` and
+    ``lower <= x <= upper``. Each parameter is kept as a read-only attribute of the same name.
+
+    Parameters
+    ----------
+    c : array_like of shape (n,)
+        The costs.
+    A : array_like or sparse matrix of shape (m, n), optional
+        The constraints' coefficients. It stays dense or sparse, as given.
+    row_lower, row_upper : float or array_like of shape (m,), optional
+        The limits of ``Ax``. One that is left out is infinite.
+    lower, upper : float or array_like of shape (n,), optional
+        The variables' bounds. One that is left out is infinite, so variables are free by default.
+    Q : array_like or sparse matrix of shape (n, n), optional
+        Symmetric, and positive semidefinite to minimise or negative semidefinite to maximise.
+    offset : float, default 0.0
+        The objective's constant.
+    maximize : bool, default False
+        The objective's sense.
+    name : str, default ""
+        Shown when the problem is printed or written.
+    variables, constraints : iterable of str, optional
+        A name for each column and row. The defaults are ``x[0]``... and ``row[0]``...
+
+    Attributes
+    ----------
+    rounded : str or None
+        Names the first number that was changed on its way into a float, such as
+        ``Fraction(1, 3)``. An exact proof of such a problem is refused.
+
+    Raises
+    ------
+    InputError
+        For a NaN, a wrong shape, a name used twice, or a `Q` that is not symmetric or not convex.
+
+    Examples
+    --------
+    >>> problem = psvopt.Problem(c=[1, 2], A=[[1, 1]], row_lower=3, lower=0)
+    >>> print(problem)
+    Problem: minimise, LP, 2 variables, 1 constraints
+      minimise  x[0] + 2 x[1]
+      row[0]:   x[0] + x[1] >= 3
+      with      x[0], x[1] >= 0
+    >>> psvopt.solve(problem).objective
+    3.0
     """
 
     c: Floats
@@ -38,6 +80,7 @@ class Problem(Displayed):
     name: str
     variables: Names
     constraints: Names
+    rounded = cast("str | None", None)  # no field, so that `dataclasses.replace` still works
 
     def __init__(
         self,
@@ -76,7 +119,9 @@ class Problem(Displayed):
         }
         vars(self).update({key: _frozen(array) for key, array in fields.items()})
         vars(self).update(offset=float(offset), maximize=bool(maximize), name=str(name))
-        vars(self).update(variables=columns, constraints=rows)
+        given = (c, A, row_lower, row_upper, lower, upper, Q, offset)
+        rounded = next(filter(None, map(first_rounded, given, [*fields, "offset"])), None)
+        vars(self).update(variables=columns, constraints=rows, rounded=rounded)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -89,14 +134,43 @@ class Problem(Displayed):
         return -1 if self.maximize else 1
 
     def objective(self, x: Floats) -> float:
+        """The objective's value at a point.
+
+        Parameters
+        ----------
+        x : ndarray
+            One value for each column.
+
+        Returns
+        -------
+        float
+        """
         curvature = 0.0 if self.Q is None else x @ (self.Q @ x) / 2
         return float(self.c @ x + curvature + self.offset)
 
     def gradient(self, x: Floats) -> Floats:
+        """The objective's gradient at a point.
+
+        Parameters
+        ----------
+        x : ndarray
+            One value for each column.
+
+        Returns
+        -------
+        ndarray
+            ``c + Qx``.
+        """
         return self.c if self.Q is None else self.c + self.Q @ x
 
     def _sheet(self) -> Sheet:
-        return Sheet(heading_of(self), algebra(self))
+        columns, sense = self.variables, "maximise" if self.maximize else "minimise"
+        lines = [
+            (sense, objective_text(self.c, self.Q, self.offset, columns)),
+            *row_lines(self.A, self.row_lower, self.row_upper, self.constraints, columns),
+            *bound_lines(self.lower, self.upper, columns),
+        ]
+        return Sheet(heading_of(self), lines)
 
     def __repr__(self) -> str:
         return (
@@ -108,8 +182,8 @@ class Problem(Displayed):
 
 def altered(problem: Problem, **changes: Any) -> Problem:
     """A copy with some fields replaced. It is not validated: the caller keeps it valid."""
-    result = copy.copy(problem)
-    vars(result).update(changes)
+    result = object.__new__(type(problem))
+    vars(result).update(vars(problem), **changes)
     return result
 
 
@@ -143,14 +217,16 @@ def _require_finite(values: Matrix, what: str, *axes: Names) -> None:
 
 
 def _bounds(given: ArrayLike | None, what: str, names: Names, absent: float) -> Floats:
-    bounds = as_floats(absent if given is None else given, what)
+    if given is None:
+        return np.full(len(names), absent)
+    bounds = as_floats(given, what)
     if bounds.ndim == 0:
         bounds = np.full(len(names), bounds)
     if bounds.shape != (len(names),):
         raise InputError(f"{what} has shape {bounds.shape}, but {len(names)} entries are needed")
-    bad = np.isnan(bounds) | (bounds == -absent)
-    if bad.any():
-        i = int(bad.argmax())
+    valid = bounds < np.inf if absent < 0 else bounds > -np.inf
+    if not valid.all():
+        i = int(valid.argmin())
         value = "NaN" if np.isnan(bounds[i]) else f"{bounds[i]:+}inity"
         kind = "row" if what.startswith("row") else "column"
         raise InputError(f"{what} has {value} at {kind} {i} ({names[i]})")

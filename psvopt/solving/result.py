@@ -10,7 +10,7 @@ import numpy as np
 from psvopt._base.arrays import Floats
 from psvopt._base.display import MOST_LINES, Displayed, Sheet, heading_of, the_rest
 from psvopt.backends import Backend
-from psvopt.errors import UnprovedError
+from psvopt.errors import InputError, UnprovedError
 from psvopt.modeling.expressions import Expression, Quadratic, evaluate
 from psvopt.modeling.names import Names
 from psvopt.modeling.problem import Problem
@@ -27,6 +27,12 @@ from psvopt.proofs.files import models
 from psvopt.solving.attempt import Attempt
 from psvopt.solving.conflicts import Conflict, find_conflict
 
+_VECTORS = {
+    "values": "variables",
+    "reduced_costs": "variables",
+    "duals": "constraints",
+    "slacks": "constraints",
+}
 _MOST_LINES = 50
 _MOST_CANCELLATION = 1e6  # beyond it, the objective is added up in rationals
 
@@ -43,6 +49,7 @@ class Result(Displayed):
     residual: float | None
     attempts: tuple[Attempt, ...]
     _asked: str | Backend = field(default="auto")
+    link: Any = field(default=None, kw_only=True)
 
     @property
     def status(self) -> Status:
@@ -56,7 +63,7 @@ class Result(Displayed):
     @cached_property
     def x(self) -> Floats | None:
         """The optimum, or the point from which the ray of an unbounded problem starts."""
-        return getattr(self._in_floats, "x", None)
+        return _shown(getattr(self._in_floats, "x", None), self.problem.variables)
 
     @cached_property
     def objective(self) -> float | None:
@@ -86,29 +93,109 @@ class Result(Displayed):
     @property
     def duals(self) -> Floats | None:
         """For each constraint, the slope of the optimal value in its bound."""
-        return getattr(self._in_floats, "duals", None)
+        return _shown(self._whole("duals"), self.problem.constraints)
 
-    @cached_property
+    @property
     def reduced_costs(self) -> Floats | None:
         """For each variable, the slope of the optimal value in its bound."""
-        if self.x is None or self.duals is None:
-            return None
-        return self.problem.gradient(self.x) - self.problem.A.T @ self.duals
+        return _shown(self._whole("reduced_costs"), self.problem.variables)
+
+    @property
+    def slacks(self) -> Floats | None:
+        """For each constraint, how far it is from the nearer of its limits at `x`."""
+        return _shown(self._whole("slacks"), self.problem.constraints)
 
     def __getitem__(self, key: Any) -> Any:
-        x = self._present(self.x, "values")
+        x, names = self._present("values"), self.problem.variables
         if isinstance(key, Expression | Quadratic):
-            return evaluate(key, lambda name: _named(x, self.problem.variables, name))
-        return _named(x, self.problem.variables, key)
+            return evaluate(key, lambda name: x[names.locate(name)])
+        if self.link and self.link.owns(key):
+            return self.link.value(key, x)
+        return self._part(x, key, names)
 
     def dual(self, constraint: Any) -> Any:
-        """The duals of a block of constraints, or of one such as ``"capacity[2]"``."""
-        return _named(self._present(self.duals, "duals"), self.problem.constraints, constraint)
+        """The slopes of the optimal value in the limits of a constraint.
+
+        Parameters
+        ----------
+        constraint : str or Pyomo constraint
+            A block's name, or one entry's such as ``"capacity[2]"``.
+
+        Returns
+        -------
+        float, ndarray, Series, DataFrame or dict
+            In the block's shape, with its labels. An indexed Pyomo component gives a dict.
+
+        Raises
+        ------
+        UnprovedError
+            If the status is not ``optimal``.
+        KeyError
+            If nothing has that name.
+        """
+        return self._part(self._present("duals"), constraint, self.problem.constraints)
+
+    def slack(self, constraint: Any) -> Any:
+        """How far a constraint is from the nearer of its limits. It is 0 where it binds.
+
+        Parameters
+        ----------
+        constraint : str or Pyomo constraint
+            As for `dual`.
+
+        Returns
+        -------
+        float, ndarray, Series, DataFrame or dict
+            As from `dual`.
+
+        Raises
+        ------
+        UnprovedError
+            If there is no point `x`.
+        KeyError
+            If nothing has that name.
+        """
+        return self._part(self._present("slacks"), constraint, self.problem.constraints)
 
     def reduced_cost(self, variable: Any) -> Any:
-        """The reduced costs of a variable, or of a name such as ``"x[2]"``."""
-        costs = self._present(self.reduced_costs, "reduced costs")
-        return _named(costs, self.problem.variables, variable)
+        """The slopes of the optimal value in the bounds of a variable.
+
+        Parameters
+        ----------
+        variable : Variable, str or Pyomo variable
+            A whole variable or its name, or one entry's name such as ``"x[2]"``.
+
+        Returns
+        -------
+        float, ndarray, Series, DataFrame or dict
+            As from `dual`.
+
+        Raises
+        ------
+        UnprovedError
+            If the status is not ``optimal``.
+        KeyError
+            If nothing has that name.
+        """
+        return self._part(self._present("reduced_costs"), variable, self.problem.variables)
+
+    def by_name(self, what: str = "values") -> dict[str, float] | None:
+        """One of the answer's vectors, with the name of each entry.
+
+        Parameters
+        ----------
+        what : {"values", "reduced_costs", "duals", "slacks"}, default "values"
+            Which vector.
+
+        Returns
+        -------
+        dict or None
+            None if the answer has no such vector.
+        """
+        if what not in _VECTORS:
+            raise InputError(f"what must be one of {', '.join(_VECTORS)}, not {what!r}")
+        vector, names = self._whole(what), getattr(self.problem, _VECTORS[what])
+        return None if vector is None else names.by_name(vector)
 
     @cached_property
     def conflict(self) -> Conflict | None:
@@ -172,18 +259,45 @@ class Result(Displayed):
     def _in_floats(self) -> Certificate | None:
         return None if self.certificate is None else rounded(self.certificate)
 
-    def _present(self, vector: Floats | None, what: str) -> Floats:
+    @cached_property
+    def _reduced_costs(self) -> Floats | None:
+        proof, problem = self._in_floats, self.problem
+        if not isinstance(proof, Optimal):
+            return None
+        return problem.gradient(proof.x) - problem.A.T @ proof.duals
+
+    @cached_property
+    def _slacks(self) -> Floats | None:
+        x, problem = self._whole("values"), self.problem
+        if x is None:
+            return None
+        activity = problem.A @ x
+        return np.minimum(activity - problem.row_lower, problem.row_upper - activity).clip(min=0)
+
+    def _whole(self, what: str) -> Floats | None:
+        """One of the vectors, with its entries for helper variables and their rows."""
+        if what in ("values", "duals"):
+            return getattr(self._in_floats, "x" if what == "values" else what, None)
+        return self._slacks if what == "slacks" else self._reduced_costs
+
+    def _present(self, what: str) -> Floats:
+        vector = self._whole(what)
         if vector is None:
-            raise UnprovedError(f"there are no {what}: the status is {self.status}")
+            raise UnprovedError(
+                f"there are no {what.replace('_', ' ')}: the status is {self.status}"
+            )
         return vector
 
+    def _part(self, vector: Floats, key: Any, names: Names) -> Any:
+        if self.link and self.link.owns(key):
+            return self.link.part(vector, key, names)
+        if hasattr(key, "is_indexed") and key.is_indexed():  # of another Pyomo model
+            return {index: self._part(vector, part, names) for index, part in key.items()}
+        name = key if isinstance(key, str) else getattr(key, "name", None)
+        if not isinstance(name, str):
+            raise KeyError(f"a name, or a whole variable, is needed, not {key!r}")
+        return names.part(vector, name)
 
-def _named(vector: Floats, names: Names, key: Any) -> Any:
-    """The entries for a name, a variable of ours, or a part of a Pyomo model."""
-    if hasattr(key, "is_indexed") and key.is_indexed():
-        return {index: _named(vector, names, part) for index, part in key.items()}
-    name = key if isinstance(key, str) else getattr(key, "name", None)
-    if not isinstance(name, str):
-        raise KeyError(f"a name, or a whole variable, is needed, not {key!r}")
-    where = names.locate(name)
-    return vector[where] if isinstance(where, slice) else float(vector[where])
+
+def _shown(vector: Floats | None, names: Names) -> Floats | None:
+    return None if vector is None else vector[names.shown]

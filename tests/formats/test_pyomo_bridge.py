@@ -102,15 +102,42 @@ def test_blocks_indices_parameters_and_named_expressions(m):
     assert link.constraints[1] is site.cap
 
 
-def test_a_fixed_variable_is_a_constant(m):
+def test_a_fixed_variable_is_a_column_where_it_enters_linearly(m):
     m.switch = pyo.Var(domain=pyo.Binary)
     m.switch.fix(1)
     m.y.fix(3)
     m.row = pyo.Constraint(expr=m.y * m.x + m.switch <= 7)
     m.broken = pyo.Constraint(expr=m.y <= 2)
     m.cost = pyo.Objective(expr=m.x + m.y**3)
-    expected = Problem([1], [[3], [0]], row_upper=[6, -1], lower=0, upper=4, offset=27)
+    A = [[3, 0, 1], [0, 1, 0]]
+    expected = Problem([1, 0, 0], A, None, [7, 2], [0, 3, 1], [4, 3, 1], offset=27)
     assert_same_numbers(from_pyomo(m), expected)
+
+
+def test_a_fixed_variable_does_not_spoil_convexity(m):
+    m.y.fix(2)
+    m.cost = pyo.Objective(expr=(m.x + m.y) * m.x - m.y**2)
+    assert_same_numbers(from_pyomo(m), Problem([2], lower=0, upper=4, Q=[[2]], offset=-4))
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda m: -(m.x - 2 * (m.y / 4 - 1)) * m.p + pyo.sqrt(m.p) * m.y,
+        lambda m: (m.x + m.p) ** 1 + m.y**0 + m.p**-2 * m.x + 2**m.p,
+        lambda m: pyo.Expr_if(m.p >= 1, m.x * m.p, m.y) + pyo.Expr_if(m.q >= 9, m.x**3, 1),
+        lambda m: pyo.sin(m.x) * (m.p - 3) + m.x * m.y - m.y * m.x + m.x / (m.q + 1),
+        lambda m: m.q * (m.x - m.y + m.p) ** 2 + m.q * m.q * m.x + abs(m.q - 7),
+    ],
+)
+def test_an_expression_has_the_value_that_pyomo_gives_it(m, formula):
+    m.p, m.q = pyo.Param(initialize=3, mutable=True), pyo.Var()
+    m.q.fix(0.7)
+    m.cost = pyo.Objective(expr=formula(m))
+    link = link_from_pyomo(m)
+    for m.x.value, m.y.value in np.random.default_rng(0).random((6, 2)):
+        point = np.array([variable.value for variable in link.variables])
+        assert link.problem.objective(point) == pytest.approx(pyo.value(m.cost))
 
 
 def test_deactivated_parts_are_left_out_but_for_variables_in_use(m):

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pyomo.environ as pyo
 import pytest
 from pyomo.contrib.solver.common.factory import SolverFactory
@@ -128,3 +129,85 @@ def test_a_nonlinear_model_is_refused(m):
     m.bent = pyo.Constraint(expr=pyo.sin(m.x["a"]) <= 1)
     with pytest.raises(psvopt.InputError, match="'bent'"):
         pyo.SolverFactory("psvopt").solve(m)
+
+
+@pytest.mark.parametrize("keyword", ["timelimit", "time_limit"])
+def test_no_limit_in_the_call_leaves_the_one_in_the_options(m, keyword):
+    solver = pyo.SolverFactory("psvopt")
+    solver.options["time_limit"] = 0
+    assert solver.solve(m, **{keyword: None}).solver.termination_condition == "maxTimeLimit"
+
+
+def test_slacks_go_by_component(m):
+    result = psvopt.solve(m)
+    assert (result.slack(m.cap), result.slack(m.spare)) == (0, {1: 2})
+
+
+def fixed_at(value):
+    variable = pyo.Var(initialize=value)
+    variable.construct()
+    variable.fix()
+    return variable
+
+
+def changeable(value):
+    return pyo.Param(initialize=value, mutable=True)
+
+
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize("given", [fixed_at, changeable])
+@pytest.mark.parametrize(
+    ("row", "status"),
+    [
+        (lambda m: m.a + m.b + 0 * m.x == 0.3, "optimal"),
+        (lambda m: m.a + m.b + m.x <= 0.3, "optimal"),
+        (lambda m: m.a + m.b - m.c - m.d + m.x == 0, "optimal"),
+        (lambda m: m.x + 3 * m.a <= 0.3, "optimal"),
+        (lambda m: (m.a + m.b, 0.3 - m.x, 1), "optimal"),
+        (lambda m: m.x + 0.1 + 0.2 <= 0.3, "optimal"),
+        (lambda m: m.a + m.b + m.x <= 0.2999999, "infeasible"),
+    ],
+)
+def test_constants_count_as_they_were_typed(row, status, given, exact):
+    m = pyo.ConcreteModel()
+    m.x = pyo.Var(bounds=(0, None))
+    m.a, m.b, m.c, m.d = map(given, (0.1, 0.2, 0.1, 0.2))
+    m.row = pyo.Constraint(expr=row(m))
+    assert psvopt.solve(m, exact=exact).status == status
+
+
+@pytest.mark.parametrize("given", [fixed_at, changeable])
+def test_an_optimum_that_is_put_back_in_is_still_feasible(given):
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        A = rng.normal(size=(3, 6))
+        b = A @ rng.random(6)
+        x = psvopt.solve(psvopt.Problem(rng.random(6), A, b, b, lower=0)).x
+        m = pyo.ConcreteModel()
+        parts = list(map(given, x.tolist()))
+        for j, part in enumerate(parts):
+            m.add_component(f"x{j}", part)
+        m.spare = pyo.Var(bounds=(0, 0))
+        rows = [sum(map(lambda a, v: a * v, row, parts)) + m.spare for row in A.tolist()]
+        m.rows = pyo.Constraint(
+            range(3), rule=dict(enumerate(map(lambda r, s: r == s, rows, b.tolist())))
+        )
+        result = psvopt.solve(m)
+        assert result.status == "optimal"
+        assert len(result.x) == (7 if given is fixed_at else 1)
+
+
+@pytest.mark.parametrize(
+    ("row", "named"),
+    [
+        (lambda x: (x + x) / 3 >= 1, "2/3"),
+        (lambda x: x >= 2**53 + 1, "9007199254740993"),
+        (lambda x: x - 1e-20 >= 1, "constants of 'row'"),
+    ],
+)
+def test_what_floats_cannot_hold_is_remembered(row, named):
+    m = pyo.ConcreteModel()
+    m.x = pyo.Var()
+    m.row = pyo.Constraint(expr=row(m.x))
+    assert named in psvopt.from_pyomo(m).rounded
+    assert psvopt.solve(m).status == "optimal"

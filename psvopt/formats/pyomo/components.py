@@ -69,7 +69,7 @@ def _require_continuous(variable: Any, relax: bool) -> None:
     if variable.ctype is not pyo.Var:
         kind = variable.ctype.__name__
         raise InputError(f"{variable.name!r} is a {kind}: transform the model to an algebraic one")
-    if not (relax or variable.is_continuous()):
+    if not (relax or variable.fixed or variable.is_continuous()):
         kind = "integer" if variable.is_integer() else "not continuous"
         raise InputError(
             f"the variable {variable.name!r} is {kind} (its domain is {variable.domain}), and"

@@ -1,8 +1,16 @@
 """The correspondence between a problem and a Pyomo model."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+import pyomo.environ as pyo
+from pyomo.core.expr import identify_variables, replace_expressions
+
+from psvopt._base.arrays import Floats
+from psvopt.formats.pyomo.loading import Loader
+from psvopt.modeling.names import Names
 from psvopt.modeling.problem import Problem
 
 
@@ -11,6 +19,7 @@ class Link:
     """Column j of `problem` is ``variables[j]`` of `model`, and row i is ``constraints[i]``.
 
     A row is its constraint's body, with any constant moved to the bounds, so their duals agree.
+    Components are matched by identity, since one may go by several names.
     """
 
     problem: Problem
@@ -18,3 +27,69 @@ class Link:
     variables: list[Any]
     constraints: list[Any]
     objective: Any | None
+    fixed: frozenset[int] = frozenset()  # the columns of fixed variables
+
+    def owns(self, key: Any) -> bool:
+        """False for a name, and for a component of another model, which can only go by its name."""
+        if not hasattr(key, "is_component_type"):
+            return False
+        if id(key) in self._positions or not key.is_component_type():
+            return True
+        return key.model() is self.model.model()
+
+    def value(self, key: Any, x: Floats) -> Any:
+        """Of a variable, an objective or an expression."""
+        if key.is_component_type() and key.is_indexed():
+            return {index: self.value(member, x) for index, member in key.items()}
+        columns, expression = self._positions, key.expr if key.is_named_expression_type() else key
+        variables = [v for v in identify_variables(expression) if id(v) in columns]
+        values = {id(variable): float(x[columns[id(variable)]]) for variable in variables}
+        return pyo.value(replace_expressions(expression, values), exception=False)
+
+    def part(self, vector: Floats, key: Any, names: Names) -> Any:
+        """The entries for a component, in a vector that runs along `names`."""
+        kind = pyo.Var if names is self.problem.variables else pyo.Constraint
+        if getattr(key, "ctype", None) is not kind:
+            raise KeyError(f"a {kind.__name__} is needed, not {key}")
+        at, fixed = self._positions, self.fixed if kind is pyo.Var else ()
+        members = key.items() if key.is_indexed() else [(None, key)]
+        places = {i: at[id(it)] for i, it in members if id(it) in at and at[id(it)] not in fixed}
+        if key.is_indexed():
+            return {index: float(vector[place]) for index, place in places.items()}
+        if not places:
+            raise KeyError(f"{key.name} was fixed or deactivated, so it was not solved for")
+        return float(vector[places[None]])
+
+    def loader(self, optimum: Any) -> Loader:
+        """For anything that has the `x`, `duals` and `reduced_costs` of an optimum."""
+        free = [j for j in range(len(self.variables)) if j not in self.fixed]
+        return Loader(
+            self.model,
+            [self.variables[j] for j in free],
+            self._keeping_idle_values(optimum.x)[free],
+            optimum.reduced_costs[free],
+            self.constraints,
+            optimum.duals,
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Identities do not outlive a copy."""
+        return {name: value for name, value in vars(self).items() if name != "_positions"}
+
+    @cached_property
+    def _positions(self) -> dict[int, int]:
+        groups = self.variables, self.constraints
+        return {id(member): at for members in groups for at, member in enumerate(members)}
+
+    def _keeping_idle_values(self, x: Floats) -> Floats:
+        """Any value within its bounds suits a variable that nothing uses, so it keeps its own."""
+        problem = self.problem
+        used = (problem.c != 0) | ((problem.A != 0).sum(axis=0) > 0)
+        if problem.Q is not None:
+            used |= (problem.Q != 0).sum(axis=0) > 0
+        values = x.copy()
+        for j in np.flatnonzero(~used):
+            present = self.variables[j].value
+            if present is not None and problem.lower[j] <= present <= problem.upper[j]:
+                values[j] = present
+        return values

@@ -3,72 +3,183 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyomo.environ as pyo
 from pyomo.common.errors import PyomoException
-from pyomo.repn import generate_standard_repn
+from pyomo.core.staleflag import StaleFlagManager
 from scipy import sparse
 
 from psvopt._base.arrays import Matrix
 from psvopt.errors import InputError
 from psvopt.formats.pyomo import components
 from psvopt.formats.pyomo.link import Link
-from psvopt.modeling.problem import Problem
+from psvopt.formats.pyomo.polynomials import Exact, Expander, Monomial, Polynomial, total
+from psvopt.modeling.arithmetic import are_short, as_typed, is_noise
+from psvopt.modeling.names import ONE, Names
+from psvopt.modeling.problem import Problem, altered
 
-
-class _Polynomial(NamedTuple):
-    constant: float
-    linear: list[tuple[Any, float]]
-    quadratic: list[tuple[Any, Any, float]]
-
-    def variables(self) -> Iterator[Any]:
-        for *factors, _ in (*self.linear, *self.quadratic):
-            yield from factors
+_Terms = dict[Monomial, float]
+_ONE = (id(ONE),)
 
 
 class _Row(NamedTuple):
     lower: float
-    body: _Polynomial
+    terms: _Terms
     upper: float
 
 
 def from_pyomo(model: Any, *, relax: bool = False) -> Problem:
-    """The active part of a Pyomo model, with parameters and fixed variables at their values now.
+    """Take a snapshot of the active part of a Pyomo model.
 
-    Discrete variables are refused, unless `relax` asks for the relaxation. Anything nonlinear or
-    non-convex raises an `InputError` that names the component.
+    Parameters count at their present values. A fixed variable is a column with equal bounds.
+
+    Parameters
+    ----------
+    model : pyomo.environ.ConcreteModel or Block
+        With linear constraints, and a linear or convex quadratic objective.
+    relax : bool, default False
+        Keep only the bounds of discrete variables, in place of refusing them.
+
+    Returns
+    -------
+    Problem
+        Its columns and rows have Pyomo's names, in order of declaration.
+
+    Raises
+    ------
+    InputError
+        For anything nonlinear, non-convex or discrete. The message names the component.
+
+    Examples
+    --------
+    >>> import pyomo.environ as pyo
+    >>> model = pyo.ConcreteModel()
+    >>> model.bake = pyo.Var(["rye", "bun"], bounds=(0, 8))
+    >>> model.cost = pyo.Objective(expr=3 * model.bake["rye"] + model.bake["bun"])
+    >>> list(psvopt.from_pyomo(model).variables)
+    ['bake[rye]', 'bake[bun]']
     """
     return link_from_pyomo(model, relax=relax).problem
 
 
+def link_to_solve(model: Any) -> Link:
+    """As at any solve in Pyomo, the values that the model holds become stale."""
+    link = link_from_pyomo(model)
+    StaleFlagManager.mark_all_as_stale()
+    return link
+
+
 def link_from_pyomo(model: Any, *, relax: bool = False) -> Link:
     components.require_supported(model)
-    objective = components.only_objective(model)
+    objective, reader = components.only_objective(model), _Reader()
     constraints = components.active(model, pyo.Constraint)
-    cost, rows = _cost(objective), [_row(constraint) for constraint in constraints]
-    bodies = [row.body for row in rows]
-    used = [variable for part in (cost, *bodies) for variable in part.variables()]
-    variables = components.columns(model, used, relax)
-    column = {id(variable): j for j, variable in enumerate(variables)}
-    bounds = np.reshape([_bounds(variable) for variable in variables], (-1, 2))
+    (cost, offset), rows = reader.cost(objective), [reader.row(row) for row in constraints]
+    bodies = [row.terms for row in rows]
+    used = dict.fromkeys(key for terms in (cost, *bodies) for keys in terms for key in keys)
+    variables = components.columns(
+        model, [reader.variables[k] for k in used if k != id(ONE)], relax
+    )
+    helpers = [ONE] if id(ONE) in used else []
+    column = {id(variable): j for j, variable in enumerate([*variables, *helpers])}
+    bounds = np.reshape([*map(reader.bounds, variables), *[(1, 1)] * len(helpers)], (-1, 2))
     with _blaming("objective", objective):  # all but its convexity has been checked by now
         problem = Problem(
-            c=_coefficients([cost], column).toarray()[0],
+            c=_coefficients([{k: v for k, v in cost.items() if len(k) == 1}], column).toarray()[0],
             A=_coefficients(bodies, column),
             row_lower=[row.lower for row in rows],
             row_upper=[row.upper for row in rows],
             lower=bounds[:, 0],
             upper=bounds[:, 1],
-            Q=_hessian(cost, column),
-            offset=cost.constant,
+            Q=_hessian({k: v for k, v in cost.items() if len(k) == 2}, column),
+            offset=offset,
             maximize=objective is not None and not objective.is_minimizing(),
             name="" if model.name == "unknown" else model.local_name,
-            variables=components.names(variables),
+            variables=Names([*components.names(variables).blocks, *helpers]),
             constraints=components.names(constraints),
         )
-    return Link(problem, model, variables, constraints, objective)
+    fixed = frozenset(j for j, variable in enumerate(variables) if variable.fixed)
+    problem = altered(problem, rounded=reader.rounded)
+    return Link(problem, model, variables, constraints, objective, fixed)
+
+
+class _Reader(Expander):
+    """Turns each part of the model into floats."""
+
+    def cost(self, objective: Any | None) -> tuple[_Terms, float]:
+        if objective is None:
+            return {}, 0.0
+        with _blaming("objective", objective):
+            cost = self.expand(objective.expr)
+            return self._floats(cost, objective), self._finite(total(cost.constants), objective)
+
+    def row(self, constraint: Any) -> _Row:
+        with _blaming("constraint", constraint):
+            values = constraint.to_bounded_expression(evaluate_bounds=True)[::2]
+            lower, expression, upper = constraint.to_bounded_expression()
+            body = self.expand(expression)
+            for keys in body.terms:
+                if len(keys) > 1:
+                    name = self._name(keys)
+                    raise InputError(
+                        f"{name} is nonlinear, and only the objective may be quadratic"
+                    )
+            moved = [-constant for constant in body.constants]
+            sides = [
+                None if value is None else [*self.expand(side, folded=True).constants, *moved]
+                for side, value in zip((lower, upper), values, strict=True)
+            ]
+            terms = self._floats(body, constraint)
+            # Where only noise would be left, the checker must see the terms that it came from.
+            kept = max(map(_cancelled, sides), key=abs)
+            if kept:
+                terms[_ONE] = -kept
+            least, most = (
+                absent if side is None else self._side([*side, -kept], constraint)
+                for side, absent in zip(sides, (-math.inf, math.inf), strict=True)
+            )
+            return _Row(least, terms, most)
+
+    def bounds(self, variable: Any) -> tuple[float, float]:
+        with _blaming("variable", variable):
+            if variable.fixed:
+                value = self._finite(self.number(pyo.value(variable)), variable)
+                return value, value
+            lower, upper = variable.bounds
+            return (
+                -math.inf if lower is None else self.number(lower),
+                math.inf if upper is None else self.number(upper),
+            )
+
+    def _floats(self, polynomial: Polynomial, part: Any) -> _Terms:
+        return {keys: self._finite(value, part, keys) for keys, value in polynomial.terms.items()}
+
+    def _side(self, constants: list[Exact], constraint: Any) -> float:
+        exact = total(constants)
+        side = self._finite(exact, constraint)
+        if (
+            isinstance(exact, Fraction)
+            and exact != as_typed(side)
+            and sum(map(bool, constants)) > 1
+        ):
+            self.rounded = self.rounded or f"the constants of {constraint.name!r} have a sum"
+        return side
+
+    def _finite(self, value: Exact, part: Any, keys: Monomial = ()) -> float:
+        number = float(value)
+        if not math.isfinite(number):
+            what = f"the coefficient of {self._name(keys)}" if keys else "the constant term"
+            raise InputError(f"{what} is {'NaN' if math.isnan(number) else 'infinite'}")
+        if isinstance(value, Fraction) and pow(
+            10, value.denominator.bit_length(), value.denominator
+        ):
+            self.rounded = self.rounded or f"{part.name!r} has {value}"  # no decimal at all
+        return number
+
+    def _name(self, keys: Monomial) -> str:
+        return "*".join(sorted(self.variables[key].name for key in keys))
 
 
 @contextmanager
@@ -82,72 +193,26 @@ def _blaming(kind: str, component: Any) -> Iterator[None]:
         raise InputError(f"the {kind} {component.name!r}: {error}") from None
 
 
-def _cost(objective: Any | None) -> _Polynomial:
-    if objective is None:
-        return _Polynomial(0.0, [], [])
-    with _blaming("objective", objective):
-        return _polynomial(objective.expr)
+def _cancelled(constants: list[Exact] | None) -> float:
+    """The largest of the constants if they add up to noise, and otherwise 0."""
+    if constants is None or len(constants) < 2:
+        return 0.0
+    values = np.array(constants, dtype=float)
+    if not is_noise(float(total(constants)), abs(values).sum()) or are_short(values):
+        return 0.0
+    return float(max(values, key=abs))
 
 
-def _row(constraint: Any) -> _Row:
-    with _blaming("constraint", constraint):
-        lower, expression, upper = constraint.to_bounded_expression(evaluate_bounds=True)
-        body = _polynomial(expression)
-        for left, right, _ in body.quadratic:
-            raise InputError(
-                f"{left.name}*{right.name} is nonlinear, and only the objective may be quadratic"
-            )
-        lower, upper = _interval(lower, upper)
-        return _Row(lower - body.constant, body, upper - body.constant)
-
-
-def _bounds(variable: Any) -> tuple[float, float]:
-    with _blaming("variable", variable):
-        return _interval(*variable.bounds)
-
-
-def _interval(lower: float | None, upper: float | None) -> tuple[float, float]:
-    return -math.inf if lower is None else float(lower), math.inf if upper is None else float(upper)
-
-
-def _polynomial(expression: Any) -> _Polynomial:
-    if expression is None:
-        raise InputError("it has no expression")
-    try:
-        terms = generate_standard_repn(expression, compute_values=True, quadratic=True)
-    except AttributeError as error:  # Pyomo takes any value of a type unknown to it for a node
-        raise InputError(f"a coefficient evaluates to {error.obj!r}, not a real number") from None
-    if terms.nonlinear_expr is not None:
-        raise InputError(f"{str(terms.nonlinear_expr)[:80]} is nonlinear")
-    linear = zip(terms.linear_vars, terms.linear_coefs, strict=True)
-    quadratic = zip(terms.quadratic_vars, terms.quadratic_coefs, strict=True)
-    return _Polynomial(
-        _finite(terms.constant),
-        [(variable, _finite(value, variable)) for variable, value in linear if value],
-        [(left, right, _finite(value, left, right)) for (left, right), value in quadratic if value],
-    )
-
-
-def _finite(value: Any, *factors: Any) -> float:
-    number = float(value)
-    if not math.isfinite(number):
-        product = "*".join(factor.name for factor in factors)
-        what = f"the coefficient of {product}" if factors else "the constant term"
-        raise InputError(f"{what} is {'NaN' if math.isnan(number) else 'infinite'}")
-    return number
-
-
-def _coefficients(parts: list[_Polynomial], column: dict[int, int]) -> Matrix:
-    starts = np.cumsum([0, *(len(part.linear) for part in parts)], dtype=np.int32)
-    indices = np.array([column[id(v)] for part in parts for v, _ in part.linear], dtype=np.int32)
-    values = np.array([value for part in parts for _, value in part.linear], dtype=np.float64)
+def _coefficients(parts: list[_Terms], column: dict[int, int]) -> Matrix:
+    starts = np.cumsum([0, *map(len, parts)], dtype=np.int32)
+    indices = np.array([column[key] for terms in parts for (key,) in terms], dtype=np.int32)
+    values = np.array([value for terms in parts for value in terms.values()], dtype=np.float64)
     return sparse.csr_array((values, indices, starts), (len(parts), len(column)))
 
 
-def _hessian(cost: _Polynomial, column: dict[int, int]) -> Matrix | None:
-    if not cost.quadratic:
+def _hessian(products: _Terms, column: dict[int, int]) -> Matrix | None:
+    if not products:
         return None
-    *sides, values = zip(*cost.quadratic, strict=True)
-    indices = tuple(np.array([column[id(v)] for v in side], dtype=np.int32) for side in sides)
-    products = sparse.csr_array((values, indices), (len(column), len(column)))
-    return products + products.T
+    indices = np.array([[column[key] for key in keys] for keys in products], dtype=np.int32)
+    half = sparse.csr_array((list(products.values()), tuple(indices.T)), (len(column),) * 2)
+    return half + half.T

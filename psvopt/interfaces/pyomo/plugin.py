@@ -7,7 +7,7 @@ import copy
 import re
 import time
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pyomo.common.config import Bool, ConfigValue
 from pyomo.contrib.solver.common.base import Availability, LegacySolverWrapper, SolverBase
@@ -19,9 +19,6 @@ from pyomo.contrib.solver.common.util import NoFeasibleSolutionError, NoOptimalS
 
 import psvopt
 from psvopt.errors import InputError
-
-if TYPE_CHECKING:
-    from psvopt.solving.pyomo_result import PyomoResult
 
 _OPTIONS = ("backend", "time_limit", "exact")
 _CONDITIONS = {
@@ -49,12 +46,13 @@ class Solver(SolverBase):
         return False
 
     def solve(self, model: Any, **options: Any) -> Any:
-        from psvopt.solving.pyomo_result import solve_pyomo
+        from psvopt.formats.pyomo.reader import link_to_solve
 
         config = self._configured(options)
         started, tick = datetime.now(UTC), time.perf_counter()
-        result = solve_pyomo(model, config.backend, config.time_limit, config.exact)
-        results = _results(result)
+        link = link_to_solve(model)
+        result = psvopt.solve(link.problem, config.backend, config.time_limit, config.exact)
+        results = _results(result, link)
         results.solver_name, results.solver_version = self.name, self.version()
         results.solver_config = config
         results.timing_info.start_timestamp = started
@@ -75,7 +73,7 @@ class Solver(SolverBase):
         for name, value in config.solver_options.value().items():
             if name not in _OPTIONS:
                 raise InputError(f"psvopt has no option {name!r}; it has {', '.join(_OPTIONS)}")
-            if name not in options:
+            if options.get(name) is None:
                 config[name] = value
         return config
 
@@ -87,10 +85,11 @@ class LegacySolver(LegacySolverWrapper, Solver):
     """The interface of `pyomo.environ`."""
 
     def solve(self, model: Any, **options: Any) -> Any:
-        if "timelimit" in options:
-            options["time_limit"] = options.pop("timelimit")
+        if (seconds := options.pop("timelimit", None)) is not None:
+            options["time_limit"] = seconds
         options.pop("suffixes", None)  # the model's own suffixes say what to load
         own = {name: options.pop(name) for name in _OPTIONS if name in options}
+        own = {name: value for name, value in own.items() if value is not None}
         # Pyomo's wrapper keeps the options of one call for the next, so it is given a copy.
         once = copy.copy(self)
         once.__dict__["config"] = self.config(preserve_implicit=True)
@@ -111,17 +110,20 @@ class LegacySolver(LegacySolverWrapper, Solver):
         """As with Pyomo's classic solvers, the caller reads the termination condition."""
 
 
-def _results(result: "PyomoResult") -> Any:
+def _results(result: "psvopt.Result", link: Any) -> Any:
     results = Results()
     results.solver_log = f"{result.status}: {'. '.join(map(str, result.attempts))}."
     results.termination_condition = _CONDITIONS[result.status]
     if result.status == "unknown" and result.attempts[-1].message == "time limit":
         results.termination_condition = TerminationCondition.maxTimeLimit
     if result.status == "optimal":
-        results.solution_status, results.solution_loader = SolutionStatus.optimal, result.loader()
+        results.solution_status, results.solution_loader = (
+            SolutionStatus.optimal,
+            link.loader(result),
+        )
         results.incumbent_objective = results.objective_bound = result.objective
     else:
-        results.solution_loader = NoSolutionSolutionLoader(result.link.model, results.solver_log)
+        results.solution_loader = NoSolutionSolutionLoader(link.model, results.solver_log)
     return results
 
 
