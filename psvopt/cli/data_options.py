@@ -4,13 +4,10 @@ import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from psvopt._base.text import printable
+from psvopt.formats import tables
 from psvopt.formats.tables.selection import FORMATS, Selection
-
-if TYPE_CHECKING:
-    from psvopt.formats.tables import Table
 
 
 def add_data_options(parser: ArgumentParser) -> None:
@@ -23,11 +20,9 @@ def selection_from(args: Namespace) -> Selection:
     return Selection(**{name: value for name, value in given.items() if value is not None})
 
 
-def read_aloud(path: "str | Path", args: Namespace) -> "Table":
+def read_aloud(path: str | Path, args: Namespace) -> "tables.Table":
     """Read a data file, and say on standard error what was understood."""
-    from psvopt.formats.tables import read_table
-
-    table = read_table(path, selection_from(args))
+    table = tables.read_table(path, selection_from(args))
     print(*map(printable, table.describe().split("\n")), sep="\n", file=sys.stderr)
     return table
 
@@ -37,6 +32,7 @@ def _add_choice_of_data(parser: ArgumentParser) -> None:
         "columns and rows", "A COLUMN is a name, or a number from 0; -1 is the last."
     ).add_argument
     add("--label", metavar="COLUMN", help="the column of classes (default: the last)")
+    add("--weight", metavar="COLUMN", help="the column of weights, each of which multiplies C")
     for flag, metavar, purpose in (
         ("--features", "COLUMN", "use these columns (default: all but the label)"),
         ("--ignore", "COLUMN", "leave these columns out"),

@@ -29,8 +29,8 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
             os.fsync(stream.fileno())
         draft.replace(target)
     except OSError as error:
-        if error.filename in (None, str(draft)):
-            error.filename = os.fspath(path)
+        if error.errno and error.filename in (None, str(draft)):
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
         raise
     finally:
         draft.unlink(missing_ok=True)

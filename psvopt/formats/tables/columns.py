@@ -10,33 +10,36 @@ from psvopt.formats.tables.grid import Layout
 from psvopt.formats.tables.selection import Selection
 
 
-def choose_columns(layout: Layout, selection: Selection) -> tuple[int, list[int]]:
-    """The label column and the feature columns."""
-    used = [j for j in range(layout.width) if j not in layout.unused]
+def choose_columns(layout: Layout, selection: Selection) -> tuple[int, list[int], int | None]:
+    """The label column, the feature columns and the weight column."""
+    weight = None if selection.weight is None else find_column(layout, selection.weight, "--weight")
+    used = [j for j in range(layout.width) if j not in layout.unused and j != weight]
     if len(used) < 2 and not selection.features:
         raise InputError(
             "there is only one column, and a label and a feature are needed. If the columns were "
             "not told apart, give --delimiter or --format"
         )
-    label = used[layout.label] if used else 0
+    label = used[-1] if used and layout.label < 0 else max(layout.label, 0)
     if selection.label is not None:
-        label = _find(layout, str(selection.label), "--label")
+        label = find_column(layout, selection.label, "--label")
     features = find_columns(layout, selection.features or (), "--features")
     if label in features:
         raise InputError(
             f"{layout.mention(label)} is the label, so it cannot be among --features. "
             "Name another label with --label"
         )
+    if weight is not None and weight in (label, *features):
+        raise InputError(f"{layout.mention(weight)} holds the weights, so it has no other use")
     ignored = {label, *find_columns(layout, selection.ignore, "--ignore")}
     features = [j for j in features or used if j not in ignored]
     if not features:
         raise InputError("no feature is left after --ignore")
-    return label, features
+    return label, features, weight
 
 
 def find_columns(layout: Layout, wanted: Iterable[str], flag: str) -> list[int]:
     names = split_lists(wanted, layout.names or ())
-    return list(dict.fromkeys(_find(layout, name, flag) for name in names))
+    return list(dict.fromkeys(find_column(layout, name, flag) for name in names))
 
 
 def split_lists(values: Iterable[str], known: Iterable[str]) -> list[str]:
@@ -52,12 +55,18 @@ def fold(text: str) -> str:
     return re.sub(r"[\s\u200b\ufeff]", "", plain).removesuffix(".")
 
 
-def _find(layout: Layout, wanted: str, flag: str) -> int:
-    """A column by its exact name, else by its name in any case, else by its number."""
+def named(layout: Layout, wanted: str) -> list[int]:
+    """The columns that have exactly this name, or else have it in any case."""
     names = layout.names or []
-    found = [j for j, name in enumerate(names) if name == wanted] or [
-        j for j, name in enumerate(names) if fold(name) == fold(wanted)
-    ]
+    if wanted in names:
+        return [j for j, name in enumerate(names) if name == wanted]
+    return [j for j, name in enumerate(names) if fold(name) == fold(wanted)]
+
+
+def find_column(layout: Layout, wanted: str, flag: str) -> int:
+    """A column by its name, or else by its number."""
+    wanted, names = str(wanted), layout.names or []
+    found = named(layout, wanted)
     if len(found) > 1:
         raise InputError(f"{flag} {wanted}: columns {listed(found)} have that name; give a number")
     if found:

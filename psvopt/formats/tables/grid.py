@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +23,7 @@ class Batch:
     columns: Mapping[int, pa.Array]
     matrix: Floats | None = None
     records: Any = None  # the rows as the file has them, to be written back
+    added: Any = None  # each row's value in the `Added` column
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -58,6 +59,25 @@ class Batch:
         return Batch(self.lines[positions], columns, matrix, records)
 
 
+class Added(NamedTuple):
+    """A column that is written with the rows: their weights, or their predicted classes."""
+
+    name: str
+    column: int  # one that it replaces, or else the table's width
+    classes: list[Any] | None = None
+
+    @property
+    def type(self) -> pa.DataType:
+        return pa.array(self.classes or [1.0]).type
+
+
+def plain(value: Any) -> str:
+    """The shortest text that gives the value back."""
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return "" if value is None else str(value)
+
+
 def text_columns(rows: Sequence[Sequence[str]], indices: Iterable[int]) -> dict[int, pa.Array]:
     return {index: pa.array([row[index] for row in rows], pa.string()) for index in indices}
 
@@ -68,9 +88,9 @@ class Layout:
 
     width: int
     names: list[str] | None = None
+    header_line: int = 0  # where the names begin, if they fill a row
     label: int = -1  # unless the user names another
     unused: dict[int, str] = field(default_factory=dict)  # no features, and what they are instead
-    counters: list[int] = field(default_factory=list)  # columns that go 1, 2, 3...
     nominal: dict[int, list[str]] = field(default_factory=dict)  # declared categories, if listed
     numeric: set[int] = field(default_factory=set)  # declared to be numbers
     notation: Notation = field(default_factory=Notation)
@@ -99,8 +119,12 @@ class Grid(ABC):
         """Every data row, with at least these columns."""
 
     @abstractmethod
-    def copy(self, batches: Iterable[Batch], stream: IO[bytes]) -> None:
+    def copy(self, batches: Iterable[Batch], stream: IO[bytes], added: Added | None) -> None:
         """Write a file like this one with these rows, which `pick` took from a file like it."""
+
+    def can_hold(self, added: Added) -> bool:
+        """Whether `copy` can write this column."""
+        return True
 
     def settle(self, columns: Sequence[int], selection: Selection) -> None:  # noqa: B027
         """Finish the layout, now that the columns to read are known. No other has a say."""

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from psvopt._base.files.spreadsheets import unguarded
 from psvopt._base.text import listed
 from psvopt.errors import InputError
 from psvopt.formats.tables.columns import fold, split_lists
@@ -62,8 +63,8 @@ def find_labels(
 
 
 def tidy(cell: str) -> str:
-    """A text value without its padding, and with each accent in one spelling."""
-    return unicodedata.normalize("NFC", cell.strip())
+    """A text value without padding or a formula's guard, and with each accent in one spelling."""
+    return unicodedata.normalize("NFC", unguarded(cell.strip()))
 
 
 def _values(
@@ -77,7 +78,7 @@ def _values(
         if len(set(floats.values())) == len(set(numbers.values())):
             return floats
     if selection.labels_as_is and not selection.merge_labels and not padded:
-        return {cell: cell for cell in cells}
+        return {cell: unguarded(cell) for cell in cells}
     first: dict[object, str] = {}
     compared = fold if selection.merge_labels else tidy
     return {c: first.setdefault(numbers.get(c, compared(c)), tidy(c)) for c in cells}

@@ -1,11 +1,11 @@
 """How much a data file may ask for."""
 
+from psvopt.data.samples import MOST_DENSE_BYTES
 from psvopt.errors import InputError
 
 MAX_FEATURES = 100_000
 MAX_CLASSES = 10_000
 MAX_LINE_BYTES = 16 * 2**20
-MAX_DENSE_BYTES = 4 * 2**30
 MAX_STREAMED_FEATURES = 1_000  # with more, so many rows are kept that a stream saves no memory
 
 CHUNK_CELLS = 2**20
@@ -18,10 +18,10 @@ def check_features(count: int, cause: str) -> None:
 
 def check_dense(rows: int, features: int) -> None:
     size = 8 * rows * features
-    if size > MAX_DENSE_BYTES:
+    if size > MOST_DENSE_BYTES:
         raise InputError(
             f"{rows:,} rows of {features:,} features need {size / 2**30:,.1f} GiB of memory; the "
-            f"limit is {MAX_DENSE_BYTES / 2**30:g} GiB. Choose fewer with --features or --classes"
+            f"limit is {MOST_DENSE_BYTES >> 30} GiB. Choose fewer with --features or --classes"
         )
 
 

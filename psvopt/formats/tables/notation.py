@@ -11,10 +11,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from psvopt._base.arrays import Floats, Mask
-from psvopt.data.samples import FLOATS_HOLD_WHOLES_BELOW
+from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW
 from psvopt.errors import InputError
 
 MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "?", "nan", "NaN", "NAN", "null", "NULL", "\\N")
+# What a spreadsheet shows in place of a value that it cannot calculate, in the commoner languages.
+_ERRORS = frozenset(
+    """#DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #FIELD! #BLOCKED! #CONNECT! #BUSY!
+    #UNKNOWN! #GETTING_DATA #ERROR! #WERT! #BEZUG! #ZAHL! #NV #VALEUR! #NOM? #NOMBRE! #¡DIV/0!
+    #¡VALOR! #¡REF! #¿NOMBRE? #¡NUM! #VALOR! #VALORE! #RIF! #NOME? #N/D""".split()  # noqa: SIM905
+)
 # Among words these may be categories; among numbers they can only be gaps.
 _GAPS = ("", "na", "nan", "-nan", "none", "missing", "-", "--", ".", "\N{EN DASH}", "\N{EM DASH}")
 _MINUS = "\N{MINUS SIGN}"
@@ -28,7 +34,8 @@ class Notation:
     missing: tuple[str, ...] = MISSING
 
     def is_missing(self, cell: str) -> bool:
-        return not cell.strip() or cell.strip() in self.missing
+        cell = cell.strip()
+        return not cell or cell in self.missing or cell in _ERRORS
 
     def reads(self, cell: str) -> bool:
         return self._number.fullmatch(cell.strip()) is not None
@@ -56,7 +63,7 @@ class Notation:
             except pa.ArrowInvalid:
                 pass
         cells = pc.utf8_trim_whitespace(cells)
-        gaps = pa.array([*_GAPS, *(mark.lower() for mark in self.missing)])
+        gaps = pa.array([*_GAPS, *(mark.lower() for mark in (*self.missing, *_ERRORS))])
         absent = np.asarray(pc.is_in(pc.ascii_lower(cells), gaps))
         numeric = self.is_number(cells) & ~absent
         values = np.full(len(cells), np.nan)

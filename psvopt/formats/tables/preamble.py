@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from psvopt._base.files.spreadsheets import unguarded
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
 from psvopt.formats.tables.grid import Layout
@@ -45,14 +46,14 @@ def find_layout(
     layout = Layout(width, padded=_is_padded(sample[skipped:]))
     columns = [[cells[j] for _, cells in body if j < len(cells)] for j in range(width)]
     if is_header(first.line, first.cells[:width], columns, selection):
-        layout.names = [" ".join(name.split()) for name in first.cells[:width]]
+        layout.names = [" ".join(unguarded(name).split()) for name in first.cells[:width]]
+        layout.header_line = first.line
     else:
         _check_titles(sample[:skipped], columns[0], spaced, layout.padded)
     if skipped:
         layout.notes.append(f"{skipped} title line{'s' * (skipped > 1)} skipped")
     data = sample[skipped + (layout.names is not None) :]
     layout.unused = _unused_columns(layout.names, data, width)
-    layout.counters = [j for j, cells in enumerate(columns) if len(cells) > 9 and counts_up(cells)]
     return layout, data
 
 

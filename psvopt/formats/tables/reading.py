@@ -1,9 +1,10 @@
 """Reading a data file, whole or in chunks."""
 
+import re
+import shlex
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,11 @@ from psvopt.errors import InputError
 from psvopt.formats.tables import limits
 from psvopt.formats.tables.grid import Batch
 from psvopt.formats.tables.selection import AUTOMATIC, Selection
-from psvopt.formats.tables.source import Source, naming, open_source
+from psvopt.formats.tables.source import Source, open_source, reading
+
+_ROWS_TO_JUDGE_BY = 1000
+_NAME_OF_A_KEY = re.compile(r"(?i:(.*[\W_])?id|idx|index|row|no\.?|nr\.?|#)|.*[a-z]I[Dd]")
+_NAME_OF_WEIGHTS = re.compile(r"(sample_)?weight(_\d+)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +34,7 @@ class Table:
     rows: Ints  # each row's number among all the data rows of the file, from 0
     source: Source
     dropped: int  # rows left out for a missing value; in a stream, up to this chunk
+    weights: Floats | None = None  # if a column holds them
 
     @property
     def feature_names(self) -> list[str]:
@@ -72,12 +78,38 @@ class Table:
         columns = self._list_columns(source.features)
         if source.categories:
             columns += f"; one-hot: {self._list_columns(sorted(source.categories))}"
-        for j in set(source.grid.layout.counters).intersection(source.features):
-            columns += f"; {name(j)} seems to number the rows, see --ignore"
+        for j in self._row_counters():
+            flag = f"--ignore {self._as_argument(j)}"
+            columns += f"; {name(j)} seems to number the rows, so leave it out with {flag}"
+        last = source.grid.layout.width - 1
+        if source.weight is not None:
+            columns += f"; weights: {name(source.weight)}"
+        elif _NAME_OF_WEIGHTS.fullmatch(name(last)) and last in (source.label, *source.numeric):
+            columns += f"; if {name(last)} holds the rows' weights, give --weight {name(last)}"
         return (
             f"Label: {self.label_name}; {_count(len(classes), 'class')} ({listed(classes)}); "
             f"{_count(len(self.feature_names), 'feature')} ({columns})."
         )
+
+    def _row_counters(self) -> Iterator[int]:
+        """The features that rise by 1 from row to row, or are distinct and named like a key."""
+        source, layout = self.source, self.source.grid.layout
+        sample = slice(None, None, 1 + len(self.X) // _ROWS_TO_JUDGE_BY)
+        X, rows = self.X[sample], self.rows[sample]
+        is_named = layout.names and source.grid.format != "libsvm"
+        fewest = 4 if is_named else 10  # with fewer rows, a column may rise by chance
+        for j, k in source.offsets.items():
+            if j in source.categories or len(X) < 2 or X[0, k] % 1:
+                continue
+            is_key = _NAME_OF_A_KEY.fullmatch(layout.name(j)) and not (X[:, k] % 1).any()
+            rises = len(X) >= fewest and not np.ptp(X[:, k] - rows)
+            if rises or (is_key and len(set(X[:, k])) == len(X)):
+                yield j
+
+    def _as_argument(self, column: int) -> str:
+        names = self.source.grid.layout.names
+        is_usable = names and names.count(names[column]) == 1 and names[column][:1] not in "-"
+        return shlex.quote(names[column]) if names and is_usable else str(column)
 
     def _list_columns(self, columns: list[int]) -> str:
         layout = self.source.grid.layout
@@ -94,16 +126,19 @@ def read_table(path: FilePath, selection: Selection = AUTOMATIC) -> Table:
 
 
 def table_of(source: Source) -> Table:
-    with _reading(source.grid.file.path):
+    with reading(source.grid.file.path):
         most, width = source.labels.rows, len(source.feature_names)
         limits.check_dense(most, width)
         X, rows = np.empty((most, width)), np.empty(most, np.int64)
         y = np.empty(most, source.labels.classes.dtype)
-        end = 0
+        weights, end = None if source.weight is None else np.empty(most), 0
         for chunk in _chunks(source):
             start, end = end, end + len(chunk.rows)
             X[start:end], y[start:end], rows[start:end] = chunk.X, chunk.y, chunk.rows
-        return Table(X[:end], y[:end], rows[:end], source, chunk.dropped)
+            if weights is not None:
+                weights[start:end] = chunk.weights
+        weights = None if weights is None else weights[:end]
+        return Table(X[:end], y[:end], rows[:end], source, chunk.dropped, weights)
 
 
 def read_chunks(path: FilePath, selection: Selection = AUTOMATIC) -> Iterator[Table]:
@@ -116,12 +151,12 @@ def read_chunks(path: FilePath, selection: Selection = AUTOMATIC) -> Iterator[Ta
 
 def open_table(path: FilePath, selection: Selection = AUTOMATIC, is_part: bool = False) -> Source:
     """A file that can be read many times. A part of the data may lack some chosen classes."""
-    with _reading(path):
+    with reading(path):
         return open_source(path, selection, is_part)
 
 
 def chunks_of(source: Source) -> Iterator[Table]:
-    with _reading(source.grid.file.path):
+    with reading(source.grid.file.path):
         if len(source.feature_names) > limits.MAX_STREAMED_FEATURES:
             limits.check_dense(source.labels.rows, len(source.feature_names))
         yield from _chunks(source)
@@ -130,18 +165,19 @@ def chunks_of(source: Source) -> Iterator[Table]:
 def _chunks(source: Source) -> Iterator[Table]:
     start = dropped = 0
     held = None  # one chunk is held back, so that the last can count every dropped row
-    for batch in _ahead(source.grid.batches([source.label, *source.features])):
+    for batch in _ahead(source.grid.batches(source.columns)):
         for part in source.encode(batch):
             if len(part.positions):
                 if held:
-                    yield Table(*held, source, dropped)
-                held = part.X, source.labels.classes[part.codes], start + part.positions
+                    yield replace(held, dropped=dropped)
+                y = source.labels.classes[part.codes]
+                held = Table(part.X, y, start + part.positions, source, 0, part.weights)
             dropped += part.dropped
         start += len(batch)
     source.grid.file.check_unchanged()
     if not held:
         raise InputError("every row has a missing value. Leave columns out with --ignore")
-    yield Table(*held, source, dropped)
+    yield replace(held, dropped=dropped)
 
 
 def _ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
@@ -152,15 +188,6 @@ def _ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
             following = pool.submit(next, batches, None)
             yield batch
             batch = following.result()
-
-
-@contextmanager
-def _reading(path: FilePath) -> Iterator[None]:
-    with naming(path):
-        try:
-            yield
-        except OSError as error:
-            raise InputError(error.strerror or str(error)) from None
 
 
 def _count(number: int, noun: str) -> str:

@@ -29,6 +29,7 @@ class Selection:
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    weight: str | None = None
 
 
 AUTOMATIC = Selection()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow as pa
 from psvopt._base.arrays import Floats, Ints, Mask
 from psvopt._base.files.atomic import FilePath
 from psvopt._base.files.inputs import InputFile, name_of_input
-from psvopt.data.samples import FLOATS_HOLD_WHOLES_BELOW
+from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
 from psvopt.formats.tables.categories import Categories, find_categories
@@ -31,6 +32,7 @@ class Encoded:
     codes: Ints  # positions among the classes
     positions: Ints  # in the batch
     dropped: int  # rows of chosen classes that have a missing value
+    weights: Floats | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,7 @@ class Source:
     labels: Labels
     categories: dict[int, Categories]
     drop_missing: bool
+    weight: int | None = None
 
     @cached_property
     def feature_names(self) -> list[str]:
@@ -54,7 +57,22 @@ class Source:
 
     @cached_property
     def numeric(self) -> list[int]:
-        return [j for j in self.features if j not in self.categories]
+        """The columns that hold numbers: features, and then the weight."""
+        return [
+            j for j in (*self.features, self.weight) if j is not None and j not in self.categories
+        ]
+
+    @cached_property
+    def columns(self) -> list[int]:
+        """All that are read."""
+        return [self.label, *self.categories, *self.numeric]
+
+    @cached_property
+    def offsets(self) -> dict[int, int]:
+        """Where the features of each column begin."""
+        text = self.categories
+        widths = [len(text[j].names) if j in text else 1 for j in self.features]
+        return dict(zip(self.features, accumulate(widths, initial=0), strict=False))
 
     def encode(self, batch: Batch) -> Iterator[Encoded]:
         labels = _look_up(batch.text(self.label), self.labels.codes)
@@ -62,15 +80,17 @@ class Source:
         codes = {j: _look_up(batch.text(j), text.codes) for j, text in self.categories.items()}
         wanted = labels != UNWANTED
         incomplete = self._incomplete(batch, wanted, numbers, {self.label: labels, **codes})
+        numbers, weights = self._split_off_weights(batch, wanted, numbers)
         step = limits.chunk_rows(len(self.feature_names))
         for start in range(0, len(batch), step):
             part = slice(start, start + step)
             rows = start + np.flatnonzero(wanted[part] & ~incomplete[part])
             X = self._assemble(numbers, codes, rows)
-            yield Encoded(X, labels[rows], rows, int(incomplete[part].sum()))
+            own = None if weights is None else weights[rows]
+            yield Encoded(X, labels[rows], rows, int(incomplete[part].sum()), own)
 
     def numbers(self, batch: Batch) -> Floats:
-        """The numeric features, with NaN for what is missing."""
+        """The `numeric` columns, with NaN for what is missing."""
         numbers = self._parse(batch)
         if marks := self.grid.layout.notation.missing_numbers:
             numbers[np.isin(numbers, marks)] = np.nan
@@ -108,19 +128,23 @@ class Source:
                     f"offset from the column, or leave it out with --ignore {column}"
                 )
 
+    def _split_off_weights(
+        self, batch: Batch, wanted: Mask, numbers: Floats
+    ) -> tuple[Floats, Floats | None]:
+        if self.weight is None:
+            return numbers, None
+        for row in np.flatnonzero(wanted & (numbers[:, -1] < 0))[:1].tolist():
+            raise InputError(f"{self._cell(batch, row, self.weight)}: a weight cannot be negative")
+        return numbers[:, :-1].copy(), numbers[:, -1]
+
     def _assemble(self, numbers: Floats, codes: dict[int, Ints], rows: Ints) -> Floats:
         if not codes:
             return numbers if len(rows) == len(numbers) else numbers[rows]
         X = np.zeros((len(rows), len(self.feature_names)))
-        offset, numeric_offsets = 0, []
-        for j in self.features:
-            if j in codes:
-                X[np.arange(len(rows)), offset + codes[j][rows]] = 1
-                offset += len(self.categories[j].names)
-            else:
-                numeric_offsets.append(offset)
-                offset += 1
-        X[:, numeric_offsets] = numbers[rows]
+        X[:, [self.offsets[j] for j in self.features if j not in codes]] = numbers[rows]
+        for j, column in codes.items():
+            known = np.flatnonzero(column[rows] >= 0)
+            X[known, self.offsets[j] + column[rows[known]]] = 1
         return X
 
     def _cell(self, batch: Batch, row: int, column: int) -> str:
@@ -152,6 +176,8 @@ class Source:
         return incomplete
 
     def _stray_word(self, batch: Batch, row: int, column: int) -> InputError:
+        if column == self.weight:
+            return InputError(f"{self._cell(batch, row, column)}: a weight must be a number")
         return InputError(
             f"{self._cell(batch, row, column)}: not a number, in a column that has numbers. "
             "Mend it, or give --missing if it marks a gap, --decimal if it is a number, or "
@@ -183,13 +209,25 @@ def naming(*paths: FilePath) -> Iterator[None]:
         raise InputError(f"{name}: the data does not fit in the memory that is free") from None
 
 
+@contextmanager
+def reading(path: FilePath) -> Iterator[None]:
+    """As `naming`, where nothing is written, so that an error of the system is the input's too."""
+    with naming(path):
+        try:
+            yield
+        except OSError as error:
+            raise InputError(error.strerror or str(error)) from None
+
+
 def _understand(file: InputFile, selection: Selection, is_part: bool) -> Source:
     grid = open_grid(file, selection)
     layout = grid.layout
-    label, features = choose_columns(layout, selection)
+    label, features, weight = choose_columns(layout, selection)
     limits.check_features(len(features), "the table")
     categorical = {*layout.nominal, *find_columns(layout, selection.categorical, "--categorical")}
-    grid.settle(sorted({label, *features} - categorical), selection)
+    grid.settle(
+        sorted({label, *features, label if weight is None else weight} - categorical), selection
+    )
     if selection.missing is not None:
         layout.notation = replace(layout.notation, missing=tuple(selection.missing))
     found = survey(grid, label, features, categorical)
@@ -197,7 +235,9 @@ def _understand(file: InputFile, selection: Selection, is_part: bool) -> Source:
     categories = {
         j: find_categories(grid, j, tally, j in categorical) for j, tally in found.texts.items()
     }
-    source = Source(grid, found.rows, label, features, labels, categories, selection.drop_missing)
+    source = Source(
+        grid, found.rows, label, features, labels, categories, selection.drop_missing, weight
+    )
     limits.check_features(len(source.feature_names), "one-hot encoding")
     return source
 

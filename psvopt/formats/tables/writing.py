@@ -1,17 +1,25 @@
 """Writing chosen rows of a data file to a new one."""
 
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, count
+
 import numpy as np
+import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from psvopt._base.arrays import Ints, as_floats
+from psvopt._base.arrays import Floats, Ints, as_floats
 from psvopt._base.files.atomic import FilePath
 from psvopt._base.files.compression import creating, format_suffix
 from psvopt._base.files.outputs import require_writable
 from psvopt.errors import InputError
+from psvopt.formats.tables.columns import fold
 from psvopt.formats.tables.converting import WRITERS, Output
 from psvopt.formats.tables.formats import SUFFIXES
 from psvopt.formats.tables.formats.text import TextGrid
 from psvopt.formats.tables.formats.workbook import require_openpyxl
+from psvopt.formats.tables.grid import Added, Batch, text_columns
 from psvopt.formats.tables.source import Source, naming
 
 # Keeping the input's format under one of these names would mislead whoever opens the file.
@@ -27,33 +35,42 @@ def check_output(source_path: FilePath, path: FilePath) -> None:
         require_openpyxl()
 
 
+def require_room_for_weights(source: Source, path: FilePath) -> None:
+    """Refuse, before any long work, an output whose format has no place for weights."""
+    if format_for(source, path) == "libsvm":
+        raise InputError(
+            f"cannot write {path}: the rows have weights, and LIBSVM has no place for them. "
+            "Name a .csv, .tsv, .arff, .parquet, .npz or .xlsx file"
+        )
+
+
 def write_rows(
     source: Source,
     rows: ArrayLike,
     path: FilePath,
     extra: tuple[ArrayLike, ArrayLike] | None = None,
+    weights: ArrayLike | None = None,
 ) -> str | None:
     """Write these data rows in the file's order, then the made-up rows ``extra = (X, y)``.
 
-    Returns a sentence for the user if the format made it necessary to number the classes.
+    `weights` has an entry for each of both. Returns what the user needs to read the file back.
     """
-    grid = source.grid
-    check_output(grid.file.path, path)
-    numbers = np.unique(np.asarray(rows, np.int64))
+    check_output(source.grid.file.path, path)
+    given = np.asarray(rows, np.int64)
+    numbers, order = np.unique(given, return_index=True)
     if len(numbers) and not 0 <= numbers[0] <= numbers[-1] < source.n_rows:
         raise InputError(f"row numbers must lie between 0 and {source.n_rows - 1}")
-    made_up = _made_up_rows(source, *extra) if extra is not None else []
-    target = _write(Output([(source, numbers)], made_up), path)
-    if target == "libsvm" != grid.format and source.labels.classes.dtype.kind == "U":
-        pairs = (f"{number} = {name}" for number, name in enumerate(source.labels.classes, 1))
-        return f"LIBSVM labels are numbers: {', '.join(pairs)}."
-    return None
+    made_up = _made_up_rows(source, *extra) if extra is not None else None
+    if weights is not None:
+        weights = as_floats(weights, "weights")
+        weights = np.concatenate([weights[order], weights[len(given) :]])
+    return _write_chosen([(source, numbers)], made_up, weights, path)
 
 
 def can_join(first: Source, other: Source, path: FilePath) -> bool:
     """Whether `write_joined` can put rows of both files, with all their columns, in one."""
-    target = _format_for(first, path)
-    if not first.grid.is_like(other.grid):
+    target = format_for(first, path)
+    if not first.grid.is_like(other.grid) or first.weight != other.weight:
         return False
     if target == first.grid.format:
         return True
@@ -64,38 +81,90 @@ def can_join(first: Source, other: Source, path: FilePath) -> bool:
     return ours == theirs and target not in ("libsvm", "npz")
 
 
-def write_joined(parts: list[tuple[Source, Ints]], path: FilePath) -> None:
+def write_joined(
+    parts: list[tuple[Source, Ints]], path: FilePath, weights: Floats | None = None
+) -> str | None:
     """Write the rows with these sorted numbers of each file, below the top of the first."""
-    _write(Output(parts, []), path)
+    return _write_chosen(parts, None, weights, path)
 
 
-def _format_for(source: Source, path: FilePath) -> str:
+def format_for(source: Source, path: FilePath) -> str:
     suffix, grid = format_suffix(path), source.grid
     same_name = suffix == format_suffix(grid.file.path)
     return grid.format if same_name else SUFFIXES.get(suffix, grid.format)
 
 
-def _write(output: Output, path: FilePath) -> str:
-    """Returns the format."""
-    grid, target = output.source.grid, _format_for(output.source, path)
-    originals = (batch for _, batch in output.batches())
-    with naming(*(source.grid.file.path for source, _ in output.parts)), creating(path) as stream:
-        if target == grid.format and isinstance(grid, TextGrid):
-            grid.copy(originals, stream, output.extra)
-        elif target == grid.format and not output.extra:
-            grid.copy(originals, stream)
+def new_column(source: Source, *names: str) -> Added:
+    """A further column, with the first of these names that is free."""
+    taken = set(map(fold, source.grid.layout.names or ()))
+    numbered = (f"{names[-1]}_{number}" for number in count(2))
+    name = next(name for name in chain(names, numbered) if name not in taken)
+    return Added(name, source.grid.layout.width)
+
+
+def write(output: Output, path: FilePath, as_copy: bool) -> None:
+    files = [source.grid.file for source in output.sources]
+    with naming(*(file.path for file in files)), creating(path) as stream:
+        if as_copy:
+            batches = (batch for _, batch in output.batches(()))
+            output.source.grid.copy(batches, stream, output.added)
         else:
-            WRITERS[target](output, stream)
-        for source, _ in output.parts:
-            source.grid.file.check_unchanged()
-    return target
+            WRITERS[format_for(output.source, path)](output, stream)
+        for file in files:
+            file.check_unchanged()
 
 
-def _made_up_rows(source: Source, X: ArrayLike, y: ArrayLike) -> list[list[str]]:
-    """The cells of new rows. Columns that are neither a feature nor the label stay empty."""
+def _write_chosen(
+    parts: list[tuple[Source, Ints]], made_up: Batch | None, weights: Floats | None, path: FilePath
+) -> str | None:
+    first = parts[0][0]
+    grid, target = first.grid, format_for(first, path)
+    if weights is not None and len(weights) != sum(len(it) for _, it in parts) + len(made_up or ()):
+        raise InputError("there must be one weight for each row that is written")
+    added = _weight_column(first, weights, path)
+
+    def batches(columns: Sequence[int]) -> Iterator[tuple[Source, Batch]]:
+        picked = ((it, batch) for it, rows in parts for batch in it.grid.pick(rows, columns))
+        end = 0
+        for source, batch in chain(picked, [(first, made_up)] if made_up else []):
+            start, end = end, end + len(batch)
+            if added:
+                own = source.numbers(batch)[:, -1] if weights is None else weights[start:end]
+                batch = replace(batch, added=pa.array(own))
+            yield source, batch
+
+    as_copy = target == grid.format and (isinstance(grid, TextGrid) or not made_up)
+    if as_copy and weights is None:
+        added = None
+    as_copy = as_copy and (not added or grid.can_hold(added))
+    if added and target == "npz" and not as_copy:
+        taken = set(map(fold, first.feature_names))
+        added = added._replace(name="sample_weight" if "weight" in taken else "weight")
+    write(Output([source for source, _ in parts], batches, added), path, as_copy)
+    if target == "libsvm" != grid.format and first.labels.classes.dtype.kind == "U":
+        pairs = (f"{number} = {name}" for number, name in enumerate(first.labels.classes, 1))
+        return f"LIBSVM labels are numbers: {', '.join(pairs)}."
+    if not added:
+        return None
+    is_named = grid.layout.names or target in ("arff", "parquet", "npz")
+    column = added.name if is_named else "-1" if first.weight is None else str(first.weight)
+    return f"The rows have weights: read the file with --weight {shlex.quote(column)}."
+
+
+def _weight_column(source: Source, weights: Floats | None, path: FilePath) -> Added | None:
+    if source.weight is None and (weights is None or (weights == 1).all()):
+        return None
+    require_room_for_weights(source, path)
+    if source.weight is None:
+        return new_column(source, "weight", "sample_weight")
+    return Added(source.grid.layout.name(source.weight), source.weight)
+
+
+def _made_up_rows(source: Source, X: ArrayLike, y: ArrayLike) -> Batch | None:
+    """New rows. Columns that are neither a feature, the label nor the weight stay empty."""
     points, labels, layout = as_floats(X, "X"), np.asarray(y), source.grid.layout
     if not len(labels):
-        return []
+        return None
     if source.categories:
         raise InputError(
             f"made-up rows cannot be written, since {layout.mention(min(source.categories))} is "
@@ -108,5 +177,9 @@ def _made_up_rows(source: Source, X: ArrayLike, y: ArrayLike) -> list[list[str]]
         numbers = (repr(value).replace(".", layout.notation.decimal) for value in point)
         cells = dict(zip(source.features, numbers, strict=True))
         cells[source.label] = source.labels.spelling(label)
-        rows.append([cells.get(j, "") for j in range(layout.width)])
-    return rows
+        rows.append([cells.get(j, "1" * (j == source.weight)) for j in range(layout.width)])
+    grid, columns = source.grid, text_columns(rows, range(layout.width))
+    lines = (
+        [grid.format_row(row) + grid.ending for row in rows] if isinstance(grid, TextGrid) else []
+    )
+    return Batch(np.arange(len(rows)), columns, records=pa.array(lines))

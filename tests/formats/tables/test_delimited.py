@@ -43,6 +43,10 @@ SAME = {
     "a tab before the label": each_line("{} {}\t{}", BODY),
     "padded": each_line(" {:<7}, {:>7} , {} "),
     "padded quotes": each_line('"{}" , "{}" , "{}" '),
+    "single quotes": each_line("'{}','{}','{}'"),
+    "single quotes on text": HEADER + each_line("{},{},'{}'", BODY),
+    "single quotes, padded": each_line("'{}' ; {} ; '{}' "),
+    "single quotes and spaces": each_line("'{}' {}  '{}'"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "bom": BODY.encode("utf-8-sig"),
@@ -133,6 +137,27 @@ def test_a_label_with_spaces_is_not_split(read):
     for delimiter in ",\t;":
         table = read("1,2,type 1\n3,4,type 2\n".replace(",", delimiter))
         assert table.y.tolist() == ["type 1", "type 2"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "label"),
+    [
+        ("'dry, sand'", "dry, sand"),
+        (r"'it\'s \"5\%\"'", 'it\'s "5%"'),
+        ("'it''s'", "it's"),
+        ("'it's'", "it's"),
+        ("\"'a'\"", "'a'"),
+        ("'90s", "'90s"),
+        ("O'Neil's", "O'Neil's"),
+    ],
+)
+def test_single_quotes_count_only_around_a_whole_cell(read, cell, label):
+    assert read(f"x,y\n1,{cell}\n2,{cell}\n3,b\n").y.tolist() == [label, label, "b"]
+
+
+def test_apostrophes_do_not_join_the_cells_of_a_full_row(read):
+    table = read("era,x,y\nnow,1,b\nnow,2,b\n'90s,3,rockin'\n", features=["x"])
+    assert (table.X.tolist(), table.y.tolist()) == ([[1], [2], [3]], ["b", "b", "rockin'"])
 
 
 def test_a_title_is_not_taken_for_a_header_above_row_names(read):

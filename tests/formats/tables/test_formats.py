@@ -53,6 +53,34 @@ def test_libsvm_features_go_by_their_index(read):
     assert read("1 1:5 2:6 3:7\n0 2:8\n", features=["3", "2"]).X.tolist() == [[7, 6], [0, 8]]
 
 
+@pytest.mark.parametrize("colon", [": ", " : ", ":\t", " :"])
+def test_libsvm_with_spaces_at_its_colons(read, colon):
+    table = read("+1 1:.5 2:1\n-1 1:4 2:-2\n".replace(":", colon))
+    assert (table.X.tolist(), table.y.tolist()) == ([[0.5, 1], [4, -2]], [1, -1])
+    assert read(f"+1 1{colon}.5\n-1 1{colon}4\n").X.tolist() == [[0.5], [4]]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "2 'dry, sand' elm",
+        "2\t'dry, sand'\t'elm' % it's a {note}, 100%",
+        "2, 'dry, sand' elm%",
+        "{0 2 1 'dry, sand' 2 elm} % {3}",
+    ],
+)
+def test_arff_rows_as_weka_takes_them(read, row):
+    table = read(ARFF.replace("{oak,elm}", "{oak elm} % {two}") + f"1 clay oak % one\n{row}\n")
+    assert (table.X.tolist(), table.y.tolist()) == ([[1, 1, 0], [2, 0, 1]], ["oak", "elm"])
+
+
+def test_arff_question_mark_in_quotes_is_text(read, small_blocks):
+    top = "@attribute x real\n@attribute s string\n@attribute y {'?',b}\n@data\n"
+    table = read(top + "1,'?','?'\n2,?,b\n3,u,?\n'?',u,b\n5,u,b\n", drop_missing=True)
+    assert table.feature_names == ["x", "s=?", "s=u"]
+    assert (table.X.tolist(), table.y.tolist()) == ([[1, 1, 0], [5, 0, 1]], ["?", "b"])
+
+
 def test_arff_with_quotes_comments_and_sparse_rows(read, small_blocks):
     rows = "1.5, clay, oak\n% gap\n2,'dry, sand',\"elm\" % note\n{0 3, 2 elm}\n{}\n?,clay,oak\n"
     table = read(ARFF + rows, drop_missing=True)

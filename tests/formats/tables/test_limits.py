@@ -33,9 +33,9 @@ def test_every_limit_is_refused_under_a_memory_cap(save):
         "the limit of 10,000 classes": "".join(f"1,{n}\n" for n in range(20_000)),
         "line 1 is longer than the limit": gzip.compress(b"1" * 2**20) * 200,
         "the decompressed size is past the limit": gzip.compress(b"1,a\n" * 2**18) * 2000,
-        "the limit is 4 GiB": "1 1:1\n0 100000:1\n" * 10_000,
+        "the limit is 8 GiB": "1 1:1\n0 100000:1\n" * 10_000,
         "does not fit in the memory": "1 1:1\n0 100000:1\n" * 2000,
-        "30,000 rows of 30,000 features": "id,y\n" + "".join(f"p{n},a\n" for n in range(30_000)),
+        "40,000 rows of 40,000 features": "id,y\n" + "".join(f"p{n},a\n" for n in range(40_000)),
     }
     paths = [
         save(text, f"{n}ids" if n == len(files) - 1 else str(n))

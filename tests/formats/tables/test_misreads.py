@@ -91,6 +91,24 @@ def test_a_formula_needs_a_calculated_value(read):
     assert read(workbook(rows, formula_value=7)).X.tolist() == [[1, 7], [2, 7]]
 
 
+@pytest.mark.parametrize("error", ["#DIV/0!", "#REF!", "#NAME?"])
+def test_an_error_cell_is_missing(read, error):
+    rows = [["x", "y"], [1, "a"], [2, error], [error, "b"], [4, "b"]]
+    with pytest.raises(InputError, match=r"cell B3 .*: a missing value"):
+        read(workbook(rows))
+    for content in (workbook(rows), "".join(f"{x},{y}\n" for x, y in rows)):
+        assert read(content, drop_missing=True, missing=["-9"]).X.tolist() == [[1], [4]]
+
+
+def test_the_main_part_of_a_workbook_may_have_any_name(read):
+    content = io.BytesIO(workbook([["x", "y"], [1, "a"], [2, "b"]]))
+    with zipfile.ZipFile(content) as old, zipfile.ZipFile(changed := io.BytesIO(), "w") as new:
+        for name in old.namelist():
+            part = old.read(name).replace(b"workbook.xml", b"book2.xml")
+            new.writestr(name.replace("workbook.xml", "book2.xml"), part)
+    assert read(changed.getvalue()).X.tolist() == [[1], [2]]
+
+
 def test_the_totals_of_a_table_are_no_row(read):
     rows = [["a", "y"], [1, 0], [2, 1], [3, 1]]
     table = read(workbook(rows, Table(displayName="t", ref="A1:B4", totalsRowCount=1)))

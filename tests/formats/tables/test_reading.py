@@ -1,7 +1,9 @@
 import io
+import re
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from psvopt.errors import InputError
@@ -85,9 +87,26 @@ def test_flags_settle_doubtful_values(read):
     assert (table.X.tolist(), table.y.tolist()) == ([[1], [3]], ["NA", "EU"])
 
 
-def test_the_summary_points_out_a_feature_that_numbers_the_rows(read):
-    table = read("Id,x,y\n" + "".join(f"{n},7,{n // 10}\n" for n in range(1, 20)))
-    assert "Id seems to number the rows" in table.describe()
+@pytest.mark.parametrize(
+    ("name", "numbers", "flag"),
+    [
+        ("Id", [1, 2, 3, 4], "Id"),
+        ("plant no", [501, 502, 503, 504], "'plant no'"),
+        ("PlantId", [17, 4, 9, 12], "PlantId"),
+        ("acid", [17, 4, 9, 12], None),
+        ("site_id", [1, 1, 2, 2], None),
+    ],
+)
+def test_the_summary_points_out_a_feature_that_numbers_the_rows(read, name, numbers, flag):
+    frame = pd.DataFrame(
+        {"soil": list("uvuv"), name: numbers, "x": [0, 1, 5, 6], "k": list("aabb")}
+    )
+    for content in (frame.to_csv(index=False), frame.to_parquet()):
+        notes = re.findall(
+            r"; (.*?) seems to number the rows.*--ignore (.*)\)", read(content).describe()
+        )
+        assert [it[1] for it in notes] == [flag] * bool(flag)
+        assert "--ignore" not in read(content, ignore=[name]).describe()
 
 
 def test_chunks_are_the_rows_of_the_table(save, small_blocks):

@@ -7,7 +7,7 @@ from scipy.io import arff
 from sklearn.datasets import load_svmlight_file
 
 from psvopt.errors import InputError
-from psvopt.formats.tables import Selection, check_output, read_table, write_rows
+from psvopt.formats.tables import Selection, check_output, read_cells, read_table, write_rows
 from psvopt.formats.tables.formats.text import TextGrid
 
 SUFFIXES = [".csv", ".tsv", ".arff", ".libsvm", ".parquet", ".npz", ".xlsx"]
@@ -67,6 +67,24 @@ def test_text_that_looks_like_a_formula_stays_text(read, tmp_path):
         sheet = openpyxl.load_workbook(tmp_path / name).active
         assert (sheet["C2"].value, sheet["C2"].data_type) == ("=1+1", "s")
         assert (sheet["B2"].value, sheet["B3"].value) == (7, "007")
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv"])
+def test_a_conversion_to_csv_holds_no_formula(read, tmp_path, suffix):
+    labels = ["=1+1", "@A1", "-2+3", "+"]
+    frame = pd.DataFrame({"=x": [-1.5, 2, 3, 9], "note": ["-5", "+a", "'=b", "c"], "y": labels})
+    path = tmp_path / f"kept{suffix}"
+    write_rows(read(frame.to_parquet(), ignore=["note"]).source, range(4), path)
+    expected = "'=x,note,y\n-1.5,-5,'=1+1\n2,'+a,'@A1\n3,''=b,'-2+3\n9,c,+\n"
+    assert path.read_text().replace("\t", ",") == expected
+    table = read_table(path, Selection(features=["=x"]))
+    assert (table.feature_names, table.y.tolist()) == (["=x"], labels)
+    assert read_cells(path).text(1) == frame.note.tolist()
+
+
+def test_a_formula_in_a_copied_line_stays_as_it_is(read, tmp_path):
+    write_rows(read("1,=A1\n2,b\n").source, [0], tmp_path / "kept.csv")
+    assert (tmp_path / "kept.csv").read_text() == "1,=A1\n"
 
 
 def test_gz_compresses_and_an_unknown_extension_keeps_the_format(read, tmp_path):

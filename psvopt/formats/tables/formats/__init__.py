@@ -8,7 +8,7 @@ from psvopt._base.files.inputs import InputFile
 from psvopt.errors import InputError
 from psvopt.formats.tables.formats.arff import ArffGrid
 from psvopt.formats.tables.formats.delimited import DelimitedGrid
-from psvopt.formats.tables.formats.libsvm import LibsvmGrid
+from psvopt.formats.tables.formats.libsvm import SPACED_COLON, LibsvmGrid
 from psvopt.formats.tables.formats.npz import NpzGrid
 from psvopt.formats.tables.formats.parquet import ParquetGrid
 from psvopt.formats.tables.formats.text import Text, is_row
@@ -73,7 +73,7 @@ def _binary_format(file: InputFile) -> str | None:
         members = file.archive_members()
     except zipfile.BadZipFile:
         raise InputError("the archive is damaged or cut short") from None
-    if "xl/workbook.xml" in members:
+    if "[Content_Types].xml" in members:
         return "xlsx"
     if all(name.endswith(".npy") for name in members):
         return "npz"
@@ -86,7 +86,7 @@ def _text_format(text: Text) -> str | None:
         return "arff"
     if lines and re.match(r'\{\s*"|\[\s*[\[{]|[\[{]$|<[?!]|<html', lines[0]):
         raise InputError(f"this looks like JSON or markup. The formats are {', '.join(FORMATS)}")
-    sparse = sum(bool(_LIBSVM_LINE.match(line)) for line in lines)
+    sparse = sum(bool(_LIBSVM_LINE.match(re.sub(SPACED_COLON, ":", line[:200]))) for line in lines)
     others = sum(len(line.split()) > 1 or "," in line for line in lines) - sparse
     named = SUFFIXES.get(format_suffix(text.file.path)) == "libsvm"
     return "libsvm" if sparse > others or (named and sparse) else None

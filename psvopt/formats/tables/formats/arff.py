@@ -2,24 +2,28 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import takewhile
+from typing import Any
 
 import pyarrow.compute as pc
 
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
-from psvopt.formats.tables.formats.lines import LineBlock
+from psvopt.formats.tables.formats.lines import LineBlock, content
 from psvopt.formats.tables.formats.splitting import split_regular
 from psvopt.formats.tables.formats.text import Text, TextGrid
-from psvopt.formats.tables.grid import Batch, Layout, text_columns
+from psvopt.formats.tables.grid import Added, Batch, Layout, plain, text_columns
 from psvopt.formats.tables.header import is_row_number_name
 from psvopt.formats.tables.notation import Notation
 from psvopt.formats.tables.preamble import Row, check_width
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|\w+)", re.IGNORECASE)
-_VALUE = re.compile(rf"""\s*({_QUOTED}|(?:[^\s,%'"][^,%]*)?)\s*(,|%.*|$)""")
-_ENTRY = re.compile(rf"""\s*(\d+)\s+({_QUOTED}|[^\s,'"]+)\s*(?:,|$)""")
+_LIST = rf"\{{(?:(?<=[\s,{{])(?:{_QUOTED})|[^}}])*+\}}"
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*({_LIST}|\w+)", re.IGNORECASE)
+_BEFORE_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*+")
+_BETWEEN_COMMAS = re.compile(rf"""\s*({_QUOTED}|(?:[^\s,'"][^,]*)?)\s*(,|$)""")
+_WORD = re.compile(rf"""[\s,]*({_QUOTED}|[^\s,'"][^\s,]*)(?![^\s,])[\s,]*""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -28,7 +32,7 @@ class ArffGrid(TextGrid):
 
     def __init__(self, text: Text) -> None:
         super().__init__(text)
-        self.layout = Layout(0, notation=Notation(missing=("?",)), padded=True, notes=text.notes)
+        self.layout = Layout(0, notation=Notation(missing=()), padded=True, notes=text.notes)
         names: list[str] = []
         with text.open() as reader:
             for number, line in reader:
@@ -38,6 +42,7 @@ class ArffGrid(TextGrid):
                     break
                 if line and not line.lower().startswith(("%", "@relation")):
                     names.append(self._declare(len(names), number, line))
+                    self._last_attribute = number
         if not self.top_lines:
             raise InputError("the ARFF header has no @data line")
         self.layout.names, self.layout.width = names, len(names)
@@ -52,12 +57,25 @@ class ArffGrid(TextGrid):
                 block = block.without(r"^[\s\x1a]*(?:%|$)")
                 if not len(block.lines):
                     continue
-                plain = not pc.any(pc.match_substring_regex(block.lines, "['\"{%]")).as_py()
-                batch = split_regular(block, ",", self.layout.width, columns) if plain else None
+                batch = self._regular(block, columns)
                 yield from [batch] if batch else self._irregular(block, columns)
 
     def format_row(self, cells: Sequence[str]) -> str:
         return ",".join(map(quote, cells))
+
+    def with_cell(self, line: str, column: int, cell: str) -> str:
+        if column < self.layout.width:
+            return self._replaced(line, self._cells(0, line), column, cell)
+        row = _without_comment(line).rstrip()
+        if not row.lstrip().startswith("{"):
+            return f"{row.rstrip(', ')},{quote(cell)}{line[len(row) :]}"
+        entries = row[:-1].rstrip(", ")
+        comma = "" if entries.strip() == "{" else ", "
+        return f"{entries}{comma}{column} {quote(cell)}}}{line[len(row) :]}"
+
+    def top_with(self, added: Added) -> str:
+        above, top = self.text.top(self._last_attribute), self.text.top(self.top_lines)
+        return above + declaration(added.name, added.classes) + self.ending + top[len(above) :]
 
     def _declare(self, column: int, number: int, line: str) -> str:
         """Note an attribute's type, and return its name."""
@@ -67,12 +85,30 @@ class ArffGrid(TextGrid):
             raise InputError(f"line {number} has {line[:60]!r} where @attribute or @data belongs")
         kind = match[2].lower()
         if kind.startswith("{"):
-            self.layout.nominal[column] = [v.strip() for v in _values(number, match[2][1:-1])]
+            listed = match[2][1:-1]
+            values = [
+                *map(_unquote, (_between_commas if "," in listed else _words)(number, listed))
+            ]
+            self.layout.nominal[column] = [value.strip() for value in values]
+            if len(set(values)) > len(set(self.layout.nominal[column])):
+                raise InputError(f"line {number} declares values that differ only in spaces")
         elif kind in ("numeric", "real", "integer"):
             self.layout.numeric.add(column)
         elif kind not in ("string", "date"):
             raise InputError(f"line {number}: attributes of type {kind} cannot be read")
         return _unquote(match[1])
+
+    def _regular(self, block: LineBlock, columns: Sequence[int]) -> Batch | None:
+        if pc.any(pc.match_substring_regex(block.lines, r"""["{%]|'\?'|(^|,)\s*'[^']*$""")).as_py():
+            return None
+        batch = split_regular(block, ",", self.layout.width, columns)
+        if not batch or b"?" not in content(block.lines).to_pybytes():
+            return batch
+        cells = {
+            j: pc.if_else(pc.equal(pc.utf8_trim_whitespace(column), "?"), "", column)
+            for j, column in batch.columns.items()
+        }
+        return replace(batch, columns=cells)
 
     def _irregular(self, block: LineBlock, columns: Sequence[int]) -> Iterator[Batch]:
         step = limits.chunk_rows(self.layout.width)
@@ -82,25 +118,43 @@ class ArffGrid(TextGrid):
             yield Batch(numbers, text_columns(rows, columns), records=lines)
 
     def _cells(self, number: int, line: str) -> list[str]:
-        line = line.strip()
-        if re.search(r",\s*\{[\d.eE+\s-]+\}$", line):
-            raise InputError(f"line {number} has an instance weight, which cannot be used")
-        if sparse := re.fullmatch(r"\{(.*)\}\s*(?:%.*)?", line):
-            return self._sparse_cells(number, sparse[1].strip())
-        cells = _values(number, line)
-        if len(cells) == 1 < self.layout.width:  # Weka also takes spaces and tabs for commas
-            cells = line.split()
-        check_width(Row(number, cells), self.layout.width)
-        return cells
+        """A missing value is an empty cell."""
+        row, width = _without_comment(line).strip(), self.layout.width
+        if re.search(r"[\s,]\{[\d.eE+\s-]+\}$", row):
+            raise InputError(
+                f"line {number} has an instance weight, which cannot be used. "
+                "Make it an attribute, and give --weight"
+            )
+        if row.startswith("{") and row.endswith("}"):
+            return self._sparse_cells(number, _words(number, row[1:-1].strip()))
+        values = _between_commas(number, row)
+        if len(values) < width and all(values):  # Weka also takes spaces and tabs for commas
+            values = _words(number, row)
+        check_width(Row(number, values), width)
+        return list(map(self._value, range(width), values))
 
-    def _sparse_cells(self, number: int, text: str) -> list[str]:
-        entries = _ENTRY.findall(text)
-        cells = {int(index): _unquote(value) for index, value in entries}
-        if _ENTRY.sub("", text) or len(cells) < len(entries):
+    def _sparse_cells(self, number: int, words: list[str]) -> list[str]:
+        pairs = zip(words[::2], words[1::2], strict=False)
+        cells = {int(j): self._value(int(j), value) for j, value in pairs if j.isdecimal()}
+        if 2 * len(cells) < len(words):
             raise InputError(f"line {number} is not a list of distinct indices with their values")
         if max(cells, default=0) >= self.layout.width:
             raise InputError(f"line {number} has index {max(cells)}, past the last attribute")
         return [cells.get(j, default) for j, default in enumerate(self._defaults)]
+
+    def _value(self, column: int, written: str) -> str:
+        """In quotes, ? is text wherever the attribute can have such a value."""
+        value = _unquote(written)
+        if value != "?":
+            return value
+        is_text = column not in self.layout.numeric and "?" in self.layout.nominal.get(column, "?")
+        return value if is_text and written != "?" else ""
+
+
+def declaration(name: str, classes: Sequence[Any] | None, kind: str = "numeric") -> str:
+    """The line for a nominal attribute, or with no classes for one of this kind."""
+    listed = ",".join(quote(plain(value)) for value in classes or ())
+    return f"@attribute {quote(name)} {f'{{{listed}}}' if classes else kind}"
 
 
 def quote(value: str) -> str:
@@ -111,14 +165,25 @@ def quote(value: str) -> str:
     return "'" + escaped.translate({ord(c): f"\\{name}" for name, c in _ESCAPES.items()}) + "'"
 
 
-def _values(number: int, text: str) -> list[str]:
+def _without_comment(line: str) -> str:
+    return match[0] if "%" in line and (match := _BEFORE_COMMENT.match(line)) else line
+
+
+def _between_commas(number: int, text: str) -> list[str]:
     values, position = [], 0
-    while match := _VALUE.match(text, position):
-        values.append(_unquote(match[1].strip()))
-        if match[2] != ",":
+    while match := _BETWEEN_COMMAS.match(text, position):
+        values.append(match[1].strip())
+        if not match[2]:
             return values
         position = match.end()
-    raise InputError(f"line {number} opens a quote that is not properly closed")
+    return _words(number, text)
+
+
+def _words(number: int, text: str) -> list[str]:
+    """The values, if any run of commas and spaces separates two."""
+    if _WORD.sub("", text).strip():
+        raise InputError(f"line {number} opens a quote that is not properly closed")
+    return _WORD.findall(text)
 
 
 def _unquote(value: str) -> str:

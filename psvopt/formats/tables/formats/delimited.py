@@ -14,10 +14,11 @@ from psvopt.formats.tables.formats.splitting import (
     detect_delimiter,
     skipped_lines,
     split_carefully,
+    split_line,
     split_regular,
 )
 from psvopt.formats.tables.formats.text import Text, TextGrid
-from psvopt.formats.tables.grid import Batch, text_columns
+from psvopt.formats.tables.grid import Added, Batch, text_columns
 from psvopt.formats.tables.header import is_numeric
 from psvopt.formats.tables.notation import could_be_number, detect_notation
 from psvopt.formats.tables.preamble import Row, check_width, find_layout
@@ -39,13 +40,15 @@ class DelimitedGrid(TextGrid):
         lines = text.sample(selection.skip_lines or 0)
         self.delimiter = _given_delimiter(selection) or detect_delimiter(lines)
         self.format = _FORMATS.get(self.delimiter, "csv")
-        rows = self._sample_rows(lines)
+        records = self._sample_records(lines)
+        rows = [row for row, _ in records]
         self.layout, data = find_layout(rows, selection, self.delimiter == WHITESPACE)
         if not data:
             raise InputError("there are no data rows below the header")
         self.top_lines = data[0].line - 1
+        self._header = {row.line: text for row, text in records}.get(self.layout.header_line, "")
         if self.layout.names is None and selection.header is None:
-            self.layout.names = self._commented_names(dict(lines).get(self.top_lines, ""))
+            self._take_commented_names(dict(lines).get(self.top_lines, ""))
         self._sample = data
         starts = [row.cells[0].strip() for row in data]
         self._may_hide_rows = self.delimiter != WHITESPACE and not is_numeric(starts)
@@ -82,12 +85,31 @@ class DelimitedGrid(TextGrid):
         csv.writer(line, delimiter=self.delimiter).writerow(cells)
         return line.getvalue().removesuffix("\r\n")
 
-    def _sample_rows(self, lines: list[tuple[int, str]]) -> list[Row]:
+    def with_cell(self, line: str, column: int, cell: str) -> str:
+        if column < self.layout.width:
+            return self._replaced(line, self._split(line), column, cell)
+        if self.delimiter != WHITESPACE and line.rstrip(' "').endswith(self.delimiter):
+            surplus = len(self._split(line)) - column  # the empty cells that are no columns
+            line = line.rsplit(self.delimiter, max(0, surplus))[0]
+        needs_quotes = self.delimiter in cell or '"' in cell or not cell.isprintable()
+        return f"{line}{self.delimiter}{self.format_row([cell]) if needs_quotes else cell}"
+
+    def top_with(self, added: Added) -> str:
+        top, header = self.text.top(self.top_lines), self._header.rstrip("\r\n")
+        if not header:
+            return top
+        above = self.text.top(self.layout.header_line - 1)
+        return above + self.with_cell(header, added.column, added.name) + top[len(above + header) :]
+
+    def _split(self, line: str) -> list[str]:
+        return split_line(0, line, self.delimiter, iter(()), self.layout.width)[0]
+
+    def _sample_records(self, lines: list[tuple[int, str]]) -> list[tuple[Row, str]]:
         with self.text.open(lines[-1][0] if lines else 0) as further:
-            rows = [row for row, _ in split_carefully(lines, self.delimiter, further)]
-        if not rows:
+            records = list(split_carefully(lines, self.delimiter, further))
+        if not records:
             raise InputError("there are no data rows")
-        return rows
+        return records
 
     def _refuse_hidden_rows(self, skipped: Iterable[tuple[int, str]]) -> None:
         """Where rows start with text, what looks like a comment may be one, as in ``# 2 nut``."""
@@ -99,18 +121,17 @@ class DelimitedGrid(TextGrid):
                     "Delete the line, or put its first cell in double quotes"
                 )
 
-    def _commented_names(self, line: str) -> list[str] | None:
+    def _take_commented_names(self, line: str) -> None:
         """The header that numpy.savetxt writes: a comment just above the data."""
-        if not line.startswith("#"):
-            return None
         names = [name.strip() for name in line[1:].split(self.delimiter.strip(" ") or None)]
         fits = len(names) == self.layout.width and not any(map(could_be_number, names))
-        return names if fits else None
+        if fits and line.startswith("#"):
+            self.layout.names, self.layout.header_line, self._header = names, self.top_lines, line
 
     def _irregular(self, block: LineBlock, reader: LineReader, columns: Sequence[int]) -> Batch:
         lines = zip(block.numbers.tolist(), block.lines.to_pylist(), strict=True)
         numbers, rows, records = [], [], []
-        for row, record in split_carefully(lines, self.delimiter, reader):
+        for row, record in split_carefully(lines, self.delimiter, reader, self.layout.width):
             if len(row.cells) != self.layout.width:
                 check_width(row, self.layout.width)
             numbers.append(row.line)

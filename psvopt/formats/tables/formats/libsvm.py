@@ -1,5 +1,6 @@
 """LIBSVM's sparse text: a label, then index:value for each feature that is not zero."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,8 @@ from psvopt.formats.tables.formats.lines import LineBlock, content
 from psvopt.formats.tables.formats.text import Text, TextGrid
 from psvopt.formats.tables.grid import Batch, Layout
 from psvopt.formats.tables.notation import Notation
+
+SPACED_COLON = r"[ \t]*:[ \t]*"
 
 
 class LibsvmGrid(TextGrid):
@@ -46,10 +49,17 @@ class LibsvmGrid(TextGrid):
                 matrix = np.zeros((len(block.numbers[rows]), self.layout.width))
                 places = entries.rows[part] - start, entries.indices[part] + 1 - self._first_index
                 matrix[places] = values[part]
-                yield Batch(block.numbers[rows], {0: entries.labels[rows]}, matrix)
+                labels = {0: entries.labels[rows]}
+                yield Batch(block.numbers[rows], labels, matrix, block.lines[rows])
 
     def format_row(self, cells: Sequence[str]) -> str:
         return format_entries(cells[0], cells[1:], self._first_index)
+
+    def with_cell(self, line: str, column: int, cell: str) -> str:
+        """Only the label can change."""
+        if re.search(r"[\s:,#]", cell):
+            raise InputError(f"{cell!r} cannot be a LIBSVM label. Write a .csv file instead")
+        return cell + re.sub(r"^\s*[^\s#]+", "", line)
 
     def _dialect(self) -> object:
         return self.text.encoding  # each value names its own column
@@ -113,9 +123,12 @@ class _Entries:
 
 
 def _words(block: LineBlock, max_splits: int | None = None) -> pa.Array:
-    lines = block.lines
-    if b"#" in content(lines).to_pybytes():
+    lines, text = block.lines, np.frombuffer(content(block.lines), np.uint8)
+    if (text == ord("#")).any():
         lines = pc.replace_substring_regex(lines, "#.*", "")
+    is_colon, is_blank = text == ord(":"), (text == ord(" ")) | (text == ord("\t"))
+    if (is_colon[1:] & is_blank[:-1]).any() or (is_colon[:-1] & is_blank[1:]).any():
+        lines = pc.replace_substring_regex(lines, SPACED_COLON, ":")
     return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines), max_splits=max_splits)
 
 

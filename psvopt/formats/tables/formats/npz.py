@@ -10,11 +10,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from psvopt._base.files.inputs import InputFile
+from psvopt._base.rounding import require_wholes_unrounded
 from psvopt._base.text import listed
-from psvopt.data.samples import require_unrounded
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
-from psvopt.formats.tables.grid import Batch, Grid, Layout
+from psvopt.formats.tables.grid import Added, Batch, Grid, Layout
 
 _MATRIX_NAMES = ("x", "data", "features")
 _LABEL_NAMES = ("y", "label", "labels", "target", "class")
@@ -43,7 +43,8 @@ class NpzGrid(Grid):
         }
         label = next((name for name in vectors if name.lower() in _LABEL_NAMES), None)
         others = [name for name in self._arrays if name not in (key, "feature_names")]
-        if key and others and not label and (len(vectors) != 1 or len(others) != 1):
+        count = 1 + ("weight" in vectors and len(vectors) > 1)  # of the vectors to expect
+        if key and others and not label and not len(vectors) == len(others) == count:
             raise InputError(f"no array y has a label for each row of {key}: {self._shapes()}")
         self._vectors = dict(enumerate(vectors.values(), width))
         self._by_row = {key, *by_row}
@@ -62,14 +63,20 @@ class NpzGrid(Grid):
             vectors = {j: _column(v[rows]) for j, v in self._vectors.items() if j in columns}
             yield Batch(start + np.arange(len(matrix)), vectors, matrix)
 
-    def copy(self, batches: Iterable[Batch], stream: IO[bytes]) -> None:
-        rows = np.concatenate([np.zeros(0, np.int64), *(batch.lines for batch in batches)])
+    def can_hold(self, added: Added) -> bool:
+        return added.column == self.layout.width or added.name in self._by_row
+
+    def copy(self, batches: Iterable[Batch], stream: IO[bytes], added: Added | None) -> None:
+        parts = [(batch.lines, batch.added) for batch in batches]
+        rows = np.concatenate([np.zeros(0, np.int64), *(lines for lines, _ in parts)])
         kept: dict[str, Any] = {
             name: array.take(rows, array.shape.index(len(self._matrix)))
             if name in self._by_row
             else array
             for name, array in self._arrays.items()
         }
+        if added:
+            kept[added.name] = np.array([it for _, values in parts for it in values.to_pylist()])
         np.savez_compressed(stream, **kept)
 
     def _dialect(self) -> object:
@@ -90,7 +97,7 @@ class NpzGrid(Grid):
             raise InputError(f"{keys[0]} must hold real numbers, not {matrix.dtype}")
         limits.check_features(matrix.shape[1], keys[0])
         if matrix.dtype.kind in "iu" and matrix.size:
-            require_unrounded(matrix, matrix.astype(np.float64), keys[0])
+            require_wholes_unrounded(matrix, keys[0])
         return keys[0], matrix
 
     def _matrix_names(self, key: str) -> list[str]:
@@ -111,8 +118,9 @@ def _load(file: InputFile) -> dict[str, NDArray[Any]]:
     except InputError:
         raise
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        hint = ". Save text with astype(str)" if "pickle" in str(error) else ""
-        raise InputError(f"this is no readable .npz file ({error}){hint}") from None
+        raise InputError(
+            f"this is no readable .npz file ({error}). Any text must be saved with astype(str)"
+        ) from None
 
 
 def _column(vector: NDArray[Any]) -> pa.Array:

@@ -1,5 +1,6 @@
 """Apache Parquet."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any
@@ -10,7 +11,7 @@ import pyarrow as pa
 from psvopt._base.files.inputs import InputFile
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
-from psvopt.formats.tables.grid import Batch, Grid, Layout
+from psvopt.formats.tables.grid import Added, Batch, Grid, Layout
 from psvopt.formats.tables.header import is_row_number_name
 from psvopt.formats.tables.notation import Notation
 from psvopt.formats.tables.selection import Selection
@@ -52,8 +53,23 @@ class ParquetGrid(Grid):
                     yield Batch(start + np.arange(len(part)), arrays, records=part)
                 start += len(part)
 
-    def copy(self, batches: Iterable[Batch], stream: IO[bytes]) -> None:
-        write_parquet(self._schema, (batch.records for batch in batches), stream)
+    def copy(self, batches: Iterable[Batch], stream: IO[bytes], added: Added | None) -> None:
+        if not added:
+            return write_parquet(self._schema, (batch.records for batch in batches), stream)
+        fields, metadata = list(self._schema), dict(self._schema.metadata or {})
+        place = slice(added.column, added.column + 1)
+        fields[place] = [pa.field(added.name, added.type)]
+        if frame := self._schema.pandas_metadata:  # pandas would restore the column's old type
+            frame["columns"] = [it for it in frame["columns"] if it["name"] != added.name]
+            metadata[b"pandas"] = json.dumps(frame)
+        schema = pa.schema(fields, metadata)
+
+        def changed(batch: Batch) -> pa.RecordBatch:
+            columns = batch.records.columns
+            columns[place] = [batch.added]
+            return pa.record_batch(columns, schema=schema)
+
+        write_parquet(schema, map(changed, batches), stream)
 
     def _dialect(self) -> object:
         return self._schema

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -30,9 +31,10 @@ def split_regular(
     """The cells, if every line has exactly `width` of them and any quoting is plain."""
     if width > _WIDEST_REGULAR:
         return None
-    lines = block.lines
-    quoted = b'"' in content(lines).to_pybytes()
-    if quoted and not _is_plainly_quoted(lines, delimiter):
+    lines, text = block.lines, content(block.lines).to_pybytes()
+    quote = "'" if b"'" in text and _has_single_quotes(lines, delimiter) else '"'
+    quoted = quote.encode() in text
+    if quoted and not _is_plainly_quoted(lines, delimiter, quote):
         return None
     if delimiter == WHITESPACE and not quoted:
         cells = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
@@ -45,7 +47,7 @@ def split_regular(
             pyarrow.csv.ReadOptions(
                 column_names=names, block_size=len(data) + 1, use_threads=False
             ),
-            pyarrow.csv.ParseOptions(delimiter=delimiter),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char=quote),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(wanted, pa.string()),
                 include_columns=wanted,
@@ -64,21 +66,27 @@ def split_carefully(
     lines: Iterable[tuple[int, str]],
     delimiter: str,
     further: Iterable[tuple[int, str]] = (),
+    width: int | None = None,
 ) -> Iterator[tuple[Row, str]]:
     """Each row and its text. A quoted cell may run on over several lines, also into `further`."""
     lines = iter(lines)
     skipped = re.compile(skipped_lines(delimiter))
     for number, line in lines:
-        if skipped.match(line):
-            continue
-        if '"' not in line:
-            cells = (
-                _blanks(line) if delimiter == WHITESPACE else line.rstrip("\r\n").split(delimiter)
-            )
-        else:
-            cells, line = _split_quoted(number, line, chain(lines, further), delimiter)
-        if any(cell.strip() for cell in cells):
-            yield Row(number, cells), line
+        if not skipped.match(line):
+            cells, record = split_line(number, line, delimiter, chain(lines, further), width)
+            if any(cell.strip() for cell in cells):
+                yield Row(number, cells), record
+
+
+def split_line(
+    number: int, line: str, delimiter: str, further: Iterator[tuple[int, str]], width: int | None
+) -> tuple[list[str], str]:
+    """The cells of the row that starts with this line, and its text."""
+    usual = _with_double_quotes(line, delimiter, width) if "'" in line else line
+    if '"' not in usual:
+        return _split_plain(line, delimiter), line
+    cells, rest = _split_quoted(number, usual, further, delimiter)
+    return cells, line + rest
 
 
 def skipped_lines(delimiter: str) -> str:
@@ -133,13 +141,37 @@ def _usual_rows(lines: list[tuple[int, str]], delimiter: str) -> list[list[str]]
     return [row for row in rows if len(row) == width > 1]
 
 
-def _blanks(line: str) -> list[str]:
-    return re.split(r"\s+", line.strip(" \t\r\n\f\v"), flags=re.ASCII)
+def _split_plain(line: str, delimiter: str) -> list[str]:
+    if delimiter == WHITESPACE:
+        return re.split(r"\s+", line.strip(" \t\r\n\f\v"), flags=re.ASCII)
+    return line.rstrip("\r\n").split(delimiter)
+
+
+def _with_double_quotes(line: str, delimiter: str, width: int | None) -> str:
+    """Weka puts cells in single quotes. Where they would make a full row short, they are text."""
+    is_full = len(_split_plain(line, delimiter)) == width
+
+    def requoted(match: re.Match[str]) -> str:
+        if match[1] is None or (is_full and delimiter in match[1]):
+            return match[0]
+        return '"' + re.sub(r"""\\(['"\\%])|'(')""", r"\1\2", match[1]).replace('"', '""') + '"'
+
+    return _quoted_cell(delimiter).sub(requoted, line)
+
+
+@cache
+def _quoted_cell(delimiter: str) -> re.Pattern[str]:
+    """A cell in either kind of quotes. The group is what single ones hold."""
+    mark = _mark(delimiter)
+    end = rf"[ ]*(?:{mark}|\r?$)"
+    inside = rf"(?:[^'\\]|\\.|(?<!{mark})'(?!{end}))*+"
+    return re.compile(rf"""(?:^|(?<={mark}))[ ]*+(?:"(?:[^"]|"")*+"?|'({inside})'(?={end}))""")
 
 
 def _split_quoted(
     number: int, line: str, further: Iterator[tuple[int, str]], delimiter: str
 ) -> tuple[list[str], str]:
+    """The cells, and the further lines that they take up."""
     taken = [line]
 
     def feed() -> Iterator[str]:
@@ -155,11 +187,21 @@ def _split_quoted(
             next(csv.reader(taken, delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error:
         raise InputError(f"line {number} opens a quote that is not properly closed") from None
-    return cells, "".join(taken)
+    return cells, "".join(taken[1:])
 
 
-def _is_plainly_quoted(lines: pa.Array, delimiter: str) -> bool:
+def _has_single_quotes(lines: pa.Array, delimiter: str) -> bool:
+    mark = _mark(delimiter)
+    return pc.any(pc.match_substring_regex(lines, rf"(^|{mark}) *'.*' *({mark}|\s*$)")).as_py()
+
+
+def _is_plainly_quoted(lines: pa.Array, delimiter: str, quote: str) -> bool:
     mark = rf"\x{ord(delimiter):02x}"
-    bare = r'[^"\s]+' if delimiter == WHITESPACE else rf'[^"{mark}]*'
-    cell = rf'(?:"(?:[^"]|"")*"|{bare})'
+    bare = rf'[^"{quote}\s]+' if delimiter == WHITESPACE else rf'[^"{quote}{mark}]*'
+    cell = rf'(?:"(?:[^"]|"")*"|{bare})' if quote == '"' else rf"(?:'[^'\\]*'|{bare})"
     return pc.all(pc.match_substring_regex(lines, rf"^{cell}(?:{mark}{cell})*\r?\n?$")).as_py()
+
+
+def _mark(delimiter: str) -> str:
+    """A pattern for the character next to a cell."""
+    return r"[ \t]" if delimiter == WHITESPACE else rf"\x{ord(delimiter):02x}"

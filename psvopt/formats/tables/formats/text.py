@@ -7,14 +7,16 @@ import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
-from typing import IO
+from functools import cached_property
+from itertools import islice
+from typing import IO, Any
 
 from psvopt._base.files.inputs import InputFile
+from psvopt._base.files.spreadsheets import guarded
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
 from psvopt.formats.tables.formats.lines import LineReader
-from psvopt.formats.tables.grid import Batch, Grid
+from psvopt.formats.tables.grid import Added, Batch, Grid, plain
 from psvopt.formats.tables.preamble import SAMPLE_ROWS
 
 _SAMPLE_SIZE, _FEWEST_SAMPLE_ROWS = 2**18, 12
@@ -79,18 +81,49 @@ class TextGrid(Grid):
     def format_row(self, cells: Sequence[str]) -> str:
         """A new row in this file's manner, without a line ending."""
 
-    def copy(
-        self, batches: Iterable[Batch], stream: IO[bytes], extra: Sequence[Sequence[str]] = ()
-    ) -> None:
-        encode = codecs.getincrementalencoder(self.text.encoding)().encode
+    @abstractmethod
+    def with_cell(self, line: str, column: int, cell: str) -> str:
+        """A row, less its ending, with this cell in one of its columns or just after them."""
+
+    def top_with(self, added: Added) -> str:
+        """The lines above the data, when the table gains a column."""
+        return self.text.top(self.top_lines)
+
+    def cell_for(self, value: Any) -> str:
+        """A value as this file spells it, before any quoting."""
+        if isinstance(value, str):
+            return value if self.format == "arff" else guarded(value)
+        return plain(value).replace(".", self.layout.notation.decimal)
+
+    @cached_property
+    def ending(self) -> str:
         found = re.search(r"\r\n|\r|\n", self.text.top(1))
-        ending, last = found[0] if found else "\n", self.text.top(self.top_lines)
+        return found[0] if found else "\n"
+
+    def copy(self, batches: Iterable[Batch], stream: IO[bytes], added: Added | None) -> None:
+        encode = codecs.getincrementalencoder(self.text.encoding)().encode
+        grows = added and added.column == self.layout.width
+        last = self.top_with(added) if added and grows else self.text.top(self.top_lines)
         stream.write(encode(last))
-        copied = ("".join(batch.records.to_pylist()) for batch in batches)
-        for text in chain(copied, (self.format_row(row) + ending for row in extra)):
+        for batch in batches:
+            text = "".join(self._changed(batch, added) if added else batch.records.to_pylist())
             is_ended = last in ("", _BOM) or last.endswith(("\r", "\n"))  # as a file's may not be
-            stream.write(encode(text if is_ended else ending + text))
+            stream.write(encode(text if is_ended else self.ending + text))
             last = text
+
+    def _changed(self, batch: Batch, added: Added) -> Iterator[str]:
+        values = batch.added.to_pylist()
+        cells = {value: self.cell_for(value) for value in set(values)}
+        for record, value in zip(batch.records.to_pylist(), values, strict=True):
+            line = record.rstrip("\r\n")
+            yield self.with_cell(line, added.column, cells[value]) + record[len(line) :]
+
+    def _replaced(self, line: str, cells: list[str], column: int, cell: str) -> str:
+        """A row whose weight stays is kept as it is."""
+        old, new = map(self.layout.notation.number, (cells[column], cell))
+        if old is not None and new is not None and float(old) == float(new):
+            return line
+        return self.format_row([*cells[:column], cell, *cells[column + 1 :]])
 
     def _dialect(self) -> object:
         return super()._dialect(), self.title, self.text.encoding

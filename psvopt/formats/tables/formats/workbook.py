@@ -47,15 +47,17 @@ def load_sheet(file: InputFile, wanted: str | None) -> Worksheet:
 
 
 def _load(stream: IO[bytes], wanted: str | None) -> Worksheet:
-    from openpyxl import load_workbook
+    from openpyxl.reader.excel import ExcelReader, load_workbook
 
-    with closing(load_workbook(stream, read_only=True, data_only=True)) as book:
+    reader = ExcelReader(stream, read_only=True, data_only=True)
+    reader.read()
+    with closing(reader.wb) as book:
         sheet = _choose_sheet(book.worksheets, wanted)
         rows = dict(_filled_rows(sheet))
     with zipfile.ZipFile(stream) as archive:
         part = sheet._worksheet_path
         totals = [line for line in _totals_rows(archive, part) if rows.pop(line, None)]
-        is_stale = _ASKS_FOR_CALCULATION.search(archive.read("xl/workbook.xml"))
+        is_stale = _ASKS_FOR_CALCULATION.search(archive.read(reader.parser.workbook_part_name))
         if is_stale and _FORMULA.search(archive.read(part)):
             with closing(load_workbook(stream, read_only=True)) as book:
                 rows |= _uncalculated_rows(book[sheet.title], rows, totals)

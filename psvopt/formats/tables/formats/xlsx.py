@@ -10,8 +10,13 @@ from psvopt._base.arrays import Ints
 from psvopt._base.files.inputs import InputFile
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
-from psvopt.formats.tables.formats.workbook import Uncalculated, load_sheet, write_sheet
-from psvopt.formats.tables.grid import Batch, Grid, text_columns
+from psvopt.formats.tables.formats.workbook import (
+    Uncalculated,
+    load_sheet,
+    require_openpyxl,
+    write_sheet,
+)
+from psvopt.formats.tables.grid import Added, Batch, Grid, text_columns
 from psvopt.formats.tables.notation import detect_notation
 from psvopt.formats.tables.preamble import SAMPLE_ROWS, Row, check_width, find_layout
 from psvopt.formats.tables.selection import Selection
@@ -58,10 +63,20 @@ class XlsxGrid(Grid):
             records = np.fromiter(map(self._values.get, lines.tolist()), object, len(lines))
             yield Batch(lines, text_columns([row.cells for row in rows], columns), None, records)
 
-    def copy(self, batches: Iterable[Batch], stream: IO[bytes]) -> None:
-        top = (self._values.get(line, ()) for line in range(1, self._lines[0]))
-        rows = (record for batch in batches for record in batch.records)
+    def copy(self, batches: Iterable[Batch], stream: IO[bytes], added: Added | None) -> None:
+        top = [self._values.get(line, ()) for line in range(1, self._lines[0])]
+        if added and (header := self.layout.header_line) and added.column == self.layout.width:
+            top[header - 1] = _with_value(top[header - 1], added.column, added.name)
+        rows = (
+            _with_value(record, added.column, batch.added[k].as_py()) if added else record
+            for batch in batches
+            for k, record in enumerate(batch.records)
+        )
         write_sheet(chain(top, rows), stream, self._sheet)
+
+    def place(self, line: int, column: int) -> str:
+        letters = require_openpyxl().utils.get_column_letter(column + 1)
+        return f"cell {letters}{line} in {super().place(line, column)}"
 
     def _texts(self, lines: Ints, columns: Sequence[int]) -> Iterator[tuple[int, int, str]]:
         for line in lines.tolist():
@@ -73,6 +88,10 @@ class XlsxGrid(Grid):
     def _row(self, line: int, width: int, decimal: str) -> Row:
         cells = [_text(value, decimal) for value in self._values[line]]
         return Row(line, cells + [""] * (width - len(cells)))
+
+
+def _with_value(row: Sequence[Any], column: int, value: Any) -> list[Any]:
+    return [*row[:column], *[None] * (column - len(row)), value, *row[column + 1 :]]
 
 
 def _text(value: Any, decimal: str) -> str:
