@@ -1,10 +1,12 @@
 """``psvopt export``."""
 
 import argparse
-import sys
 
+from psvopt._base.files.outputs import require_writable
+from psvopt.cli.convert import add_output, write_aloud
 from psvopt.cli.data_options import add_data_options, read_aloud
 from psvopt.cli.method_options import add_svm_options, given_among
+from psvopt.cli.models import formulate, model_name
 
 _PARAMETERS = ("row", "C", "kernel", "gamma", "degree", "coef0")
 
@@ -19,23 +21,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="by name or by equation: hard-margin (8), discardability (18), separability (20), "
         "kernel-discardability (25) or soft-margin (26)",
     )
-    add("-o", "--output", required=True, metavar="FILE", help="the MPS file; .gz compresses it")
+    add_output(parser)
     add("--row", type=int, metavar="I", help="the data row, from 0, that (18) or (25) tests")
-    add("--objsense", action="store_true", help="write OBJSENSE, and negate no costs")
     add_svm_options(parser, "of (25): linear, poly, rbf (default) or sigmoid")
     add_data_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from psvopt._base.files.outputs import require_writable
-    from psvopt.cli.models import formulate, model_name
-    from psvopt.formats.mps.writer import write_mps
-
     parameters = given_among(args, _PARAMETERS)
     name = model_name(args.model, parameters)
     require_writable(args.output, [args.data])
     problem = formulate(read_aloud(args.data, args), name, parameters)
-    write_mps(problem, args.output, objsense=args.objsense)
-    rows, columns = problem.shape
-    print(f"Wrote {args.output}: {columns:,} variables, {rows:,} constraints.", file=sys.stderr)
+    write_aloud(problem, args)
     return 0

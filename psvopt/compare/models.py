@@ -1,7 +1,6 @@
 """The models of a comparison. Each is read or built only when its turn comes."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from numbers import Integral
@@ -11,16 +10,14 @@ from typing import Any
 import numpy as np
 
 from psvopt import formulations
-from psvopt._base.files.compression import format_suffix, open_unpacked
 from psvopt.errors import InputError
 from psvopt.formats import tables
-from psvopt.formats.mps.reader import read_mps
+from psvopt.formats.models import is_model_file, read_model
 from psvopt.modeling.model import Model, as_problem
 from psvopt.modeling.problem import Problem
 
 Builder = Callable[[], Problem]
 Reader = Callable[[Path], "tables.Table"]
-_ROWS_SECTION = re.compile(rb"^ROWS\s*[\r\n]\s+[NLGE]\s", re.MULTILINE | re.IGNORECASE)
 
 
 def _read(path: Path) -> "tables.Table":
@@ -63,38 +60,24 @@ def _expand(
     elif not (path := Path(source)).exists() and source != "-":
         raise InputError(f"{path}: no such file or folder")
     elif path.is_dir():
-        for file in _mps_files(path):
-            yield file.relative_to(path).as_posix(), partial(read_mps, file, relax=relax)
-    elif _is_mps(path):
-        yield path.name, partial(read_mps, path, relax=relax)
+        for file in _model_files(path):
+            yield file.relative_to(path).as_posix(), partial(read_model, file, relax=relax)
+    elif is_model_file(path):
+        yield path.name, partial(read_model, path, relax=relax)
     else:
         yield from _family(path, sample, read)
 
 
-def _mps_files(folder: Path) -> list[Path]:
+def _model_files(folder: Path) -> list[Path]:
     visible = (
         path
         for path in sorted(folder.rglob("*"))
         if not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
-    files = [path for path in visible if path.is_file() and _is_mps(path)]
+    files = [path for path in visible if path.is_file() and is_model_file(path)]
     if not files:
-        raise InputError(f"{folder}: the folder holds no MPS or QPS file")
+        raise InputError(f"{folder}: the folder holds no MPS, QPS or LP file")
     return files
-
-
-def _is_mps(path: Path) -> bool:
-    """By its name or, since Netlib's files have no extension, by how it starts."""
-    if format_suffix(path) in (".mps", ".qps"):
-        return True
-    if not path.is_file():  # a pipe can be read only once
-        return False
-    try:
-        with open_unpacked(path) as stream:
-            head = stream.read(2**16)
-    except (OSError, InputError):
-        return False
-    return bool(_ROWS_SECTION.search(head))
 
 
 def _family(path: Path, sample: int | None, read: Reader) -> Iterator[tuple[str, Builder]]:

@@ -1,4 +1,4 @@
-"""The status and optimum that other tools find, each with its own MPS reader."""
+"""The status and optimum that other tools find, each with its own reader."""
 
 import re
 import shutil
@@ -11,7 +11,7 @@ from scipy import sparse
 
 def solve_arrays(problem):
     """HiGHS on the problem's arrays, so that no file is involved."""
-    highs, A = _quiet_highs(), sparse.csr_array(problem.A)
+    highs, A = quiet_highs(), sparse.csr_array(problem.A)
     rows, columns = problem.shape
     highs.addVars(columns, problem.lower, problem.upper)
     highs.changeColsCost(columns, range(columns), problem.sign * problem.c)
@@ -24,7 +24,7 @@ def solve_arrays(problem):
 
 
 def highs(path):
-    solver = _quiet_highs()
+    solver = quiet_highs()
     assert solver.readModel(str(path)) != highspy.HighsStatus.kError
     return _run(solver)
 
@@ -41,7 +41,14 @@ def ortools(path):
 
 def glpsol(path):
     solution = path.with_suffix(".glpk")
-    _command("glpsol", "--freemps", path, "--nopresol", "--write", solution)
+    command(
+        "glpsol",
+        "--lp" if path.suffix == ".lp" else "--freemps",
+        path,
+        "--nopresol",
+        "--write",
+        solution,
+    )
     primal, dual, value = re.search(
         r"^s bas .* (\w) (\w) (\S+)$", solution.read_text(), re.M
     ).groups()
@@ -52,15 +59,25 @@ def glpsol(path):
 
 def cbc(path):
     solution = path.with_suffix(".cbc")
-    assert "read with 0 errors" in _command("cbc", path, "-solve", "-solution", solution)
+    said = command("cbc", path, "-solve", "-solution", solution)
+    assert "###" not in said if path.suffix == ".lp" else "read with 0 errors" in said, said
     status, *_, value = solution.read_text().splitlines()[0].lower().split()
     return status, float(value) if status == "optimal" else None
 
 
+def scip(path):
+    said = command("scip", "-c", f"read {path} optimize quit")
+    status = re.search(r"problem is solved \[(\w+)", said)[1]
+    return status, float(
+        re.search(r"Primal Bound *: (\S+)", said)[1]
+    ) if status == "optimal" else None
+
+
 READERS = [highs, ortools, glpsol, cbc]
+LP_READERS = [highs, glpsol, cbc, scip]
 
 
-def _quiet_highs():
+def quiet_highs():
     solver = highspy.Highs()
     solver.silent()
     solver.setOptionValue("time_limit", 20.0)
@@ -75,10 +92,10 @@ def _run(solver):
     return status, None
 
 
-def _command(program, *arguments):
+def command(program, *arguments):
     if not shutil.which(program):
         pytest.skip(f"{program} is not installed")
-    command = [program, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=60)
+    words = [program, *map(str, arguments)]
+    done = subprocess.run(words, capture_output=True, text=True, errors="replace", timeout=60)
     assert done.returncode == 0, done.stdout
     return done.stdout

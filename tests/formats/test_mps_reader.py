@@ -312,3 +312,20 @@ def test_a_mutated_file_gives_a_clear_error_or_a_valid_problem(read, seed):
             assert np.isfinite(np.r_[problem.c, problem.A.data, problem.offset]).all()
             valid += 1
     assert 0 < valid < 500
+
+
+@pytest.mark.parametrize(
+    ("lines", "maximize"),
+    [
+        ("OBJSENS\n MAX", True),
+        ("OBJSENCE MAXIMUM", True),
+        ("MAX", True),
+        ("REFROW\n oven", False),
+        ("REFROW oven\nOBJSEN\n MAX", True),
+        ("REFROW", False),
+    ],
+)
+def test_rarer_sections_above_the_rows_are_read(tmp_path, lines, maximize):
+    (tmp_path / "a.mps").write_text(FREE.replace("ROWS", f"{lines}\nROWS"))
+    problem = read_mps(tmp_path / "a.mps")
+    assert (problem.maximize, problem.c.tolist(), problem.shape) == (maximize, [2, -3], (2, 2))

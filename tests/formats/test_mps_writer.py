@@ -8,26 +8,13 @@ from hypothesis import strategies as st
 
 from psvopt import Model, Problem, read_mps, write_mps
 from tests.formats.other_solvers import READERS, highs, ortools, solve_arrays
-from tests.formats.problems import assert_same, assert_same_numbers, random_problem
-
-AWKWARD_NAMES = [
-    ["a b", "a_b", "a\tb", "a\nb", "", "$x", "*x", "x" * 300, "x" * 301, "é" * 200],
-    ["RHS", "rhs", "RANGES", "BOUNDS", "NAME", "OBJSENSE", "ENDATA", "MAX", "QUADOBJ", "SOS"],
-    ["objective", "constant", "RHS1", "RNG1", "BND1", "'MARKER'", "MARKER", "FREE", "S1", "UP"],
-    ["1", "2", "1e5", "-", "+", "-1", "inf", "nan", "größe", "x[1,'a']"],
-    ["N", "E", "S2", "S3", "MAXIMIZE", "min_cost", "a$b", "a*", "#", "'INTORG'"],
-]
-EDGES = {
-    "empty": Problem(c=[]),
-    "only a constant": Problem(c=[], offset=2.5),
-    "no rows": Problem(c=[1, -1], lower=[-2, -np.inf], upper=[5, -3]),
-    "no entries": Problem(c=[0, 1], A=np.zeros((2, 2)), row_upper=1, lower=0),
-    "unbounded": Problem(c=[1, 1], A=[[1, -1]], row_lower=0, row_upper=1, maximize=True),
-    "infeasible": Problem(c=[1], A=[[1], [1]], row_lower=[2, 0], row_upper=[3, 1]),
-    "crossed row": Problem(c=[1], A=[[1]], row_lower=2, row_upper=1),
-    "crossed columns": Problem(c=[1, 1], lower=[0, 3], upper=[-1, 2], offset=1),
-    "lopsided range": Problem(c=[-1], A=[[1]], row_lower=-1e15, row_upper=0.1),
-}
+from tests.formats.problems import (
+    AWKWARD_NAMES,
+    EDGES,
+    assert_same,
+    assert_same_numbers,
+    random_problem,
+)
 
 
 def round_trip(problem, path, **options):

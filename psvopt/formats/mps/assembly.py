@@ -25,6 +25,8 @@ def assemble(contents: Contents) -> Problem:
     _join_twins(contents, matrix, rows, row_lower, row_upper)
     for column, row in _caps(contents, matrix, row_lower):
         upper[column], rows[row] = min(upper[column], row_upper[row]), False
+    if (row := contents.rows.get(contents.notes.placeholder or "", 0)) and row_lower[row] == 0:
+        rows[row] = bool(matrix[[row]].count_nonzero()) or row_upper[row] < 0
     A = matrix[rows]
     columns = ~_constant_column(contents, A, Q, lower, upper)
     offset += c[~columns].sum()
@@ -75,13 +77,13 @@ def _constraint_rows(contents: Contents) -> Mask:
 def _join_twins(
     contents: Contents, matrix: Matrix, kept: Mask, lower: Floats, upper: Floats
 ) -> None:
-    """Undo the writer's split of a row whose bounds cross, unless the halves were edited since."""
-    for names in contents.notes.twins.items():
-        row, twin = (contents.rows.get(name) for name in names)
-        if row is None or twin is None or row == twin or not (kept[row] and kept[twin]):
-            continue
-        if not (matrix[[row]] != matrix[[twin]]).nnz:
-            lower[row], upper[row] = max(lower[[row, twin]]), min(upper[[row, twin]])
+    """Undo the writer's split of a row with two bounds, unless the halves were edited since."""
+    numbers = [[contents.rows.get(name) for name in pair] for pair in contents.notes.twins.items()]
+    pairs = np.array([pair for pair in numbers if None not in pair], dtype=int).reshape(-1, 2)
+    differences = abs(matrix[pairs[:, 0]] - matrix[pairs[:, 1]]).sum(axis=1)
+    for row, twin in pairs[differences == 0].tolist():
+        if row != twin and kept[row] and kept[twin]:
+            lower[row], upper[row] = max(lower[row], lower[twin]), min(upper[row], upper[twin])
             kept[twin] = False
 
 

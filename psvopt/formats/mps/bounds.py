@@ -17,7 +17,13 @@ def row_bounds(contents: Contents) -> tuple[Floats, Floats]:
     rhs = _filled(contents, contents.rhs, len(types), 0.0)
     lower = np.where((types == "G") | (types == "E"), rhs, -np.inf)
     upper = np.where((types == "L") | (types == "E"), rhs, np.inf)
+    second = _filled(contents, contents.second_sides, len(types), np.nan)
+    for row in contents.second_sides:
+        (upper if types[row] == "G" else lower)[row] = second[row]
     _require_attainable(lower, upper, contents.rhs, contents.rhs, "row", contents.rows)
+    for name in contents.notes.unbounded_rows:
+        if name in contents.rows and lower[contents.rows[name]] <= -INFINITE_FROM:
+            lower[contents.rows[name]] = -np.inf
     for row, (width, line) in contents.ranges.items():
         if types[row] == "N":
             continue

@@ -1,4 +1,4 @@
-"""What an MPS file says, before any of it is interpreted."""
+"""What a model file says, before any of it is interpreted."""
 
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -43,6 +43,7 @@ class Contents:
     matrix: Entries = field(default_factory=Entries)
     rhs: dict[int, Stated[float]] = field(default_factory=dict)
     ranges: dict[int, Stated[Decimal]] = field(default_factory=dict)
+    second_sides: dict[int, Stated[float]] = field(default_factory=dict)  # in place of a range
     lower: dict[int, Stated[float]] = field(default_factory=dict)
     upper: dict[int, Stated[float]] = field(default_factory=dict)
     integers: set[int] = field(default_factory=set)

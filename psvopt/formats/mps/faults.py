@@ -1,4 +1,4 @@
-"""What can be wrong with an MPS file."""
+"""What can be wrong with a model file."""
 
 from psvopt.errors import InputError
 
@@ -13,6 +13,13 @@ class LineError(InputError):
 
 class MpsWarning(UserWarning):
     """The file was read as most readers would, which may not be what its author meant."""
+
+
+def needs_relaxing(column: str, kind: str) -> str:
+    return (
+        f"the column {quoted(column)} is {kind}, and psvopt solves continuous models only;"
+        " ask for the relaxation with --relax or relax=True"
+    )
 
 
 def quoted(text: str) -> str:

@@ -13,6 +13,8 @@ _FLAGS = {
 }
 _CONSTANT = "the objective's constant is the cost of column"
 _TWIN = "one constraint is split into rows"
+_UNBOUNDED = "there is no bound on row"
+_PLACEHOLDER = "there are no constraints, so ignore row"
 _CAP = "a column and the row that is its upper bound:"
 
 
@@ -22,6 +24,8 @@ class Notes:
     free_rows: bool = False
     large_bounds: bool = False
     constant: str | None = None
+    placeholder: str | None = None
+    unbounded_rows: list[str] = field(default_factory=list)
     twins: dict[str, str] = field(default_factory=dict)  # a row, and the one with its upper bound
     caps: dict[str, str] = field(default_factory=dict)  # a column, and the row with its upper bound
 
@@ -29,6 +33,9 @@ class Notes:
         yield from (_PREFIX + words for words, flag in _FLAGS.items() if getattr(self, flag))
         if self.constant is not None:
             yield f"{_PREFIX}{_CONSTANT} {self.constant}"
+        if self.placeholder is not None:
+            yield f"{_PREFIX}{_PLACEHOLDER} {self.placeholder}"
+        yield from (f"{_PREFIX}{_UNBOUNDED} {row}" for row in self.unbounded_rows)
         yield from (f"{_PREFIX}{_TWIN} {row} {twin}" for row, twin in self.twins.items())
         yield from (f"{_PREFIX}{_CAP} {column} {row}" for column, row in self.caps.items())
 
@@ -42,6 +49,10 @@ class Notes:
             setattr(self, _FLAGS[words], True)
         elif words.startswith(_CONSTANT):
             self.constant = words.split()[-1]
+        elif words.startswith(_PLACEHOLDER):
+            self.placeholder = words.split()[-1]
+        elif words.startswith(_UNBOUNDED):
+            self.unbounded_rows.append(words.split()[-1])
         elif words.startswith(_TWIN):
             row, twin = words.split()[-2:]
             self.twins[row] = twin

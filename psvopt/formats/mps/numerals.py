@@ -33,6 +33,11 @@ def number(text: str) -> float:
     raise InputError(f"{quoted(text)} is not a number{hint}")
 
 
+def numeral(value: float) -> str:
+    """The fewest digits, at most 17, that give the same float back."""
+    return repr(value).removesuffix(".0")
+
+
 def coefficient(text: str) -> float:
     value = number(text)
     if math.isinf(value):

@@ -1,11 +1,12 @@
-"""A problem restated within what all MPS readers agree on, with notes on how to undo that."""
+"""A problem restated within what all readers agree on, with notes on how to undo that."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Matrix
+from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt.formats.mps.names import Namespace
 from psvopt.formats.mps.notes import Notes
 from psvopt.formats.mps.numerals import INFINITE_FROM
@@ -29,11 +30,19 @@ class Portable:
     column_space: Namespace
 
 
-def portable(problem: Problem, negate: bool) -> Portable:
+def portable(
+    problem: Problem,
+    legal: Callable[[str], str],
+    *,
+    negate: bool = False,
+    is_lp: bool = False,
+) -> Portable:
+    """An LP file has no ranges and no N rows, and needs a column."""
     sign = -1.0 if negate else 1.0
-    row_space, column_space = Namespace(), Namespace()
+    row_space, column_space = Namespace(legal), Namespace(legal)
     constraints = row_space.claim_all(problem.constraints)
     costs = sparse.csr_array(sign * problem.c[None, :])
+    is_free = np.isinf(problem.row_lower) & np.isinf(problem.row_upper)
     form = Portable(
         rows=[row_space.claim("objective"), *constraints],
         columns=column_space.claim_all(problem.variables),
@@ -45,15 +54,17 @@ def portable(problem: Problem, negate: bool) -> Portable:
         Q=None if problem.Q is None else sign * sparse.csr_array(problem.Q),
         notes=Notes(
             negated=negate,
-            free_rows=bool((np.isinf(problem.row_lower) & np.isinf(problem.row_upper)).any()),
+            free_rows=not is_lp and bool(is_free.any()),
             large_bounds=_has_large_bounds(problem),
         ),
         row_space=row_space,
         column_space=column_space,
     )
-    _split_crossed_rows(form)
+    lower, upper = form.row_lower, form.row_upper
+    is_range = np.isfinite(lower) & np.isfinite(upper) & (lower != upper)
+    _split_rows(form, np.flatnonzero(is_range if is_lp else lower > upper))
     _cap_crossed_columns(form)
-    if problem.offset:
+    if problem.offset or (is_lp and not form.columns):
         _add_constant(form, sign * problem.offset)
     return form
 
@@ -64,12 +75,11 @@ def _has_large_bounds(problem: Problem) -> bool:
     return bool((np.isfinite(sizes) & (sizes >= INFINITE_FROM / 2)).any())
 
 
-def _split_crossed_rows(form: Portable) -> None:
-    """A range cannot be empty, so the upper bound of such a row moves to a copy of the row."""
-    crossed = np.flatnonzero(form.row_lower > form.row_upper)
-    owners = [form.rows[row] for row in crossed]
-    form.notes.twins = _add_upper_rows(form, owners, form.matrix[crossed], form.row_upper[crossed])
-    form.row_upper[crossed] = np.inf
+def _split_rows(form: Portable, rows: Ints) -> None:
+    """Where no range can hold both bounds of a row, the upper one moves to a copy of the row."""
+    owners = [form.rows[row] for row in rows]
+    form.notes.twins = _add_upper_rows(form, owners, form.matrix[rows], form.row_upper[rows])
+    form.row_upper[rows] = np.inf
 
 
 def _cap_crossed_columns(form: Portable) -> None:

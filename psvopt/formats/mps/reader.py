@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Callable
 
 from psvopt._base.files.inputs import InputFile, name_of_input
 from psvopt.errors import InputError
@@ -15,23 +16,52 @@ from psvopt.modeling.problem import Problem
 def read_mps(path: str | os.PathLike[str], *, relax: bool = False) -> Problem:
     """Read an MPS or QPS file: fixed or free, plain or compressed, whatever its extension.
 
-    Integer and semi-continuous columns are refused, unless `relax` asks for the relaxation. A
-    fault raises an `InputError` with the file, the line and the cause.
+    Parameters
+    ----------
+    path : str or path-like
+        The file, or ``-`` for standard input.
+    relax : bool, default False
+        Take the relaxation of integer and semi-continuous columns, which are otherwise refused.
+
+    Returns
+    -------
+    Problem
+        With the file's names.
+
+    Raises
+    ------
+    InputError
+        If the file holds no LP or convex QP. The message has the file, the line and the cause.
+    OSError
+        If it cannot be opened.
+
+    Examples
+    --------
+    >>> psvopt.write_mps(psvopt.Problem(c=[1, 2], A=[[1, 1]], row_lower=3, lower=0), "plan.mps")
+    >>> psvopt.read_mps("plan.mps").shape
+    (1, 2)
     """
+    return read_problem(path, parse_mps, relax)
+
+
+def read_problem(
+    path: str | os.PathLike[str], parser: Callable[[list[str], bool], Contents], relax: bool
+) -> Problem:
+    """The problem in a file of either format. Faults and doubts get the file's name."""
     name = name_of_input(path)
     try:
-        contents = _parse_either_form(_lines(InputFile(path).read()), relax)
+        contents = parser(lines_of(InputFile(path).read()), relax)
         problem = assemble(contents)
     except LineError as error:
         raise InputError(f"{name}, {error}") from None
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     for doubt, line in _doubts(contents):
-        warnings.warn(f"{name}, line {line}: {doubt}", MpsWarning, stacklevel=2)
+        warnings.warn(f"{name}, line {line}: {doubt}", MpsWarning, stacklevel=3)
     return problem
 
 
-def _lines(data: bytes) -> list[str]:
+def lines_of(data: bytes) -> list[str]:
     if not data.strip():
         raise InputError("the file is empty")
     if b"\0" in data.rstrip(b"\0"):
@@ -41,7 +71,7 @@ def _lines(data: bytes) -> list[str]:
     return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
 
 
-def _parse_either_form(lines: list[str], relax: bool) -> Contents:
+def parse_mps(lines: list[str], relax: bool) -> Contents:
     errors = []
     for fixed in (False, True):
         try:

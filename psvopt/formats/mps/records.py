@@ -5,11 +5,13 @@ from collections.abc import Callable
 
 from psvopt.errors import InputError
 from psvopt.formats.mps.contents import Contents, Stated, Value
-from psvopt.formats.mps.faults import quoted
+from psvopt.formats.mps.faults import needs_relaxing, quoted
 from psvopt.formats.mps.numerals import coefficient, decimal, is_numeral, number
 
 _SENSES = {
-    stem + ending: stem == "MAX" for stem in ("MIN", "MAX") for ending in ("", "IMIZE", "IMISE")
+    stem + ending: stem == "MAX"
+    for stem in ("MIN", "MAX")
+    for ending in ("", "IMIZE", "IMISE", "IMUM")
 }
 _ROW_TYPES = ("N", "L", "G", "E")
 _SIDES_SET_BY_VALUE = {
@@ -60,6 +62,9 @@ class Records:
         if self.contents.objective:
             raise InputError("OBJNAME names more than one row")
         self.contents.objective = Stated(" ".join(fields), self.line)
+
+    def reference(self, fields: list[str]) -> None:
+        """REFROW orders special ordered sets, and means nothing to a model that has none."""
 
     def row(self, fields: list[str]) -> None:
         if len(fields) != 2 or not fields[1]:
@@ -132,10 +137,7 @@ class Records:
 
     def _require_relax(self, column: str, kind: str) -> None:
         if not self._relax:
-            raise InputError(
-                f"the column {quoted(column)} is {kind}, and psvopt solves continuous models only;"
-                " ask for the relaxation with --relax or relax=True"
-            )
+            raise InputError(needs_relaxing(column, kind))
 
     def _row_values(
         self, section: str, fields: list[str], convert: Callable[[str], Value]

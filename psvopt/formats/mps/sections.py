@@ -9,11 +9,16 @@ from psvopt.formats.mps.fixed import fixed_fields
 from psvopt.formats.mps.notes import NO_NAME
 from psvopt.formats.mps.records import Records
 
-_SETTINGS = {"OBJSENSE": Records.sense, "OBJNAME": Records.objective}
+_SETTINGS: dict[str, Callable[[Records, list[str]], None]] = {
+    **dict.fromkeys(("OBJSENSE", "OBJSENS", "OBJSEN", "OBJSENCE"), Records.sense),
+    "OBJNAME": Records.objective,
+    "REFROW": Records.reference,
+}
 _QUADRATIC = ("QUADOBJ", "QMATRIX", "QSECTION", "QUADS", "HESSIAN")
 _TABLES: dict[str, Callable[[Records, list[str]], None]] = {
     "ROWS": Records.row,
     "LAZYCONS": Records.row,
+    "DELAYEDROWS": Records.row,
     "COLUMNS": Records.column,
     "RHS": Records.rhs,
     "RANGES": Records.width,
@@ -28,6 +33,9 @@ _REFUSED = {
     "INDICATORS": "indicator constraints",
     "GENCONS": "general constraints",
     "PWLOBJ": "piecewise-linear costs",
+    "PWLNAM": "piecewise-linear constraints",
+    "PWLCON": "piecewise-linear constraints",
+    "MODELCUTS": "cuts for an integer model",
     "USERCUTS": "cuts for an integer model",
 }
 HEADERS = frozenset({"NAME", "ENDATA", *_SETTINGS, *_TABLES, *_REFUSED})
@@ -70,6 +78,8 @@ class _Walk:
             _TABLES[self.section](self.records, fixed_fields(line) if self._fixed else fields)
         elif self._awaits_setting:
             self._set(fields)
+        elif "ROWS" not in self._opened and line.strip().upper() in ("MAX", "MIN"):
+            self.records.sense(fields)  # HiGHS needs no header above it
         elif self.section != "ENDATA":
             raise InputError(f"{quoted(line.strip())} is not a section of an MPS file")
 
@@ -117,7 +127,7 @@ class _Walk:
     def _require_expected(self, section: str, words: list[str]) -> None:
         if self.section == "ENDATA":
             raise InputError(f"{section} follows ENDATA, where most readers would not see it")
-        if self._awaits_setting:
+        if self._awaits_setting and self.section != "REFROW":
             raise InputError(f"{self.section} has no value before {section}")
         if section in _REFUSED:
             raise InputError(f"{section} holds {_REFUSED[section]}, which psvopt does not solve")

@@ -2,16 +2,16 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from itertools import pairwise
 
 from scipy import sparse
 
 from psvopt._base.files.compression import creating
-from psvopt.formats.mps.names import legal
+from psvopt.formats.mps.names import legal_in_mps
 from psvopt.formats.mps.notes import NO_NAME
-from psvopt.formats.mps.numerals import width_between
+from psvopt.formats.mps.numerals import numeral, width_between
 from psvopt.formats.mps.portable import Portable, portable
 from psvopt.modeling.model import Model, as_problem
 from psvopt.modeling.problem import Problem
@@ -20,21 +20,42 @@ from psvopt.modeling.problem import Problem
 def write_mps(
     problem: Problem | Model, path: str | os.PathLike[str], *, objsense: bool = False
 ) -> None:
-    """Write an MPS file that `read_mps` reads back exactly. ``.gz`` in `path` compresses it.
+    """Write an MPS file, from which `read_mps` gets the same numbers back.
 
-    A maximisation is written as the minimisation of its negative, since some readers ignore
-    OBJSENSE and others refuse it. `objsense` writes that section and leaves the costs alone.
+    Parameters
+    ----------
+    problem : Problem or Model
+        What to write.
+    path : str or path-like
+        The file. It is compressed if it ends in ``.gz``, ``.bz2`` or ``.xz``.
+    objsense : bool, default False
+        Write an OBJSENSE section. Some readers ignore it and others refuse it, so by default a
+        maximisation is written as the minimisation of its negative.
+
+    Raises
+    ------
+    OSError
+        If the file cannot be written. An existing one is then left as it was.
+
+    Examples
+    --------
+    >>> psvopt.write_mps(psvopt.Problem(c=[1], upper=3, maximize=True), "plan.mps")
+    >>> psvopt.read_mps("plan.mps").maximize
+    True
     """
-    problem = as_problem(problem)
-    data = "".join(f"{line}\n" for line in _lines(problem, objsense)).encode()
+    write_lines(_lines(as_problem(problem), objsense), path)
+
+
+def write_lines(lines: Iterable[str], path: str | os.PathLike[str]) -> None:
+    data = "".join(f"{line}\n" for line in lines).encode()
     with creating(path) as stream:
         stream.write(data)
 
 
 def _lines(problem: Problem, objsense: bool) -> Iterator[str]:
-    form = portable(problem, negate=problem.maximize and not objsense)
+    form = portable(problem, legal_in_mps, negate=problem.maximize and not objsense)
     yield from form.notes.lines()
-    yield f"NAME {legal(problem.name or NO_NAME)} FREE"
+    yield f"NAME {legal_in_mps(problem.name or NO_NAME)} FREE"
     if objsense:
         yield from ("OBJSENSE", " MAX" if problem.maximize else " MIN")
     rows = list(map(_row, form.row_lower.tolist(), form.row_upper.tolist()))
@@ -73,7 +94,7 @@ def _column_lines(form: Portable) -> Iterator[str]:
         if start == stop:  # only an entry can declare a column
             yield f" {name} {form.rows[0]} 0"
         for at in range(start, stop):
-            yield f" {name} {form.rows[rows[at]]} {_numeral(values[at])}"
+            yield f" {name} {form.rows[rows[at]]} {numeral(values[at])}"
 
 
 def _side_sections(form: Portable, rows: list[tuple[str, float, Decimal | None]]) -> Iterator[str]:
@@ -82,7 +103,7 @@ def _side_sections(form: Portable, rows: list[tuple[str, float, Decimal | None]]
     sides, ranges = [], []
     for name, (_, rhs, width) in zip(form.rows, rows, strict=True):
         if not _is_default(rhs):
-            sides.append(f" {rhs_vector} {name} {_numeral(rhs)}")
+            sides.append(f" {rhs_vector} {name} {numeral(rhs)}")
         if width is not None:
             text = f"{width:f}" if -5 < width.adjusted() < 16 else f"{width:e}"
             ranges.append(f" {range_vector} {name} {text}")
@@ -94,7 +115,7 @@ def _bound_lines(form: Portable) -> Iterator[str]:
     vector = form.column_space.claim("BND1")
     for name, *bounds in zip(form.columns, form.lower.tolist(), form.upper.tolist(), strict=True):
         for kind, value in _bounds(*bounds):
-            yield f" {kind} {vector} {name}" + ("" if value is None else f" {_numeral(value)}")
+            yield f" {kind} {vector} {name}" + ("" if value is None else f" {numeral(value)}")
 
 
 def _bounds(lower: float, upper: float) -> Iterator[tuple[str, float | None]]:
@@ -113,13 +134,8 @@ def _product_lines(form: Portable) -> Iterator[str]:
     if form.Q is not None:
         triangle = sparse.triu(form.Q, format="csr").tocoo()
         for i, j, value in zip(*triangle.coords, triangle.data.tolist(), strict=True):
-            yield f" {form.columns[i]} {form.columns[j]} {_numeral(value)}"
+            yield f" {form.columns[i]} {form.columns[j]} {numeral(value)}"
 
 
 def _is_default(value: float) -> bool:
     return value == 0 and math.copysign(1, value) > 0
-
-
-def _numeral(value: float) -> str:
-    """The fewest digits, at most 17, that give the same float back."""
-    return repr(value).removesuffix(".0")

@@ -1,0 +1,208 @@
+"""The walk through an LP file, which notes what it says as the MPS reader does."""
+
+import math
+import re
+
+from psvopt.formats.lp.expressions import INFINITIES, Sum, added, read_number, read_sum
+from psvopt.formats.lp.headings import Section, heading, take_heading
+from psvopt.formats.lp.tokens import Kind, Tokens
+from psvopt.formats.mps.contents import Contents, Stated
+from psvopt.formats.mps.faults import LineError, needs_relaxing, quoted
+from psvopt.formats.mps.numerals import is_numeral
+
+_OBJECTIVE = ":"  # no row can have this name
+_MIRRORED = {"L": "G", "G": "L", "E": "E"}
+_DISCRETE = {
+    Section.GENERAL: "integer",
+    Section.BINARY: "a binary integer",
+    Section.SEMI: "semi-continuous",
+}
+_REFUSED = {
+    Section.SOS: "special ordered sets (SOS)",
+    Section.CUTS: "cuts for an integer model",
+    Section.GENERAL_CONSTRAINTS: "general constraints",
+    Section.PIECEWISE: "piecewise-linear costs",
+}
+_TITLE = re.compile(r"\\\*?\s*Problem(?: name)?\s*:(.*)")
+_GLPK_CONSTANT = re.compile(r"\\\* constant term = (\S+) \*\\")
+
+
+def parse_lp(lines: list[str], relax: bool) -> Contents:
+    """Read the lines, or raise a `LineError`."""
+    walk = _Walk(Tokens(lines), relax)
+    for number, line in enumerate(lines, start=1):
+        if "\\" in line:
+            walk.comment(line, number)
+    walk.read()
+    return walk.contents
+
+
+class _Walk:
+    def __init__(self, tokens: Tokens, relax: bool) -> None:
+        self.contents = Contents(rows={_OBJECTIVE: 0}, row_types=["N"])
+        self._tokens, self._relax = tokens, relax
+        self._labels: list[str | None] = []
+        self._lines_of_labels: dict[str, int] = {}
+        self._binaries: dict[int, int] = {}  # each with its line
+
+    def comment(self, line: str, number: int) -> None:
+        self.contents.notes.take(line.replace("\\", "*", 1))
+        if title := _TITLE.match(line):
+            self.contents.name = title[1].strip().removesuffix("*\\").strip()
+        elif (constant := _GLPK_CONSTANT.search(line)) and is_numeral(constant[1]):
+            self.contents.rhs[0] = Stated(-float(constant[1]), number)
+
+    def read(self) -> None:
+        tokens = self._tokens
+        self._objective()
+        section = take_heading(tokens)
+        if section is None:
+            raise tokens.unexpected("a sign or Subject To")
+        while section is not Section.END:
+            if opened := take_heading(tokens):
+                section = opened
+            elif tokens.next.kind is Kind.END:
+                raise tokens.unexpected("End")
+            elif section is Section.CONSTRAINTS:
+                self._constraint()
+            elif section is Section.BOUNDS:
+                self._bound()
+            elif section in _DISCRETE:
+                self._discrete(section)
+            else:
+                cause = f"the file has {_REFUSED[section]}, which psvopt does not solve"
+                raise LineError(tokens.next.line, cause)
+        if tokens.next.kind is not Kind.END:
+            raise LineError(tokens.next.line, f"{quoted(tokens.next.text)} follows End")
+        self._name_rows()
+        self._finish_bounds()
+
+    def _objective(self) -> None:
+        tokens, contents = self._tokens, self.contents
+        if heading(tokens) not in ((Section.MINIMISE, 1), (Section.MAXIMISE, 1)):
+            raise tokens.unexpected("Minimize or Maximize")
+        contents.maximize = take_heading(tokens) is Section.MAXIMISE
+        if [tokens.ahead(k).text.lower() for k in range(3)] == ["multi", "-", "objectives"]:
+            raise LineError(tokens.next.line, "psvopt solves for one objective, not several")
+        self._label()
+        total = read_sum(tokens, contents.columns)
+        self._add_terms(0, total)
+        if total.constant is not None:
+            contents.rhs[0] = Stated(-total.constant, total.line)
+        if total.products:
+            contents.hessian_section = Stated("QUADOBJ", total.line)
+        for (i, j), value in total.products.items():
+            contents.hessian.add(i, j, value if i == j else value / 2, total.line)
+
+    def _constraint(self) -> None:
+        tokens, contents, line = self._tokens, self.contents, self._tokens.next.line
+        label = self._label()
+        if label is not None and label in self._lines_of_labels:
+            first = self._lines_of_labels[label]
+            raise LineError(line, f"the name {quoted(label)} is that of the row on line {first}")
+        sides = self._leading_side()
+        total = read_sum(tokens, contents.columns)
+        if not sides or tokens.next.kind is Kind.COMPARISON:
+            sides.append((self._comparison(), read_number(tokens)))
+        self._require_plain(total, sides)
+        row = len(contents.row_types)
+        self._add_terms(row, total)
+        if total.constant:
+            sides = [(kind, added(side, -total.constant)) for kind, side in sides]
+        contents.row_types.append(sides[0][0])
+        contents.rhs[row] = Stated(sides[0][1], line)
+        if len(sides) == 2:
+            contents.second_sides[row] = Stated(sides[1][1], line)
+        self._labels.append(label)
+        if label is not None:
+            self._lines_of_labels[label] = line
+
+    def _require_plain(self, total: Sum, sides: list[tuple[str, float]]) -> None:
+        tokens = self._tokens
+        if any(total.products.values()):
+            raise LineError(total.line, "the row is quadratic, and psvopt takes linear rows only")
+        if tokens.next.text.endswith("->"):
+            raise LineError(total.line, "psvopt does not solve indicator constraints")
+        if len(sides) == 2 and {kind for kind, _ in sides} != {"L", "G"}:
+            raise LineError(total.line, "the two comparisons of a row must point the same way")
+        starts_anew = tokens.ahead(1).text == ":" or heading(tokens) or tokens.next.kind is Kind.END
+        if not (tokens.starts_line or starts_anew):
+            raise tokens.unexpected("the end of the row, whose right side is one number,")
+
+    def _bound(self) -> None:
+        tokens, contents = self._tokens, self.contents
+        sides = self._leading_side()
+        _, name, line = tokens.expect(Kind.NAME, "a variable")
+        column = contents.columns.setdefault(name, len(contents.columns))
+        if not sides and tokens.take_if("free"):
+            sides = [("G", -math.inf)]
+            if column in contents.upper and math.isfinite(contents.upper[column].value):
+                doubt = (
+                    f"{quoted(name)} is called free, but keeps the upper bound that it was given"
+                )
+                contents.doubts.append(Stated(doubt, line))
+        elif not sides or tokens.next.kind is Kind.COMPARISON:
+            sides.append((self._comparison(), read_number(tokens)))
+        if len(sides) == 2 and {kind for kind, _ in sides} != {"L", "G"}:
+            raise LineError(line, "the two comparisons of a bound must point the same way")
+        for kind, value in sides:
+            if kind != "L":
+                contents.lower[column] = Stated(value, line)
+            if kind != "G":
+                contents.upper[column] = Stated(value, line)
+
+    def _discrete(self, section: Section) -> None:
+        _, name, line = self._tokens.expect(Kind.NAME, "a variable")
+        if not self._relax:
+            raise LineError(line, needs_relaxing(name, _DISCRETE[section]))
+        column = self.contents.columns.setdefault(name, len(self.contents.columns))
+        if section is Section.BINARY:
+            self._binaries[column] = line
+        elif section is Section.SEMI:
+            self.contents.semicontinuous.add(column)
+
+    def _label(self) -> str | None:
+        tokens = self._tokens
+        if tokens.ahead(1).text != ":" or heading(tokens):
+            return None
+        label = tokens.take().text
+        tokens.take()
+        return label
+
+    def _leading_side(self) -> list[tuple[str, float]]:
+        """What ``3 <=`` says of the terms that follow it."""
+        tokens = self._tokens
+        signs = int(tokens.next.kind is Kind.SIGN)
+        value, after = tokens.ahead(signs), tokens.ahead(signs + 1)
+        is_number = value.kind is Kind.NUMBER or value.text.lower() in INFINITIES
+        if not is_number or after.kind is not Kind.COMPARISON:
+            return []
+        side = read_number(tokens)
+        return [(_MIRRORED[self._comparison()], side)]
+
+    def _comparison(self) -> str:
+        text = self._tokens.expect(Kind.COMPARISON, "a sign or a comparison").text
+        return "L" if "<" in text else "G" if ">" in text else "E"
+
+    def _add_terms(self, row: int, total: Sum) -> None:
+        for column, value in total.terms.items():
+            self.contents.matrix.add(row, column, value, total.line)
+
+    def _name_rows(self) -> None:
+        """A row with no name is called by its number, as CPLEX calls it."""
+        for number, label in enumerate(self._labels, start=1):
+            name = label or f"c{number}"
+            while label is None and name in self._lines_of_labels:
+                name += "_"
+            self.contents.rows[name] = number
+
+    def _finish_bounds(self) -> None:
+        lower, upper, names = self.contents.lower, self.contents.upper, list(self.contents.columns)
+        for column, line in self._binaries.items():
+            lower[column] = max(lower.get(column, Stated(0.0, line)), Stated(0.0, line))
+            upper[column] = min(upper.get(column, Stated(1.0, line)), Stated(1.0, line))
+        for column, (value, line) in upper.items():
+            if value < 0 and column not in lower:
+                lower[column] = Stated(0.0, line)
+                doubt = f"{quoted(names[column])} has a negative upper bound, and the lower bound 0"
+                self.contents.doubts.append(Stated(doubt, line))

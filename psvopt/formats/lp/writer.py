@@ -1,0 +1,116 @@
+"""`write_lp`: the one form that HiGHS, GLPK, CBC and SCIP read alike."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
+
+from scipy import sparse
+
+from psvopt._base.text import printable
+from psvopt.formats.lp.names import legal_in_lp
+from psvopt.formats.mps.numerals import numeral
+from psvopt.formats.mps.portable import Portable, portable
+from psvopt.formats.mps.writer import write_lines
+from psvopt.modeling.model import Model, as_problem
+from psvopt.modeling.problem import Problem
+
+_WIDTH = 100
+_NO_BOUND = "-1e+30"  # GLPK reads no infinity in a row
+
+
+def write_lp(problem: Problem | Model, path: str | os.PathLike[str]) -> None:
+    """Write a file in the CPLEX LP format, from which `read_lp` gets the same numbers back.
+
+    Names are changed only where some reader would refuse them: ``x[0]`` becomes ``x(0)``.
+
+    Parameters
+    ----------
+    problem : Problem or Model
+        What to write.
+    path : str or path-like
+        The file. It is compressed if it ends in ``.gz``, ``.bz2`` or ``.xz``.
+
+    Raises
+    ------
+    OSError
+        If the file cannot be written. An existing one is then left as it was.
+
+    Examples
+    --------
+    >>> psvopt.write_lp(psvopt.Problem(c=[1, 2], A=[[1, 1]], row_lower=3, lower=0), "plan.lp")
+    >>> list(psvopt.read_lp("plan.lp").variables)
+    ['x(0)', 'x(1)']
+    """
+    write_lines(_lines(as_problem(problem)), path)
+
+
+def _lines(problem: Problem) -> Iterator[str]:
+    form = portable(problem, legal_in_lp, is_lp=True)
+    rows = list(_row_lines(form))
+    if not rows:  # GLPK needs one
+        form.notes.placeholder = form.row_space.claim("placeholder")
+        rows = [f" {form.notes.placeholder}: 0 {form.columns[0]} >= 0"]
+    if problem.name:
+        yield f"\\Problem name: {printable(problem.name)[:_WIDTH]}"
+    yield from (line.replace("*", "\\", 1) for line in form.notes.lines())
+    yield "Maximize" if problem.maximize else "Minimize"
+    # Every column is listed, since readers number the columns in order of appearance.
+    costs = map(_term, form.matrix[[0]].toarray()[0].tolist(), form.columns)
+    yield from _wrapped(form.rows[0], chain(costs, _products(form)))
+    yield from ("Subject To", *rows)
+    bounds = list(filter(None, map(_bound, form.columns, form.lower.tolist(), form.upper.tolist())))
+    yield from ("Bounds", *bounds) if bounds else ()
+    yield "End"
+
+
+def _row_lines(form: Portable) -> Iterator[str]:
+    columns, values = form.matrix.indices.tolist(), form.matrix.data.tolist()
+    spans = pairwise(form.matrix.indptr.tolist())
+    rows = zip(form.rows, spans, form.row_lower.tolist(), form.row_upper.tolist(), strict=True)
+    next(rows)
+    for name, (start, stop), lower, upper in rows:
+        terms = [_term(values[at], form.columns[columns[at]]) for at in range(start, stop)]
+        if math.isfinite(lower):
+            side = f"{'=' if lower == upper else '>='} {numeral(lower)}"
+        elif math.isfinite(upper):
+            side = f"<= {numeral(upper)}"
+        else:
+            side = f">= {_NO_BOUND}"
+            form.notes.unbounded_rows.append(name)
+        yield from _wrapped(name, [*(terms or [_term(0.0, form.columns[0])]), side])
+
+
+def _products(form: Portable) -> Iterator[str]:
+    if form.Q is None:
+        return
+    triangle, names = sparse.triu(form.Q, format="csr").tocoo(), form.columns
+    yield "+ ["
+    for i, j, value in zip(*triangle.coords, triangle.data.tolist(), strict=True):
+        square = _term(value, f"{names[i]}^2")
+        yield square if i == j else _term(2 * value, f"{names[i]} * {names[j]}")
+    yield "] / 2"
+
+
+def _bound(name: str, lower: float, upper: float) -> str | None:
+    if lower == upper:
+        return f" {name} = {numeral(lower)}"
+    if math.isfinite(upper):
+        return f" {numeral(lower)} <= {name} <= {numeral(upper)}"
+    if math.isinf(lower):
+        return f" {name} free"
+    return f" {name} >= {numeral(lower)}" if lower else None
+
+
+def _term(value: float, name: str) -> str:
+    return f"{'-' if value < 0 else '+'} {numeral(abs(value))} {name}"
+
+
+def _wrapped(label: str, pieces: Iterable[str]) -> Iterator[str]:
+    line = f" {label}:"
+    for piece in pieces:
+        if len(line) + len(piece) >= _WIDTH:
+            yield line
+            line = "  "
+        line += f" {piece}"
+    yield line
