@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from psvopt import Infeasible, Optimal, Problem, Unbounded, check, formulations
+from psvopt import Infeasible, InputError, Optimal, Problem, Unbounded, check, formulations
 from tests.families import XOR
 
 INF = np.inf
@@ -219,3 +219,9 @@ def test_every_row_of_a_tall_problem_counts(store):
     assert "row 20000 " in check(problem, Optimal([1, 1.5], duals)).reason
     sides[29_999] = A[29_999].sum() + 1e-8
     assert "row 29999 " in check(replace(problem, row_lower=sides), Optimal([1, 1], duals)).reason
+
+
+def test_the_exact_check_refuses_a_problem_that_was_rounded_on_its_way_in():
+    problem = Problem([1], [[3]], [1], upper=[Fraction(1, 3)])
+    with pytest.raises(InputError, match="upper"):
+        check(problem, Infeasible([1]), exact=True)

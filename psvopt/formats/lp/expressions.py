@@ -61,7 +61,7 @@ def added(left: float, right: float) -> float:
 
 
 def _read_products(tokens: Tokens, columns: dict[str, int], outer: float, total: Sum) -> None:
-    found = []
+    found: list[tuple[tuple[int, int], float]] = []
     while not tokens.take_if("]"):
         if found and tokens.next.kind is not Kind.SIGN:
             raise tokens.unexpected("a sign or ]")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from psvopt._base.arrays import first_non_finite
+from psvopt._base.rounding import require_exact
 from psvopt.modeling.model import Model, as_problem
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import (
@@ -54,6 +55,8 @@ def check(
     'row 0 (row[0]) has a dual, but is off its bound by 2'
     """
     problem = as_problem(problem)
+    if exact:
+        require_exact(problem.rounded)
     if not isinstance(certificate, Certificate):
         return Verdict(False, "there is no certificate", np.inf)
     try:
