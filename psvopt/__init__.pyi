@@ -6,6 +6,8 @@ from .compare.running import compare_solvers as compare_solvers
 from .errors import BackendError as BackendError
 from .errors import InputError as InputError
 from .errors import UnprovedError as UnprovedError
+from .formats.lp.reader import read_lp as read_lp
+from .formats.lp.writer import write_lp as write_lp
 from .formats.mps.reader import read_mps as read_mps
 from .formats.mps.writer import write_mps as write_mps
 from .formats.pyomo.reader import from_pyomo as from_pyomo

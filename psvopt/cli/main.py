@@ -20,8 +20,9 @@ from psvopt.errors import InputError, UnprovedError
 _COMMANDS = {
     "reduce": "Keep just the rows of a data file that an SVM needs.",
     "check": "Check a proof file against its model or its data, with no solver.",
-    "solve": "Solve an MPS or QPS file, and check the proof of the answer.",
-    "export": "Write one of the SVM formulations of a data file as MPS.",
+    "solve": "Solve an MPS, QPS or LP file, and check the proof of the answer.",
+    "convert": "Write a model file in another format: MPS or LP.",
+    "export": "Write one of the SVM formulations of a data file as MPS or LP.",
     "compare": "Compare solvers on model files, or on the LPs (18) of a data file.",
     "compare-methods": "Compare the methods on a data file: rows kept, test error and time.",
     "backends": "List the backends, each with its version or the reason why it is unavailable.",

@@ -16,7 +16,6 @@ from psvopt._base.arrays import (
     require_finite,
     unmasked,
 )
-from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW as FLOATS_HOLD_WHOLES_BELOW
 from psvopt._base.rounding import first_rounded, require_exact, require_wholes_unrounded
 from psvopt.errors import InputError
 
@@ -80,10 +79,6 @@ def as_rows(X: Any, what: str = "X", keep_sparse: bool = False) -> Matrix:
     require_finite(rows, what, column_names(X))
     require_wholes_unrounded(X, what)
     return rows if stays_sparse else np.ascontiguousarray(rows)
-
-
-def require_unrounded(X: Any, rows: Floats, what: str) -> None:
-    require_wholes_unrounded(X, what)
 
 
 def for_validation(X: Any, what: str = "X") -> Any:
