@@ -1,13 +1,15 @@
 """Clarabel, an interior-point solver for ``A x + s = b`` with `s` in a cone."""
 
 import threading
+from dataclasses import replace
 
 import clarabel
 import numpy as np
 from scipy import sparse
 
-from psvopt.backends.interface import Backend, Claim
+from psvopt.backends.interface import Claim, Configurable
 from psvopt.backends.interruption import interruptibly
+from psvopt.backends.options import refused_value
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
 
@@ -18,12 +20,19 @@ _STATUSES = {
 }
 
 
-class Clarabel(Backend):
+class Clarabel(Configurable):
     name = "clarabel"
     solves_qps = True
 
     def version(self) -> str:
         return str(clarabel.__version__)
+
+    def option_names(self) -> list[str]:
+        settings = clarabel.DefaultSettings()
+        return [it for it in dir(settings) if it[0] != "_" and not callable(getattr(settings, it))]
+
+    def check_options(self) -> None:
+        self._settings(None)
 
     def solve(self, problem: Problem, time_limit: float | None = None) -> Claim:
         rows, columns = problem.shape
@@ -45,7 +54,7 @@ class Clarabel(Backend):
             sparse.csc_array(pick @ forms).sorted_indices(),
             np.where(signs > 0, upper[picked], -lower[picked]),
             [clarabel.ZeroConeT(equalities), clarabel.NonnegativeConeT(len(picked) - equalities)],
-            _settings(time_limit),
+            self._settings(time_limit),
         )
         stop = threading.Event()
         native.set_termination_callback(lambda _: stop.is_set())
@@ -54,17 +63,23 @@ class Clarabel(Backend):
         word = str(solution.status)
         status = _STATUSES.get(word.removeprefix("Almost"), Status.UNKNOWN)
         x, y = np.array(solution.x), -(pick.T @ np.array(solution.z))[:rows]
+        is_late = solution.status == clarabel.SolverStatus.MaxTime
+        claim = Claim(status, message=word, iterations=solution.iterations, out_of_time=is_late)
         if status == Status.UNBOUNDED:
-            return Claim(status, ray=x, message=word)
+            return replace(claim, ray=x)
         if status == Status.INFEASIBLE:
-            return Claim(status, multipliers=y, message=word)
-        return Claim(status, x, problem.sign * y, message=word)
+            return replace(claim, multipliers=y)
+        return replace(claim, x=x, duals=problem.sign * y)
 
-
-def _settings(time_limit: float | None) -> clarabel.DefaultSettings:
-    settings = clarabel.DefaultSettings()
-    settings.verbose = False
-    settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-12
-    if time_limit is not None:
-        settings.time_limit = time_limit
-    return settings
+    def _settings(self, time_limit: float | None) -> clarabel.DefaultSettings:
+        settings = clarabel.DefaultSettings()
+        settings.verbose = self.log
+        settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-12
+        for name, value in self.options.items():
+            try:
+                setattr(settings, name, value)
+            except (TypeError, ValueError, OverflowError) as error:
+                raise refused_value(self.name, name, value, error) from None
+        if time_limit is not None:
+            settings.time_limit = min(settings.time_limit, time_limit)
+        return settings

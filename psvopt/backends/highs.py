@@ -1,13 +1,23 @@
 """HiGHS, through highspy."""
 
+import io
+import re
+import sys
+import tempfile
+from contextlib import redirect_stdout
+from functools import cache
+from pathlib import Path
+from typing import Any
+
 import highspy
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats
-from psvopt.backends.interface import Backend, Claim, Claims, with_costs
+from psvopt._base.arrays import Floats, Ints, Matrix
+from psvopt.backends.interface import Claim, Claims, Configurable, Session, with_costs
 from psvopt.backends.interruption import interruptibly
 from psvopt.backends.isolation import isolated
+from psvopt.backends.options import Options, refused_value
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
 
@@ -16,7 +26,7 @@ _STATUSES = {
     highspy.HighsModelStatus.kUnbounded: Status.UNBOUNDED,
     highspy.HighsModelStatus.kInfeasible: Status.INFEASIBLE,
 }
-_OPTIONS = {
+_DEFAULTS = {
     "output_flag": False,
     "primal_feasibility_tolerance": 1e-9,
     "dual_feasibility_tolerance": 1e-9,
@@ -25,99 +35,180 @@ _OPTIONS = {
     "infinite_cost": np.inf,
     "qp_regularization_value": 0.0,
 }
-_PRIMAL_SIMPLEX = 4
-_QUICK_ENTRIES = 2_000  # an LP this small ends sooner than a thread starts
+# A new objective leaves the last basis feasible, which suits the primal method.
+_FOR_BATCHES = {"presolve": "off", "simplex_strategy": 4}
+_METHODS = ("simplex", "ipm", "crossover", "pdlp", "qp")
+_QUICK_WORK = 10_000_000  # entries times basis size: an LP this small needs no thread for Ctrl-C
 
 
-class Highs(Backend):
+class Highs(Configurable):
     name = "highs"
     solves_qps = True
 
     def version(self) -> str:
         return str(highspy.Highs().version())
 
+    def option_names(self) -> list[str]:
+        return _option_names()
+
+    def check_options(self) -> None:
+        highs, said = highspy.Highs(), io.StringIO()
+        _send_log(highs, said)
+        for name, value in self.options.items():
+            is_plain = isinstance(value, str | int | float)
+            if not is_plain or highs.setOptionValue(name, str(value)) == highspy.HighsStatus.kError:
+                why = said.getvalue().strip().rpartition("\n")[2].removeprefix("ERROR:").strip()
+                raise refused_value(self.name, name, value, why or "it is of another type")
+
     def solve(self, problem: Problem, time_limit: float | None = None) -> Claim:
-        if problem.Q is not None:
-            return isolated(_solve_qp, problem, time_limit, limit=time_limit)
-        highs = _load(problem, time_limit)
-        if problem.A.size <= _QUICK_ENTRIES:
-            return _run(highs, rays=True)
-        return interruptibly(lambda: _run(highs, rays=True), lambda: _cancel(highs))
+        if problem.Q is None:
+            return _Session(problem, self.options, self.log).solve(time_limit)
+        arguments = problem, dict(self.options), self.log, time_limit
+        claim, output = isolated(_solve_qp, *arguments, limit=time_limit)
+        print(output, end="")
+        return claim
+
+    def open_session(self, problem: Problem) -> Session | None:
+        return _Session(problem, self.options, self.log) if problem.Q is None else None
 
     def solve_many(
         self, problem: Problem, objectives: Floats, cutoff: float = -np.inf, threads: int = 1
     ) -> Claims:
         claims = Claims.blank(problem, len(objectives))
         columns = np.arange(problem.shape[1], dtype=np.int32)
-        highs = _load(with_costs(problem, np.zeros(len(columns))))
-        # A new objective leaves the last basis feasible, which suits the primal method.
-        highs.setOptionValue("presolve", "off")
-        highs.setOptionValue("simplex_strategy", _PRIMAL_SIMPLEX)
+        region = with_costs(problem, np.zeros(len(columns)))
+        session = _Session(region, {**_FOR_BATCHES, **self.options}, self.log)
         for q, costs in enumerate(objectives):
-            highs.changeColsCost(len(columns), columns, costs)
-            claim = _run(highs, rays=False)
+            session.highs.changeColsCost(len(columns), columns, costs)
+            claim = session.run(rays=False)
             claims.record(q, claim)
             if claim.status == Status.UNKNOWN:
-                highs.clearSolver()
+                session.highs.clearSolver()
         return claims
 
 
-def _solve_qp(problem: Problem, time_limit: float | None) -> Claim:
+class _Session(Session):
+    def __init__(self, problem: Problem, options: Options, log: bool) -> None:
+        self.problem, self.options, self.highs = problem, options, highspy.Highs()
+        for name, value in _DEFAULTS.items():
+            _require(self.highs.setOptionValue(name, value), f"the option {name}")
+        if log:
+            _send_log(self.highs, sys.stdout)
+        for name, value in options.items():  # as text, which HiGHS reads by the option's own type
+            _require(self.highs.setOptionValue(name, str(value)), f"the option {name}")
+        rows, columns = problem.shape
+        count, *entries = _by_rows(problem.A)
+        sense = highspy.ObjSense.kMaximize if problem.maximize else highspy.ObjSense.kMinimize
+        status = self.highs.passModel(
+            *(columns, rows, count, int(highspy.MatrixFormat.kRowwise), int(sense), 0.0),
+            *(problem.c, problem.lower, problem.upper, problem.row_lower, problem.row_upper),
+            *(*entries, np.zeros(columns, np.int32)),
+        )
+        _require(status, "the model")
+        if problem.Q is not None:
+            Q = sparse.tril(sparse.csc_array(problem.Q), format="csc")
+            form = int(highspy.HessianFormat.kTriangular)
+            _require(self.highs.passHessian(columns, Q.nnz, form, Q.indptr, Q.indices, Q.data), "Q")
+
+    def change(self, problem: Problem, rows: Ints, columns: Ints) -> None:
+        highs, (m, n), (old_m, old_n) = self.highs, problem.shape, self.problem.shape
+        costs_and_bounds = problem.c, problem.lower, problem.upper
+        sides = problem.row_lower, problem.row_upper
+        for delete, kept, size in (
+            (highs.deleteRows, rows, old_m),
+            (highs.deleteCols, columns, old_n),
+        ):
+            if len(kept) < size:
+                gone = np.delete(np.arange(size, dtype=np.int32), kept)
+                _require(delete(len(gone), gone), "a removal")
+        if len(columns) < n:
+            entries = _by_rows(problem.A[: len(rows), len(columns) :].T)
+            vectors = (vector[len(columns) :] for vector in costs_and_bounds)
+            _require(highs.addCols(n - len(columns), *vectors, *entries), "new columns")
+        if len(rows) < m:
+            vectors = (vector[len(rows) :] for vector in sides)
+            entries = _by_rows(problem.A[len(rows) :])
+            _require(highs.addRows(m - len(rows), *vectors, *entries), "new rows")
+        every = np.arange(max(m, n), dtype=np.int32)
+        _require(highs.changeColsCost(n, every, problem.c), "the costs")
+        _require(highs.changeColsBounds(n, every, problem.lower, problem.upper), "the bounds")
+        _require(highs.changeRowsBounds(m, every, *sides), "the bounds of the rows")
+        self.problem = problem
+
+    def solve(self, time_limit: float | None = None) -> Claim:
+        limit = float(self.options.get("time_limit", np.inf))
+        limit = limit if time_limit is None else min(limit, time_limit)
+        # Its clock runs on from one solve to the next.
+        self.highs.setOptionValue("time_limit", self.highs.getRunTime() + limit)
+        if self.problem.A.size * min(self.problem.shape) <= _QUICK_WORK:
+            return self.run()
+        return interruptibly(self.run, self._cancel)
+
+    def run(self, rays: bool = True) -> Claim:
+        highs = self.highs
+        if "threads" in self.options:  # it refuses to run on a scheduler of another size
+            highs.resetGlobalScheduler(True)
+        highs.run()
+        native, solution, info = highs.getModelStatus(), highs.getSolution(), highs.getInfo()
+        status = _STATUSES.get(native, Status.UNKNOWN)
+        counts = [max(getattr(info, f"{method}_iteration_count"), 0) for method in _METHODS]
+        return Claim(
+            status,
+            x=np.array(solution.col_value) if solution.value_valid else None,
+            duals=np.array(solution.row_dual) if solution.dual_valid else None,
+            ray=_found(*highs.getPrimalRay()) if rays and status == Status.UNBOUNDED else None,
+            multipliers=_found(*highs.getDualRay())
+            if rays and status == Status.INFEASIBLE
+            else None,
+            message=highs.modelStatusToString(native),
+            iterations=sum(counts),
+            out_of_time=native == highspy.HighsModelStatus.kTimeLimit,
+        )
+
+    def _cancel(self) -> None:
+        """A running solve reads its limit afresh. An interrupt callback would slow every pivot."""
+        self.highs.setOptionValue("time_limit", 0.0)
+
+
+def _solve_qp(
+    problem: Problem, options: Options, log: bool, time_limit: float | None
+) -> tuple[Claim, str]:
     """Its active-set method can go round for ever, and on a badly scaled QP corrupt its memory."""
-    highs = _load(problem, time_limit)
-    highs.setOptionValue("qp_iteration_limit", 1000 + 20 * sum(problem.shape))
-    return _run(highs, rays=True)
+    options = {"qp_iteration_limit": 1000 + 20 * sum(problem.shape), **options}
+    with redirect_stdout(io.StringIO()) as output:
+        return _Session(problem, options, log).solve(time_limit), output.getvalue()
 
 
-def _load(problem: Problem, time_limit: float | None = None) -> highspy.Highs:
+def _by_rows(matrix: Matrix) -> tuple[int, Ints, Ints, Floats]:
+    """The count, starts, indices and values of the entries. SciPy is slow on a small matrix."""
+    if sparse.issparse(matrix):
+        packed = sparse.csr_array(matrix)
+        return packed.nnz, packed.indptr, packed.indices, packed.data
+    rows, columns = np.nonzero(matrix)
+    return len(rows), rows.searchsorted(np.arange(len(matrix) + 1)), columns, matrix[rows, columns]
+
+
+def _send_log(highs: highspy.Highs, stream: Any) -> None:
+    """Through Python, so that a notebook shows it."""
+    highs.setOptionValue("log_to_console", False)
+    highs.setOptionValue("output_flag", True)
+    highs.cbLogging.subscribe(lambda event: stream.write(event.message))
+
+
+@cache
+def _option_names() -> list[str]:
+    """The file of options has the newer ones, and the Python class the advanced ones."""
     highs = highspy.Highs()
-    limit = np.inf if time_limit is None else float(time_limit)
-    for option, value in (_OPTIONS | {"time_limit": limit}).items():
-        _require(highs.setOptionValue(option, value), f"the option {option}")
-    rows, columns = problem.shape
-    A = sparse.csr_array(problem.A)
-    sense = highspy.ObjSense.kMaximize if problem.maximize else highspy.ObjSense.kMinimize
-    status = highs.passModel(
-        *(columns, rows, A.nnz, int(highspy.MatrixFormat.kRowwise), int(sense), 0.0),
-        *(problem.c, problem.lower, problem.upper, problem.row_lower, problem.row_upper),
-        *(A.indptr, A.indices, A.data, np.zeros(columns, np.int32)),
-    )
-    _require(status, "the model")
-    if problem.Q is not None:
-        Q, triangular = (
-            sparse.tril(sparse.csc_array(problem.Q), format="csc"),
-            highspy.HessianFormat.kTriangular,
-        )
-        _require(
-            highs.passHessian(columns, Q.nnz, int(triangular), Q.indptr, Q.indices, Q.data), "Q"
-        )
-    return highs
+    highs.silent()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "options.txt")
+        highs.writeOptions(str(path))
+        written = re.findall(r"^(\w+) *=", path.read_text(), re.MULTILINE)
+    return sorted({*written, *(name for name in dir(highs.getOptions()) if name[0] != "_")})
 
 
-def _run(highs: highspy.Highs, rays: bool) -> Claim:
-    highs.run()
-    native, solution = highs.getModelStatus(), highs.getSolution()
-    status = _STATUSES.get(native, Status.UNKNOWN)
-    ray = multipliers = None
-    if rays and status == Status.UNBOUNDED:
-        _, found, values = highs.getPrimalRay()
-        ray = values if found else None
-    if rays and status == Status.INFEASIBLE:
-        _, found, values = highs.getDualRay()
-        multipliers = values if found else None
-    return Claim(
-        status,
-        x=np.array(solution.col_value) if solution.value_valid else None,
-        duals=np.array(solution.row_dual) if solution.dual_valid else None,
-        ray=ray,
-        multipliers=multipliers,
-        message=highs.modelStatusToString(native),
-    )
-
-
-def _cancel(highs: highspy.Highs) -> None:
-    """A running solve reads its limit afresh. An interrupt callback would slow every pivot."""
-    highs.setOptionValue("time_limit", 0.0)
+def _found(_: highspy.HighsStatus, exists: bool, values: Floats) -> Floats | None:
+    return values if exists else None
 
 
 def _require(status: highspy.HighsStatus, what: str) -> None:

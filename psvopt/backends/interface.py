@@ -1,31 +1,72 @@
 """What a backend is. It only translates: the caller scales, checks and recovers."""
 
+import copy
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import IntEnum
+from types import MappingProxyType
 
 import numpy as np
 from numpy.typing import NDArray
 
-from psvopt._base.arrays import Floats
+from psvopt._base.arrays import Floats, Ints
+from psvopt.backends.options import Options, require_known
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Status
 
 
 @dataclass(frozen=True, eq=False)
 class Claim:
-    """What a solver says, unchecked, in the signs of docs/proofs.md. Any vector may be missing."""
+    """What a solver says, unchecked, in the signs of docs/proofs.md. Any vector may be missing.
+
+    Parameters
+    ----------
+    status : Status
+        ``UNKNOWN`` if the solver stopped early or is in doubt.
+    x : ndarray, optional
+        The optimum, or a feasible point of an unbounded problem.
+    duals : ndarray, optional
+        For each row, the slope of the optimum in its bound, in the problem's own sense.
+    ray : ndarray, optional
+        A direction in which the objective improves for ever.
+    multipliers : ndarray, optional
+        Farkas multipliers: positive on a row's lower bound, negative on its upper bound.
+    message : str
+        The solver's own word for the outcome.
+    iterations : int, optional
+        As the solver counts them.
+    out_of_time : bool
+        Whether the solver stopped at a time limit.
+
+    Examples
+    --------
+    >>> from psvopt import Status
+    >>> Claim(Status.UNKNOWN, message="iteration limit", iterations=500).x is None
+    True
+    """
 
     status: Status
     x: Floats | None = None
     duals: Floats | None = None
     ray: Floats | None = None
     multipliers: Floats | None = None
-    message: str = ""  # the solver's own word for the outcome
+    message: str = ""
+    iterations: int | None = None
+    out_of_time: bool = False
+
+
+OUT_OF_TIME = Claim(Status.UNKNOWN, message="time limit", out_of_time=True)
 
 
 class Outcome(IntEnum):
-    """How one objective of a batch ended."""
+    """How one objective of a batch ended. ``CUTOFF`` is a feasible point that reached the cutoff.
+
+    Examples
+    --------
+    >>> Outcome(1).name
+    'OPTIMAL'
+    """
 
     UNKNOWN = 0
     OPTIMAL = 1
@@ -38,8 +79,23 @@ class Outcome(IntEnum):
 class Claims:
     """One row for each objective of a batch, unchecked.
 
-    `points` holds the optimum, or a feasible point that reached the cutoff. At an optimum, the
-    constraint ``supports[q, k]`` has the dual ``duals[q, k]``; unused places hold -1 and 0.
+    Parameters
+    ----------
+    outcomes : ndarray
+        An `Outcome` for each objective.
+    points : ndarray
+        The optimum, or a feasible point that reached the cutoff.
+    supports, duals : ndarray
+        At an optimum, the constraint ``supports[q, k]`` has the dual ``duals[q, k]``. Unused
+        places hold -1 and 0.
+
+    Examples
+    --------
+    >>> from psvopt import Problem, Status
+    >>> claims = Claims.blank(Problem([1, 1], [[1, 2]], row_lower=2, lower=0), 1)
+    >>> claims.record(0, Claim(Status.OPTIMAL, x=[0, 1], duals=[0.5]))
+    >>> claims.supports, claims.duals
+    (array([[0]], dtype=int32), array([[0.5]]))
     """
 
     outcomes: NDArray[np.int8]
@@ -49,6 +105,20 @@ class Claims:
 
     @classmethod
     def blank(cls, problem: Problem, count: int) -> "Claims":
+        """Room for the answers of a batch.
+
+        Parameters
+        ----------
+        problem : Problem
+            The region.
+        count : int
+            The number of objectives.
+
+        Returns
+        -------
+        Claims
+            Every outcome is ``UNKNOWN``.
+        """
         width = min(problem.shape)
         return cls(
             np.zeros(count, np.int8),
@@ -58,6 +128,15 @@ class Claims:
         )
 
     def record(self, q: int, claim: Claim) -> None:
+        """Fill in one answer.
+
+        Parameters
+        ----------
+        q : int
+            The position of the objective.
+        claim : Claim
+            What the solver said of it.
+        """
         self.outcomes[q] = Outcome[Status(claim.status).name]
         if claim.x is not None:
             self.points[q] = claim.x
@@ -68,35 +147,237 @@ class Claims:
             self.supports[q, : len(rows)], self.duals[q, : len(rows)] = rows, duals[rows]
 
 
+class Session(ABC):
+    """A problem that is loaded in a solver, which keeps its basis from one solve to the next.
+
+    Examples
+    --------
+    >>> from psvopt import Problem
+    >>> from psvopt.backends import get_backend
+    >>> session = get_backend("highs").open_session(Problem([1], [[2]], row_lower=1))
+    >>> session.solve().x
+    array([0.5])
+    >>> session.change(Problem([1], [[2], [1]], row_lower=[1, 3]), np.arange(1), np.arange(1))
+    >>> session.solve().x
+    array([3.])
+    """
+
+    @abstractmethod
+    def solve(self, time_limit: float | None = None) -> Claim:
+        """Solve the present problem.
+
+        Parameters
+        ----------
+        time_limit : float, optional
+            In seconds, for this call alone.
+
+        Returns
+        -------
+        Claim
+        """
+
+    @abstractmethod
+    def change(self, problem: Problem, rows: Ints, columns: Ints) -> None:
+        """Take on another problem, of the same sense. Any cost or bound may differ.
+
+        Parameters
+        ----------
+        problem : Problem
+            The rows and columns that stay come first, with the same entries. The rest are new.
+        rows, columns : ndarray
+            The old positions of those that stay, in rising order.
+        """
+
+
 class Backend(ABC):
-    """A solver. A subclass sets `name`, and gives `version` and `solve`."""
+    """A solver. A subclass sets `name`, and gives `version` and `solve`.
+
+    Attributes
+    ----------
+    name : str
+        What results call it.
+    solves_qps : bool
+        Whether it takes a problem with a `Q`.
+
+    Examples
+    --------
+    >>> import psvopt
+    >>> class Floor(Backend):
+    ...     name = "floor"
+    ...     def version(self):
+    ...         return "1.0"
+    ...     def solve(self, problem, time_limit=None):
+    ...         return Claim(psvopt.Status.OPTIMAL, problem.lower, np.zeros(problem.shape[0]))
+    >>> psvopt.solve(psvopt.Problem([1, 2], lower=3), Floor())
+    <Result: optimal, objective 9; proved, by floor>
+    """
 
     name: str
     solves_qps: bool = False
 
     @abstractmethod
     def version(self) -> str:
-        """The solver's version. Raises an error that says why, if the solver cannot be used."""
+        """The solver's version.
+
+        Returns
+        -------
+        str
+
+        Raises
+        ------
+        Exception
+            One that says why, if the solver cannot be used.
+        """
 
     @abstractmethod
     def solve(self, problem: Problem, time_limit: float | None = None) -> Claim:
-        """Solve one problem, in its own sense, within `time_limit` seconds."""
+        """Solve one problem, in its own sense.
+
+        Parameters
+        ----------
+        problem : Problem
+            Already scaled.
+        time_limit : float, optional
+            In seconds.
+
+        Returns
+        -------
+        Claim
+        """
 
     def objection(self, problem: Problem) -> str | None:
-        """Why this backend cannot take the problem, if it cannot."""
+        """Why this backend cannot take a problem.
+
+        Parameters
+        ----------
+        problem : Problem
+
+        Returns
+        -------
+        str or None
+            None if it can.
+        """
         return "it solves no QP" if problem.Q is not None and not self.solves_qps else None
 
     def solve_many(
         self, problem: Problem, objectives: Floats, cutoff: float = -np.inf, threads: int = 1
     ) -> Claims:
-        """Minimise each row of `objectives` over the feasible region of `problem`.
+        """Minimise many objectives over one region.
 
-        An objective may stop at any feasible point where it is at most `cutoff`.
+        Parameters
+        ----------
+        problem : Problem
+            Only its feasible region counts.
+        objectives : ndarray
+            One vector of costs in each row.
+        cutoff : float
+            An objective may stop at any feasible point where it is at most this.
+        threads : int
+            How many the backend may use.
+
+        Returns
+        -------
+        Claims
         """
         claims = Claims.blank(problem, len(objectives))
         for q, costs in enumerate(objectives):
             claims.record(q, self.solve(with_costs(problem, costs)))
         return claims
+
+    def with_options(self, options: Options, log: bool = False) -> "Backend":
+        """This backend with other settings. It is not changed itself. By default it has none.
+
+        Parameters
+        ----------
+        options : dict
+            The solver's own settings, by name.
+        log : bool
+            Whether to write the solver's output to `sys.stdout`.
+
+        Returns
+        -------
+        Backend
+
+        Raises
+        ------
+        BackendError
+            If a name is unknown, or a value is refused.
+        """
+        require_known(self.name, options, ())
+        return self
+
+    def open_session(self, problem: Problem) -> Session | None:
+        """Load a problem that will be changed and solved again.
+
+        Parameters
+        ----------
+        problem : Problem
+
+        Returns
+        -------
+        Session or None
+            None, the default, has each version of the problem solved afresh.
+        """
+        return None
+
+
+class Configurable(Backend):
+    """A backend with options. A subclass gives `option_names`, and reads `options` and `log`.
+
+    Attributes
+    ----------
+    options : dict
+        The settings that the user gave.
+    log : bool
+        Whether to write the solver's output to `sys.stdout`.
+
+    Examples
+    --------
+    >>> from psvopt.backends import get_backend
+    >>> get_backend("highs").with_options({"solver": "ipm"}).options
+    {'solver': 'ipm'}
+    """
+
+    options: Options = MappingProxyType({})
+    log: bool = False
+
+    @abstractmethod
+    def option_names(self) -> Collection[str]:
+        """The options that the solver has.
+
+        Returns
+        -------
+        collection of str
+        """
+
+    def check_options(self) -> None:
+        """Try the values of `options` on the solver. By default all are accepted.
+
+        Raises
+        ------
+        BackendError
+            If the solver refuses one.
+        """
+
+    def with_options(self, options: Options, log: bool = False) -> Backend:
+        """A copy with these `options` added to its own.
+
+        Parameters
+        ----------
+        options : dict
+            Each name must be among `option_names`.
+        log : bool
+
+        Returns
+        -------
+        Backend
+        """
+        require_known(self.name, options, self.option_names())
+        configured = copy.copy(self)
+        plain = {k: v.item() if isinstance(v, np.generic) else v for k, v in options.items()}
+        configured.options, configured.log = {**self.options, **plain}, log or self.log
+        configured.check_options()
+        return configured
 
 
 def with_costs(problem: Problem, costs: Floats) -> Problem:

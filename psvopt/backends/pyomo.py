@@ -1,6 +1,8 @@
 """``pyomo:<solver>``: any solver that Pyomo knows. Pyomo passes on no rays."""
 
+import copy
 import math
+import re
 import signal
 import subprocess
 import threading
@@ -14,10 +16,14 @@ import pyomo.environ as pyo
 from pyomo.common.errors import InfeasibleConstraintException
 from pyomo.common.log import LoggingIntercept
 from pyomo.common.tempfiles import TempfileManager
+from pyomo.opt import TerminationCondition
 from pyomo.solvers.plugins.solvers.persistent_solver import PersistentSolver
 
 from psvopt._base.arrays import Floats
-from psvopt.backends.interface import Backend, Claim, Claims, with_costs
+from psvopt.backends.interface import OUT_OF_TIME, Backend, Claim, Claims, with_costs
+from psvopt.backends.options import Options, require_known, require_options
+from psvopt.backends.registry import get_backend
+from psvopt.errors import BackendError
 from psvopt.formats.pyomo.writer import link_to_pyomo
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Status
@@ -45,13 +51,17 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "glpk": {"nopresol": None},  # its presolver cannot tell unbounded from infeasible
     "cbc": {"primalTolerance": 1e-9, "dualTolerance": 1e-9},
 }
+# The flag that makes a program list its options, and the pattern of one in that list.
+_HELP = {"glpk": ("--help", r"--(\w+)"), "cbc": ("-???", r" ([\w()]+)")}
 _LONGEST_LIMIT = 2e6  # seconds; some solvers count milliseconds in 32 bits
 _PYOMO = threading.RLock()  # it captures output by swapping the whole process's streams
 
 
 class Pyomo(Backend):
     def __init__(self, solver: str) -> None:
-        self.name, self._solver = f"pyomo:{solver}", solver
+        self.name, self.solver = f"pyomo:{solver}", solver
+        self.options: Options = {}
+        self.log = False
         with _quietly():
             native = pyo.SolverFactory(solver)
             if not (native.available(exception_flag=False) and native.license_is_valid()):
@@ -64,20 +74,40 @@ class Pyomo(Backend):
     def version(self) -> str:
         return self._version
 
+    def with_options(self, options: Options, log: bool = False) -> Backend:
+        """Pyomo lists no solver's options, so they are also tried on a tiny problem."""
+        require_options(options)
+        configured = copy.copy(self)
+        configured.options, configured.log = {**self.options, **options}, False
+        if self.solver in ("highs", "appsi_highs"):
+            get_backend("highs").with_options(options)
+        elif options:
+            if self.solver in _HELP:
+                names = _names_in_help(self.solver)
+                unknown = [it for it in options if not _abbreviates(it, names)]
+                require_known(self.name, dict.fromkeys(unknown), names)
+            try:
+                configured.solve(Problem([1], [[1]], row_lower=1))
+            except Exception as error:
+                said = f"the backend {self.name!r} fails with the options {dict(options)}: {error}"
+                raise BackendError(said) from error
+        configured.log = log or self.log
+        return configured
+
     def solve(self, problem: Problem, time_limit: float | None = None) -> Claim:
         start = time.monotonic()
-        session = _Session(self._solver, problem)
+        session = _Session(self, problem)
         if time_limit is not None:
             time_limit -= time.monotonic() - start
             if time_limit <= 0:
-                return Claim(Status.UNKNOWN, message="time limit")
+                return OUT_OF_TIME
         return session.solve(time_limit)
 
     def solve_many(
         self, problem: Problem, objectives: Floats, cutoff: float = -np.inf, threads: int = 1
     ) -> Claims:
         claims = Claims.blank(problem, len(objectives))
-        session = _Session(self._solver, with_costs(problem, np.zeros(problem.shape[1])))
+        session = _Session(self, with_costs(problem, np.zeros(problem.shape[1])))
         session.let_costs_vary()
         for q, costs in enumerate(objectives):
             session.model.costs.store_values(dict(enumerate(costs.tolist())))
@@ -88,8 +118,9 @@ class Pyomo(Backend):
 class _Session:
     """A Pyomo model and its solver. It minimises, as solvers differ on a maximum's duals."""
 
-    def __init__(self, solver: str, problem: Problem) -> None:
-        self.name, self.problem, sign = solver, problem, problem.sign
+    def __init__(self, backend: Pyomo, problem: Problem) -> None:
+        solver, sign = backend.solver, problem.sign
+        self.name, self.problem, self.log = solver, problem, backend.log
         Q = None if problem.Q is None else sign * problem.Q
         plain = Problem(np.zeros(problem.shape[1]), problem.A)  # for names that are safe in Pyomo
         minimum = altered(problem, c=sign * problem.c, Q=Q, offset=0.0, maximize=False, name="")
@@ -102,6 +133,7 @@ class _Session:
         self.options = dict(_OPTIONS.get(solver, {}))
         if solver == "highs":  # its active-set method can go round for ever
             self.options["qp_iteration_limit"] = 1000 + 20 * sum(problem.shape)
+        self.options.update(backend.options)
 
     def let_costs_vary(self) -> None:
         model, variables = self.model, self.link.variables
@@ -117,7 +149,7 @@ class _Session:
             with _quietly(), _insisting_on_ctrl_c():
                 return self._claim(self._run(time_limit))
         except subprocess.TimeoutExpired:
-            return Claim(Status.UNKNOWN, message="time limit")
+            return OUT_OF_TIME
         except InfeasibleConstraintException:
             return Claim(Status.INFEASIBLE, message="a constraint with no variables fails")
 
@@ -128,7 +160,11 @@ class _Session:
         if isinstance(self.native, PersistentSolver):
             self.native.set_instance(self.model)
         return self.native.solve(
-            self.model, load_solutions=False, timelimit=time_limit, options=self.options
+            self.model,
+            load_solutions=False,
+            timelimit=time_limit,
+            options=self.options,
+            tee=self.log,
         )
 
     def _claim(self, results: Any) -> Claim:
@@ -138,7 +174,9 @@ class _Session:
             word = next((said for phrase, said in _GLPK_PHRASES.items() if phrase in log), word)
         status = _STATUSES.get(word, Status.UNKNOWN)
         if status != Status.OPTIMAL or not len(results.solution):
-            return Claim(status, message=word)
+            return Claim(
+                status, message=word, out_of_time=word == TerminationCondition.maxTimeLimit
+            )
         for variable in self.link.variables:
             variable.value = None
         self.model.solutions.load_from(results)
@@ -148,6 +186,18 @@ class _Session:
         return Claim(
             status, np.where(np.isnan(x), unseen, x), self.problem.sign * duals, message=word
         )
+
+
+def _names_in_help(solver: str) -> set[str]:
+    """CBC ignores an option that it does not know. It lists them as ``primalT(olerance)``."""
+    flag, pattern = _HELP[solver]
+    command = [pyo.SolverFactory(solver).executable(), flag]
+    text = subprocess.check_output(command, stdin=subprocess.DEVNULL, text=True)
+    return {re.sub("[()]", "", name) for name in re.findall(pattern, text)}
+
+
+def _abbreviates(given: str, names: set[str]) -> bool:
+    return any(name.lower().startswith(given.lower()) for name in names)
 
 
 @contextmanager

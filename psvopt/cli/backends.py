@@ -4,14 +4,14 @@ import argparse
 import json
 from dataclasses import asdict
 
+from psvopt.backends import list_backends
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the list as JSON")
 
 
 def run(args: argparse.Namespace) -> int:
-    from psvopt.backends import list_backends
-
     backends = list_backends()
     if args.json:
         print(json.dumps([asdict(backend) for backend in backends]))

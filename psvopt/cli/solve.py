@@ -2,12 +2,17 @@
 
 import argparse
 import json
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import psvopt
 from psvopt._base.files.outputs import require_writable
 from psvopt._base.text import printable
+from psvopt.backends.options import parse_options
 
 if TYPE_CHECKING:
     from psvopt._base.arrays import Floats
@@ -20,6 +25,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--backend", default="auto", metavar="B", help="see `psvopt backends` (default: auto)")
     add("--exact", action="store_true", help="prove the answer in rationals")
     add("--time-limit", type=float, metavar="S", help="give up after this many seconds")
+    add(
+        "--option",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="one of the solver's own settings, such as solver=ipm; may be repeated",
+    )
+    add("--log", action="store_true", help="show the solver's output and the steps, on stderr")
     add("--relax", action="store_true", help="solve the relaxation of an integer model")
     add("--proof", metavar="FILE", help="write the proof, for `psvopt check`")
     add("--json", action="store_true", help="print the answer as JSON")
@@ -28,8 +41,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.proof:
         require_writable(args.proof, [args.model])
+    options = parse_options(args.option)
     problem = psvopt.read_mps(args.model, relax=args.relax)
-    result = psvopt.solve(problem, args.backend, args.time_limit, args.exact)
+    with redirect_stdout(sys.stderr), _showing_steps() if args.log else nullcontext():
+        result = psvopt.solve(
+            problem, args.backend, args.time_limit, args.exact, options=options, log=args.log
+        )
     if args.proof and result.certificate is not None:
         psvopt.write_proof(result, args.proof)
     if args.json:
@@ -37,6 +54,20 @@ def run(args: argparse.Namespace) -> int:
     else:
         print("\n".join(map(printable, _as_lines(result))))
     return int(result.status == "unknown")
+
+
+@contextmanager
+def _showing_steps() -> Iterator[None]:
+    logger, handler = logging.getLogger("psvopt"), logging.StreamHandler(sys.stderr)
+    handler.setFormatter(logging.Formatter("psvopt: %(message)s"))
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.DEBUG)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
 
 
 def _as_lines(result: "psvopt.Result") -> list[str]:

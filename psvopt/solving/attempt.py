@@ -1,16 +1,17 @@
 """One backend's attempt at a problem: its claim, and the proof that came of it."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 
 import numpy as np
 
 from psvopt.backends import Backend, Claim
+from psvopt.backends.interface import OUT_OF_TIME
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Infeasible, Optimal, Status, rounded
 from psvopt.proofs.lp.checking import bounds_cross, check
 from psvopt.solving.caller import Caller, Deadline
-from psvopt.solving.recovery import Proof, Recovery
+from psvopt.solving.recovery import Proof, Recovery, Remedy, Shortcut
 
 # Up to these sizes, doubt is settled in rationals even though nobody asked for it.
 _SMALL_BASIS = 80
@@ -22,16 +23,54 @@ _AIM_WHEN_LARGE = 1e-11
 
 @dataclass(frozen=True)
 class Attempt:
-    """What one backend claimed, and what became of it."""
+    """What one backend claimed, and what became of it.
+
+    Attributes
+    ----------
+    backend : str
+        Its name.
+    claim : Status
+        What it said, right or not.
+    message : str
+        The solver's own word for the outcome.
+    refusal : str
+        Why the proof as given was refused, if it was.
+    recovery : str or None
+        How the proof was recovered: empty if it held as given, None if there is none.
+    solve_seconds : float
+        In the backend, up to its claim.
+    recovery_seconds : float
+        In its further calls.
+    check_seconds : float
+        All the rest: scaling, checking, polishing and rationals.
+    iterations : int or None
+        Up to its claim, as the solver counts them. None if it does not say.
+    out_of_time : bool
+        Whether a time limit ended the attempt before it had a proof.
+    raw : Claim or None
+        The claim with its vectors, unchecked, in the problem's units.
+
+    Examples
+    --------
+    >>> import psvopt
+    >>> print(psvopt.solve(psvopt.Problem([1], lower=2)).attempts[0])
+    highs claimed optimal, and its proof held
+    """
 
     backend: str
     claim: Status
-    message: str  # the solver's own word for the outcome
-    refusal: str  # why the proof as given was refused, if it was
-    recovery: str | None  # how the proof was recovered: empty if it held, None if there is none
-    solve_seconds: float  # in the backend's first call
-    recovery_seconds: float  # in its further calls
-    check_seconds: float  # all the rest: scaling, checking, polishing and rationals
+    message: str
+    refusal: str
+    recovery: Remedy | None
+    solve_seconds: float
+    recovery_seconds: float
+    check_seconds: float
+    iterations: int | None = None
+    out_of_time: bool = False
+    raw: InitVar[Claim | None] = None  # no field, so that `asdict` gives plain values
+
+    def __post_init__(self, raw: Claim | None) -> None:
+        object.__setattr__(self, "raw", raw)
 
     @property
     def outcome(self) -> str:
@@ -52,33 +91,49 @@ class Attempt:
 
 
 def attempt(
-    problem: Problem, backend: Backend, deadline: Deadline, exact: bool
+    problem: Problem,
+    backend: Backend,
+    deadline: Deadline,
+    exact: bool,
+    shortcut: Shortcut | None = None,
 ) -> tuple[Attempt, Proof | None]:
-    start, caller = time.perf_counter(), Caller(backend, deadline)
-    with np.errstate(all="ignore"):  # a wild claim may overflow; the check then refuses it
-        claim, refusal, proof = _search(problem, caller, exact)
-    first, further = sum(caller.seconds[:1]), sum(caller.seconds[1:])
-    message = "time limit" if proof is None and deadline.passed() else claim.message
-    rest = time.perf_counter() - start - first - further
-    how = proof.recovery if proof else None
-    return Attempt(backend.name, claim.status, message, refusal, how, first, further, rest), proof
-
-
-def _search(problem: Problem, caller: Caller, exact: bool) -> tuple[Claim, str, Proof | None]:
-    """The backend's claim, why its own proof was refused, and the proof that was found."""
     if bounds_cross(problem):
-        crossed = Proof(Infeasible(np.zeros(problem.shape[0])), 0.0, "crossed bounds")
-        return Claim(Status.UNKNOWN, message="it was not asked"), "", crossed
-    recovery = Recovery(problem, caller, _ROUNDING if _is_small(problem) else _AIM_WHEN_LARGE)
-    proof = recovery.search()
-    claim, refusal = recovery.claim, recovery.refusal
+        crossed = Proof(Infeasible(np.zeros(problem.shape[0])), 0.0, Remedy.CROSSED_BOUNDS)
+        unasked = backend.name, Status.UNKNOWN, "it was not asked", "", crossed.recovery
+        return Attempt(*unasked, 0.0, 0.0, 0.0), crossed
+    start, caller = time.perf_counter(), Caller(backend, deadline)
+    aim = _ROUNDING if _is_small(problem) else _AIM_WHEN_LARGE
+    with np.errstate(all="ignore"):  # a wild claim may overflow; the check then refuses it
+        recovery = Recovery(problem, caller, aim, shortcut)
+        claim, solve_seconds = recovery.claim, caller.seconds
+        proof, refusal = _search(recovery, exact)
+    is_late = proof is None and (claim.out_of_time or deadline.passed())
+    record = Attempt(
+        backend=backend.name,
+        claim=claim.status,
+        message=OUT_OF_TIME.message if is_late else claim.message,
+        refusal=refusal,
+        recovery=proof.recovery if proof else None,
+        solve_seconds=solve_seconds,
+        recovery_seconds=caller.seconds - solve_seconds,
+        check_seconds=time.perf_counter() - start - caller.seconds,
+        iterations=claim.iterations,
+        out_of_time=is_late,
+        raw=claim,
+    )
+    return record, proof
+
+
+def _search(recovery: Recovery, exact: bool) -> tuple[Proof | None, str]:
+    """The proof that was found, and why the backend's own was refused."""
+    problem, caller, proof = recovery.problem, recovery.caller, recovery.search()
     if exact:
-        proof = _in_rationals(problem, claim, proof, caller)
-        return claim, refusal or ("" if proof else "it could not be made exact"), proof
+        proof = _in_rationals(problem, recovery.claim, proof, caller)
+        return proof, recovery.refusal or ("" if proof else "it could not be made exact")
     if (proof is None or proof.residual > _ROUNDING) and _is_small(problem):
         caller.deadline = Deadline(min(caller.deadline.at, Deadline.after(_UNASKED_SECONDS).at))
-        proof = _in_rationals(problem, claim, proof, caller) or proof
-    return claim, refusal, proof
+        proof = _in_rationals(problem, recovery.claim, proof, caller) or proof
+    return proof, recovery.refusal
 
 
 def _is_small(problem: Problem) -> bool:
@@ -103,4 +158,4 @@ def _in_rationals(
     certificate = settle(problem, claim, caller)
     if certificate is None or not check(problem, certificate, exact=True):
         return None
-    return Proof(certificate, 0.0, "rational arithmetic")
+    return Proof(certificate, 0.0, Remedy.RATIONALS)

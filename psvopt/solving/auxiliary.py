@@ -66,14 +66,14 @@ class Magnified:
 
     _ZOOM = 2.0**20
     # What is this large holds a variable in place just as well, and leaves a solver its digits.
-    _DEAR, _FAR = 1e3, 1e9
+    _LARGEST_COST, _LARGEST_BOUND = 1e3, 1e9
 
     def __init__(self, problem: Problem, x: Floats, duals: Floats) -> None:
         self._x, self._duals = x, duals
         at = np.append(x, problem.A @ x)
         costs = self._ZOOM * np.append(problem.c - problem.A.T @ duals, duals)
         self.problem = Problem(
-            c=np.clip(costs, -self._DEAR, self._DEAR),
+            c=np.clip(costs, -self._LARGEST_COST, self._LARGEST_COST),
             A=_joined([[problem.A, -sparse.eye_array(len(duals))]]),
             row_lower=0.0,
             row_upper=0.0,
@@ -87,7 +87,7 @@ class Magnified:
         return Claim(Status.OPTIMAL, point, self._duals + duals / self._ZOOM)
 
     def _enlarged(self, values: Floats) -> Floats:
-        near = np.clip(values * self._ZOOM, -self._FAR, self._FAR)
+        near = np.clip(values * self._ZOOM, -self._LARGEST_BOUND, self._LARGEST_BOUND)
         return np.where(np.isfinite(values), near, values)
 
 

@@ -1,17 +1,24 @@
 """Calls to one backend under one deadline. Whatever it does, a well-formed claim comes back."""
 
+import logging
 import time
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from numbers import Real
+from typing import TypeAlias
 
 import numpy as np
 
 from psvopt._base.arrays import Floats
 from psvopt.backends import Backend, Claim
+from psvopt.backends.interface import OUT_OF_TIME
 from psvopt.errors import InputError
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
 from psvopt.solving.scaling import Scaling
+
+Solve: TypeAlias = Callable[[Problem, float | None], Claim]
+_log = logging.getLogger(__name__)
 
 
 def require_time_limit(seconds: object) -> None:
@@ -38,29 +45,43 @@ class Deadline:
 class Caller:
     backend: Backend
     deadline: Deadline
-    seconds: list[float] = field(default_factory=list)  # spent in the backend, call by call
+    seconds: float = 0.0  # spent in the backend so far
 
-    def ask(self, problem: Problem, scaling: Scaling | None = None) -> Claim:
-        """The backend's claim about the scaled problem, in the units of `problem`."""
+    def ask(
+        self, problem: Problem, scaling: Scaling | None = None, solve: Solve | None = None
+    ) -> Claim:
+        """The claim about the scaled problem, in the units of `problem`.
+
+        `solve` stands in for the backend's own method.
+        """
         if self.deadline.passed():
-            return Claim(Status.UNKNOWN, message="time limit")
+            return OUT_OF_TIME
         objection = self.backend.objection(problem)
         if objection:
             return Claim(Status.UNKNOWN, message=objection)
         scaling = scaling or Scaling.of(problem)
-        scaled, start = scaling.apply(problem), time.perf_counter()
+        return scaling.undo(self._call(solve or self.backend.solve, scaling.apply(problem)))
+
+    def _call(self, solve: Solve, problem: Problem) -> Claim:
+        start = time.perf_counter()
         try:
-            claim = _well_formed(problem, self.backend.solve(scaled, self.deadline.remaining()))
+            claim = _well_formed(problem, solve(problem, self.deadline.remaining()))
         except Exception as error:
             cause = error.__context__ if isinstance(error, AttributeError) else None
             shown = cause or error  # OR-Tools can raise an AttributeError on top of the real error
             claim = Claim(Status.UNKNOWN, message=f"{type(shown).__name__}: {shown}")
-        self.seconds.append(time.perf_counter() - start)
-        return scaling.undo(claim)
+        seconds = time.perf_counter() - start
+        self.seconds += seconds
+        _log.debug(
+            "%s took %.3g s on %d rows and %d columns, scaled, and said: %s",
+            *(self.backend.name, seconds, *problem.shape, claim.message or claim.status),
+        )
+        return claim
 
 
 def _well_formed(problem: Problem, claim: Claim) -> Claim:
     rows, columns = problem.shape
+    iterations = getattr(claim, "iterations", None)  # any object with a claim's first fields serves
     return Claim(
         Status(claim.status),
         _vector(claim.x, columns),
@@ -68,9 +89,13 @@ def _well_formed(problem: Problem, claim: Claim) -> Claim:
         _vector(claim.ray, columns),
         _vector(claim.multipliers, rows),
         str(claim.message),
+        None if iterations is None else int(iterations),
+        bool(getattr(claim, "out_of_time", False)),
     )
 
 
 def _vector(values: Floats | None, size: int) -> Floats | None:
+    if values is None and size:
+        return None
     vector = np.array([] if values is None else values, dtype=float)
     return vector if vector.shape == (size,) and np.isfinite(vector).all() else None

@@ -14,66 +14,68 @@ from psvopt.solving.caller import Deadline
 from psvopt.solving.projection import Box, project, saddle_solver
 
 # What may be noise in a scaled problem, from a simplex's to an interior method's.
-_DUSTS = (1e-14, 1e-11, 0.0, 1e-9, 1e-7, 1e-18)
+_NOISE_LEVELS = (1e-14, 1e-11, 0.0, 1e-9, 1e-7, 1e-18)
 _ACTIVE_SET_ROUNDS = 12
 
 
 def polished(problem: Problem, claim: Claim, deadline: Deadline) -> Iterator[Claim]:
     """Variants of a claim that has just the vectors which its status calls for."""
     x, duals, ray, multipliers = claim.x, claim.duals, claim.ray, claim.multipliers
-    for dust in _DUSTS:
+    for noise in _NOISE_LEVELS:
         try:
             if multipliers is not None:
-                yield replace(claim, multipliers=_multipliers(problem, multipliers, dust, deadline))
+                yield replace(
+                    claim, multipliers=_multipliers(problem, multipliers, noise, deadline)
+                )
             elif x is not None and ray is not None:
                 yield replace(
                     claim,
-                    x=_point(problem, x, dust, deadline),
-                    ray=_ray(problem, ray, dust, deadline),
+                    x=_point(problem, x, noise, deadline),
+                    ray=_ray(problem, ray, noise, deadline),
                 )
             elif x is not None and duals is not None:
-                point, y = _optimum(problem, x, problem.sign * duals, dust, deadline)
+                point, y = _optimum(problem, x, problem.sign * duals, noise, deadline)
                 yield replace(claim, x=point, duals=problem.sign * y)
         except (RuntimeError, np.linalg.LinAlgError):  # a factorisation broke down
             continue
 
 
-def _point(problem: Problem, x: Floats, dust: float, deadline: Deadline) -> Floats:
-    return project(problem.A, _rows(problem), x, _bounds(problem), dust, deadline)
+def _point(problem: Problem, x: Floats, noise: float, deadline: Deadline) -> Floats:
+    return project(problem.A, _rows(problem), x, _bounds(problem), noise, deadline)
 
 
-def _ray(problem: Problem, ray: Floats, dust: float, deadline: Deadline) -> Floats:
+def _ray(problem: Problem, ray: Floats, noise: float, deadline: Deadline) -> Floats:
     matrix, rows = problem.A, Box(*map(recession, _rows(problem)))
     if problem.Q is not None:
         matrix = sparse.vstack([sparse.csr_array(matrix), sparse.csr_array(problem.Q)], "csr")
         rows = Box(*(np.append(side, np.zeros(len(ray))) for side in rows))
     return project(
-        matrix, rows, unit_scaled(ray), Box(*map(recession, _bounds(problem))), dust, deadline
+        matrix, rows, unit_scaled(ray), Box(*map(recession, _bounds(problem))), noise, deadline
     )
 
 
-def _multipliers(problem: Problem, y: Floats, dust: float, deadline: Deadline) -> Floats:
+def _multipliers(problem: Problem, y: Floats, noise: float, deadline: Deadline) -> Floats:
     columns = _signs(np.isfinite(problem.upper), np.isfinite(problem.lower))
     signs = _signs(
         np.isfinite(problem.row_lower) & (y > 0), np.isfinite(problem.row_upper) & (y < 0)
     )
-    return project(problem.A.T, columns, unit_scaled(y), signs, dust, deadline)
+    return project(problem.A.T, columns, unit_scaled(y), signs, noise, deadline)
 
 
 def _optimum(
-    problem: Problem, x: Floats, y: Floats, dust: float, deadline: Deadline
+    problem: Problem, x: Floats, y: Floats, noise: float, deadline: Deadline
 ) -> tuple[Floats, Floats]:
     rows, bounds = _rows(problem), _bounds(problem)
     x = bounds.clip(x)
     y = np.where(_presses(rows, problem.A @ x, y), y, 0.0)
-    y = np.where(abs(y) <= dust, 0.0, y)
+    y = np.where(abs(y) <= noise, 0.0, y)
     reduced = problem.sign * problem.gradient(x) - problem.A.T @ y
-    x = np.where(_presses(bounds, x, reduced) & (abs(reduced) > dust), bounds.nearest(x), x)
+    x = np.where(_presses(bounds, x, reduced) & (abs(reduced) > noise), bounds.nearest(x), x)
     if problem.Q is not None:
-        x, y = _solve_active_set(problem, bounds.snap(x, dust), y, dust, deadline)
+        x, y = _solve_active_set(problem, bounds.snap(x, noise), y, noise, deadline)
     side = np.where(y > 0, rows.low, rows.high)
     held = Box(np.where(y != 0, side, rows.low), np.where(y != 0, side, rows.high))
-    x = project(problem.A, held, x, bounds, dust, deadline)
+    x = project(problem.A, held, x, bounds, noise, deadline)
     gradient = problem.sign * problem.gradient(x)
     if problem.Q is not None:  # a gradient that cancels to noise must not be chased
         slack = 1e-15 * (abs(problem.c) + abs(problem.Q) @ abs(x))
@@ -85,12 +87,12 @@ def _optimum(
     )
     equal = rows.low == rows.high
     return x, project(
-        problem.A.T, balance, y, _signs(equal | (y > 0), equal | (y < 0)), dust, deadline
+        problem.A.T, balance, y, _signs(equal | (y > 0), equal | (y < 0)), noise, deadline
     )
 
 
 def _solve_active_set(
-    problem: Problem, x: Floats, y: Floats, dust: float, deadline: Deadline
+    problem: Problem, x: Floats, y: Floats, noise: float, deadline: Deadline
 ) -> tuple[Floats, Floats]:
     """Newton's step on a QP's KKT system, with the active set revised until it stands."""
     rows, bounds, A = _rows(problem), _bounds(problem), problem.A
@@ -102,21 +104,21 @@ def _solve_active_set(
         solve = saddle_solver(Q[free][:, free], A[active][:, free], damping=1e-9)
         for _ in range(12):
             reduced = problem.sign * problem.gradient(x) - A.T @ y
-            move, fall = solve(-reduced[free], (side - A @ x)[active])
+            move, dual_move = solve(-reduced[free], (side - A @ x)[active])
             x[free] += move
-            y[active] -= fall
+            y[active] -= dual_move
         activity, reduced = A @ x, problem.sign * problem.gradient(x) - A.T @ y
-        noise = max(dust, 1e-13)
-        broken = ~active & (abs(activity - rows.clip(activity)) > noise)
-        loose = active & ~equal & (np.where(side == rows.low, y, -y) < -noise)
-        outside = abs(x - bounds.clip(x)) > noise
+        allowed = max(noise, 1e-13)
+        broken = ~active & (abs(activity - rows.clip(activity)) > allowed)
+        loose = active & ~equal & (np.where(side == rows.low, y, -y) < -allowed)
+        outside = abs(x - bounds.clip(x)) > allowed
         pulled = ~free & (
-            (reduced < -noise) & (x < bounds.high) | (reduced > noise) & (x > bounds.low)
+            (reduced < -allowed) & (x < bounds.high) | (reduced > allowed) & (x > bounds.low)
         )
         side[broken] = rows.clip(activity)[broken]
         active, free = (active | broken) & ~loose, (free | pulled) & ~outside
         x = bounds.clip(x)
-        y = _signs(active & (side == rows.low), active & (side == rows.high)).snap(y, dust)
+        y = _signs(active & (side == rows.low), active & (side == rows.high)).snap(y, noise)
         if deadline.passed() or not (broken.any() or loose.any() or outside.any() or pulled.any()):
             break
     return x, y

@@ -26,15 +26,15 @@ class Box(NamedTuple):
         """The nearer of each entry's two bounds."""
         return np.where(v - self.low <= self.high - v, self.low, self.high)
 
-    def snap(self, v: Floats, dust: float) -> Floats:
-        """Move onto a bound, or onto zero, each entry that is within `dust` of one."""
-        v = self.clip(np.where(abs(v) <= dust, 0.0, v))
+    def snap(self, v: Floats, noise: float) -> Floats:
+        """Move onto a bound, or onto zero, each entry that is within `noise` of one."""
+        v = self.clip(np.where(abs(v) <= noise, 0.0, v))
         bound = self.nearest(v)
-        return np.where(abs(v - bound) <= dust, bound, v)
+        return np.where(abs(v - bound) <= noise, bound, v)
 
 
 def project(
-    matrix: Matrix, rows: Box, v: Floats, bounds: Box, dust: float, deadline: Deadline
+    matrix: Matrix, rows: Box, v: Floats, bounds: Box, noise: float, deadline: Deadline
 ) -> Floats:
     """Move the entries of `v` that are off their bounds, so that ``matrix @ v`` is within `rows`.
 
@@ -43,7 +43,7 @@ def project(
     pinned, target = rows.low == rows.high, rows.low.copy()
     magnitudes = abs(matrix)
     for _ in range(_ROUNDS):
-        v = bounds.snap(v, dust)
+        v = bounds.snap(v, noise)
         activity, size = matrix @ v, magnitudes @ abs(v)
         allowed = rows.clip(activity)
         violated = abs(activity - allowed) > 4 * EPSILON * size
@@ -62,7 +62,7 @@ def project(
             v[free] += (
                 units * solve(np.zeros(len(units)), weights * (target[pinned] - block @ v))[0]
             )
-    return bounds.snap(v, dust)
+    return bounds.snap(v, noise)
 
 
 def saddle_solver(

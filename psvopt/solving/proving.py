@@ -1,35 +1,84 @@
 """Which backends get a problem, and in what order."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from psvopt.backends import Backend, get_backend
+from psvopt.backends.options import Options, require_options
 from psvopt.errors import BackendError
 from psvopt.modeling.problem import Problem
 from psvopt.solving.attempt import Attempt, attempt
 from psvopt.solving.caller import Deadline, require_time_limit
-from psvopt.solving.recovery import Proof
+from psvopt.solving.recovery import Proof, Shortcut
 
 _FOR_LPS = ("highs", "glop", "simplex", "clarabel")
 _FOR_QPS = ("clarabel", "highs")
+_log = logging.getLogger(__name__)
+
+
+class Candidate(NamedTuple):
+    backend: Backend
+    shortcut: Shortcut | None = None
 
 
 def prove(
-    problem: Problem, backend: str | Backend, time_limit: float | None = None, exact: bool = False
+    problem: Problem,
+    backend: str | Backend,
+    time_limit: float | None = None,
+    exact: bool = False,
+    options: Options | None = None,
+    log: bool = False,
 ) -> tuple[list[Attempt], Proof | None]:
     """Try the named backend, or for ``auto`` each suitable one, until an answer is proved."""
+    backends = backends_for(problem, backend, options, log)
+    return first_proof(problem, map(Candidate, backends), time_limit, exact)
+
+
+def first_proof(
+    problem: Problem, candidates: Iterable[Candidate], time_limit: float | None, exact: bool
+) -> tuple[list[Attempt], Proof | None]:
     require_time_limit(time_limit)
-    candidates = _suitable(problem) if backend == "auto" else iter([require_able(backend, problem)])
     attempts: list[Attempt] = []
-    deadline = None
-    for candidate in candidates:
+    deadline = proof = None
+    for backend, shortcut in candidates:
         deadline = deadline or Deadline.after(time_limit)  # loading a solver is not solving
-        record, proof = attempt(problem, candidate, deadline, exact)
+        _log.info("giving %r to %s", problem, backend.name)
+        record, proof = attempt(problem, backend, deadline, exact, shortcut)
+        _log.info("%s", record)
         attempts.append(record)
         if proof or deadline.passed():
-            return attempts, proof
-    if not attempts:
+            break
+    return attempts, proof
+
+
+def backends_for(
+    problem: Problem,
+    backend: str | Backend,
+    options: Options | None,
+    log: bool,
+    preferred: Sequence[str] = (),
+) -> Iterator[Backend]:
+    """At least one. For ``auto``, those that take both the problem and the options."""
+    if options is not None:
+        require_options(options)
+    is_auto = backend == "auto"
+    able = _suitable(problem, preferred) if is_auto else [require_able(backend, problem)]
+    refusals, found = [], False
+    for candidate in able:
+        try:
+            chosen = candidate.with_options(options or {}, log) if options or log else candidate
+        except BackendError as refusal:
+            if not is_auto:
+                raise
+            refusals.append(f"\n  {refusal}")
+        else:
+            found = True
+            yield chosen
+    if refusals and not found:
+        raise BackendError(f"no backend that 'auto' tries takes these options:{''.join(refusals)}")
+    if not found:
         raise BackendError("no backend that can take this problem is available")
-    return attempts, None
 
 
 def require_able(backend: str | Backend, problem: Problem) -> Backend:
@@ -43,8 +92,8 @@ def require_able(backend: str | Backend, problem: Problem) -> Backend:
     return chosen
 
 
-def _suitable(problem: Problem) -> Iterator[Backend]:
-    for name in _FOR_LPS if problem.Q is None else _FOR_QPS:
+def _suitable(problem: Problem, preferred: Sequence[str] = ()) -> Iterator[Backend]:
+    for name in dict.fromkeys([*preferred, *(_FOR_LPS if problem.Q is None else _FOR_QPS)]):
         try:
             backend = get_backend(name)
         except BackendError:

@@ -1,6 +1,11 @@
 """The search for a proof in floats, from whatever a backend has claimed."""
 
+import logging
+from collections.abc import Callable
 from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
@@ -14,6 +19,26 @@ from psvopt.solving.caller import Caller
 from psvopt.solving.polishing import polished
 from psvopt.solving.scaling import Scaling
 
+# Gets the first claim in some cheaper way than one call on the whole problem.
+Shortcut: TypeAlias = Callable[[Problem, Caller], Claim]
+_log = logging.getLogger(__name__)
+
+
+class Remedy(StrEnum):
+    """How a proof was got. Each reads well after "by"."""
+
+    NONE = ""
+    CROSSED_BOUNDS = "crossed bounds"
+    POINT_SUPPLIED = "a feasible point supplied"
+    POLISHING = "polishing"
+    AFRESH = "a second solve, from the start"
+    LEAST_VIOLATION = "an LP for the least violation"
+    STEEPEST_RAY = "an LP for the steepest ray"
+    REFINEMENT = "iterative refinement"
+    UNSCALED = "a second solve, unscaled"
+    SCALED_BY_Q = "a second solve, scaled by Q"
+    RATIONALS = "rational arithmetic"
+
 
 @dataclass(frozen=True)
 class Proof:
@@ -21,40 +46,49 @@ class Proof:
 
     certificate: Certificate
     residual: float
-    recovery: str = ""
+    recovery: Remedy = Remedy.NONE
 
 
 class Recovery:
-    """Tries ever more costly ways to a proof. `refusal` is why the claim as given was refused."""
+    """Tries ever more costly ways to a proof."""
 
-    def __init__(self, problem: Problem, caller: Caller, aim: float) -> None:
+    def __init__(
+        self, problem: Problem, caller: Caller, aim: float, shortcut: Shortcut | None = None
+    ) -> None:
         self.aim = aim  # the residual at which polishing stops
-        self.problem, self.caller, self.scaling = problem, caller, Scaling.of(problem)
-        self.claim = caller.ask(problem, self.scaling)
-        self.refusal = ""
+        self.problem, self.caller, self.shortcut = problem, caller, shortcut
+        self.claim = shortcut(problem, caller) if shortcut else caller.ask(problem, self.scaling)
+        self.refusal = ""  # the first reason for which a certificate was refused
+
+    @cached_property
+    def scaling(self) -> Scaling:
+        return Scaling.of(self.problem)
 
     def search(self) -> Proof | None:
-        proof = self._from_claim(self.claim, "")
+        proof = self._from_claim(self.claim, Remedy.NONE)
         ways = [self._by_auxiliary_lps, self._by_refinement, self._without_scaling]
         if self.claim.status == Status.OPTIMAL:
             ways.append(ways.pop(0))
         if self.problem.Q is not None:
             ways.insert(int(self.claim.status != Status.OPTIMAL), self._scaled_by_curvature)
+        if self.shortcut:
+            ways.insert(0, self._afresh)
         for way in ways:
             if proof is None and not self.caller.deadline.passed():
                 proof = way()
         return proof
 
     def _from_claim(
-        self, claim: Claim, recovery: str, scaling: Scaling | None = None
+        self, claim: Claim, recovery: Remedy, scaling: Scaling | None = None
     ) -> Proof | None:
         """The claim's own certificate, or the best of its polished versions."""
         certificate = _certificate(claim)
         if certificate is None and claim.status == Status.UNBOUNDED and claim.ray is not None:
             claim = Claim(claim.status, self._nearest_zero(), ray=claim.ray)
-            certificate, recovery = _certificate(claim), recovery or "a feasible point supplied"
+            certificate, recovery = _certificate(claim), recovery or Remedy.POINT_SUPPLIED
         verdict = check(self.problem, certificate)
         self.refusal = self.refusal or verdict.reason
+        _log.debug("checking %s: %s", recovery or "the claim", verdict.reason or "it holds")
         if certificate is None:
             return None
         best = Proof(certificate, verdict.residual, recovery) if verdict else None
@@ -66,7 +100,7 @@ class Recovery:
             certificate = _certificate(scaling.undo(variant))
             verdict = check(self.problem, certificate)
             if certificate and verdict and (best is None or verdict.residual < best.residual):
-                best = Proof(certificate, verdict.residual, recovery or "polishing")
+                best = Proof(certificate, verdict.residual, recovery or Remedy.POLISHING)
             if (best and best.residual <= self.aim) or self.caller.deadline.passed():
                 break
         return best
@@ -78,14 +112,14 @@ class Recovery:
             return None
         if least.duals is not None and least.x[-1] > 0:
             claim = Claim(Status.INFEASIBLE, multipliers=violation.multipliers(least.duals))
-            if proof := self._from_claim(claim, "an LP for the least violation"):
+            if proof := self._from_claim(claim, Remedy.LEAST_VIOLATION):
                 return proof
         steepest = self.caller.ask(steepest_ray(self.problem, self.scaling))
         if steepest.x is None or not self.problem.sign * self.problem.c @ steepest.x < 0:
             return None
         for x in (least.x[:-1], self._nearest_zero()):
             claim = Claim(Status.UNBOUNDED, x, ray=steepest.x)
-            if proof := self._from_claim(claim, "an LP for the steepest ray"):
+            if proof := self._from_claim(claim, Remedy.STEEPEST_RAY):
                 return proof
         return None
 
@@ -95,7 +129,7 @@ class Recovery:
             return None
         if self.claim.status != Status.OPTIMAL:  # an imprecise end may still be near the optimum
             claim = Claim(Status.OPTIMAL, self.claim.x, self.claim.duals)
-            if proof := self._from_claim(claim, "polishing"):
+            if proof := self._from_claim(claim, Remedy.POLISHING):
                 return proof
         if self.problem.Q is not None:
             return None
@@ -104,15 +138,19 @@ class Recovery:
         if correction.x is None or correction.duals is None:
             return None
         claim = self.scaling.undo(magnified.corrected(correction.x, correction.duals))
-        return self._from_claim(claim, "iterative refinement")
+        return self._from_claim(claim, Remedy.REFINEMENT)
+
+    def _afresh(self) -> Proof | None:
+        self.claim = self.caller.ask(self.problem, self.scaling)
+        return self._from_claim(self.claim, Remedy.AFRESH)
 
     def _without_scaling(self) -> Proof | None:
-        return self._once_more(Scaling.none(self.problem), "a second solve, unscaled")
+        return self._once_more(Scaling.none(self.problem), Remedy.UNSCALED)
 
     def _scaled_by_curvature(self) -> Proof | None:
-        return self._once_more(Scaling.of_curvature(self.problem), "a second solve, scaled by Q")
+        return self._once_more(Scaling.of_curvature(self.problem), Remedy.SCALED_BY_Q)
 
-    def _once_more(self, scaling: Scaling, recovery: str) -> Proof | None:
+    def _once_more(self, scaling: Scaling, recovery: Remedy) -> Proof | None:
         return self._from_claim(self.caller.ask(self.problem, scaling), recovery, scaling)
 
     def _nearest_zero(self) -> Floats:

@@ -1,6 +1,6 @@
 """Scaling by powers of two, which brings a problem's numbers near 1 and rounds none of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -62,13 +62,12 @@ class Scaling:
 
     def undo(self, claim: Claim) -> Claim:
         """A claim about the scaled problem, in the user's units."""
-        return Claim(
-            claim.status,
-            _times(claim.x, self.columns),
-            _times(claim.duals, self.rows / self.objective),
-            _times(claim.ray, self.columns),
-            _times(claim.multipliers, self.rows),
-            claim.message,
+        return replace(
+            claim,
+            x=_times(claim.x, self.columns),
+            duals=_times(claim.duals, self.rows / self.objective),
+            ray=_times(claim.ray, self.columns),
+            multipliers=_times(claim.multipliers, self.rows),
         )
 
     def inverse(self) -> "Scaling":

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats
+from psvopt._base.arrays import Floats, Ints
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Status
 
@@ -20,6 +20,15 @@ class Known(NamedTuple):
     duals: Floats | None = None
 
 
+class Change(NamedTuple):
+    """`after` starts with these rows and columns of `before`."""
+
+    before: Problem
+    after: Known
+    rows: Ints
+    columns: Ints
+
+
 def known_problems() -> Iterator[tuple[str, Known]]:
     """Each problem in both senses, with and without a constant."""
     for name, known in _minimisations().items():
@@ -27,6 +36,31 @@ def known_problems() -> Iterator[tuple[str, Known]]:
             yield f"{name}-{sense}", turned
             shifted = altered(turned.problem, offset=-1000.5)
             yield f"{name}-{sense}-constant", turned._replace(problem=shifted)
+
+
+def changes() -> Iterator[tuple[str, Change]]:
+    """Each way to arrive at each known LP from another one."""
+    for name, known in known_problems():
+        problem, (m, n) = known.problem, known.problem.shape
+        if problem.Q is not None or problem.offset or not m:
+            continue
+        rows, columns = np.arange(m), np.arange(n)
+        boxed = altered(problem, c=-problem.c, lower=np.full(n, -9.0), upper=np.full(n, 9.0))
+        moved = altered(boxed, row_lower=problem.row_lower - 4, row_upper=problem.row_upper + 3)
+        yield f"vectors-{name}", Change(moved, known, rows, columns)
+        fewer = _part(boxed, rows[:-1], columns[:-1])
+        yield f"added-{name}", Change(fewer, known, rows[:-1], columns[:-1])
+        more = _part(boxed, np.append(m - 1, rows), np.append(n - 1, columns))
+        yield f"removed-{name}", Change(more, known, rows + 1, columns + 1)
+
+
+def _part(problem: Problem, rows: Ints, columns: Ints) -> Problem:
+    return Problem(
+        *(problem.c[columns], problem.A[rows][:, columns]),
+        *(problem.row_lower[rows], problem.row_upper[rows]),
+        *(problem.lower[columns], problem.upper[columns]),
+        maximize=problem.maximize,
+    )
 
 
 def _minimisations() -> dict[str, Known]:

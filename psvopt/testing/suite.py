@@ -1,17 +1,23 @@
 """The checks. Each calls the backend itself, since `solve` would mend or hide its faults."""
 
+import io
 from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
+from numbers import Integral
 
 import numpy as np
 
-from psvopt.backends import Backend, Claims, Outcome, get_backend
+from psvopt.backends import Backend, Claims, Configurable, Outcome, get_backend
+from psvopt.errors import BackendError
 from psvopt.proofs.certificates import Status
 from psvopt.testing import problems
 from psvopt.testing.judging import TOLERANCE, judge, require, require_feasible, require_optimum
-from psvopt.testing.problems import Known
+from psvopt.testing.problems import Change, Known
+
+_NO_OPTION = "no_solver_has_this_option"
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,10 +35,24 @@ class Check:
 
 
 def check_backend(backend: str | Backend, *, rays: bool = True) -> None:
-    """Run every check, and raise an `AssertionError` that lists those that fail.
+    """Run every check of the conformance suite on a backend.
 
-    ``rays=False`` declares that the solver may give no ray and no Farkas multipliers. Any that it
-    does give are still judged.
+    Parameters
+    ----------
+    backend : str or Backend
+        It is called directly, with no scaling and no recovery.
+    rays : bool
+        False declares that the solver may give no ray and no Farkas multipliers. Any that it does
+        give are still judged.
+
+    Raises
+    ------
+    AssertionError
+        It lists every check that fails.
+
+    Examples
+    --------
+    >>> psvopt.testing.check_backend("highs")
     """
     chosen, failures = get_backend(backend), []
     for check in CHECKS:
@@ -115,6 +135,49 @@ def _empty_batch(backend: Backend, rays: bool) -> None:
     require(claims.points.shape == (0, 2), "no objectives must give no points")
 
 
+def _unknown_option(backend: Backend, rays: bool) -> None:
+    if isinstance(backend, Configurable):
+        names = backend.option_names()
+        require(all(isinstance(name, str) for name in names), "option_names must give text")
+    try:
+        backend.with_options({_NO_OPTION: 1})
+    except BackendError as error:
+        require(_NO_OPTION in str(error), f"its refusal does not name the option: {error}")
+    else:
+        raise AssertionError("it accepted an option that it cannot have")
+
+
+def _logged(backend: Backend, rays: bool) -> None:
+    _, known = next(problems.known_problems())
+    logged = backend.with_options({}, log=True)
+    require(isinstance(logged, Backend), f"with_options must return a Backend, not {logged!r}")
+    with redirect_stdout(io.StringIO()) as output:
+        claim = logged.solve(known.problem)
+    judge(claim, known, rays)
+    if logged is not backend and output.getvalue():
+        with redirect_stdout(io.StringIO()) as output:
+            backend.solve(known.problem)
+        require(not output.getvalue(), "with_options turned on the log of the backend itself")
+
+
+def _counted(backend: Backend, rays: bool) -> None:
+    claim = backend.solve(problems.slow_problem())
+    count = claim.iterations
+    is_count = count is None or (isinstance(count, Integral) and count > 0)
+    require(is_count, f"iterations should be None or a count above 0, not {count!r}")
+    require(not claim.out_of_time, "it had no time limit, but says that it ran out of time")
+
+
+def _session(change: Change, backend: Backend, rays: bool) -> None:
+    session = backend.open_session(change.before)
+    if session is None:
+        return  # each version is then given to `solve`, which the other checks judge
+    session.solve()
+    session.change(change.after.problem, change.rows, change.columns)
+    for _ in range(2):
+        judge(session.solve(60.5), change.after, rays)
+
+
 def _checks() -> Iterator[Check]:
     yield Check("identity", _identity)
     for name, known in problems.known_problems():
@@ -127,6 +190,11 @@ def _checks() -> Iterator[Check]:
         yield Check(f"{name}-cutoff", partial(_batch, maximize, offset, 3.0))
     yield Check("many-infeasible", _infeasible_batch)
     yield Check("many-none", _empty_batch)
+    yield Check("option-unknown", _unknown_option)
+    yield Check("log", _logged)
+    yield Check("iterations", _counted)
+    for name, change in problems.changes():
+        yield Check(f"session-{name}", partial(_session, change))
 
 
 CHECKS = tuple(_checks())

@@ -14,7 +14,7 @@ from psvopt.backends import get_backend
 from psvopt.backends.isolation import isolated
 from tests.families import slab
 
-BACKENDS = ["simplex", "highs", "glop", "clarabel"]
+BACKENDS = ["simplex", "highs", "glop", "clarabel", "pdlp"]
 HARD = """
 import numpy as np, psvopt
 from scipy import sparse
@@ -31,6 +31,7 @@ def test_a_time_limit_ends_a_long_solve(backend):
     exec(HARD, scope)
     result = psvopt.solve(scope["problem"], backend, time_limit=0.3)
     assert result.status == "unknown"
+    assert result.attempts[-1].out_of_time
     assert "time limit" in result.explain()
 
 

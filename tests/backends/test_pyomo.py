@@ -58,7 +58,7 @@ def test_a_program_that_overruns_leaves_no_file(backend, monkeypatch, tmp_path):
 
     monkeypatch.setattr(subprocess, "run", overrun)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    assert solver.solve(slow_problem(), 9.5).message == "time limit"
+    assert solver.solve(slow_problem(), 9.5).out_of_time
     assert not list(tmp_path.iterdir())
 
 

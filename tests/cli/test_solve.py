@@ -71,7 +71,18 @@ def test_an_integer_model_is_relaxed_only_on_request(solve):
     assert json.loads(solve(INTEGER, "--relax", "--json")[1])["objective"] == 0.5
 
 
-@pytest.mark.parametrize("flags", [("--backend", "acme"), ("--time-limit", "nan")])
+def test_the_log_leaves_the_json_alone(tmp_path, capsys):
+    write_mps(BOUNDED, tmp_path / "a.mps")
+    flags = "--json", "--log", "--option", "solver=ipm", "--option", "presolve=off"
+    assert main(["solve", str(tmp_path / "a.mps"), *flags]) == 0
+    output, log = capsys.readouterr()
+    assert json.loads(output)["attempts"][0]["iterations"] > 0
+    assert "IPX" in log and "psvopt: highs claimed optimal" in log
+
+
+@pytest.mark.parametrize(
+    "flags", [("--backend", "acme"), ("--time-limit", "nan"), ("--option", "solver")]
+)
 def test_a_bad_flag_gives_status_2(solve, flags):
     status, text = solve(BOUNDED, *flags)
     assert (status, flags[1] in text) == (2, True)

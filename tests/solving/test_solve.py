@@ -1,6 +1,7 @@
 import csv
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
@@ -82,7 +83,9 @@ def test_scales_from_1e_minus_8_to_1e8_change_no_answer(backend, truths):
 def test_a_liar_causes_no_wrong_status(lie, truths, floats_only):
     for truth in truths[:25]:
         result = psvopt.solve(truth.problem, Liar(LIES[lie]))
-        if result.status != "unknown":
+        if result.status == "unknown":
+            assert (result.certificate, result.attempts[0].outcome) == (None, "failed")
+        else:
             assert_same(result, truth)
 
 
@@ -153,9 +156,7 @@ def test_random_qps_agree_with_their_exact_answers(backend, seed):
     problem = replace(lp, Q=lp.sign * F.T @ F)
     truth = psvopt.solve(problem, exact=True)
     assert psvopt.check(problem, truth.certificate, exact=True)
-    result = psvopt.solve(problem, backend)
-    if backend == "clarabel" or result.status != "unknown":
-        assert_same(result, truth)
+    assert_same(psvopt.solve(problem, backend), truth)
 
 
 @qp_backends
@@ -212,11 +213,17 @@ def test_bad_arguments_are_named():
         psvopt.solve(Problem([1]), time_limit=-1)
 
 
-@pytest.mark.parametrize("backend", [*LP_BACKENDS, "clarabel", "auto"])
-@pytest.mark.parametrize("folder", ["cases", "netlib", "infeasible", "qp"])
+@pytest.mark.parametrize(
+    ("folder", "backend"),
+    [
+        *product(["cases", "netlib", "infeasible"], [*LP_BACKENDS, "clarabel", "auto"]),
+        *product(["qp"], ["highs", "clarabel", "auto"]),
+    ],
+)
 def test_small_public_models(folder, backend):
     with shared(folder, "expected.tsv").open() as table:
         listed = list(csv.DictReader(table, delimiter="\t"))
+    found, expected = {}, {}
     for row in listed:
         if row["status"] == "refused" or int(row.get("nonzeros", 0)) > 700:
             continue
@@ -224,5 +231,6 @@ def test_small_public_models(folder, backend):
         if problem.Q is None or backend not in ("simplex", "glop"):
             result = psvopt.solve(problem, backend)
             objective = float(row["objective"]) if row["objective"] else None
-            expected = row["name"], row["status"], about(objective, rel=1e-6)
-            assert (row["name"], result.status, result.objective) == expected
+            found[row["name"]] = result.status, result.objective
+            expected[row["name"]] = row["status"], about(objective, rel=1e-6)
+    assert found == expected != {}

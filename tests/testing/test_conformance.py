@@ -7,7 +7,7 @@ import pytest
 
 import psvopt
 from psvopt import Status
-from psvopt.backends import Backend, Claim, Outcome, get_backend
+from psvopt.backends import Backend, Claim, Outcome, Session, get_backend
 from psvopt.testing import CHECKS, check_backend
 from psvopt.testing.problems import known_problems
 from tests.pyomo_solvers import THROUGH_PYOMO
@@ -16,7 +16,7 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "linprog_backend.py"
 
 
 @pytest.mark.parametrize("check", CHECKS, ids=str)
-@pytest.mark.parametrize("backend", ["simplex", "highs", "glop", "clarabel"])
+@pytest.mark.parametrize("backend", ["simplex", "highs", "glop", "clarabel", "pdlp"])
 def test_the_built_in_backends_conform(backend, check):
     check(backend)
 
@@ -105,6 +105,35 @@ def test_a_fault_is_found_even_with_rays_waived(spoil, complaint):
 def test_a_fault_in_a_batch_is_found(spoil, complaint):
     with pytest.raises(AssertionError, match=complaint):
         check_backend(Faulty(spoil_batch=spoil))
+
+
+class Forgetful(Session):
+    """Takes no notice of a change."""
+
+    def __init__(self, problem):
+        self.problem = problem
+
+    def solve(self, time_limit=None):
+        return get_backend("highs").solve(self.problem)
+
+    def change(self, problem, rows, columns):
+        pass
+
+
+@pytest.mark.parametrize(
+    ("member", "faulty", "complaint"),
+    [
+        ("open_session", Forgetful, "session-vectors-optimal-min: x should"),
+        ("with_options", lambda *_, **__: get_backend("highs"), "accepted an option"),
+        ("spoil", lambda _, claim: replace(claim, iterations=-1), "a count above 0"),
+        ("spoil", lambda _, claim: replace(claim, out_of_time=True), "had no time limit"),
+    ],
+)
+def test_a_fault_in_a_session_an_option_or_a_count_is_found(member, faulty, complaint):
+    backend = Faulty()
+    setattr(backend, member, faulty)
+    with pytest.raises(AssertionError, match=complaint):
+        check_backend(backend)
 
 
 def test_a_missing_ray_fails_unless_it_is_declared():

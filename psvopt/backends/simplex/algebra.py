@@ -5,7 +5,7 @@ from psvopt._base.compiled import inlined, step
 from psvopt._base.loops import add_multiple, copy, dot, fill
 from psvopt.backends.simplex.state import Lines, State
 
-_DUST = 1e-14  # dropping it keeps a sparse inverse sparse
+_NEGLIGIBLE = 1e-14  # dropping what is smaller keeps a sparse inverse sparse
 _LONG = 256
 
 
@@ -56,7 +56,7 @@ def express(s: State, slopes: Floats) -> None:
                 slope += basis.edges[p, listed[entry]] * gathered[listed[entry]]
         else:
             slope = dot(gathered[:k], basis.edges[p])
-        slopes[n + p] = slope if abs(slope) > _DUST else 0.0
+        slopes[n + p] = slope if abs(slope) > _NEGLIGIBLE else 0.0
     if k < n:
         for p in range(k):
             if slopes[n + p] != 0.0:
@@ -83,7 +83,7 @@ def trace_edge(s: State, slot: int) -> float:
     for c in range(k):
         largest = max(largest, abs(move[c]))
     for c in range(k):
-        if abs(move[c]) <= _DUST * largest:
+        if abs(move[c]) <= _NEGLIGIBLE * largest:
             move[c] = 0.0
         change[basis.members[c]] = move[c]
     multiply(s.region.columns, change)

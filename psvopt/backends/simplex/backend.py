@@ -2,17 +2,20 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from threading import Event
 
 import numba
 import numpy as np
 
-from psvopt._base.arrays import Floats, slices
+from psvopt._base.arrays import Floats, Ints, slices
 from psvopt._base.threads import in_threads
 from psvopt._base.version import VERSION
-from psvopt.backends.interface import Backend, Claim, Claims, Outcome
+from psvopt.backends.interface import OUT_OF_TIME, Claim, Claims, Configurable, Outcome, Session
+from psvopt.backends.options import refused_value
 from psvopt.backends.simplex import state
 from psvopt.backends.simplex.objectives import NOT_STARTED, solve_in_turn
+from psvopt.backends.simplex.restarting import carried_over
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
 
@@ -23,7 +26,7 @@ _WORK_WORTH_A_THREAD = 400_000
 _REMEMBERED_BYTES = 2**26
 
 
-class Simplex(Backend):
+class Simplex(Configurable):
     name = "simplex"
 
     def version(self) -> str:
@@ -37,24 +40,19 @@ class Simplex(Backend):
             )
         return super().objection(problem)
 
+    def option_names(self) -> list[str]:
+        return ["iteration_limit"]
+
+    def check_options(self) -> None:
+        for name, value in self.options.items():
+            if type(value) is not int or value < 0:
+                raise refused_value(self.name, name, value, "it needs a whole number from 0")
+
     def solve(self, problem: Problem, time_limit: float | None = None) -> Claim:
-        deadline = time.monotonic() + (np.inf if time_limit is None else time_limit)
-        s, claims = state.start(state.region_of(problem)), Claims.blank(problem, 1)
-        cost = problem.sign * problem.c
-        if not _run(s, cost[None], -np.inf, claims, slice(1), lambda: time.monotonic() > deadline):
-            return Claim(Status.UNKNOWN, message="time limit")
-        status, x, n = Status[Outcome(claims.outcomes[0]).name], claims.points[0], len(cost)
-        message = f"{status} after {s.walk.counts[state.STEPS]} steps"
-        if status == Status.OPTIMAL:
-            duals = problem.sign * _balancing_duals(problem, s.basis, cost)
-            return Claim(status, x, duals, message=message)
-        if status == Status.UNBOUNDED:
-            return Claim(status, x, ray=_ray(problem, s), message=message)
-        if status == Status.INFEASIBLE:
-            side = s.walk.side.astype(float)
-            duals = _balancing_duals(problem, s.basis, side[:n] + problem.A.T @ side[n:])
-            return Claim(status, x, multipliers=duals - side[n:], message=message)
-        return Claim(status, x, message="step limit")
+        return self.open_session(problem).solve(time_limit)
+
+    def open_session(self, problem: Problem) -> Session:
+        return _Session(problem, self.options.get("iteration_limit", np.inf), self.log)
 
     def solve_many(
         self, problem: Problem, objectives: Floats, cutoff: float = -np.inf, threads: int = 1
@@ -66,8 +64,11 @@ class Simplex(Backend):
         )
         objectives = np.require(objectives, np.float64, ["C", "W"])
 
+        def work_allowed() -> float:
+            return 0 if stop.is_set() else _WORK_BETWEEN_PAUSES
+
         def solve_share(share: slice) -> None:
-            _run(state.start(region), objectives, cutoff, claims, share, stop.is_set)
+            _run(state.start(region), objectives, cutoff, claims, share, work_allowed)
 
         # The shares depend on the sizes alone, so the answers do not depend on the threads.
         count = len(objectives)
@@ -78,15 +79,68 @@ class Simplex(Backend):
         return claims
 
 
+class _Session(Session):
+    def __init__(self, problem: Problem, most_steps: float, log: bool) -> None:
+        self.problem, self.most_steps, self.log = problem, most_steps, log
+        self.state = state.start(state.region_of(problem))
+
+    def change(self, problem: Problem, rows: Ints, columns: Ints) -> None:
+        self.problem, self.state = problem, carried_over(self.state, problem, rows, columns)
+
+    def solve(self, time_limit: float | None = None) -> Claim:
+        deadline = time.monotonic() + (np.inf if time_limit is None else time_limit)
+        problem, s, claims = self.problem, self.state, Claims.blank(self.problem, 1)
+        cost, counts = problem.sign * problem.c, s.walk.counts
+        least_work_a_step = max(len(s.walk.value) + len(s.region.rows.values), 1)
+        counts[state.STEPS] = 0
+
+        def work_allowed() -> float:
+            if counts[state.STEPS]:
+                self._report()
+            if time.monotonic() > deadline:
+                return 0
+            steps_left = self.most_steps - counts[state.STEPS]
+            return min(_WORK_BETWEEN_PAUSES, steps_left * least_work_a_step)
+
+        _run(s, cost[None], -np.inf, claims, slice(1), work_allowed)
+        self._report()
+        steps, n = int(counts[state.STEPS]), len(cost)
+        if claims.outcomes[0] <= Outcome.UNKNOWN:
+            is_late = time.monotonic() > deadline
+            claim = OUT_OF_TIME if is_late else Claim(Status.UNKNOWN, message="step limit")
+            return replace(claim, iterations=steps)
+        status, duals, ray, multipliers = Status[Outcome(claims.outcomes[0]).name], None, None, None
+        if status == Status.OPTIMAL:
+            duals = problem.sign * _balancing_duals(problem, s.basis, cost)
+        elif status == Status.UNBOUNDED:
+            ray = _ray(problem, s)
+        else:
+            side = s.walk.side.astype(float)
+            gradient = side[:n] + problem.A.T @ side[n:]
+            multipliers = _balancing_duals(problem, s.basis, gradient) - side[n:]
+        message = f"{status} after {steps} steps"
+        return Claim(status, claims.points[0], duals, ray, multipliers, message, steps)
+
+    def _report(self) -> None:
+        if self.log:
+            walk, c = self.state.walk, self.problem.c
+            steps, outside = walk.counts[[state.STEPS, state.INFEASIBLE_VARIABLES]]
+            objective = c @ walk.value[: len(c)]
+            print(f"simplex: step {steps}, objective {objective:.10g}, {outside} out of bounds")
+
+
 def _run(
     s: state.State,
     objectives: Floats,
     cutoff: float,
     claims: Claims,
     share: slice,
-    should_stop: Callable[[], bool],
-) -> bool:
-    """Solve a share of the objectives, with pauses in which Python sees the clock and Ctrl-C."""
+    work_allowed: Callable[[], float],
+) -> None:
+    """Solve a share of the objectives, with pauses in which Python sees the clock and Ctrl-C.
+
+    Before each stretch, `work_allowed` says how long it may be. Zero ends the run.
+    """
     answers = (
         claims.outcomes[share],
         claims.points[share],
@@ -99,12 +153,10 @@ def _run(
     worthwhile = min(count - 1, 64 + 2 * len(s.walk.value))
     affordable = _REMEMBERED_BYTES // (s.basis.edges.nbytes + 2 * s.basis.weights.nbytes)
     vertices = state.empty_vertices(s, min(worthwhile, affordable))
-    while True:
-        s.walk.counts[state.WORK] = _WORK_BETWEEN_PAUSES
+    while work := work_allowed():
+        s.walk.counts[state.WORK] = work
         if solve_in_turn(s, vertices, objectives[share], float(cutoff), count == 1, *answers):
-            return True
-        if should_stop():
-            return False
+            return
 
 
 def _balancing_duals(problem: Problem, basis: state.Basis, gradient: Floats) -> Floats:

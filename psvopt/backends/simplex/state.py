@@ -89,9 +89,12 @@ class Vertices(NamedTuple):
 
 
 def region_of(problem: Problem) -> Region:
+    return Region(_lines(problem.A), _lines(problem.A.T), *bounds_of(problem))
+
+
+def bounds_of(problem: Problem) -> tuple[Floats, Floats]:
     lower = np.concatenate([problem.lower, problem.row_lower])
-    upper = np.concatenate([problem.upper, problem.row_upper])
-    return Region(_lines(problem.A), _lines(problem.A.T), lower, upper)
+    return lower, np.concatenate([problem.upper, problem.row_upper])
 
 
 def start(region: Region) -> State:

@@ -98,7 +98,7 @@ def _advance(s: State, slot: int, size: float, bland: bool) -> bool:
     leaving, bound = ratio_test(s, entering, sign, size, bland)
     if leaving < 0:
         return False
-    # A variable that is already a hair past its bound stays there, until the walk settles.
+    # A variable that is already slightly past its bound stays there, until the walk settles.
     length = sign * (bound - walk.value[leaving]) / change[leaving]
     if length > 0:
         add_multiple(walk.value, sign * length, change)

@@ -47,7 +47,7 @@ class _Walk:
             np.append(problem.lower, problem.row_lower), np.append(problem.upper, problem.row_upper)
         )
         self.bounds, self.stalled = ExactBounds(*box), 0
-        self.hairs = np.zeros(len(box.low))
+        self.perturbation = np.zeros(len(box.low))
         scaling = Scaling.of(problem)
         self.units = np.append(scaling.columns, 1 / scaling.rows)
         x = np.clip(0.0 if x is None else x, problem.lower, problem.upper)
@@ -121,7 +121,7 @@ class _Walk:
         return (stops[0][0], [v for at, v in stops if at == stops[0][0]]) if stops else None
 
     def _break_tie(self, length: fmpq, tied: list[int], change: Rationals) -> int:
-        """At a degenerate vertex, walk as if each basic variable were a hair off its bound."""
+        """At a degenerate vertex, walk as if each basic variable were slightly off its bound."""
         if length != 0 or self.stalled >= _PATIENCE:
             return tied[0]
         if not self.stalled:
@@ -132,10 +132,12 @@ class _Walk:
             inwards[np.setdiff1d(np.arange(self.n), self.members)] = inwards[
                 self.n + self.tight
             ] = 0
-            self.hairs = inwards * self.units * np.random.default_rng(0).uniform(1, 2, len(change))
+            self.perturbation = (
+                inwards * self.units * np.random.default_rng(0).uniform(1, 2, len(change))
+            )
         rates = fractions(change / abs(change).max()).astype(float)
-        times = np.nan_to_num(abs(self.hairs[tied] / rates[tied]))
-        self.hairs = self.hairs + times.min() * rates
+        times = np.nan_to_num(abs(self.perturbation[tied] / rates[tied]))
+        self.perturbation = self.perturbation + times.min() * rates
         return tied[times.argmin()]
 
     def _toggle(self, variable: int) -> None:

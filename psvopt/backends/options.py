@@ -1,0 +1,54 @@
+"""A solver's own settings: reading them from text, and refusing those that it does not know."""
+
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from difflib import SequenceMatcher
+from typing import Any, TypeAlias
+
+from psvopt.errors import BackendError, InputError
+
+Options: TypeAlias = Mapping[str, Any]
+
+
+def parse_options(words: Iterable[str]) -> dict[str, Any]:
+    """Options from words of the form NAME=VALUE. Numbers, true and false become such."""
+    options: dict[str, Any] = {}
+    for word in words:
+        name, _, value = (part.strip() for part in word.partition("="))
+        if not name or not value:
+            raise InputError(f"an option is written NAME=VALUE, not {word!r}")
+        if name in options:
+            raise InputError(f"the option {name!r} is given twice")
+        options[name] = _typed(value)
+    return options
+
+
+def require_options(options: object) -> None:
+    if not isinstance(options, Mapping) or not all(isinstance(name, str) for name in options):
+        raise InputError(f"options must be a dict of names and values, not {options!r}")
+
+
+def require_known(backend: str, options: Options, names: Collection[str]) -> None:
+    require_options(options)
+    for name in options:
+        if name not in names:
+            nearest = sorted(names, key=lambda known: -_likeness(name, known))[:3]
+            advice = f"the nearest: {', '.join(map(repr, nearest))}" if names else "it takes none"
+            raise BackendError(f"the backend {backend!r} has no option {name!r}; {advice}")
+
+
+def refused_value(backend: str, name: str, value: Any, why: object) -> BackendError:
+    return BackendError(f"the backend {backend!r} refuses {value!r} for its option {name!r}: {why}")
+
+
+def _typed(text: str) -> Any:
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def _likeness(given: str, known: str) -> float:
+    """Users leave out the groups of a dotted name."""
+    parts = known, known.rpartition(".")[2]
+    return max(SequenceMatcher(None, given.lower(), part.lower()).ratio() for part in parts)
