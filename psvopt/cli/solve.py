@@ -7,16 +7,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import psvopt
 from psvopt._base.files.outputs import require_writable
 from psvopt._base.text import printable
 from psvopt.backends.options import parse_options
-
-if TYPE_CHECKING:
-    from psvopt._base.arrays import Floats
-    from psvopt.modeling.names import Names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -78,31 +74,28 @@ def _as_lines(result: "psvopt.Result") -> list[str]:
     if result.exact_objective is not None:
         lines.append(f"Exactly: {_fraction(result)}")
     lines += [f"{attempt}." for attempt in result.attempts]
-    values = _by_name(result.problem.variables, result.x) or {}
+    values = result.by_name() or {}
     width = min(max(map(len, values), default=0), 40)
     return lines + [f"  {name:{width}}  {value:.12g}" for name, value in values.items()]
 
 
 def _as_json(result: "psvopt.Result") -> dict[str, Any]:
-    variables, conflict = result.problem.variables, result.conflict
+    conflict = result.conflict
     return {
         "status": result.status,
         "objective": result.objective,
         "exact_objective": _fraction(result),
         "backend": result.backend,
         "residual": result.residual,
-        "values": _by_name(variables, result.x),
-        "duals": _by_name(result.problem.constraints, result.duals),
-        "reduced_costs": _by_name(variables, result.reduced_costs),
+        "values": result.by_name(),
+        "duals": result.by_name("duals"),
+        "reduced_costs": result.by_name("reduced_costs"),
+        "slacks": result.by_name("slacks"),
         "conflict": None if conflict is None else list(map(str, conflict.limits)),
         "runaway": result.runaway,
         "explanation": result.explain(),
         "attempts": [asdict(attempt) | {"outcome": attempt.outcome} for attempt in result.attempts],
     }
-
-
-def _by_name(names: "Names", vector: "Floats | None") -> dict[str, float] | None:
-    return None if vector is None else dict(zip(names, (vector + 0.0).tolist(), strict=True))
 
 
 def _fraction(result: "psvopt.Result") -> str | None:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from psvopt._base.rounding import require_exact
 from psvopt.backends import Backend, get_backend
 from psvopt.backends.options import Options, require_options
 from psvopt.errors import BackendError
@@ -39,6 +40,8 @@ def first_proof(
     problem: Problem, candidates: Iterable[Candidate], time_limit: float | None, exact: bool
 ) -> tuple[list[Attempt], Proof | None]:
     require_time_limit(time_limit)
+    if exact:
+        require_exact(problem.rounded)
     attempts: list[Attempt] = []
     deadline = proof = None
     for backend, shortcut in candidates:

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from psvopt.backends import Backend, get_backend
+from psvopt.backends import Backend
 from psvopt.backends.options import Options
+from psvopt.formats.pyomo import link_if_pyomo
 from psvopt.modeling.model import as_problem
 from psvopt.solving.proving import prove
 from psvopt.solving.result import Result
@@ -56,16 +57,11 @@ def solve(
     >>> result.objective, result.x, result.duals
     (8.0, array([0., 4.]), array([2.]))
     """
-    if any(kind.__module__.startswith("pyomo.") for kind in type(problem).__mro__):
-        from psvopt.solving.pyomo_result import solve_pyomo
-
-        if backend != "auto" and (options or log):
-            backend = get_backend(backend).with_options(options or {}, log)
-        result = solve_pyomo(problem, backend, time_limit, exact)
-        if result.status == "optimal":
-            result.loader().load_solution()
-        return result
-    problem = as_problem(problem)
+    link = link_if_pyomo(problem)
+    problem = link.problem if link else as_problem(problem)
     attempts, proof = prove(problem, backend, time_limit, exact, options, log)
     certificate, residual = (proof.certificate, proof.residual) if proof else (None, None)
-    return Result(problem, certificate, residual, tuple(attempts), backend)
+    result = Result(problem, certificate, residual, tuple(attempts), backend, link=link)
+    if link and result.status == "optimal":
+        link.loader(result).load_solution()
+    return result
