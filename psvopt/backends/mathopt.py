@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import ortools
-from google.protobuf import json_format  # type: ignore[import-untyped]
+from google.protobuf import json_format
 from ortools.math_opt import (
     callback_pb2,
     model_parameters_pb2,

@@ -13,11 +13,12 @@ import psvopt
 from psvopt._base.files.outputs import require_writable
 from psvopt._base.text import printable
 from psvopt.backends.options import parse_options
+from psvopt.formats.models import read_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", metavar="MODEL", help="an MPS or QPS file, or - for standard input")
+    add("model", metavar="MODEL", help="an MPS, QPS or LP file, or - for standard input")
     add("--backend", default="auto", metavar="B", help="see `psvopt backends` (default: auto)")
     add("--exact", action="store_true", help="prove the answer in rationals")
     add("--time-limit", type=float, metavar="S", help="give up after this many seconds")
@@ -38,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     if args.proof:
         require_writable(args.proof, [args.model])
     options = parse_options(args.option)
-    problem = psvopt.read_mps(args.model, relax=args.relax)
+    problem = read_model(args.model, relax=args.relax)
     with redirect_stdout(sys.stderr), _showing_steps() if args.log else nullcontext():
         result = psvopt.solve(
             problem, args.backend, args.time_limit, args.exact, options=options, log=args.log
