@@ -1,18 +1,20 @@
 """Progress on standard error: a bar on a terminal, and an occasional line elsewhere."""
 
+import math
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+
+from numba.core import event
+from tqdm import tqdm
 
 _QUIET_SECONDS = 1.0
 _SECONDS_BETWEEN_LINES = 10.0
 _COMPILING = "compiling (first run only)"
 
 
-class Meter:
+class Meter(event.Listener):
     """Call it with the work done and all the work. A thread redraws, so the clock always moves."""
 
     def __init__(self, stage: str) -> None:
@@ -25,45 +27,35 @@ class Meter:
     def begin(self, stage: str) -> None:
         self.stage, self.done, self.total = stage, 0, 0
 
-    def draw_until_finished(self) -> None:
-        from tqdm import tqdm
+    def on_start(self, _: event.Event) -> None:
+        self.compiling += 1
 
-        start, on_terminal, width = time.monotonic(), sys.stderr.isatty(), 0
-        pause = _QUIET_SECONDS
-        while not self.finished.wait(pause):
-            line = tqdm.format_meter(
-                min(self.done, self.total),
-                self.total or 1,
-                time.monotonic() - start,
-                ncols=78,
-                prefix=_COMPILING if self.compiling else self.stage,
-                ascii=True,
-                bar_format="{desc}: {percentage:3.0f}%|{bar}| {elapsed}",
-            )
-            sys.stderr.write(f"\r{line}" if on_terminal else f"{line}\n")
-            sys.stderr.flush()
-            pause, width = (0.2, len(line)) if on_terminal else (_SECONDS_BETWEEN_LINES, 0)
-        if width:
-            sys.stderr.write(f"\r{' ' * width}\r")
+    def on_end(self, _: event.Event) -> None:
+        self.compiling -= 1
+
+    def draw_until_finished(self) -> None:
+        on_terminal, pause = sys.stderr.isatty(), _QUIET_SECONDS
+        delay = _QUIET_SECONDS if on_terminal else math.inf  # a log gets whole lines instead
+        shape = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}"
+        with tqdm(bar_format=shape, ascii=True, leave=False, miniters=0, delay=delay) as bar:
+            while not self.finished.wait(pause):
+                bar.desc = _COMPILING if self.compiling else self.stage
+                bar.n = bar.last_print_n = min(self.done, self.total)
+                bar.total = self.total or 1
+                bar.update(0)
+                if not on_terminal:
+                    print(bar, file=sys.stderr, flush=True)
+                pause = 0.2 if on_terminal else _SECONDS_BETWEEN_LINES
 
 
 @contextmanager
 def showing_progress(stage: str) -> Iterator[Meter]:
-    from numba.core import event
-
+    """For any work that may be long or may compile. Quick work shows nothing."""
     meter = Meter(stage)
-
-    class Compilations(event.Listener):
-        def on_start(self, _: Any) -> None:
-            meter.compiling += 1
-
-        def on_end(self, _: Any) -> None:
-            meter.compiling -= 1
-
     painter = threading.Thread(target=meter.draw_until_finished, daemon=True)
     painter.start()
     try:
-        with event.install_listener("numba:compile", Compilations()):
+        with event.install_listener("numba:compile", meter):
             yield meter
     finally:
         meter.finished.set()

@@ -13,8 +13,6 @@ from psvopt._base.files.atomic import FilePath
 from psvopt._base.files.compression import FREE_UNPACKED_BYTES, check_unpacked, open_unpacked
 from psvopt.errors import InputError
 
-_SMALL_FILE = 2**22
-
 
 def name_of_input(path: FilePath) -> str:
     return "standard input" if os.fspath(path) == "-" else os.fspath(path)
@@ -40,10 +38,6 @@ class InputFile:
                 self._store(pipe)
         else:
             self._stamp = self._current_stamp()
-        if self._stamp[0] < _SMALL_FILE:  # unpacking alone finds the limit far sooner than parsing
-            with self.open() as stream:
-                while stream.read(_SMALL_FILE):
-                    pass
 
     def open(self) -> IO[bytes]:
         self.check_unchanged()

@@ -122,6 +122,9 @@ class Grid(ABC):
     def copy(self, batches: Iterable[Batch], stream: IO[bytes], added: Added | None) -> None:
         """Write a file like this one with these rows, which `pick` took from a file like it."""
 
+    def check_spelling(self, column: int, lines: Mapping[str, int]) -> None:  # noqa: B027
+        """Refuse labels or categories that may be wrongly decoded. Each has its first line."""
+
     def can_hold(self, added: Added) -> bool:
         """Whether `copy` can write this column."""
         return True

@@ -1,5 +1,6 @@
 """From the cells of the label column to classes."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ from psvopt._base.text import listed
 from psvopt.errors import InputError
 from psvopt.formats.tables.columns import fold, split_lists
 from psvopt.formats.tables.grid import Grid
+from psvopt.formats.tables.notation import Notation
 from psvopt.formats.tables.selection import Selection
 from psvopt.formats.tables.survey import Tally
 
@@ -46,13 +48,19 @@ def find_labels(
     numbers = {cell: value for cell in cells if (value := notation.number(cell)) is not None}
     check = _Checks(grid, column, tally)
     check.plain_values(cells, numbers)
+    declared = grid.layout.nominal.get(column)
+    if twins := _spelt_differently([*(declared or ()), *numbers], notation, declared is not None):
+        if declared is not None or selection.labels_as_is:
+            numbers = {}
+        else:
+            grid.layout.notes.append(f"{twins} taken for one class (see --labels-as-is)")
     values = _values(cells, numbers, selection, grid.layout.padded)
     chosen = _choose(selection.classes, values, numbers, grid, is_part)
     if not selection.labels_as_is:
         if not selection.classes:
             check.stray_word(cells, numbers)
             check.continuous(values)
-        if not selection.merge_labels:
+        if not selection.merge_labels and not declared:
             folded = {fold(str(value)) for value in chosen}
             check.alike([c for c in cells if c not in numbers and fold(values[c]) in folded])
     positions = {value: position for position, value in enumerate(chosen)}
@@ -65,6 +73,18 @@ def find_labels(
 def tidy(cell: str) -> str:
     """A text value without padding or a formula's guard, and with each accent in one spelling."""
     return unicodedata.normalize("NFC", unguarded(cell.strip()))
+
+
+def _spelt_differently(cells: list[str], notation: Notation, strictly: bool) -> str | None:
+    """Two labels of equal value, such as 1.1 and 1.10. Only `strictly` do 1, +1 and 1.0 differ."""
+    first: dict[Decimal, tuple[str, str]] = {}
+    for cell in map(str.strip, cells):
+        if (number := notation.number(cell)) is not None:
+            digits = cell if strictly else re.sub(r"^\+|[.,]0*$", "", cell)
+            other, other_digits = first.setdefault(number, (cell, digits))
+            if digits != other_digits:
+                return f"the labels {other} and {cell}"
+    return None
 
 
 def _values(

@@ -185,16 +185,6 @@ class Source:
         )
 
 
-def open_source(path: FilePath, selection: Selection, is_part: bool = False) -> Source:
-    file = InputFile(path)
-    try:
-        return _understand(file, selection, is_part)
-    except UnicodeDecodeError:
-        if selection.encoding:
-            raise
-        return _understand(file, replace(selection, encoding="cp1252"), is_part)
-
-
 @contextmanager
 def naming(*paths: FilePath) -> Iterator[None]:
     """Put the file's name on whatever goes wrong while it is read."""
@@ -203,6 +193,9 @@ def naming(*paths: FilePath) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
+    except UnicodeEncodeError as error:
+        text = error.object[error.start : error.end]
+        raise InputError(f"{name}: its encoding has no {text!r}. Write another format") from None
     except UnicodeError as error:
         raise InputError(f"{name}: unreadable text ({error}). Give --encoding") from None
     except MemoryError:
@@ -219,8 +212,8 @@ def reading(path: FilePath) -> Iterator[None]:
             raise InputError(error.strerror or str(error)) from None
 
 
-def _understand(file: InputFile, selection: Selection, is_part: bool) -> Source:
-    grid = open_grid(file, selection)
+def open_source(path: FilePath, selection: Selection, is_part: bool = False) -> Source:
+    grid = open_grid(InputFile(path), selection)
     layout = grid.layout
     label, features, weight = choose_columns(layout, selection)
     limits.check_features(len(features), "the table")

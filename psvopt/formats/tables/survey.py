@@ -57,6 +57,8 @@ def survey(grid: Grid, label: int, features: Sequence[int], categorical: set[int
             limits.check_features(len(texts[j].counts), cause)
     if not rows:
         raise InputError("there are no data rows")
+    for column, tally in {label: labels, **texts}.items():
+        grid.check_spelling(column, tally.lines)
     return Survey(rows, labels, texts)
 
 

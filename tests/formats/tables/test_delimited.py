@@ -4,12 +4,15 @@ import gzip
 import io
 import lzma
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from psvopt._base.files.inputs import InputFile
 from psvopt.errors import InputError
 from psvopt.formats.tables import Selection, read_table
+from psvopt.formats.tables.formats.text import Text
 
 HEADER = "width,height,kind\n"
 BODY = "1.5,2,oak\n-0.25,4,épicéa\n3,1e3,oak\n7.125,8,épicéa\n"
@@ -53,6 +56,7 @@ SAME = {
     "utf-16": CLEAN.encode("utf-16"),
     "utf-16 without a mark": CLEAN.encode("utf-16-be"),
     "cp1252": CLEAN.encode("cp1252"),
+    "cp1252 from DOS": CLEAN.encode("cp1252") + b"\x1a",
     "empty rows": "\n" + CLEAN.replace("oak\n", "oak\n\n,,\n  \n"),
     "title": "Trees, measured in 2024, by us, at home\n\n" + CLEAN,
     "padded title": "Trees,,\n,,\n" + CLEAN,
@@ -170,9 +174,26 @@ def test_a_header_above_text_alone_is_found(read):
     assert len(read(body).y) == 10
 
 
-def test_a_late_accent_changes_the_encoding_of_the_whole_file(read):
-    table = read(("1,a\n" * 5000 + "2,é\n").encode("cp1252"))
-    assert (len(table.y), table.y[-1]) == (5001, "é")
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_a_late_accent_shows_the_encoding_of_the_whole_file(read, encoding):
+    for count in (2**14 - 1, 100_000):  # the first puts it at the end of a block
+        table = read(("1,a\n" * count + "22,é\n").encode(encoding))
+        assert (len(table.y), table.y[-1]) == (count + 1, "é")
+
+
+@pytest.mark.parametrize("stray", [0, 2, 40_000])
+@pytest.mark.parametrize("row", ["1,é,a\n", "1,u,é\n", "1,Á,é\n"])
+def test_a_stray_byte_splits_no_class_and_no_category(read, row, stray):
+    lines = [row.encode()] * (stray + 3)
+    lines[stray] = row.encode("cp1252")
+    with pytest.raises(InputError, match=f"(?i)line {stray + 1} is not utf-8"):
+        read(b"".join(lines))
+
+
+def test_a_stray_byte_does_no_harm_among_notes(read):
+    content = "x,note,y\n1,é,a\n".encode() + b"2,\xe9,b\n"
+    assert read(content, ignore=["note"]).y.tolist() == ["a", "b"]
+    assert read("1,é\n".encode() + b"2,\xe9\n", encoding="cp1252").y.tolist() == ["Ã©", "é"]
 
 
 def test_lines_are_counted_across_blocks_and_quoted_breaks(read, small_blocks):
@@ -203,3 +224,16 @@ def test_long_numbers_are_rounded_correctly(read):
     for padding in ("", " "):
         table = read("".join(f"{padding}{cell},a\n" for cell in cells))
         assert table.X[:, 0].tolist() == [float(cell) for cell in cells]
+
+
+@pytest.mark.parametrize(
+    "top",
+    ["", "BMI,k\n", "ID3,k\n", "MZ,k\n", "RIFF,k\n", "# coding: cp1252\n", "# coding: utf-8\n"],
+)
+def test_no_short_file_is_taken_for_another_encoding(save, top):
+    rng = np.random.default_rng(len(top))
+    letters = list(bytes(range(0x80, 0x100)).decode("cp1252", "ignore").replace("\xa0", ""))
+    for encoding in ["utf-8", "cp1252"] * 30 + ["utf-16-le", "utf-16-be", "utf-32"]:
+        labels = [rng.choice(["", "a", "xyz"]) + letter for letter in rng.choice(letters, 2)]
+        text = top + "".join(f"{k},{label}\n" for k, label in enumerate(labels))
+        assert Text(InputFile(save(text.encode(encoding))), None).top(9).lstrip("\ufeff") == text

@@ -74,6 +74,25 @@ def test_arff_rows_as_weka_takes_them(read, row):
     assert (table.X.tolist(), table.y.tolist()) == ([[1, 1, 0], [2, 0, 1]], ["oak", "elm"])
 
 
+@pytest.mark.parametrize("values", [["1.1", "1.10", "2"], ["1", "1.0"], ["A", "a"]])
+def test_the_values_that_a_file_declares_are_distinct_classes(read, values):
+    rows = "".join(f"{k},{value}\n" for k, value in enumerate(values))
+    text = f"@attribute x real\n@attribute y {{{','.join(values)}}}\n@data\n{rows}"
+    assert read(text).y.tolist() == values
+    assert read(text, classes=[values[1]]).rows.tolist() == [1]
+
+
+def test_labels_of_equal_value_are_not_joined_in_silence(read):
+    frame = pd.DataFrame({"x": [1, 2, 3], "y": ["1.1", "1.10", "2"]})
+    text = frame.to_csv(index=False)
+    assert "the labels 1.1 and 1.10 taken for one class" in read(text).describe()
+    for table in (
+        read(text, labels_as_is=True),
+        read(frame.astype({"y": "category"}).to_parquet()),
+    ):
+        assert table.y.tolist() == ["1.1", "1.10", "2"]
+
+
 def test_arff_question_mark_in_quotes_is_text(read, small_blocks):
     top = "@attribute x real\n@attribute s string\n@attribute y {'?',b}\n@data\n"
     table = read(top + "1,'?','?'\n2,?,b\n3,u,?\n'?',u,b\n5,u,b\n", drop_missing=True)

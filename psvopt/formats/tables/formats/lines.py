@@ -1,7 +1,9 @@
-"""Numbered lines of UTF-8, in blocks that PyArrow can work on."""
+"""Numbered lines of text, in blocks that PyArrow can work on."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -39,54 +41,47 @@ class LineBlock:
 class LineReader:
     """Hands out each line once, singly or in a block."""
 
-    def __init__(self, read: Callable[[int], bytes]) -> None:
-        self._read = read
-        self._lines = pa.array([], pa.string())
-        self._position = 0  # of the next line in `_lines`
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream  # which escapes the bytes that it cannot decode
         self._count = 0  # of the lines handed out
-        self._unfinished = b""
 
     def __iter__(self) -> Iterator[tuple[int, str]]:
-        while self._fill(min(BLOCK_SIZE, 2**16)):
-            self._position += 1
+        while line := self._rest_of_line(""):
+            self._encoded(line)
             self._count += 1
-            yield self._count, self._lines[self._position - 1].as_py()
+            yield self._count, line
 
     def blocks(self, scale: int = 1) -> Iterator[LineBlock]:
-        while self._fill(scale * BLOCK_SIZE):
-            lines, first = self._lines[self._position :], self._count + 1
-            self._position, self._count = len(self._lines), self._count + len(lines)
-            yield LineBlock(lines, np.arange(first, self._count + 1))
-
-    def _fill(self, size: int) -> bool:
-        """Have a line ready, unless the file is at its end."""
-        while self._position == len(self._lines):
-            more = self._read(max(size, len(self._unfinished)))
-            data = self._unfinished + more
-            if not data:
-                return False
+        while text := self._stream.read(scale * BLOCK_SIZE):
+            data = self._encoded(text + self._rest_of_line(text))
             offsets = _line_offsets(data)
-            self._check(data, offsets)
-            goes_on = bool(more) and not data.endswith(b"\n")
-            count = len(offsets) - 1 - goes_on
-            if not data.isascii():
-                data[: offsets[count]].decode()  # raises if this is not UTF-8
-            self._lines = pa.StringArray.from_buffers(count, *map(pa.py_buffer, (offsets, data)))
-            self._position, self._unfinished = 0, data[offsets[count] :]
-        return True
+            first, count = self._count + 1, len(offsets) - 1
+            self._count += count
+            lines = pa.StringArray.from_buffers(count, pa.py_buffer(offsets), pa.py_buffer(data))
+            yield LineBlock(lines, first + np.arange(count))
 
-    def _check(self, data: bytes, offsets: Ints) -> None:
-        lengths = np.diff(offsets)
-        if lengths.max() > limits.MAX_LINE_BYTES:
-            raise InputError(
-                f"line {self._count + 1 + np.argmax(lengths)} is longer than the limit of "
-                f"{limits.MAX_LINE_BYTES // 2**20} MiB"
+    def _rest_of_line(self, before: str) -> str:
+        room = limits.MAX_LINE_BYTES - (len(before) - 1 - max(map(before.rfind, "\r\n")))
+        rest = self._stream.readline(room + 1)
+        if len(rest) > room:
+            raise self._fault(
+                before, f"is longer than the limit of {limits.MAX_LINE_BYTES >> 20} MiB"
             )
-        if (zero := data.find(0)) >= 0:
-            raise InputError(
-                f"line {self._count + np.searchsorted(offsets, zero, 'right')} has a zero byte: "
-                "the file is damaged, is not text, or needs --encoding"
-            )
+        return rest
+
+    def _encoded(self, text: str) -> bytes:
+        if (zero := text.find("\0")) >= 0:
+            cause = "has a zero byte: the file is damaged, is not text, or needs --encoding"
+            raise self._fault(text[:zero], cause)
+        try:
+            return text.encode()
+        except UnicodeEncodeError as error:
+            cause = f"is not {self._stream.encoding} text. Mend it, or give --encoding"
+            raise self._fault(text[: error.start], cause) from None
+
+    def _fault(self, before: str, cause: str) -> InputError:
+        number = self._count + len(re.split(r"\r\n?|\n", before))
+        return InputError(f"line {number} {cause}")
 
 
 def content(lines: pa.Array) -> pa.Buffer:

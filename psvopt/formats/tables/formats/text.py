@@ -2,14 +2,15 @@
 
 import codecs
 import io
-import json
 import re
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any
+
+import chardet
 
 from psvopt._base.files.inputs import InputFile
 from psvopt._base.files.spreadsheets import guarded
@@ -22,25 +23,28 @@ from psvopt.formats.tables.preamble import SAMPLE_ROWS
 _SAMPLE_SIZE, _FEWEST_SAMPLE_ROWS = 2**18, 12
 _MOST_SAMPLE_LINES = 100_000
 _BOM = "\N{ZERO WIDTH NO-BREAK SPACE}"
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "cp1252"),
+    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+)
+# With a few of these, such as the mark that DOS ends a file with, chardet sees no text at all.
+_CONTROLS_AS_SPACES = bytes.maketrans(bytes(range(1, 32)), b" " * 31)
 
 
 class Text:
     """A file as lines that encode back to the very bytes they came from."""
 
     def __init__(self, file: InputFile, encoding: str | None) -> None:
-        self.file = file
+        self.file, self.is_detected = file, not encoding
         start = file.read(4)
-        self.encoding = _codec(start, encoding)
+        self.encoding = _reversible(encoding or _encoding_of(file), start)
         self.bom = _BOM if start.decode(self.encoding, "ignore").startswith(_BOM) else ""
 
     @contextmanager
     def open(self, skip: int = 0) -> Iterator[LineReader]:
-        with io.TextIOWrapper(self.file.open(), self.encoding, newline="") as stream:
-            stream.buffer.read(len(self.bom.encode(self.encoding)))
-            if self.encoding == "utf-8":
-                reader = LineReader(stream.buffer.read)
-            else:
-                reader = LineReader(lambda size: stream.read(size).encode())
+        with io.TextIOWrapper(self.file.open(), self.encoding, "surrogateescape", "") as stream:
+            stream.read(len(self.bom))
+            reader = LineReader(stream)
             for _ in islice(reader, skip):
                 pass
             yield reader
@@ -125,6 +129,19 @@ class TextGrid(Grid):
             return line
         return self.format_row([*cells[:column], cell, *cells[column + 1 :]])
 
+    def check_spelling(self, column: int, lines: Mapping[str, int]) -> None:
+        """A stray byte makes UTF-8 look like Windows-1252, in which a class may have two names."""
+        if not self.text.is_detected or self.text.encoding != "cp1252":
+            return
+        for cell, line in lines.items():
+            if not cell.isascii() and (meant := _as_utf8(cell)):
+                with self.text.open() as reader:
+                    stray = next(number for number, text in reader if not _as_utf8(text))
+                raise InputError(
+                    f"line {stray} is not UTF-8, but {self.place(line, column)} has {meant!r} in "
+                    f"UTF-8. Mend line {stray}, or if {cell!r} is meant, give --encoding cp1252"
+                )
+
     def _dialect(self) -> object:
         return super()._dialect(), self.title, self.text.encoding
 
@@ -134,12 +151,28 @@ def is_row(line: str) -> bool:
     return line.lstrip()[:1] not in ("", "#", "%")
 
 
-def _codec(start: bytes, encoding: str | None) -> str:
-    """The name of a codec that neither drops nor adds a byte-order mark."""
+def _encoding_of(file: InputFile) -> str:
+    """What chardet makes of the first block that is more than plain ASCII."""
+    with file.open() as stream:
+        blocks = iter(lambda: stream.read(2**16) + stream.readline(2**16), b"")
+        block = min(chain([b""], blocks), key=lambda it: it.isascii() and 0 not in it)
+    block = block.translate(_CONTROLS_AS_SPACES)
+    found = chardet.detect(block, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
+    return found["encoding"] or "utf-8"
+
+
+def _reversible(encoding: str, start: bytes) -> str:
+    """The encoding's codec that writes back the bytes it read, a byte-order mark included."""
     try:
-        "".encode(name := codecs.lookup(encoding or json.detect_encoding(start)).name)
+        "".encode(name := codecs.lookup(encoding).name)
     except LookupError:
         raise InputError(f"--encoding {encoding}: no such encoding") from None
     if name in ("utf-16", "utf-32"):
         return name + ("-be" if start.startswith((b"\xfe\xff", b"\0")) else "-le")
     return name.removesuffix("-sig")
+
+
+def _as_utf8(text: str) -> str | None:
+    """What the bytes of this Windows-1252 text say in UTF-8, if they are that too."""
+    other = text.encode("cp1252").decode(errors="replace")
+    return None if "\N{REPLACEMENT CHARACTER}" in other else other
