@@ -4,21 +4,26 @@ import math
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from types import ModuleType
 
-from numba.core import event
 from tqdm import tqdm
+
+from psvopt._base.importing import when_imported
 
 _QUIET_SECONDS = 1.0
 _SECONDS_BETWEEN_LINES = 10.0
-_COMPILING = "compiling (first run only)"
+_BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}"
+_COMPILING = "compiling (first run only): {elapsed}"
+
+_compilations: list[object] = []  # those under way
 
 
-class Meter(event.Listener):
+class Meter:
     """Call it with the work done and all the work. A thread redraws, so the clock always moves."""
 
     def __init__(self, stage: str) -> None:
-        self.stage, self.done, self.total, self.compiling = stage, 0, 0, 0
+        self.stage, self.done, self.total = stage, 0, 0
         self.finished = threading.Event()
 
     def __call__(self, done: int, total: int) -> None:
@@ -27,36 +32,50 @@ class Meter(event.Listener):
     def begin(self, stage: str) -> None:
         self.stage, self.done, self.total = stage, 0, 0
 
-    def on_start(self, _: event.Event) -> None:
-        self.compiling += 1
-
-    def on_end(self, _: event.Event) -> None:
-        self.compiling -= 1
-
     def draw_until_finished(self) -> None:
-        on_terminal, pause = sys.stderr.isatty(), _QUIET_SECONDS
+        on_terminal, pause, is_shown = sys.stderr.isatty(), _QUIET_SECONDS, False
         delay = _QUIET_SECONDS if on_terminal else math.inf  # a log gets whole lines instead
-        shape = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}"
-        with tqdm(bar_format=shape, ascii=True, leave=False, miniters=0, delay=delay) as bar:
+        with tqdm(ascii=True, leave=False, miniters=0, delay=delay) as bar:
             while not self.finished.wait(pause):
-                bar.desc = _COMPILING if self.compiling else self.stage
+                bar.desc, bar.bar_format = self.stage, _COMPILING if _compilations else _BAR
                 bar.n = bar.last_print_n = min(self.done, self.total)
                 bar.total = self.total or 1
-                bar.update(0)
+                was_shown, is_shown = is_shown, bool(self.stage or _compilations)
                 if not on_terminal:
                     print(bar, file=sys.stderr, flush=True)
+                elif is_shown:
+                    bar.update(0)
+                elif was_shown:
+                    bar.clear()
                 pause = 0.2 if on_terminal else _SECONDS_BETWEEN_LINES
 
 
 @contextmanager
 def showing_progress(stage: str) -> Iterator[Meter]:
-    """For any work that may be long or may compile. Quick work shows nothing."""
+    """For any work that may be long. Quick work shows nothing."""
     meter = Meter(stage)
     painter = threading.Thread(target=meter.draw_until_finished, daemon=True)
     painter.start()
     try:
-        with event.install_listener("numba:compile", meter):
-            yield meter
+        yield meter
     finally:
         meter.finished.set()
         painter.join()
+
+
+def showing_compilation() -> AbstractContextManager[object]:
+    """For work with no progress to show: a line on a terminal, only while Numba compiles."""
+    return showing_progress("") if sys.stderr.isatty() else nullcontext()
+
+
+def _watch(numba: ModuleType) -> None:
+    class Watcher(numba.core.event.Listener):  # type: ignore[name-defined]
+        on_start = _compilations.append
+
+        def on_end(self, _: object) -> None:
+            del _compilations[-1:]
+
+    numba.core.event.register("numba:compile", Watcher())
+
+
+when_imported("numba", _watch)

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any, get_type_hints
 
 from psvopt.formats import tables
-from psvopt.formats.mps.reader import read_mps
+from psvopt.formats.models import read_model
 from psvopt.formats.tables.selection import AUTOMATIC, Selection
 from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.files import document
@@ -22,10 +22,10 @@ def write_file_proof(reduction: Provable, selection: Selection, path: str) -> No
 def check_file(
     subject: str, path: str, selection: Selection, relax: bool, exact: bool
 ) -> tuple[Verdict, str]:
-    """The verdict on a proof for an MPS file or a data file, and what the proof claims."""
+    """The verdict on a proof for a model file or a data file, and what the proof claims."""
     fields = document.read(path)
     if kind_of(fields) == "model":
-        verdict = check_fields(read_mps(subject, relax=relax), fields, exact)
+        verdict = check_fields(read_model(subject, relax=relax), fields, exact)
         return verdict, f"the model is {fields.get('status', str)}."
     table = tables.read_table(subject, Selection(**_stored_selection(fields) | given_in(selection)))
     verdict, kept = check_fields((table.X, table.y), fields, exact), fields.get("kept", list)
