@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import Floats, as_floats
+from psvopt._base.arrays import Floats, Matrix, as_floats
 from psvopt._base.decimals import differences
 from psvopt.data.samples import as_samples
 from psvopt.errors import InputError
@@ -29,7 +29,7 @@ __all__ = [
 
 def hard_margin(X: Any, y: Any) -> Problem:
     """QP (8): the separating hyperplane with the widest margin."""
-    X, y = _signed(X, y)
+    X, y = _signed(X, y, keep_sparse=True)
     model = Model("hard_margin")
     w, b = model.variable("w", X.shape[1]), model.variable("b")
     model.require(y * (X @ w + b) >= 1, name="margin")
@@ -90,7 +90,7 @@ def separability(X: Any, y: Any) -> Problem:
 
 def soft_margin(X: Any, y: Any, C: Any) -> Problem:
     """QP (26): the margin traded against slack. `C` is one number, or one for each row."""
-    X, y = _signed(X, y)
+    X, y = _signed(X, y, keep_sparse=True)
     model = Model("soft_margin")
     w, b = model.variable("w", X.shape[1]), model.variable("b")
     slack = model.variable("slack", len(y), lower=0)
@@ -144,8 +144,8 @@ def _discardability(name: str, normal: str, X: Floats, y: Floats, i: int) -> Pro
     return model.build()
 
 
-def _signed(X: Any, y: Any) -> tuple[Floats, Floats]:
-    samples = as_samples(X, y)
+def _signed(X: Any, y: Any, keep_sparse: bool = False) -> tuple[Matrix, Floats]:
+    samples = as_samples(X, y, keep_sparse=keep_sparse)
     return samples.X, samples.signs()
 
 

@@ -1,0 +1,1 @@
+"""Training an SVM on the rows themselves, or on a few monomials of them."""

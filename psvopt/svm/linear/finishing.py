@@ -1,0 +1,111 @@
+"""From a solver's answer to a machine that has passed the check, in the user's own numbers.
+
+Where the first check fails, rounding is to blame: in the multipliers, whose sums cancel; in the
+margins, if a large C multiplies them; or in the intercept, if the rows lie far from zero.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from psvopt._base.arrays import Floats, Ints, Matrix, dense
+from psvopt._base.doubled import two_sum
+from psvopt.errors import UnprovedError
+from psvopt.proofs.margins.gaps import gap_of
+from psvopt.proofs.margins.machine import Machine, Penalties
+from psvopt.proofs.margins.sums import Moments, shifted_intercept, sums_of
+from psvopt.solving.caller import Deadline
+from psvopt.svm.linear.polishing import Correction
+from psvopt.svm.linear.problem import require_time
+
+_STRETCHES = (0, 1e-4, 1e-2, 0.1, 0.3)  # of the tolerance
+_MOST_STRETCH = 1e-8
+_MOST_FREE = 20_000
+_ULPS = 2**15
+_OFFSETS_TO_TRY = 4
+
+
+def checked(
+    machine: Machine,
+    origin: Floats,
+    X: Matrix,
+    signs: Ints,
+    penalties: Penalties,
+    tol: float,
+    deadline: Deadline,
+    threads: int,
+) -> Machine:
+    """`machine`'s intercept is still measured from `origin`, and `X` are its features."""
+    normal, level = machine.normal, machine.intercept
+    assert normal is not None
+    for share in _STRETCHES:
+        require_time(deadline)
+        stretch = share * min(tol, _MOST_STRETCH)
+        w, b = _uncentred(normal * (1 + stretch), level * (1 + stretch), origin, stretch / 4)
+        machine = replace(machine, normal=w, intercept=b)
+        multipliers = machine.support, machine.coefficients, machine.remainders
+        sums = sums_of(X, signs, penalties, w, b, *multipliers, threads)
+        gap = gap_of(sums, w)
+        if gap.verdict(tol):
+            return gap.stamped(machine)
+        pull = _pull(sums.moments, normal, origin)
+        if pull[:-1] @ pull[:-1] + abs(pull[-1]) > tol * gap.objective / 100:
+            machine = _rebalanced(machine, normal, origin, X, signs, penalties, pull, threads)
+    raise UnprovedError(gap.verdict(tol).reason)
+
+
+def _pull(moments: Moments, normal: Floats, origin: Floats) -> Floats:
+    """The multipliers' ``(w, b)`` less the model's ``(w, 0)``, on centred rows."""
+    pull = moments.difference()
+    pull[:-1] -= pull[-1] * origin + normal
+    return pull
+
+
+def _rebalanced(
+    machine: Machine,
+    normal: Floats,
+    origin: Floats,
+    X: Matrix,
+    signs: Ints,
+    penalties: Penalties,
+    pull: Floats,
+    threads: int,
+) -> Machine:
+    """The multipliers on the margin are moved, by less than a float shows if need be."""
+    support, alpha = machine.support, abs(machine.coefficients)
+    costs = np.broadcast_to(np.inf if penalties is None else penalties, signs.shape)[support]
+    room = np.minimum(alpha, costs - alpha)
+    free = np.flatnonzero(room > 0)
+    free = free[:: len(free) // _MOST_FREE + 1]
+    if not len(free):
+        return machine
+    own = signs[support[free]]
+    rows = own[:, None] * np.column_stack([dense(X[support[free]]) - origin, np.ones(len(free))])
+    steps = Correction(rows, room[free], np.eye(len(pull))[:-1]).solve(pull, 0 * room[free])[1]
+    steps = np.nan_to_num(steps).clip(-room[free] / 2, room[free] / 2)
+    coefficients = machine.coefficients.copy()
+    remainders = np.zeros(len(support)) if machine.remainders is None else machine.remainders.copy()
+    coefficients[free], remainders[free] = two_sum(
+        coefficients[free], remainders[free] + own * steps
+    )
+    return replace(machine, coefficients=coefficients, remainders=remainders)
+
+
+def _uncentred(normal: Floats, level: float, origin: Floats, error: float) -> tuple[Floats, float]:
+    """A normal and an intercept whose score at `origin` is `level`, if possible to within `error`.
+
+    Far from zero the floats lie too sparsely for the intercept, so a weight's last digits help.
+    """
+    intercept = shifted_intercept(-normal, level, origin)
+    miss = shifted_intercept(normal, intercept, origin) - level
+    if not abs(miss) > error > 0:
+        return normal, intercept
+    best, grid, ulps = (abs(miss), 0, 0.0), np.spacing(abs(intercept)), np.arange(-_ULPS, _ULPS)
+    for j in np.argsort(-abs(normal * origin))[:_OFFSETS_TO_TRY]:
+        ulp = np.spacing(abs(normal[j]))
+        misses = (miss + ulps * np.fmod(ulp * origin[j], grid)) / grid
+        misses = abs(misses - np.rint(misses)) * grid + abs(ulps * ulp / (normal[j] or 1))
+        best = min(best, (misses.min(), j, ulp * ulps[misses.argmin()]))
+    normal = normal.copy()
+    normal[best[1]] += best[2]
+    return normal, shifted_intercept(-normal, level, origin)

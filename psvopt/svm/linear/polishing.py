@@ -1,0 +1,83 @@
+"""From a point near the optimum to the optimum, once it is known which rows lie on the margin."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+from psvopt._base.arrays import Floats, Mask
+from psvopt.svm.linear.problem import Hinges
+
+STIFFNESS = (
+    1e9  # how far a multiplier may move, in its distances from a bound, for a unit of margin
+)
+_FLOOR = 1e-9  # keeps a direction that the rows do not span from magnifying rounding
+_AT_A_BOUND = 1e-4
+_ROUNDS = 2
+
+
+class Polished(NamedTuple):
+    u: Floats
+    alpha: Floats
+    flaw: float  # the relative gap, plus the relative error of the multipliers' normal
+
+
+def polished(
+    hinges: Hinges, u: Floats, alpha: Floats, is_outside: Mask, is_inside: Mask
+) -> Polished:
+    """The other rows' multipliers make up for those that are put at their bounds."""
+    Z, costs, root, metric = hinges
+    alpha = np.where(is_outside, 0, np.where(is_inside, costs, alpha))
+    free = np.flatnonzero(~is_outside & ~is_inside)
+    if not len(free):
+        return _judged(hinges, u, alpha)
+    room = np.minimum(alpha[free], costs[free] - alpha[free])
+    correction = Correction(Z[:, free].T, room, root)
+    found = []
+    for moves_model in (True, False):
+        new_u, new_alpha = u, alpha.copy()
+        for _ in range(_ROUNDS):
+            shortfalls = (1 - new_u @ Z[:, free]) * moves_model
+            change, steps = correction.solve(Z @ new_alpha - metric @ new_u, shortfalls)
+            new_u = new_u + change * moves_model
+            new_alpha[free] += steps
+        own = new_alpha[free]
+        own[own < _AT_A_BOUND * room] = 0
+        new_alpha[free] = np.where(costs[free] - own < _AT_A_BOUND * room, costs[free], own)
+        found.append(_judged(hinges, new_u, new_alpha))
+    return min(found, key=lambda it: it.flaw)
+
+
+class Correction:
+    """A step of the method of multipliers on some rows, each of which has `room` to move.
+
+    It is solved by a QR factor, whose accuracy does not depend on the scales of the columns.
+    """
+
+    def __init__(self, rows: Floats, room: Floats, root: Floats) -> None:
+        self.scales = np.sqrt(STIFFNESS * room)
+        weighted = self.scales[:, None] * rows
+        floor = np.diag(_FLOOR * np.linalg.norm(weighted, axis=0))
+        stacked = np.vstack([weighted, root, floor])
+        Q, self.R = linalg.qr(stacked, mode="economic", overwrite_a=True, check_finite=False)
+        self.Q = Q[: len(rows)]
+
+    def solve(self, pull: Floats, shortfalls: Floats) -> tuple[Floats, Floats]:
+        """The changes of ``(w, b)`` and of the multipliers.
+
+        `pull` is the multipliers' ``(w, b)`` less the model's ``(w, 0)``, and `shortfalls` are
+        what the margins lack of 1.
+        """
+        wanted = self.scales * shortfalls
+        half = linalg.lapack.dtrtrs(self.R, pull, trans=1)[0] + wanted @ self.Q
+        return linalg.lapack.dtrtrs(self.R, half)[0], self.scales * (wanted - self.Q @ half)
+
+
+def _judged(hinges: Hinges, u: Floats, alpha: Floats) -> Polished:
+    Z, costs, _, metric = hinges
+    margins = u @ Z
+    gap = (costs * np.maximum(1 - margins, 0) - alpha * (1 - margins)).sum()
+    sizes = abs(Z) @ alpha + abs(metric) @ abs(u)
+    error = abs(Z @ alpha - metric @ u)[sizes > 0] / sizes[sizes > 0]
+    flaw = gap / hinges.objective(u, margins) + error.max(initial=0)
+    return Polished(u, alpha, float(flaw) if alpha.any() and flaw < np.inf else np.inf)

@@ -1,0 +1,117 @@
+"""The linear SVM of two classes, proved on all rows."""
+
+from functools import partial
+
+import numpy as np
+
+from psvopt._base.arrays import Floats, Ints, Matrix, dense
+from psvopt._base.rows import origin_of
+from psvopt.backends import Backend
+from psvopt.data.kernels import Kernel
+from psvopt.data.polynomials import feature_count, features
+from psvopt.errors import UnprovedError
+from psvopt.proofs.margins.machine import Machine, Penalties
+from psvopt.proofs.margins.sums import shifted_intercept
+from psvopt.solving.caller import Deadline
+from psvopt.svm.intercepts import best_intercept
+from psvopt.svm.linear.band import Band
+from psvopt.svm.linear.finishing import checked
+from psvopt.svm.linear.interior import solve_dense
+from psvopt.svm.linear.problem import Solver, require_time
+from psvopt.svm.quadratic import solve_on_features
+
+TOLERANCE = 1e-8
+_LINEAR = Kernel("linear")
+_NO_DEADLINE = Deadline()
+_MOST_MONOMIALS = 500
+_MOST_MONOMIAL_CELLS = 2**28
+_MOST_DEGREE = 20
+_NARROWEST_MARGIN = 1e-14  # of a feature's spread; below it, floats cannot tell the classes apart
+_CLEARLY_FREE = 1e-9
+
+
+def serves(kernel: Kernel, X: Matrix) -> bool:
+    """Whether the kernel is linear, or a fitted polynomial one with few monomials."""
+    if kernel.name != "poly":
+        return kernel.name == "linear"
+    if not (1 <= kernel.degree <= _MOST_DEGREE and kernel.coef0 >= 0):
+        return False
+    count = feature_count(kernel, X.shape[1])
+    return count <= _MOST_MONOMIALS and count * X.shape[0] <= _MOST_MONOMIAL_CELLS
+
+
+def train(
+    X: Matrix,
+    signs: Ints,
+    penalties: Penalties,
+    kernel: Kernel = _LINEAR,
+    *,
+    tol: float = TOLERANCE,
+    start: Machine | None = None,
+    backend: str | Backend = "auto",
+    deadline: Deadline = _NO_DEADLINE,
+    threads: int = 1,
+) -> Machine:
+    """The optimum of (26), or of (8) without penalties, to a checked relative gap of `tol`.
+
+    `start` is a machine for similar rows. A named `backend` solves the QPs in place of our own
+    solver. If there is no proof, an `UnprovedError` says why.
+    """
+    require_time(deadline)
+    rows = features(kernel, X)
+    origin = origin_of(rows)
+    solver: Solver = partial(solve_dense, deadline=deadline)
+    if backend != "auto":
+        solver = partial(_by_backend, penalties is None, backend, deadline)
+    with np.errstate(all="ignore"):
+        if penalties is None:
+            costs, solver = np.array([_prohibitive_cost(rows, origin)]), partial(_apart, solver)
+        else:
+            costs = np.atleast_1d(np.asarray(penalties, float))
+        band = Band(rows, signs, costs, origin, solver, threads)
+        model, support, alpha = band.solve(_guess(start, origin))
+        normal, level = model[:-1], float(model[-1])
+        shares = alpha / (costs[support] if len(costs) > 1 else costs)
+        if penalties is not None and not (abs(shares - 0.5) < 0.5 - _CLEARLY_FREE).any():
+            level = best_intercept(_centred_scores(rows, origin, normal), signs, penalties)
+        zero, coefficients = np.zeros(X.shape[1]), alpha * signs[support]
+        machine = Machine(kernel, support, zero, X[:0].copy(), coefficients, level, normal)
+        return checked(machine, origin, rows, signs, penalties, tol, deadline, threads)
+
+
+def _guess(start: Machine | None, origin: Floats) -> Floats | None:
+    if start is None or start.normal is None or start.normal.shape != origin.shape:
+        return None
+    return np.append(start.normal, shifted_intercept(start.normal, start.intercept, origin))
+
+
+def _centred_scores(X: Matrix, origin: Floats, normal: Floats) -> Floats:
+    return np.asarray((dense(X) - origin) @ normal)
+
+
+def _prohibitive_cost(X: Matrix, origin: Floats) -> float:
+    """A C that no multiplier of the hard margin reaches."""
+    spreads = abs(dense(X[:: X.shape[0] // 1000 + 1]) - origin).max(axis=0)
+    return float((_NARROWEST_MARGIN * spreads[spreads > 0].min(initial=1.0)) ** -2)
+
+
+def _apart(
+    solver: Solver, X: Matrix, signs: Ints, costs: Floats, guess: Floats | None
+) -> tuple[Floats, Floats]:
+    model, alpha = solver(X, signs, costs, guess)
+    if not (signs * (X @ model[:-1] + model[-1])).min() > 0.5:
+        raise UnprovedError("no hyperplane was found that separates the classes")
+    return model, alpha
+
+
+def _by_backend(
+    is_hard: bool,
+    backend: str | Backend,
+    deadline: Deadline,
+    X: Matrix,
+    signs: Ints,
+    costs: Floats,
+    guess: Floats | None,
+) -> tuple[Floats, Floats]:
+    found = solve_on_features(X, signs, None if is_hard else costs, backend, deadline)
+    return np.append(found.normal, found.intercept), found.alpha
