@@ -32,7 +32,6 @@ from psvopt.solving.recovery import Remedy
 from psvopt.solving.result import Result
 from psvopt.solving.solve import solve
 from psvopt.svm.intercepts import best_intercept
-from psvopt.svm.training import kernel_sums
 
 _ROUNDING = 1e-9  # of a margin, which is 1
 _MOST_DRIFT = 1e-4  # between the margins of the QP and those that predictions will have
@@ -194,7 +193,7 @@ class PairProblem:
             return X @ optimum.normal + optimum.intercept
         used = optimum.coefficients != 0
         vectors = self.pair.X[optimum.rows[used]]
-        return kernel_sums(self.kernel, X, vectors, optimum.coefficients[used]) + optimum.intercept
+        return self.kernel.sums(X, vectors, optimum.coefficients[used]) + optimum.intercept
 
     def _centred(self, optimum: Optimum, margins: Floats) -> Optimum:
         """If a whole interval of intercepts is optimal, take its middle, as `SVC` does.
