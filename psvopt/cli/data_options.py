@@ -12,11 +12,12 @@ from psvopt.formats.tables.selection import FORMATS, Selection
 
 def add_data_options(parser: ArgumentParser) -> None:
     _add_choice_of_data(parser)
-    _add_file_dialect(parser)
+    add_format_options(parser)
 
 
 def selection_from(args: Namespace) -> Selection:
-    given = {field.name: getattr(args, field.name) for field in fields(Selection)}
+    """Also for a command that has only the flags of `add_format_options`."""
+    given = {field.name: getattr(args, field.name, None) for field in fields(Selection)}
     return Selection(**{name: value for name, value in given.items() if value is not None})
 
 
@@ -46,7 +47,7 @@ def _add_choice_of_data(parser: ArgumentParser) -> None:
     add("--labels-as-is", action="store_true", help="take every distinct label for a class")
 
 
-def _add_file_dialect(parser: ArgumentParser) -> None:
+def add_format_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("file format", "Each is detected unless given.").add_argument
     add("--format", choices=FORMATS, metavar="FORMAT", help=", ".join(FORMATS))
     add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")

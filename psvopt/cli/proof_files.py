@@ -27,7 +27,7 @@ def check_file(
     if kind_of(fields) == "model":
         verdict = check_fields(read_model(subject, relax=relax), fields, exact)
         return verdict, f"the model is {fields.get('status', str)}."
-    table = tables.read_table(subject, Selection(**_stored_selection(fields) | given_in(selection)))
+    table = tables.read_table(subject, Selection(**stored_selection(fields) | given_in(selection)))
     verdict, kept = check_fields((table.X, table.y), fields, exact), fields.get("kept", list)
     return (
         verdict,
@@ -42,7 +42,7 @@ def given_in(selection: Selection) -> dict[str, Any]:
     }
 
 
-def _stored_selection(fields: Fields) -> dict[str, Any]:
+def stored_selection(fields: Fields) -> dict[str, Any]:
     if "selection" not in fields.content:
         return {}
     stored, hints = fields.part("selection"), get_type_hints(Selection)

@@ -11,6 +11,7 @@ from psvopt.formats.tables.labels import MISSING, tidy
 from psvopt.formats.tables.notation import could_be_number
 from psvopt.formats.tables.survey import Tally
 
+UNSEEN = -2  # the code of a value that a trained model does not know
 _FEW_CATEGORIES = 20
 _FEW_GRADES = 4  # such as 3G, 4G and 5G
 _MONEY = "$€£¥₹"
@@ -29,7 +30,7 @@ _QUANTITIES = {
 @dataclass(frozen=True)
 class Categories:
     names: list[str]  # sorted
-    codes: dict[str, int]  # for each cell, a position in `names`, or MISSING
+    codes: dict[str, int]  # for each cell, a position in `names`, MISSING or UNSEEN
 
 
 def find_categories(grid: Grid, column: int, tally: Tally, asked_for: bool) -> Categories:

@@ -47,9 +47,9 @@ class Cells:
         return values
 
 
-def read_cells(path: FilePath, selection: Selection = AUTOMATIC) -> Cells:
+def read_cells(source: FilePath | InputFile, selection: Selection = AUTOMATIC) -> Cells:
     """Of the selection, only what describes the file's format counts."""
-    with reading(path):
-        grid = open_grid(InputFile(path), selection)
+    with reading(source.path if isinstance(source, InputFile) else source):
+        grid = open_grid(source if isinstance(source, InputFile) else InputFile(source), selection)
         lines = [line for batch in grid.batches([0]) for line in batch.lines.tolist()]
     return Cells(grid, selection, lines)

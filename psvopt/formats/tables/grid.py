@@ -14,6 +14,8 @@ from psvopt.errors import InputError
 from psvopt.formats.tables.notation import Notation
 from psvopt.formats.tables.selection import Selection
 
+NO_COLUMN = -1
+
 
 @dataclass(frozen=True)
 class Batch:

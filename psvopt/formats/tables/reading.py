@@ -1,28 +1,25 @@
 """Reading a data file, whole or in chunks."""
 
-import re
-import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints
 from psvopt._base.files.atomic import FilePath
-from psvopt._base.text import listed
 from psvopt.data.samples import describe
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
 from psvopt.formats.tables.grid import Batch
 from psvopt.formats.tables.selection import AUTOMATIC, Selection
-from psvopt.formats.tables.source import Source, open_source, reading
+from psvopt.formats.tables.source import Encoded, Source, open_source, reading
+from psvopt.formats.tables.summary import describe_columns, describe_file
 
-_ROWS_TO_JUDGE_BY = 1000
-_NAME_OF_A_KEY = re.compile(r"(?i:(.*[\W_])?id|idx|index|row|no\.?|nr\.?|#)|.*[a-z]I[Dd]")
-_NAME_OF_WEIGHTS = re.compile(r"(sample_)?weight(_\d+)?")
+_MOST_DENSITY = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,73 +53,28 @@ class Table:
 
     def describe(self) -> str:
         """What was understood, in two lines."""
-        return f"{self._describe_file()}\n{self._describe_columns()}"
-
-    def _describe_file(self) -> str:
-        layout, used = self.source.grid.layout, {self.source.label, *self.source.features}
-        facts = [self.source.grid.title, _count(self.source.n_rows, "row"), *layout.notes]
-        if layout.notation.decimal == ",":
-            facts.append("decimal commas")
-        facts += [
-            f"{layout.mention(j)} left out ({why})"
-            for j, why in layout.unused.items()
-            if j not in used
-        ]
-        if self.dropped:
-            facts.append(f"{_count(self.dropped, 'row')} dropped for missing values")
-        return f"Format: {', '.join(facts)}."
-
-    def _describe_columns(self) -> str:
-        source, name = self.source, self.source.grid.layout.name
-        classes = source.labels.classes.tolist()
-        columns = self._list_columns(source.features)
-        if source.categories:
-            columns += f"; one-hot: {self._list_columns(sorted(source.categories))}"
-        for j in self._row_counters():
-            flag = f"--ignore {self._as_argument(j)}"
-            columns += f"; {name(j)} seems to number the rows, so leave it out with {flag}"
-        last = source.grid.layout.width - 1
-        if source.weight is not None:
-            columns += f"; weights: {name(source.weight)}"
-        elif _NAME_OF_WEIGHTS.fullmatch(name(last)) and last in (source.label, *source.numeric):
-            columns += f"; if {name(last)} holds the rows' weights, give --weight {name(last)}"
-        return (
-            f"Label: {self.label_name}; {_count(len(classes), 'class')} ({listed(classes)}); "
-            f"{_count(len(self.feature_names), 'feature')} ({columns})."
-        )
-
-    def _row_counters(self) -> Iterator[int]:
-        """The features that rise by 1 from row to row, or are distinct and named like a key."""
-        source, layout = self.source, self.source.grid.layout
-        sample = slice(None, None, 1 + len(self.X) // _ROWS_TO_JUDGE_BY)
-        X, rows = self.X[sample], self.rows[sample]
-        is_named = layout.names and source.grid.format != "libsvm"
-        fewest = 4 if is_named else 10  # with fewer rows, a column may rise by chance
-        for j, k in source.offsets.items():
-            if j in source.categories or len(X) < 2 or X[0, k] % 1:
-                continue
-            is_key = _NAME_OF_A_KEY.fullmatch(layout.name(j)) and not (X[:, k] % 1).any()
-            rises = len(X) >= fewest and not np.ptp(X[:, k] - rows)
-            if rises or (is_key and len(set(X[:, k])) == len(X)):
-                yield j
-
-    def _as_argument(self, column: int) -> str:
-        names = self.source.grid.layout.names
-        is_usable = names and names.count(names[column]) == 1 and names[column][:1] not in "-"
-        return shlex.quote(names[column]) if names and is_usable else str(column)
-
-    def _list_columns(self, columns: list[int]) -> str:
-        layout = self.source.grid.layout
-        if layout.names or len(columns) == 1:
-            return listed([layout.name(j) for j in columns], 8)
-        if columns == list(range(columns[0], columns[-1] + 1)):
-            return f"columns {columns[0]} to {columns[-1]}"
-        return f"columns {listed(columns)}"
+        columns = describe_columns(self.source, self.X, self.rows)
+        return f"{describe_file(self.source, self.dropped)}\n{columns}"
 
 
 def read_table(path: FilePath, selection: Selection = AUTOMATIC) -> Table:
     """All the chosen rows. The path ``-`` is standard input."""
     return table_of(open_table(path, selection))
+
+
+def read_compactly(path: FilePath, selection: Selection = AUTOMATIC) -> Table:
+    """As `read_table`, but the `X` of a wide LIBSVM file that is mostly zeros is sparse."""
+    source = open_table(path, selection)
+    if source.grid.format != "libsvm" or len(source.feature_names) <= limits.MAX_STREAMED_FEATURES:
+        return table_of(source)
+    with reading(path):
+        parts = [replace(chunk, X=sparse.csr_array(chunk.X)) for chunk in _chunks(source)]
+    X = sparse.vstack([part.X for part in parts], format="csr")
+    y, rows = np.concatenate([it.y for it in parts]), np.concatenate([it.rows for it in parts])
+    weighed = [it.weights for it in parts if it.weights is not None]
+    weights = np.concatenate(weighed) if weighed else None
+    is_dense = X.nnz > _MOST_DENSITY * X.shape[0] * X.shape[1]
+    return replace(parts[-1], X=X.toarray() if is_dense else X, y=y, rows=rows, weights=weights)
 
 
 def table_of(source: Source) -> Table:
@@ -162,19 +114,25 @@ def chunks_of(source: Source) -> Iterator[Table]:
         yield from _chunks(source)
 
 
-def _chunks(source: Source) -> Iterator[Table]:
-    start = dropped = 0
-    held = None  # one chunk is held back, so that the last can count every dropped row
-    for batch in _ahead(source.grid.batches(source.columns)):
-        for part in source.encode(batch):
-            if len(part.positions):
-                if held:
-                    yield replace(held, dropped=dropped)
-                y = source.labels.classes[part.codes]
-                held = Table(part.X, y, start + part.positions, source, 0, part.weights)
-            dropped += part.dropped
-        start += len(batch)
+def parts_of(source: Source, columns: Sequence[int]) -> Iterator[tuple[Batch, Encoded]]:
+    """Each part of the rows, and the batch that it lies in. A part may be empty."""
+    for batch in _ahead(source.grid.batches(columns)):
+        yield from ((batch, part) for part in source.encode(batch))
     source.grid.file.check_unchanged()
+
+
+def _chunks(source: Source) -> Iterator[Table]:
+    start = end = dropped = 0
+    held = last = None  # one chunk is held back, so that the last can count every dropped row
+    for batch, part in parts_of(source, source.columns):
+        if batch is not last:
+            start, end, last = end, end + len(batch), batch
+        if len(part.positions):
+            if held:
+                yield replace(held, dropped=dropped)
+            y = source.labels.classes[part.codes]
+            held = Table(part.X, y, start + part.positions, source, 0, part.weights)
+        dropped += part.dropped
     if not held:
         raise InputError("every row has a missing value. Leave columns out with --ignore")
     yield replace(held, dropped=dropped)
@@ -188,11 +146,6 @@ def _ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
             following = pool.submit(next, batches, None)
             yield batch
             batch = following.result()
-
-
-def _count(number: int, noun: str) -> str:
-    plural = "es" if noun.endswith("s") else "s"
-    return f"{number:,} {noun}{plural * (number != 1)}"
 
 
 def require_two_classes(table: Table) -> None:

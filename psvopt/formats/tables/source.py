@@ -1,6 +1,6 @@
 """A data file once it is understood, and the numbers that its rows stand for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,7 +18,7 @@ from psvopt.formats.tables import limits
 from psvopt.formats.tables.categories import Categories, find_categories
 from psvopt.formats.tables.columns import choose_columns, find_columns
 from psvopt.formats.tables.formats import open_grid
-from psvopt.formats.tables.grid import Batch, Grid
+from psvopt.formats.tables.grid import NO_COLUMN, Batch, Grid
 from psvopt.formats.tables.labels import MISSING, UNWANTED, Labels, find_labels
 from psvopt.formats.tables.selection import Selection
 from psvopt.formats.tables.survey import survey
@@ -45,6 +45,7 @@ class Source:
     categories: dict[int, Categories]
     drop_missing: bool
     weight: int | None = None
+    needs_labels: bool = True  # rows to predict do not, and their `label` may be NO_COLUMN
 
     @cached_property
     def feature_names(self) -> list[str]:
@@ -65,7 +66,7 @@ class Source:
     @cached_property
     def columns(self) -> list[int]:
         """All that are read."""
-        return [self.label, *self.categories, *self.numeric]
+        return [j for j in (self.label, *self.categories, *self.numeric) if j != NO_COLUMN]
 
     @cached_property
     def offsets(self) -> dict[int, int]:
@@ -75,11 +76,14 @@ class Source:
         return dict(zip(self.features, accumulate(widths, initial=0), strict=False))
 
     def encode(self, batch: Batch) -> Iterator[Encoded]:
-        labels = _look_up(batch.text(self.label), self.labels.codes)
+        labels = np.full(len(batch), MISSING)
+        if self.label != NO_COLUMN:
+            labels = _look_up(batch.text(self.label), self.labels.codes)
         numbers = self.numbers(batch)
         codes = {j: _look_up(batch.text(j), text.codes) for j, text in self.categories.items()}
         wanted = labels != UNWANTED
-        incomplete = self._incomplete(batch, wanted, numbers, {self.label: labels, **codes})
+        needed = {self.label: labels, **codes} if self.needs_labels else codes
+        incomplete = self._incomplete(batch, wanted, numbers, needed)
         numbers, weights = self._split_off_weights(batch, wanted, numbers)
         step = limits.chunk_rows(len(self.feature_names))
         for start in range(0, len(batch), step):
@@ -156,7 +160,9 @@ class Source:
         self, batch: Batch, wanted: Mask, numbers: Floats, codes: dict[int, Ints]
     ) -> Mask:
         """The wanted rows that have a missing value, if they may be dropped."""
-        incomplete = np.logical_or.reduce([column == MISSING for column in codes.values()])
+        incomplete = np.zeros(len(batch), bool)
+        for column in codes.values():
+            incomplete |= column == MISSING
         if not np.isfinite(numbers).all():
             for row, k in np.argwhere(np.isinf(numbers) & wanted[:, None])[:1]:
                 raise InputError(
@@ -218,11 +224,7 @@ def open_source(path: FilePath, selection: Selection, is_part: bool = False) -> 
     label, features, weight = choose_columns(layout, selection)
     limits.check_features(len(features), "the table")
     categorical = {*layout.nominal, *find_columns(layout, selection.categorical, "--categorical")}
-    grid.settle(
-        sorted({label, *features, label if weight is None else weight} - categorical), selection
-    )
-    if selection.missing is not None:
-        layout.notation = replace(layout.notation, missing=tuple(selection.missing))
+    settle(grid, {label, weight, *features} - categorical, selection)
     found = survey(grid, label, features, categorical)
     labels = find_labels(grid, label, found.labels, selection, is_part)
     categories = {
@@ -233,6 +235,13 @@ def open_source(path: FilePath, selection: Selection, is_part: bool = False) -> 
     )
     limits.check_features(len(source.feature_names), "one-hot encoding")
     return source
+
+
+def settle(grid: Grid, numeric: Iterable[int | None], selection: Selection) -> None:
+    """Finish the layout, given the columns that may hold numbers."""
+    grid.settle(sorted(j for j in numeric if j is not None and j != NO_COLUMN), selection)
+    if selection.missing is not None:
+        grid.layout.notation = replace(grid.layout.notation, missing=tuple(selection.missing))
 
 
 def _look_up(cells: pa.Array, codes: dict[str, int]) -> Ints:

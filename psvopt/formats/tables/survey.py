@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
-from psvopt.formats.tables.grid import Batch, Grid
+from psvopt.formats.tables.grid import NO_COLUMN, Batch, Grid
 
 _PEEK_ROWS = 64
 
@@ -44,9 +44,10 @@ def survey(grid: Grid, label: int, features: Sequence[int], categorical: set[int
     texts = {j: Tally() for j in _without_early_numbers(grid, undecided)}
     texts |= {j: Tally() for j in features if j in categorical}
     rows, labels = 0, Tally()
-    for batch in grid.batches([label, *texts]):
+    for batch in grid.batches([j for j in (label, *texts) if j != NO_COLUMN]):
         rows += len(batch)
-        labels.add(batch, label)
+        if label != NO_COLUMN:
+            labels.add(batch, label)
         _check_label_count(grid, label, labels)
         for j in list(texts):
             if j not in categorical and _has_number(grid, batch, j):

@@ -1,9 +1,10 @@
 """Writing chosen rows of a data file to a new one."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, count
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +21,8 @@ from psvopt.formats.tables.formats import SUFFIXES
 from psvopt.formats.tables.formats.text import TextGrid
 from psvopt.formats.tables.formats.workbook import require_openpyxl
 from psvopt.formats.tables.grid import Added, Batch, text_columns
-from psvopt.formats.tables.source import Source, naming
+from psvopt.formats.tables.reading import parts_of
+from psvopt.formats.tables.source import Encoded, Source, naming
 
 # Keeping the input's format under one of these names would mislead whoever opens the file.
 _UNWRITTEN = {".xls", ".ods", ".json", ".jsonl", ".mat", ".npy", ".feather", ".h5", ".zip", ".zst"}
@@ -88,13 +90,42 @@ def write_joined(
     return _write_chosen(parts, None, weights, path)
 
 
+def write_with_classes(
+    source: Source, path: FilePath, classes: list[Any], classify: Callable[[Encoded], Ints]
+) -> str:
+    """Write the rows, each with the class whose position `classify` gives. Returns a remark."""
+    grid, target = source.grid, format_for(source, path)
+    if target in ("libsvm", "npz") and target != grid.format:
+        raise InputError(
+            f"cannot write {path}: it would hold only features and labels. Name a .csv"
+        )
+    added = _new_column(source, "prediction")._replace(classes=classes)
+    if target == "libsvm":
+        added = added._replace(column=0)
+    everything = range(grid.layout.width)
+
+    def batches(columns: Sequence[int]) -> Iterator[tuple[Source, Batch]]:
+        columns = columns or (everything if grid.format == "parquet" else source.columns)
+        for batch, part in parts_of(source, columns):
+            predictions = pa.array(classes).take(classify(part))
+            if len(predictions):
+                rows = batch if len(predictions) == len(batch) else batch.take(part.positions)
+                yield source, replace(rows, added=predictions)
+
+    _write(Output([source], batches, added), path, as_copy=target == grid.format)
+    place = f"the column {added.name!r}" if _has_names(source, target) else "the last column"
+    return (
+        f"Wrote {path}, with the predictions in {place if added.column else 'place of the labels'}."
+    )
+
+
 def format_for(source: Source, path: FilePath) -> str:
     suffix, grid = format_suffix(path), source.grid
     same_name = suffix == format_suffix(grid.file.path)
     return grid.format if same_name else SUFFIXES.get(suffix, grid.format)
 
 
-def new_column(source: Source, *names: str) -> Added:
+def _new_column(source: Source, *names: str) -> Added:
     """A further column, with the first of these names that is free."""
     taken = set(map(fold, source.grid.layout.names or ()))
     numbered = (f"{names[-1]}_{number}" for number in count(2))
@@ -102,7 +133,7 @@ def new_column(source: Source, *names: str) -> Added:
     return Added(name, source.grid.layout.width)
 
 
-def write(output: Output, path: FilePath, as_copy: bool) -> None:
+def _write(output: Output, path: FilePath, as_copy: bool) -> None:
     files = [source.grid.file for source in output.sources]
     with naming(*(file.path for file in files)), creating(path) as stream:
         if as_copy:
@@ -140,15 +171,19 @@ def _write_chosen(
     if added and target == "npz" and not as_copy:
         taken = set(map(fold, first.feature_names))
         added = added._replace(name="sample_weight" if "weight" in taken else "weight")
-    write(Output([source for source, _ in parts], batches, added), path, as_copy)
+    _write(Output([source for source, _ in parts], batches, added), path, as_copy)
     if target == "libsvm" != grid.format and first.labels.classes.dtype.kind == "U":
         pairs = (f"{number} = {name}" for number, name in enumerate(first.labels.classes, 1))
         return f"LIBSVM labels are numbers: {', '.join(pairs)}."
     if not added:
         return None
-    is_named = grid.layout.names or target in ("arff", "parquet", "npz")
-    column = added.name if is_named else "-1" if first.weight is None else str(first.weight)
+    number = -1 if first.weight is None else first.weight
+    column = added.name if _has_names(first, target) else str(number)
     return f"The rows have weights: read the file with --weight {shlex.quote(column)}."
+
+
+def _has_names(source: Source, target: str) -> bool:
+    return bool(source.grid.layout.names) or target in ("arff", "parquet", "npz")
 
 
 def _weight_column(source: Source, weights: Floats | None, path: FilePath) -> Added | None:
@@ -156,7 +191,7 @@ def _weight_column(source: Source, weights: Floats | None, path: FilePath) -> Ad
         return None
     require_room_for_weights(source, path)
     if source.weight is None:
-        return new_column(source, "weight", "sample_weight")
+        return _new_column(source, "weight", "sample_weight")
     return Added(source.grid.layout.name(source.weight), source.weight)
 
 

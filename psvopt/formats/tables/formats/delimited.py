@@ -38,11 +38,14 @@ class DelimitedGrid(TextGrid):
         if (selection.skip_lines or 0) < 0:
             raise InputError("--skip-lines cannot be negative")
         lines = text.sample(selection.skip_lines or 0)
-        self.delimiter = _given_delimiter(selection) or detect_delimiter(lines)
+        given = _given_delimiter(selection)
+        self.delimiter = given or detect_delimiter(lines)
         self.format = _FORMATS.get(self.delimiter, "csv")
         records = self._sample_records(lines)
         rows = [row for row, _ in records]
         self.layout, data = find_layout(rows, selection, self.delimiter == WHITESPACE)
+        if self.layout.width == 1 and not given:  # a column that is added needs a delimiter
+            self.delimiter, self.format = ",", "csv"
         if not data:
             raise InputError("there are no data rows below the header")
         self.top_lines = data[0].line - 1

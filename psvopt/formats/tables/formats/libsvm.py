@@ -13,7 +13,7 @@ from psvopt._base.duplicates import repeated
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
 from psvopt.formats.tables.formats.lines import LineBlock, content
-from psvopt.formats.tables.formats.text import Text, TextGrid
+from psvopt.formats.tables.formats.text import Text, TextGrid, is_row
 from psvopt.formats.tables.grid import Batch, Layout
 from psvopt.formats.tables.notation import Notation
 
@@ -27,13 +27,24 @@ class LibsvmGrid(TextGrid):
 
     def __init__(self, text: Text) -> None:
         super().__init__(text)
+        starts = (line.split()[0] for _, line in text.sample() if is_row(line))
+        self._has_labels = not all(":" in start for start in starts)
         self._first_index, last_index = 1, 0
         for block in self._blocks():
             indices = _Entries.of(block).indices
             self._first_index = int(indices.min(initial=self._first_index))
             last_index = int(indices.max(initial=last_index))
-        names = ["label", *map(str, range(self._first_index, last_index + 1))]
-        self.layout = Layout(len(names), names, label=0, numeric=set(range(1, len(names))))
+        self._name_columns(last_index)
+
+    def widen(self, wanted: Sequence[str] | int) -> None:
+        """Have these indices, or this many features. One that never occurs is 0 in every row."""
+        first, last = self._first_index, self._first_index + self.layout.width - 2
+        if isinstance(wanted, int):
+            indices = [first + wanted - 1]
+        else:
+            indices = [int(name) for name in wanted if name.isdecimal()]
+        self._first_index = min([first, *indices])
+        self._name_columns(max([last, *indices]))
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
         for block in self._blocks():
@@ -64,10 +75,18 @@ class LibsvmGrid(TextGrid):
     def _dialect(self) -> object:
         return self.text.encoding  # each value names its own column
 
+    def _name_columns(self, last_index: int) -> None:
+        limits.check_features(last_index, "the highest index")
+        names = ["label", *map(str, range(self._first_index, last_index + 1))]
+        self.layout = Layout(len(names), names, label=0, numeric=set(range(1, len(names))))
+
     def _blocks(self) -> Iterator[LineBlock]:
         with self.text.open() as reader:
             for block in reader.blocks():
                 filled = block.without(r"^[\s\x1a]*(?:#|$)")
+                if len(filled.lines) and not self._has_labels:
+                    lines = pc.binary_join_element_wise("?", filled.lines, " ")
+                    filled = LineBlock(lines, filled.numbers)
                 if len(filled.lines):
                     yield filled
 
