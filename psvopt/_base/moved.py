@@ -22,6 +22,7 @@ _MOVED = {
     "reduction.methods.unproved": "reduction.evidence.unproved",
     "reduction.psv": "reduction.engine",
     "samples": "data.samples",
+    "solving.pyomo_result:PyomoResult": "solving.result:Result",
     "training": "svm.training",
 }
 

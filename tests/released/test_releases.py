@@ -71,7 +71,10 @@ def test_every_json_key_is_still_printed(release, tmp_path, monkeypatch):
 def test_a_pickle_answers_as_it_did(release, name):
     thing = pickle.loads(gzip.decompress((release / f"{name}.pickle.gz").read_bytes()))
     now = objects.behaviour(thing)
-    for key, old in recorded(release, "behaviour")[name].items():
+    before = recorded(release, "behaviour")[name]
+    if f"psvopt.{before['type']}" not in recorded(release, "names"):
+        del before["type"]  # a private class may be renamed
+    for key, old in before.items():
         if np.asarray(old).dtype.kind == "f":
             np.testing.assert_allclose(now[key], old, rtol=1e-9, atol=1e-12, err_msg=key)
         else:
