@@ -3,17 +3,17 @@
 import argparse
 import json
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import psvopt
 from psvopt._base.text import printable
 from psvopt.cli.data_options import add_data_options, selection_from
 from psvopt.cli.method_options import add_method_options, method_options_from
 from psvopt.cli.progress import showing_progress
+from psvopt.cli.streams.features import Features, common_names, placed
+from psvopt.cli.streams.parts import numbered_rows
+from psvopt.compare.methods import compare_methods
 from psvopt.formats import tables
-
-if TYPE_CHECKING:
-    from psvopt.formats.tables import Table
+from psvopt.reduction.settings import require_method
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,8 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from psvopt.reduction.reduce import require_method
-
     for method in args.methods or ():
         require_method(method)
     options = method_options_from(args) | {"backend": args.backend, "n_jobs": args.jobs}
@@ -41,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
         table = tables.read_table(args.data, selection_from(args))
         X, test = _with_test_set(args, table) if args.test else (table.X, args.test_share)
         meter.begin("comparing")
-        comparison = psvopt.compare_methods(
+        comparison = compare_methods(
             X, table.y, args.methods, test=test, random_state=args.seed, progress=meter, **options
         )
     if args.json:
@@ -51,10 +49,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _with_test_set(args: argparse.Namespace, train: "Table") -> tuple[Any, Any]:
-    from psvopt.cli.streams.features import Features, common_names, placed
-    from psvopt.cli.streams.parts import numbered_rows
-
+def _with_test_set(args: argparse.Namespace, train: tables.Table) -> tuple[Any, Any]:
     test = tables.read_table(args.test, selection_from(args))
     named = {args.data: train.feature_names, args.test: test.feature_names}
     names = common_names(named, Features.of(train.source))

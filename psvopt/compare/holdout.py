@@ -1,7 +1,6 @@
 """Training rows, test rows, and the one SVM that is trained on every subset of the former."""
 
 from dataclasses import dataclass, replace
-from inspect import signature
 from numbers import Real
 from time import perf_counter
 from typing import Any
@@ -14,7 +13,7 @@ from psvopt.data.kernels import Kernel
 from psvopt.data.samples import Samples, as_rows, describe, encode
 from psvopt.data.weights import row_weights
 from psvopt.errors import InputError
-from psvopt.reduction.reduce import reduce
+from psvopt.reduction.settings import Settings
 from psvopt.svm import training
 
 
@@ -35,23 +34,26 @@ class Holdout:
     kernel: Kernel
     C: float
     class_weights: Floats
+    threads: int
 
     @property
     def resolved(self) -> dict[str, Any]:
         """Options for `reduce`, on labels that are the classes' numbers."""
         return {"gamma": self.kernel.gamma, "class_weight": dict(enumerate(self.class_weights))}
 
-    def score(self, X: Floats, codes: Ints) -> Score:
+    def score(self, X: Floats, codes: Ints, weights: Floats | None = None) -> Score:
         """Train one against one on these rows, and let the pairs vote on the test rows."""
+        weights = self.class_weights[codes] if weights is None else weights
         present, places = np.unique(codes, return_inverse=True)
         votes = np.zeros((len(self.test_X), len(present)), int)
         seconds, is_support = 0.0, np.zeros(len(X), bool)
         for pair in class_pairs(Samples(X, places, tuple(present))):
-            start, weights = perf_counter(), self.class_weights[codes[pair.numbers]]
-            machine = training.fit(self.kernel, pair.X, pair.signs, self.C, weights)
+            start, shares = perf_counter(), weights[pair.numbers]
+            machine = training.fit(self.kernel, pair.X, pair.signs, self.C, shares, self.threads)
             seconds += perf_counter() - start
             is_support[pair.numbers[machine.support]] = True
-            winners = np.where(machine.scores(self.test_X) > 0, pair.codes[1], pair.codes[0])
+            scores = machine.scores(self.test_X, threads=self.threads)
+            winners = np.where(scores > 0, pair.codes[1], pair.codes[0])
             votes[np.arange(len(votes)), winners] += 1
         error = float(np.mean(present[votes.argmax(axis=1)] != self.test_codes))
         return Score(error, seconds, np.flatnonzero(is_support))
@@ -59,21 +61,20 @@ class Holdout:
 
 def holdout_for(samples: Samples, test: Any, seed: int, options: dict[str, Any]) -> Holdout:
     """`options` are those of `reduce`."""
-    bound = signature(reduce).bind(None, None, **options)
-    bound.apply_defaults()
-    given = bound.arguments
-    kernel = Kernel(given["kernel"], given["gamma"], given["degree"], given["coef0"])
-    if kernel.name == "precomputed" or given["sample_weight"] is not None:
+    settings = Settings(**{name: it for name, it in options.items() if name != "sample_weight"})
+    kernel = settings.unfitted_kernel()
+    if kernel.name == "precomputed" or options.get("sample_weight") is not None:
         raise InputError("a comparison takes neither a precomputed kernel nor sample weights")
     is_pair = isinstance(test, tuple | list) and len(test) == 2
     train, *tests = _with_test_set(samples, *test) if is_pair else _split(samples, test, seed)
     kernel.require_valid_on(train.X)
     weights = np.ones(len(train.classes))
-    if (by_row := row_weights(train, None, given["class_weight"])) is not None:
+    if (by_row := row_weights(train, None, settings.class_weight)) is not None:
         weights[train.codes] = by_row
     if not weights.all():
         raise InputError("a comparison needs class weights above 0")
-    return Holdout(train, tests[0], tests[1], kernel.fitted(train.X), given["C"], weights)
+    kernel, C = kernel.fitted(train.X), settings.C_range[0]
+    return Holdout(train, tests[0], tests[1], kernel, C, weights, settings.threads)
 
 
 def _split(samples: Samples, share: Any, seed: int) -> tuple[Samples, Any, Any]:

@@ -11,9 +11,30 @@ _HEADINGS = ("training set", "rows", "SVs lost", "PSVs lost", "test error", "sec
 
 @dataclass(frozen=True)
 class Trial:
-    """One training set. A method that was refused has a `note` and no figures.
+    """One training set of a `MethodComparison`. A refused method has a `note` and no figures.
 
-    `kept` counts made-up rows too. `seconds` is for choosing the rows and training on them.
+    Attributes
+    ----------
+    name : str
+        A method, ``all rows``, ``support vectors``, or ``random as`` and a method.
+    kept : int or None
+        The rows trained on, made-up ones included.
+    svs_lost, psvs_lost : int or None
+        How many support vectors and PSVs of all rows it lacks.
+    test_error : float or None
+        The share of test rows that its SVM gets wrong.
+    seconds : float or None
+        For choosing the rows and training on them.
+    lossless : bool
+        Whether the rows are proved to give the same hard-margin SVM.
+    note : str
+        The method's remarks, or why it refused.
+
+    Examples
+    --------
+    >>> X = np.arange(40.0)[:, None]
+    >>> psvopt.compare_methods(X, X[:, 0] > 19, "psv")["all rows"].kept
+    30
     """
 
     name: str
@@ -28,7 +49,25 @@ class Trial:
 
 @dataclass(frozen=True, repr=False)
 class MethodComparison:
-    """Its trials can be looked up by name. `n_psvs` is None unless the PSVs could be proved."""
+    """What `compare_methods` returns. Iterate over its trials, or look one up by its name.
+
+    Attributes
+    ----------
+    trials : tuple of Trial
+        One for each training set.
+    n_train, n_test : int
+        The numbers of training and of test rows.
+    n_svs : int
+        The number of support vectors of all training rows.
+    n_psvs : int or None
+        The number of their PSVs, if those could be proved.
+
+    Examples
+    --------
+    >>> X = np.arange(40.0)[:, None]
+    >>> [trial.name for trial in psvopt.compare_methods(X, X[:, 0] > 19, "psv")]
+    ['all rows', 'support vectors', 'psv', 'random as psv']
+    """
 
     trials: tuple[Trial, ...]
     n_train: int

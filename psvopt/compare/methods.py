@@ -17,10 +17,10 @@ from psvopt.data.samples import as_samples
 from psvopt.errors import InputError, UnprovedError
 from psvopt.reduction import forecast
 from psvopt.reduction.names import METHODS, PROVED_METHODS
-from psvopt.reduction.reduce import reduce, require_method, seed_from
+from psvopt.reduction.reduce import reduce
 from psvopt.reduction.result import Reduction
 from psvopt.reduction.separability import NotSeparableError
-from psvopt.reduction.settings import Progress, ignore_progress
+from psvopt.reduction.settings import Progress, ignore_progress, require_method, seed_from
 
 _REFUSALS = (InputError, NotSeparableError, UnprovedError)
 _WARM_UP_ROWS = 20
@@ -40,11 +40,44 @@ def compare_methods(
     progress: Progress | None = None,
     **options: Any,
 ) -> MethodComparison:
-    """Reduce by each method, train `SVC` on the kept rows, and test it. The result prints a table.
+    """Reduce by each method, train an SVM on the kept rows, and test it.
 
     Beside the methods stand all rows, their support vectors alone, and for each method as many
-    random rows as it keeps. `test` is the share of each class to hold out, or ``(X, y)`` of a test
-    set. `options` are those of `reduce`, such as `kernel` and `C`, and hold for the SVMs too.
+    random rows as it keeps.
+
+    Parameters
+    ----------
+    X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+        The rows.
+    y : array-like of shape (n_rows,)
+        Their labels.
+    methods : str or list of str, optional
+        Methods of `reduce`. By default all of them.
+    test : float or tuple, default 0.25
+        The share of each class to hold out, or ``(X, y)`` of a test set.
+    random_state : int or generator, default 0
+        For the split, the methods and the random rows.
+    progress : callable, optional
+        Called with the number of methods done, and of all.
+    **options
+        Those of `reduce`, such as `kernel` and `C`. They hold for the SVMs too.
+
+    Returns
+    -------
+    MethodComparison
+        It prints as a table. A method that refuses the data has a note in place of figures.
+
+    Raises
+    ------
+    InputError
+        For a bad option, a precomputed kernel, sample weights, or a test set that does not fit.
+
+    Examples
+    --------
+    >>> X = np.arange(40.0)[:, None]
+    >>> comparison = psvopt.compare_methods(X, X[:, 0] > 19, "psv")
+    >>> comparison["psv"].kept, comparison["psv"].svs_lost
+    (2, 0)
     """
     if "method" in options:
         raise InputError("name the methods to compare with methods=, not method=")
@@ -84,7 +117,8 @@ class _Bench:
             yield Trial(method, note=self._reason(refusal))
             return
         seconds = perf_counter() - start
-        score = self.holdout.score(kept.X, kept.y)
+        # As in its paper, a centroid of km counts as one row.
+        score = self.holdout.score(kept.X, kept.y, None if method == "km" else kept.weights)
         trial = self.trial(method, kept.indices, replace(score, seconds=seconds + score.seconds))
         is_surprising = kept.lossless and score.error > self.full_error
         notes = (*kept.notes, _SOFT) if is_surprising else kept.notes

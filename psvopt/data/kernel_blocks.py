@@ -11,15 +11,13 @@ from scipy import sparse
 from psvopt._base.arrays import Floats, Matrix, dense, middle, slices
 from psvopt._base.lanes import LEAST_POWER
 from psvopt.data import kernel_loops
-from psvopt.data.kernel_loops import GAUSSIAN, Vectors
+from psvopt.data.kernel_loops import GAUSSIAN, NEAR, Vectors
 
 _FEW_VALUES = 2**15  # NumPy is done with them before compiled code is loaded
 _MOST_DEGREE = 64  # the compiled loop multiplies that many times
 _FUSED_VALUES, _PRODUCT_VALUES = 2**21, 2**18  # in a block: about a millisecond, or a cache full
 _ROWS_A_TILE = 128
-# Half a squared length, in powers of 2, up to which rounding does not show: in single precision,
-# with differences and with a matrix product, and in double precision with a product.
-_MOST_ROUGH, _MOST_ROUGH_PRODUCT, _MOST_PRODUCT = 1e4, 32.0, 1e4
+_MOST_ROUGH = 1e4  # half a squared length, up to which single precision holds a row well enough
 
 
 @dataclass(frozen=True)
@@ -82,7 +80,7 @@ def gaussian(vectors: Matrix, gamma: float, rows: int, rough: bool) -> Blocks | 
     origin = middle(vectors[:: len(vectors) // 16 + 1]).astype(float)
     points = unit * (vectors - origin)
     halves = squared_lengths(points) / 2
-    is_rough = rough and halves.max() < (_MOST_ROUGH if is_fused else _MOST_ROUGH_PRODUCT)
+    is_rough = rough and halves.max() < _MOST_ROUGH
     dtype = np.float32 if is_rough else np.float64
     points, offsets = points.astype(dtype, order="C", copy=False), (-halves).astype(dtype)
     if is_fused:
@@ -126,11 +124,9 @@ def _from_products(powers: Any, rows: Matrix, points: Matrix, offsets: Any) -> A
     halves = squared_lengths(rows) / 2
     powers += offsets
     powers -= halves[:, None]
-    if halves.max() > _MOST_PRODUCT:
-        doubt = 1e-12 * halves[:, None]
-        first, second = np.nonzero(
-            (halves > _MOST_PRODUCT)[:, None] & ~(powers < LEAST_POWER - doubt)
-        )
+    if halves.max() > NEAR:  # a value errs by its size times the length, so small ones are right
+        harmless = -np.log2(np.maximum(halves / NEAR, 1)) - 1e-12 * halves
+        first, second = np.nonzero((halves > NEAR)[:, None] & ~(powers < harmless[:, None]))
         for part in slices(len(first), 4096):
             apart = rows[first[part]] - points[second[part]]
             powers[first[part], second[part]] = -squared_lengths(apart) / 2

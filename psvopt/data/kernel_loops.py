@@ -14,7 +14,7 @@ from psvopt._base.lanes import add, aligned_zeros, exp2, load, multiply, store, 
 
 MOST_FEATURES = 96  # a wider tile would not stay in the first cache
 GAUSSIAN = -1  # in place of a degree
-_NEAR = 32.0  # half a squared length, up to which a product loses under two digits of a distance
+NEAR = 32.0  # half a squared length, up to which a product loses under two digits of a distance
 _TERMS_A_SUM = 64  # in the vectors' own precision; such sums are then added in double precision
 
 
@@ -103,7 +103,7 @@ def _turn(rows: Floats, start: int, count: int, vectors: Vectors, tile: Any) -> 
             half += value * value / 2
         if vectors.degree == GAUSSIAN:
             tile[width, i] = -half
-            is_near &= half <= _NEAR
+            is_near &= half <= NEAR
     return is_near
 
 

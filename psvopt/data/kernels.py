@@ -57,6 +57,11 @@ class Kernel:
     def is_always_semidefinite(self) -> bool:
         return self.name in ("linear", "rbf") or (self.name == "poly" and self.coef0 >= 0)
 
+    @property
+    def suits_threads(self) -> bool:
+        """A user's function may mind being called from several at once."""
+        return not callable(self.name) or isinstance(self.name, Lookup)
+
     def fitted(self, X: Matrix) -> "Kernel":
         """The same kernel, with a gamma of ``scale`` or ``auto`` worked out from the rows."""
         if self.name not in ("poly", "rbf", "sigmoid"):
@@ -107,9 +112,6 @@ class Kernel:
 
         self._each(work, blocks, X, threads)
         return self._finite(totals)
-
-    def blocks(self, A: Floats, B: Floats, rough: bool = False) -> list[tuple[slice, Floats]]:
-        return [(part, self.between(A[part], B, rough)) for part in slices(len(A), 256)]
 
     def diagonal(self, X: Matrix) -> Floats:
         """A fitted kernel's value for each row with itself."""
@@ -179,13 +181,11 @@ class Kernel:
     def _each(
         self, work: Callable[[slice], None], blocks: Blocks | FusedBlocks, X: Matrix, threads: int
     ) -> None:
-        """On all threads, but not with a user's function, which may mind that."""
-
         def quietly(part: slice) -> None:
             with np.errstate(all="ignore"):
                 work(part)
 
-        threads = 1 if callable(self.name) else threads
+        threads = threads if self.suits_threads else 1
         with one_blas_thread() if threads > 1 and isinstance(blocks, Blocks) else nullcontext():
             in_threads(quietly, blocks.cut(X.shape[0]), threads)
 

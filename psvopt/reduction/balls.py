@@ -6,17 +6,17 @@ import numpy as np
 
 from psvopt import formulations
 from psvopt._base.arrays import Floats, Ints
+from psvopt._base.subsets import Review, solve_on_subset
 from psvopt.backends import Backend
 from psvopt.data import grams
 from psvopt.data.kernels import Kernel
 from psvopt.errors import UnprovedError
 from psvopt.proofs.certificates import Optimal, rounded
 from psvopt.solving.proving import prove
-from psvopt.svm.training import kernel_sums
 
 _FIRST_ROWS = 64
-_SLACK = 1e-6  # of the squared radius
-_DUST = 1e-7
+_SLACK = 5e-7  # of the radius
+_NO_WEIGHT = 1e-7
 
 
 @dataclass(frozen=True)
@@ -36,22 +36,21 @@ def enclosing_ball(kernel: Kernel, X: Floats, backend: Backend) -> Ball:
     """The QP is solved on a core of rows, to which the farthest others are added."""
     if kernel.name == "linear":
         X = X - X.mean(axis=0)
-    norms, core = kernel.diagonal(X), np.arange(0, len(X), len(X) // _FIRST_ROWS + 1)
-    has_left = np.zeros(len(X), bool)
-    while True:
+    norms = kernel.diagonal(X)
+
+    def solve(core: Ints) -> Ball:
         weights = _weights(kernel, X[core], backend)
-        products = kernel_sums(kernel, X, X[core], weights)
+        products = kernel.sums(X, X[core], weights)
         squares = np.maximum(norms - 2 * products + weights @ products[core], 0)
-        outside = np.flatnonzero(squares > (1 + _SLACK) * squares[core].max())
-        if not len(outside):
-            return Ball(core, weights, np.sqrt(squares))
-        leaves = (weights < _DUST) & ~has_left[core]  # only once, so that the loop ends
-        has_left[core[leaves]] = True
-        room = max(_FIRST_ROWS, (~leaves).sum())
-        farthest = outside[np.argsort(-squares[outside])]
-        # The farthest rows lie together, so a spread of the others is added too.
-        added = np.append(farthest[: room // 2], farthest[:: 2 * len(farthest) // room + 1])
-        core = np.union1d(core[~leaves], added)
+        return Ball(core, weights, np.sqrt(squares))
+
+    def review(ball: Ball, core: Ints) -> Review:
+        outside = np.flatnonzero(ball.distances > (1 + _SLACK) * ball.distances[core].max())
+        is_idle = ball.weights < _NO_WEIGHT
+        room = max(_FIRST_ROWS, int(np.count_nonzero(~is_idle)))
+        return Review(outside[np.argsort(-ball.distances[outside])], room, core[is_idle])
+
+    return solve_on_subset(np.arange(0, len(X), len(X) // _FIRST_ROWS + 1), solve, review)
 
 
 def _weights(kernel: Kernel, X: Floats, backend: Backend) -> Floats:

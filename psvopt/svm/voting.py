@@ -1,10 +1,13 @@
 """One-against-one classifiers as one, laid out as in scikit-learn's `SVC`."""
 
 from itertools import combinations
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from psvopt._base.arrays import Floats, Ints
+from psvopt._base.arrays import Floats, Ints, Matrix
+from psvopt.proofs.margins.models import Model
 
 
 def votes(scores: Floats, n_classes: int) -> Floats:
@@ -21,11 +24,12 @@ def votes(scores: Floats, n_classes: int) -> Floats:
     return wins + sums / (3 * (abs(sums) + 1))
 
 
-def by_rival(coefficients: Floats, codes: Ints, n_classes: int) -> Floats:
-    """From a column for each pair to `dual_coef_`, which has a row for each rival of a vector."""
-    packed = np.zeros((n_classes - 1, len(codes)))
-    pairs = combinations(range(n_classes), 2)
-    for column, (first, second) in zip(coefficients.T, pairs, strict=True):
-        packed[second - 1, codes == first] = column[codes == first]
-        packed[first, codes == second] = column[codes == second]
-    return packed
+def winners(scores: Floats, n_classes: int) -> Ints:
+    """Each row's class. The one score of two classes is positive for the second."""
+    if n_classes == 2:
+        return (scores[:, 0] > 0).astype(np.int64)
+    return np.asarray(votes(scores, n_classes).argmax(axis=1))
+
+
+def predicted(model: Model, X: Matrix, threads: int = 1) -> NDArray[Any]:
+    return model.classes[winners(model.scores(X, threads), len(model.classes))]

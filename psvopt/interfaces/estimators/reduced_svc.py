@@ -2,30 +2,31 @@
 
 import math
 from collections.abc import Callable
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from psvopt._base.arrays import Floats, Ints, dense
+from psvopt._base.arrays import Floats, Ints, as_floats, dense
 from psvopt.backends import Backend
 from psvopt.data.kernels import Kernel
 from psvopt.data.samples import MOST_DENSE_BYTES
-from psvopt.interfaces.estimators.validation import (
-    classified,
-    rows_to_score,
-    training_data,
-    weighted_rows,
-)
+from psvopt.data.training_sets import TrainingSet, training_set
+from psvopt.interfaces.estimators.svc_limits import fit_within_limits
+from psvopt.interfaces.estimators.validation import require_classes, rows_to_score, training_data
 from psvopt.reduction import forecast
-from psvopt.reduction.reduce import reduce
+from psvopt.reduction.reduce import reduce_by
 from psvopt.reduction.result import Reduction
+from psvopt.reduction.settings import Settings
 from psvopt.reduction.streams.rows import MADE_UP
 
 _FOR_BOTH = ("C", "kernel", "degree", "coef0")
@@ -46,14 +47,45 @@ def _of_svc(name: str) -> property:
 
 
 def _has_probabilities(self: "ReducedSVC") -> bool:
-    return bool(self.probability)
+    return bool(self.probability) and self.probability != "deprecated"  # the default of `SVC`
 
 
 class ReducedSVC(ClassifierMixin, BaseEstimator):
-    """`SVC` with all its parameters and attributes, and those of `reduce` for its `method`.
+    """scikit-learn's `SVC`, trained on the rows that a reduction keeps.
 
-    The default method gives the optimum of all rows. `sample_indices_` are the rows that were
-    trained on. `support_` counts the rows given to `fit`, and has -1 for a made-up one.
+    With the default method it gives the model of `SVC` on all rows, or says why it cannot.
+    `gamma` and `class_weight` are worked out from all rows, before any is dropped.
+
+    Parameters
+    ----------
+    method : str, default "working-set"
+        The method of `reduce`.
+    C, kernel, degree, gamma, coef0, class_weight, decision_function_shape, break_ties
+        As in `SVC`. The kernel must be positive semidefinite on the rows.
+    shrinking, tol, cache_size, verbose, max_iter
+        As in `SVC`. They apply to the last fit only.
+    probability : bool, default False
+        Calibrate probabilities, on all rows.
+    random_state : int or generator, optional
+        For the reduction. None means the seed 0, so that a fit is repeatable.
+    backend, n_jobs, rho, theta, k, sample_size
+        As in `reduce`.
+
+    Attributes
+    ----------
+    sample_indices_ : ndarray
+        The rows that `SVC` was trained on.
+    support_ : ndarray
+        Positions among the rows given to `fit`, with -1 for a centroid.
+    classes_, class_weight_, shape_fit_
+        As in `SVC`.
+
+    Examples
+    --------
+    >>> X = np.linspace(-1, 1, 1000)[:, None]
+    >>> svc = psvopt.ReducedSVC(C=100).fit(X, abs(X[:, 0]) < 0.5)
+    >>> svc.predict([[0], [0.9]]).tolist(), len(svc.sample_indices_) < 100
+    ([True, False], True)
     """
 
     def __init__(
@@ -114,39 +146,117 @@ class ReducedSVC(ClassifierMixin, BaseEstimator):
     support_vectors_ = _of_svc("support_vectors_")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """`gamma` and `class_weight` are worked out from all rows, before any is dropped."""
+        """Reduce the rows, and train `SVC` on those that are kept.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            The rows, or their Gram matrix for a precomputed kernel.
+        y : array-like of shape (n_rows,)
+            Labels of two or more classes.
+        sample_weight : array-like of shape (n_rows,), optional
+            Multiplies `C` for each row. Rows and classes of zero weight are left out.
+
+        Returns
+        -------
+        ReducedSVC
+            The estimator itself.
+
+        Raises
+        ------
+        InputError
+            If `SVC` would not end on these rows, or its rounding spoils the model.
+        UnprovedError
+            If the reduction cannot prove the optimum that it needs.
+        """
         kernel = Kernel(self.kernel, self.gamma, self.degree, self.coef0)
+        for name in ("_svc", "_calibrated"):
+            self.__dict__.pop(name, None)
         X, y = training_data(self, X, y)
         self._is_sparse = sparse.issparse(X) and self.kernel != "precomputed"
+        data = training_set(X, y, sample_weight, self.class_weight)
+        require_classes(data.samples, y)
+        kernel = kernel.fitted(data.samples.X)
         # Any other kernel must be tested, and that takes dense rows.
         may_stay_sparse = self.method == "working-set" and kernel.is_always_semidefinite
         if self._is_sparse and may_stay_sparse and _is_very_sparse(X):
-            self._fit_all_rows(X, y, sample_weight)
+            self._fit_all_rows(data, y, kernel)
         else:
-            self._fit_kept_rows(X, y, sample_weight, kernel)
+            self._fit_kept_rows(data, y, kernel)
         self.classes_, self.shape_fit_ = self._svc.classes_, X.shape
         self.class_weight_ = compute_class_weight(self.class_weight, classes=np.unique(y), y=y)
-        if self.probability:
+        if _has_probabilities(self):
             self._calibrate(X, y, sample_weight)
         return self
 
     def decision_function(self, X: Any) -> Floats:
+        """Score rows, as `SVC` does.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            For a precomputed kernel, each row's values with all training rows.
+
+        Returns
+        -------
+        ndarray
+            A vector for two classes, and otherwise a column for each class or each pair.
+        """
         rows = self._for_svc(X)
-        return np.asarray(self._svc.decision_function(rows))
+        return np.asarray(self._voting_svc().decision_function(rows))
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """Classify rows, as `SVC` does.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            As for `decision_function`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The labels.
+        """
         rows = self._for_svc(X)
-        return np.asarray(self._svc.predict(rows))
+        return np.asarray(self._voting_svc().predict(rows))
 
     @available_if(_has_probabilities)
     def predict_proba(self, X: Any) -> Floats:
+        """Estimate the probability of each class. It needs ``probability=True``.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            As for `decision_function`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            In the order of `classes_`.
+        """
         rows = rows_to_score(self, X)
         check_is_fitted(self, "_calibrated", msg="%(name)s was fitted with probability=False")
         return np.asarray(self._calibrated.predict_proba(self._for_calibrated(rows)))
 
     @available_if(_has_probabilities)
     def predict_log_proba(self, X: Any) -> Floats:
+        """Take the logarithm of `predict_proba`.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            As for `decision_function`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            In the order of `classes_`.
+        """
         return np.log(self.predict_proba(X))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_svc" in vars(self)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -157,23 +267,21 @@ class ReducedSVC(ClassifierMixin, BaseEstimator):
     def _named(self, names: tuple[str, ...]) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names}
 
-    def _fit_all_rows(self, X: Any, y: NDArray[Any], sample_weight: Any) -> None:
+    def _fit_all_rows(self, data: TrainingSet, y: NDArray[Any], kernel: Kernel) -> None:
         """The same model as from a working set, where dense rows would cost more than they save."""
-        svc = SVC(gamma=self.gamma, class_weight=self.class_weight, **self._named(_FOR_SVC))
-        self._svc = svc.fit(_compact(X), y, sample_weight)
-        self.sample_indices_: Ints = np.arange(len(y))
-        self.support_ = svc.support_
+        weights = np.ones(len(y)) if data.weights is None else data.weights
+        self.sample_indices_: Ints = np.flatnonzero(weights)
+        rows, labels, weights = (it[self.sample_indices_] for it in (data.samples.X, y, weights))
+        self._svc = self._trained_svc(kernel, _compact(rows), labels, weights)
+        self.support_ = self.sample_indices_[self._svc.support_]
 
-    def _fit_kept_rows(self, X: Any, y: NDArray[Any], sample_weight: Any, kernel: Kernel) -> None:
-        samples = classified(X, y)
-        weights, _ = weighted_rows(samples, sample_weight, self.class_weight)
-        gamma = kernel.fitted(samples.X).gamma
+    def _fit_kept_rows(self, data: TrainingSet, y: NDArray[Any], kernel: Kernel) -> None:
         seed = 0 if self.random_state is None else self.random_state  # `SVC` is not random either
-        options = {**self._named(_FOR_REDUCE), "gamma": gamma, "random_state": seed}
-        reduction = reduce(samples.X, y, sample_weight=weights, **options)
-        rows = sparse.csr_matrix(reduction.X) if self._is_sparse else reduction.X
-        svc, weights = SVC(gamma=gamma, **self._named(_FOR_SVC)), _weights_in(reduction, y, weights)
-        self._svc = svc.fit(rows, reduction.y, weights)
+        settings = Settings(**self._named(_FOR_REDUCE), gamma=kernel.gamma, random_state=seed)
+        reduction = reduce_by(data.samples.X, y, settings, data.weights, depth=2)
+        rows = _compact(reduction.X) if self._is_sparse else dense(reduction.X)
+        weights = _weights_in(reduction, y, data.weights)
+        self._svc = svc = self._trained_svc(kernel, rows, reduction.y, weights)
         numbers = np.append(reduction.indices, np.full(reduction.n_synthetic, MADE_UP))
         self.sample_indices_, self.support_ = reduction.indices, numbers[svc.support_]
         is_soft = (abs(dense(svc.dual_coef_)) >= self.C * weights[svc.support_]).any()
@@ -184,11 +292,20 @@ class ReducedSVC(ClassifierMixin, BaseEstimator):
                 "use the method working-set"
             )
 
+    def _trained_svc(self, kernel: Kernel, X: Any, y: NDArray[Any], weights: Floats) -> SVC:
+        svc = SVC(gamma=kernel.gamma, **self._named(_FOR_SVC))
+        return fit_within_limits(svc, kernel, X, y, weights, self.n_jobs)
+
+    def _voting_svc(self) -> SVC:
+        """As in `SVC`, these parameters may change after the fit."""
+        svc = copy(self._svc)
+        vars(svc).update(self._named(("decision_function_shape", "break_ties")))
+        return svc
+
     def _calibrate(self, X: Any, y: NDArray[Any], sample_weight: Any) -> None:
         """On all rows: the kept ones lie near the boundary, and would give biased odds."""
-        from sklearn.calibration import CalibratedClassifierCV
-
-        weights = np.broadcast_to(1.0 if sample_weight is None else sample_weight, len(y))
+        given = 1.0 if sample_weight is None else as_floats(sample_weight, "sample_weight")
+        weights = np.broadcast_to(given, len(y))
         self._weighted = used = np.flatnonzero((weights > 0) & np.isin(y, self.classes_))
         X, y = self._for_calibrated(X[used]), y[used]
         rarest = int(np.unique(y, return_counts=True)[1].min())
@@ -196,7 +313,7 @@ class ReducedSVC(ClassifierMixin, BaseEstimator):
         folds = min(rarest, 5) if rarest > 1 else [(np.arange(len(y)), np.arange(len(y)))]
         plain = clone(self).set_params(probability=False, decision_function_shape="ovr")
         calibrated = CalibratedClassifierCV(plain, cv=folds, ensemble=rarest == 1)
-        with forecast.silenced():
+        with forecast.silenced(), config_context(enable_metadata_routing=False):
             self._calibrated = calibrated.fit(
                 X, y, None if sample_weight is None else weights[used]
             )
@@ -222,8 +339,11 @@ def _compact(X: Any) -> Any:
     return sparse.csr_matrix((rows.data, rows.indices, rows.indptr), rows.shape)
 
 
-def _weights_in(reduction: Reduction, y: NDArray[Any], weights: Floats) -> Floats:
-    """A made-up row has the mean weight of its class."""
+def _weights_in(reduction: Reduction, y: NDArray[Any], weights: Floats | None) -> Floats:
+    """As in its paper, a centroid of km counts as one row: it has the mean weight of its class."""
+    if reduction.method != "km":
+        return reduction.weights
+    weights = np.ones(len(y)) if weights is None else weights
     made_up = reduction.y[len(reduction.indices) :].tolist()
     means = {label: weights[(y == label) & (weights > 0)].mean() for label in set(made_up)}
     return np.append(weights[reduction.indices], [means[label] for label in made_up])

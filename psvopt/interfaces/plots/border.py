@@ -1,27 +1,23 @@
 """The SVM that a picture shows: that of the kept rows of two classes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints
-from psvopt.data.class_pairs import ClassPair, class_pair, first_rows
-from psvopt.data.kernels import Kernel
+from psvopt.data.class_pairs import class_pair
 from psvopt.data.samples import Samples
 from psvopt.errors import InputError, UnprovedError
 from psvopt.reduction.names import PROVED_METHODS
 from psvopt.reduction.result import Reduction, Subject
 from psvopt.solving.caller import Deadline
-from psvopt.svm import training
-from psvopt.svm.quadratic import PairProblem
+from psvopt.svm.training import Trainer
 
 _MOST_ROWS = 20_000  # beyond these, training would take far longer than drawing
 _MOST_CELLS = 2_000_000
-_FEW_ROWS = 200  # to start from, where each row adds a column to the QP
 _SECONDS = 20.0
 _ON_THE_MARGIN = 1 + 1e-5
 
@@ -43,30 +39,21 @@ def border_of(reduction: Reduction, subject: Subject, kept: Samples) -> Border |
     pair = class_pair(kept, _nearest_classes(kept))
     if len(pair.X) > _MOST_ROWS or pair.X.size > _MOST_CELLS:
         return None
-    weights = np.ones(len(kept.X))
-    if subject.weights is not None:
-        weights[: len(reduction.indices)] = subject.weights[reduction.indices]
-    kernel, weights = subject.kernel, weights[pair.numbers]
-    if reduction.lossless or reduction.method in PROVED_METHODS:
-        return _by_qp(pair, kernel, None) if kernel.name in ("linear", "poly") else None
-    if kernel.name == "linear":  # on unscaled rows, a linear `SVC` can run for hours
-        return _by_qp(pair, kernel, subject.C * weights)
-    machine = training.fit(kernel, pair.X, pair.signs, subject.C, weights)
-    return Border(pair.labels, machine.scores, None, pair.numbers[machine.support])
+    kernel, is_hard = subject.kernel, reduction.lossless or reduction.method in PROVED_METHODS
+    if is_hard and kernel.name not in ("linear", "poly"):
+        return None
+    penalties = None if is_hard else subject.C * reduction.weights[pair.numbers]
+    trainer = replace(Trainer.suited_to(kernel, pair.X), deadline=Deadline.after(_SECONDS))
+    try:
+        machine = trainer.train(pair.X, pair.signs, penalties)
+    except (UnprovedError, InputError):
+        return None
+    is_support = pair.signs * machine.scores(pair.X) <= _ON_THE_MARGIN
+    is_support[machine.support] = True
+    normal = machine.normal if kernel.name == "linear" else None
+    return Border(pair.labels, machine.scores, normal, pair.numbers[is_support])
 
 
 def _nearest_classes(kept: Samples) -> tuple[int, int]:
     means = {code: kept.X[kept.codes == code].mean(axis=0) for code in np.unique(kept.codes)}
     return min(combinations(means, 2), key=lambda two: abs(means[two[0]] - means[two[1]]).sum())
-
-
-def _by_qp(pair: ClassPair, kernel: Kernel, penalties: Floats | None) -> Border | None:
-    problem = PairProblem(pair, kernel, penalties, deadline=Deadline.after(_SECONDS))
-    count = len(pair.X) if kernel.name == "linear" else _FEW_ROWS
-    try:
-        optimum = problem.solve(first_rows(pair.signs, count, np.random.default_rng(0)))
-    except (UnprovedError, InputError):
-        return None
-    scores = partial(problem.scores, optimum)
-    support = pair.numbers[pair.signs * scores(pair.X) <= _ON_THE_MARGIN]
-    return Border(pair.labels, scores, optimum.normal, support)

@@ -5,10 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import Floats, Ints
-from psvopt.errors import InputError, UnprovedError
-from psvopt.proofs.certificates import Verdict
-from psvopt.reduction.result import Choice, Explanation
+from psvopt._base.arrays import Ints
+from psvopt.reduction.result import Choice, Evidence, Explanation
 
 
 @dataclass(frozen=True)
@@ -17,7 +15,7 @@ class Rule:
     reason: str
 
 
-class Rulings:
+class Rulings(Evidence):
     """Of the rules that apply to a row, in any pair of classes, the last in `rules` decides."""
 
     def __init__(self, method: str, rules: tuple[Rule, ...], count: int) -> None:
@@ -30,18 +28,10 @@ class Rulings:
         keeps = np.array([rule.keeps for rule in self.rules])
         return Choice(np.flatnonzero(keeps[self.applied]), False, self, notes=notes)
 
+    @property
+    def limit(self) -> str:
+        return f"{self.method} is a heuristic, and has no proof"
+
     def explain(self, i: int, other: Any) -> Explanation:
         rule = self.rules[self.applied[i]]
-        return Explanation(i, rule.keeps, None, f"{rule.reason}; {self._disclaimer()}")
-
-    def witness(self, i: int, other: Any) -> tuple[Floats, Any]:
-        raise InputError(f"there is no witness: {self._disclaimer()}. Use the method psv")
-
-    def verify(self, kept: Ints, exact: bool) -> Verdict:
-        return Verdict(False, self._disclaimer())
-
-    def stored(self, kept: Ints) -> dict[str, Any]:
-        raise UnprovedError(f"there is no proof to write: {self._disclaimer()}")
-
-    def _disclaimer(self) -> str:
-        return f"{self.method} is a heuristic, and has no proof"
+        return Explanation(i, rule.keeps, None, f"{rule.reason}; {self.limit}")

@@ -15,21 +15,21 @@ _SUPPORT = Rule(True, "it is a support vector")
 
 
 def choose(task: Task) -> Choice:
-    samples, parameters = task.samples, task.parameters
+    samples, settings = task.samples, task.settings
     rulings = Rulings("ka", (_CONE, _BALL, _OUTSIDE, _SUPPORT), len(samples.X))
     balls = [
-        enclosing_ball(task.kernel, samples.X[samples.codes == code], task.settings.backend)
+        enclosing_ball(task.kernel, samples.X[samples.codes == code], settings.backend)
         for code in range(len(samples.classes))
     ]
     for pair in task.pairs():
         machine = task.train(pair)
         rulings.apply(_SUPPORT, pair.numbers[machine.support])
-        scores = machine.scores(pair.X)
+        scores = machine.scores(pair.X, threads=settings.threads)
         squared_norm = machine.coefficients @ (scores[machine.support] - machine.intercept)
-        slope = np.sqrt(abs(squared_norm)) * np.sin(np.radians(parameters.theta))
+        slope = np.sqrt(abs(squared_norm)) * np.sin(np.radians(settings.theta))
         for sign, code in zip((-1, 1), pair.codes, strict=True):
             own, ball = pair.signs == sign, balls[code]
-            in_ball = ball.distances < parameters.rho * ball.radius
+            in_ball = ball.distances < settings.rho * ball.radius
             in_cone = _in_cone(ball, sign * scores[own], slope)
             rulings.apply(_BALL, pair.numbers[own][in_ball])
             rulings.apply(_OUTSIDE, pair.numbers[own][~in_ball & ~in_cone])

@@ -23,24 +23,28 @@ def choose(task: Task) -> Choice:
             "pass the features, or use another method"
         )
     samples, clusters = task.samples, _clusters(task)
-    rulings, centroids, labels = Rulings("km", (_PURE, _MIXED), len(samples.X)), [], []
+    rulings = Rulings("km", (_PURE, _MIXED), len(samples.X))
+    centroids, labels, totals = [], [], []
     order = np.argsort(clusters, kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(clusters[order])) + 1):
         codes = samples.codes[rows]
         if (codes == codes[0]).all():
-            centroids.append(np.average(samples.X[rows], axis=0, weights=task.weights_of(rows)))
+            weights = task.weights_of(rows)
+            centroids.append(np.average(samples.X[rows], axis=0, weights=weights))
+            totals.append(weights.sum())
             labels.append(samples.classes[codes[0]])
         else:
             rulings.apply(_MIXED, rows)
-    made_up = (np.array(centroids), tuple(labels)) if labels else None
-    return replace(rulings.choice(), made_up=made_up)
+    choice, made_up = rulings.choice(), (np.array(centroids), tuple(labels)) if labels else None
+    weights = np.append(task.weights_of(choice.indices), totals)
+    return replace(choice, made_up=made_up, weights=weights)
 
 
 def _clusters(task: Task) -> Ints:
     """By k-means on the features, whatever the kernel, from one random start."""
     from sklearn.cluster import KMeans
 
-    X, k = task.samples.X, task.parameters.k
+    X, k = task.samples.X, task.settings.k
     if len(np.unique(first_copies(X[: 10 * k]))) <= k:
         first = first_copies(X)
         if len(np.unique(first)) <= k:

@@ -4,7 +4,7 @@ import numpy as np
 
 from psvopt._base.arrays import Ints, Mask
 from psvopt.data.class_pairs import ClassPair
-from psvopt.data.sampling import sample_of_both
+from psvopt.data.sampling import sample_of_each
 from psvopt.reduction import forecast
 from psvopt.reduction.evidence.unproved import Rule, Rulings
 from psvopt.reduction.result import Choice
@@ -27,7 +27,7 @@ def choose(task: Task) -> Choice:
     if is_linear:
         forecast.warn(_NEEDS_A_CURVE)
     for pair in task.pairs():
-        sample = sample_of_both(pair.signs, task.parameters.sample_size, generator)
+        sample = sample_of_each(pair.signs, task.settings.sample_size, generator)
         support = sample[task.train(pair, sample).support]
         rulings.apply(_SUPPORT, pair.numbers[support])
         rulings.apply(_NEAR, pair.numbers[_recovered(task, pair, sample, support)])
@@ -41,6 +41,6 @@ def _recovered(task: Task, pair: ClassPair, sample: Ints, support: Ints) -> Mask
         return np.ones(len(pair.X), bool)
     # Without balance, the few support vectors would be given up as errors.
     balance = len(sample) / (2 * np.where(is_support, len(support), len(sample) - len(support)))
-    labels = np.where(is_support, 1, -1)
-    second = training.fit(task.kernel, pair.X[sample], labels, task.parameters.C, balance)
-    return task.scores(second, pair.X, rough=True) > 0
+    labels, threads = np.where(is_support, 1, -1), task.settings.threads
+    second = training.fit(task.kernel, pair.X[sample], labels, task.C, balance, threads)
+    return second.scores(pair.X, rough=True, threads=threads) > 0

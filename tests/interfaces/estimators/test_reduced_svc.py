@@ -1,8 +1,12 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn import config_context
 from sklearn.datasets import make_blobs
+from sklearn.exceptions import NotFittedError
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
@@ -97,3 +101,81 @@ def test_a_kernel_that_defeats_the_method_is_named_at_the_users_line(method, ker
     with pytest.warns(UserWarning, match=message) as caught:
         ReducedSVC(method, kernel=kernel).fit(X, Y)
     assert caught[0].filename == __file__
+
+
+def very_sparse(rows):
+    return sparse.hstack([sparse.csr_matrix(rows), sparse.csr_matrix((len(rows), 2**19))], "csr")
+
+
+CONTAINERS = (
+    *(np.asarray, np.asfortranarray, np.float32, np.ndarray.tolist, pd.DataFrame),
+    *(sparse.csr_matrix, sparse.coo_array, very_sparse),
+)
+WEIGHTS = ("none", "random", "some zero", "a class zero")
+OPTIONS = (
+    {},
+    {"kernel": "linear", "C": 0.05, "class_weight": "balanced"},
+    {"kernel": "poly", "degree": 2, "coef0": 1, "gamma": 0.05, "class_weight": {"b": 3}},
+    {"C": 30, "gamma": 0.3, "break_ties": True, "shrinking": False},
+)
+
+
+@pytest.mark.parametrize(("container", "weighting"), list(product(CONTAINERS, WEIGHTS)))
+def test_it_is_svc_for_every_input_weight_and_option(container, weighting):
+    rng = np.random.default_rng([CONTAINERS.index(container), WEIGHTS.index(weighting)])
+    chosen = rng.permutation(len(Y))[:120]
+    rows, labels, weights = np.round(8 * X[chosen]) / 8, Y[chosen], rng.uniform(0.5, 2, 120)
+    weights *= {"some zero": rng.random(120) < 0.7, "a class zero": labels != "a"}.get(weighting, 1)
+    weights = None if weighting == "none" else weights
+    used = np.arange(120) if weights is None else np.flatnonzero(weights)
+    given = container(rows)
+    for options in OPTIONS:
+        ours = ReducedSVC(**options, tol=1e-7).fit(given, labels, weights)
+        # `SVC` itself miscounts `support_` beside zero weights, so it gets the other rows only.
+        whole = SVC(**options).fit(given, labels)
+        resolved = {
+            "gamma": whole._gamma,
+            "class_weight": dict(zip("abc", whole.class_weight_, strict=True)),
+        }
+        svc = SVC(**options | resolved, tol=1e-7)
+        svc.fit(rows[used], labels[used], None if weights is None else weights[used])
+        assert ours.classes_.tolist() == svc.classes_.tolist()
+        assert ours.decision_function(given) == pytest.approx(svc.decision_function(rows), abs=2e-3)
+        assert ours.predict(given).tolist() == svc.predict(rows).tolist()
+        vectors = sparse.csr_array(ours.support_vectors_)[:, :2].toarray()
+        assert np.array_equal(rows[ours.support_], vectors)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly"])
+def test_a_column_on_which_svc_would_hang_is_refused(kernel):
+    rng = np.random.default_rng(0)
+    labels = rng.choice([-1, 1], 400)
+    rows = rng.normal(size=(400, 3)) + labels[:, None] * [1, 0, 0]
+    rows[:, 1] *= 1e8
+    with pytest.raises(InputError, match=r"SVC .* scale the features"):
+        ReducedSVC(kernel=kernel, degree=1, gamma=1).fit(rows, labels)
+
+
+def test_a_model_that_single_precision_spoils_is_refused():
+    with pytest.raises(InputError, match="single precision"):
+        ReducedSVC(kernel="poly", degree=2).fit([[1, 88888], [2, 88888]], [0, 1])
+
+
+def test_the_parameters_of_svc_ask_for_no_calibration():
+    model = ReducedSVC(**SVC().get_params()).fit(X, Y)
+    assert not hasattr(model, "predict_proba") and not hasattr(model, "_calibrated")
+
+
+def test_calibration_works_under_metadata_routing_and_does_not_outlive_its_fit():
+    with config_context(enable_metadata_routing=True):
+        model = ReducedSVC(probability=True).fit(X[:90], Y[:90], np.arange(90) % 3 + 1)
+    assert model.predict_proba(X).shape == (len(X), 3)
+    model.set_params(probability=False).fit(X[90:180], Y[90:180])
+    with pytest.raises(NotFittedError, match="probability=False"):
+        model.set_params(probability=True).predict_proba(X)
+
+
+def test_the_shape_of_the_scores_may_change_after_the_fit():
+    model = ReducedSVC().fit(X[:80], np.arange(80) % 4)
+    assert model.decision_function(X).shape[1] == 4
+    assert model.set_params(decision_function_shape="ovo").decision_function(X).shape[1] == 6

@@ -1,4 +1,5 @@
 import pickle
+import sys
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from sklearn.svm import SVC
 
 import psvopt
 from psvopt import SVM, formulations
+from psvopt.interfaces.estimators import progress
 from tests.families import XOR, blobs, slab
 
 IRIS = load_iris(return_X_y=True)
@@ -112,6 +114,8 @@ def test_frames_sparse_rows_pickles_and_a_grid_search():
     ("options", "message"),
     [
         ({"C": 0}, "C must be"),
+        ({"C": 1, "tol": 0}, "tol must be"),
+        ({"C": 1, "n_jobs": 0}, "n_jobs must be"),
         ({"kernel": "cubic"}, "unknown kernel"),
         ({"backend": "glop"}, "cannot take"),
         ({"decision_function_shape": "x"}, "ovr or ovo"),
@@ -149,3 +153,92 @@ def test_a_time_limit_ends_the_fit():
 def test_a_clash_points_to_the_soft_margin():
     with pytest.raises(psvopt.NotSeparableError, match="give C"):
         SVM().fit(*XOR)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
+def test_verify_refuses_any_change(kernel):
+    X, y = IRIS[0].copy(), IRIS[1]
+    weights = 1.0 + np.arange(len(y)) % 3
+    svm = SVM(1, kernel, degree=2).fit(X, y, weights)
+    assert svm.verify(X, y, weights).residual == pytest.approx(svm.gap_.max(), abs=1e-12)
+    inside = svm.support_[abs(svm.dual_coef_).max(axis=0).argmax()]
+    is_inside, is_first = np.arange(len(y)) == inside, np.arange(len(y)) == 0
+    assert 0 not in svm.support_
+    for changed in (
+        (X + is_inside[:, None], y, weights),
+        (np.where(is_first[:, None], X[-1], X), y, weights),
+        (X, np.where(is_first, 1, y), weights),
+        (X, y + 1, weights),
+        (X, y, weights * (1 - is_inside / 1.1)),
+        (X[:-60], y[:-60], weights[:-60]),
+        (X[:, :3], y, weights),
+    ):
+        assert not svm.verify(*changed)
+    for name in ("dual_coef_", "intercept_"):
+        other = pickle.loads(pickle.dumps(svm))
+        setattr(other, name, getattr(svm, name) * 0.9)
+        assert "for the classes 0 and 1" in other.verify(X, y, weights).reason
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_a_warm_start_ends_where_a_cold_one_does(kernel):
+    X, y = make_moons(900, noise=0.3, random_state=0)
+    warm = SVM(kernel=kernel, warm_start=True, tol=1e-8)
+    for C, rows in ((1, ...), (30, ...), (0.1, ...), (0.1, slice(500)), (1, slice(None, None, -1))):
+        found = warm.set_params(C=C).fit(X[rows], y[rows]).objective_
+        assert found == pytest.approx(SVM(C, kernel, tol=1e-8).fit(X[rows], y[rows]).objective_)
+    assert warm.fit(*IRIS).verify(*IRIS)
+
+
+def test_a_warm_start_saves_work():
+    X, y = make_moons(1500, noise=0.3, random_state=0)
+    calls = []
+
+    def kernel(A, B):
+        calls.append(len(A) * len(B))
+        return rbf_kernel(A, B)
+
+    svm = SVM(1, kernel, warm_start=True).fit(X, y)
+    coefficients, cold = svm.dual_coef_, sum(calls)
+    np.testing.assert_array_equal(svm.fit(X, y).dual_coef_, coefficients)
+    assert sum(calls) - cold < 0.8 * cold
+
+
+@pytest.mark.parametrize("backend", ["auto", "clarabel"])
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf", "precomputed"])
+def test_the_results_are_made_on_demand_and_have_the_objective(kernel, backend):
+    X, y = IRIS
+    rows = rbf_kernel(X) if kernel == "precomputed" else X
+    svm = SVM(5, kernel, backend, degree=2).fit(rows, 2 - y).set_params(C=1).fit(rows, y, 1 + y)
+    assert "results_" not in vars(svm)
+    assert [result.objective for result in svm.results_] == pytest.approx(svm.objective_)
+    assert all(psvopt.check(it.problem, it.certificate) for it in svm.results_)
+    assert set(np.concatenate(svm.result_rows_)) == set(svm.support_)
+    assert backend in ("auto", svm.results_[0].backend)
+
+
+@pytest.mark.parametrize("kind", [SVM, psvopt.ReducedSVC])
+def test_no_value_changes_on_its_way_in(kind):
+    X, y, fit = np.arange(5.0)[:, None], [0, 0, 0, 1, 1], kind(C=1).fit
+    hidden = np.ma.masked_equal(X, 1)
+    for rows, labels, message in (
+        (hidden, y, "NaN"),
+        (X, np.ma.masked_equal([0, 0, 7, 1, 1], 7), "no label at row 2"),
+        (X, [2**63, 2**63, 2**63 + 1, -1, -1], "would change the labels"),
+        (X, [1, "1", 1, 0, 0], "would change the labels"),
+        (X.astype(int) + 2**60, y, "cannot hold"),
+        (pd.DataFrame({"x": X[:, 0], "colour": list("rgbrg")}), y, "colour.*get_dummies"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            fit(rows, labels)
+    with pytest.raises(ValueError, match="NaN"):
+        fit(X, y).predict(hidden)
+
+
+def test_a_terminal_shows_the_progress(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    SVM(1, "rbf").fit(*IRIS)
+    assert not capsys.readouterr().err
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    SVM(1, "rbf").fit(*IRIS)
+    assert "training:" in capsys.readouterr().err

@@ -99,6 +99,7 @@ def test_km_puts_its_centroids_after_the_rows(container):
     rows = kept.X.toarray() if sparse.issparse(kept.X) else kept.X
     np.testing.assert_array_equal(rows, [[9, 0], [9, 1], [0, 0.5]])
     assert (list(kept.y), list(kept.indices), kept.n_synthetic) == (list("aba"), [2, 3], 1)
+    assert kept.weights.tolist() == [1, 1, 2]
 
 
 def test_relabel_keeps_the_rows_near_the_border():

@@ -6,14 +6,13 @@ from sklearn.metrics.pairwise import laplacian_kernel
 from sklearn.svm import SVC
 
 import psvopt
-from psvopt.reduction.methods import working_set
+from psvopt.svm.kernel import search
 
 
 @pytest.fixture(autouse=True)
 def small_steps(monkeypatch):
     """So that little data takes many rounds."""
-    monkeypatch.setattr(working_set, "_FIRST_ROWS", 40)
-    monkeypatch.setattr(working_set, "_LEAST_ADDED", 20)
+    monkeypatch.setattr(search, "_FIRST_ROWS", 40)
 
 
 def clouds(classes):
@@ -75,4 +74,7 @@ def test_verify_notices_a_lost_support_vector():
     kept = psvopt.reduce(*clouds(2), "working-set")
     assert not replace(kept, indices=kept.indices[1:]).verify()
     assert not kept.verify(exact=True)
+    machine = kept._evidence.machines[0, 1]
+    kept._evidence.machines[0, 1] = replace(machine, coefficients=machine.coefficients / 2)
+    assert "not optimal" in kept.verify().reason
     assert "y f(x)" in str(kept.explain(0))

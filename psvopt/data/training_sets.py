@@ -1,0 +1,74 @@
+"""The rows of an SVM with their weights, as both its trainer and its checker take them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from psvopt._base.arrays import Floats, Ints, dense
+from psvopt.data.class_pairs import ClassPair, class_pair
+from psvopt.data.kernel_loops import MOST_FEATURES
+from psvopt.data.kernels import Kernel
+from psvopt.data.samples import MOST_DENSE_BYTES, Samples, as_samples
+from psvopt.data.weights import row_weights
+from psvopt.errors import InputError
+
+_CELLS_AN_ENTRY = 10  # from which a sparse product is the quicker one
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """`weights` multiply C. `present` are the codes of the classes that have any weight."""
+
+    samples: Samples
+    weights: Floats | None
+    present: Ints
+    class_weight: Any  # as it was given
+
+    def pair(self, first: int, second: int) -> ClassPair:
+        """The weighted rows of two classes, which are counted among those that are present."""
+        pair = class_pair(self.samples, (int(self.present[first]), int(self.present[second])))
+        if self.weights is None or self.weights[pair.numbers].all():
+            return pair
+        rows = np.flatnonzero(self.weights[pair.numbers])
+        return replace(pair, X=pair.X[rows], signs=pair.signs[rows], numbers=pair.numbers[rows])
+
+    def penalties(self, pair: ClassPair, C: float | None) -> Floats | float | None:
+        return C if C is None or self.weights is None else C * self.weights[pair.numbers]
+
+    def labels(self, dtype: Any) -> NDArray[Any]:
+        """Those of the classes that are present."""
+        return np.array(self.samples.classes, dtype)[self.present]
+
+    def ready_for(self, kernel: Kernel) -> tuple[Kernel, "TrainingSet"]:
+        """As `Kernel.ready_for`."""
+        samples = self.samples
+        if kernel.name == "precomputed":
+            samples = replace(samples, X=dense(samples.X))
+        kernel, samples = kernel.ready_for(samples)
+        return kernel, replace(self, samples=samples)
+
+
+def training_set(X: Any, y: Any, sample_weight: Any, class_weight: Any) -> TrainingSet:
+    """Sparse rows stay sparse if they are wide and mostly empty, or too large to be dense."""
+    return weighted(as_samples(X, y, keep_sparse=_stays_sparse(X)), sample_weight, class_weight)
+
+
+def weighted(samples: Samples, sample_weight: Any, class_weight: Any) -> TrainingSet:
+    weights = row_weights(samples, sample_weight, class_weight)
+    if weights is None:
+        return TrainingSet(samples, None, np.arange(len(samples.classes)), None)
+    present = np.flatnonzero(np.bincount(samples.codes, weights > 0))
+    if len(present) < 2:
+        raise InputError("the weights are zero in all classes, or in all but one; two are needed")
+    return TrainingSet(samples, weights, present, class_weight)
+
+
+def _stays_sparse(X: Any) -> bool:
+    if not sparse.issparse(X) or X.ndim != 2:
+        return False
+    cells = X.shape[0] * X.shape[1]
+    is_wide = X.shape[1] > MOST_FEATURES and cells > _CELLS_AN_ENTRY * X.nnz
+    return bool(is_wide or 8 * cells > MOST_DENSE_BYTES)

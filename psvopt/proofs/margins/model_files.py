@@ -1,0 +1,237 @@
+"""A trained SVM as a file: a zip of NumPy arrays with a JSON header, and no pickle.
+
+docs/estimators.md lists the members.
+"""
+
+import json
+import os
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from psvopt._base.arrays import Matrix
+from psvopt._base.files.atomic import FilePath, replacing
+from psvopt.data.kernels import Kernel
+from psvopt.data.polynomials import features
+from psvopt.errors import InputError
+from psvopt.proofs.files.document import Fields, Format
+from psvopt.proofs.margins.models import Model, Scaling
+
+MODEL = Format("model file", "psvopt-model", 1)
+_HEADER = "header.json"
+_ARRAYS = (
+    *("support", "counts", "coefficients", "intercepts", "objectives", "gaps"),
+    *("normals", "remainders", "weights"),
+)
+_LABELS = (bool, int, float, str)
+
+
+def is_model_file(path: FilePath) -> bool:
+    """Whether it starts as one. A proof file never does."""
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as stream:
+        return stream.read(4) == b"PK\x03\x04"
+
+
+def write_model(model: Model, path: FilePath) -> None:
+    header = json.dumps(MODEL.header | _header_of(model), indent=1)
+    arrays = {name: getattr(model, name) for name in _ARRAYS}
+    if sparse.issparse(model.vectors):
+        rows = model.vectors
+        arrays["entries"] = rows.data
+        arrays["columns"], arrays["starts"] = rows.indices.astype(int), rows.indptr.astype(int)
+    else:
+        arrays["vectors"] = model.vectors
+    if model.scaling is not None:
+        arrays |= model.scaling._asdict()
+    with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_HEADER), header)  # with no date, so that bytes repeat
+        for name, array in arrays.items():
+            if array is not None:
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+
+
+def read_model(path: FilePath) -> Model:
+    with Path(path).open("rb") as stream:
+        try:
+            with zipfile.ZipFile(stream) as archive:
+                fields = Fields(json.loads(archive.read(_HEADER)), os.fspath(path))
+                _require_known(fields)
+                arrays = dict(_arrays_in(archive))
+        except InputError:
+            raise
+        except (zipfile.BadZipFile, KeyError, ValueError, EOFError, MemoryError, OSError) as error:
+            raise InputError(f"{path} is not a whole {MODEL.title}: {error}") from None
+    return _model_from(fields, _Arrays(arrays, fields))
+
+
+def _header_of(model: Model) -> dict[str, Any]:
+    kernel, weight = model.kernel, model.class_weight
+    if callable(kernel.name):
+        raise InputError("a model file holds no code, so no callable kernel; use pickle or joblib")
+    if isinstance(weight, Mapping):
+        weight = [[_plain(label), float(value)] for label, value in weight.items()]
+    return {
+        "kernel": kernel.name,
+        "gamma": kernel.gamma if isinstance(kernel.gamma, str) else float(kernel.gamma),
+        "degree": int(kernel.degree),
+        "coef0": float(kernel.coef0),
+        "C": None if model.C is None else float(model.C),
+        "class_weight": weight,
+        "tol": float(model.tol),
+        "classes": [_plain(label) for label in model.classes],
+        "class_type": model.classes.dtype.str,
+        "n_features": int(model.n_features),
+        "feature_names": model.feature_names,
+        "table": model.table,
+    }
+
+
+def _plain(label: Any) -> Any:
+    value = label.item() if isinstance(label, np.generic) and label.dtype.kind != "M" else label
+    if not isinstance(value, _LABELS):
+        raise InputError(f"a model file's classes are numbers or text, not {label!r}")
+    return value
+
+
+def _require_known(fields: Fields) -> None:
+    if fields.content.get("format") != MODEL.name:
+        raise InputError(f'{fields.where} is not a {MODEL.title}: it lacks "{MODEL.name}"')
+    if (version := fields.get("version", int)) != MODEL.version:
+        raise fields.fault("version", f"is {version}, but this psvopt reads only {MODEL.version}")
+
+
+def _arrays_in(archive: zipfile.ZipFile) -> Any:
+    for name in archive.namelist():
+        if name.endswith(".npy"):
+            with archive.open(name) as member:
+                yield name.removesuffix(".npy"), np.lib.format.read_array(member)
+
+
+class _Arrays:
+    """Each getter names the array if it is missing or does not fit the others."""
+
+    def __init__(self, arrays: dict[str, NDArray[Any]], fields: Fields) -> None:
+        self.arrays, self.fault = arrays, fields.fault
+
+    def floats(self, name: str, *shape: int | None) -> NDArray[Any]:
+        array = self.shaped(name, "f", shape).astype(float)
+        if not np.isfinite(array).all():
+            raise self.fault(name, "must hold finite numbers")
+        return array
+
+    def optional(self, name: str, *shape: int | None) -> NDArray[Any] | None:
+        return self.floats(name, *shape) if name in self.arrays else None
+
+    def wholes(self, name: str, *shape: int | None) -> NDArray[Any]:
+        array = self.shaped(name, "i", shape).astype(np.int64)
+        if (array < 0).any():
+            raise self.fault(name, "must hold whole numbers from 0")
+        return array
+
+    def rows(self, count: int, width: int) -> Matrix:
+        if "entries" not in self.arrays:
+            return self.floats("vectors", count, width)
+        parts = self.floats("entries", None), self.wholes("columns", None)
+        try:
+            rows = sparse.csr_array((*parts, self.wholes("starts", None)), (count, width))
+            rows.check_format()
+        except ValueError as error:
+            raise self.fault("entries", f"are not those of sparse rows: {error}") from None
+        return rows
+
+    def shaped(self, name: str, kind: str, shape: tuple[int | None, ...]) -> NDArray[Any]:
+        array = self.arrays.get(name)
+        if array is None or array.dtype.kind != kind or array.ndim != len(shape):
+            raise self.fault(name, "is missing, or of the wrong kind")
+        if any(wanted not in (None, it) for wanted, it in zip(shape, array.shape, strict=True)):
+            raise self.fault(name, f"must have the shape {shape}, not {array.shape}")
+        return array
+
+
+def _model_from(fields: Fields, arrays: _Arrays) -> Model:
+    content, classes, width = fields.content, _classes(fields), fields.get("n_features", int)
+    gamma: Any = content.get("gamma")
+    kernel = Kernel(
+        fields.get("kernel", str), gamma, fields.get("degree", int), fields.get("coef0", float)
+    )
+    if isinstance(gamma, str) and kernel.name not in ("linear", "precomputed"):
+        raise fields.fault("gamma", "must be a number")
+    counts, pairs = arrays.wholes("counts", len(classes)), len(classes) * (len(classes) - 1) // 2
+    size, is_gram = int(counts.sum()), kernel.name == "precomputed"
+    support, vectors = arrays.wholes("support", size), arrays.rows(0 if is_gram else size, width)
+    if not size or (is_gram and support.max() >= width):
+        raise fields.fault("support", "must name some of the training rows")
+    normals = None
+    if "normals" in arrays.arrays and kernel.name in ("linear", "poly"):
+        normals = arrays.floats("normals", pairs, features(kernel, vectors[:1]).shape[1])
+    return Model(
+        kernel,
+        None if content.get("C") is None else _within(fields, "C", np.inf),
+        _class_weight(fields),
+        _within(fields, "tol", 1),
+        classes,
+        width,
+        support,
+        counts,
+        vectors,
+        arrays.floats("coefficients", len(classes) - 1, size),
+        arrays.floats("intercepts", pairs),
+        arrays.shaped("objectives", "f", (pairs,)),
+        arrays.shaped("gaps", "f", (pairs,)),
+        normals,
+        arrays.optional("remainders", len(classes) - 1, size),
+        arrays.optional("weights", size),
+        _scaling(arrays, width),
+        _feature_names(fields, width),
+        None if content.get("table") is None else fields.get("table", dict),
+    )
+
+
+def _within(fields: Fields, name: str, end: float) -> float:
+    if not 0 < (value := fields.get(name, float)) < end:
+        raise fields.fault(name, f"must lie between 0 and {end}")
+    return float(value)
+
+
+def _classes(fields: Fields) -> NDArray[Any]:
+    labels = fields.get("classes", list)
+    if not all(isinstance(it, _LABELS) for it in labels) or not 2 <= len(labels) == len({*labels}):
+        raise fields.fault("classes", "must be two or more different numbers or texts")
+    try:
+        return np.array(labels, fields.get("class_type", str))
+    except (TypeError, ValueError, OverflowError):
+        raise fields.fault("class_type", "must be a type that holds the classes") from None
+
+
+def _class_weight(fields: Fields) -> Any:
+    given = fields.content.get("class_weight")
+    try:
+        return given if given in (None, "balanced") else dict(given)
+    except (TypeError, ValueError):
+        raise fields.fault("class_weight", "must list labels with their weights") from None
+
+
+def _scaling(arrays: _Arrays, width: int) -> Scaling | None:
+    if "scale" not in arrays.arrays:
+        return None
+    scaling = Scaling(arrays.floats("center", width), arrays.floats("scale", width))
+    if not scaling.scale.all():
+        raise arrays.fault("scale", "must hold no zero")
+    return scaling
+
+
+def _feature_names(fields: Fields, width: int) -> tuple[str, ...] | None:
+    if fields.content.get("feature_names") is None:
+        return None
+    names = fields.get("feature_names", list)
+    if len(names) != width or not all(isinstance(name, str) for name in names):
+        raise fields.fault("feature_names", "must hold a text for each feature")
+    return tuple(names)

@@ -1,0 +1,1 @@
+"""The soft margin with a kernel, by its dual."""

@@ -1,0 +1,105 @@
+"""Cross-validation along a path of penalties, each fit starting from the one before."""
+
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from psvopt._base.arrays import Floats, Ints, Matrix
+from psvopt.data.kernels import Kernel
+from psvopt.data.samples import Samples
+from psvopt.data.training_sets import TrainingSet, weighted
+from psvopt.errors import InputError, UnprovedError
+from psvopt.proofs.margins.models import Model
+from psvopt.svm.one_against_one import side_by_side, train_model
+from psvopt.svm.training import Trainer
+
+
+@dataclass
+class Fold:
+    """`gamma` and balanced class weights come from its training rows alone, as in a grid search."""
+
+    data: TrainingSet
+    classes: NDArray[Any]
+    trainer: Trainer
+    test_X: Matrix
+    test_y: NDArray[Any]
+    test_weights: Floats | None
+    model: Model | None = None  # the latest
+    scores: list[float] = field(default_factory=list)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Path:
+    """The penalties `Cs` ascend. `progress` is called with the number of fits that are done."""
+
+    def __init__(
+        self,
+        Cs: Floats,
+        score: Callable[[Model, Fold, int], float],
+        progress: Callable[[float], object],
+    ) -> None:
+        self.Cs, self.score, self.progress = Cs, score, progress
+        self.failures: dict[float, UnprovedError] = {}
+        self._done = 0
+
+    def scores(self, folds: Iterator[Fold], threads: int) -> Floats:
+        """A row for each fold, with NaN where `failures` says why.
+
+        The threads take turns at one fold more than there are of them, so that none waits for long.
+        """
+        found = []
+        while group := list(islice(folds, threads + (threads > 1))):
+            trainer = group[0].trainer
+            side_by_side(self._advance, group * len(self.Cs), trainer, most=len(group))
+            found += [fold.scores for fold in group]
+        return np.array(found)
+
+    def _advance(self, fold: Fold, shared: Trainer) -> None:
+        def report(share: float) -> None:
+            self.progress(self._done + share)
+
+        trainer = replace(fold.trainer, deadline=shared.deadline, threads=shared.threads)
+        with fold.lock:
+            C = float(self.Cs[len(fold.scores)])
+            try:
+                fold.model = train_model(fold.data, fold.classes, C, trainer, fold.model, report)
+            except UnprovedError as error:
+                if trainer.deadline.passed():
+                    raise
+                self.failures[C] = error
+                fold.scores.append(np.nan)
+            else:
+                fold.scores.append(self.score(fold.model, fold, trainer.threads))
+        self._done += 1
+
+
+def fold_of(
+    data: TrainingSet,
+    y: NDArray[Any],
+    weights: Floats | None,
+    split: tuple[Ints, Ints],
+    kernel: Kernel,
+    trainer_for: Callable[[Kernel, TrainingSet], Trainer],
+) -> Fold:
+    """`weights` are those of the rows alone, and `split` has the training and the test rows."""
+    (train, test), samples = split, data.samples
+    X, test_X = samples.X[train], samples.X[test]
+    if kernel.name == "precomputed":
+        X, test_X = X[:, train], test_X[:, train]
+    present, codes = np.unique(samples.codes[train], return_inverse=True)
+    if len(present) < 2:
+        raise InputError("the training rows of a fold have only one class: use fewer folds, or SVM")
+    own = Samples(X, codes, tuple(samples.classes[code] for code in present))
+    class_weight = data.class_weight
+    if isinstance(class_weight, dict):  # it may name a class that this fold lacks
+        class_weight = {label: class_weight.get(label, 1.0) for label in own.classes}
+    subset = weighted(own, None if weights is None else weights[train], class_weight)
+    fitted, ready = subset.ready_for(kernel)
+    test_weights = None if weights is None else weights[test]
+    trainer = replace(trainer_for(fitted, ready), polishes=False)
+    return Fold(ready, subset.labels(y.dtype), trainer, test_X, y[test], test_weights)
