@@ -69,7 +69,7 @@ def _in_doubt(given: Any) -> Iterator[tuple[_Where, Any]]:
     else:
         array = np.asarray(given)
         is_mixed = isinstance(given, list | tuple)
-        if array.dtype.kind in "OUS" or array.dtype.itemsize > 8:
+        if array.dtype.kind in "OUS" or array.dtype.char == "g":  # g is a long double
             yield from np.ndenumerate(np.array(given, object) if is_mixed else array)
         elif (is_mixed or array.dtype.kind in "iu") and _has_large(array):
             own = np.array(given, object) if is_mixed else array
