@@ -6,148 +6,112 @@ See Portnoy and Koenker, "The Gaussian Hare and the Laplacian Tortoise", and Par
 Aggregate and Iterative Disaggregate Algorithm with Proven Optimality in Machine Learning".
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from psvopt._base.arrays import Floats, Ints, Mask, Matrix, dense
-from psvopt._base.rows import Rows, fixed, in_parts
+from psvopt._base.arrays import Floats, Ints, Mask
 from psvopt._base.subsets import Review, solve_on_subset
-from psvopt.data.sampling import first_rows
 from psvopt.svm.linear import passes
 from psvopt.svm.linear.problem import Solver
+from psvopt.svm.linear.smoothing import Estimate, improved
+from psvopt.svm.linear.table import Table
 
-_LEAST_SAMPLE = 1000
-_SAMPLE_FACTOR = 0.15
-_BAND_A_SAMPLE = 3
-_NEAR_A_VIOLATOR = 4
+_ROWS_A_SAMPLED = 24
+_ROWS_A_NEAR = 12
 _ROWS_FOR_QUANTILES = 20_000
 
 
-class _Merged(NamedTuple):
-    model: Floats
-    band: Ints
-    alpha: Floats  # of the band
-    shares: Floats  # of each group's cost
+def solve_by_band(
+    table: Table, guess: Floats | None, solver: Solver
+) -> tuple[Floats, Ints, Floats]:
+    """``(w, b)``, the support vectors and their multipliers. `solver` gets only small problems."""
+    if table.count <= 3 * _few(table):
+        return _directly(table, guess, solver)
+    estimate = _estimate(table) if guess is None else improved(table, guess, _near(table))
+    if guess is not None and not estimate.is_settled:
+        estimate = _estimate(table)
+    band = _Band(table, estimate, solver)
+    first = np.flatnonzero(_nearest(band.first_distances, _near(table)))
+    model, rows, alpha = solve_on_subset(first, band.solve, band.review)
+    return model, *band.spread(rows, alpha)
 
 
-def sample_size(rows: int, width: int) -> int:
-    return max(round(_SAMPLE_FACTOR * (rows * (width + 1)) ** (2 / 3)), _LEAST_SAMPLE)
+def _few(table: Table) -> int:
+    """So many rows are solved for directly at little more than the cost of a call."""
+    return 300 + 4 * table.width
 
 
-class Band:
-    """`costs` are one for all rows or one for each, and the model is measured from `origin`."""
+def _near(table: Table) -> int:
+    return max(table.count // _ROWS_A_NEAR, 2 * _few(table))
 
-    def __init__(
-        self, X: Matrix, signs: Ints, costs: Floats, origin: Floats, solver: Solver, threads: int
-    ) -> None:
-        self.X, self.rows, self.origin = X, Rows.of(X), fixed(origin)
-        self.signs, self.costs = fixed(signs, np.int8), fixed(costs)
-        self.solver, self.threads, self.size = solver, threads, sample_size(*X.shape)
 
-    def solve(self, guess: Floats | None) -> tuple[Floats, Ints, Floats]:
-        """``(w, b)``, the support vectors and their multipliers."""
-        count = len(self.signs)
-        sample = first_rows(self.signs, self.size, np.random.default_rng(0))
-        if len(sample) == count:
-            model, alpha = self._solve(sample, self._costs_of(sample), guess)
-            return model, np.flatnonzero(alpha), alpha[alpha > 0]
-        sample, costs = self._weighted(sample)
-        variances = self._centred(sample).var(axis=0)
-        self.precisions = fixed(
-            np.divide(1, variances, np.zeros(len(variances)), where=variances > 0)
-        )
-        self.model, alpha = self._solve(sample, costs, guess)
-        self.sides, self.distances = np.zeros(count, np.uint8), np.empty(count, np.float32)
-        self.is_violator, self.is_support = np.empty((2, count), bool)
-        self._score(self.model, np.zeros(passes.GROUPS))
-        self.first_distances = abs(self.distances)
-        is_near = _nearest(self.first_distances, _BAND_A_SAMPLE * self.size)
-        is_near[sample[(alpha > 0) & (alpha < costs)]] = True
-        return self._spread(solve_on_subset(np.flatnonzero(is_near), self._merged, self._review))
+def _directly(table: Table, guess: Floats | None, solver: Solver) -> tuple[Floats, Ints, Floats]:
+    rows = np.arange(table.count)
+    model, alpha = solver(table.centred(rows), table.signs, table.costs_of(rows), guess)
+    return model, np.flatnonzero(alpha), alpha[alpha > 0]
 
-    def _weighted(self, sample: Ints) -> tuple[Ints, Floats]:
-        """With costs that stand for all rows. A very heavy row stands for itself."""
-        costs = np.broadcast_to(self.costs, self.signs.shape)
-        heavy = np.flatnonzero(self.costs > self.costs.sum() / self.size)[
-            : (len(self.costs) > 1) * self.size
-        ]
-        sample = np.union1d(sample, heavy)
-        scaled, is_light = costs[sample], ~np.isin(sample, heavy)
-        for sign in (-1, 1):
-            own, is_own = self.signs[sample] == sign, self.signs == sign
-            total = costs[0] * np.count_nonzero(is_own) if len(self.costs) == 1 else costs @ is_own
-            if (own & is_light).any():
-                rest = total - scaled[own & ~is_light].sum()
-                scaled[own & is_light] *= max(rest / scaled[own & is_light].sum(), 1)
-        return sample, scaled
 
-    def _merged(self, band: Ints) -> _Merged:
-        """Each group is first split by its rows' sides under the last model."""
-        self.sides += self.sides + (self.distances < 0)
-        in_band = np.zeros(len(self.signs), bool)
+def _estimate(table: Table) -> Estimate:
+    """From ever larger samples."""
+    size = table.count // _ROWS_A_SAMPLED
+    guess = _estimate(table.sample(size)).model if size > 2 * _few(table) else None
+    return improved(table, guess, _near(table))
+
+
+class _Band:
+    """The rows outside the band are grouped by their classes and the sides they have been on."""
+
+    def __init__(self, table: Table, estimate: Estimate, solver: Solver) -> None:
+        self.table, self.solver = table, solver
+        self.model, self.distances = estimate.model, estimate.distances
+        self.first_distances = abs(estimate.distances)
+        self.sides = np.zeros(table.count, np.uint8)
+        self.shares = np.zeros(passes.GROUPS)  # of each group's cost, which is its multiplier
+        self.violates, self.supports = np.empty((2, table.count), bool)
+
+    def solve(self, band: Ints) -> tuple[Floats, Ints, Floats]:
+        """The merged problem's model, and the band with its multipliers."""
+        table, in_band = self.table, np.zeros(self.table.count, bool)
         in_band[band] = True
-
-        def of_part(part: slice) -> Floats:
-            totals = np.zeros((passes.GROUPS, self.rows.width + 1))
-            labels = self.signs, self.sides, self.costs
-            passes.add_up(*self.rows, *labels, self.origin, in_band, part.start, part.stop, totals)
-            return totals
-
-        totals = np.sum(in_parts(of_part, len(in_band), self.X.size, self.threads), axis=0)
+        self.sides += self.sides + (self.distances < 0)
+        totals = table.add_up(self.sides, in_band)
         groups = np.flatnonzero(totals[:, -1])
         weights = totals[groups, -1]
-        rows = np.vstack([self._centred(band), totals[groups, :-1] / weights[:, None]])
-        signs = np.append(self.signs[band], 2 * (groups % 2) - 1)
-        costs = np.append(self._costs_of(band), weights)
-        self.model, alpha = self.solver(rows, signs, costs, self.model)
-        shares = np.zeros(passes.GROUPS)
-        shares[groups] = alpha[len(band) :] / weights
-        return _Merged(self.model, band, alpha[: len(band)], shares)
+        merged = table.of(
+            np.vstack([table.centred(band), totals[groups, :-1] / weights[:, None]]),
+            np.append(table.signs[band], 2 * (groups % 2) - 1),
+            np.append(table.costs_of(band), weights),
+        )
+        solve = solve_by_band if 4 * merged.count < table.count else _directly
+        self.model, support, multipliers = solve(merged, self.model, self.solver)
+        alpha = np.zeros(merged.count)
+        alpha[support], self.shares[:] = multipliers, 0
+        self.shares[groups] = alpha[len(band) :] / weights
+        return self.model, band, alpha[: len(band)]
 
-    def _review(self, merged: _Merged, band: Ints) -> Review:
-        self._score(merged.model, merged.shares)
-        self.is_violator[band] = False
-        count = int(np.count_nonzero(self.is_violator))
-        if not count:
-            return Review()
-        if count > _BAND_A_SAMPLE * self.size:  # the band was too narrow to hold the model
-            wider = _nearest(self.first_distances, 2 * len(band))
-            wider[np.flatnonzero(self.is_violator)[:: count // self.size]] = True
-            return Review(np.flatnonzero(wider))
-        # The model is now far better than the sample's, so a narrower band around it will do.
-        wanted = _nearest(abs(self.distances), _NEAR_A_VIOLATOR * count + self.size // 2)
-        wanted |= self.is_violator
-        is_free = (merged.alpha > 0) & (merged.alpha < self._costs_of(band))
-        return Review(np.flatnonzero(wanted), idle=band[~wanted[band] & ~is_free])
+    def review(self, answer: tuple[Floats, Ints, Floats], band: Ints) -> Review:
+        self.distances = self.table.score(self.model)[0]
+        marks = self.violates, self.supports
+        passes.judge(self.table.signs, self.sides, self.distances, self.shares, *marks)
+        self.violates[band] = False
+        violators = np.flatnonzero(self.violates)
+        if len(violators) <= len(band):
+            nearest = _nearest(abs(self.distances), len(band) // 2) if len(violators) else False
+            return Review(np.flatnonzero(self.violates | nearest))
+        # The band was too narrow to hold the model, which says little now.
+        wider = _nearest(self.first_distances, 2 * len(band))
+        wider[violators[:: 4 * len(violators) // len(band)]] = True
+        return Review(np.flatnonzero(wider))
 
-    def _spread(self, merged: _Merged) -> tuple[Floats, Ints, Floats]:
-        """A group's rows all get the same share of their costs."""
-        self.is_support[merged.band] = merged.alpha > 0
-        support = np.flatnonzero(self.is_support)
-        alpha = merged.shares[2 * self.sides[support].astype(np.int16) + (self.signs[support] > 0)]
-        alpha *= self._costs_of(support)
-        used = merged.alpha > 0
-        alpha[np.searchsorted(support, merged.band[used])] = merged.alpha[used]
-        return merged.model, support, alpha
-
-    def _score(self, model: Floats, shares: Floats) -> None:
-        inputs = *self.rows, self.signs, self.sides, shares, self.origin, fixed(model)
-        outputs = self.distances, self.is_violator, self.is_support
-
-        def of_part(part: slice) -> None:
-            passes.score(*inputs, self.precisions, part.start, part.stop, *outputs)
-
-        in_parts(of_part, len(self.signs), self.X.size, self.threads)
-
-    def _solve(self, rows: Ints, costs: Floats, guess: Floats | None) -> tuple[Floats, Floats]:
-        return self.solver(self._centred(rows), self.signs[rows], costs, guess)
-
-    def _centred(self, rows: Ints) -> Floats:
-        return dense(self.X[rows]) - self.origin
-
-    def _costs_of(self, rows: Ints) -> Floats:
-        return self.costs[rows] if len(self.costs) > 1 else np.full(len(rows), self.costs[0])
+    def spread(self, band: Ints, alpha: Floats) -> tuple[Ints, Floats]:
+        """All support vectors and their multipliers. A group's rows get equal shares."""
+        self.supports[band] = alpha > 0
+        support = np.flatnonzero(self.supports)
+        multipliers = self.table.costs_of(support)
+        if (self.shares % 1).any():
+            groups = 2 * self.sides[support].astype(int) + (self.table.signs[support] > 0)
+            multipliers *= self.shares[groups]
+        multipliers[np.searchsorted(support, band[alpha > 0])] = alpha[alpha > 0]
+        return support, multipliers
 
 
 def _nearest(distances: np.ndarray, count: int) -> Mask:

@@ -61,7 +61,7 @@ def _iterates(hinges: Hinges, u: Floats, deadline: Deadline) -> Iterator[tuple[H
         ceiling = 4 * path.least_objective()
         if _FAR_TOO_COSTLY * ceiling < path.hinges.costs.max():
             hinges = hinges._replace(costs=np.minimum(hinges.costs, ceiling))
-            path = _Path(hinges, path.u / max(path.margins.min(), 1), is_near=False)
+            path = _Path(hinges, path.u / max(path.margins.min(), 1))
         before = path.point
         if not path.step():
             break
@@ -78,18 +78,18 @@ def _iterates(hinges: Hinges, u: Floats, deadline: Deadline) -> Iterator[tuple[H
 
 
 class _Path:
-    def __init__(self, hinges: Hinges, u: Floats, is_near: bool = True) -> None:
+    def __init__(self, hinges: Hinges, u: Floats) -> None:
         self.hinges, self.u, costs = hinges, u, hinges.costs
         self.margins = u @ hinges.Z
         self.objective = hinges.objective(u, self.margins)
-        # A heavy row counts as no more than a typical one, or a centroid would steer the path.
-        self.weights = np.minimum(np.median(costs) / costs, 1)
-        distance = float(np.median(abs(self.margins - 1))) if is_near else 1.0
-        self.point = steps.centred(self.margins, max(distance, 1e-4) * self.weights)
+        # If a centroid counted for all of its rows, it would steer the path alone.
+        self.weights = np.sqrt(np.minimum(np.median(costs) / costs, 1))
+        self.count = 2 * costs @ self.weights
+        product = 2 * max(np.median(abs(self.margins - 1)), self.objective / self.count, 1e-4)
+        self.point = steps.centred(self.margins, product * self.weights)
         self.direction, self.aims = np.zeros((4, len(costs))), np.zeros((2, len(costs)))
         self.yields, self.loads = np.empty((2, len(costs)))
         self.gap = steps.gap_after(self.point, self.direction, 0.0, costs)
-        self.count = 2 * costs @ self.weights
 
     def least_objective(self) -> float:
         """Its own, or that of the multiple of `u` which separates the rows, if one does."""
@@ -101,20 +101,17 @@ class _Path:
         """False if the numbers have left the range of floats."""
         point, direction, (Z, costs, _, metric) = self.point, self.direction, self.hinges
         steps.predict(point, self.margins, costs, self.yields, self.loads)
-        factor = _cholesky(metric + _weighted_gram(Z, self.yields))
+        factor = cholesky(metric + _weighted_gram(Z, self.yields))
         if factor is None:
             return False
         self.aims[:] = 0
         length = min(self._aim(factor)[1], 1.0)
         shrink = steps.gap_after(point, direction, length, costs) / self.gap
         targets = shrink**3 * self.gap / self.count * self.weights
+        direction[SHARE] *= length  # the second-order terms of a step that cannot be taken mislead
         steps.correct(point, direction, targets, self.yields, self.aims, self.loads)
         change, length = self._aim(factor)
-        length = (
-            min(length * max(0.99, 1 - shrink, 0), 1.0)
-            if shrink > 1e-4
-            else min(length * 0.9999, 1.0)
-        )
+        length = min(length * np.clip(1 - shrink, 0.99, 0.9999), 1.0)
         self.gap = steps.gap_after(point, direction, length, costs)
         direction[REST] = -direction[SHARE]
         self.point, self.u = point + length * direction, self.u + length * change
@@ -138,7 +135,7 @@ def _weighted_gram(Z: Floats, weights: Floats) -> Floats:
     return gram
 
 
-def _cholesky(matrix: Floats) -> Floats | None:
+def cholesky(matrix: Floats) -> Floats | None:
     """With as little added to the diagonal as rounding demands."""
     if not np.isfinite(matrix).all():
         return None

@@ -1,11 +1,15 @@
-"""The band method's two passes over all rows: scoring them, and adding up their groups."""
+"""The compiled passes over all rows. Each works on the rows from `first` to `end`.
+
+A row's distance from its margin is in units of how far an error of the model would move it, so
+that a row far from the others counts as near.
+"""
 
 from typing import Any
 
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Mask
-from psvopt._base.compiled import compiled
+from psvopt._base.compiled import compiled, inlined
 from psvopt._base.rows import column, entry, extent
 
 GROUPS = 512  # a row's group is twice its last eight sides, plus one if its sign is positive
@@ -19,21 +23,21 @@ def score(
     starts: Any,
     width: int,
     signs: Ints,
-    sides: Ints,
-    shares: Floats,
+    costs: Floats,
     origin: Floats,
-    model: Floats,
-    precisions: Floats,
     first: int,
     end: int,
+    precisions: Floats,
+    model: Floats,
+    smoothing: float,
     distances: np.ndarray,
-    is_violator: Mask,
-    is_support: Mask,
-) -> None:
-    """A row's distance from its margin is in units of how far an error of the model moves it.
+    total: Floats,
+) -> float:
+    """The rows' distances. With `smoothing`, also their loss, and its downhill slope in `total`.
 
-    It violates if the share of its cost that its group has as multiplier does not suit its side.
+    The smoothed hinge is a parabola for the rows within that distance of their margins.
     """
+    loss = 0.0
     for i in range(first, end):
         start, stop = extent(starts, width, i)
         row, value, leverage = values[start:stop], model[width], 1.0
@@ -42,12 +46,13 @@ def score(
             centred = row[k] - origin[j]
             value += centred * model[j]
             leverage += centred * centred * precisions[j]
-        excess, share = signs[i] * value - 1, shares[2 * int(sides[i]) + int(signs[i] > 0)]
-        distances[i] = excess / np.sqrt(leverage)
-        is_violator[i] = ((excess < -_ON_THE_MARGIN) & (share < 1)) | (
-            (excess > _ON_THE_MARGIN) & (share > 0)
-        )
-        is_support[i] = share > 0
+        unit = np.sqrt(leverage)
+        distances[i] = distance = (signs[i] * value - 1) / unit
+        if distance < smoothing and smoothing > 0:
+            share, cost = min(0.5 - distance * (0.5 / smoothing), 1.0), entry(costs, i)
+            loss += cost * unit * (smoothing * share * share + max(-distance - smoothing, 0.0))
+            _add_row(total, cost * share * signs[i], row, columns, start, origin)
+    return loss
 
 
 @compiled
@@ -57,22 +62,44 @@ def add_up(
     starts: Any,
     width: int,
     signs: Ints,
-    sides: Ints,
     costs: Floats,
     origin: Floats,
-    in_band: Mask,
     first: int,
     end: int,
+    sides: Ints,
+    in_band: Mask,
     totals: Floats,
 ) -> None:
     """Each group's sum of ``cost * (x - origin, 1)``, without the rows of the band."""
     for i in range(first, end):
-        if in_band[i]:
-            continue
-        start, stop = extent(starts, width, i)
-        row, cost = values[start:stop], entry(costs, i)
-        total = totals[2 * int(sides[i]) + int(signs[i] > 0)]
-        for k in range(len(row)):
-            j = column(columns, start, k)
-            total[j] += cost * (row[k] - origin[j])
-        total[width] += cost
+        if not in_band[i]:
+            start, stop = extent(starts, width, i)
+            total = totals[_group(sides, signs, i)]
+            _add_row(total, entry(costs, i), values[start:stop], columns, start, origin)
+
+
+@compiled
+def judge(
+    signs: Ints, sides: Ints, distances: np.ndarray, shares: Floats, violates: Mask, supports: Mask
+) -> None:
+    """Whether the share of its cost that a row has from its group is at odds with its side."""
+    for i in range(len(signs)):
+        share = shares[_group(sides, signs, i)]
+        is_inside, is_outside = distances[i] < -_ON_THE_MARGIN, distances[i] > _ON_THE_MARGIN
+        violates[i] = (is_inside & (share < 1)) | (is_outside & (share > 0))
+        supports[i] = share > 0
+
+
+@inlined
+def _group(sides: Ints, signs: Ints, i: int) -> int:
+    return 2 * int(sides[i]) + int(signs[i] > 0)
+
+
+@inlined
+def _add_row(
+    total: Floats, factor: float, row: Floats, columns: Any, start: int, origin: Floats
+) -> None:
+    for k in range(len(row)):
+        j = column(columns, start, k)
+        total[j] += factor * (row[k] - origin[j])
+    total[len(origin)] += factor

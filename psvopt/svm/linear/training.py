@@ -14,10 +14,11 @@ from psvopt.proofs.margins.machine import Machine, Penalties
 from psvopt.proofs.margins.sums import shifted_intercept
 from psvopt.solving.caller import Deadline
 from psvopt.svm.intercepts import best_intercept
-from psvopt.svm.linear.band import Band
+from psvopt.svm.linear.band import solve_by_band
 from psvopt.svm.linear.finishing import checked
 from psvopt.svm.linear.interior import solve_dense
 from psvopt.svm.linear.problem import Solver, require_time
+from psvopt.svm.linear.table import Table
 from psvopt.svm.quadratic import solve_on_features
 
 TOLERANCE = 1e-8
@@ -68,8 +69,8 @@ def train(
             costs, solver = np.array([_prohibitive_cost(rows, origin)]), partial(_apart, solver)
         else:
             costs = np.atleast_1d(np.asarray(penalties, float))
-        band = Band(rows, signs, costs, origin, solver, threads)
-        model, support, alpha = band.solve(_guess(start, origin))
+        table = Table(rows, signs, costs, origin, threads)
+        model, support, alpha = solve_by_band(table, _guess(start, origin), solver)
         normal, level = model[:-1], float(model[-1])
         shares = alpha / (costs[support] if len(costs) > 1 else costs)
         if penalties is not None and not (abs(shares - 0.5) < 0.5 - _CLEARLY_FREE).any():

@@ -1,0 +1,80 @@
+"""A good guess at the optimum, by Newton's method on hinges that are rounded off.
+
+With many rows the objective is nearly quadratic, so a few passes improve on any sample.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from psvopt._base.arrays import Floats
+from psvopt.svm.linear.interior import cholesky
+from psvopt.svm.linear.table import Table
+
+_MOST_PASSES = 30
+_LEAST_SMOOTHING = 1e-4
+_MOST_SMOOTHING = 0.5
+_SETTLED = 0.2  # a step that moves a typical row by less than this share of the smoothing
+_DAMPING = 1e-3
+
+
+class Estimate(NamedTuple):
+    model: Floats
+    distances: np.ndarray  # of the rows from their margins, under nearly that model
+    is_settled: bool
+
+
+def improved(table: Table, guess: Floats | None, near: int) -> Estimate:
+    """The smoothing is lowered until it covers about `near` rows."""
+    centred, signs = table.typical
+    units = table.units(centred)
+    typical = np.column_stack([centred, np.ones(len(centred))]) * (signs / units)[:, None]
+    rank = min(len(typical) * near // table.count, len(typical) - 1)
+
+    def wanted(model: Floats) -> float:
+        distance = np.partition(abs(typical @ model - 1 / units), rank)[rank]
+        return float(distance.clip(_LEAST_SMOOTHING, _MOST_SMOOTHING))
+
+    model = np.zeros(table.width + 1) if guess is None else guess
+    smoothing = 1.5 if guess is None else wanted(model)
+    spread = typical.T @ typical / len(typical)
+    least, step, descent = np.inf, np.zeros(len(model)), 0.0
+    for _ in range(_MOST_PASSES):
+        trial = model + step
+        found, loss, slope = table.score(trial, smoothing)
+        objective = loss + trial[:-1] @ trial[:-1] / 2
+        if least < np.inf and not objective < least:
+            share = np.fmin(np.fmax(descent / (objective - least + descent) / 2, 0.05), 0.5)
+            step, descent = share * step, share * descent
+            continue
+        model, distances, least = trial, found, objective
+        if 2 * np.count_nonzero(distances < smoothing) < near:  # a band holds all rows that count
+            return Estimate(model, distances, True)
+        slope[:-1] -= model[:-1]
+        curvature, stiffness = _curvature(table, distances, smoothing, near, spread)
+        factor = cholesky(curvature)
+        if factor is None:
+            break
+        step = lapack.dpotrs(factor, slope)[0]
+        descent = step @ slope
+        if descent < (_SETTLED * smoothing) ** 2 * stiffness:
+            if smoothing <= 2 * (target := wanted(model + step)):
+                return Estimate(model + step, distances, True)
+            smoothing, least = max(smoothing / 4, target), np.inf
+    return Estimate(model, distances, False)
+
+
+def _curvature(
+    table: Table, distances: np.ndarray, smoothing: float, near: int, spread: Floats
+) -> tuple[Floats, float]:
+    """With a little of `spread`, for the directions that none of the near rows has."""
+    rows = np.flatnonzero(abs(distances) < smoothing)
+    stride = len(rows) // min(2 * near, 1000 + 200 * table.width) + 1
+    centred = table.centred(rows[::stride])
+    units = table.units(centred)
+    weights = stride * table.costs_of(rows[::stride]) / (2 * smoothing * units)
+    block = np.column_stack([centred, np.ones(len(centred))]) * np.sqrt(weights)[:, None]
+    curvature: Floats = block.T @ block + _DAMPING * (weights.sum() or table.costs.max()) * spread
+    curvature[:-1, :-1] += np.eye(table.width)
+    return curvature, float(weights @ units**2)

@@ -1,0 +1,83 @@
+"""The rows of a soft-margin problem, however many, and what a pass over them tells."""
+
+from functools import cached_property
+
+import numpy as np
+
+from psvopt._base.arrays import Floats, Ints, Mask, Matrix, dense
+from psvopt._base.rows import Rows, fixed, in_parts
+from psvopt.data.sampling import first_rows
+from psvopt.svm.linear import passes
+
+_TYPICAL_ROWS = 1000
+
+
+class Table:
+    """`costs` are one for all rows, or one for each. A model is ``(w, b)``, seen from `origin`."""
+
+    def __init__(self, X: Matrix, signs: Ints, costs: Floats, origin: Floats, threads: int) -> None:
+        self.X, self.threads, (self.count, self.width) = X, threads, X.shape
+        self.signs, self.costs, self.origin = fixed(signs, np.int8), fixed(costs), fixed(origin)
+        self._arrays = *Rows.of(X), self.signs, self.costs, self.origin
+
+    def centred(self, rows: Ints) -> Floats:
+        X = self.X
+        return (X.take(rows, axis=0) if isinstance(X, np.ndarray) else dense(X[rows])) - self.origin
+
+    def costs_of(self, rows: Ints) -> Floats:
+        return self.costs[rows] if len(self.costs) > 1 else np.full(len(rows), self.costs[0])
+
+    def of(self, centred: Floats, signs: Ints, costs: Floats) -> "Table":
+        return Table(centred, signs, costs, np.zeros(self.width), self.threads)
+
+    def sample(self, size: int) -> "Table":
+        """With costs that stand for all rows. A very heavy row stands for itself alone."""
+        rows = first_rows(self.signs, size, np.random.default_rng(0))
+        heavy = rows[:0]
+        if len(self.costs) > 1:
+            heavy = np.flatnonzero(self.costs > self.costs.sum() / size)
+            rows = np.union1d(rows, heavy)
+        costs, signs, is_light = self.costs_of(rows), self.signs[rows], ~np.isin(rows, heavy)
+        for sign in (-1, 1):
+            is_own, scaled = self.signs == sign, is_light & (signs == sign)
+            total = self.costs @ (is_own if len(self.costs) > 1 else [np.count_nonzero(is_own)])
+            missing = max(total - costs[signs == sign].sum(), 0)
+            costs[scaled] *= 1 + missing / costs[scaled].sum()
+        return self.of(self.centred(rows), signs, costs)
+
+    @cached_property
+    def typical(self) -> tuple[Floats, Ints]:
+        """Some centred rows, and their signs."""
+        rows = np.random.default_rng(0).integers(self.count, size=_TYPICAL_ROWS)
+        return self.centred(rows), self.signs[rows]
+
+    @cached_property
+    def precisions(self) -> Floats:
+        squares = (self.typical[0] ** 2).mean(axis=0)
+        return fixed(np.where(squares > 0, 1 / (np.count_nonzero(squares) * squares), 0))
+
+    def units(self, centred: Floats) -> Floats:
+        """The margins that make a distance of 1."""
+        return np.sqrt(1 + centred**2 @ self.precisions)
+
+    def score(self, model: Floats, smoothing: float = 0.0) -> tuple[np.ndarray, float, Floats]:
+        """Each row's distance from its margin, and the smoothed loss with its downhill slope."""
+        distances, given = np.empty(self.count, np.float32), (self.precisions, fixed(model))
+
+        def of_part(part: slice) -> Floats:
+            total = np.zeros(self.width + 1)
+            arrays = *self._arrays, part.start, part.stop, *given
+            return np.append(total, passes.score(*arrays, smoothing, distances, total))
+
+        totals = sum(in_parts(of_part, self.count, self.X.size, self.threads), np.zeros(1))
+        return distances, float(totals[-1]), totals[:-1]
+
+    def add_up(self, sides: Ints, in_band: Mask) -> Floats:
+        """Each group's sum of ``cost * (x - origin, 1)``, without the rows of the band."""
+
+        def of_part(part: slice) -> Floats:
+            totals = np.zeros((passes.GROUPS, self.width + 1))
+            passes.add_up(*self._arrays, part.start, part.stop, sides, in_band, totals)
+            return totals
+
+        return sum(in_parts(of_part, self.count, self.X.size, self.threads), np.zeros(1))
