@@ -84,8 +84,9 @@ class _Path:
         self.objective = hinges.objective(u, self.margins)
         # If a centroid counted for all of its rows, it would steer the path alone.
         self.weights = np.sqrt(np.minimum(np.median(costs) / costs, 1))
-        self.count = 2 * costs @ self.weights
-        product = 2 * max(np.median(abs(self.margins - 1)), self.objective / self.count, 1e-4)
+        self.count = float(2 * costs @ self.weights)
+        distance = float(np.median(abs(self.margins - 1)))
+        product = 2 * max(distance, self.objective / self.count, 1e-4)
         self.point = steps.centred(self.margins, product * self.weights)
         self.direction, self.aims = np.zeros((4, len(costs))), np.zeros((2, len(costs)))
         self.yields, self.loads = np.empty((2, len(costs)))

@@ -43,9 +43,10 @@ def improved(table: Table, guess: Floats | None, near: int) -> Estimate:
     for _ in range(_MOST_PASSES):
         trial = model + step
         found, loss, slope = table.score(trial, smoothing)
-        objective = loss + trial[:-1] @ trial[:-1] / 2
+        objective = loss + float(trial[:-1] @ trial[:-1]) / 2
         if least < np.inf and not objective < least:
-            share = np.fmin(np.fmax(descent / (objective - least + descent) / 2, 0.05), 0.5)
+            # The least of a parabola with the slope and the two values that are known.
+            share = float(np.fmax(np.divide(descent, objective - least + descent) / 2, 0.05))
             step, descent = share * step, share * descent
             continue
         model, distances, least = trial, found, objective
@@ -57,7 +58,7 @@ def improved(table: Table, guess: Floats | None, near: int) -> Estimate:
         if factor is None:
             break
         step = lapack.dpotrs(factor, slope)[0]
-        descent = step @ slope
+        descent = float(step @ slope)
         if descent < (_SETTLED * smoothing) ** 2 * stiffness:
             if smoothing <= 2 * (target := wanted(model + step)):
                 return Estimate(model + step, distances, True)

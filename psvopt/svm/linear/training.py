@@ -1,5 +1,6 @@
 """The linear SVM of two classes, proved on all rows."""
 
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -19,6 +20,7 @@ from psvopt.svm.linear.finishing import checked
 from psvopt.svm.linear.interior import solve_dense
 from psvopt.svm.linear.problem import Solver, require_time
 from psvopt.svm.linear.table import Table
+from psvopt.svm.linear.vertices import at_a_vertex
 from psvopt.svm.quadratic import solve_on_features
 
 TOLERANCE = 1e-8
@@ -75,9 +77,16 @@ def train(
         shares = alpha / (costs[support] if len(costs) > 1 else costs)
         if penalties is not None and not (abs(shares - 0.5) < 0.5 - _CLEARLY_FREE).any():
             level = best_intercept(_centred_scores(rows, origin, normal), signs, penalties)
-        zero, coefficients = np.zeros(X.shape[1]), alpha * signs[support]
-        machine = Machine(kernel, support, zero, X[:0].copy(), coefficients, level, normal)
-        return checked(machine, origin, rows, signs, penalties, tol, deadline, threads)
+
+        def proved(support: Ints, alpha: Floats) -> Machine:
+            zero, coefficients = np.zeros(X.shape[1]), alpha * signs[support]
+            machine = Machine(kernel, support, zero, X[:0].copy(), coefficients, level, normal)
+            return checked(machine, origin, rows, signs, penalties, tol, deadline, threads)
+
+        if vertex := at_a_vertex(table, support, alpha):
+            with suppress(UnprovedError):  # so few free multipliers may not absorb the rounding
+                return proved(*vertex)
+        return proved(support, alpha)
 
 
 def _guess(start: Machine | None, origin: Floats) -> Floats | None:
