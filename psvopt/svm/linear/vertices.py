@@ -61,10 +61,11 @@ def _push(
                 move, leaving, pivot = 0.0, k, abs(shares[k])
             elif j >= 0 and abs(shares[k]) > _NO_PIVOT:
                 after = alpha[j] - move * shares[k]
-                if move != 0 and not 0 <= after <= costs[j]:
+                if move != 0 and (after < 0 or after > costs[j]):
                     move, leaving = (alpha[j] - min(max(after, 0.0), costs[j])) / shares[k], k
         for k in range(len(basis)):
-            if (j := basis[k]) >= 0:
+            j = basis[k]
+            if j >= 0:
                 alpha[j] = min(max(alpha[j] - move * shares[k], 0.0), costs[j])
         alpha[i] += move
         if leaving >= 0:
