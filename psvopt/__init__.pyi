@@ -33,6 +33,8 @@ from .reduction.result import Reduction as Reduction
 from .reduction.separability import NotSeparableError as NotSeparableError
 from .reduction.separability import is_separable as is_separable
 from .solving.result import Result as Result
+from .solving.sensitivity import Sensitivity as Sensitivity
 from .solving.solve import solve as solve
+from .solving.solver import Solver as Solver
 
 __version__: str
