@@ -2,12 +2,14 @@
 
 import time
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from ortools.math_opt import solution_pb2
 
-from psvopt._base.arrays import Floats
+from psvopt._base.arrays import Floats, Ints
 from psvopt.backends.interface import Claim, Claims, Session, with_costs
-from psvopt.backends.mathopt import Loaded, MathOpt
+from psvopt.backends.mathopt import Loaded, MathOpt, fill
 from psvopt.backends.options import Options
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
@@ -34,9 +36,27 @@ class Glop(MathOpt):
 
 
 class _Session(Loaded):
+    def change(self, problem: Problem, rows: Ints, columns: Ints) -> None:
+        keeps_shape = self.problem.shape == (len(rows), len(columns)) == problem.shape
+        super().change(problem, rows, columns)
+        if self.last_solutions and self.last_solutions[0].HasField("basis") and not keeps_shape:
+            self._suggest(self.last_solutions[0].basis, rows, columns)
+        self.last_solutions = []
+
+    def _suggest(self, last: Any, rows: Ints, columns: Ints) -> None:
+        """GLOP drops its basis when the shape changes. MathOpt passes on only one of full size."""
+        by_row = np.full(len(self.rows), solution_pb2.BASIS_STATUS_BASIC)
+        by_column = np.full(len(self.columns), solution_pb2.BASIS_STATUS_AT_LOWER_BOUND)
+        by_row[: len(rows)] = np.array(last.constraint_status.values, int)[rows]
+        by_column[: len(columns)] = np.array(last.variable_status.values, int)[columns]
+        if (np.append(by_row, by_column) == solution_pb2.BASIS_STATUS_BASIC).sum() == len(by_row):
+            fill(self.request.initial_basis.constraint_status, self.rows, by_row)
+            fill(self.request.initial_basis.variable_status, self.columns, by_column)
+
     def solve(self, time_limit: float | None = None) -> Claim:
         start = time.monotonic()
         claim = super().solve(time_limit)
+        self.request.ClearField("initial_basis")
         if claim.status != Status.INFEASIBLE or claim.multipliers is not None:
             return claim
         # Only its dual simplex gives Farkas multipliers, and only from a dual feasible start.

@@ -38,6 +38,7 @@ class MathOpt(Configurable):
     """The options are the fields of the solver's own message, with dots between nested ones."""
 
     solver: str  # as MathOpt calls it
+    quiet_log: Any = None  # what takes the solver's output when no log is asked for
 
     def version(self) -> str:
         return str(ortools.__version__)
@@ -76,12 +77,13 @@ class Loaded(Session):
         model = model_pb2.ModelProto()
         self._declare(model.linear_constraints, model.variables, 0, 0)
         model.objective.maximize = problem.maximize
-        _fill(model.objective.linear_coefficients, self.columns, problem.c)
+        fill(model.objective.linear_coefficients, self.columns, problem.c)
         _fill_matrix(model.linear_constraint_matrix, problem.A, self.rows, self.columns)
         kind = parameters_pb2.SolverTypeProto.Value(f"SOLVER_TYPE_{backend.solver.upper()}")
         self.native = solver.new(kind, model, parameters_pb2.SolverInitializerProto())
         self.request = model_parameters_pb2.ModelSolveParametersProto()
         self.request.dual_values_filter.skip_zero_values = True
+        self.last_solutions: Any = []
 
     def solve(self, time_limit: float | None = None) -> Claim:
         self.parameters.ClearField("time_limit")
@@ -103,8 +105,8 @@ class Loaded(Session):
             (update.linear_constraint_updates, self.rows[:m], problem.row_lower, problem.row_upper),
             (update.variable_updates, self.columns[:n], problem.lower, problem.upper),
         ):
-            _fill(part.lower_bounds, ids, lower[: len(ids)])
-            _fill(part.upper_bounds, ids, upper[: len(ids)])
+            fill(part.lower_bounds, ids, lower[: len(ids)])
+            fill(part.upper_bounds, ids, upper[: len(ids)])
         if (m, n) != problem.shape:
             entries = update.linear_constraint_matrix_updates
             _fill_matrix(entries, problem.A[:m, n:], self.rows[:m], self.columns[n:])
@@ -114,7 +116,7 @@ class Loaded(Session):
     def set_costs(self, costs: Floats, update: Any = None) -> None:
         """`update` holds other changes, which are sent along."""
         update = model_update_pb2.ModelUpdateProto() if update is None else update
-        _fill(update.objective_updates.linear_coefficients, self.columns, costs)
+        fill(update.objective_updates.linear_coefficients, self.columns, costs)
         if not self.native.update(update):
             raise RuntimeError(f"{self.backend.name} refused a change of the model")
 
@@ -122,11 +124,12 @@ class Loaded(Session):
         result = self.native.solve(
             self.parameters,
             self.request,
-            _print_lines if self.backend.log else None,
+            _print_lines if self.backend.log else self.backend.quiet_log,
             callback_pb2.CallbackRegistrationProto(),
             None,
             None if stop is None else stop.pybind_interrupter,
         )
+        self.last_solutions = result.solutions
         x = duals = ray = multipliers = None
         for solution in result.solutions[:1]:
             x = _vector(solution.primal_solution.variable_values, self.columns)
@@ -178,7 +181,7 @@ def _print_lines(lines: list[str]) -> None:
     print(*lines, sep="\n")
 
 
-def _fill(vector: Any, ids: Ints, values: Floats) -> None:
+def fill(vector: Any, ids: Ints, values: np.ndarray) -> None:
     vector.ids.extend(ids.tolist())
     vector.values.extend(values.tolist())
 

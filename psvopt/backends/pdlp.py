@@ -15,4 +15,8 @@ class Pdlp(MathOpt):
     name, solver = "pdlp", "pdlp"
 
     def solve(self, problem: Problem, time_limit: float | None = None) -> Claim:
-        return Loaded(self, problem, _DEFAULTS).solve(time_limit)
+        defaults = {**_DEFAULTS, "verbosity_level": 2 if self.log else 0}
+        return Loaded(self, problem, defaults).solve(time_limit)
+
+    def quiet_log(self, lines: list[str]) -> None:
+        """With nowhere to send them, it prints its warnings on standard output."""

@@ -15,6 +15,7 @@ from psvopt.backends.interface import OUT_OF_TIME
 from psvopt.errors import InputError
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
+from psvopt.solving.far_bounds import meets_a_far_bound, without_far_bounds
 from psvopt.solving.scaling import Scaling
 
 Solve: TypeAlias = Callable[[Problem, float | None], Claim]
@@ -46,6 +47,7 @@ class Caller:
     backend: Backend
     deadline: Deadline
     seconds: float = 0.0  # spent in the backend so far
+    far_bounds_bind: bool = False
 
     def ask(
         self, problem: Problem, scaling: Scaling | None = None, solve: Solve | None = None
@@ -60,7 +62,13 @@ class Caller:
         if objection:
             return Claim(Status.UNKNOWN, message=objection)
         scaling = scaling or Scaling.of(problem)
-        return scaling.undo(self._call(solve or self.backend.solve, scaling.apply(problem)))
+        scaled = scaling.apply(problem)
+        near = without_far_bounds(scaled)
+        claim = self._call(solve or self.backend.solve, near)
+        if near is not scaled and meets_a_far_bound(scaled, claim):
+            self.far_bounds_bind, scaling = True, Scaling.of(problem, far_bounds_count=True)
+            claim = self._call(self.backend.solve, scaling.apply(problem))
+        return scaling.undo(claim)
 
     def _call(self, solve: Solve, problem: Problem) -> Claim:
         start = time.perf_counter()

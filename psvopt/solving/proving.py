@@ -7,11 +7,13 @@ from typing import NamedTuple
 from psvopt._base.rounding import require_exact
 from psvopt.backends import Backend, get_backend
 from psvopt.backends.options import Options, require_options
+from psvopt.backends.registry import FOR_BATCHES
 from psvopt.errors import BackendError
 from psvopt.modeling.problem import Problem
 from psvopt.solving.attempt import Attempt, attempt
 from psvopt.solving.caller import Deadline, require_time_limit
 from psvopt.solving.recovery import Proof, Shortcut
+from psvopt.solving.tall import claim_from_subsets, is_tall
 
 _FOR_LPS = ("highs", "glop", "simplex", "clarabel")
 _FOR_QPS = ("clarabel", "highs")
@@ -32,8 +34,12 @@ def prove(
     log: bool = False,
 ) -> tuple[list[Attempt], Proof | None]:
     """Try the named backend, or for ``auto`` each suitable one, until an answer is proved."""
-    backends = backends_for(problem, backend, options, log)
-    return first_proof(problem, map(Candidate, backends), time_limit, exact)
+    for_subsets = [FOR_BATCHES] if backend == "auto" and is_tall(problem) else []
+    candidates = (
+        Candidate(it, claim_from_subsets if for_subsets and it.name in for_subsets else None)
+        for it in backends_for(problem, backend, options, log, for_subsets)
+    )
+    return first_proof(problem, candidates, time_limit, exact)
 
 
 def first_proof(

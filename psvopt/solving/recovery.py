@@ -16,6 +16,7 @@ from psvopt.proofs.certificates import Certificate, Infeasible, Optimal, Status,
 from psvopt.proofs.lp.checking import check
 from psvopt.solving.auxiliary import LeastViolation, Magnified, steepest_ray
 from psvopt.solving.caller import Caller
+from psvopt.solving.far_bounds import extrapolated
 from psvopt.solving.polishing import polished
 from psvopt.solving.scaling import Scaling
 
@@ -37,6 +38,7 @@ class Remedy(StrEnum):
     REFINEMENT = "iterative refinement"
     UNSCALED = "a second solve, unscaled"
     SCALED_BY_Q = "a second solve, scaled by Q"
+    NEARER_BOUNDS = "extrapolating from nearer bounds"
     RATIONALS = "rational arithmetic"
 
 
@@ -58,6 +60,8 @@ class Recovery:
         self.aim = aim  # the residual at which polishing stops
         self.problem, self.caller, self.shortcut = problem, caller, shortcut
         self.claim = shortcut(problem, caller) if shortcut else caller.ask(problem, self.scaling)
+        if caller.far_bounds_bind:
+            self.scaling = Scaling.of(problem, far_bounds_count=True)
         self.refusal = ""  # the first reason for which a certificate was refused
 
     @cached_property
@@ -71,6 +75,8 @@ class Recovery:
             ways.append(ways.pop(0))
         if self.problem.Q is not None:
             ways.insert(int(self.claim.status != Status.OPTIMAL), self._scaled_by_curvature)
+        elif self.caller.far_bounds_bind:
+            ways.insert(0, self._from_nearer_bounds)
         if self.shortcut:
             ways.insert(0, self._afresh)
         for way in ways:
@@ -143,6 +149,13 @@ class Recovery:
     def _afresh(self) -> Proof | None:
         self.claim = self.caller.ask(self.problem, self.scaling)
         return self._from_claim(self.claim, Remedy.AFRESH)
+
+    def _from_nearer_bounds(self) -> Proof | None:
+        scaling, none = Scaling.of(self.problem), Scaling.none(self.problem)
+        claim = extrapolated(scaling.apply(self.problem), lambda it: self.caller.ask(it, none))
+        if claim is None:
+            return None
+        return self._from_claim(scaling.undo(claim), Remedy.NEARER_BOUNDS, scaling)
 
     def _without_scaling(self) -> Proof | None:
         return self._once_more(Scaling.none(self.problem), Remedy.UNSCALED)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Matrix, dense, scaled
+from psvopt._base.arrays import Floats, Ints, Matrix, dense, scaled
 from psvopt.backends import Claim
 from psvopt.modeling.problem import Problem, altered
+from psvopt.solving.far_bounds import without_far_bounds
 
 _PASSES = 6
 _LARGEST_EXPONENT = 300
@@ -38,14 +39,31 @@ class Scaling:
         return cls.of_rows(problem, _power(-np.frexp(curvatures)[1] // 2 + (curvatures != 0)))
 
     @classmethod
-    def of(cls, problem: Problem) -> "Scaling":
+    def of(cls, problem: Problem, far_bounds_count: bool = False) -> "Scaling":
+        """A balanced matrix, with typical bounds and typical costs near 1."""
         rows, columns = _balance(problem.A)
-        sides = (problem.row_lower * rows, problem.row_upper * rows)
-        unit = _typical(*sides, problem.lower / columns, problem.upper / columns)
-        rows, columns = rows / unit, columns * unit
+        near = problem if far_bounds_count else without_far_bounds(problem)
+        with np.errstate(over="ignore"):
+            sides = (near.row_lower * rows, near.row_upper * rows)
+            unit = _typical(*sides, near.lower / columns, near.upper / columns)
+        return cls._for_objective(problem, rows / unit, columns * unit)
+
+    @classmethod
+    def _for_objective(cls, problem: Problem, rows: Floats, columns: Floats) -> "Scaling":
         curvatures = np.zeros(0) if problem.Q is None else problem.Q.diagonal() * columns**2
         return cls(rows, columns, 1 / _typical(problem.c * columns, curvatures))
 
+    def carried_over(self, problem: Problem, kept_rows: Ints, kept_columns: Ints) -> "Scaling":
+        """For a changed problem. What stays comes first, and keeps its factors."""
+        rows, columns = self.rows[kept_rows], self.columns[kept_columns]
+        if len(columns) < problem.shape[1]:
+            sizes = _largest(problem.A[: len(rows), len(columns) :].T, rows)
+            columns = np.append(columns, np.where(sizes > 0, _inverse(sizes), _typical(columns)))
+        if len(rows) < problem.shape[0]:
+            rows = np.append(rows, _inverse(_largest(problem.A[len(rows) :], columns)))
+        return self._for_objective(problem, rows, columns)
+
+    @np.errstate(over="ignore")  # a bound near the largest float becomes none
     def apply(self, problem: Problem) -> Problem:
         Q = problem.Q
         return altered(
@@ -92,8 +110,19 @@ def _balance(A: Matrix) -> tuple[Floats, Floats]:
         row_exponents = -(row_sums + present @ exponents) / row_counts
         exponents = -(column_sums + row_exponents @ present) / column_counts
     columns = _power(exponents)
-    largest = dense(abs(scaled(A, down, columns)).max(axis=1)).ravel()
-    return _power(-np.frexp(largest)[1] + (largest > 0)), columns
+    return _inverse(_largest(A, columns)), columns
+
+
+def _largest(A: Matrix, columns: Floats) -> Floats:
+    """The size of each row's largest entry, once the columns have these factors."""
+    if not sparse.issparse(A) or 0 in A.shape:
+        return abs(dense(A) * columns).max(axis=1, initial=0)
+    return dense(abs(scaled(A, np.ones(A.shape[0]), columns)).max(axis=1)).ravel()
+
+
+def _inverse(sizes: Floats) -> Floats:
+    """The powers of two that bring each size to between 1 and 2. For zero it is 1."""
+    return _power(-np.frexp(sizes)[1] + (sizes > 0))
 
 
 def _typical(*vectors: Floats) -> float:
@@ -107,7 +136,9 @@ def _typical(*vectors: Floats) -> float:
 
 
 def _power(exponents: Floats) -> Floats:
-    return np.exp2(np.clip(np.rint(exponents), -_LARGEST_EXPONENT, _LARGEST_EXPONENT))
+    return np.exp2(
+        np.maximum(np.minimum(np.rint(exponents), _LARGEST_EXPONENT), -_LARGEST_EXPONENT)
+    )
 
 
 def _times(vector: Floats | None, factors: Floats) -> Floats | None:

@@ -1,0 +1,255 @@
+"""The ranges of an LP's costs and right-hand sides, from a checked point and its duals.
+
+Variable j < n is column j, and variable n + i is the activity of row i. No solver is asked: the
+basis is read off the answer, so the ranges hold for the very point and duals that were returned.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from psvopt._base.arrays import Floats, Ints, slices
+from psvopt._base.blas import one_blas_thread
+from psvopt._base.display import MOST_LINES, Displayed, Sheet, heading_of, the_rest
+from psvopt.errors import InputError
+from psvopt.modeling.names import Names
+from psvopt.modeling.problem import Problem
+from psvopt.proofs.certificates import Optimal
+from psvopt.proofs.lp.residuals import TOLERANCE
+from psvopt.solving.bases import spanning_rows
+from psvopt.solving.scaling import Scaling
+
+_NOISE = 1e-12  # of a value or a rate of the scaled problem
+_ON_A_BOUND = 1e-5  # the weight, in the choice of a basis, of a variable that need not be in it
+_ENTRIES_AT_ONCE = 1_000_000
+
+
+class Range(NamedTuple):
+    lower: Any
+    upper: Any
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sensitivity(Displayed):
+    """How far one cost, or one right-hand side, may move while the basis stays optimal.
+
+    The ranges are computed in floats from a checked optimum, and carry no proof of their own.
+
+    Attributes
+    ----------
+    cost : (lower, upper)
+        Two arrays, by variable. Within its range a cost leaves ``result.x`` optimal.
+    rhs : (lower, upper)
+        Two arrays, by constraint. Within its range a right-hand side leaves ``result.duals``
+        optimal. Of a row with two limits it is the nearer one, and of an equation both together.
+    primal_degenerate : bool
+        A basic variable or row is on a limit, so other duals may be optimal too.
+    dual_degenerate : bool
+        A nonbasic variable or row has no reduced cost, so other points may be optimal too.
+
+    Examples
+    --------
+    >>> problem = psvopt.Problem([3, 2], [[1, 1], [1, 0]], row_upper=[4, 3], lower=0, maximize=True)
+    >>> ranges = psvopt.solve(problem).sensitivity()
+    >>> ranges.cost
+    Range(lower=array([2., 0.]), upper=array([inf,  3.]))
+    >>> ranges.rhs_of("row[1]"), ranges.degenerate
+    (Range(lower=0.0, upper=4.0), False)
+    """
+
+    _cost: Range
+    _rhs: Range
+    primal_degenerate: bool
+    dual_degenerate: bool
+    _problem: Problem = field(repr=False)
+
+    @property
+    def cost(self) -> Range:
+        """The lowest and the highest cost of each variable."""
+        return Range(*(end[self._problem.variables.shown] for end in self._cost))
+
+    @property
+    def rhs(self) -> Range:
+        """The lowest and the highest right-hand side of each constraint."""
+        return Range(*(end[self._problem.constraints.shown] for end in self._rhs))
+
+    @property
+    def degenerate(self) -> bool:
+        """Whether other bases are optimal. The ranges still hold, but wider ones may too."""
+        return self.primal_degenerate or self.dual_degenerate
+
+    def cost_of(self, variable: Any) -> Range:
+        """The range of the costs of one variable.
+
+        Parameters
+        ----------
+        variable : Variable or str
+            A whole variable or its name, or one entry's name such as ``"x[2]"``.
+
+        Returns
+        -------
+        (lower, upper)
+            Each in the variable's shape, with its labels.
+        """
+        return _part(self._cost, self._problem.variables, variable)
+
+    def rhs_of(self, constraint: Any) -> Range:
+        """The range of the right-hand sides of one constraint.
+
+        Parameters
+        ----------
+        constraint : str
+            A block's name, or one entry's such as ``"capacity[2]"``.
+
+        Returns
+        -------
+        (lower, upper)
+            Each in the block's shape, with its labels.
+        """
+        return _part(self._rhs, self._problem.constraints, constraint)
+
+    def __repr__(self) -> str:
+        kind = "degenerate, so the ranges may be wider" if self.degenerate else "not degenerate"
+        return f"<Sensitivity: the optimum is {kind}>"
+
+    def _sheet(self) -> Sheet:
+        lines = []
+        for kind, names, (lower, upper) in (
+            ("cost", self._problem.variables, self._cost),
+            ("rhs", self._problem.constraints, self._rhs),
+        ):
+            own = np.arange(len(names))[names.shown].tolist()
+            lines += [
+                (f"{kind} of {names[k]}", f"{lower[k]:.10g} to {upper[k]:.10g}")
+                for k in own[:MOST_LINES]
+            ]
+            lines += the_rest(len(own), "ranges")
+        return Sheet(heading_of(self), lines)
+
+
+def require_linear(problem: Problem) -> None:
+    if problem.Q is not None:
+        raise InputError("ranges of costs and right-hand sides are for an LP, and this is a QP")
+
+
+def sensitivity(problem: Problem, optimum: Optimal) -> Sensitivity:
+    require_linear(problem)
+    scaling = Scaling.of(problem)
+    x, duals = optimum.x / scaling.columns, optimum.duals * scaling.objective / scaling.rows
+    with one_blas_thread(), np.errstate(over="ignore"):
+        basis = _Basis(scaling.apply(problem), x, problem.sign * duals)
+        cost = problem.c + np.sort(
+            problem.sign * basis.cost_steps() / (scaling.columns * scaling.objective), axis=0
+        )
+        rhs = basis.rhs_ranges() / scaling.rows
+    return Sensitivity(Range(*cost + 0.0), Range(*rhs + 0.0), *basis.degeneracy(), problem)
+
+
+class _Basis:
+    """A square block of tight rows and basic columns, of a scaled problem seen as a minimum.
+
+    `room` is how far each variable may fall and rise, and `reduced_room` the same of its reduced
+    cost, while the answer stays optimal.
+    """
+
+    def __init__(self, problem: Problem, x: Floats, y: Floats) -> None:
+        from scipy.sparse.linalg import splu  # slow to import
+
+        self.problem, self.n = problem, len(x)
+        A, c = sparse.csr_array(problem.A), problem.sign * problem.c
+        self.values = np.append(x, A @ x)
+        lower, upper = map(
+            np.append, (problem.lower, problem.upper), (problem.row_lower, problem.row_upper)
+        )
+        self.room = _cleaned(
+            np.array([self.values - lower, upper - self.values]).clip(min=0),
+            np.append(abs(x), abs(A) @ abs(x)),
+        )
+        reduced = np.append(c - A.T @ y, y)
+        reduced = _cleaned(reduced, np.append(abs(c) + abs(A.T) @ abs(y), abs(y)))
+        at_lower, at_upper = self.room == 0
+        self.reduced_room = np.where([at_upper, at_lower], np.inf, [reduced, -reduced]).clip(min=0)
+        self.is_inside, self.is_priced = ~(at_lower | at_upper), reduced != 0
+        self.is_fixed = lower == upper
+
+        self.rows, self.columns = self._chosen(A)
+        self.is_basic = np.arange(len(lower)) >= self.n
+        self.is_basic[self.columns], self.is_basic[self.n + self.rows] = True, False
+        self.A, self.factors = A, splu(sparse.csc_array(A[self.rows][:, self.columns]))
+
+    def degeneracy(self) -> tuple[bool, bool]:
+        is_free_to_enter = ~self.is_basic & ~self.is_priced & ~self.is_fixed
+        return bool((self.is_basic & ~self.is_inside).any()), bool(is_free_to_enter.any())
+
+    def cost_steps(self) -> Floats:
+        """How far each cost may fall, as a negative number, and rise."""
+        others = np.flatnonzero(~self.is_basic[: self.n])
+        coupling = -self.A[self.rows][:, others].T
+
+        def rates(units: Floats) -> Floats:
+            duals = self.factors.solve(units, trans="T")
+            return np.vstack([duals, coupling @ duals])
+
+        steps = self.reduced_room[:, : self.n].copy()
+        watched = np.append(self.n + self.rows, others)
+        steps[:, self.columns] = _ratio_tests(rates, len(self.rows), self.reduced_room[:, watched])
+        return steps * [[-1], [1]]
+
+    def rhs_ranges(self) -> Floats:
+        n, problem = self.n, self.problem
+        others = np.flatnonzero(self.is_basic[n:])
+        coupling = self.A[others][:, self.columns]
+
+        def rates(units: Floats) -> Floats:
+            moves = self.factors.solve(units)
+            return np.vstack([moves, coupling @ moves])
+
+        watched = np.append(self.columns, n + others)
+        room = np.where(self.is_priced[watched], 0.0, self.room[:, watched])
+        is_upper = self.room[1, n:] <= self.room[0, n:]
+        # The limit of a basic row may come up to the row's activity, and recede for ever.
+        is_held = self.is_priced[n:] | self.is_fixed[n:]
+        steps = np.where(np.array([~is_upper, is_upper]) & ~is_held, np.inf, 0.0)
+        steps[:, self.rows] = _ratio_tests(rates, len(self.rows), room)
+        side = np.where(is_upper, problem.row_upper, problem.row_lower)
+        ends = np.where(self.is_inside[n:], self.values[n:], side) + steps * [[-1], [1]]
+        # One limit cannot pass the other.
+        ends[0] = np.where(is_upper & ~self.is_fixed[n:], ends[0].clip(problem.row_lower), ends[0])
+        ends[1] = np.where(is_upper, ends[1], ends[1].clip(max=problem.row_upper))
+        return np.where(np.isfinite(side), ends, [[-np.inf], [np.inf]])
+
+    def _chosen(self, A: Any) -> tuple[Ints, Ints]:
+        """All that is between its bounds, then as much as can be of what has no reduced cost."""
+        n, tight = self.n, np.flatnonzero(~self.is_inside[self.n :])
+        columns = np.flatnonzero(self.is_inside[:n] | ~self.is_priced[:n])
+        slacks = np.flatnonzero(~self.is_priced[n + tight])
+        unit = sparse.eye_array(len(tight), format="csr")
+        weights = np.where(self.is_inside[np.append(columns, n + tight[slacks])], 1.0, _ON_A_BOUND)
+        taken, rows = spanning_rows(sparse.vstack([A[tight][:, columns].T, unit[slacks]]), weights)
+        is_slack = taken >= len(columns)
+        rows = np.setdiff1d(rows, slacks[taken[is_slack] - len(columns)])
+        return tight[rows], np.sort(columns[taken[~is_slack]])
+
+
+def _ratio_tests(rates: Callable[[Floats], Floats], count: int, room: Floats) -> Floats:
+    """How far each of `count` parameters may fall and rise before something runs out of `room`."""
+    steps = np.full((2, count), np.inf)
+    for part in slices(count, max(_ENTRIES_AT_ONCE // max(room.shape[1], 1), 1)):
+        table = rates(np.eye(count, part.stop - part.start, -part.start))
+        sizes = abs(table)
+        watched, parameter = np.nonzero(sizes > _NOISE * sizes.max(axis=0))
+        rises = (table[watched, parameter] > 0).astype(int)
+        for ends, side in (steps[0, part], 1 - rises), (steps[1, part], rises):
+            np.minimum.at(ends, parameter, room[side, watched] / sizes[watched, parameter])
+    return steps
+
+
+def _cleaned(values: Floats, terms: Floats) -> Floats:
+    return np.where(abs(values) <= TOLERANCE * terms + _NOISE, 0.0, values)
+
+
+def _part(ends: Range, names: Names, key: Any) -> Range:
+    return Range(*(names.part(end, getattr(key, "name", key)) for end in ends))

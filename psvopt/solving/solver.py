@@ -1,0 +1,256 @@
+"""`Solver`: one problem, changed and solved again and again."""
+
+import copy
+from collections.abc import Iterator
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from psvopt.backends import Backend
+from psvopt.backends.options import Options
+from psvopt.formats.pyomo import link_if_pyomo
+from psvopt.modeling.model import as_problem
+from psvopt.modeling.problem import Problem
+from psvopt.solving import changes
+from psvopt.solving.proving import Candidate, backends_for, first_proof, require_able
+from psvopt.solving.recovery import Remedy
+from psvopt.solving.restarts import Restart
+from psvopt.solving.result import Result
+
+_LARGEST_OWN_BASIS = 200  # up to here the own simplex restarts sooner than HiGHS
+_MOST_OWN_ENTRIES = 1_000_000
+
+
+class Solver:
+    """Keeps a backend's model and basis while the problem changes. Every result is checked.
+
+    It is for cutting planes, column generation, Benders and sweeps of a parameter. A change that
+    is refused leaves the solver as it was, and earlier results never change.
+
+    Parameters
+    ----------
+    problem : Problem, Model or Pyomo model
+        It is read once. Nothing is loaded back into a Pyomo model.
+    backend : str or Backend
+        ``simplex``, ``highs`` and ``glop`` restart an LP from the last basis, and others solve
+        afresh. ``auto`` takes the own simplex for a small LP and HiGHS for a large one, and tries
+        the rest where that gives no proof.
+    options : dict, optional
+        The solver's own settings, as for `solve`.
+    log : bool
+        Print the solver's output.
+
+    Raises
+    ------
+    InputError
+        If the model is not valid.
+    BackendError
+        If the backend is unknown, cannot take the problem, or refuses an option.
+
+    Examples
+    --------
+    >>> solver = psvopt.Solver(psvopt.Problem(c=[3, 2], A=[[1, 1]], row_lower=4, lower=0))
+    >>> solver.solve().x
+    array([0., 4.])
+    >>> solver.add_rows([[0, 1]], upper=1)
+    >>> solver.solve().x
+    array([3., 1.])
+    >>> solver.update(c=[1, 2])
+    >>> solver.solve().x
+    array([4., 0.])
+    """
+
+    def __init__(
+        self,
+        problem: Any,
+        backend: str | Backend = "auto",
+        options: Options | None = None,
+        *,
+        log: bool = False,
+    ) -> None:
+        link = link_if_pyomo(problem)
+        self._problem: Problem = link.problem if link else as_problem(problem)
+        self._asked, self._options, self._log = backend, options, log
+        self._is_small = _is_small(self._problem)
+        self._restart = Restart(next(self._backends()))
+        self._options = dict(options or {})
+
+    @property
+    def problem(self) -> Problem:
+        """The problem as it now stands."""
+        return self._problem
+
+    def update(
+        self,
+        c: Any = None,
+        row_lower: Any = None,
+        row_upper: Any = None,
+        lower: Any = None,
+        upper: Any = None,
+    ) -> None:
+        """Replace costs or bounds. What is left out stays as it is.
+
+        Parameters
+        ----------
+        c, row_lower, row_upper, lower, upper : float, array_like or dict, optional
+            A whole vector, or one number for every entry. A dict changes only the blocks or
+            entries that it names, and a Series or DataFrame in it is aligned by label.
+
+        Raises
+        ------
+        InputError
+            For a NaN, a wrong shape, or an unknown name or label.
+        """
+        given = {
+            "c": c,
+            "row_lower": row_lower,
+            "row_upper": row_upper,
+            "lower": lower,
+            "upper": upper,
+        }
+        given = {what: values for what, values in given.items() if values is not None}
+        self._adopt(changes.updated(self._problem, given))
+
+    def add_rows(
+        self,
+        A: Any,
+        lower: ArrayLike | None = None,
+        upper: ArrayLike | None = None,
+        *,
+        name: str | None = None,
+    ) -> None:
+        """Add the constraints ``lower <= A x <= upper`` after the present ones.
+
+        Parameters
+        ----------
+        A : array_like or sparse matrix of shape (k, n)
+            A vector is one row.
+        lower, upper : float or array_like of shape (k,), optional
+            One that is left out is infinite.
+        name : str, optional
+            Of the new block. By default the rows are numbered on.
+
+        Raises
+        ------
+        InputError
+            For a NaN, a wrong shape, or a name that is taken.
+        """
+        self._adopt(changes.with_rows(self._problem, A, lower, upper, name))
+
+    def add_columns(
+        self,
+        c: ArrayLike,
+        A: Any = None,
+        lower: ArrayLike | None = None,
+        upper: ArrayLike | None = None,
+        *,
+        name: str | None = None,
+    ) -> None:
+        """Add variables after the present ones.
+
+        Parameters
+        ----------
+        c : float or array_like of shape (k,)
+            Their costs.
+        A : array_like or sparse matrix of shape (m, k), optional
+            Their entries in the present rows, zero by default. A vector is one column.
+        lower, upper : float or array_like of shape (k,), optional
+            One that is left out is infinite, so the variables are free by default.
+        name : str, optional
+            Of the new block. By default the variables are numbered on.
+
+        Raises
+        ------
+        InputError
+            For a NaN, a wrong shape, or a name that is taken.
+        """
+        self._adopt(changes.with_columns(self._problem, c, A, lower, upper, name))
+
+    def remove_rows(self, indices: Any) -> None:
+        """Remove constraints. Later ones move up, and keep their names.
+
+        Parameters
+        ----------
+        indices : int, str, or a sequence of either, or a mask
+            Positions as in ``result.duals``, or the names of blocks or entries.
+
+        Raises
+        ------
+        InputError
+            If there is no such row.
+        """
+        problem, kept = changes.without_rows(self._problem, indices)
+        self._adopt(problem)
+        self._restart.keep_rows(kept)
+
+    def remove_columns(self, indices: Any) -> None:
+        """Remove variables, as if each were zero. Later ones move up, and keep their names.
+
+        Parameters
+        ----------
+        indices : int, str, or a sequence of either, or a mask
+            Positions as in ``result.x``, or the names of blocks or entries.
+
+        Raises
+        ------
+        InputError
+            If there is no such column.
+        """
+        problem, kept = changes.without_columns(self._problem, indices)
+        self._adopt(problem)
+        self._restart.keep_columns(kept)
+
+    def solve(self, time_limit: float | None = None, exact: bool = False) -> Result:
+        """Solve the problem as it now stands, and check the proof against it.
+
+        Parameters
+        ----------
+        time_limit : float, optional
+            In seconds, for this call. The next call goes on from where it stopped.
+        exact : bool
+            Give a certificate in rationals.
+
+        Returns
+        -------
+        Result
+            As from `solve`.
+        """
+        if self._asked == "auto" and self._is_small and not _is_small(self._problem):
+            self._is_small = False
+            self._restart = Restart(next(self._backends()))
+        attempts, proof = first_proof(self._problem, self._candidates(), time_limit, exact)
+        first = attempts[0]
+        if first.recovery in (None, Remedy.AFRESH) and not first.out_of_time:
+            self._restart = Restart(self._restart.backend)  # its basis or its scaling has gone bad
+        certificate, residual = (proof.certificate, proof.residual) if proof else (None, None)
+        return Result(self._problem, certificate, residual, tuple(attempts), self._asked)
+
+    def __repr__(self) -> str:
+        return f"<Solver on {self._restart.backend.name}, of {self._problem!r}>"
+
+    def __copy__(self) -> "Solver":
+        """Two solvers cannot share a session."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _restart=copy.copy(self._restart))
+        return other
+
+    def _adopt(self, problem: Problem) -> None:
+        if self._asked != "auto":
+            require_able(self._restart.backend, problem)
+        self._problem = problem
+
+    def _backends(self) -> Iterator[Backend]:
+        preferred = ["simplex"] if self._is_small else []
+        return backends_for(self._problem, self._asked, self._options, self._log, preferred)
+
+    def _candidates(self) -> Iterator[Candidate]:
+        first = self._restart.backend
+        yield Candidate(first, self._restart.claim)
+        if self._asked == "auto":
+            yield from (Candidate(it) for it in self._backends() if it.name != first.name)
+
+
+def _is_small(problem: Problem) -> bool:
+    rows, columns = problem.shape
+    fits = min(rows, columns) <= _LARGEST_OWN_BASIS and rows * columns <= _MOST_OWN_ENTRIES
+    return fits and problem.Q is None

@@ -1,0 +1,58 @@
+import sys
+
+import numpy as np
+import pytest
+
+import psvopt
+from psvopt import Problem
+from tests.solving.test_solve import assert_same
+
+BACKENDS = ["simplex", "highs", "glop", "clarabel"]
+SIZE = 90  # too large for rationals to step in
+rng = np.random.default_rng(0)
+POSITIVE, SIGNED = rng.random((SIZE, SIZE)), rng.normal(size=(SIZE, SIZE))
+c, b, weights = rng.random(SIZE), 1 + rng.random(SIZE), rng.random(SIZE)
+FIRST = np.arange(SIZE) == 0
+
+
+def packing(huge):
+    return Problem(c, POSITIVE, -huge, b, 0, huge, maximize=True)
+
+
+def free(huge):
+    return Problem(SIGNED.T @ weights, SIGNED, b, huge, -huge, huge)
+
+
+def infeasible(huge):
+    return Problem(c, np.vstack([SIGNED, -weights @ SIGNED]), 1, huge, -huge, huge)
+
+
+def unbounded(huge):
+    return Problem(-c, POSITIVE * ~FIRST, None, b, 0, np.where(FIRST, np.inf, huge))
+
+
+@pytest.mark.parametrize("build", [packing, free, infeasible, unbounded])
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_huge_bound_that_stands_for_infinity_changes_nothing(build, backend):
+    truth = psvopt.solve(build(np.inf))
+    for huge in (1e12, 1e31, sys.float_info.max):
+        assert_same(psvopt.solve(build(huge), backend), truth)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_huge_bound_that_binds_is_kept(backend):
+    result = psvopt.solve(Problem(-c, POSITIVE * ~FIRST, None, b, 0, 1e31), backend)
+    assert (result.status, result.x[0]) == ("optimal", pytest.approx(1e31))
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_problem_whose_own_limits_are_huge_needs_no_recovery(backend):
+    problem = Problem(-c, POSITIVE, None, 1e20 * b, 0, np.where(FIRST, 1, np.inf))
+    assert psvopt.solve(problem, backend).attempts[0].recovery in ("", "polishing")
+
+
+def test_a_qp_with_huge_bounds():
+    def curved(huge):
+        return Problem(-c, POSITIVE, None, b, 0, huge, Q=np.eye(SIZE))
+
+    assert_same(psvopt.solve(curved(1e31), "clarabel"), psvopt.solve(curved(np.inf)))
