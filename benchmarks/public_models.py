@@ -42,6 +42,10 @@ def read_all(folder):
     return models
 
 
+def short_name(expected):
+    return expected["name"].partition(".mps")[0].partition(".QPS")[0]
+
+
 def is_right(result, expected):
     if result.status != expected["status"] or result.objective is None:
         return result.status == expected["status"]
@@ -60,7 +64,7 @@ def trial(models, backend, exact, folders, most_rows, limit):
         tried, slowest = tried + 1, max(slowest, time.perf_counter() - start)
         held += result.attempts[0].outcome == "held"
         if result.status == "unknown":
-            unproved.append(expected["name"].partition(".mps")[0].partition(".QPS")[0])
+            unproved.append(short_name(expected))
         else:
             wrong += not is_right(result, expected)
     scope = ", ".join(folders) + (f", up to {most_rows:,} rows" if most_rows < np.inf else "")

@@ -1,5 +1,10 @@
 """What can be wrong with a model file."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from psvopt._base.files.atomic import FilePath
+from psvopt._base.files.inputs import name_of_input
 from psvopt.errors import InputError
 
 
@@ -13,6 +18,16 @@ class LineError(InputError):
 
 class MpsWarning(UserWarning):
     """The file was read as most readers would, which may not be what its author meant."""
+
+
+@contextmanager
+def in_file(path: FilePath) -> Iterator[None]:
+    """Puts the file's name before the cause of a fault."""
+    try:
+        yield
+    except InputError as error:
+        joint = "," if isinstance(error, LineError) else ":"
+        raise InputError(f"{name_of_input(path)}{joint} {error}") from None
 
 
 def needs_relaxing(column: str, kind: str) -> str:

@@ -12,6 +12,8 @@ from psvopt.formats.mps.notes import Notes
 from psvopt.formats.mps.numerals import INFINITE_FROM
 from psvopt.modeling.problem import Problem
 
+CONSTANT = "constant"  # the column that carries the objective's constant
+
 
 @dataclass
 class Portable:
@@ -103,7 +105,7 @@ def _add_upper_rows(form: Portable, owners: list[str], A: Matrix, upper: Floats)
 
 def _add_constant(form: Portable, constant: float) -> None:
     """Readers disagree on the sign of an objective's RHS, but not on a column fixed at 1."""
-    form.notes.constant = form.column_space.claim("constant")
+    form.notes.constant = form.column_space.claim(CONSTANT)
     form.columns.append(form.notes.constant)
     column = sparse.csr_array(([constant], ([0], [0])), (len(form.rows), 1))
     form.matrix = sparse.hstack([form.matrix, column], format="csr")

@@ -8,7 +8,7 @@ from psvopt._base.files.inputs import InputFile, name_of_input
 from psvopt.errors import InputError
 from psvopt.formats.mps.assembly import assemble
 from psvopt.formats.mps.contents import Contents, Stated
-from psvopt.formats.mps.faults import LineError, MpsWarning
+from psvopt.formats.mps.faults import LineError, MpsWarning, in_file
 from psvopt.formats.mps.sections import parse
 from psvopt.modeling.problem import Problem
 
@@ -48,16 +48,11 @@ def read_problem(
     path: str | os.PathLike[str], parser: Callable[[list[str], bool], Contents], relax: bool
 ) -> Problem:
     """The problem in a file of either format. Faults and doubts get the file's name."""
-    name = name_of_input(path)
-    try:
+    with in_file(path):
         contents = parser(lines_of(InputFile(path).read()), relax)
         problem = assemble(contents)
-    except LineError as error:
-        raise InputError(f"{name}, {error}") from None
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
     for doubt, line in _doubts(contents):
-        warnings.warn(f"{name}, line {line}: {doubt}", MpsWarning, stacklevel=3)
+        warnings.warn(f"{name_of_input(path)}, line {line}: {doubt}", MpsWarning, stacklevel=3)
     return problem
 
 

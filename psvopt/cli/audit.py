@@ -1,0 +1,65 @@
+"""``psvopt audit``."""
+
+import argparse
+import json
+import math
+from dataclasses import asdict
+from typing import Any
+
+from psvopt.cli.data_options import add_format_options, selection_from
+from psvopt.cli.progress import showing_compilation
+from psvopt.errors import InputError
+from psvopt.formats.models import read_model
+from psvopt.formats.solutions.reader import read_point
+from psvopt.solving.auditing import DEFAULT_TOLERANCE, audit_point
+from psvopt.solving.audits import Audit
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="an MPS, QPS or LP file, or - for standard input")
+    add(
+        "solution",
+        metavar="SOLUTION",
+        help="as HiGHS, GLPK, CBC, SCIP, Gurobi or psvopt writes it, or a table of names and values",
+    )
+    add(
+        "--tolerance",
+        type=float,
+        default=DEFAULT_TOLERANCE,
+        metavar="T",
+        help="what a limit or the optimum may be missed by, beyond rounding (default: 1e-6)",
+    )
+    add("--backend", default="auto", metavar="B", help="what finds the duals (default: auto)")
+    add("--time-limit", type=float, metavar="S", help="give that search this many seconds")
+    add("--relax", action="store_true", help="take the relaxation of an integer model")
+    add("--json", action="store_true", help="print the findings as JSON")
+    add_format_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.model == args.solution == "-":
+        raise InputError("only one of the two files can come from standard input")
+    problem = read_model(args.model, args.relax)
+    point = read_point(args.solution, problem, selection_from(args))
+    with showing_compilation():
+        report = audit_point(problem, point, args.tolerance, args.backend, args.time_limit)
+    print(json.dumps(_as_json(report)) if args.json else report.explain())
+    return int(not report.optimal)
+
+
+def _as_json(report: Audit) -> dict[str, Any]:
+    names = ("feasible", "optimal", "status", "objective", "optimum", "gap", "tolerance")
+    return {
+        **_finite({name: getattr(report, name) for name in names}),
+        "violations": [_finite(asdict(violation)) for violation in report.violations],
+        "explanation": report.explain(),
+    }
+
+
+def _finite(values: dict[str, Any]) -> dict[str, Any]:
+    """JSON has no infinity."""
+    return {
+        name: None if isinstance(value, float) and not math.isfinite(value) else value
+        for name, value in values.items()
+    }

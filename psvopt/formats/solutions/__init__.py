@@ -1,0 +1,1 @@
+"""Solution files, as other solvers and their users write them. Nothing in one is believed."""

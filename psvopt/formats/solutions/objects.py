@@ -1,0 +1,83 @@
+"""Solutions that are Python objects, or JSON."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from psvopt._base.arrays import as_floats
+from psvopt.errors import InputError
+from psvopt.formats.mps.faults import quoted
+from psvopt.formats.solutions.answers import Answer, Entry
+from psvopt.modeling.axes import Labels, is_pandas, shape_of
+from psvopt.modeling.names import Block, Names
+from psvopt.proofs.certificates import Optimal, Unbounded
+
+
+def from_object(x: Any, names: Names) -> Answer:
+    """A vector, a certificate, or values by the name of a variable or of a whole block."""
+    if isinstance(x, Optimal | Unbounded):
+        duals = _in_order(x.duals) if isinstance(x, Optimal) else []
+        return Answer(_in_order(x.x), duals)
+    is_named = is_pandas(x) and x.ndim == 1 and x.index.inferred_type == "string"
+    if not (is_named or isinstance(x, Mapping)):
+        return Answer(_in_order(x))
+    blocks = {block.name: block for block in names.blocks if block.size is not None}
+    return Answer([entry for pair in x.items() for entry in _entries(*pair, blocks)])
+
+
+def _entries(name: Any, value: Any, blocks: dict[str, Block]) -> Iterator[Entry]:
+    if name not in blocks:
+        yield _entry(name, value)
+    elif is_pandas(value):
+        cells = value if value.ndim == 1 else value.stack()
+        subscripts = Labels(cells.index).texts
+        yield from map(_entry, (f"{name}[{text}]" for text in subscripts), cells)
+    else:
+        values, block = as_floats(value, name), blocks[name]
+        if values.shape not in (shape_of(block.all_axes), (block.size,)):
+            needed = shape_of(block.all_axes)
+            raise InputError(f"{name} has shape {values.shape}, but the model needs {needed}")
+        yield from map(Entry, block.all_entries(), values.ravel().tolist())
+
+
+def _in_order(values: Any) -> list[Entry]:
+    vector = as_floats(values, "x")
+    if vector.ndim != 1:
+        raise InputError(f"x must have one dimension, but its shape is {vector.shape}")
+    return [Entry(None, value) for value in vector.tolist()]
+
+
+def from_json(text: str) -> Answer:
+    """Gurobi's, psvopt's own, or a plain object of names and values."""
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"the JSON is not valid: {error}") from None
+    if isinstance(document.get("SolutionInfo"), dict):
+        variables = document.get("Vars")
+        if not isinstance(variables, list) or not all(isinstance(it, dict) for it in variables):
+            raise InputError("the file holds no point: it has no list of Vars")
+        return Answer([_entry(_gurobi_name(it), it.get("X")) for it in variables])
+    if document.get("values", ()) is None:
+        raise InputError(f"the file holds no point: its status is {document.get('status')}")
+    if not isinstance(document.get("values"), dict):
+        return Answer(_named(document))
+    return Answer(_named(document["values"]), _named(document.get("duals")))
+
+
+def _gurobi_name(variable: dict[str, Any]) -> Any:
+    tags = variable.get("VTag")
+    return variable.get("VarName", tags[0] if isinstance(tags, list) and tags else "")
+
+
+def _named(values: Any) -> list[Entry]:
+    return [_entry(*pair) for pair in values.items()] if isinstance(values, Mapping) else []
+
+
+def _entry(name: Any, value: Any) -> Entry:
+    try:
+        return Entry(str(name), np.nan if value is None else float(value))
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"the value of {quoted(str(name))} is not a number") from None
