@@ -32,6 +32,8 @@ from .reduction.result import Explanation as Explanation
 from .reduction.result import Reduction as Reduction
 from .reduction.separability import NotSeparableError as NotSeparableError
 from .reduction.separability import is_separable as is_separable
+from .solving.auditing import audit as audit
+from .solving.audits import Audit as Audit
 from .solving.result import Result as Result
 from .solving.sensitivity import Sensitivity as Sensitivity
 from .solving.solve import solve as solve
