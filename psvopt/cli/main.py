@@ -21,6 +21,7 @@ _COMMANDS = {
     "reduce": "Keep just the rows of a data file that an SVM needs.",
     "check": "Check a proof file against its model or its data, with no solver.",
     "solve": "Solve an MPS, QPS or LP file, and check the proof of the answer.",
+    "audit": "Say whether another solver's answer is feasible and optimal.",
     "convert": "Write a model file in another format: MPS or LP.",
     "export": "Write one of the SVM formulations of a data file as MPS or LP.",
     "compare": "Compare solvers on model files, or on the LPs (18) of a data file.",
