@@ -20,7 +20,7 @@ import psvopt
 from psvopt.formats.solutions.reader import read_point
 from psvopt.proofs.lp import points
 
-SECONDS = 20
+SECONDS = 120
 FIELDS = ("c", "row_lower", "row_upper", "lower", "upper", "offset", "maximize")
 
 
@@ -77,7 +77,10 @@ def trials(expected, problem, path):
         for style, file in files.items() if problem.Q is None and value is not None else ():
             report = psvopt.audit(problem, file)
             yield f"`audit` accepts: {style}", report.optimal
-            yield f"`audit` refuses once moved: {style}", is_refused_once_moved(problem, file, report)
+            yield (
+                f"`audit` refuses once moved: {style}",
+                is_refused_once_moved(problem, file, report),
+            )
 
 
 def main():

@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "solution",
         metavar="SOLUTION",
-        help="as HiGHS, GLPK, CBC, SCIP, Gurobi or psvopt writes it, or a table of names and values",
+        help="from HiGHS, GLPK, CBC, SCIP, Gurobi or psvopt, or a table of names and values",
     )
     add(
         "--tolerance",

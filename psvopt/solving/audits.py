@@ -137,7 +137,8 @@ class Audit:
         """
         lines = [*self._on_feasibility(), *self._on_optimality(), self._on_tolerance()]
         if self._left_out:
-            lines.append(f"Taken as 0, since no value was given: {self._left_out:,} variables.")
+            count = f"{self._left_out:,} variable{'s' * (self._left_out > 1)}"
+            lines.append(f"Taken as 0, since no value was given: {count}.")
         return "\n".join(map(printable, lines))
 
     def __bool__(self) -> bool:

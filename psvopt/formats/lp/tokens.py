@@ -22,6 +22,8 @@ class Token(NamedTuple):
     line: int
 
 
+FOR_PSVOPT_ALONE = "\\ psvopt, a free row:"  # which not every reader can take
+
 # Gurobi and SCIP write names such as x[0,a-b], though brackets also enclose quadratic terms.
 _LETTER = r"[^\s:<>=+\-*^\[\]]"
 _TOKEN = re.compile(
@@ -42,7 +44,7 @@ class Tokens:
         self._tokens = [
             Token(_KINDS[match.lastgroup or ""], match[0], number)
             for number, line in enumerate(lines, start=1)
-            for match in _TOKEN.finditer(line.partition("\\")[0])
+            for match in _TOKEN.finditer(line.removeprefix(FOR_PSVOPT_ALONE).partition("\\")[0])
         ]
         self._tokens += [Token(Kind.END, "", len(lines))] * _LOOKAHEAD
         self._at = 0

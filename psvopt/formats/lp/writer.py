@@ -9,6 +9,7 @@ from scipy import sparse
 
 from psvopt._base.text import printable
 from psvopt.formats.lp.names import legal_in_lp
+from psvopt.formats.lp.tokens import FOR_PSVOPT_ALONE
 from psvopt.formats.mps.numerals import numeral
 from psvopt.formats.mps.portable import Portable, portable
 from psvopt.formats.mps.writer import write_lines
@@ -16,7 +17,6 @@ from psvopt.modeling.model import Model, as_problem
 from psvopt.modeling.problem import Problem
 
 _WIDTH = 100
-_NO_BOUND = "-1e+30"  # GLPK reads no infinity in a row
 
 
 def write_lp(problem: Problem | Model, path: str | os.PathLike[str]) -> None:
@@ -48,9 +48,9 @@ def write_lp(problem: Problem | Model, path: str | os.PathLike[str]) -> None:
 def _lines(problem: Problem) -> Iterator[str]:
     form = portable(problem, legal_in_lp, is_lp=True)
     rows = list(_row_lines(form))
-    if not rows:  # GLPK needs one
+    if all(line.startswith(FOR_PSVOPT_ALONE) for line in rows):  # GLPK needs a row
         form.notes.placeholder = form.row_space.claim("placeholder")
-        rows = [f" {form.notes.placeholder}: 0 {form.columns[0]} >= 0"]
+        rows.append(f" {form.notes.placeholder}: 0 {form.columns[0]} >= 0")
     if problem.name:
         yield f"\\Problem name: {printable(problem.name)[:_WIDTH]}"
     yield from (line.replace("*", "\\", 1) for line in form.notes.lines())
@@ -71,14 +71,13 @@ def _row_lines(form: Portable) -> Iterator[str]:
     next(rows)
     for name, (start, stop), lower, upper in rows:
         terms = [_term(values[at], form.columns[columns[at]]) for at in range(start, stop)]
-        if math.isfinite(lower):
-            side = f"{'=' if lower == upper else '>='} {numeral(lower)}"
-        elif math.isfinite(upper):
+        if math.isinf(lower) and math.isfinite(upper):
             side = f"<= {numeral(upper)}"
         else:
-            side = f">= {_NO_BOUND}"
-            form.notes.unbounded_rows.append(name)
-        yield from _wrapped(name, [*(terms or [_term(0.0, form.columns[0])]), side])
+            side = f"{'=' if lower == upper else '>='} {numeral(lower)}"
+        prefix = FOR_PSVOPT_ALONE if math.isinf(lower) and math.isinf(upper) else ""
+        pieces = [*(terms or [_term(0.0, form.columns[0])]), side]
+        yield from (prefix + line for line in _wrapped(name, pieces))
 
 
 def _products(form: Portable) -> Iterator[str]:

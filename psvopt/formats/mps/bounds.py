@@ -21,9 +21,6 @@ def row_bounds(contents: Contents) -> tuple[Floats, Floats]:
     for row in contents.second_sides:
         (upper if types[row] == "G" else lower)[row] = second[row]
     _require_attainable(lower, upper, contents.rhs, contents.rhs, "row", contents.rows)
-    for name in contents.notes.unbounded_rows:
-        if name in contents.rows and lower[contents.rows[name]] <= -INFINITE_FROM:
-            lower[contents.rows[name]] = -np.inf
     for row, (width, line) in contents.ranges.items():
         if types[row] == "N":
             continue

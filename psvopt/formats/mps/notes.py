@@ -13,8 +13,7 @@ _FLAGS = {
 }
 _CONSTANT = "the objective's constant is the cost of column"
 _TWIN = "one constraint is split into rows"
-_UNBOUNDED = "there is no bound on row"
-_PLACEHOLDER = "there are no constraints, so ignore row"
+_PLACEHOLDER = "some readers need a constraint, so there is a row"
 _CAP = "a column and the row that is its upper bound:"
 
 
@@ -25,7 +24,6 @@ class Notes:
     large_bounds: bool = False
     constant: str | None = None
     placeholder: str | None = None
-    unbounded_rows: list[str] = field(default_factory=list)
     twins: dict[str, str] = field(default_factory=dict)  # a row, and the one with its upper bound
     caps: dict[str, str] = field(default_factory=dict)  # a column, and the row with its upper bound
 
@@ -35,7 +33,6 @@ class Notes:
             yield f"{_PREFIX}{_CONSTANT} {self.constant}"
         if self.placeholder is not None:
             yield f"{_PREFIX}{_PLACEHOLDER} {self.placeholder}"
-        yield from (f"{_PREFIX}{_UNBOUNDED} {row}" for row in self.unbounded_rows)
         yield from (f"{_PREFIX}{_TWIN} {row} {twin}" for row, twin in self.twins.items())
         yield from (f"{_PREFIX}{_CAP} {column} {row}" for column, row in self.caps.items())
 
@@ -51,8 +48,6 @@ class Notes:
             self.constant = words.split()[-1]
         elif words.startswith(_PLACEHOLDER):
             self.placeholder = words.split()[-1]
-        elif words.startswith(_UNBOUNDED):
-            self.unbounded_rows.append(words.split()[-1])
         elif words.startswith(_TWIN):
             row, twin = words.split()[-2:]
             self.twins[row] = twin

@@ -10,7 +10,7 @@ import numpy as np
 from psvopt._base.arrays import Floats
 from psvopt.errors import InputError
 from psvopt.formats.lp.names import legal_in_lp
-from psvopt.formats.mps.faults import quoted
+from psvopt.formats.mps.faults import LineError, quoted
 from psvopt.formats.mps.names import Namespace, legal_in_mps
 from psvopt.formats.mps.portable import CONSTANT
 from psvopt.modeling.names import Names
@@ -54,7 +54,7 @@ def point_of(answer: Answer, problem: Problem) -> Point:
         if not np.isfinite(entry.value):
             whose = "a value" if entry.name is None else f"the value of {quoted(entry.name)}"
             cause = "missing or NaN" if np.isnan(entry.value) else "infinite"
-            raise InputError(f"{_place(entry)}{whose} is {cause}")
+            raise _fault(entry, f"{whose} is {cause}")
     columns, own, values = problem.shape[1], problem.variables.shown, answer.values
     if answer.default_name and _are_numbered(values, answer.default_name, problem.variables):
         values = [entry._replace(name=None) for entry in values]
@@ -96,9 +96,9 @@ def _vector(entries: list[Entry], names: Names, kind: str, added: list[str]) -> 
         if name not in places:
             close = get_close_matches(name, places, cutoff=0.5)
             hint = f"; the closest names are {', '.join(map(quoted, close))}" if close else ""
-            raise InputError(f"{_place(entry)}the model has no {kind} {quoted(name)}{hint}")
+            raise _fault(entry, f"the model has no {kind} {quoted(name)}{hint}")
         if not np.isnan(vector[places[name]]) and vector[places[name]] != entry.value:
-            raise InputError(f"{_place(entry)}{quoted(name)} is given a second value")
+            raise _fault(entry, f"{quoted(name)} is given a second value")
         vector[places[name]] = entry.value
     return vector[: len(names)]
 
@@ -121,5 +121,5 @@ def _namings(names: list[str], added: list[str]) -> Iterator[dict[str, int]]:
         yield {name: place for place, name in enumerate(spelt)}
 
 
-def _place(entry: Entry) -> str:
-    return "" if entry.line is None else f"line {entry.line}: "
+def _fault(entry: Entry, cause: str) -> InputError:
+    return InputError(cause) if entry.line is None else LineError(entry.line, cause)

@@ -22,9 +22,11 @@ def from_object(x: Any, names: Names) -> Answer:
         return Answer(_in_order(x.x), duals)
     is_named = is_pandas(x) and x.ndim == 1 and x.index.inferred_type == "string"
     if not (is_named or isinstance(x, Mapping)):
-        return Answer(_in_order(x))
+        if not (values := _in_order(x)) and len(names):
+            raise InputError(f"there are 0 values, but the model has {len(names):,} variables")
+        return Answer(values)
     blocks = {block.name: block for block in names.blocks if block.size is not None}
-    return Answer([entry for pair in x.items() for entry in _entries(*pair, blocks)])
+    return Answer([entry for name, value in x.items() for entry in _entries(name, value, blocks)])
 
 
 def _entries(name: Any, value: Any, blocks: dict[str, Block]) -> Iterator[Entry]:

@@ -70,9 +70,12 @@ def _highs_old(lines: list[Line]) -> Answer:
 def _highs_pretty(lines: list[Line]) -> Answer:
     """Each line has an index, perhaps a status, two bounds, the value, more, and the name."""
     answer = Answer(digits=_PRINTED_DIGITS, default_name="c")
-    for line in _table(lines[2:], "rows"):
+    table, titles = _table(lines[2:], "rows"), lines[1].text.lower().split()
+    if any(sum(map(is_numeral, line.words[:-1])) < 4 for line in table if "name" in titles):
+        raise InputError(f"{_NO_POINT}: its column of values is empty")
+    for line in table:
         has_status = len(line.words) > 1 and not is_numeral(line.words[1])
-        name = line.words[-1] if lines[1].words[-1].lower() == "name" else None
+        name = line.words[-1] if "name" in titles else None
         answer.values.append(line.entry(name, 3 + has_status))
     return answer
 
@@ -111,7 +114,7 @@ def _joined(lines: list[Line]) -> Iterator[Line]:
 
 
 def _cbc(lines: list[Line]) -> Answer:
-    """Stars mark a violation. Where rows are printed too they come first, with their own indices."""
+    """Stars mark a violation. Rows, if they are printed, come first and have their own indices."""
     answer, last = Answer(digits=_CBC_DIGITS), -1.0
     for marked in lines[1:]:
         line = Line(marked.number, marked.text.removeprefix("**").split() or ["**"])
@@ -137,7 +140,10 @@ def _scip(lines: list[Line]) -> Answer:
 
 
 def _gurobi(lines: list[Line]) -> Answer:
-    return Answer([line.pair() for line in lines if not line.words[0].startswith("#")])
+    values = [line.pair() for line in lines if not line.words[0].startswith("#")]
+    if not values:
+        raise InputError(_NO_POINT)
+    return Answer(values)
 
 
 def _counted(lines: list[Line], count: int) -> list[Line]:

@@ -40,7 +40,8 @@ def from_table(file: InputFile, selection: Selection) -> Answer:
         return Answer(entries)
     is_row = [kind.lower() == "constraint" for kind in cells.text(titles.index("kind"))]
     duals = _entries(list(names), cells, titles.index("dual")) if "dual" in titles else []
-    return Answer([entry for entry, row in zip(entries, is_row, strict=True) if not row],
+    return Answer(
+        [entry for entry, row in zip(entries, is_row, strict=True) if not row],
         [entry for entry, row in zip(duals, is_row, strict=False) if row],
     )
 

@@ -1,0 +1,160 @@
+"""Solution files, written by the real programs wherever they can be had."""
+
+import json
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from psvopt import InputError, Problem, read_mps, solve, write_lp, write_mps
+from psvopt.formats.solutions.reader import read_point
+from psvopt.solving.auditing import audit
+from tests.formats.other_solvers import command, quiet_highs
+from tests.formats.problems import random_problem
+from tests.shared import shared
+
+NAMES = ["a b", "x[1]", "a_name_of_more_than_twelve_letters", "1", "end", *"pqrst"]
+PLAN = Problem([1, 2, 3], [[1, 1, 1]], 1, lower=0, variables=["rye", "bun", "pie"])
+
+
+def highs(style, model, solution, **options):
+    solver = quiet_highs()
+    for option in options.items():
+        solver.setOptionValue(*option)
+    solver.readModel(str(model))
+    solver.run()
+    solver.writeSolution(str(solution), style)
+
+
+def glpk(flags, model, solution):
+    command("glpsol", "--lp" if model.suffix == ".lp" else "--freemps", model, *flags, solution)
+
+
+def cbc(flags, model, solution):
+    command("cbc", model, "-solve", *flags, "-solution", solution)
+
+
+def scip(model, solution):
+    command("scip", "-c", f"read {model} optimize write solution {solution} quit")
+
+
+PROGRAMS = {
+    **{f"highs {style}": partial(highs, style) for style in range(-1, 5)},
+    "highs pretty, no basis": partial(highs, 1, solver="ipm", run_crossover="off"),
+    "glpk": partial(glpk, ["--write"]),
+    "glpk report": partial(glpk, ["--output"]),
+    "glpk interior": partial(glpk, ["--interior", "--write"]),
+    "glpk interior report": partial(glpk, ["--interior", "--output"]),
+    "cbc": partial(cbc, []),
+    "cbc with rows": partial(cbc, ["-printingOptions", "all"]),
+    "cbc table": partial(cbc, ["-printingOptions", "csv"]),
+    "scip": scip,
+}
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+@pytest.mark.parametrize(("write", "name"), [(write_mps, "a.mps"), (write_lp, "a.lp")])
+def test_what_a_program_writes_is_the_optimum_of_its_problem_alone(tmp_path, program, write, name):
+    problem = random_problem(1, variables=NAMES)  # a maximisation with a constant
+    write(problem, tmp_path / name)
+    PROGRAMS[program](tmp_path / name, tmp_path / "answer")
+    report = audit(problem, tmp_path / "answer")
+    assert report.optimal, report
+    assert report.objective == pytest.approx(solve(problem).objective, rel=1e-5)
+    assert not audit(random_problem(3, variables=NAMES), tmp_path / "answer").feasible
+
+
+@pytest.mark.parametrize("program", ["highs 0", "glpk"])
+def test_the_duals_in_a_file_save_the_solve(tmp_path, program):
+    write_mps(PLAN, tmp_path / "a.mps")
+    PROGRAMS[program](tmp_path / "a.mps", tmp_path / "answer")
+    assert audit(tmp_path / "a.mps", tmp_path / "answer", time_limit=0).optimal
+
+
+@pytest.mark.parametrize("program", ["highs 0", "highs 1", "glpk", "glpk report", "scip"])
+def test_a_file_with_no_point_is_refused(tmp_path, program):
+    write_mps(Problem([1], [[1]], row_lower=2, upper=1), tmp_path / "a.mps")
+    PROGRAMS[program](tmp_path / "a.mps", tmp_path / "answer")
+    with pytest.raises(InputError, match="answer: the file holds no point"):
+        audit(tmp_path / "a.mps", tmp_path / "answer")
+
+
+@pytest.mark.parametrize("program", ["highs 0", "highs 1", "glpk", "glpk report"])
+def test_a_truncated_file_is_refused(tmp_path, program):
+    write_mps(PLAN, tmp_path / "a.mps")
+    PROGRAMS[program](tmp_path / "a.mps", tmp_path / "answer")
+    text = (tmp_path / "answer").read_text()
+    end = text.index("j 3" if program == "glpk" else "pie")
+    (tmp_path / "answer").write_text(text[:end].rpartition("\n")[0])
+    with pytest.raises(InputError, match="truncated"):
+        read_point(tmp_path / "answer", PLAN)
+
+
+@pytest.mark.parametrize("program", ["highs 0", "highs 1", "glpk report", "cbc"])
+def test_names_with_spaces_in_a_fixed_file_are_matched(tmp_path, program):
+    model = shared("netlib", "forplan.mps.gz")
+    if program == "glpk report":
+        command("glpsol", "--mps", model, "--output", tmp_path / "answer")
+    else:
+        PROGRAMS[program](model, tmp_path / "answer")
+    assert audit(read_mps(model), tmp_path / "answer").optimal
+
+
+def test_the_names_that_highs_makes_up_stand_for_the_order(tmp_path):
+    solver = quiet_highs()
+    solver.addVars(3, [1, 0, 0], [1, 0, 0])
+    solver.run()
+    solver.writeSolution(str(tmp_path / "answer"), 0)
+    assert read_point(tmp_path / "answer", PLAN).x.tolist() == [1, 0, 0]
+
+
+GUROBI_VARS = [{"VarName": "pie", "X": 0.25}, {"VTag": ["rye"], "X": "1.5"}]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Solution for model plan\n# Objective value = 2.25e+00\nrye 1.5e+00\nbun 0\npie 0.25\n",
+        "\ufeff# Objective value = 2.25\r\n\r\nrye\t1.5\r\npie 0.25",
+        json.dumps({"SolutionInfo": {"Status": 2}, "Vars": GUROBI_VARS}),
+        json.dumps({"pie": 0.25, "rye": 1.5}),
+        json.dumps({"status": "optimal", "values": {"pie": 0.25, "rye": 1.5}, "duals": None}),
+        "=obj= 2.25\nrye 1.5\npie 0.25\n",
+        "rye 1.5\npie 0.25\n",
+        "pie,0.25\nrye,1.5\n",
+        "Plan for May\n\nVariable;Value\nrye;1,5\npie;0,25\n",
+        "value\tname\tnote\n1.5\trye\tx\n0.25\tpie\ty\n",
+        "kind,name,value,dual,slack\nvariable,rye,1.5,0,\nvariable,pie,.25,2,\nconstraint,r,2,1,0\n",
+        "rye,bun,pie\n1.5,0,0.25\n",
+        "1.5\n0\n0.25\n",
+        pd.Series({"rye": 1.5, "pie": 0.25}).to_csv(),
+        pd.DataFrame({"name": ["rye", "pie"], "value": [1.5, 0.25]}).to_csv(),
+    ],
+)
+def test_a_list_of_names_and_values_is_read(tmp_path, text):
+    (tmp_path / "answer").write_bytes(text.encode())
+    np.testing.assert_array_equal(read_point(tmp_path / "answer", PLAN).x, [1.5, 0, 0.25])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("name,value\nrye,1\ncake,0\n", "answer, line 3: the model has no variable 'cake'"),
+        ("name,value\nrye,1\nrye,2\n", "line 3: 'rye' is given a second value"),
+        ("name,value\nrye,1\nbun,\n", "line 3: the value of 'bun' is missing"),
+        ("name,value\nrye,1\npie,2\nbun,two\n", "'two', which is not a number"),
+        ("a,b,c\nrye,1,2\nbun,3,4\n", "the columns name and value, but its columns are a, b, c"),
+        ("# Objective value = 1\nrye 1,5\n", "line 2: .*decimals with a point"),
+        ("# Objective value = 1\nrye\n", "line 2: a name and a value are needed"),
+        ("# Objective value = 1\n", "holds no point"),
+        ("s bas 1\n", "answer"),
+        ('{"rye": ', "the JSON is not valid"),
+        ('{"status": "infeasible", "values": null}', "no point: its status is infeasible"),
+        ("", "empty"),
+    ],
+)
+def test_a_fault_is_named(tmp_path, text, cause):
+    (tmp_path / "answer").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_point(tmp_path / "answer", PLAN)

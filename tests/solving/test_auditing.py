@@ -1,0 +1,107 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from psvopt import InputError, Problem, check, solve, to_pyomo
+from psvopt.solving.auditing import audit
+from tests.formats.problems import random_problem
+
+# The optimum is 11, at (3, 1).
+NAMES = {"variables": ["rye", "bun"], "constraints": ["oven", "flour"]}
+PLAN = Problem([3, 2], [[1, 1], [1, 3]], None, [4, 9], 0, [3, np.inf], maximize=True, **NAMES)
+
+
+def test_an_optimum_is_accepted_with_a_proof():
+    report = audit(PLAN, [3, 1])
+    assert (report.feasible, report.optimal, report.gap, report.optimum) == (True, True, 0, 11)
+    assert check(PLAN, report.certificate)
+    assert "The tolerance is 1e-06, and the values were taken as exact" in report.explain()
+
+
+def test_a_feasible_point_has_its_true_gap():
+    report = audit(PLAN, {"bun": 3})
+    assert (report.feasible, report.optimal, report.gap, report.objective) == (True, False, 5, 6)
+    assert not report
+    assert "since no value was given: 1 variable" in report.explain()
+
+
+def test_violations_are_named_the_worst_first():
+    report = audit(PLAN, pd.Series({"bun": 2.5, "rye": 3.25}))
+    found = [(it.name, it.is_bound, it.amount) for it in report.violations]
+    assert found == [("oven", False, 1.75), ("flour", False, 1.75), ("rye", True, 0.25)]
+    assert (report.feasible, report.optimal, report.gap) == (False, False, -3.75)
+    assert "constraint flour is 10.75, above 9 by 1.75" in report.explain()
+
+
+@pytest.mark.parametrize("form", ["{:.6g}", "{:.8g}", "{:.6f}", "{:.15g}"])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_rounded_optimum_is_told_from_a_wrong_one(seed, form):
+    problem = random_problem(seed, quadratic=seed > 3)
+    best = solve(problem).x
+    heaviest = np.arange(len(best)) == abs(problem.c * best).argmax()
+    for step in (0, 0.01, -0.01):
+        x = [float(form.format(value)) for value in best * (1 + step * heaviest)]
+        assert audit(problem, x).optimal == (step == 0)
+
+
+@pytest.mark.parametrize("x", [[3.0001, 1], [3, 1.0001], [3, 0.9999], [2.9999, 1.0001]])
+def test_short_values_are_taken_as_exact(x):
+    assert not audit(PLAN, x).optimal
+    assert audit(PLAN, x, tolerance=1e-3).optimal
+
+
+@pytest.mark.parametrize("far", [1e6, 1e12, 1e15])
+def test_far_along_a_flat_direction_nothing_is_hidden(far):
+    problem = Problem([1, -1], [[1, -1]], [1], lower=0)
+    assert audit(problem, [far + 1, far]).optimal
+    slack = audit(problem, [far + 1.5, far])
+    assert (slack.feasible, slack.optimal, slack.gap) == (True, False, 0.5)
+    assert not audit(problem, [far + 0.5, far]).optimal
+
+
+def test_small_units_hide_nothing():
+    assert not audit(replace(PLAN, c=PLAN.c * 1e-9), [0, 3]).optimal
+    assert not audit(replace(PLAN, A=PLAN.A * 1e-9, row_upper=[4e-9, 9e-9]), [3, 2]).feasible
+    assert not audit(replace(PLAN, row_upper=[4e-9, 9e-9], upper=3e-9), [3e-9, 2e-9]).feasible
+    assert not audit(replace(PLAN, offset=1e12), [0, 3]).optimal
+
+
+def test_a_problem_with_no_optimum_has_no_optimal_point():
+    endless = audit(Problem([-1], lower=0), [5])
+    assert (endless.feasible, endless.optimal, endless.gap) == (True, False, np.inf)
+    empty = audit(Problem([1], [[1]], row_lower=2, upper=1), [1])
+    assert (empty.feasible, empty.gap, empty.status) == (False, None, "infeasible")
+    assert not audit(PLAN, [1e308, 1e308]).feasible
+
+
+def test_with_no_proof_nothing_is_called_optimal():
+    report = audit(PLAN, [3, 1], time_limit=0)
+    assert (report.feasible, report.optimal, report.gap) == (True, False, None)
+    assert "No optimum was proved" in report.explain()
+
+
+def test_duals_that_come_with_the_point_need_no_solve():
+    assert audit(PLAN, solve(PLAN), time_limit=0).optimal
+
+
+def test_a_pyomo_model_is_audited():
+    assert audit(to_pyomo(PLAN), [3, 0]).gap == 2
+
+
+@pytest.mark.parametrize(
+    ("x", "cause"),
+    [
+        ({"rey": 3}, "no variable 'rey'; the closest names are 'rye'"),
+        ({"rye": "three"}, "the value of 'rye' is not a number"),
+        ({"rye": np.nan}, "the value of 'rye' is missing or NaN"),
+        ([3, np.inf], "a value is infinite"),
+        ([3, 1, 0], "3 values, but the model has 2 variables"),
+        ([], "0 values, but the model has 2 variables"),
+        ([[3, 1]], "one dimension"),
+    ],
+)
+def test_a_bad_point_is_refused(x, cause):
+    with pytest.raises(InputError, match=cause):
+        audit(PLAN, x)
