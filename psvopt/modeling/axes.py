@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -26,6 +26,7 @@ class Labels:
     index: Any
     whole: Any = None
     others: tuple[Any, ...] = ()
+    is_data: bool = False  # those of a Series or a DataFrame, which never go by position
 
     def __int__(self) -> int:
         return len(self.index)
@@ -65,6 +66,16 @@ def labels_of(index: Any, what: str) -> Labels:
     if not index.is_unique:
         raise InputError(f"{what} has the label {index[index.duplicated()].tolist()[0]!r} twice")
     return Labels(index.copy())  # the name of an index can be changed later
+
+
+def axes_of_data(data: Any, what: str) -> Axes:
+    """Those of a Series or a DataFrame."""
+    return tuple(replace(labels_of(index, what), is_data=True) for index in data.axes)
+
+
+def settled(axis: Axis) -> Axis:
+    """As an axis of an expression, though it may have come with data."""
+    return Labels(axis.index) if isinstance(axis, Labels) and axis.is_data else axis
 
 
 def title(axis: Labels) -> str:

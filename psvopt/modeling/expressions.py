@@ -1,93 +1,87 @@
-"""Affine and quadratic expressions over whole blocks of variables."""
+"""Affine expressions over whole blocks of variables, and their operators."""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import wraps
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Matrix, as_floats, as_matrix, scaled
+from psvopt._base.arrays import Floats, Matrix, as_floats, as_matrix
+from psvopt._base.importing import when_imported
+from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
-from psvopt.modeling.names import Block
+from psvopt.modeling import joining
+from psvopt.modeling.affine import Affine, Columns, constant_sum, largest
+from psvopt.modeling.axes import (
+    Axes,
+    Axis,
+    Labels,
+    axes_of_data,
+    is_pandas,
+    presented,
+    settled,
+)
+from psvopt.modeling.constraints import Constraint
+from psvopt.modeling.matching import match_axis
+from psvopt.modeling.quadratic import NOT_LINEAR, Quadratic
+from psvopt.modeling.shaped import Shaped, constant, divided
 
-# Below this size, SciPy's overhead costs more than the zeros of a dense identity.
-_DENSE_IDENTITY_UP_TO = 64
 
+class Expression(Shaped):
+    """An array whose entries are affine in a model's variables. It prints as algebra.
 
-@dataclass(frozen=True, eq=False)
-class Columns:
-    """The identity of one block of variables: two models may use the same name."""
+    It takes ``+``, ``-``, ``*``, ``/``, ``@``, ``** 2``, `abs` and indexing as a NumPy array does,
+    and ``<=``, ``>=`` and ``==`` make a constraint. Axes that have labels are matched by label,
+    with each other and with a Series or a DataFrame.
 
-    block: Block
+    Examples
+    --------
+    >>> x = psvopt.Model().variable("x", (2, 2))
+    >>> print(([1, 2] * x).sum(axis=1) - 5)
+    Expression of shape (2,) in x
+      [0]  x[0,0] + 2 x[0,1] - 5
+      [1]  x[1,0] + 2 x[1,1] - 5
+    """
 
+    def between(self, lower: Any, upper: Any) -> Constraint:
+        """The two-sided constraint ``lower <= self <= upper``.
 
-class Expression:
-    """A scalar or a vector that is affine in the variables: ``sum(matrix @ block) + constant``."""
+        Parameters
+        ----------
+        lower, upper : float, array_like, Series or DataFrame
+            Numbers, which are broadcast and aligned as for ``+``.
 
-    __array_ufunc__ = None  # NumPy hands its operators over to ours
-    __pandas_priority__ = 5000  # and so does pandas, but for @
+        Returns
+        -------
+        Constraint
 
-    def __init__(self, terms: dict[Columns, Matrix], constant: Floats, scalar: bool) -> None:
-        self._terms, self._constant, self._scalar = terms, constant, scalar
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        # pandas' @ hands nothing over, and would fail on the shape of the box.
-        caller = sys._getframe(1)
-        if caller.f_code.co_qualname in ("DataFrame.dot", "Series.dot"):
-            raise InputError("pandas cannot multiply an expression: write frame.to_numpy() @ x")
-        # Nor does ndarray.dot, which would take a whole vector for one number.
-        package = caller.f_globals.get("__name__", "").partition(".")[0]
-        if not self._scalar and package not in ("scipy", "pandas", "psvopt"):
-            raise InputError("a vector expression is no array: write A @ x, not A.dot(x)")
-        # SciPy hands its operators over only to what converts to an opaque scalar.
-        box = np.empty((), dtype=object)
-        box[()] = self
-        return box
-
-    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        # Left to itself, NumPy would work on the box: the mean of x would be x.
-        if function is np.shape:
-            return self.shape
-        if function is np.ndim:
-            return len(self.shape)
-        if not kwargs and len(args) == 1 and function in (np.sum, np.mean):
-            return self.sum() / (len(self) if function is np.mean else 1)
-        if not kwargs and len(args) == 2 and function is np.dot:
-            return self @ args[1] if args[0] is self else self.__rmatmul__(args[0])
-        raise InputError(
-            f"numpy.{function.__name__} cannot be used so on an expression: use +, *, @ and sum()"
-        )
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return () if self._scalar else (len(self),)
-
-    def __len__(self) -> int:
-        return len(self._constant)
-
-    def __iter__(self) -> Iterator[Expression]:
-        return (self[i] for i in range(len(self)))
-
-    def __getitem__(self, index: Any) -> Expression:
-        picked = np.arange(len(self))[index]
-        if picked.ndim > 1:
-            raise InputError("an expression has at most one dimension")
-        rows = np.atleast_1d(picked)
-        terms = {columns: matrix[rows] for columns, matrix in self._terms.items()}
-        return Expression(terms, self._constant[rows], picked.ndim == 0)
+        Raises
+        ------
+        InputError
+            If a side has variables, or does not fit.
+        """
+        body = self
+        for side in (lower, upper):
+            flat, _, axes = body._met(side)
+            body = Expression(flat, axes)
+        flat, sides = body._flat, [body._met(side)[1] for side in (lower, upper)]
+        if any(side.terms for side in sides):
+            raise InputError("the sides of between() must be numbers")
+        for side in sides:
+            flat = flat.keeping_constants(-side.constant)
+        (low, first), (high, second) = (constant_sum(it.constant, -flat.constant) for it in sides)
+        rounded = flat.rounded or sides[0].rounded or sides[1].rounded or first or second
+        return Constraint(Affine(flat.terms, flat.constant, rounded), body._axes, low, high)
 
     def __add__(self, other: Any) -> Expression:
         if isinstance(other, Quadratic):
             return NotImplemented
-        left, right = _aligned(self, as_expression(other))
-        terms = dict(left._terms)
-        for columns, matrix in right._terms.items():
-            terms[columns] = terms[columns] + matrix if columns in terms else matrix
-        return Expression(terms, left._constant + right._constant, left._scalar and right._scalar)
+        left, right, axes = self._met(other)
+        return Expression(left.plus(right), axes)
 
     __radd__ = __add__
 
@@ -95,228 +89,276 @@ class Expression:
         return self
 
     def __neg__(self) -> Expression:
-        terms = {columns: -matrix for columns, matrix in self._terms.items()}
-        return Expression(terms, -self._constant, self._scalar)
+        return Expression(self._flat.negated(), self._axes)
+
+    def __abs__(self) -> Expression:
+        return Expression(largest([self._flat, self._flat.negated()], "absolute"), self._axes)
 
     def __sub__(self, other: Any) -> Expression:
-        return self + -(other if isinstance(other, Quadratic) else as_expression(other))
+        if isinstance(other, Quadratic):
+            return NotImplemented
+        left, right, axes = self._met(other)
+        return Expression(left.plus(right.negated()), axes)
 
     def __rsub__(self, other: Any) -> Expression:
-        return -self + other
+        left, right, axes = self._met(other)
+        return Expression(left.negated().plus(right), axes)
 
     def __mul__(self, other: Any) -> Any:
-        if isinstance(other, Expression):
-            if not (self._scalar and other._scalar):
-                raise InputError("use @ or sum_squares for a product of two vector expressions")
-            return self @ other
-        left, right = _aligned(self, as_expression(other))
-        factors = right._constant
-        terms = {
-            columns: scaled(matrix, factors, np.ones(matrix.shape[1]))
-            for columns, matrix in left._terms.items()
-        }
-        constant = _times(factors, left._constant)
-        return Expression(terms, constant, left._scalar and right._scalar)
+        if isinstance(other, Quadratic):
+            return NotImplemented
+        left, right, axes = self._met(other, "a factor")
+        if not isinstance(other, Expression):
+            return Expression(left.times(right.constant, right.rounded), axes)
+        pair = Expression(left.folded(), axes), Expression(right.folded(), axes)
+        return Quadratic((pair,), Expression(Affine({}, np.zeros(len(left))), axes), bool(axes))
 
     __rmul__ = __mul__
 
     def __truediv__(self, other: Any) -> Expression:
-        return self * _reciprocal(other)
+        if isinstance(other, Expression | Quadratic):
+            raise InputError("division by a variable is not linear")
+        left, right, axes = self._met(other, "a divisor")
+        return Expression(divided(left, right.constant, right.rounded), axes)
 
     def __pow__(self, exponent: int) -> Quadratic:
         if exponent != 2:
             raise InputError("only a square is supported: the objective must be at most quadratic")
         return self * self
 
-    def __rmatmul__(self, other: Any) -> Expression:
-        factor, is_vector = _factor(other)
-        if factor.shape[1] != len(self):
-            raise InputError(
-                f"cannot multiply {factor.shape[1]} coefficients with {len(self)} entries"
-            )
-        constant = factor @ self._constant if self._constant.any() else np.zeros(factor.shape[0])
-        return Expression(self._mapped(factor), constant, is_vector)
-
     def __matmul__(self, other: Any) -> Any:
-        if isinstance(other, Expression):
-            if len(self) != len(other):
-                raise InputError(f"cannot multiply {len(self)} entries with {len(other)}")
-            return Quadratic(((self, other),), as_expression(0.0))
-        factor, is_vector = _factor(other)
-        return self.__rmatmul__(other if is_vector else factor.T)
+        if not isinstance(other, Expression):
+            return self._contracted(other, is_pandas(other) and self._reads_labels(), on_left=False)
+        if max(self.ndim, other.ndim) > 1:
+            raise InputError("@ takes two expressions only as vectors: write (a * b).sum()")
+        if len(self) != len(other):
+            match_axis(*(it._axes[0] if it._axes else 1 for it in (self, other)))
+            raise InputError(f"cannot multiply {len(self)} entries with {len(other)}")
+        return Quadratic((self * other).products, as_expression(0.0))
 
-    def _mapped(self, factor: Matrix) -> dict[Columns, Matrix]:
-        return {columns: factor @ matrix for columns, matrix in self._terms.items()}
-
-    def sum(self) -> Expression:
-        return self.__rmatmul__(np.ones(len(self)))
-
-    def between(self, lower: Any, upper: Any) -> Constraint:
-        """The two-sided constraint ``lower <= self <= upper``, with constant sides."""
-        sides = [as_expression(side) for side in (lower, upper)]
-        if any(side._terms for side in sides):
-            raise InputError("the sides of between() must be numbers")
-        body = _aligned(_aligned(self, sides[0])[0], sides[1])[0]
-        low, high = (_aligned(side, body)[0]._constant - body._constant for side in sides)
-        return Constraint(body, low, high)
+    def __rmatmul__(self, other: Any) -> Expression:
+        return self._contracted(other, is_pandas(other), on_left=True)
 
     def __le__(self, other: Any) -> Constraint:
-        return (self - _affine(other))._against_zero(below=True, above=False)
+        return self._compared(other, has_lower=False, has_upper=True)
 
     def __ge__(self, other: Any) -> Constraint:
-        return (self - _affine(other))._against_zero(below=False, above=True)
+        return self._compared(other, has_lower=True, has_upper=False)
 
     def __eq__(self, other: Any) -> Constraint:  # type: ignore[override]
-        return (self - _affine(other))._against_zero(below=False, above=False)
+        return self._compared(other, has_lower=True, has_upper=True)
 
-    def _against_zero(self, below: bool, above: bool) -> Constraint:
-        side, infinite = 0.0 - self._constant, np.full(len(self), np.inf)
-        return Constraint(self, -infinite if below else side, infinite if above else side)
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        # SciPy hands its operators over only to what converts to an opaque scalar.
+        box = np.empty((), dtype=object)
+        box[()] = _NoNumber() if self._axes else self
+        return box
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        # Left to itself, NumPy would work on the box: the mean of x would be x.
+        if function not in _NUMPY:
+            raise InputError(
+                f"numpy.{function.__name__} cannot be used on an expression. These can: "
+                f"{', '.join(it.__name__ for it in _NUMPY)}; and psvopt has absolute and maximum"
+            )
+        return _NUMPY[function](*args, **kwargs)
 
     def __repr__(self) -> str:
-        names = ", ".join(columns.block.name for columns in self._terms)
-        return f"<Expression of shape {self.shape} in {names or 'no variable'}>"
+        blocks = (columns.block for columns in self._flat.all_columns())
+        names = ", ".join(dict.fromkeys(block.name for block in blocks if block.helper is None))
+        return f"<{type(self).__name__} of shape {self.shape} in {names or 'no variable'}>"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_terms" in state:  # from before expressions had shapes
+            flat = Affine(state.pop("_terms"), state.pop("_constant"))
+            state |= {"_flat": flat, "_axes": () if state.pop("_scalar") else (len(flat),)}
+        vars(self).update(state)
+
+    def _new(self, flat: Affine, axes: Axes) -> Any:
+        return Expression(flat, axes)
+
+    def _value(self, values_of: Callable[[str], Any]) -> Floats:
+        return self._flat.value(values_of)
+
+    def _compared(self, other: Any, has_lower: bool, has_upper: bool) -> Constraint:
+        if isinstance(other, Quadratic):
+            raise InputError(NOT_LINEAR)
+        body = self - other
+        side = 0.0 - body._flat.constant
+        lower = side if has_lower else np.full(len(side), -np.inf)
+        upper = side if has_upper else np.full(len(side), np.inf)
+        return Constraint(body._flat, body._axes, lower, upper)
+
+    def _contracted(self, given: Any, with_labels: bool, on_left: bool) -> Expression:
+        """``given @ self`` or ``self @ given``, by NumPy's rules."""
+        factor, theirs = _factor(given, with_labels)
+        if len(theirs) == 2 and not on_left:
+            factor, theirs = factor.T, theirs[::-1]
+            factor = factor.tocsr() if sparse.issparse(factor) else factor
+        own = self._axes or (1,)
+        k = max(len(own) - 2, 0) if on_left else len(own) - 1
+        if isinstance(own[k], Labels) and with_labels:
+            _, spread, order = match_axis(own[k], theirs[-1])
+            if spread is not None:
+                return self._spread(k, spread, theirs[-1])._contracted(given, True, on_left)
+            factor = factor if order is None else factor[:, order]
+        if factor.shape[1] != int(own[k]):
+            raise InputError(
+                f"cannot multiply {factor.shape[1]} coefficients with {int(own[k])} entries"
+            )
+        kept = map(settled, theirs[:-1])
+        axes, rounded = (*own[:k], *kept, *own[k + 1 :]), first_rounded(given, "a factor of @")
+        if len(own) == 1:
+            return Expression(self._flat.mapped(factor, rounded), axes)
+        return self._along(k, factor, axes, rounded)
+
+    def _spread(self, k: int, places: Any, axis: Axis) -> Expression:
+        """With axis `k` repeated over a MultiIndex, of which it is one level."""
+        spread = self[(*[slice(None)] * k, places)]
+        return Expression(spread._flat, (*self._axes[:k], settled(axis), *self._axes[k + 1 :]))
 
 
 class Variable(Expression):
-    """A named block of variables, made by `Model.variable`."""
+    """A named block of variables, made by `Model.variable`. It is an `Expression`.
+
+    Attributes
+    ----------
+    name : str
+    """
 
     __hash__ = object.__hash__
 
     def __init__(self, columns: Columns) -> None:
-        self.name, length = columns.block.name, columns.block.length
-        small = length <= _DENSE_IDENTITY_UP_TO
-        identity = np.eye(length) if small else sparse.eye_array(length, format="csr")
-        super().__init__({columns: identity}, np.zeros(length), columns.block.size is None)
+        super().__init__(Affine.of_block(columns), columns.block.all_axes)
+        self.name = columns.block.name
 
-    def _mapped(self, factor: Matrix) -> dict[Columns, Matrix]:
-        # A product with the identity would spread a NaN along its row and hide where it was.
-        return dict.fromkeys(self._terms, factor.copy())
+    def __repr__(self) -> str:
+        return f"<Variable {self.name!r} of shape {self.shape}>"
 
 
-@dataclass(frozen=True, eq=False)
-class Quadratic:
-    """A scalar: inner products of affine expressions, plus an affine part."""
+class _NoNumber:
+    """What NumPy finds in an expression with axes, which it would take for one number."""
 
-    products: tuple[tuple[Expression, Expression], ...]
-    affine: Expression
+    def __mul__(self, other: Any) -> Any:
+        raise InputError("an expression is no NumPy array: write A @ x, not A.dot(x)")
 
-    __array_ufunc__ = None
+    __rmul__ = __add__ = __radd__ = __sub__ = __rsub__ = __truediv__ = __mul__
 
-    def __add__(self, other: Any) -> Quadratic:
-        if isinstance(other, Quadratic):
-            return Quadratic(self.products + other.products, self.affine + other.affine)
-        return Quadratic(self.products, self.affine + other)
-
-    __radd__ = __add__
-
-    def __mul__(self, factor: float) -> Quadratic:
-        if isinstance(factor, Expression | Quadratic) or np.ndim(factor):
-            raise InputError("a quadratic expression can be multiplied only by one number")
-        products = tuple((left * factor, right) for left, right in self.products)
-        return Quadratic(products, self.affine * factor)
-
-    __rmul__ = __mul__
-
-    def __truediv__(self, divisor: float) -> Quadratic:
-        return self * float(_reciprocal(divisor))
-
-    def __pos__(self) -> Quadratic:
-        return self
-
-    def __neg__(self) -> Quadratic:
-        return self * -1.0
-
-    def __sub__(self, other: Any) -> Quadratic:
-        return -(-self + other)
-
-    def __rsub__(self, other: Any) -> Quadratic:
-        return -self + other
-
-    def __le__(self, other: Any) -> Any:
-        return _affine(self)
-
-    __ge__ = __eq__ = __le__
-
-
-@dataclass(frozen=True, eq=False)
-class Constraint:
-    """Bounds on the variable part of `body`; its constant has moved into the bounds."""
-
-    body: Expression
-    lower: Floats
-    upper: Floats
-
-    def __bool__(self) -> bool:
-        raise InputError(
-            "a constraint is neither true nor false: for a <= x <= b write x.between(a, b)"
-        )
+    def __repr__(self) -> str:
+        return "an expression"
 
 
 def sum_squares(expression: Expression) -> Quadratic:
-    """The sum of the squares of an expression's entries, for the objective of a QP."""
-    expression = as_expression(expression)
-    return expression @ expression
+    """The sum of the squares of an expression's entries, for the objective of a QP.
+
+    Parameters
+    ----------
+    expression : Expression
+        Of any shape.
+
+    Returns
+    -------
+    Quadratic
+        A convex scalar.
+
+    Examples
+    --------
+    >>> model = psvopt.Model()
+    >>> x = model.variable("x", 2, upper=2)
+    >>> model.minimize(psvopt.sum_squares(x - [1, 5]))
+    >>> round(psvopt.solve(model).objective, 9)
+    9.0
+    """
+    return Quadratic((as_expression(expression) ** 2).products, as_expression(0.0))
+
+
+def as_expression(value: Any) -> Expression:
+    if isinstance(value, Quadratic):
+        raise InputError("this takes an affine expression, not a quadratic one")
+    return (
+        value
+        if isinstance(value, Expression)
+        else Expression(*constant(value, "a constant", False))
+    )
 
 
 def evaluate(expression: Expression | Quadratic, values_of: Callable[[str], Any]) -> Any:
     """The value of an expression, given each block's values by its name."""
-    if isinstance(expression, Quadratic):
-        pairs = ([evaluate(side, values_of) for side in pair] for pair in expression.products)
-        return evaluate(expression.affine, values_of) + sum(float(np.vdot(*p)) for p in pairs)
-    total = expression._constant.copy()
-    for columns, matrix in expression._terms.items():
-        values = np.atleast_1d(values_of(columns.block.name))
-        if len(values) != columns.block.length:
-            raise InputError(f"the variable {columns.block.name!r} belongs to another model")
-        total += matrix @ values
-    return float(total[0]) if expression._scalar else total
+    axes = (expression.affine if isinstance(expression, Quadratic) else expression)._axes
+    return presented(expression._value(values_of), axes)
 
 
-def as_expression(value: Any) -> Expression:
-    if isinstance(value, Expression):
-        return value
-    constant = as_floats(value, "a constant")
-    if constant.ndim > 1:
-        raise InputError(f"a constant of shape {constant.shape} is no vector; use @ for a matrix")
-    return Expression({}, np.array(constant, ndmin=1), constant.ndim == 0)
+def _factor(value: Any, with_labels: bool) -> tuple[Matrix, Axes]:
+    """Coefficients as a matrix, and the one or two axes in which they were given."""
+    if sparse.issparse(value) and value.ndim == 2:
+        return as_matrix(value, "a factor of @"), value.shape
+    numbers = as_floats(value, "a factor of @")
+    if numbers.ndim not in (1, 2):
+        raise InputError(
+            f"a factor of @ must be a vector or a matrix, not of shape {numbers.shape}"
+        )
+    axes = axes_of_data(value, "a factor of @") if with_labels else numbers.shape
+    return numbers if numbers.ndim == 2 else numbers[None, :], axes
 
 
-def _affine(value: Any) -> Expression:
-    if isinstance(value, Quadratic):
-        raise InputError("constraints must be linear: only the objective may be quadratic")
-    return as_expression(value)
+def _dot(a: Any, b: Any) -> Any:
+    if isinstance(a, Expression):
+        return a @ b
+    return b._contracted(a, is_pandas(a) and b._reads_labels(), on_left=True)
 
 
-def _aligned(left: Expression, right: Expression) -> tuple[Expression, Expression]:
-    """Both at one length, a scalar being repeated."""
-    if len(left) == len(right):
-        return left, right
-    if left._scalar:
-        return left[np.zeros(len(right), dtype=int)], right
-    if right._scalar:
-        return left, right[np.zeros(len(left), dtype=int)]
-    raise InputError(f"the shapes {left.shape} and {right.shape} do not match")
+def _hstack(given: Any) -> Expression:
+    parts = joining.parts_of(given)
+    return Expression(*joining.concatenated(parts, int(any(len(axes) > 1 for _, axes in parts))))
 
 
-def _factor(value: Any) -> tuple[Matrix, bool]:
-    """Coefficients as a matrix, and whether they were given as a vector."""
-    if not (sparse.issparse(value) and value.ndim == 2):
-        value = as_floats(value, "a factor")
-        if value.ndim == 1:
-            return value[None, :], True
-    return as_matrix(value, "a factor of @"), False
+def _vstack(given: Any) -> Expression:
+    parts = [(flat, (1, 1, *axes)[-max(len(axes), 2) :]) for flat, axes in joining.parts_of(given)]
+    return Expression(*joining.concatenated(parts, 0))
 
 
-def _times(factors: Floats, constant: Floats) -> Floats:
-    """A product in which an absent constant stays absent, whatever the factor."""
-    return factors * constant if constant.any() else constant
+def _diff(a: Expression, axis: int = -1) -> Expression:
+    before = [slice(None)] * (axis % max(a.ndim, 1))
+    return a[(*before, slice(1, None))] - a[(*before, slice(-1))]
 
 
-def _reciprocal(divisor: Any) -> Floats:
-    if isinstance(divisor, Expression | Quadratic):
-        raise InputError("division by a variable is not linear")
-    divisors = as_floats(divisor, "a divisor")
-    if not divisors.all():
-        raise InputError("division by zero")
-    return 1 / divisors
+_NUMPY: dict[Any, Callable[..., Any]] = {
+    np.shape: lambda a: a.shape,
+    np.ndim: lambda a: a.ndim,
+    np.size: lambda a: a.size,
+    np.sum: Expression.sum,
+    np.mean: Expression.mean,
+    np.cumsum: Expression.cumsum,
+    np.diff: lambda a, *, axis=-1: _diff(a, axis),
+    np.dot: _dot,
+    np.reshape: lambda a, shape: a.reshape(shape),
+    np.ravel: lambda a: a.reshape(-1),
+    np.transpose: lambda a, axes=None: a.transpose(axes),
+    np.concatenate: lambda it, axis=0: Expression(
+        *joining.concatenated(joining.parts_of(it), axis)
+    ),
+    np.stack: lambda it, axis=0: Expression(*joining.stacked_along(joining.parts_of(it), axis)),
+    np.hstack: _hstack,
+    np.vstack: _vstack,
+}
+
+
+def _teach_dot(pandas: ModuleType) -> None:
+    """pandas hands every operator over to an expression but ``@``, which would lose the labels.
+
+    It has no protocol for that one, so its `dot` is wrapped. Other operands pass through.
+    """
+
+    def deferring(dot: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+        @wraps(dot)
+        def wrapper(self: Any, other: Any) -> Any:
+            is_ours = isinstance(other, Expression | Quadratic)
+            return other.__rmatmul__(self) if is_ours else dot(self, other)
+
+        return wrapper
+
+    for kind in (pandas.Series, pandas.DataFrame):
+        kind.dot = deferring(kind.dot)
+
+
+when_imported("pandas", _teach_dot)

@@ -1,32 +1,50 @@
 """`Model`: named blocks of variables and constraints, assembled into a `Problem`."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy import sparse
 
-from psvopt._base.arrays import Floats, Matrix, as_floats, dense
+from psvopt._base.arrays import Floats
 from psvopt._base.display import Displayed, Sheet, heading_of
+from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
-from psvopt.modeling.expressions import (
-    Columns,
-    Constraint,
-    Expression,
-    Quadratic,
-    Variable,
-    as_expression,
-)
+from psvopt.modeling.affine import Affine, Columns, Scope, joined
+from psvopt.modeling.assembly import Layout, parts_of, unused
+from psvopt.modeling.axes import Axes, has_labels, is_index, labels_of, shape_of
+from psvopt.modeling.constraints import Constraint, block_of, merged, require_convex
+from psvopt.modeling.expressions import Expression, Variable, as_expression
+from psvopt.modeling.matching import fitted
 from psvopt.modeling.names import Block, Names
-from psvopt.modeling.problem import Problem
+from psvopt.modeling.problem import Problem, altered
+from psvopt.modeling.quadratic import Quadratic
 
-_MOST_DENSE_CELLS_PER_ENTRY = 8
+_NOTHING = Quadratic((), as_expression(0.0))
 
 
 class Model(Displayed):
-    """An LP or a convex QP, stated in blocks over NumPy and SciPy arrays."""
+    """An LP or a convex QP, stated in blocks over NumPy, SciPy and pandas. It prints as algebra.
+
+    Parameters
+    ----------
+    name : str, default ""
+        Shown when the model is printed or written.
+
+    Examples
+    --------
+    >>> model = psvopt.Model("workshop")
+    >>> make = model.variable("make", 2, lower=0)
+    >>> model.require([[1, 1], [1, 3]] @ make <= [4, 9], name="hours")
+    'hours'
+    >>> model.maximize([1, 2] @ make)
+    >>> psvopt.solve(model)[make]
+    array([1.5, 2.5])
+    """
+
+    _scope: Scope | None = None
+    _rounded: str | None = None  # among the bounds
 
     def __init__(self, name: str = "") -> None:
         self.name = name
@@ -34,74 +52,155 @@ class Model(Displayed):
         self._width = 0
         self._bounds: dict[str, tuple[Floats, Floats]] = {}
         self._constraints: dict[str, Constraint] = {}
-        self._objective = Quadratic((), as_expression(0.0))
+        self._objective = _NOTHING
         self._maximize = False
 
     def variable(
-        self,
-        name: str,
-        size: int | None = None,
-        lower: ArrayLike | None = None,
-        upper: ArrayLike | None = None,
+        self, name: str, size: Any = None, lower: Any = None, upper: Any = None
     ) -> Variable:
-        """Add a block of `size` variables, or a scalar. It is free unless bounds are given."""
+        """Add a block of variables.
+
+        Parameters
+        ----------
+        name : str
+            Its entries are called like ``x[2]`` or ``ship[Leeds,York]``.
+        size : int, pandas.Index, or a tuple or list of those, optional
+            The length or the labels of each axis. A MultiIndex is one axis. By default, a scalar.
+        lower, upper : float, array_like, Series or DataFrame, optional
+            The bounds, broadcast and aligned with the block. By default it is free.
+
+        Returns
+        -------
+        Variable
+
+        Raises
+        ------
+        InputError
+            If the name is taken, a label comes twice, or a bound does not fit.
+        """
         _require_new(name, self._bounds, "variable")
-        if size is not None and (not isinstance(size, Integral) or size < 0):
-            raise InputError(f"the size of {name!r} must be a whole number from 0, not {size!r}")
-        columns = Columns(Block(name, None if size is None else int(size)))
-        self._bounds[name] = (
-            _bound(-np.inf if lower is None else lower, columns.block, "lower"),
-            _bound(np.inf if upper is None else upper, columns.block, "upper"),
-        )
+        axes = _axes(size, name)
+        block = Block(name, math.prod(shape_of(axes)) if axes else None, axes)
+        (low, first), (high, second) = _bound(lower, block, "lower"), _bound(upper, block, "upper")
+        self._scope = self._scope or Scope()
+        self._scope.has_labels |= has_labels(axes)
+        self._bounds[name], self._rounded = (low, high), self._rounded or first or second
+        columns = Columns(block, self._scope)
         self._starts[columns] = self._width
-        self._width += columns.block.length
+        self._width += block.length
         return Variable(columns)
 
-    def require(self, constraint: Constraint, name: str | None = None) -> str:
-        """Add a block of constraints, and return its name."""
+    def require(
+        self, constraint: Constraint | Iterable[Constraint], name: str | None = None
+    ) -> Any:
+        """Add a block of constraints, or several.
+
+        Parameters
+        ----------
+        constraint : Constraint or iterable of Constraint
+            A comparison such as ``A @ x <= b``, or ``e.between(a, b)``. Several become one block
+            if they are given a name, and else a block each.
+        name : str, optional
+            The key to its duals and slacks. By default ``c0``, ``c1``...
+
+        Returns
+        -------
+        str or list of str
+            The name, or for several without one, the name of each.
+
+        Raises
+        ------
+        InputError
+            If the name is taken, a variable is another model's, or a use of `absolute` or
+            `maximum` is not convex. The model is then unchanged.
+        """
         if not isinstance(constraint, Constraint):
-            raise InputError(
-                f"require takes a comparison such as A @ x <= b, not {type(constraint).__name__}"
-            )
+            several = _several(constraint)
+            if name is None:
+                for k, each in enumerate(several):
+                    self._require_valid(each, f"number {k} of the list")
+                return [self.require(each) for each in several]
+            constraint = merged(several)
         if name is None:
-            name = f"c{len(self._constraints)}"
-            while name in self._constraints:
-                name += "_"
+            name = unused(f"c{len(self._constraints)}", self._constraints)
         _require_new(name, self._constraints, "constraint")
-        self._require_own(constraint.body)
+        self._require_valid(constraint, name)
         self._constraints[name] = constraint
         return name
 
     def minimize(self, objective: Expression | Quadratic | float) -> None:
+        """Set the objective, in place of any earlier one.
+
+        Parameters
+        ----------
+        objective : Expression, Quadratic or float
+            A scalar that is affine or convex.
+
+        Raises
+        ------
+        InputError
+            If it is no scalar, or uses `absolute` or `maximum` so that it is not convex. A
+            quadratic one is tested for convexity when the model is built.
+        """
         self._set_objective(objective, maximize=False)
 
     def maximize(self, objective: Expression | Quadratic | float) -> None:
+        """Set the objective, in place of any earlier one.
+
+        Parameters
+        ----------
+        objective : Expression, Quadratic or float
+            A scalar that is affine or concave.
+
+        Raises
+        ------
+        InputError
+            As for `minimize`.
+        """
         self._set_objective(objective, maximize=True)
 
     def build(self) -> Problem:
-        """The model as it stands now. Later changes do not reach the problem."""
-        constraints = self._constraints.values()
-        c, Q, offset = self._expanded_objective()
-        return Problem(
+        """The model as it stands now. Later changes do not reach the problem.
+
+        Returns
+        -------
+        Problem
+            The blocks lie in the order in which they were added, and each in NumPy's order. The
+            helpers of `absolute` and `maximum` follow them.
+
+        Raises
+        ------
+        InputError
+            For a NaN, which it names, or an objective that is not convex.
+        """
+        rows = [(block_of(it, name), it) for name, it in self._constraints.items()]
+        parts = [*parts_of(self._objective), *(it._body for _, it in rows)]
+        layout = Layout(self._starts, self._width, parts)
+        blocks, bounds = [columns.block for columns in self._starts], list(self._bounds.values())
+        if layout.helpers:
+            helpers = layout.helper_blocks(self._bounds)
+            rows += layout.helper_rows(helpers, self._constraints)
+            blocks, bounds = blocks + helpers, bounds + layout.helper_bounds()
+        c, Q, offset = layout.objective(self._objective)
+        problem = Problem(
             c=c,
-            A=self._stacked([constraint.body for constraint in constraints]),
-            row_lower=_joined([constraint.lower for constraint in constraints]),
-            row_upper=_joined([constraint.upper for constraint in constraints]),
-            lower=_joined([lower for lower, _ in self._bounds.values()]),
-            upper=_joined([upper for _, upper in self._bounds.values()]),
+            A=layout.matrix([it._body for _, it in rows]),
+            row_lower=joined([it.lower for _, it in rows]),
+            row_upper=joined([it.upper for _, it in rows]),
+            lower=joined([lower for lower, _ in bounds]),
+            upper=joined([upper for _, upper in bounds]),
             Q=Q,
             offset=offset,
             maximize=self._maximize,
             name=self.name,
-            variables=Names(columns.block for columns in self._starts),
-            constraints=Names(
-                Block(name, len(c.body) if c.body.shape else None)
-                for name, c in self._constraints.items()
-            ),
+            variables=Names(blocks),
+            constraints=Names(block for block, _ in rows),
         )
+        rounded = self._rounded or next((part.rounded for part in parts if part.rounded), None)
+        return altered(problem, rounded=rounded) if rounded else problem
 
     def __repr__(self) -> str:
-        rows = sum(len(constraint.body) for constraint in self._constraints.values())
+        rows = sum(len(constraint.lower) for constraint in self._constraints.values())
         name = f" {self.name!r}" if self.name else ""
         return f"<Model{name}: {self._width:,} variables, {rows:,} constraints>"
 
@@ -114,59 +213,24 @@ class Model(Displayed):
     def _set_objective(self, objective: Expression | Quadratic | float, maximize: bool) -> None:
         if not isinstance(objective, Quadratic):
             objective = Quadratic((), as_expression(objective))
-        if len(objective.affine) != 1:
-            raise InputError(
-                f"the objective must be a scalar, not of shape {objective.affine.shape}"
-            )
-        for part in (objective.affine, *(side for pair in objective.products for side in pair)):
-            self._require_own(part)
+        if objective.affine.size != 1:
+            raise InputError(f"the objective must be a scalar, not of shape {objective.shape}")
+        parts = parts_of(objective)
+        if self._has_helpers(parts):
+            layout = Layout(self._starts, self._width, parts)
+            layout.require_convex(objective, -1 if maximize else 1)
         self._objective, self._maximize = objective, maximize
 
-    def _require_own(self, expression: Expression) -> None:
-        for columns in expression._terms:
-            if columns not in self._starts:
-                raise InputError(f"the variable {columns.block.name!r} belongs to another model")
+    def _require_valid(self, constraint: Constraint, name: str) -> None:
+        if self._has_helpers([constraint._body]):
+            require_convex(constraint, name)
 
-    def _expanded_objective(self) -> tuple[Floats, Matrix | None, float]:
-        affine = self._objective.affine
-        c, offset = dense(self._stacked([affine]))[0], affine._constant[0]
-        if not self._objective.products:
-            return c, None, offset
-        lefts, rights = zip(*self._objective.products, strict=True)
-        L, R = (sparse.csr_array(self._stacked(side)) for side in (lefts, rights))
-        left, right = (_joined([part._constant for part in side]) for side in (lefts, rights))
-        product = L.T @ R
-        return c + L.T @ right + R.T @ left, product + product.T, offset + left @ right
-
-    def _stacked(self, expressions: Sequence[Expression]) -> Matrix:
-        """The coefficients of the expressions, one under another: dense if the pieces fill it."""
-        shape = sum(map(len, expressions)), self._width
-        pieces = list(self._pieces(expressions))
-        entries = sum(piece.size for _, _, piece in pieces)
-        if shape[0] * shape[1] <= max(_MOST_DENSE_CELLS_PER_ENTRY * entries, shape[1]) and not any(
-            sparse.issparse(piece) for _, _, piece in pieces
-        ):
-            matrix = np.zeros(shape)
-            for top, left, piece in pieces:
-                matrix[top : top + piece.shape[0], left : left + piece.shape[1]] = piece
-            return matrix
-        if not pieces:
-            return sparse.csr_array(shape)
-        rows, columns, values = [], [], []
-        for top, left, piece in pieces:
-            i, j, value = sparse.find(piece)
-            rows.append(top + i.astype(np.int64))
-            columns.append(left + j.astype(np.int64))
-            values.append(value)
-        places = np.concatenate(rows), np.concatenate(columns)
-        return sparse.csr_array((_joined(values), places), shape)
-
-    def _pieces(self, expressions: Sequence[Expression]) -> Iterator[tuple[int, int, Matrix]]:
-        top = 0
-        for expression in expressions:
-            for columns, piece in expression._terms.items():
-                yield top, self._starts[columns], piece
-            top += len(expression)
+    def _has_helpers(self, parts: list[Affine]) -> bool:
+        """Any other block that is not this model's is refused."""
+        others = [it for part in parts for it in part.all_columns() if it not in self._starts]
+        for block in (columns.block for columns in others if columns.block.helper is None):
+            raise InputError(f"the variable {block.name!r} belongs to another model")
+        return bool(others)
 
 
 def as_problem(given: Problem | Model) -> Problem:
@@ -184,13 +248,34 @@ def _require_new(name: Any, taken: dict[str, Any], kind: str) -> None:
         raise InputError(f"the model already has a {kind} named {name!r}")
 
 
-def _bound(given: ArrayLike, block: Block, side: str) -> Floats:
+def _several(given: Any) -> list[Constraint]:
+    is_list = isinstance(given, Iterable) and not isinstance(given, Expression | str)
+    several = list(given) if is_list else [given]
+    for odd in (it for it in several if not isinstance(it, Constraint)):
+        raise InputError(f"require takes a comparison such as A @ x <= b, not {type(odd).__name__}")
+    return several
+
+
+def _axes(size: Any, name: str) -> Axes:
+    if size is None:
+        return ()
+    axes: list[Any] = []
+    for axis in size if isinstance(size, tuple | list) else [size]:
+        if isinstance(axis, Integral) and int(axis) >= 0:
+            axes.append(int(axis))
+        elif is_index(axis):
+            axes.append(labels_of(axis, f"the variable {name!r}"))
+        else:
+            raise InputError(
+                f"the size of {name!r} must be a whole number from 0 or a pandas Index, or a list "
+                f"of those, not {axis!r:.60}"
+            )
+    return tuple(axes)
+
+
+def _bound(given: Any, block: Block, side: str) -> tuple[Floats, str | None]:
+    """The bound of each entry, and the first that a float could not hold."""
+    if given is None:
+        return np.full(block.length, -np.inf if side == "lower" else np.inf), None
     what = f"the {side} bound of {block.name!r}"
-    bound = as_floats(given, what)
-    if bound.shape not in ((), (block.length,)):
-        raise InputError(f"{what} has shape {bound.shape}, but {block.length} entries are needed")
-    return np.full(block.length, bound)
-
-
-def _joined(vectors: list[Floats]) -> Floats:
-    return np.concatenate(vectors) if vectors else np.zeros(0)
+    return fitted(given, block.axes, what), first_rounded(given, what)

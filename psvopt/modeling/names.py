@@ -12,7 +12,17 @@ from numpy.typing import ArrayLike
 
 from psvopt._base.arrays import Floats, Ints
 from psvopt.errors import InputError
-from psvopt.modeling.axes import Axes, presented, shape_of, subscript, texts_of
+from psvopt.modeling.axes import (
+    Axes,
+    Labels,
+    has_labels,
+    index_of,
+    presented,
+    shape_of,
+    subscript,
+    texts_of,
+)
+from psvopt.modeling.matching import fitted
 
 
 class Block(NamedTuple):
@@ -45,14 +55,14 @@ class Block(NamedTuple):
         return [f"{self.name}[{text}]" for text in subscripts]
 
 
-class _One:
+class One:
     """What a helper column stands for that is fixed at 1, to carry the constants of rows."""
 
     def written(self, k: int) -> str:
         return ""
 
 
-ONE = Block("(one)", helper=_One())
+ONE = Block("(one)", helper=One())
 
 
 class Names:
@@ -122,6 +132,20 @@ class Names:
             return float(vector[where])
         block = self.blocks[self._numbers[name]]
         return presented(vector[where], block.all_axes, block.entries)
+
+    def placed(self, name: str, values: Any, what: str) -> tuple[int | slice, Floats]:
+        """The inverse of `part`: where a name lies, and `values` in the order of its entries."""
+        where = self.locate(name)
+        axes: Axes = ()
+        if isinstance(where, slice):
+            block = self.blocks[self._numbers[name]]
+            axes = block.all_axes
+            if block.entries is not None:
+                axes = (
+                    Labels(index_of(axes)[block.entries]) if has_labels(axes) else block.length,
+                )
+        numbers = fitted(values, axes, what)
+        return where, numbers if axes else numbers[0]
 
     def by_name(self, vector: Floats) -> dict[str, float]:
         """The user's own entries of a vector."""

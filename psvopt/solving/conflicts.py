@@ -1,11 +1,12 @@
 """An irreducible set of constraints and bounds that cannot all hold."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, dense
+from psvopt._base.arrays import Floats, Ints, Matrix, dense
 from psvopt.backends import Backend
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Infeasible
@@ -18,22 +19,48 @@ _LARGEST_RANK_TEST = 3000
 
 @dataclass(frozen=True)
 class Limit:
-    """One side of a constraint, or one bound of a variable."""
+    """One side of a constraint, or one bound of a variable.
+
+    Attributes
+    ----------
+    name : str
+        That of the constraint or the variable, with its labels.
+    relation : {">=", "<="}
+        Which side. Of an equality, the side that is at stake.
+    value : float
+        The limit.
+    index : int
+        The number of the row or the column.
+    is_bound : bool
+        Whether it belongs to a variable.
+    is_equality : bool
+        Whether the other side has the same value.
+    """
 
     name: str
-    relation: str  # ">=" or "<="
+    relation: str
     value: float
     index: int
     is_bound: bool
+    is_equality: bool = False
 
     def __str__(self) -> str:
         kind = "bound" if self.is_bound else "constraint"
-        return f"{kind} {self.name} {self.relation} {self.value:.15g}"
+        relation = "==" if self.is_equality else self.relation
+        return f"{kind} {self.name} {relation} {self.value + 0.0:.15g}"
 
 
 @dataclass(frozen=True)
 class Conflict:
-    """Limits that cannot all hold. If it is `irreducible`, they can once any one is removed."""
+    """Limits that cannot all hold, from `Result.conflict`.
+
+    Attributes
+    ----------
+    limits : tuple of Limit
+        The constraints in their order, then the bounds.
+    irreducible : bool
+        Whether they can hold once any one is removed.
+    """
 
     limits: tuple[Limit, ...]
     irreducible: bool
@@ -41,7 +68,7 @@ class Conflict:
 
 def find_conflict(problem: Problem, proof: Infeasible, backend: str | Backend) -> Conflict:
     """Start from the limits that the proof uses, and drop each that the rest can do without."""
-    sides = _Sides(problem)
+    sides = Sides(problem)
     crossed = np.flatnonzero(sides.values[: sides.count] > sides.values[sides.count :])
     if len(crossed):
         return sides.conflict(np.array([crossed[0], crossed[0] + sides.count]), True)
@@ -63,29 +90,40 @@ def find_conflict(problem: Problem, proof: Infeasible, backend: str | Backend) -
     return sides.conflict(members, irreducible)
 
 
-class _Sides:
-    """The lower sides of the rows and columns, numbered in that order, then their upper sides."""
+class Sides:
+    """The lower sides of the rows and columns, numbered in that order, then their upper sides.
+
+    Those of helpers only define them. They always hold, and are never among the members.
+    """
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.count = problem, sum(problem.shape)
         self.values = np.concatenate(
             [problem.row_lower, problem.lower, problem.row_upper, problem.upper]
         )
-        self.scaled = sparse.csr_array(Scaling.of(problem).apply(problem).A)
+        rows, columns = (np.ones(size, bool) for size in problem.shape)
+        rows[problem.constraints.shown] = columns[problem.variables.shown] = False
+        self.of_helpers = np.concatenate([rows, columns] * 2)
+
+    @cached_property
+    def scaled(self) -> Matrix:
+        return sparse.csr_array(Scaling.of(self.problem).apply(self.problem).A)
 
     def used_by(self, rows: Ints, proof: Infeasible) -> Ints:
         y: Floats = np.zeros(self.problem.shape[0])
         y[rows] = proof.multipliers
         combined, terms = self.problem.A.T @ y, abs(self.problem.A.T) @ abs(y)
         weights = np.append(y, np.where(abs(combined) > 1e-5 * TOLERANCE * terms, -combined, 0))
-        return np.flatnonzero(np.append(weights > 0, weights < 0) & np.isfinite(self.values))
+        used = np.append(weights > 0, weights < 0) & np.isfinite(self.values)
+        return np.flatnonzero(used & ~self.of_helpers)
 
     def form_a_circuit(self, members: Ints) -> bool:
         """Whether the members cancel in one way only, so that no proof can leave one out."""
         m, lines = self.problem.shape[0], members % self.count
         block = self.scaled[lines[lines < m]]
         unbounded = np.setdiff1d(block.indices, lines[lines >= m] - m)
-        if block.shape[0] > min(len(unbounded) + 1, _LARGEST_RANK_TEST):
+        too_many = block.shape[0] > min(len(unbounded) + 1, _LARGEST_RANK_TEST)
+        if too_many or self.of_helpers[m + unbounded].any():
             return False
         # A bound only takes up what the rows leave in its column, so the rows decide.
         matrix = dense(block[:, unbounded])
@@ -96,11 +134,15 @@ class _Sides:
         taken_up = abs(block.T @ y)[lines[lines >= m] - m]
         return bool((abs(y) > 1e-9).all() and (taken_up > 1e-9).all())
 
+    def keeping(self, members: Ints) -> tuple[Floats, Floats]:
+        """The lower and the upper sides, with all others lifted."""
+        values = np.where(self.of_helpers, self.values, np.repeat([-np.inf, np.inf], self.count))
+        values[members] = self.values[members]
+        return values[: self.count], values[self.count :]
+
     def only(self, members: Ints) -> tuple[Ints, Problem]:
         """The rows among the members, and the problem of meeting just the members."""
-        values, m = np.repeat([-np.inf, np.inf], self.count), self.problem.shape[0]
-        values[members] = self.values[members]
-        low, high = values[: self.count], values[self.count :]
+        (low, high), m = self.keeping(members), self.problem.shape[0]
         rows = np.flatnonzero(np.isfinite(low[:m]) | np.isfinite(high[:m]))
         nothing = np.zeros(self.problem.shape[1])
         return rows, Problem(
@@ -108,12 +150,14 @@ class _Sides:
         )
 
     def conflict(self, members: Ints, irreducible: bool) -> Conflict:
-        limits, m = [], self.problem.shape[0]
-        for side in sorted(members.tolist(), key=lambda side: side % self.count):
-            is_upper, line = divmod(side, self.count)
-            names, index = (
-                (self.problem.constraints, line) if line < m else (self.problem.variables, line - m)
-            )
-            relation = "<=" if is_upper else ">="
-            limits.append(Limit(names[index], relation, float(self.values[side]), index, line >= m))
-        return Conflict(tuple(limits), irreducible)
+        in_order = sorted(members.tolist(), key=lambda side: side % self.count)
+        return Conflict(tuple(map(self.limit, in_order)), irreducible)
+
+    def limit(self, side: int) -> Limit:
+        (is_upper, line), problem = divmod(side, self.count), self.problem
+        is_bound = line >= problem.shape[0]
+        index = line - is_bound * problem.shape[0]
+        name = (problem.variables if is_bound else problem.constraints)[index]
+        is_equality = bool(self.values[line] == self.values[line + self.count])
+        value = float(self.values[side])
+        return Limit(name, "<=" if is_upper else ">=", value, index, is_bound, is_equality)

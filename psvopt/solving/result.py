@@ -12,6 +12,7 @@ from psvopt._base.display import MOST_LINES, Displayed, Sheet, heading_of, the_r
 from psvopt.backends import Backend
 from psvopt.errors import InputError, UnprovedError
 from psvopt.modeling.expressions import Expression, Quadratic, evaluate
+from psvopt.modeling.helpers import with_helpers
 from psvopt.modeling.names import Names
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import (
@@ -26,6 +27,9 @@ from psvopt.proofs.certificates import (
 from psvopt.proofs.files import models
 from psvopt.solving.attempt import Attempt
 from psvopt.solving.conflicts import Conflict, find_conflict
+from psvopt.solving.explaining import conflict_lines, section
+from psvopt.solving.repairs import Repair, find_repair
+from psvopt.solving.sensitivity import Sensitivity, sensitivity
 
 _VECTORS = {
     "values": "variables",
@@ -41,7 +45,32 @@ _MOST_CANCELLATION = 1e6  # beyond it, the objective is added up in rationals
 class Result(Displayed):
     """The outcome of `solve`. Any status but ``unknown`` comes with a certificate that has passed.
 
-    ``result[x]`` is the value of a variable, of a name such as ``"x[2]"``, or of an expression.
+    ``result[key]`` is the value of a variable, of an expression, or of a name such as ``"x[2]"``.
+    It is a number, an array of the key's shape, or with labels a Series, or a DataFrame for two
+    axes. The helper variables of `absolute` and `maximum` are only in `problem` and `certificate`.
+
+    Attributes
+    ----------
+    problem : Problem
+        What was solved.
+    certificate : Optimal, Infeasible, Unbounded or None
+        The proof, for `check`.
+    residual : float or None
+        The proof's largest violation, relative to the size of its terms.
+    attempts : tuple of Attempt
+        For each backend that was tried: its `claim`, its `outcome` and its times.
+    link : object or None
+        For a Pyomo model, what lets its components serve as keys.
+
+    Examples
+    --------
+    >>> model = psvopt.Model()
+    >>> x = model.variable("x", 2, lower=0)
+    >>> _ = model.require([[1, 1], [1, 3]] @ x <= [4, 15], name="hours")
+    >>> model.maximize([1, 2] @ x)
+    >>> result = psvopt.solve(model)
+    >>> print(result.status, result[x], result.dual("hours"), result.slack("hours"))
+    optimal [0. 4.] [2. 0.] [0. 3.]
     """
 
     problem: Problem
@@ -53,12 +82,19 @@ class Result(Displayed):
 
     @property
     def status(self) -> Status:
+        """``optimal``, ``infeasible``, ``unbounded`` or ``unknown``. It equals that text."""
         return Status.UNKNOWN if self.certificate is None else self.certificate.status
 
     @property
     def backend(self) -> str:
         """The backend that answered, or the last that was tried."""
         return self.attempts[-1].backend
+
+    @property
+    def iterations(self) -> int | None:
+        """Those of all attempts together. None if no backend counted any."""
+        counts = [it.iterations for it in self.attempts if it.iterations is not None]
+        return sum(counts) if counts else None
 
     @cached_property
     def x(self) -> Floats | None:
@@ -197,6 +233,25 @@ class Result(Displayed):
         vector, names = self._whole(what), getattr(self.problem, _VECTORS[what])
         return None if vector is None else names.by_name(vector)
 
+    def sensitivity(self) -> Sensitivity:
+        """The ranges of the costs and the limits within which an LP's basis stays optimal.
+
+        Returns
+        -------
+        Sensitivity
+            With the ranges `cost` and `rhs`, and whether the optimum is degenerate.
+
+        Raises
+        ------
+        UnprovedError
+            If the status is not ``optimal``.
+        InputError
+            For a QP.
+        """
+        if not isinstance(self._in_floats, Optimal):
+            raise UnprovedError(f"there are no ranges: the status is {self.status}")
+        return sensitivity(self.problem, self._in_floats)
+
     @cached_property
     def conflict(self) -> Conflict | None:
         """For an infeasible problem, limits that cannot all hold. It may take more solves."""
@@ -204,34 +259,47 @@ class Result(Displayed):
             return None
         return find_conflict(self.problem, self.certificate, self._asked)
 
+    @cached_property
+    def repair(self) -> Repair | None:
+        """For an infeasible problem, the smallest change to its limits that makes it feasible.
+
+        It takes another solve, and is None if that gives no proof.
+        """
+        is_infeasible = isinstance(self.certificate, Infeasible)
+        return find_repair(self.problem, self._asked) if is_infeasible else None
+
     @property
     def runaway(self) -> dict[str, float] | None:
         """For an unbounded problem, the variables that move along the ray, the fastest first."""
         if not isinstance(self._in_floats, Unbounded):
             return None
-        ray = self._in_floats.ray / abs(self._in_floats.ray).max()
-        order = np.argsort(-abs(ray), kind="stable")[: np.count_nonzero(ray)]
-        return {self.problem.variables[j]: float(ray[j]) for j in order.tolist()}
+        names, ray = self.problem.variables, self._in_floats.ray
+        own = np.arange(len(ray))[names.shown]
+        order = own[np.argsort(-abs(ray[own]), kind="stable")[: np.count_nonzero(ray[own])]]
+        return {names[j]: float(ray[j] / abs(ray[order[0]])) for j in order.tolist()}
 
     def explain(self) -> str:
-        """The answer in words: what binds, what conflicts, what runs away, or what went wrong."""
+        """The answer in words: what binds, what conflicts, what runs away, or what went wrong.
+
+        Returns
+        -------
+        str
+            Long lists are folded. For an infeasible problem it works out `conflict` and `repair`.
+        """
         if self.conflict is not None:
-            proviso = ", though they can without any one" if self.conflict.irreducible else ""
-            heading = f"Infeasible. These limits cannot all hold{proviso}:"
-            lines = list(map(str, self.conflict.limits))
-        elif self.runaway is not None:
+            told = conflict_lines(self.problem, self.conflict, self.repair)
+        elif (runaway := self.runaway) is not None:
             heading = "Unbounded. The objective improves for ever as these variables run away:"
-            lines = [f"{name} at the rate {rate:+.6g}" for name, rate in self.runaway.items()]
-        elif self.duals is not None:
-            names, binding = self.problem.constraints, np.flatnonzero(self.duals).tolist()
-            heading = f"Optimal, with the objective {self.objective:.12g}."
-            lines = [f"constraint {names[i]} binds, dual {self.duals[i]:.6g}" for i in binding]
-            if len(lines) > _MOST_LINES:
-                lines[_MOST_LINES:] = [f"and {len(lines) - _MOST_LINES:,} more"]
+            lines = [f"{name} at the rate {rate:+.6g}" for name, rate in runaway.items()]
+            told = section(heading, lines, _MOST_LINES)
+        elif (duals := self.by_name("duals")) is not None:
+            lines = [f"constraint {name} binds, dual {y:.6g}" for name, y in duals.items() if y]
+            told = section(
+                f"Optimal, with the objective {self.objective:.12g}.", lines, _MOST_LINES
+            )
         else:
-            heading, lines = "Unknown. No answer was proved.", []
-        history = [f"{attempt}." for attempt in self.attempts]
-        return "\n".join([heading, *(f"  {line}" for line in lines), *history])
+            told = ["Unknown. No answer was proved."]
+        return "\n".join([*told, *(f"{attempt}." for attempt in self.attempts)])
 
     def __repr__(self) -> str:
         value = "" if self.objective is None else f", objective {self.objective:.12g}"
@@ -251,8 +319,9 @@ class Result(Displayed):
             lines = [(name, f"runs away at {rate:+.6g}") for name, rate in rates[:MOST_LINES]]
             lines += the_rest(len(rates), "variables")
         elif self.x is not None:
-            lines = [(names[j], f"{x + 0.0:.10g}") for j, x in enumerate(self.x[:MOST_LINES])]
-            lines += the_rest(len(names), "variables")
+            own = np.arange(len(names))[names.shown][:MOST_LINES]
+            lines = [(names[j], f"{x + 0.0:.10g}") for j, x in zip(own, self.x, strict=False)]
+            lines += the_rest(len(self.x), "variables")
         return Sheet(heading_of(self), lines)
 
     @cached_property
@@ -268,10 +337,10 @@ class Result(Displayed):
 
     @cached_property
     def _slacks(self) -> Floats | None:
-        x, problem = self._whole("values"), self.problem
-        if x is None:
+        if self.x is None:
             return None
-        activity = problem.A @ x
+        problem = self.problem
+        activity = problem.A @ with_helpers(problem, self.x)
         return np.minimum(activity - problem.row_lower, problem.row_upper - activity).clip(min=0)
 
     def _whole(self, what: str) -> Floats | None:

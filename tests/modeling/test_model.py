@@ -53,6 +53,8 @@ def test_a_quadratic_objective_has_the_value_of_its_formula(size):
         (lambda x, s: np.mean(3 * x) <= 1, [[1, 1, 1]], [1]),
         (lambda x, s: np.dot(pd.DataFrame(A), x) <= 1, A, [1, 1]),
         (lambda x, s: np.dot(x, s) <= 1, [[1, 2, 3]], [1]),
+        (lambda x, s: pd.DataFrame(A) @ x <= 1, A, [1, 1]),
+        (lambda x, s: s @ x <= 1, [[1, 2, 3]], [1]),
     ],
 )
 def test_pandas_operators_and_numpy_functions_mean_what_they_do_on_arrays(
@@ -92,9 +94,8 @@ def test_later_changes_to_an_array_do_not_reach_the_model():
         (lambda m, x: m.require(psvopt.sum_squares(x) <= 1), "must be linear"),
         (lambda m, x: m.require(psvopt.Model().variable("x", 3) <= 1), "another model"),
         (lambda m, x: m.require(np.max(x) <= 1), "numpy.max"),
-        (lambda m, x: m.require(np.cumsum(x) <= 1), "numpy.cumsum"),
-        (lambda m, x: m.require(pd.DataFrame(A) @ x <= 1), "to_numpy"),
-        (lambda m, x: m.minimize(pd.Series([1, 2, 3]) @ x), "to_numpy"),
+        (lambda m, x: m.require(sparse.csr_matrix(np.eye(3)) + x <= 1), "use @"),
+        (lambda m, x: m.require([x <= 1, True]), "comparison"),
         (lambda m, x: m.require(A.dot(x).sum() <= 1), "write A @ x"),
         (lambda m, x: psvopt.solve(psvopt.Problem([0]))[x], "another model"),
         (lambda m, x: m.minimize(x), "scalar"),

@@ -1,7 +1,12 @@
+import dataclasses
+
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.optimize import linprog
 
 import psvopt
+from psvopt._base.arrays import dense
 from tests.shared import shared
 from tests.solving.test_solve import random_lp
 
@@ -94,3 +99,62 @@ def test_a_conflict_is_irreducible(backend):
 def test_conflicts_of_public_models_are_irreducible(name):
     problem = psvopt.read_mps(shared("infeasible", f"{name}.mps.gz"))
     assert_irreducible(psvopt.solve(problem, "simplex"))
+
+
+def test_slacks_are_distances_to_the_nearer_limit():
+    A, low, high = np.ones((4, 1)), [1, 2, -np.inf, -np.inf], [9, 2, 5, np.inf]
+    result = psvopt.solve(psvopt.Problem([0], A, low, high))
+    assert result.slacks.tolist() == [1, 0, 3, np.inf]
+    assert result.slack("row[2]") == result.by_name("slacks")["row[2]"] == 3
+
+
+def test_a_mistyped_demand_is_explained_in_a_few_lines():
+    products, weeks = pd.Index(list("ABCD"), name="product"), pd.RangeIndex(1, 31, name="week")
+    demand = pd.DataFrame(20.0, products, weeks)
+    demand.loc["C", 17] = 2000
+    model = psvopt.Model()
+    make, stock = (model.variable(name, [products, weeks], 0) for name in ("make", "stock"))
+    before = psvopt.concatenate([np.zeros(4), stock[:, :-1]], axis=1)
+    model.require(before + make - stock == demand, name="balance")
+    model.require(make.sum("product") <= 100, name="capacity")
+    result = psvopt.solve(model)
+    (change,) = result.repair.changes
+    assert (change.limit.name, change.value) == ("balance[C,17]", 20 + 17 * 20)
+    assert result.repair.verify()
+    assert psvopt.solve(result.repair.problem).status == "optimal"
+    text = result.explain()
+    assert len(result.conflict.limits) > 80 > 3 * len(text.splitlines())
+    assert "stock[C,16] - stock[C,17] = 2000" in text
+    assert "balance[C,17] == 2000 becomes 360" in text
+    assert "and 14 more constraints of capacity" in text
+
+
+def test_a_repair_is_the_least_by_another_solver():
+    results = [psvopt.solve(random_lp(seed)) for seed in range(40)]
+    infeasible = [result for result in results if result.status == "infeasible"]
+    assert len(infeasible) > 5
+    for result in infeasible:
+        p, repair = result.problem, result.repair
+        lines = np.vstack([dense(p.A), np.eye(p.shape[1])])
+        limits = np.concatenate([-p.row_lower, -p.lower, p.row_upper, p.upper])
+        lines, limits = np.vstack([-lines, lines])[np.isfinite(limits)], limits[np.isfinite(limits)]
+        costs = np.append(np.zeros(p.shape[1]), np.ones(len(limits)))
+        bounds = [(None, None)] * p.shape[1] + [(0, None)] * len(limits)
+        least = linprog(costs, np.hstack([lines, -np.diag(abs(limits))]), limits, bounds=bounds)
+        shares = [abs(change.value / change.limit.value - 1) for change in repair.changes]
+        assert sum(shares) == pytest.approx(least.fun)
+        assert psvopt.solve(repair.problem).status in ("optimal", "unbounded")
+        assert not dataclasses.replace(repair, problem=p).verify()
+
+
+def test_limits_of_zero_move_only_if_they_must():
+    model = psvopt.Model()
+    x = model.variable("x", upper=0)
+    model.require(abs(x - 5) <= 0, name="hit")
+    (change,) = psvopt.solve(model).repair.changes
+    assert (change.limit.value, change.value) == (0, 5)
+
+
+def test_crossed_bounds_are_repaired():
+    result = psvopt.solve(psvopt.Problem([1], lower=50, upper=7))
+    assert list(map(str, result.repair.changes)) == ["bound x[0] >= 50 becomes 7"]

@@ -17,6 +17,7 @@ from scipy import sparse
 
 from psvopt._base.arrays import Matrix
 from psvopt.formats.pyomo.link import Link
+from psvopt.modeling.axes import Labels, has_labels, index_of
 from psvopt.modeling.model import Model, as_problem
 from psvopt.modeling.names import Block
 from psvopt.modeling.problem import Problem
@@ -25,9 +26,29 @@ _SUFFIXES = ("dual", "rc", "slack")  # solvers look for components of these name
 
 
 def to_pyomo(problem: Problem | Model) -> Any:
-    """A `ConcreteModel` in which the block ``x`` is ``model.x``, indexed from 0.
+    """State a problem as a Pyomo model.
 
-    A name that is taken, by another block or by Pyomo itself, gains an underscore at its end.
+    Parameters
+    ----------
+    problem : Problem or Model
+        Each block becomes a component of the same name, indexed by its labels or else from 0. A
+        name that is taken, by another block or by Pyomo itself, gains an underscore at its end.
+
+    Returns
+    -------
+    pyomo.environ.ConcreteModel
+        Its objective is called ``objective``.
+
+    Raises
+    ------
+    InputError
+        If `problem` is neither, or cannot be built.
+
+    Examples
+    --------
+    >>> concrete = psvopt.to_pyomo(psvopt.Problem(c=[1, 2], lower=0, upper=5))
+    >>> concrete.x[1].bounds
+    (0.0, 5.0)
     """
     return link_to_pyomo(problem).model
 
@@ -49,8 +70,12 @@ def _add(model: Any, name: str, component: Any) -> None:
     model.add_component(name, component)
 
 
-def _indices(block: Block) -> list[range]:
-    return [] if block.size is None else [range(block.size)]
+def _indices(block: Block) -> list[Any]:
+    """The sets that index a block's component."""
+    if block.entries is not None:
+        is_plain = len(block.axes) == 1 and not has_labels(block.axes)
+        return [(block.entries if is_plain else index_of(block.axes)[block.entries]).tolist()]
+    return [it.index.tolist() if isinstance(it, Labels) else range(it) for it in block.all_axes]
 
 
 def _add_variables(model: Any, problem: Problem) -> list[Any]:
@@ -71,7 +96,7 @@ def _add_constraints(model: Any, problem: Problem, variables: list[Any]) -> list
     for block in problem.constraints.blocks:
         component = pyo.Constraint(*_indices(block))
         _add(model, block.name, component)
-        for index in [None] if block.size is None else range(block.size):
+        for index in component.index_set():
             component[index] = next(relations)
             constraints.append(component[index])
     return constraints

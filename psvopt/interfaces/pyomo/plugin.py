@@ -114,7 +114,7 @@ def _results(result: "psvopt.Result", link: Any) -> Any:
     results = Results()
     results.solver_log = f"{result.status}: {'. '.join(map(str, result.attempts))}."
     results.termination_condition = _CONDITIONS[result.status]
-    if result.status == "unknown" and result.attempts[-1].message == "time limit":
+    if result.status == "unknown" and result.attempts[-1].out_of_time:
         results.termination_condition = TerminationCondition.maxTimeLimit
     if result.status == "optimal":
         results.solution_status, results.solution_loader = (

@@ -1,0 +1,301 @@
+"""The numbers of an expression: a matrix for each block of variables, and a constant.
+
+Everything here is one flat vector. Shapes and labels only decide which entries are taken.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from operator import matmul, mul
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from psvopt._base.arrays import Floats, Ints, Mask, Matrix, scaled
+from psvopt.errors import InputError
+from psvopt.modeling.algebra import entries_in, sum_text, written
+from psvopt.modeling.arithmetic import (
+    are_short,
+    first_inexact_sum,
+    is_noise,
+    typed_product,
+    typed_sum,
+)
+from psvopt.modeling.names import ONE, Block, One
+
+# Below these sizes, SciPy's overhead costs more than the zeros of a dense matrix.
+_DENSE_IDENTITY_UP_TO = 64
+_FEW_CELLS = 2**16
+_MOST_DENSE_CELLS_PER_ENTRY = 8
+
+Piece = tuple[int, int, Matrix]  # a matrix, after the row and the column at which it starts
+
+
+@dataclass(eq=False)
+class Scope:
+    """What the variables of one model share."""
+
+    has_labels: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """The identity of one block of variables: two models may use the same name."""
+
+    block: Block
+    scope: Scope | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Affine:
+    """``sum(matrix @ block) + constant``. It is never changed once it is made."""
+
+    terms: dict[Columns, Matrix]
+    constant: Floats
+    rounded: str | None = None  # names the first number that a float could not hold
+    is_block: bool = False  # the variables of one block as they are
+
+    @classmethod
+    def of_block(cls, columns: Columns) -> "Affine":
+        length = columns.block.length
+        small = length <= _DENSE_IDENTITY_UP_TO
+        identity = np.eye(length) if small else sparse.eye_array(length, format="csr")
+        return cls({columns: identity}, np.zeros(length), is_block=True)
+
+    def __len__(self) -> int:
+        return len(self.constant)
+
+    def taken(self, rows: Ints | None) -> "Affine":
+        if rows is None:
+            return self
+        terms = {columns: _rows(matrix, rows) for columns, matrix in self.terms.items()}
+        return Affine(terms, self.constant[rows], self.rounded)
+
+    def negated(self) -> "Affine":
+        terms = {columns: -matrix for columns, matrix in self.terms.items()}
+        return Affine(terms, -self.constant, self.rounded)
+
+    def plus(self, other: "Affine") -> "Affine":
+        left = self.keeping_constants(other.constant)
+        constant, rounded = constant_sum(left.constant, other.constant)
+        terms = dict(left.terms)
+        for columns, matrix in other.terms.items():
+            terms[columns] = _merged(terms[columns], matrix) if columns in terms else matrix
+        return Affine(terms, constant, self.rounded or other.rounded or rounded)
+
+    def times(self, factors: Floats, rounded: str | None = None) -> "Affine":
+        """Entry by entry."""
+        exact = self.is_block or not np.count_nonzero(abs(factors) != 1)
+        terms = {
+            columns: _scaled(factors, matrix) if exact else typed_product(_scaled, factors, matrix)
+            for columns, matrix in self.terms.items()
+        }
+        constant = self.constant  # an absent one stays absent, whatever the factor
+        if np.count_nonzero(constant):
+            constant = typed_product(mul, factors, constant)
+        return Affine(terms, constant, self.rounded or rounded)
+
+    def mapped(self, factor: Matrix, rounded: str | None = None, adds: bool = False) -> "Affine":
+        """``factor @ self``. If it only `adds`, each column of `factor` holds a single 1."""
+        rounded, constant = self.rounded or rounded, np.zeros(factor.shape[0])
+        if self.is_block:
+            # A product with the identity would spread a NaN along its row and hide where it was.
+            return Affine(dict.fromkeys(self.terms, factor.copy()), constant, rounded)
+        terms = {columns: _product(factor, matrix, adds) for columns, matrix in self.terms.items()}
+        if np.count_nonzero(self.constant):
+            constant = typed_product(matmul, factor, self.constant, len(self))
+            sizes = abs(factor) @ abs(self.constant)
+            if (noise := is_noise(constant, sizes)).any() and not are_short(self.constant):
+                terms[Columns(ONE)] = (kept := np.where(noise, sizes, 0.0))[:, None]
+                constant, rounded = constant - kept, rounded or "constants that cancel have a sum"
+        return Affine(terms, constant, rounded)
+
+    def summed(self, targets: Ints, count: int) -> "Affine":
+        """Entry k is added into entry ``targets[k]`` of `count`."""
+        ones = np.ones(len(self))
+        if count == 1:
+            return self.mapped(ones[None, :], adds=True)
+        starts = np.arange(len(self) + 1, dtype=np.int32)
+        factor = sparse.csc_array((ones, targets.astype(np.int32), starts), (count, len(self)))
+        return self.mapped(factor.tocsr(), adds=True)
+
+    def keeping_constants(self, others: Floats) -> "Affine":
+        """Where adding `others` would leave only noise, the constant becomes a fixed column's term.
+
+        The checker then sees the sizes against which the noise must be measured.
+        """
+        own = self.constant
+        if not (np.count_nonzero(own) and np.count_nonzero(others)):
+            return self
+        noise = is_noise(own + others, abs(own) + abs(others))
+        if not noise.any() or are_short(np.append(own[noise], others[noise])):
+            return self
+        terms = self.terms | {Columns(ONE): np.where(noise, own, 0.0)[:, None]}
+        return Affine(terms, np.where(noise, 0.0, own), self.rounded)
+
+    def folded(self) -> "Affine":
+        """Undoes `keeping_constants`."""
+        kept = [columns for columns in self.terms if isinstance(columns.block.helper, One)]
+        if not kept:
+            return self
+        constant = self.constant + sum(self.terms[columns] @ np.ones(1) for columns in kept)
+        terms = {columns: matrix for columns, matrix in self.terms.items() if columns not in kept}
+        return Affine(terms, constant, self.rounded or "constants that cancel have a sum")
+
+    def value(self, values_of: Callable[[str], Any]) -> Floats:
+        """At a point, given each block's values by its name."""
+        total = self.constant.copy()
+        for columns, matrix in self.terms.items():
+            block = columns.block
+            if isinstance(block.helper, Maximum):
+                values = np.max([piece.value(values_of) for piece in block.helper.pieces], axis=0)
+            else:
+                values = np.atleast_1d(1.0 if block.helper else values_of(block.name))
+            if len(values) != block.length:
+                raise InputError(f"the variable {block.name!r} belongs to another model")
+            total += matrix @ values
+        return total
+
+    def text(self, k: int, with_constant: bool = True) -> str:
+        terms, count = [], 0
+        for columns, matrix in self.terms.items():
+            places, values, more = entries_in(matrix, k)
+            terms += [(v, written(columns.block, j)) for j, v in zip(places, values, strict=True)]
+            count += more
+        return sum_text(terms, count, self.constant[k] if with_constant else 0.0)
+
+    def all_columns(self) -> Iterator[Columns]:
+        """Its blocks, and those that its helpers depend on."""
+        for columns in self.terms:
+            if isinstance(columns.block.helper, Maximum):
+                for piece in columns.block.helper.pieces:
+                    yield from piece.all_columns()
+            yield columns
+
+    def curvature(self) -> Iterator[tuple[str, Mask, Mask]]:
+        """For each maximum: its name, the entries that grow with it, and those that fall."""
+        for columns, matrix in self.terms.items():
+            if isinstance(columns.block.helper, Maximum):
+                rows, _, values = nonzeros(matrix)
+                grows, falls = np.zeros((2, len(self)), bool)
+                grows[rows[values > 0]], falls[rows[values < 0]] = True, True
+                yield columns.block.name, grows, falls
+
+
+@dataclass(frozen=True, eq=False)
+class Maximum:
+    """What a helper block stands for: the largest of the pieces, entry by entry.
+
+    A model only keeps the helper above each piece. That is the same while nothing gains from a
+    larger helper.
+    """
+
+    pieces: tuple[Affine, ...]
+    is_absolute: bool
+
+    def floor(self) -> Floats:
+        constants = [piece.constant for piece in self.pieces if not piece.terms]
+        least = np.full(len(self.pieces[0]), 0.0 if self.is_absolute else -np.inf)
+        return np.max([least, *constants], axis=0)
+
+    def written(self, k: int) -> str:
+        if self.is_absolute:
+            return f"|{self.pieces[0].text(k)}|"
+        return f"max({', '.join(piece.text(k) for piece in self.pieces)})"
+
+
+def largest(pieces: Sequence[Affine], name: str) -> Affine:
+    """The largest of the pieces, as a block of helper variables. `name` is the user's function."""
+    rounded = next((piece.rounded for piece in pieces if piece.rounded), None)
+    if not any(piece.terms for piece in pieces):
+        return Affine({}, np.max([piece.constant for piece in pieces], axis=0), rounded)
+    for inner, _, falls in (found for piece in pieces for found in piece.curvature()):
+        if falls.any():
+            raise InputError(
+                f"{name}() of this use of {inner}() is neither convex nor concave, so no LP or "
+                "convex QP can state it"
+            )
+    helper = Maximum(tuple(pieces), is_absolute=name == "absolute")
+    block = Affine.of_block(Columns(Block(name, len(pieces[0]), helper=helper)))
+    return Affine(block.terms, block.constant, rounded, is_block=True)
+
+
+def constant_sum(a: Floats, b: Floats) -> tuple[Floats, str | None]:
+    """``a + b`` as they were typed, and the first sum that a float could not hold."""
+    total = a + b
+    if not (np.count_nonzero(a) and np.count_nonzero(b)):
+        return total, None
+    both = (a != 0) & (b != 0) & np.isfinite(total)
+    total[both], exact = typed_sum(a[both], b[both])
+    return total, None if exact else first_inexact_sum(a, b, total)
+
+
+def stacked(parts: Sequence[Affine]) -> Affine:
+    """One after another."""
+    pieces: dict[Columns, list[Piece]] = {}
+    top = 0
+    for part in parts:
+        for columns, matrix in part.terms.items():
+            pieces.setdefault(columns, []).append((top, 0, matrix))
+        top += len(part)
+    terms = {key: assembled(some, (top, key.block.length)) for key, some in pieces.items()}
+    rounded = next((part.rounded for part in parts if part.rounded), None)
+    return Affine(terms, joined([part.constant for part in parts]), rounded)
+
+
+def assembled(pieces: Sequence[Piece], shape: tuple[int, int]) -> Matrix:
+    """One matrix from pieces that do not overlap: dense if they are, and fill it."""
+    cells = sum(piece.size for _, _, piece in pieces)
+    if shape[0] * shape[1] <= max(_MOST_DENSE_CELLS_PER_ENTRY * cells, shape[1]) and all(
+        isinstance(piece, np.ndarray) for _, _, piece in pieces
+    ):
+        matrix = np.zeros(shape)
+        for top, left, piece in pieces:
+            matrix[top : top + piece.shape[0], left : left + piece.shape[1]] = piece
+        return matrix
+    if not pieces:
+        return sparse.csr_array(shape)
+    found = [(top, left, *nonzeros(piece)) for top, left, piece in pieces]
+    rows = np.concatenate([top + i for top, _, i, _, _ in found], dtype=np.int32)
+    columns = np.concatenate([left + j for _, left, _, j, _ in found], dtype=np.int32)
+    return sparse.csr_array((joined([it[-1] for it in found]), (rows, columns)), shape)
+
+
+def joined(vectors: Sequence[Floats]) -> Floats:
+    return np.concatenate(vectors) if vectors else np.zeros(0)
+
+
+def nonzeros(matrix: Matrix) -> tuple[Ints, Ints, Floats]:
+    if isinstance(matrix, np.ndarray):
+        rows, columns = np.nonzero(matrix)
+        return rows, columns, matrix[rows, columns]
+    rows = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+    return rows, matrix.indices, matrix.data
+
+
+def _count(matrix: Matrix) -> int:
+    return int(np.count_nonzero(matrix)) if isinstance(matrix, np.ndarray) else matrix.nnz
+
+
+def _rows(matrix: Matrix, rows: Ints) -> Matrix:
+    is_large = isinstance(matrix, np.ndarray) and len(rows) * matrix.shape[1] > _FEW_CELLS
+    if is_large and _MOST_DENSE_CELLS_PER_ENTRY * _count(matrix) < matrix.size:
+        matrix = sparse.csr_array(matrix)
+    return matrix[rows]
+
+
+def _scaled(factors: Floats, matrix: Matrix) -> Matrix:
+    if isinstance(matrix, np.ndarray):
+        return matrix * factors[:, None]
+    return scaled(matrix, factors, np.ones(matrix.shape[1]))
+
+
+def _merged(a: Matrix, b: Matrix) -> Matrix:
+    total = a + b
+    return total if _count(total) == _count(a) + _count(b) else typed_sum(a, b)[0]
+
+
+def _product(factor: Matrix, matrix: Matrix, adds: bool) -> Matrix:
+    if adds and _count(product := factor @ matrix) == _count(matrix):  # no two terms have met
+        return product
+    return typed_product(matmul, factor, matrix, matrix.shape[0])

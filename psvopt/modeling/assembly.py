@@ -1,0 +1,131 @@
+"""From a model's expressions to the arrays of a problem, helper variables included."""
+
+from collections.abc import Iterable, Sequence
+from operator import matmul
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from psvopt._base.arrays import Floats, Matrix, dense
+from psvopt.errors import InputError
+from psvopt.modeling.affine import Affine, Columns, Maximum, Piece, assembled, joined, nonzeros
+from psvopt.modeling.arithmetic import typed_product, typed_sum
+from psvopt.modeling.constraints import Constraint
+from psvopt.modeling.names import Block
+from psvopt.modeling.quadratic import Quadratic
+
+
+class Objective(NamedTuple):
+    c: Floats
+    Q: Matrix | None
+    offset: float
+
+
+class Layout:
+    """Where each block's columns start: the user's, then the helpers that the parts use."""
+
+    def __init__(self, starts: dict[Columns, int], width: int, parts: Iterable[Affine]) -> None:
+        self.starts, self.width = dict(starts), width
+        self.helpers: list[Columns] = []
+        for columns in (columns for part in parts for columns in part.all_columns()):
+            if columns not in self.starts:
+                self.helpers.append(columns)
+                self.starts[columns] = self.width
+                self.width += columns.block.length
+
+    def matrix(self, parts: Sequence[Affine]) -> Matrix:
+        """The coefficients of the parts, one under another."""
+        pieces: list[Piece] = []
+        top = 0
+        for part in parts:
+            pieces += [(top, self.starts[columns], it) for columns, it in part.terms.items()]
+            top += len(part)
+        return assembled(pieces, (top, self.width))
+
+    def objective(self, objective: Quadratic) -> Objective:
+        affine = objective.affine._flat
+        c, offset = dense(self.matrix([affine]))[0], affine.constant
+        if not objective.products:
+            return Objective(c, None, offset[0])
+        sides = [[pair[k]._flat for pair in objective.products] for k in (0, 1)]
+        L, R = map(self.matrix, sides)
+        if sparse.issparse(L) or sparse.issparse(R) or len(L) < self.width / 8:
+            L, R = sparse.csr_array(L), sparse.csr_array(R)
+        half = _inner(L, R)
+        left, right = (joined([part.constant for part in side]) for side in sides)
+        if left.any() or right.any():
+            c = _total(c, _inner(L, right), _inner(R, left))
+            offset = _total(offset, _inner(left[:, None], right))
+        return Objective(c, sparse.csr_array(_total(half, half.T)), offset[0])
+
+    def helper_blocks(self, taken: Iterable[str]) -> list[Block]:
+        names, blocks = set(taken), []
+        for number, columns in enumerate(self.helpers, 1):
+            name = unused(f"_{columns.block.name.strip('()')}{number}", names)
+            blocks.append(columns.block._replace(name=name))
+        return blocks
+
+    def helper_bounds(self) -> list[tuple[Floats, Floats]]:
+        return [
+            (block.helper.floor(), np.full(block.length, np.inf))
+            if isinstance(block.helper, Maximum)
+            else (np.ones(1), np.ones(1))
+            for block in (columns.block for columns in self.helpers)
+        ]
+
+    def helper_rows(
+        self, blocks: list[Block], taken: Iterable[str]
+    ) -> list[tuple[Block, Constraint]]:
+        """Each helper is at least each of its pieces. The constant ones are in its bounds."""
+        names, rows = set(taken), []
+        for columns, block in zip(self.helpers, blocks, strict=True):
+            pieces = block.helper.pieces if isinstance(block.helper, Maximum) else ()
+            for number, piece in enumerate((it for it in pieces if it.terms), 1):
+                body = Affine.of_block(columns).plus(piece.negated())
+                above = Constraint(body, (len(body),), piece.constant, np.full(len(body), np.inf))
+                rows.append((block._replace(name=unused(f"{block.name}_{number}", names)), above))
+        return rows
+
+    def require_convex(self, objective: Quadratic, sign: int) -> None:
+        """The objective must never gain from a helper that is larger than its pieces."""
+        c, Q, _ = self.objective(objective)
+        gains, floors = sign * c < 0, np.full(self.width, -np.inf)
+        floors[self.starts[self.helpers[0]] :] = joined([low for low, _ in self.helper_bounds()])
+        in_products = np.zeros(self.width, bool)
+        if Q is not None:
+            rows, columns, values = nonzeros(Q)
+            in_products[rows[(sign * values < 0) | (floors[columns] < 0)]] = True
+        for helper in (it for it in self.helpers if isinstance(it.block.helper, Maximum)):
+            block, start = helper.block, self.starts[helper]
+            for wrong, why in ((in_products, _IN_PRODUCT), (gains, _WRONG_WAY)):
+                if (own := wrong[start : start + block.length]).any():
+                    sense = "maximised" if block.name == "minimum" else "minimised"
+                    raise InputError(
+                        f"the objective is not convex in {block.helper.written(own.argmax())}: "
+                        + why.format(block.name, sense)
+                    )
+
+
+_WRONG_WAY = "{}() can only be {}, and the other way would take integer variables"
+_IN_PRODUCT = "{}() may be in a product only if it is squared, never changes sign and is minimised"
+
+
+def parts_of(objective: Quadratic) -> list[Affine]:
+    return [objective.affine._flat, *(side._flat for pair in objective.products for side in pair)]
+
+
+def unused(name: str, taken: set[str] | dict[str, Constraint]) -> str:
+    while name in taken:
+        name += "_"
+    return name
+
+
+def _inner(left: Matrix, right: Matrix) -> Matrix:
+    return typed_product(matmul, left.T, right, left.shape[0])
+
+
+def _total(first: Matrix, *others: Matrix) -> Matrix:
+    for other in others:
+        first = typed_sum(first, other)[0]
+    return first

@@ -1,0 +1,97 @@
+"""A block of constraints."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from psvopt._base.arrays import Floats
+from psvopt._base.display import MOST_LINES, Displayed, Sheet, heading_of, the_rest
+from psvopt.errors import InputError
+from psvopt.modeling.affine import Affine, joined, stacked
+from psvopt.modeling.algebra import limited
+from psvopt.modeling.axes import Axes, Labels, shape_of, subscript
+from psvopt.modeling.names import Block
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Constraint(Displayed):
+    """Limits on each entry of an expression, for `Model.require`. It prints as algebra.
+
+    It comes from ``<=``, ``>=``, ``==`` or `Expression.between`.
+
+    Attributes
+    ----------
+    lower, upper : ndarray
+        The limits in one row, with the expression's constant moved into them.
+    """
+
+    _body: Affine
+    _axes: Axes
+    lower: Floats
+    upper: Floats
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of the expression."""
+        return shape_of(self._axes)
+
+    def __bool__(self) -> bool:
+        raise InputError(
+            "a constraint is neither true nor false: for a <= x <= b write x.between(a, b)"
+        )
+
+    def __repr__(self) -> str:
+        return f"<Constraint{f' of shape {self.shape}' if self._axes else f': {self._text(0)}'}>"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "body" in state:  # from before expressions had shapes
+            body = state.pop("body")
+            state |= {"_body": body._flat, "_axes": body._axes}
+        vars(self).update(state)
+
+    def _sheet(self) -> Sheet:
+        count = len(self.lower) if self._axes else 0
+        lines = [
+            (f"[{subscript(self._axes, k)}]", self._text(k)) for k in range(count)[:MOST_LINES]
+        ]
+        return Sheet(heading_of(self), lines + the_rest(count, "constraints"))
+
+    def _text(self, k: int) -> str:
+        return limited(self.lower[k], self._body.text(k, with_constant=False), self.upper[k])
+
+
+def block_of(constraint: Constraint, name: str) -> Block:
+    return Block(name, len(constraint.lower) if constraint._axes else None, constraint._axes)
+
+
+def merged(constraints: list[Constraint]) -> Constraint:
+    """One block: along a new first axis if all have the same axes, and else in one row."""
+    lower, upper = (
+        joined([it.lower for it in constraints]),
+        joined([it.upper for it in constraints]),
+    )
+    layouts = [constraint._axes for constraint in constraints]
+    alike = layouts and all(_are_same(layouts[0], axes) for axes in layouts)
+    axes = (len(layouts), *layouts[0]) if alike else (len(lower),)
+    return Constraint(stacked([constraint._body for constraint in constraints]), axes, lower, upper)
+
+
+def require_convex(constraint: Constraint, name: str) -> None:
+    for function, grows, falls in constraint._body.curvature():
+        wrong = (grows & np.isfinite(constraint.lower)) | (falls & np.isfinite(constraint.upper))
+        if wrong.any():
+            k = int(wrong.argmax())
+            side = "below" if function == "minimum" else "above"
+            raise InputError(
+                f"the constraint {block_of(constraint, name).entry(k)} is not convex: "
+                f"{constraint._text(k)}. {function}() may be limited only from {side}; "
+                "the other side would take integer variables"
+            )
+
+
+def _are_same(a: Axes, b: Axes) -> bool:
+    return len(a) == len(b) and all(
+        x.index.equals(y.index) if isinstance(x, Labels) and isinstance(y, Labels) else x == y
+        for x, y in zip(a, b, strict=True)
+    )

@@ -1,0 +1,214 @@
+"""Which entry of one operand meets which of another: by label, and else as NumPy broadcasts."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from psvopt._base.arrays import Floats, Ints, as_floats
+from psvopt._base.text import listed
+from psvopt.errors import InputError
+from psvopt.modeling.axes import (
+    Axes,
+    Axis,
+    Labels,
+    axes_of_data,
+    has_labels,
+    is_pandas,
+    settled,
+    shape_of,
+    title,
+)
+
+_MOST_LABELS = 5
+
+
+class Match(NamedTuple):
+    """The common axes, and the entries of each operand that fill them. None takes all in order."""
+
+    axes: Axes
+    left: Ints | None
+    right: Ints | None
+
+
+class AxisMatch(NamedTuple):
+    axis: Axis
+    left: Ints | None = None
+    right: Ints | None = None
+
+
+def match(left: Axes, right: Axes) -> Match:
+    """The result has the order of the operand with more axes, or else of the left one."""
+    if len(left) < len(right):
+        axes, of_right, of_left = match(right, left)
+        return Match(axes, of_left, of_right)
+    slots = slots_in(left, right)
+    facing = dict(zip(slots, right, strict=True))
+    try:
+        pairs = [match_axis(axis, facing.get(k, 1)) for k, axis in enumerate(left)]
+    except LengthError:
+        raise InputError(
+            f"the shapes {shape_of(left)} and {shape_of(right)} do not match"
+        ) from None
+    axes = tuple(pair.axis for pair in pairs)
+    return Match(
+        axes,
+        _entries(left, list(range(len(left))), [pair.left for pair in pairs], axes),
+        _entries(right, slots, [pair.right for pair in pairs], axes),
+    )
+
+
+def fitted(given: Any, axes: Axes, what: str) -> Floats:
+    """Numbers in one row, broadcast to the axes and aligned with their labels."""
+    numbers, shape = as_floats(given, what), shape_of(axes)
+    if not numbers.ndim or (numbers.shape == (1,) and not axes):
+        return np.full(math.prod(shape), numbers)
+    own = axes_of_data(given, what) if is_pandas(given) and has_labels(axes) else numbers.shape
+    try:
+        common, spread, order = match(axes, own)
+    except InputError as error:
+        raise InputError(f"{what}: {error}") from None
+    if spread is not None or len(common) > len(axes):
+        raise InputError(f"{what} has shape {numbers.shape}, but {shape} is needed")
+    return numbers.flatten() if order is None else numbers.ravel()[order]
+
+
+class LengthError(InputError):
+    """Two axes that go by position differ in length."""
+
+
+def slots_in(large: Axes, small: Axes) -> list[int]:
+    """For each axis of `small`, the axis of `large` that it runs along."""
+    trailing = list(range(len(large) - len(small), len(large)))
+    if len(large) == 1 or not (has_labels(large) and has_labels(small)):
+        return trailing
+    claims = [
+        (_kinship(axis, other, slot == trailing[k]), slot == trailing[k], slot, k)
+        for k, axis in enumerate(small)
+        for slot, other in enumerate(large)
+    ]
+    slots: dict[int, int] = {}
+    for *_, slot, k in sorted(claims, reverse=True):
+        if k not in slots and slot not in slots.values():
+            slots[k] = slot
+    return [slots[k] for k in range(len(small))]
+
+
+def match_axis(left: Axis, right: Axis) -> AxisMatch:
+    if isinstance(left, Labels) and isinstance(right, Labels):
+        return _match_labels(left, right)
+    if int(left) == int(right):
+        return AxisMatch(settled(right if isinstance(right, Labels) else left))
+    if 1 not in (int(left), int(right)):
+        raise LengthError(f"an axis of {int(left)} entries does not match one of {int(right)}")
+    return AxisMatch(settled(left if right == 1 or int(left) != 1 else right))
+
+
+def _kinship(axis: Axis, other: Axis, is_trailing: bool) -> float:
+    """How surely two axes are the same one. Up to 1, it is the share of labels in common."""
+    if not (isinstance(axis, Labels) and isinstance(other, Labels)):
+        if is_trailing and isinstance(axis, Labels) and other == 1:
+            return 4  # room was made for it, as in u[:, None] + v
+        return 0.99 if is_trailing and int(axis) == int(other) else 0
+    if _names(axis) & _names(other):
+        return 3
+    if is_trailing and not (_names(axis) and _names(other)) and _go_by_position(axis, other):
+        return 2
+    if axis.index.nlevels != other.index.nlevels:
+        return 0
+    common = int((axis.index.get_indexer(other.index) >= 0).sum())
+    return common / max(int(axis), int(other), 1)
+
+
+def _match_labels(left: Labels, right: Labels) -> AxisMatch:
+    if left.index.nlevels < right.index.nlevels:
+        axis, of_right, of_left = _match_labels(right, left)
+        return AxisMatch(axis, of_left, of_right)
+    theirs = right.index
+    if len(_names(right)) == theirs.nlevels and _names(right) <= _names(left):
+        ours = _in_levels(left.index, theirs.names)
+    elif left.index.nlevels == theirs.nlevels:
+        ours = left.index
+    else:
+        raise InputError(
+            f"labels with the levels {list(theirs.names)} cannot be matched with labels with the "
+            f"levels {list(left.index.names)}: name the levels alike, or unstack() the data"
+        )
+    if ours.equals(theirs):
+        return AxisMatch(settled(left))
+    if ours is left.index and _go_by_position(left, right):
+        return AxisMatch(_shifted(left, right))
+    for other in left.others if right.is_data else ():
+        if _same_labels(other, theirs) and not _same_labels(ours, theirs):
+            return AxisMatch(Labels(other, left.whole), None, theirs.get_indexer(other))
+    places = theirs.get_indexer(ours)
+    if (places < 0).any() or len(np.unique(places)) < len(theirs):
+        raise _mismatch(left, right, ours, places)
+    return AxisMatch(settled(left), None, places)
+
+
+def _go_by_position(left: Labels, right: Labels) -> bool:
+    """Whether two expressions are slices of one axis, such as ``x[1:]`` and ``x[:-1]``."""
+    if left.is_data or right.is_data or int(left) != int(right):
+        return False
+    cuts = [(a.whole, b) for a, b in ((left, right), (right, left)) if a.whole is not None]
+    if not cuts or left.index.nlevels != right.index.nlevels:
+        return False
+    if _same_labels(left.index, right.index):  # only a turn of the same axis, as in a cycle
+        return any(whole.equals(it.index if it.whole is None else it.whole) for whole, it in cuts)
+    return any((whole.get_indexer(it.index) >= 0).all() for whole, it in cuts)
+
+
+def _shifted(left: Labels, right: Labels) -> Labels:
+    """An axis that was not cut gives the labels, and else the later slice, as in pandas' diff."""
+    if left.whole is None or right.whole is None:
+        return left if left.whole is None else right
+    starts = [left.whole.get_indexer(it.index[:1])[0] for it in (left, right)]
+    late, early = (left, right) if starts[0] >= starts[1] else (right, left)
+    others = [early.index, *late.others, *early.others]
+    return Labels(late.index, late.whole, tuple({id(it): it for it in others}.values()))
+
+
+def _mismatch(left: Labels, right: Labels, ours: Any, places: Ints) -> InputError:
+    only_left = ours[places < 0].unique()
+    only_right = right.index.delete(np.unique(places[places >= 0]))
+    if left.is_data:
+        only_left, only_right, left, right = only_right, only_left, right, left
+    faults = [
+        f"{verb} {listed([repr(label) for label in labels.tolist()], _MOST_LABELS)}"
+        for verb, labels in (("lacks", only_left), ("has the extra", only_right))
+        if len(labels)
+    ]
+    subject = "the data" if right.is_data else "one expression"
+    return InputError(f"the labels differ along {title(left)}: {subject} {', and '.join(faults)}")
+
+
+def _names(axis: Labels) -> set[Any]:
+    return set(axis.index.names) - {None}
+
+
+def _same_labels(a: Any, b: Any) -> bool:
+    return len(a) == len(b) and bool((a.get_indexer(b) >= 0).all())
+
+
+def _in_levels(index: Any, names: list[Any]) -> Any:
+    """The index with these levels only, in this order."""
+    if list(index.names) == list(names):
+        return index
+    index = index.droplevel([k for k, name in enumerate(index.names) if name not in names])
+    return index.reorder_levels(names) if len(names) > 1 else index
+
+
+def _entries(own: Axes, slots: list[int], picks: list[Ints | None], axes: Axes) -> Ints | None:
+    shape, target = shape_of(own), shape_of(axes)
+    if (
+        slots == sorted(slots)
+        and math.prod(shape) == math.prod(target)
+        and all(p is None for p in picks)
+    ):
+        return None
+    entries = np.zeros(target, np.intp)
+    for k, slot in enumerate(slots):
+        along = np.arange(shape[k]) if (pick := picks[slot]) is None else pick
+        entries += (along * math.prod(shape[k + 1 :])).reshape(-1, *[1] * (len(axes) - slot - 1))
+    return entries.ravel()

@@ -1,0 +1,357 @@
+"""What an expression does as an array: it is indexed, summed, turned and joined."""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from psvopt._base.arrays import Floats, Ints, Matrix, as_floats
+from psvopt._base.display import MOST_LINES, Displayed, Sheet, heading_of, the_rest
+from psvopt._base.rounding import first_rounded
+from psvopt.errors import InputError
+from psvopt.modeling import selecting
+from psvopt.modeling.affine import Affine
+from psvopt.modeling.arithmetic import are_short
+from psvopt.modeling.axes import (
+    Axes,
+    Labels,
+    axes_of_data,
+    has_labels,
+    is_pandas,
+    labels_of,
+    number_of,
+    shape_of,
+    subscript,
+)
+from psvopt.modeling.matching import match
+
+
+class Shaped(Displayed):
+    """The entries of `_flat`, laid out along `_axes` in NumPy's order."""
+
+    __array_ufunc__ = None  # NumPy hands its operators over to ours
+    __pandas_priority__ = 5000  # and so does pandas
+
+    def __init__(self, flat: Affine, axes: Axes) -> None:
+        self._flat, self._axes = flat, axes
+
+    @abstractmethod
+    def _new(self, flat: Affine, axes: Axes) -> Any: ...
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The length of each axis."""
+        return shape_of(self._axes)
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(self._axes)
+
+    @property
+    def size(self) -> int:
+        """The number of entries."""
+        return len(self._flat)
+
+    @property
+    def labels(self) -> tuple[Any, ...]:
+        """For each axis its pandas Index, or None."""
+        return tuple(it.index.copy() if isinstance(it, Labels) else None for it in self._axes)
+
+    @property
+    def loc(self) -> _ByLabel:
+        """Picks by label, as in pandas: ``ship.loc["Leeds"]``, ``ship.loc[:, "York"]``."""
+        return _ByLabel(self)
+
+    @property
+    def T(self) -> Self:
+        """With the axes in reverse order."""
+        return self.transpose()
+
+    def __len__(self) -> int:
+        return int(self._axes[0]) if self._axes else 1
+
+    def __iter__(self) -> Iterator[Self]:
+        return (self[i] for i in range(len(self)))
+
+    def __getitem__(self, key: Any) -> Self:
+        as_vector = not (self._axes or key is None or isinstance(key, tuple))
+        return self._taken(*selecting.by_position((1,) if as_vector else self._axes, key))
+
+    def transpose(self, *axes: Any) -> Self:
+        """Put the axes in another order.
+
+        Parameters
+        ----------
+        *axes : int or str
+            Each axis, by number or by name. By default they are reversed.
+
+        Returns
+        -------
+        Expression
+        """
+        given = axes[0] if len(axes) == 1 and isinstance(axes[0], tuple | list | None) else axes
+        order = [number_of(self._axes, it) for it in given or range(self.ndim)[::-1]]
+        if sorted(order) != list(range(self.ndim)):
+            raise InputError(f"transpose needs each of the {self.ndim} axes once, not {given}")
+        entries = selecting.positions(self._axes).transpose(order).ravel()
+        return self._taken(entries, tuple(self._axes[k] for k in order))
+
+    def reshape(self, *shape: Any) -> Self:
+        """Lay the same entries out in another shape, without labels.
+
+        Parameters
+        ----------
+        *shape : int or tuple of int
+            One length may be -1.
+
+        Returns
+        -------
+        Expression
+        """
+        try:
+            return self._new(self._flat, self._flat.constant.reshape(*shape).shape)
+        except ValueError as error:
+            raise InputError(str(error).replace("array", "an expression")) from None
+
+    def sum(self, axis: Any = None) -> Self:
+        """Add up entries.
+
+        Parameters
+        ----------
+        axis : int, str or tuple of those, optional
+            The axes that go, by number or by name. The name of one level of a MultiIndex takes
+            only that level away. By default, all.
+
+        Returns
+        -------
+        Expression
+        """
+        return self._new(*self._summed(axis)[:2])
+
+    def mean(self, axis: Any = None) -> Self:
+        """Average entries.
+
+        Parameters
+        ----------
+        axis : int, str or tuple of those, optional
+            As for `sum`.
+
+        Returns
+        -------
+        Expression
+        """
+        flat, axes, targets = self._summed(axis)
+        return self._new(
+            divided(flat, np.bincount(targets, minlength=len(flat)).astype(float)), axes
+        )
+
+    def cumsum(self, axis: Any = None) -> Self:
+        """The running totals. Along n entries they hold n^2/2 terms.
+
+        Parameters
+        ----------
+        axis : int or str, optional
+            By default, all entries in one row, as in NumPy.
+
+        Returns
+        -------
+        Expression
+        """
+        if axis is None:
+            return (self if self.ndim == 1 else self.reshape(-1)).cumsum(0)
+        k = number_of(self._axes, axis)
+        along = self._axes[k]
+        if isinstance(along, Labels) and along.index.nlevels > 1 and isinstance(axis, str):
+            codes = self._without_levels(k, [axis])[0]
+        else:
+            codes = np.zeros(int(along), int)
+        members = sparse.csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)))
+        return self._along(k, sparse.tril(members @ members.T, format="csr"), self._axes)
+
+    def groupby(self, by: Any, axis: Any = None) -> Groups:
+        """Divide an axis into groups, for their `sum` or `mean`.
+
+        Parameters
+        ----------
+        by : str, list of str, Series, dict or array_like
+            Levels of a MultiIndex, or the group of each label, or that of each position.
+        axis : int or str, optional
+            By default the one that has those levels or labels, and else the last.
+
+        Returns
+        -------
+        Groups
+            In their results, the sorted groups are the labels of that axis.
+        """
+        if not self._axes:
+            raise InputError("a scalar has no axis to group")
+        return Groups(self, *selecting.groups(self._axes, by, axis))
+
+    def reindex(self, labels: Any, axis: Any = 0) -> Self:
+        """Spread an axis over more labels, with 0 for each new one.
+
+        Parameters
+        ----------
+        labels : pandas.Index or list
+            All of the axis's labels, and any others. To leave some out, use `loc`.
+        axis : int or str, default 0
+            Which axis.
+
+        Returns
+        -------
+        Expression
+        """
+        import pandas as pd
+
+        k = number_of(self._axes, axis)
+        new, old = (
+            labels_of(pd.Index(labels) if isinstance(labels, list) else labels, "labels"),
+            self.labels[k],
+        )
+        if old is None:
+            raise InputError(f"axis {k} has no labels")
+        places = new.index.get_indexer(old)
+        if (places < 0).any():
+            raise InputError(f"reindex would lose the label {old.tolist()[places.argmin()]!r}")
+        return Groups(self, k, places, new).sum()
+
+    def _taken(self, entries: Ints, axes: Axes) -> Any:
+        return self._new(self._flat.taken(entries), axes)
+
+    def _along(self, k: int, factor: Matrix, axes: Axes, rounded: str | None = None) -> Any:
+        """``factor @`` each line of entries that runs along axis `k`."""
+        before, after = math.prod(self.shape[:k]), math.prod(self.shape[k + 1 :])
+        if before * after != 1:
+            factor = sparse.kron(sparse.eye_array(before), sparse.csr_array(factor), format="csr")
+            factor = sparse.csr_array(sparse.kron(factor, sparse.eye_array(after), format="csr"))
+        return self._new(self._flat.mapped(factor, rounded), axes)
+
+    def _summed(self, axis: Any) -> tuple[Affine, Axes, Ints]:
+        """The sums, their axes, and the sum into which each entry went."""
+        if axis is None:
+            targets = np.zeros(self.size, int)
+            return self._flat.summed(targets, 1), (), targets
+        asked: dict[int, list[Any]] = {}
+        for name in axis if isinstance(axis, tuple | list) else [axis]:
+            asked.setdefault(number_of(self._axes, name), []).append(name)
+        return self._grouped({k: self._without_levels(k, names) for k, names in asked.items()})
+
+    def _without_levels(self, k: int, names: list[Any]) -> tuple[Ints, Labels | None]:
+        axis = self._axes[k]
+        if isinstance(axis, Labels) and not any(isinstance(it, int | np.integer) for it in names):
+            rest = [
+                n if it is None else it for n, it in enumerate(axis.index.names) if it not in names
+            ]
+            if rest:
+                return selecting.factorized(selecting.levels(axis, rest), axis, sort=False)
+        return np.zeros(int(axis), int), None
+
+    def _grouped(self, groups: dict[int, tuple[Ints, Labels | None]]) -> tuple[Affine, Axes, Ints]:
+        """For some axes, each entry's group and the groups' labels. With none, the axis goes."""
+        targets, axes = np.zeros(1, np.int32), []
+        for k, axis in enumerate(self._axes):
+            codes, new = groups.get(k) or (np.arange(int(axis)), axis)
+            if new is not None:
+                axes.append(new)
+            targets = (
+                targets[:, None] * int(1 if new is None else new) + codes.astype(np.int32)
+            ).ravel()
+        return self._flat.summed(targets, math.prod(shape_of(tuple(axes)))), tuple(axes), targets
+
+    def _reads_labels(self) -> bool:
+        """In a model without labels, a Series or a DataFrame is taken for a plain array."""
+        scopes = (columns.scope for columns in self._flat.all_columns())
+        return has_labels(self._axes) or any(scope and scope.has_labels for scope in scopes)
+
+    def _operand(self, other: Any, what: str = "a constant") -> tuple[Affine, Axes]:
+        if isinstance(other, Shaped):
+            return other._flat, other._axes
+        return constant(other, what, is_pandas(other) and self._reads_labels())
+
+    def _met(self, other: Any, what: str = "a constant") -> tuple[Affine, Affine, Axes]:
+        """Both operands, entry against entry."""
+        left, (right, axes) = self._flat, self._operand(other, what)
+        if axes == self._axes:
+            return left, right, axes
+        if not axes:
+            return left, right.taken(np.zeros(len(left), np.intp)), self._axes
+        axes, of_left, of_right = match(self._axes, axes)
+        return left.taken(of_left), right.taken(of_right), axes
+
+    def _sheet(self) -> Sheet:
+        lines = [(self._entry(k), self._flat.text(k)) for k in range(self.size)[:MOST_LINES]]
+        return Sheet(heading_of(self), lines + the_rest(self.size, "entries"))
+
+    def _entry(self, k: int) -> str:
+        return f"[{subscript(self._axes, k)}]" if self._axes else ""
+
+
+@dataclass(frozen=True)
+class _ByLabel:
+    _owner: Shaped
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._owner._taken(*selecting.by_label(self._owner._axes, key))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Groups:
+    """An expression with one axis divided into groups, from `Expression.groupby`."""
+
+    _owner: Shaped
+    _axis: int
+    _codes: Ints
+    _labels: Labels
+
+    def sum(self) -> Any:
+        """Add up each group.
+
+        Returns
+        -------
+        Expression
+        """
+        return self._owner._new(*self._summed()[:2])
+
+    def mean(self) -> Any:
+        """Average each group.
+
+        Returns
+        -------
+        Expression
+        """
+        flat, axes, targets = self._summed()
+        return self._owner._new(divided(flat, np.bincount(targets).astype(float)), axes)
+
+    def _summed(self) -> tuple[Affine, Axes, Ints]:
+        return self._owner._grouped({self._axis: (self._codes, self._labels)})
+
+
+def constant(value: Any, what: str, with_labels: bool) -> tuple[Affine, Axes]:
+    if type(value) is float:
+        return Affine({}, np.array([value])), ()
+    if isinstance(value, sparse.spmatrix):  # whose * means @
+        raise InputError(f"{what} cannot be a sparse matrix: use @, or a sparse array")
+    numbers = as_floats(value, what)
+    axes = axes_of_data(value, what) if with_labels else numbers.shape
+    return Affine({}, numbers.flatten(), first_rounded(value, what)), axes
+
+
+def divided(flat: Affine, divisors: Floats, rounded: str | None = None) -> Affine:
+    if np.count_nonzero(divisors) < len(divisors):
+        raise InputError("division by zero")
+    result = flat.times(1 / divisors, rounded)
+    if not result.rounded and not _is_short(result) and are_short(divisors) and _is_short(flat):
+        odd = next((it for it in np.unique(divisors) if not are_short(np.array([1 / it]))), None)
+        result.rounded = odd and f"dividing by {odd:.15g} gives a number"
+    return result
+
+
+def _is_short(flat: Affine) -> bool:
+    return all(map(are_short, [*flat.terms.values(), flat.constant]))
