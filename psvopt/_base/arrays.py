@@ -23,6 +23,8 @@ _ENCODE = (
 
 def as_floats(values: Any, what: str) -> Floats:
     """A dense float array, which shares memory with `values` where it can."""
+    if type(values) is np.ndarray and values.dtype == np.float64:
+        return values
     if sparse.issparse(values):
         values = values.toarray()
     try:

@@ -23,6 +23,8 @@ def first_rounded(given: Any, what: str) -> str | None:
     That arithmetic reads a float as the shortest decimal that prints it, so ``Fraction(1, 10)``
     survives, and ``Fraction(1, 3)`` and ``2**60`` do not. `given` is what `as_floats` has accepted.
     """
+    if _is_surely_exact(given):
+        return None
     return _first(given, what, lambda value: _exactly(value) != Fraction(repr(float(value))))
 
 
@@ -46,6 +48,15 @@ def require_wholes_unrounded(given: Any, what: str) -> None:
         )
 
 
+def _is_surely_exact(given: Any) -> bool:
+    """The usual cases, quickly: a model's every constant comes by here."""
+    if type(given) is np.ndarray:
+        return given.dtype.char in "dfe?"
+    if type(given) is int:
+        return abs(given) < FLOATS_HOLD_WHOLES_BELOW
+    return given is None or isinstance(given, float)
+
+
 def _first(given: Any, what: str, changes: Callable[[Any], bool]) -> str | None:
     for where, value in _in_doubt(given):
         if not isinstance(value, float) and np.isfinite(float(value)) and changes(value):
@@ -55,14 +66,15 @@ def _first(given: Any, what: str, changes: Callable[[Any], bool]) -> str | None:
 
 def _in_doubt(given: Any) -> Iterator[tuple[_Where, Any]]:
     """The entries that may not be floats, each in its own type. Usual data has none."""
-    if given is None or isinstance(given, float):
+    if _is_surely_exact(given):
         return
     if sparse.issparse(given):
         if given.dtype != np.float64:
             entries = given.tocoo()
             for (k,), value in _in_doubt(entries.data):
                 yield tuple(int(axis[k]) for axis in entries.coords), value
-    elif names := column_names(given):  # as one array, its whole numbers would be floats already
+    elif (names := column_names(given)) and not _has_one_type(given):
+        # As one array, its whole numbers would be floats already.
         for j, name in enumerate(names):
             column = given.iloc[:, j] if hasattr(given, "iloc") else given[name]
             yield from (((i, j), value) for (i,), value in _in_doubt(np.asarray(column)))
@@ -75,6 +87,11 @@ def _in_doubt(given: Any) -> Iterator[tuple[_Where, Any]]:
             own = np.array(given, object) if is_mixed else array
             for where in np.argwhere(abs(as_floats(array, "")) >= FLOATS_HOLD_WHOLES_BELOW):
                 yield tuple(where.tolist()), own[tuple(where)]
+
+
+def _has_one_type(frame: Any) -> bool:
+    kinds = set(getattr(frame, "dtypes", ()))
+    return len(kinds) == 1 and isinstance(kinds.pop(), np.dtype)
 
 
 def _has_large(array: np.ndarray) -> bool:
