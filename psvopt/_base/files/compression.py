@@ -8,11 +8,12 @@ import os
 import re
 import shutil
 import tempfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
+
+from zlib_ng import gzip_ng, zlib_ng
 
 from psvopt._base.files.atomic import FilePath, replacing
 from psvopt.errors import InputError
@@ -20,7 +21,8 @@ from psvopt.errors import InputError
 FREE_UNPACKED_BYTES = 256 * 2**20
 MAX_UNPACKED_RATIO = 250
 _BY_SUFFIX: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
-_BY_SIGNATURE = {rb"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ": lzma}
+# A table is read several times, and zlib-ng unpacks it about twice as fast as zlib.
+_BY_SIGNATURE = {rb"\x1f\x8b": gzip_ng, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ": lzma}
 
 
 def format_suffix(path: FilePath) -> str:
@@ -80,7 +82,7 @@ class _Unpacked(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         try:
             count = self._stream.readinto(buffer)
-        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+        except (EOFError, OSError, zlib_ng.error, lzma.LZMAError) as error:
             raise InputError(f"the compressed data is damaged or cut short ({error})") from None
         self._size += count
         check_unpacked(self._size, *self._limits)

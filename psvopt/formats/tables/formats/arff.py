@@ -34,15 +34,14 @@ class ArffGrid(TextGrid):
         super().__init__(text)
         self.layout = Layout(0, notation=Notation(missing=()), padded=True, notes=text.notes)
         names: list[str] = []
-        with text.open() as reader:
-            for number, line in reader:
-                line = line.strip()
-                if line.lower().startswith("@data"):
-                    self.top_lines = number
-                    break
-                if line and not line.lower().startswith(("%", "@relation")):
-                    names.append(self._declare(len(names), number, line))
-                    self._last_attribute = number
+        for number, line in text.lines():
+            line = line.strip()
+            if line.lower().startswith("@data"):
+                self.top_lines = number
+                break
+            if line and not line.lower().startswith(("%", "@relation")):
+                names.append(self._declare(len(names), number, line))
+                self._last_attribute = number
         if not self.top_lines:
             raise InputError("the ARFF header has no @data line")
         self.layout.names, self.layout.width = names, len(names)

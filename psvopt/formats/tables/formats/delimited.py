@@ -41,7 +41,10 @@ class DelimitedGrid(TextGrid):
         given = _given_delimiter(selection)
         self.delimiter = given or detect_delimiter(lines)
         self.format = _FORMATS.get(self.delimiter, "csv")
-        records = self._sample_records(lines)
+        further = text.lines(lines[-1][0] if lines else 0)
+        records = list(split_carefully(lines, self.delimiter, further))
+        if not records:
+            raise InputError("there are no data rows")
         rows = [row for row, _ in records]
         self.layout, data = find_layout(rows, selection, self.delimiter == WHITESPACE)
         if self.layout.width == 1 and not given:  # a column that is added needs a delimiter
@@ -106,13 +109,6 @@ class DelimitedGrid(TextGrid):
 
     def _split(self, line: str) -> list[str]:
         return split_line(0, line, self.delimiter, iter(()), self.layout.width)[0]
-
-    def _sample_records(self, lines: list[tuple[int, str]]) -> list[tuple[Row, str]]:
-        with self.text.open(lines[-1][0] if lines else 0) as further:
-            records = list(split_carefully(lines, self.delimiter, further))
-        if not records:
-            raise InputError("there are no data rows")
-        return records
 
     def _refuse_hidden_rows(self, skipped: Iterable[tuple[int, str]]) -> None:
         """Where rows start with text, what looks like a comment may be one, as in ``# 2 nut``."""

@@ -123,6 +123,10 @@ class _Entries:
         numerals = pc.list_element(pairs, 0)
         faulty = ~np.asarray(pc.ascii_is_decimal(numerals))
         faulty |= np.asarray(pc.list_value_length(pairs)) != 2
+        if faulty.any():
+            closed_up = pc.replace_substring_regex(block.lines, SPACED_COLON, ":")
+            if not closed_up.equals(block.lines):
+                return cls.of(LineBlock(closed_up, block.numbers))
         _refuse(faulty, lines, entries, "which is not index:value")
         indices = np.asarray(numerals.cast(pa.float64()))
         cause = f"past the limit of {limits.MAX_FEATURES:,} features"
@@ -142,12 +146,9 @@ class _Entries:
 
 
 def _words(block: LineBlock, max_splits: int | None = None) -> pa.Array:
-    lines, text = block.lines, np.frombuffer(content(block.lines), np.uint8)
-    if (text == ord("#")).any():
+    lines = block.lines
+    if b"#" in content(lines).to_pybytes():
         lines = pc.replace_substring_regex(lines, "#.*", "")
-    is_colon, is_blank = text == ord(":"), (text == ord(" ")) | (text == ord("\t"))
-    if (is_colon[1:] & is_blank[:-1]).any() or (is_colon[:-1] & is_blank[1:]).any():
-        lines = pc.replace_substring_regex(lines, SPACED_COLON, ":")
     return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines), max_splits=max_splits)
 
 

@@ -36,6 +36,7 @@ class Text:
 
     def __init__(self, file: InputFile, encoding: str | None) -> None:
         self.file, self.is_detected = file, not encoding
+        self._samples: dict[int, list[tuple[int, str]]] = {}
         start = file.read(4)
         self.encoding = _reversible(encoding or _encoding_of(file), start)
         self.bom = _BOM if start.decode(self.encoding, "ignore").startswith(_BOM) else ""
@@ -49,18 +50,21 @@ class Text:
                 pass
             yield reader
 
+    def lines(self, skip: int = 0) -> Iterator[tuple[int, str]]:
+        with self.open(skip) as reader:
+            yield from reader
+
     def sample(self, skip: int = 0) -> list[tuple[int, str]]:
         """The first lines, with their numbers. Empty lines and comments do not use it up."""
-        lines = []
-        rows = size = 0
-        with self.open(skip) as reader:
-            for number, line in islice(reader, _MOST_SAMPLE_LINES):
+        if skip not in self._samples:
+            lines, rows, size = self._samples.setdefault(skip, []), 0, 0
+            for number, line in islice(self.lines(skip), _MOST_SAMPLE_LINES):
                 lines.append((number, line))
                 rows, size = rows + is_row(line), size + len(line)
                 enough = rows >= SAMPLE_ROWS or size > _SAMPLE_SIZE
                 if size > limits.MAX_LINE_BYTES or (enough and rows >= _FEWEST_SAMPLE_ROWS):
                     break
-        return lines
+        return self._samples[skip]
 
     @property
     def notes(self) -> list[str]:
@@ -68,8 +72,7 @@ class Text:
 
     def top(self, count: int) -> str:
         """The first lines as they stand."""
-        with self.open() as reader:
-            return self.bom + "".join(line for _, line in islice(reader, count))
+        return self.bom + "".join(line for _, line in islice(self.lines(), count))
 
 
 class TextGrid(Grid):
@@ -135,8 +138,7 @@ class TextGrid(Grid):
             return
         for cell, line in lines.items():
             if not cell.isascii() and (meant := _as_utf8(cell)):
-                with self.text.open() as reader:
-                    stray = next(number for number, text in reader if not _as_utf8(text))
+                stray = next(number for number, text in self.text.lines() if not _as_utf8(text))
                 raise InputError(
                     f"line {stray} is not UTF-8, but {self.place(line, column)} has {meant!r} in "
                     f"UTF-8. Mend line {stray}, or if {cell!r} is meant, give --encoding cp1252"
