@@ -19,7 +19,9 @@ from psvopt.errors import InputError, UnprovedError
 
 _COMMANDS = {
     "reduce": "Keep just the rows of a data file that an SVM needs.",
-    "check": "Check a proof file against its model or its data, with no solver.",
+    "train": "Train an SVM on a data file, check its optimum, and save the model.",
+    "predict": "Predict the classes of the rows of a data file with a saved model.",
+    "check": "Check a proof file or a trained model against its input, with no solver.",
     "solve": "Solve an MPS, QPS or LP file, and check the proof of the answer.",
     "audit": "Say whether another solver's answer is feasible and optimal.",
     "convert": "Write a model file in another format: MPS or LP.",
