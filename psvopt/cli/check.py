@@ -5,13 +5,18 @@ import json
 
 from psvopt._base.text import printable
 from psvopt.cli.data_options import add_data_options, selection_from
+from psvopt.cli.progress import showing_compilation
 from psvopt.cli.proof_files import check_file
+from psvopt.cli.trained import check_trained
+from psvopt.errors import InputError
+from psvopt.proofs.certificates import Verdict
+from psvopt.proofs.margins.model_files import is_model_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("subject", metavar="MODEL_OR_DATA", help="the file that was solved or reduced")
-    add("proof", metavar="PROOF", help="the file that --proof wrote")
+    add("subject", metavar="MODEL_OR_DATA", help="the file that was solved, reduced or trained on")
+    add("proof", metavar="PROOF", help="the file that --proof wrote, or a trained model")
     add("--exact", action="store_true", help="check in rationals, with no tolerance")
     add("--relax", action="store_true", help="the proof is for an integer model's relaxation")
     add("--json", action="store_true", help="print the verdict as JSON")
@@ -19,9 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    verdict, claim = check_file(
-        args.subject, args.proof, selection_from(args), args.relax, args.exact
-    )
+    with showing_compilation():
+        verdict, claim = _check(args)
     if args.json:
         print(json.dumps({"passed": verdict.passed, "reason": verdict.reason, "claim": claim}))
     elif verdict:
@@ -30,3 +34,12 @@ def run(args: argparse.Namespace) -> int:
     else:
         print(printable(f"The proof is refused: {verdict.reason}."))
     return int(not verdict)
+
+
+def _check(args: argparse.Namespace) -> tuple[Verdict, str]:
+    selection = selection_from(args)
+    if not is_model_file(args.proof):
+        return check_file(args.subject, args.proof, selection, args.relax, args.exact)
+    if args.exact:
+        raise InputError("a trained model is optimal only up to its gap, so --exact does not apply")
+    return check_trained(args.subject, args.proof, selection)

@@ -23,6 +23,7 @@ MAX_UNPACKED_RATIO = 250
 _BY_SUFFIX: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 # A table is read several times, and zlib-ng unpacks it about twice as fast as zlib.
 _BY_SIGNATURE = {rb"\x1f\x8b": gzip_ng, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ": lzma}
+_DAMAGE: Any = EOFError, OSError, zlib_ng.error, lzma.LZMAError
 
 
 def format_suffix(path: FilePath) -> str:
@@ -82,7 +83,7 @@ class _Unpacked(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         try:
             count = self._stream.readinto(buffer)
-        except (EOFError, OSError, zlib_ng.error, lzma.LZMAError) as error:
+        except _DAMAGE as error:
             raise InputError(f"the compressed data is damaged or cut short ({error})") from None
         self._size += count
         check_unpacked(self._size, *self._limits)

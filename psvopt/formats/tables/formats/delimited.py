@@ -21,7 +21,7 @@ from psvopt.formats.tables.formats.text import Text, TextGrid
 from psvopt.formats.tables.grid import Added, Batch, text_columns
 from psvopt.formats.tables.header import is_numeric
 from psvopt.formats.tables.notation import could_be_number, detect_notation
-from psvopt.formats.tables.preamble import Row, check_width, find_layout
+from psvopt.formats.tables.preamble import check_width, find_layout
 from psvopt.formats.tables.selection import Selection
 
 _FORMATS = {"\t": "tsv", WHITESPACE: "whitespace"}

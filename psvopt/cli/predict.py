@@ -1,0 +1,135 @@
+"""``psvopt predict``."""
+
+import argparse
+import json
+import warnings
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from psvopt._base.arrays import Ints
+from psvopt._base.files.outputs import require_writable
+from psvopt._base.text import listed, printable
+from psvopt._base.threads import thread_count
+from psvopt.cli.data_options import add_data_options, selection_from
+from psvopt.cli.progress import Meter, showing_progress
+from psvopt.cli.trained import recorded_in
+from psvopt.errors import InputError
+from psvopt.formats.tables.grid import NO_COLUMN
+from psvopt.formats.tables.matching import open_matching
+from psvopt.formats.tables.reading import parts_of
+from psvopt.formats.tables.source import Encoded, Source, reading
+from psvopt.formats.tables.summary import counted, describe_file, list_columns
+from psvopt.formats.tables.writing import check_output, write_with_classes
+from psvopt.proofs.margins.model_files import is_model_file, read_model
+from psvopt.proofs.margins.models import Model
+from psvopt.svm.voting import winners
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="the file that `psvopt train` or SVM.save wrote")
+    add("data", metavar="DATA", help="a data file with or without labels, or - for standard input")
+    add("-o", "--output", metavar="FILE", help="write the rows with a column of predictions")
+    add("--jobs", type=int, metavar="N", help="the number of threads (default: all cores)")
+    add("--json", action="store_true", help="print the result as JSON")
+    add_data_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if is_model_file(args.data) and not is_model_file(args.model):
+        raise InputError(f"{args.model} is no model file. The model comes first, then the data")
+    if args.output is not None:
+        check_output(args.data, args.output)
+        require_writable(args.output, [args.model])
+    model, selection = read_model(args.model), selection_from(args)
+    schema, flags = recorded_in(model, args.model)
+    if selection.missing is None:
+        selection = replace(selection, missing=flags.get("missing"))
+    with showing_progress("reading") as meter:
+        source, doubts = open_matching(args.data, selection, schema, model.classes.tolist())
+        meter.begin("predicting")
+        scoring = Scoring(source, model, thread_count(args.jobs), meter)
+        written = scoring.run(args.output)
+    for doubt in doubts:
+        warnings.warn(printable(doubt), stacklevel=1)
+    if args.json:
+        print(json.dumps(scoring.fields() | {"notes": [*doubts, *written]}))
+    else:
+        hint = [] if args.output else ["Write the predictions to a file with -o FILE."]
+        print(*map(printable, [*scoring.lines(), *written, *hint]), sep="\n")
+    return 0
+
+
+@dataclass
+class Scoring:
+    """Predicts the rows of a file part by part, and counts."""
+
+    source: Source
+    model: Model
+    threads: int
+    meter: Meter
+    counts: Ints = field(init=False)  # of each predicted class
+    dropped: int = 0
+    labelled: int = 0
+    right: float = 0.0  # the weight of the labelled rows that are rightly predicted
+    weight: float = 0.0  # that of all labelled rows
+
+    @property
+    def classes(self) -> NDArray[Any]:
+        return self.model.classes
+
+    def run(self, output: str | None = None) -> list[str]:
+        """Returns what to say about the output."""
+        self.counts = np.zeros(len(self.classes), np.int64)
+        if output is not None:
+            return [write_with_classes(self.source, output, self.classes.tolist(), self._classify)]
+        with reading(self.source.grid.file.path):
+            for _, part in parts_of(self.source, self.source.columns):
+                self._classify(part)
+        return []
+
+    def fields(self) -> dict[str, Any]:
+        fields = {
+            "rows": int(self.counts.sum()),
+            "dropped": self.dropped,
+            "labelled": self.labelled,
+            "classes": self.classes.tolist(),
+            "counts": self.counts.tolist(),
+            "data": "\n".join(self.lines()[:2]),
+        }
+        return fields | ({"accuracy": self.right / self.weight} if self.weight else {})
+
+    def lines(self) -> list[str]:
+        source, layout = self.source, self.source.grid.layout
+        label = "none" if source.label == NO_COLUMN else layout.name(source.label)
+        shares = [
+            f"{count:,} {name}" for name, count in zip(self.classes, self.counts, strict=True)
+        ]
+        lines = [
+            describe_file(source, self.dropped),
+            f"Label: {label}; features from {list_columns(layout, source.features)}.",
+            f"Predicted {counted(int(self.counts.sum()), 'row')}: {listed(shares)}.",
+        ]
+        if self.weight:
+            rows = counted(self.labelled, "labelled row") + ", by weight" * (
+                source.weight is not None
+            )
+            lines.append(f"Accuracy: {self.right / self.weight:.2%} of {rows}.")
+        return lines
+
+    def _classify(self, part: Encoded) -> Ints:
+        """The positions of the rows' classes."""
+        codes = part.codes  # if there are no rows
+        if len(codes):
+            codes = winners(self.model.scores(part.X, self.threads), len(self.classes))
+        weights = np.ones(len(codes)) if part.weights is None else part.weights
+        self.counts += np.bincount(codes, minlength=len(self.classes))
+        self.dropped += part.dropped
+        self.labelled += int(np.sum(part.codes >= 0))
+        self.right += float(weights[codes == part.codes].sum())
+        self.weight += float(weights[part.codes >= 0].sum())
+        self.meter(int(self.counts.sum()), self.source.n_rows)
+        return codes
