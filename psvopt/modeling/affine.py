@@ -5,6 +5,7 @@ Everything here is one flat vector. Shapes and labels only decide which entries 
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from operator import matmul, mul
 from typing import Any
 
@@ -53,14 +54,15 @@ class Affine:
     terms: dict[Columns, Matrix]
     constant: Floats
     rounded: str | None = None  # names the first number that a float could not hold
-    is_block: bool = False  # the variables of one block as they are
+    is_picked: bool = False  # each entry is one variable
+    is_block: bool = False  # and they are a whole block, in its order
 
     @classmethod
     def of_block(cls, columns: Columns) -> "Affine":
         length = columns.block.length
         small = length <= _DENSE_IDENTITY_UP_TO
-        identity = np.eye(length) if small else sparse.eye_array(length, format="csr")
-        return cls({columns: identity}, np.zeros(length), is_block=True)
+        identity = _identity(length) if small else sparse.eye_array(length, format="csr")
+        return cls({columns: identity}, np.zeros(length), None, True, True)
 
     def __len__(self) -> int:
         return len(self.constant)
@@ -69,15 +71,18 @@ class Affine:
         if rows is None:
             return self
         terms = {columns: _rows(matrix, rows) for columns, matrix in self.terms.items()}
-        return Affine(terms, self.constant[rows], self.rounded)
+        return Affine(terms, self.constant[rows], self.rounded, self.is_picked)
 
     def negated(self) -> "Affine":
         terms = {columns: -matrix for columns, matrix in self.terms.items()}
         return Affine(terms, -self.constant, self.rounded)
 
     def plus(self, other: "Affine") -> "Affine":
-        left = self.keeping_constants(other.constant)
-        constant, rounded = constant_sum(left.constant, other.constant)
+        if np.count_nonzero(other.constant):
+            left = self.keeping_constants(other.constant)
+            constant, rounded = constant_sum(left.constant, other.constant)
+        else:
+            left, constant, rounded = self, self.constant, None
         terms = dict(left.terms)
         for columns, matrix in other.terms.items():
             terms[columns] = _merged(terms[columns], matrix) if columns in terms else matrix
@@ -85,7 +90,7 @@ class Affine:
 
     def times(self, factors: Floats, rounded: str | None = None) -> "Affine":
         """Entry by entry."""
-        exact = self.is_block or not np.count_nonzero(abs(factors) != 1)
+        exact = self.is_picked or not np.count_nonzero(abs(factors) != 1)
         terms = {
             columns: _scaled(factors, matrix) if exact else typed_product(_scaled, factors, matrix)
             for columns, matrix in self.terms.items()
@@ -217,7 +222,7 @@ def largest(pieces: Sequence[Affine], name: str) -> Affine:
             )
     helper = Maximum(tuple(pieces), is_absolute=name == "absolute")
     block = Affine.of_block(Columns(Block(name, len(pieces[0]), helper=helper)))
-    return Affine(block.terms, block.constant, rounded, is_block=True)
+    return Affine(block.terms, block.constant, rounded, is_picked=True, is_block=True)
 
 
 def constant_sum(a: Floats, b: Floats) -> tuple[Floats, str | None]:
@@ -273,6 +278,11 @@ def nonzeros(matrix: Matrix) -> tuple[Ints, Ints, Floats]:
     return rows, matrix.indices, matrix.data
 
 
+@cache
+def _identity(length: int) -> Floats:
+    return np.eye(length)
+
+
 def _count(matrix: Matrix) -> int:
     return int(np.count_nonzero(matrix)) if isinstance(matrix, np.ndarray) else matrix.nnz
 
@@ -281,7 +291,7 @@ def _rows(matrix: Matrix, rows: Ints) -> Matrix:
     is_large = isinstance(matrix, np.ndarray) and len(rows) * matrix.shape[1] > _FEW_CELLS
     if is_large and _MOST_DENSE_CELLS_PER_ENTRY * _count(matrix) < matrix.size:
         matrix = sparse.csr_array(matrix)
-    return matrix[rows]
+    return matrix.take(rows, 0) if isinstance(matrix, np.ndarray) else matrix[rows]
 
 
 def _scaled(factors: Floats, matrix: Matrix) -> Matrix:

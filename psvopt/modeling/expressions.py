@@ -174,9 +174,6 @@ class Expression(Shaped):
             state |= {"_flat": flat, "_axes": () if state.pop("_scalar") else (len(flat),)}
         vars(self).update(state)
 
-    def _new(self, flat: Affine, axes: Axes) -> Any:
-        return Expression(flat, axes)
-
     def _value(self, values_of: Callable[[str], Any]) -> Floats:
         return self._flat.value(values_of)
 
@@ -234,6 +231,9 @@ class Variable(Expression):
 
     def __repr__(self) -> str:
         return f"<Variable {self.name!r} of shape {self.shape}>"
+
+    def _new(self, flat: Affine, axes: Axes) -> Any:
+        return Expression(flat, axes)
 
 
 class _NoNumber:

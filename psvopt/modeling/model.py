@@ -13,12 +13,12 @@ from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
 from psvopt.modeling.affine import Affine, Columns, Scope, joined
 from psvopt.modeling.assembly import Layout, parts_of, unused
-from psvopt.modeling.axes import Axes, has_labels, is_index, labels_of, shape_of
+from psvopt.modeling.axes import Axes, has_labels, is_index, labels_of
 from psvopt.modeling.constraints import Constraint, block_of, merged, require_convex
 from psvopt.modeling.expressions import Expression, Variable, as_expression
 from psvopt.modeling.matching import fitted
 from psvopt.modeling.names import Block, Names
-from psvopt.modeling.problem import Problem, altered
+from psvopt.modeling.problem import Problem, adopted, altered
 from psvopt.modeling.quadratic import Quadratic
 
 _NOTHING = Quadratic((), as_expression(0.0))
@@ -80,7 +80,7 @@ class Model(Displayed):
         """
         _require_new(name, self._bounds, "variable")
         axes = _axes(size, name)
-        block = Block(name, math.prod(shape_of(axes)) if axes else None, axes)
+        block = Block(name, math.prod(map(int, axes)) if axes else None, axes)
         (low, first), (high, second) = _bound(lower, block, "lower"), _bound(upper, block, "upper")
         self._scope = self._scope or Scope()
         self._scope.has_labels |= has_labels(axes)
@@ -182,7 +182,7 @@ class Model(Displayed):
             rows += layout.helper_rows(helpers, self._constraints)
             blocks, bounds = blocks + helpers, bounds + layout.helper_bounds()
         c, Q, offset = layout.objective(self._objective)
-        problem = Problem(
+        problem = adopted(
             c=c,
             A=layout.matrix([it._body for _, it in rows]),
             row_lower=joined([it.lower for _, it in rows]),
@@ -190,9 +190,9 @@ class Model(Displayed):
             lower=joined([lower for lower, _ in bounds]),
             upper=joined([upper for _, upper in bounds]),
             Q=Q,
-            offset=offset,
+            offset=float(offset),
             maximize=self._maximize,
-            name=self.name,
+            name=str(self.name),
             variables=Names(blocks),
             constraints=Names(block for block, _ in rows),
         )
@@ -261,7 +261,7 @@ def _axes(size: Any, name: str) -> Axes:
         return ()
     axes: list[Any] = []
     for axis in size if isinstance(size, tuple | list) else [size]:
-        if isinstance(axis, Integral) and int(axis) >= 0:
+        if isinstance(axis, int | Integral) and int(axis) >= 0:
             axes.append(int(axis))
         elif is_index(axis):
             axes.append(labels_of(axis, f"the variable {name!r}"))

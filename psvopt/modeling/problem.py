@@ -1,12 +1,12 @@
 """The frozen, validated arrays of an LP or a convex QP."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from psvopt._base.arrays import Floats, Matrix, as_floats, as_matrix, first_non_finite
 from psvopt._base.display import Displayed, Sheet, heading_of
@@ -106,7 +106,7 @@ class Problem(Displayed):
         columns = _names(variables, "x", len(costs))
         _require_finite(costs, "c", columns)
         _require_finite(matrix, "A", rows, columns)
-        if as_floats(offset, "offset").ndim or not np.isfinite(float(offset)):
+        if as_floats(offset, "offset").ndim or not math.isfinite(float(offset)):
             raise InputError(f"offset must be one finite number, not {offset}")
         fields = {
             "c": costs,
@@ -117,7 +117,8 @@ class Problem(Displayed):
             "upper": _bounds(upper, "upper", columns, np.inf),
             "Q": _hessian(Q, columns, maximize),
         }
-        vars(self).update({key: _frozen(array) for key, array in fields.items()})
+        for key, array in fields.items():  # as_matrix has made a copy of a sparse one
+            vars(self)[key] = _freeze(array.copy() if isinstance(array, np.ndarray) else array)
         vars(self).update(offset=float(offset), maximize=bool(maximize), name=str(name))
         given = (c, A, row_lower, row_upper, lower, upper, Q, offset)
         rounded = next(filter(None, map(first_rounded, given, [*fields, "offset"])), None)
@@ -187,6 +188,26 @@ def altered(problem: Problem, **changes: Any) -> Problem:
     return result
 
 
+def adopted(**fields: Any) -> Problem:
+    """As ``Problem(**fields)``, for new float arrays of the right shapes, which need no copy."""
+    A, lower, upper = fields["A"], fields["lower"], fields["upper"]
+    numbers = [fields["c"], A if isinstance(A, np.ndarray) else A.data]
+    tests = [*map(np.isfinite, numbers), lower < np.inf, upper > -np.inf]
+    tests += [fields["row_lower"] < np.inf, fields["row_upper"] > -np.inf]
+    if not all(np.count_nonzero(it) == it.size for it in tests) or not math.isfinite(
+        fields["offset"]
+    ):
+        return Problem(**fields)  # which names the fault
+    if not isinstance(A, np.ndarray):
+        A.eliminate_zeros()
+    fields["Q"] = _hessian(fields["Q"], fields["variables"], fields["maximize"])
+    for key in ("c", "A", "row_lower", "row_upper", "lower", "upper", "Q"):
+        _freeze(fields[key])
+    problem = object.__new__(Problem)
+    vars(problem).update(fields)
+    return problem
+
+
 def _constraint_matrix(A: Any, columns: int) -> Matrix:
     if A is None or (isinstance(A, list | tuple) and not A):
         return np.zeros((0, columns))
@@ -225,7 +246,7 @@ def _bounds(given: ArrayLike | None, what: str, names: Names, absent: float) -> 
     if bounds.shape != (len(names),):
         raise InputError(f"{what} has shape {bounds.shape}, but {len(names)} entries are needed")
     valid = bounds < np.inf if absent < 0 else bounds > -np.inf
-    if not valid.all():
+    if np.count_nonzero(valid) < len(valid):
         i = int(valid.argmin())
         value = "NaN" if np.isnan(bounds[i]) else f"{bounds[i]:+}inity"
         kind = "row" if what.startswith("row") else "column"
@@ -258,13 +279,10 @@ def _hessian(Q: Any, columns: Names, maximize: bool) -> Matrix | None:
     return matrix
 
 
-def _frozen(array: Matrix | None) -> Matrix | None:
-    if array is None:
-        return None
-    if sparse.issparse(array):  # as_matrix has made a copy
+def _freeze(array: Matrix | None) -> Matrix | None:
+    if isinstance(array, np.ndarray):
+        array.setflags(write=False)
+    elif array is not None:
         for part in (array.data, array.indices, array.indptr):
-            part.flags.writeable = False
-        return array
-    array = np.array(array, order="C")
-    array.flags.writeable = False
+            part.setflags(write=False)
     return array

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
@@ -12,8 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix, as_floats
-from psvopt._base.display import MOST_LINES, Displayed, Sheet, heading_of, the_rest
-from psvopt._base.rounding import first_rounded
+from psvopt._base.display import MOST_LINES, Sheet, heading_of, the_rest
+from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW, first_rounded
 from psvopt.errors import InputError
 from psvopt.modeling import selecting
 from psvopt.modeling.affine import Affine
@@ -26,13 +25,14 @@ from psvopt.modeling.axes import (
     is_pandas,
     labels_of,
     number_of,
+    settled,
     shape_of,
     subscript,
 )
 from psvopt.modeling.matching import match
 
 
-class Shaped(Displayed):
+class Shaped:
     """The entries of `_flat`, laid out along `_axes` in NumPy's order."""
 
     __array_ufunc__ = None  # NumPy hands its operators over to ours
@@ -41,8 +41,8 @@ class Shaped(Displayed):
     def __init__(self, flat: Affine, axes: Axes) -> None:
         self._flat, self._axes = flat, axes
 
-    @abstractmethod
-    def _new(self, flat: Affine, axes: Axes) -> Any: ...
+    def _new(self, flat: Affine, axes: Axes) -> Any:
+        return type(self)(flat, axes)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -81,6 +81,8 @@ class Shaped(Displayed):
         return (self[i] for i in range(len(self)))
 
     def __getitem__(self, key: Any) -> Self:
+        if type(key) is int and len(self._axes) == 1:  # as in a loop, so it must be quick
+            return self._taken(np.array([range(len(self._flat))[key]]), ())
         as_vector = not (self._axes or key is None or isinstance(key, tuple))
         return self._taken(*selecting.by_position((1,) if as_vector else self._axes, key))
 
@@ -282,8 +284,17 @@ class Shaped(Displayed):
             return left, right, axes
         if not axes:
             return left, right.taken(np.zeros(len(left), np.intp)), self._axes
+        if not self._axes:
+            return left.taken(np.zeros(len(right), np.intp)), right, tuple(map(settled, axes))
         axes, of_left, of_right = match(self._axes, axes)
         return left.taken(of_left), right.taken(of_right), axes
+
+    # Not from `Displayed`, since a test for an abstract class would slow every operator down.
+    def __str__(self) -> str:
+        return self._sheet().text()
+
+    def _repr_html_(self) -> str:
+        return self._sheet().html()
 
     def _sheet(self) -> Sheet:
         lines = [(self._entry(k), self._flat.text(k)) for k in range(self.size)[:MOST_LINES]]
@@ -334,8 +345,8 @@ class Groups:
 
 
 def constant(value: Any, what: str, with_labels: bool) -> tuple[Affine, Axes]:
-    if type(value) is float:
-        return Affine({}, np.array([value])), ()
+    if isinstance(value, float) or (type(value) is int and abs(value) < FLOATS_HOLD_WHOLES_BELOW):
+        return Affine({}, np.array([value], float)), ()
     if isinstance(value, sparse.spmatrix):  # whose * means @
         raise InputError(f"{what} cannot be a sparse matrix: use @, or a sparse array")
     numbers = as_floats(value, what)

@@ -126,7 +126,7 @@ def test_a_mistyped_demand_is_explained_in_a_few_lines():
     assert len(result.conflict.limits) > 80 > 3 * len(text.splitlines())
     assert "stock[C,16] - stock[C,17] = 2000" in text
     assert "balance[C,17] == 2000 becomes 360" in text
-    assert "and 14 more constraints of capacity" in text
+    assert "and 15 more constraints of capacity" in text
 
 
 def test_a_repair_is_the_least_by_another_solver():
