@@ -17,6 +17,7 @@ from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt.backends.interface import Claim, Claims, Configurable, Session, with_costs
 from psvopt.backends.interruption import interruptibly
 from psvopt.backends.isolation import isolated
+from psvopt.backends.matrices import by_rows
 from psvopt.backends.options import Options, refused_value
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
@@ -33,12 +34,13 @@ _DEFAULTS = {
     "small_matrix_value": 1e-12,  # the least that it allows; smaller entries are dropped
     "infinite_bound": np.inf,
     "infinite_cost": np.inf,
+    "no_unnecessary_rebuild_refactor": False,  # a fresh inverse at the end spares polishing
     "qp_regularization_value": 0.0,
 }
 # A new objective leaves the last basis feasible, which suits the primal method.
 _FOR_BATCHES = {"presolve": "off", "simplex_strategy": 4}
 _METHODS = ("simplex", "ipm", "crossover", "pdlp", "qp")
-_QUICK_WORK = 10_000_000  # entries times basis size: an LP this small needs no thread for Ctrl-C
+_QUICK_WORK = 10**10  # entries times the basis's area: such an LP needs no thread for Ctrl-C
 
 
 class Highs(Configurable):
@@ -140,7 +142,7 @@ class _Session(Session):
         limit = limit if time_limit is None else min(limit, time_limit)
         # Its clock runs on from one solve to the next.
         self.highs.setOptionValue("time_limit", self.highs.getRunTime() + limit)
-        if self.problem.A.size * min(self.problem.shape) <= _QUICK_WORK:
+        if self.problem.A.size * min(self.problem.shape) ** 2 <= _QUICK_WORK:
             return self.run()
         return interruptibly(self.run, self._cancel)
 
@@ -180,12 +182,8 @@ def _solve_qp(
 
 
 def _by_rows(matrix: Matrix) -> tuple[int, Ints, Ints, Floats]:
-    """The count, starts, indices and values of the entries. SciPy is slow on a small matrix."""
-    if sparse.issparse(matrix):
-        packed = sparse.csr_array(matrix)
-        return packed.nnz, packed.indptr, packed.indices, packed.data
-    rows, columns = np.nonzero(matrix)
-    return len(rows), rows.searchsorted(np.arange(len(matrix) + 1)), columns, matrix[rows, columns]
+    entries = by_rows(matrix)
+    return len(entries.values), *entries
 
 
 def _send_log(highs: highspy.Highs, stream: Any) -> None:

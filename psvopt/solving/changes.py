@@ -4,7 +4,7 @@ Vectors, matrices and positions go by the user's own variables and constraints, 
 A vector or matrix may also cover the helpers that a model added.
 """
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix, as_floats, as_matrix, dense
 from psvopt._base.rounding import first_rounded
+from psvopt.backends.matrices import by_rows
 from psvopt.errors import InputError
 from psvopt.modeling.axes import has_labels, is_pandas
 from psvopt.modeling.names import Names
@@ -20,33 +21,30 @@ from psvopt.modeling.problem import Problem, altered
 
 _BY_ROW = ("row_lower", "row_upper")
 _BY_COLUMN = ("c", "lower", "upper")
+_VALID: dict[str, Callable[[Any], Any]] = {
+    "c": np.isfinite,
+    "A": lambda A: np.isfinite(A.data if sparse.issparse(A) else A),
+    **dict.fromkeys(("lower", "row_lower"), lambda bounds: bounds < np.inf),
+    **dict.fromkeys(("upper", "row_upper"), lambda bounds: bounds > -np.inf),
+}
 
 
 def updated(problem: Problem, given: Mapping[str, Any]) -> Problem:
     """With other costs and bounds. The matrix is shared, not copied."""
-    m, n = problem.shape
-    vectors: dict[str, Any] = {}
+    vectors = {}
     for what, values in given.items():
         names = problem.constraints if what in _BY_ROW else problem.variables
         vectors[what] = _overwritten(getattr(problem, what), values, names, what)
-    by_row = {what: vectors[what] for what in _BY_ROW if what in given}
-    by_column = {what: vectors[what] for what in _BY_COLUMN if what in given}
-    if by_row:
-        valid = Problem([], np.empty((m, 0)), **by_row, constraints=problem.constraints)
-        vectors.update({what: getattr(valid, what) for what in by_row})
-    if by_column:
-        valid = Problem(**{"c": np.zeros(n), **by_column}, variables=problem.variables)
-        vectors.update({what: getattr(valid, what) for what in by_column})
-    return altered(problem, **vectors, rounded=_first_rounded(problem, given))
+    return _changed(problem, given, **vectors)
 
 
 def with_rows(problem: Problem, A: Any, lower: Any, upper: Any, name: str | None) -> Problem:
     block = _new_lines(A, problem.variables, "row")
     count = block.shape[0]
-    return _rebuilt(
+    return _changed(
         problem,
         {"A": A, "lower": lower, "upper": upper},
-        A=_joined(problem.A, block, axis=0),
+        A=_stacked(problem.A, block),
         row_lower=_appended(problem.row_lower, lower, count, "lower", -np.inf),
         row_upper=_appended(problem.row_upper, upper, count, "upper", np.inf),
         constraints=problem.constraints.extended(count, name, stem="row"),
@@ -57,15 +55,15 @@ def with_columns(
     problem: Problem, c: Any, A: Any, lower: Any, upper: Any, name: str | None
 ) -> Problem:
     if A is None:
-        block = np.zeros((problem.shape[0], as_floats(c, "c").size))
+        block = np.zeros((as_floats(c, "c").size, problem.shape[0]))
     else:
-        block = _new_lines(A, problem.constraints, "column").T
-    count, Q = block.shape[1], problem.Q
-    return _rebuilt(
+        block = _new_lines(A, problem.constraints, "column")
+    count, Q = block.shape[0], problem.Q
+    return _changed(
         problem,
         {"c": c, "A": A, "lower": lower, "upper": upper},
         c=_appended(problem.c, c, count, "c", np.nan),
-        A=_joined(problem.A, block, axis=1),
+        A=_stacked(problem.A.T, block).T,
         lower=_appended(problem.lower, lower, count, "lower", -np.inf),
         upper=_appended(problem.upper, upper, count, "upper", np.inf),
         Q=None if Q is None else sparse.block_diag([Q, sparse.csr_array((count, count))]),
@@ -78,7 +76,7 @@ def without_rows(problem: Problem, which: Any) -> tuple[Problem, Ints]:
     gone = _positions(which, problem.constraints, "row")
     kept = np.delete(np.arange(problem.shape[0]), gone)
     parts = {what: getattr(problem, what)[kept] for what in (*_BY_ROW, "A")}
-    return _rebuilt(problem, {}, **parts, constraints=problem.constraints.without(gone)), kept
+    return _changed(problem, {}, **parts, constraints=problem.constraints.without(gone)), kept
 
 
 def without_columns(problem: Problem, which: Any) -> tuple[Problem, Ints]:
@@ -87,24 +85,46 @@ def without_columns(problem: Problem, which: Any) -> tuple[Problem, Ints]:
     kept = np.delete(np.arange(problem.shape[1]), gone)
     parts = {what: getattr(problem, what)[kept] for what in _BY_COLUMN}
     parts.update(A=problem.A[:, kept], Q=None if problem.Q is None else problem.Q[kept][:, kept])
-    return _rebuilt(problem, {}, **parts, variables=problem.variables.without(gone)), kept
+    return _changed(problem, {}, **parts, variables=problem.variables.without(gone)), kept
 
 
-def _rebuilt(problem: Problem, given: Mapping[str, Any], **fields: Any) -> Problem:
-    return altered(replace(problem, **fields), rounded=_first_rounded(problem, given))
-
-
-def _first_rounded(problem: Problem, given: Mapping[str, Any]) -> str | None:
-    found = (
+def _changed(problem: Problem, given: Mapping[str, Any], **fields: Any) -> Problem:
+    """`fields` are new arrays, of the right shapes, that were made of what the user has `given`."""
+    rounded = (
         first_rounded(part, what)
         for what, values in given.items()
         for part in (values.values() if isinstance(values, Mapping) else [values])
     )
-    return problem.rounded or next(filter(None, found), None)
+    changed = altered(problem, **fields)
+    is_plain = fields.get("Q") is None and all(
+        is_valid(fields[what]).all() for what, is_valid in _VALID.items() if what in fields
+    )
+    if is_plain:
+        fields.update({what: _frozen(fields[what]) for what in _VALID if what in fields})
+    else:
+        changed, fields = replace(changed), {}  # `Problem` takes longer, but names the fault
+    return altered(changed, **fields, rounded=problem.rounded or next(filter(None, rounded), None))
+
+
+def _frozen(array: Matrix) -> Matrix:
+    array = array.tocsr() if sparse.issparse(array) else np.ascontiguousarray(array)
+    for part in (array.data, array.indices, array.indptr) if sparse.issparse(array) else [array]:
+        part.flags.writeable = False
+    return array
 
 
 def _overwritten(old: Floats, given: Any, names: Names, what: str) -> Floats:
     new = old.copy()
+    if isinstance(given, Mapping):
+        for key, values in given.items():
+            name: Any = getattr(key, "name", key)
+            _located(names, name)
+            where, part = names.placed(name, values, f"{what} of {name!r}")
+            new[where] = part
+        return new
+    blocks = [block for block in names.blocks if block.helper is None] if is_pandas(given) else []
+    if len(blocks) == 1 and has_labels(blocks[0].axes):
+        return _overwritten(old, {blocks[0].name: given}, names, what)
     _require_no_labels(given, names, what, f"pass {{name: values}} as {what}, to align them")
     values, own = as_floats(given, what), len(old[names.shown])
     if values.shape not in ((), (own,), old.shape):
@@ -126,27 +146,38 @@ def _new_lines(A: Any, across: Names, kind: str) -> Matrix:
     else:
         entries = as_floats(A, "A")
         lines = as_matrix(np.atleast_2d(entries if kind == "row" else entries.T), "A")
-    own = np.arange(len(across))[across.shown]
     if lines.shape[1] == len(across):
         return lines
+    own = np.arange(len(across))[across.shown]
     if lines.shape[1] != len(own):
         raise InputError(f"a new {kind} needs {len(own)} entries, but A gives {lines.shape[1]}")
-    return lines @ sparse.eye_array(len(across), format="csr")[own]
+    return as_matrix(lines @ sparse.eye_array(len(across), format="csr")[own], "A")
 
 
-def _joined(old: Matrix, new: Matrix, axis: int) -> Matrix:
+def _stacked(old: Matrix, new: Matrix) -> Matrix:
     """Stored as the old matrix is, unless that is empty."""
     if not sparse.issparse(new if 0 in old.shape else old):
-        return np.concatenate([dense(old), dense(new)], axis)
-    blocks = [sparse.csr_array(old), sparse.csr_array(new)]
-    return (sparse.hstack if axis else sparse.vstack)(blocks, format="csr")
+        return np.concatenate([dense(old), dense(new)])
+    above, below = by_rows(old), by_rows(new)
+    starts = np.append(above.starts, above.starts[-1] + below.starts[1:])
+    entries = np.append(above.values, below.values), np.append(above.indices, below.indices)
+    return sparse.csr_array((*entries, starts), (len(starts) - 1, old.shape[1]))
 
 
 def _appended(old: Floats, given: Any, count: int, what: str, absent: float) -> Floats:
     values = as_floats(absent if given is None else given, what)
     if values.shape not in ((), (count,)):
         raise InputError(f"{what} has shape {values.shape}, but A adds {count}")
-    return np.concatenate([old, np.broadcast_to(values, count)])
+    return np.concatenate([old, np.full(count, values)])
+
+
+def _located(names: Names, name: Any) -> int | slice:
+    if not isinstance(name, str):
+        raise InputError(f"a name, or a whole variable, is needed, not {name!r}")
+    try:
+        return names.locate(name)
+    except KeyError as error:
+        raise InputError(error.args[0]) from None
 
 
 def _positions(which: Any, names: Names, kind: str) -> Ints:
@@ -158,10 +189,7 @@ def _positions(which: Any, names: Names, kind: str) -> Ints:
     if not picks.size:
         return every[:0]
     if picks.ndim == 1 and all(isinstance(pick, str) for pick in picks):
-        try:
-            return np.hstack([every[names.locate(str(name))] for name in picks])
-        except KeyError as error:
-            raise InputError(error.args[0]) from None
+        return np.hstack([every[_located(names, str(name))] for name in picks])
     if picks.dtype == bool and picks.shape == own.shape:
         return own[picks]
     if picks.ndim != 1 or picks.dtype.kind not in "iu":

@@ -1,6 +1,7 @@
 """Scaling by powers of two, which brings a problem's numbers near 1 and rounds none of them."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -80,12 +81,13 @@ class Scaling:
 
     def undo(self, claim: Claim) -> Claim:
         """A claim about the scaled problem, in the user's units."""
-        return replace(
-            claim,
-            x=_times(claim.x, self.columns),
-            duals=_times(claim.duals, self.rows / self.objective),
-            ray=_times(claim.ray, self.columns),
-            multipliers=_times(claim.multipliers, self.rows),
+        return Claim(
+            claim.status,
+            _times(claim.x, self.columns),
+            _times(claim.duals, self.rows / self.objective),
+            _times(claim.ray, self.columns),
+            _times(claim.multipliers, self.rows),
+            *(claim.message, claim.iterations, claim.out_of_time),
         )
 
     def inverse(self) -> "Scaling":
@@ -132,7 +134,8 @@ def _typical(*vectors: Floats) -> float:
     if not len(sizes):
         return 1.0
     middle = (len(sizes) - 1) // 2
-    return float(_power(np.log2(np.partition(sizes, middle)[middle])))
+    sizes.partition(middle)
+    return 2.0 ** min(max(round(math.log2(sizes[middle])), -_LARGEST_EXPONENT), _LARGEST_EXPONENT)
 
 
 def _power(exponents: Floats) -> Floats:

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from psvopt.backends import Backend
 from psvopt.backends.options import Options
 from psvopt.formats.pyomo import link_if_pyomo
 from psvopt.modeling.model import as_problem
-from psvopt.modeling.problem import Problem
+from psvopt.modeling.problem import Problem, altered
 from psvopt.solving import changes
 from psvopt.solving.proving import Candidate, backends_for, first_proof, require_able
 from psvopt.solving.recovery import Remedy
@@ -19,6 +20,7 @@ from psvopt.solving.result import Result
 
 _LARGEST_OWN_BASIS = 200  # up to here the own simplex restarts sooner than HiGHS
 _MOST_OWN_ENTRIES = 1_000_000
+_MOST_DENSE_ENTRIES = 100_000
 
 
 class Solver:
@@ -218,7 +220,7 @@ class Solver:
         if self._asked == "auto" and self._is_small and not _is_small(self._problem):
             self._is_small = False
             self._restart = Restart(next(self._backends()))
-        attempts, proof = first_proof(self._problem, self._candidates(), time_limit, exact)
+        attempts, proof = first_proof(self._working(), self._candidates(), time_limit, exact)
         first = attempts[0]
         if first.recovery in (None, Remedy.AFRESH) and not first.out_of_time:
             self._restart = Restart(self._restart.backend)  # its basis or its scaling has gone bad
@@ -238,6 +240,13 @@ class Solver:
         if self._asked != "auto":
             require_able(self._restart.backend, problem)
         self._problem = problem
+
+    def _working(self) -> Problem:
+        """The same numbers, dense if they are few: SciPy's overhead would outweigh the pivots."""
+        problem, (rows, columns) = self._problem, self._problem.shape
+        if sparse.issparse(problem.A) and self._is_small and rows * columns <= _MOST_DENSE_ENTRIES:
+            return altered(problem, A=problem.A.toarray())
+        return problem
 
     def _backends(self) -> Iterator[Backend]:
         preferred = ["simplex"] if self._is_small else []

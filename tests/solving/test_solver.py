@@ -3,6 +3,7 @@ import pickle
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -149,6 +150,34 @@ def test_names_outlive_removals():
     solver.add_rows([1, 0], upper=9)
     solver.remove_rows(["row[0]"])
     assert solver.solve().by_name("duals") == {"row[1]": 3, "cut[0]": -7, "row_[0]": 0}
+
+
+def test_labels_are_aligned_and_helpers_stay_out_of_sight():
+    model, crops = psvopt.Model(), pd.Index(["oats", "rye"], name="crop")
+    x = model.variable("x", [crops], lower=0)
+    model.require(x <= pd.Series([5, 7], crops), name="field")
+    model.require(x.sum() >= 1, name="any")
+    model.minimize(psvopt.absolute(x - 9).sum())
+    solver = Solver(model)
+    solver.update(row_upper={"field": pd.Series({"rye": 2, "oats": 3})})
+    assert solver.solve()[x].to_dict() == {"oats": 3, "rye": 2}
+    solver.update(c=pd.Series({"rye": 4, "oats": 0}), row_lower={"any": 0})
+    assert solver.solve().x.tolist() == [3, 0]
+    solver.add_rows([1, 1], upper=2.5)
+    solver.add_columns(-1, [0, 0, 0, 1], lower=0, upper=0.5)
+    solver.update(c=[-1, 0, -3])
+    solver.remove_rows(2)
+    result = solver.solve()
+    assert (result.x.tolist(), len(result.duals)) == ([2, 0, 0.5], 3)
+    assert len(result.sensitivity().cost.lower) == 3
+    assert result.sensitivity().rhs_of("field").lower.to_dict() == {"oats": 2, "rye": 0}
+    for wrong, cause in [
+        ({"field": pd.Series({"rye": 2})}, "oats"),
+        ({"meadow": 1}, "nothing is named"),
+        (pd.Series([1, 2, 3]), "would be ignored"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            solver.update(row_upper=wrong)
 
 
 def test_a_qp_is_changed_and_solved_afresh():

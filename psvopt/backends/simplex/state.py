@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Matrix
+from psvopt._base.arrays import Floats, Matrix, dense
+from psvopt.backends.matrices import by_rows
 from psvopt.modeling.problem import Problem
 
 Indices = NDArray[np.int32]
@@ -132,11 +133,11 @@ def empty_vertices(simplex: State, count: int) -> Vertices:
 
 def _lines(matrix: Matrix) -> Lines:
     count, length = matrix.shape
-    stored = matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix)
+    stored = matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix != 0)
     if 3 * stored > count * length:
-        values = np.array(matrix.toarray() if sparse.issparse(matrix) else matrix, order="C")
+        values = np.array(dense(matrix), order="C")
         return Lines(
             np.arange(count + 1, dtype=np.int64) * length, np.zeros(0, np.int32), values.ravel()
         )
-    packed = sparse.csr_array(matrix).sorted_indices()
-    return Lines(packed.indptr.astype(np.int64), packed.indices.astype(np.int32), packed.data)
+    starts, indices, values = by_rows(matrix)
+    return Lines(starts.astype(np.int64), indices.astype(np.int32), values.copy())
