@@ -4,16 +4,22 @@ import argparse
 import json
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import asdict
 from typing import Any
 
-import psvopt
-from psvopt._base.files.outputs import require_writable
+from psvopt._base.files.outputs import require_distinct, require_writable
 from psvopt._base.text import printable
 from psvopt.backends.options import parse_options
+from psvopt.cli import solution_file
+from psvopt.cli.progress import showing_compilation
 from psvopt.formats.models import read_model
+from psvopt.proofs.certificates import Status
+from psvopt.proofs.files.writing import write_proof
+from psvopt.solving.result import Result
+from psvopt.solving.sensitivity import Sensitivity, require_linear
+from psvopt.solving.solve import solve
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,26 +37,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--log", action="store_true", help="show the solver's output and the steps, on stderr")
     add("--relax", action="store_true", help="solve the relaxation of an integer model")
+    add("--sensitivity", action="store_true", help="give the ranges of the costs and the limits")
+    add("--solution", metavar="FILE", help="write values, duals and slacks as .csv, .tsv or .json")
     add("--proof", metavar="FILE", help="write the proof, for `psvopt check`")
     add("--json", action="store_true", help="print the answer as JSON")
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.proof:
-        require_writable(args.proof, [args.model])
+    for path in filter(None, (args.proof, args.solution)):
+        require_writable(path, [args.model])
+    require_distinct([args.proof, args.solution])
+    if args.solution:
+        solution_file.require_known_format(args.solution)
     options = parse_options(args.option)
     problem = read_model(args.model, relax=args.relax)
-    with redirect_stdout(sys.stderr), _showing_steps() if args.log else nullcontext():
-        result = psvopt.solve(
+    if args.sensitivity:
+        require_linear(problem)
+    steps = _showing_steps() if args.log else nullcontext()
+    with showing_compilation(), redirect_stdout(sys.stderr), steps:
+        result = solve(
             problem, args.backend, args.time_limit, args.exact, options=options, log=args.log
         )
-    if args.proof and result.certificate is not None:
-        psvopt.write_proof(result, args.proof)
-    if args.json:
-        print(json.dumps(_as_json(result)))
-    else:
-        print("\n".join(map(printable, _as_lines(result))))
-    return int(result.status == "unknown")
+        is_optimal = result.status == Status.OPTIMAL
+        ranges = result.sensitivity() if args.sensitivity and is_optimal else None
+        if args.proof and result.certificate is not None:
+            write_proof(result, args.proof)
+        if args.solution and is_optimal:
+            solution_file.write_solution(result, ranges, args.solution)
+        # To explain a conflict may take more solves.
+        lines = [json.dumps(_as_json(result, ranges))] if args.json else _as_lines(result, ranges)
+    print("\n".join(map(printable, lines)))
+    if args.solution and not is_optimal:
+        print(f"psvopt: there is no optimum, so {args.solution} was not written", file=sys.stderr)
+    return int(result.status == Status.UNKNOWN)
 
 
 @contextmanager
@@ -67,31 +86,42 @@ def _showing_steps() -> Iterator[None]:
         logger.setLevel(level)
 
 
-def _as_lines(result: "psvopt.Result") -> list[str]:
+def _as_lines(result: Result, ranges: Sensitivity | None) -> list[str]:
     lines = [f"Status: {result.status}"]
-    if result.status != "optimal":
+    if result.status != Status.OPTIMAL:
         return lines + result.explain().split("\n")
     lines.append(f"Objective: {result.objective:.12g}")
     if result.exact_objective is not None:
         lines.append(f"Exactly: {_fraction(result)}")
     lines += [f"{attempt}." for attempt in result.attempts]
-    values = result.by_name() or {}
-    width = min(max(map(len, values), default=0), 40)
-    return lines + [f"  {name:{width}}  {value:.12g}" for name, value in values.items()]
+    if ranges is None:
+        return lines + _aligned([*(result.by_name() or {}).items()])
+    if ranges.degenerate:
+        lines.append("The optimum is degenerate: these ranges hold, but wider ones may too.")
+    _, *rows = solution_file.table(result, ranges)
+    variables = [(*row[1:4], *row[5:]) for row in rows if row[0] == "variable"]
+    constraints = [row[1:] for row in rows if row[0] == "constraint"]
+    return [
+        *(*lines, ""),
+        *_aligned([("variable", "value", "reduced cost", "cost from", "to"), *variables]),
+        "",
+        *_aligned([("constraint", "value", "dual", "slack", "limit from", "to"), *constraints]),
+    ]
 
 
-def _as_json(result: "psvopt.Result") -> dict[str, Any]:
+def _aligned(rows: Sequence[Sequence[Any]]) -> list[str]:
+    cells = [[it if isinstance(it, str) else f"{it:.12g}" for it in row] for row in rows]
+    widths = [min(max(map(len, column)), 40) for column in zip(*cells, strict=True)]
+    return [f"  {'  '.join(map(str.ljust, row, widths))}".rstrip() for row in cells]
+
+
+def _as_json(result: Result, ranges: Sensitivity | None) -> dict[str, Any]:
     conflict = result.conflict
-    return {
-        "status": result.status,
-        "objective": result.objective,
+    return solution_file.as_json(result, ranges) | {
         "exact_objective": _fraction(result),
         "backend": result.backend,
         "residual": result.residual,
-        "values": result.by_name(),
-        "duals": result.by_name("duals"),
-        "reduced_costs": result.by_name("reduced_costs"),
-        "slacks": result.by_name("slacks"),
+        "iterations": result.iterations,
         "conflict": None if conflict is None else list(map(str, conflict.limits)),
         "runaway": result.runaway,
         "explanation": result.explain(),
@@ -99,7 +129,7 @@ def _as_json(result: "psvopt.Result") -> dict[str, Any]:
     }
 
 
-def _fraction(result: "psvopt.Result") -> str | None:
+def _fraction(result: Result) -> str | None:
     if result.exact_objective is None:
         return None
     from flint import fmpq  # Python refuses to print an integer of some thousand digits

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -7,6 +8,13 @@ from psvopt.cli.main import main
 
 NAMES = {"variables": ["wheat"], "constraints": ["field"]}
 BOUNDED = Problem([1], [[3]], row_upper=1, offset=2, maximize=True, **NAMES)
+PLAN = Problem(
+    *([3, 2], [[1, 1], [1, 0], [0, 1]], None, [4, 3, 9], 0),
+    maximize=True,
+    variables=["=A1", "oats"],
+    constraints=["land", "seed", "spare"],
+)
+STORED = Path(__file__).parents[1] / "stored"
 INTEGER = """NAME
 ROWS
  N cost
@@ -69,6 +77,42 @@ def test_no_proof_gives_status_1(solve):
 def test_an_integer_model_is_relaxed_only_on_request(solve):
     assert solve(INTEGER)[0] == 2
     assert json.loads(solve(INTEGER, "--relax", "--json")[1])["objective"] == 0.5
+
+
+def test_the_ranges_are_printed(solve):
+    lines = [line.split() for line in solve(PLAN, "--sensitivity")[1].splitlines()]
+    assert ["=A1", "3", "0", "2", "inf"] in lines
+    assert ["spare", "1", "0", "8", "1", "inf"] in lines
+    ranges = json.loads(solve(PLAN, "--sensitivity", "--json")[1])["sensitivity"]
+    assert (ranges["degenerate"], ranges["cost"]) == (False, {"=A1": [2, None], "oats": [0, 3]})
+
+
+@pytest.mark.parametrize("stored", ["solution-v1.csv", "solution-v1.json"])
+def test_a_solution_file_is_as_stored(solve, stored, tmp_path):
+    assert solve(PLAN, "--sensitivity", "--solution", str(tmp_path / stored))[0] == 0
+    assert (tmp_path / stored).read_text() == (STORED / stored).read_text()
+
+
+def test_with_no_optimum_no_solution_is_written(solve, tmp_path):
+    status, text = solve(Problem([1]), "--sensitivity", "--solution", str(tmp_path / "a.csv"))
+    assert (status, "was not written" in text, (tmp_path / "a.csv").exists()) == (0, True, False)
+
+
+@pytest.mark.parametrize(
+    ("model", "flags", "cause"),
+    [
+        (PLAN, "--solution a.xlsx", ".csv, .tsv or .json"),
+        (PLAN, "--solution a.json --proof a.json", "same path"),
+        (PLAN, "--solution model.mps", "is the input"),
+        (Problem([1], Q=[[1]]), "--sensitivity", "is a QP"),
+    ],
+)
+def test_outputs_that_cannot_be_given_are_refused(
+    solve, model, flags, cause, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    status, text = solve(model, *flags.split())
+    assert (status, cause in text) == (2, True)
 
 
 def test_the_log_leaves_the_json_alone(tmp_path, capsys):
