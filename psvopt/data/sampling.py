@@ -45,10 +45,6 @@ def first_rows(signs: Ints, count: int, generator: np.random.Generator) -> Ints:
     return sample_of_each(signs, size, generator, _FAIR_SHARE)
 
 
-def sample_of_both(signs: Ints, size: int, generator: np.random.Generator) -> Ints:
-    return sample_of_each(signs, size, generator)
-
-
 def _true_places(mask: Mask, ranks: Ints) -> Ints:
     """``np.flatnonzero(mask)[ranks]``. A few of millions are found sooner by counting bits."""
     if len(mask) < 4 * _WORD * len(ranks):

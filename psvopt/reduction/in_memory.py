@@ -9,7 +9,17 @@ from psvopt.data.containers import columns_of, feature_names, rows_of, with_poin
 from psvopt.data.samples import Samples, as_labels, as_samples
 from psvopt.data.weights import row_weights
 from psvopt.reduction import forecast
-from psvopt.reduction.methods import hull, ka, km, minimal, psv, psvh, relabel, working_set
+from psvopt.reduction.methods import (
+    aggregate,
+    hull,
+    ka,
+    km,
+    minimal,
+    psv,
+    psvh,
+    relabel,
+    working_set,
+)
 from psvopt.reduction.result import Choice, Reduction, Subject
 from psvopt.reduction.settings import Settings
 from psvopt.reduction.task import Task
@@ -24,6 +34,7 @@ CHOOSERS: dict[str, Callable[[Task], Choice]] = {
     "km": km.choose,
     "relabel": relabel.choose,
     "working-set": working_set.choose,
+    "aggregate": aggregate.choose,
 }
 
 

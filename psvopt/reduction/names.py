@@ -1,6 +1,6 @@
 """The names of the methods, and what each one promises."""
 
-METHODS = ("psv", "minimal", "hull", "psvh", "ka", "km", "relabel", "working-set")
+METHODS = ("psv", "minimal", "hull", "psvh", "ka", "km", "relabel", "working-set", "aggregate")
 PROVED_METHODS = ("psv", "minimal", "hull")  # for the hard margin, with a proof for every drop
 RATIONAL_METHODS = (*PROVED_METHODS, "aggregate", "auto")  # those that take ``exact=True``
 

@@ -84,7 +84,7 @@ def _dual_value(moments: Moments) -> float:
 
 def _half_square(vector: Floats) -> float:
     """At least half of the squared length."""
-    return float(vector @ vector) / 2 * (1 + (np.count_nonzero(vector) + 4) * EPSILON / 2)
+    return float(vector @ vector / 2 * (1 + (np.count_nonzero(vector) + 4) * EPSILON / 2))
 
 
 def _by_scores(machine: Machine, X: Matrix, signs: Ints, penalties: Penalties, threads: int) -> Gap:

@@ -1,0 +1,111 @@
+"""The proof of a summary by the method `aggregate`, to and from a file's fields."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from psvopt._base.arrays import Floats
+from psvopt._base.rounding import require_exact
+from psvopt._base.threads import thread_count
+from psvopt.data.samples import Samples, as_samples
+from psvopt.data.weights import row_weights
+from psvopt.proofs.certificates import Verdict
+from psvopt.proofs.files.document import Fields, fingerprint
+from psvopt.proofs.margins.knots import Knot
+from psvopt.proofs.margins.summaries import Knots, Summary, verify_summary
+
+KIND = "summary"
+IN_FLOATS = "the proof is in floats; a reduction with exact=True has an exact one"
+
+
+def encode(
+    samples: Samples, weights: Floats | None, class_weight: Any, summary: Summary, knots: Knots
+) -> dict[str, Any]:
+    """`samples` are the rows whose `weights`, which include `class_weight`, are above 0."""
+    path = next(iter(knots.values()))
+    if isinstance(class_weight, Mapping):
+        class_weight = {str(label): float(weight) for label, weight in class_weight.items()}
+    return {
+        "kind": KIND,
+        "sha256": _name_of(samples, weights),
+        "C": [path[0].C, path[-1].C],
+        "class_weight": class_weight,
+        **asdict(summary),
+        "pairs": [
+            {"classes": codes, "knots": list(map(asdict, it))} for codes, it in knots.items()
+        ],
+    }
+
+
+def check(data: tuple[Any, ...], fields: Fields, exact: bool) -> Verdict:
+    """`data` is ``(X, y)`` or ``(X, y, sample_weight)``."""
+    samples = as_samples(data[0], data[1], keep_sparse=True)
+    weights = row_weights(
+        samples, data[2] if len(data) > 2 else None, _class_weight(fields, samples)
+    )
+    if weights is not None and not weights.all():
+        rows = np.flatnonzero(weights)
+        present, codes = np.unique(samples.codes[rows], return_inverse=True)
+        classes = tuple(samples.classes[code] for code in present)
+        samples, weights = (
+            replace(samples, X=samples.X[rows], codes=codes, classes=classes),
+            weights[rows],
+        )
+    if fields.get("sha256", str) != _name_of(samples, weights):
+        return Verdict(
+            False, "the proof is that of other rows, labels or weights: the hashes differ"
+        )
+    summary, knots = _decode(fields, samples)
+    if exact:
+        require_exact(samples.rounded)
+        if not all(len(path) == 1 and path[0].is_exact for path in knots.values()):
+            return Verdict(False, IN_FLOATS)
+    return verify_summary(samples, weights, summary, knots, thread_count(None))
+
+
+def claim(fields: Fields, rows: int) -> str:
+    count = len(fields.get("kept", list)) + len(fields.get("points", list))
+    return f"{count:,} weighted rows give the SVM of all {rows:,} {for_C(*fields.floats('C', 2))}"
+
+
+def for_C(low: float, high: float) -> str:
+    return f"for C = {low:g}" if low == high else f"for every C from {low:g} to {high:g}"
+
+
+def _name_of(samples: Samples, weights: Floats | None) -> str:
+    X = samples.X
+    values = [X] if isinstance(X, np.ndarray) else [X.indptr, X.indices, X.data]
+    return fingerprint(*values, samples.codes, np.ones(X.shape[0]) if weights is None else weights)
+
+
+def _class_weight(fields: Fields, samples: Samples) -> Any:
+    if not isinstance(given := fields.content.get("class_weight"), dict):
+        return given
+    return {label: given.get(str(label), 1.0) for label in samples.classes}
+
+
+def _decode(fields: Fields, samples: Samples) -> tuple[Summary, Knots]:
+    (count, width), sizes, knots = samples.X.shape, np.bincount(samples.codes), {}
+    low, high = fields.floats("C", 2)
+    for part in fields.parts("pairs"):
+        first, second = part.indices("classes", 0, len(sizes), 2).tolist()
+        path = tuple(_knot(it, sizes[first] + sizes[second], width) for it in part.parts("knots"))
+        if not (path and 0 < low == path[0].C and high == path[-1].C):
+            raise part.fault("knots", "must run from the least C to the largest, both above 0")
+        knots[first, second] = path
+    kept, points = fields.indices("kept", 0, count, None), fields.floats("points", None, width)
+    if (np.diff(kept) <= 0).any():
+        raise fields.fault("kept", "must name each row at most once, in rising order")
+    codes = fields.indices("codes", 0, len(sizes), len(points))
+    return Summary(kept, points, codes, fields.floats("weights", len(points))), knots
+
+
+def _knot(fields: Fields, count: int, width: int) -> Knot:
+    model, rows = fields.numbers("model", width + 1), fields.indices("rows", 0, count, None)
+    multipliers = fields.numbers("multipliers", len(rows))
+    if len(rows) and multipliers.dtype != model.dtype:
+        raise fields.fault("multipliers", "must be exact if the model is, and only then")
+    remainders = fields.floats("remainders", len(rows))
+    return Knot(fields.get("C", float), model, rows, multipliers, remainders)

@@ -1,0 +1,88 @@
+"""The evidence of `aggregate`: for each pair of classes, optima that are checked on all rows."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from psvopt._base.arrays import Ints, Mask
+from psvopt._base.rounding import require_exact
+from psvopt.data.class_pairs import class_pair
+from psvopt.proofs.certificates import Verdict
+from psvopt.proofs.files import summaries
+from psvopt.proofs.margins.gaps import measure
+from psvopt.proofs.margins.machine import Machine
+from psvopt.proofs.margins.summaries import Knots, Summary, verify_summary, weighted_pair
+from psvopt.reduction.result import Evidence, Explanation, rivals_of
+from psvopt.reduction.task import Task
+
+
+@dataclass(frozen=True)
+class SummaryEvidence(Evidence):
+    """`inside` says for each row against which classes it lies inside the margin."""
+
+    task: Task
+    summary: Summary
+    knots: Knots
+    inside: Mask
+
+    @property
+    def limit(self) -> str:
+        return f"aggregate holds {self.scope}, not for future rows. Use the method psv"
+
+    @property
+    def scope(self) -> str:
+        return summaries.for_C(*self.task.settings.C_range)
+
+    @property
+    def machines(self) -> dict[tuple[int, int], Machine]:
+        """The SVM of each pair of classes, for the least C."""
+        machines = {}
+        for codes, (knot, *_) in self.knots.items():
+            pair = weighted_pair(class_pair(self.task.samples, codes), self.task.weights)
+            machine = knot.machine(pair)
+            gap = measure(machine, pair.X, pair.signs, pair.penalties(knot.C))
+            machines[codes] = gap.stamped(machine)
+        return machines
+
+    def explain(self, i: int, other: Any) -> Explanation:
+        samples, margins = self.task.samples, {}
+        own = int(samples.codes[i])
+        for rival in rivals_of(samples, i, other):
+            path = self.knots[min(own, rival), max(own, rival)]
+            models = np.array([knot.model for knot in path], float)
+            scores = (samples.X[[i]] @ models[:, :-1].T).ravel() + models[:, -1]
+            margins[rival] = scores if own > rival else -scores
+        is_kept = i in self.summary.kept
+        rival = min(
+            margins, key=lambda it: (abs(margins[it] - 1) if is_kept else margins[it]).min()
+        )
+        low, high = (f"{end:.4g}" for end in (margins[rival].min(), margins[rival].max()))
+        found = f"y f(x) is {low}" if low == high else f"y f(x) runs from {low} to {high}"
+        reason = f"{self._fate(i, is_kept)}: against class {samples.classes[rival]!r}, {found}"
+        return Explanation(i, is_kept, None, f"{self.scope} {reason}", samples.classes[rival])
+
+    def verify(self, kept: Ints, exact: bool) -> Verdict:
+        task = self.task
+        if exact:
+            require_exact(task.samples.rounded)
+            if not task.settings.exact:
+                return Verdict(False, summaries.IN_FLOATS)
+        summary = replace(self.summary, kept=kept)
+        return verify_summary(
+            task.samples, task.weights, summary, self.knots, task.settings.threads
+        )
+
+    def stored(self, kept: Ints) -> dict[str, Any]:
+        task, summary = self.task, replace(self.summary, kept=kept)
+        class_weight = task.settings.class_weight
+        return summaries.encode(task.samples, task.weights, class_weight, summary, self.knots)
+
+    def _fate(self, i: int, is_kept: bool) -> str:
+        if is_kept and isinstance(self.task.settings.C, tuple):
+            return "it may meet a margin"
+        if is_kept:
+            return "it lies on a margin or bounds an intercept"
+        if self.inside[i].any():
+            return "it lies inside a margin, so a centroid stands for it"
+        return "it lies outside the margin, so it does not move the optimum"
