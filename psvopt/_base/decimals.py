@@ -9,7 +9,9 @@ from psvopt._base.arrays import Floats, Mask, middle
 
 _MOST_DIGITS = 1e15  # every decimal of 15 digits has a float of its own
 _LARGEST_WHOLE = 2.0**53
-_GLANCE = 64
+_MOST_PLACES = 15
+_FEW_ROWS = 64
+_MANY_STEPS = 1e5
 _LARGE_OFFSET = 100
 
 
@@ -23,9 +25,9 @@ def differences(X: Floats, origin: Floats) -> Floats:
 
 def without_offsets(X: Floats) -> Floats:
     """`X`, with each column of short decimals that lies far from zero moved near it."""
-    glance = X[:: max(len(X) // _GLANCE, 1)]
-    origin = middle(glance)
-    spread = abs(glance - origin).max(axis=0)
+    sample = X[:: max(len(X) // _FEW_ROWS, 1)]
+    origin = middle(sample)
+    spread = abs(sample - origin).max(axis=0)
     far = np.flatnonzero((spread > 0) & (abs(origin) / _LARGE_OFFSET > spread))
     if not len(far):
         return X
@@ -36,15 +38,41 @@ def without_offsets(X: Floats) -> Floats:
     return X
 
 
+def as_wholes(X: Floats) -> tuple[Floats, Floats]:
+    """Each column's digits and its number of decimal places, which is infinite if they are many."""
+    wholes, places = X.copy(), np.full(X.shape[1], np.inf)
+    for k, column in enumerate(X.T):
+        few, largest = column[:_FEW_ROWS], abs(column).max(initial=0)
+        for count in range(_MOST_PLACES + 1):
+            unit = 10.0**count
+            if largest >= (_MOST_DIGITS / unit if count else _LARGEST_WHOLE):
+                break
+            if _are_multiples(few, unit) and _are_multiples(column, unit):
+                wholes[:, k], places[k] = np.rint(column * unit), count
+                break
+    return wholes, places
+
+
+def has_many_steps(X: Floats) -> bool:
+    """Whether all values are short decimals, and some column spans very many of its last place.
+
+    Rows of such numbers can miss a tie by less than floats resolve.
+    """
+    if not np.isfinite(as_wholes(X[:_FEW_ROWS])[1]).all():
+        return False
+    wholes, places = as_wholes(X)
+    return bool(np.isfinite(places).all() and np.ptp(wholes, axis=0).max(initial=0) > _MANY_STEPS)
+
+
 def _typed_differences(X: Floats, origin: Floats) -> tuple[Mask, Floats]:
     largest = np.maximum(abs(X).max(axis=0, initial=1), abs(origin))
     units = np.maximum(10.0 ** np.floor(np.log10(_MOST_DIGITS / largest)), 1)
-    typed = (largest <= _LARGEST_WHOLE) & _are_multiples(np.vstack([origin, X[:_GLANCE]]), units)
+    typed = (largest <= _LARGEST_WHOLE) & _are_multiples(np.vstack([origin, X[:_FEW_ROWS]]), units)
     typed[typed] = _are_multiples(X[:, typed], units[typed])
     units = units[typed]
     return typed, (np.rint(X[:, typed] * units) - np.rint(origin[typed] * units)) / units
 
 
-def _are_multiples(X: Floats, units: Floats) -> Mask:
+def _are_multiples(X: Floats, units: Floats | float) -> Mask:
     multiples: Mask = (np.rint(X * units) / units == X).all(axis=0)
     return multiples

@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+from flint import nmod_mat
 
 from psvopt._base.arrays import EPSILON, Floats, slices
+from psvopt._base.decimals import as_wholes
 from psvopt._base.duplicates import first_copies
 from psvopt.data.samples import MOST_DENSE_BYTES
 from psvopt.errors import InputError
@@ -12,6 +14,7 @@ from psvopt.errors import InputError
 _SINGLE_PRECISION = 2e-7  # a Gram matrix may have been stored in float32
 _COPIES_TO_FACTOR = 4
 _CLEAR_GAP = 1e3
+_PRIME = 524_287  # so small that a row's sum of products stays exact in floats
 
 
 def require_square(K: Floats) -> None:
@@ -71,12 +74,30 @@ def factor(K: Floats) -> Factor:
     require_semidefinite(K)
     values, vectors = np.linalg.eigh(K)
     # A negative eigenvalue is rounding, and shows how large a positive one may be by chance.
-    noise = max(len(K) * EPSILON * values[-1], -4 * values[0], 0)
+    rounding = len(K) * EPSILON * values[-1]
+    noise = max(rounding, -4 * values[0], 0)
     real = values > noise
     if not real.any():
         return Factor(np.zeros((len(K), 1)), True)
     F = (vectors[:, real] * np.sqrt(values[real]))[:, ::-1]
-    return Factor(F[first_copies(K)], bool(values[real][0] > _CLEAR_GAP * noise))
+    is_clear = values[real][0] > _CLEAR_GAP * noise
+    # With a clearly negative eigenvalue, K was rounded, and its exact rank means nothing.
+    if is_clear and not real.all() and noise == rounding:
+        is_clear = not _has_higher_rank(K, F.shape[1])
+    return Factor(F[first_copies(K)], bool(is_clear))
+
+
+def _has_higher_rank(K: Floats, rank: int) -> bool:
+    """Whether whole numbers or short decimals have, exactly, a direction that rounding hides.
+
+    What is independent modulo a prime is so in rationals.
+    """
+    wholes, places = as_wholes(K)
+    if not np.isfinite(places).all():
+        return False
+    mixing = np.random.default_rng(0).integers(_PRIME, size=(len(K), rank + 2)).astype(float)
+    mixed = (np.mod(wholes, _PRIME, out=wholes) @ mixing % _PRIME).astype(np.int64)
+    return bool(nmod_mat(mixed.tolist(), _PRIME).rank() > rank)
 
 
 def _require_symmetric(K: Floats) -> None:

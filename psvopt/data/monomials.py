@@ -6,21 +6,19 @@ ties, so it is left out.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import Decimal
 from itertools import combinations_with_replacement
 from math import comb
 
 import numpy as np
 
-from psvopt._base.arrays import Floats, Ints, middle
-from psvopt._base.decimals import differences
+from psvopt._base.arrays import Floats, middle
+from psvopt._base.decimals import as_wholes, differences
 from psvopt.data.samples import MOST_DENSE_BYTES
 from psvopt.errors import InputError
 
 _MOST_DIGITS = 15  # every decimal of 15 digits has a float of its own
 _MOST_SWAMPING = 1e4  # of a monomial by offsets
 _MOST_DEGREE = 64
-_PRIME = 2**31 - 1
 _ALWAYS_FEW = 2000
 
 
@@ -46,10 +44,10 @@ class Monomials:
     def of(self, X: Floats) -> tuple[Floats, bool]:
         """The mapped rows, and whether each value is the exact product of the decimals in `X`."""
         shifted = X if self.homogeneous else _near_zero(X, self.degree)
-        wholes, places = _as_wholes(shifted)
-        is_exact = shifted is X or bool((_as_wholes(X)[1] <= _MOST_DIGITS).all())
+        wholes, places = as_wholes(shifted)
+        is_exact = shifted is X or bool((as_wholes(X)[1] <= _MOST_DIGITS).all())
         columns = []
-        for factors in self._factors(X.shape[1]):
+        for factors in self.factors(X.shape[1]):
             with np.errstate(all="ignore"):
                 product, shift = wholes[:, factors].prod(axis=1), places[factors].sum()
                 if shift <= _MOST_DIGITS and abs(product).max() < 10.0**_MOST_DIGITS:
@@ -59,31 +57,10 @@ class Monomials:
                     is_exact &= len(factors) == 1
         return np.column_stack(columns), is_exact
 
-    def outrank(self, X: Floats, dimension: int) -> bool:
-        """Whether the exact monomials of a spread of the rows span more than that dimension."""
-        from flint import nmod_mat
-
-        count = self.count(X.shape[1])
-        if dimension >= count:
-            return False
-        residues = _residues(X[:: len(X) // (4 * count + 200) + 1])
-        columns = np.ones((count + 1, len(residues)), np.int64)
-        for column, factors in zip(columns[1:], self._factors(X.shape[1]), strict=True):
-            for k in factors:
-                column[:] = column * residues[:, k] % _PRIME
-        return bool(nmod_mat(columns.tolist(), _PRIME).rank() > dimension + 1)
-
-    def _factors(self, width: int) -> Iterator[list[int]]:
+    def factors(self, width: int) -> Iterator[list[int]]:
+        """The columns that multiply to each monomial."""
         for degree in range(self.degree if self.homogeneous else 1, self.degree + 1):
             yield from map(list, combinations_with_replacement(range(width), degree))
-
-
-def _residues(X: Floats) -> Ints:
-    """The decimals modulo a prime, where what is independent is so in rationals too."""
-    values, places = np.unique(X, return_inverse=True)
-    ratios = (Decimal(repr(value)).as_integer_ratio() for value in values.tolist())
-    residues = np.array([top * pow(bottom, -1, _PRIME) % _PRIME for top, bottom in ratios])
-    return residues[places].reshape(X.shape)
 
 
 def _rounded_product(factors: Floats) -> Floats:
@@ -104,17 +81,3 @@ def _near_zero(X: Floats, degree: int) -> Floats:
     shifted = X.copy()
     shifted[:, far] = differences(X[:, far], origin[far])
     return shifted
-
-
-def _as_wholes(X: Floats) -> tuple[Floats, Floats]:
-    """Each column's digits and its number of decimal places, which is infinite if they are many."""
-    wholes, places = X.copy(), np.full(X.shape[1], np.inf)
-    for k, column in enumerate(X.T):
-        for count in range(_MOST_DIGITS + 1):
-            digits = np.rint(column * 10.0**count)
-            if abs(digits).max() >= 10.0**_MOST_DIGITS:
-                break
-            if (digits / 10.0**count == column).all():
-                wholes[:, k], places[k] = digits, count
-                break
-    return wholes, places

@@ -28,7 +28,7 @@ def find_span(X: Floats, sample: Ints) -> tuple[Span, Ints]:
 def whitening(rows: Floats) -> tuple[Floats, Floats]:
     """A centre and an upper triangular matrix that make the bulk of the rows round."""
     moved = rows - middle(rows)
-    scaled, units, weights = _tamed(moved)
+    scaled, units, weights = _in_typical_units(moved)
     shift = weights**2 @ scaled / (weights @ weights)
     spread = np.vstack([weights[:, None] * (scaled - shift), 1e-12 * np.eye(len(units))])
     R = np.asarray(np.linalg.qr(spread, mode="r")) / np.linalg.norm(weights)
@@ -44,9 +44,9 @@ def workable(whitened: Floats) -> Floats:
 
 def _span_of(X: Floats, sample: Ints, least_rank: int) -> Span:
     rows = X[sample]
-    central = _tamed(rows - middle(rows))[0]
+    central = _in_typical_units(rows - middle(rows))[0]
     origin = int(sample[abs(central).max(axis=1).argmin()])
-    scaled, units, weights = _tamed(rows - X[origin])
+    scaled, units, weights = _in_typical_units(rows - X[origin])
     R, order = qr(weights[:, None] * scaled, mode="r", pivoting=True, check_finite=False)
     sizes = abs(R.diagonal())
     rank = int((sizes > _NULL * sizes[0]).sum())
@@ -60,7 +60,7 @@ def _span_of(X: Floats, sample: Ints, least_rank: int) -> Span:
     )
 
 
-def _tamed(moved: Floats) -> tuple[Floats, Floats, Floats]:
+def _in_typical_units(moved: Floats) -> tuple[Floats, Floats, Floats]:
     """The values in units of their columns' typical sizes, and weights that shrink outliers."""
     units = typical_sizes(moved)
     units[units == 0] = 1

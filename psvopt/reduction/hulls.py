@@ -1,24 +1,25 @@
 """Which points lie on the boundary of their convex hull, by LP in any dimension."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from psvopt import formulations
-from psvopt._base.arrays import EPSILON, Floats, Ints, Mask, slices
+from psvopt._base.arrays import Floats, Ints, Mask, slices
 from psvopt.backends import Claims, Outcome
 from psvopt.backends.interface import with_costs
-from psvopt.data.class_pairs import first_count
-from psvopt.proofs.certificates import Optimal, rounded
+from psvopt.data.sampling import first_count
 from psvopt.proofs.rows import screens
+from psvopt.proofs.rows.interiors import DEPTH, check_interior, check_interiors
 from psvopt.proofs.rows.pair import Pair
+from psvopt.reduction.engine.screening import group_size
+from psvopt.reduction.engine.sifting import Sifter, sift
 from psvopt.reduction.frames import find_span, whitening, workable
 from psvopt.reduction.settings import Settings
 from psvopt.solving.batch import solve_many
 from psvopt.solving.proving import prove
 
-DEPTH = 1e-6  # the least share of the way from the boundary to the centre that counts as inside
 _CUTOFF = -1 + 1e-11
-_GROWTH = 4
-_ROWS_A_PROBE = 40
 _ENTRIES_AT_ONCE = 4_000_000
 
 
@@ -37,74 +38,65 @@ class Hull:
         settings = self.settings
         return solve_many(self._problem, points, settings.backend, cutoff, settings.threads)
 
-    def not_inside(self, rows: Ints) -> Ints:
-        """The rows that are not proved to lie in the interior."""
-        sieve = self._sieve(len(rows))
-        if sieve is not None:
-            rows = screens.unscreened(self.pair, [sieve], rows, self.settings.threads)
-        steepest = None if sieve is None else float(sieve.falls.max())
-        parts = slices(len(rows), 1 + _ENTRIES_AT_ONCE // len(self.pair.columns) ** 2)
-        left = [rows[part][~self._inside(self._moved(rows[part]), steepest)] for part in parts]
-        return np.concatenate([rows[:0], *left])
+    def screen(self, group: int) -> screens.CheckedScreen | None:
+        """A region inside the hull, which also proves that the centre is interior."""
+        claims = self.lowest(screens.probes(len(self.pair.columns), group), -np.inf)
+        if (claims.outcomes != Outcome.OPTIMAL).any():
+            return None
+        supports = np.where(claims.supports >= 0, self.members[claims.supports], -1)
+        screen = screens.Screen(self._transform, group, supports, claims.duals, self.members)
+        return screens.check_screen(self.pair, screen)
+
+    def are_inside(self, rows: Ints, screen: screens.CheckedScreen | None) -> Mask:
+        """Which rows are proved to lie in the interior."""
+        inside = np.zeros(len(rows), bool)
+        for part in slices(len(rows), 1 + _ENTRIES_AT_ONCE // len(self.pair.columns) ** 2):
+            points = self._moved(rows[part])
+            claims = self.lowest(points)
+            if screen:
+                leads = claims.supports, claims.duals
+                inside[part] = check_interiors(points, self.points, *leads, screen)
+            seems_inside = np.einsum("ij,ij->i", points, claims.points) > -1 + 2 * DEPTH
+            is_open = seems_inside & ~inside[part] & (claims.outcomes != Outcome.UNBOUNDED)
+            inside[part][is_open] = [self._is_inside(point) for point in points[is_open]]
+        return inside
 
     def _moved(self, rows: Ints) -> Floats:
         return (self.pair.features(rows) - self._centre) @ self._transform
 
-    def _sieve(self, rows: int) -> screens.Sieve | None:
-        """A region inside the hull, which also proves that the centre is interior."""
-        size = len(self.pair.columns)
-        groups = range(2, min(size, screens.LARGEST_GROUP) + 1)
-        group = max(
-            [1, *(g for g in groups if screens.probe_count(size, g) * _ROWS_A_PROBE < rows)]
-        )
-        claims = self.lowest(screens.probes(size, group), -np.inf)
-        if (claims.outcomes != Outcome.OPTIMAL).any():
-            return None
-        supports = np.where(claims.supports >= 0, self.members[claims.supports], -1)
-        screen = screens.Screen(self.members, self._transform, group, supports, claims.duals)
-        return screens.checked(self.pair, screen)
-
-    def _inside(self, points: Floats, steepest: float | None) -> Mask:
-        """A point is interior if it is a sum of members whose weights add up to less than 1."""
-        claims = self.lowest(points)
-        inside = np.zeros(len(points), bool)
-        if steepest is not None:
-            weights = np.where(claims.supports >= 0, np.maximum(claims.duals, 0), 0)
-            terms = weights[:, :, None] * self.points[claims.supports]
-            rounding = 4 * (points.shape[1] + 2) * EPSILON * abs(terms).sum(axis=(1, 2))
-            errors = abs(points - terms.sum(axis=1)).sum(axis=1) + rounding
-            inside = weights.sum(axis=1) + steepest * errors < 1 - DEPTH
-        seems_inside = np.einsum("ij,ij->i", points, claims.points) > -1 + 2 * DEPTH
-        for q in np.flatnonzero(seems_inside & ~inside & (claims.outcomes != Outcome.UNBOUNDED)):
-            inside[q] = self._is_inside(points[q])
-        return inside
-
     def _is_inside(self, point: Floats) -> bool:
         """The slow way, for a point whose answer in the batch was no proof."""
-        proof = prove(with_costs(self._problem, point), self.settings.backend)[1]
-        optimum = proof and rounded(proof.certificate)
-        return isinstance(optimum, Optimal) and bool(point @ optimum.x > -1 + DEPTH)
+        problem = with_costs(self._problem, point)
+        proof = prove(problem, self.settings.backend)[1]
+        return proof is not None and check_interior(problem, proof.certificate)
+
+
+class _InteriorSifter(Sifter):
+    def __init__(self, pair: Pair, settings: Settings) -> None:
+        self.pair, self.settings = pair, settings
+
+    def unscreened(self, kept: Ints, batch: Ints) -> Ints:
+        group = group_size(len(self.pair.columns), len(batch))
+        screen, threads = Hull(self.pair, kept, self.settings).screen(group), self.settings.threads
+        return screens.unscreened(self.pair, [screen], batch, threads) if screen else batch
+
+    def test_against(self, members: Ints) -> Callable[[Ints], Mask]:
+        hull = Hull(self.pair, members, self.settings)
+        box = hull.screen(1)
+        return lambda rows: hull.are_inside(rows, box)
 
 
 def boundary(X: Floats, settings: Settings) -> Ints:
     """The rows that are not interior to their hull: all, if the hull is flat."""
-    order = settings.generator().permutation(len(X))
     if len(X) <= X.shape[1] + 1:
         return np.arange(len(X))
-    span, kept = find_span(X, np.sort(order[: first_count(X.shape[1])]))
+    sample = settings.generator().choice(len(X), min(first_count(X.shape[1]), len(X)), False)
+    span, first = find_span(X, np.sort(sample))
     if len(span.columns) < X.shape[1]:
         return np.arange(len(X))
-    pair, waiting, seen = one_class(X, span.columns), order[~np.isin(order, kept)], len(kept)
+    sifter = _InteriorSifter(one_class(X, span.columns), settings)
     with np.errstate(all="ignore"):  # a wild lead may overflow; its check then refuses it
-        kept = Hull(pair, kept, settings).not_inside(kept)
-        while len(waiting):
-            batch, waiting = np.split(waiting, [_GROWTH * seen])
-            seen += len(batch)
-            new = Hull(pair, kept, settings).not_inside(np.sort(batch))
-            if len(new):
-                kept = np.union1d(kept, new)
-                kept = Hull(pair, kept, settings).not_inside(kept)
-    return kept
+        return sift(sifter, len(X), first, settings.quiet())
 
 
 def spanning_columns(X: Floats) -> Ints:

@@ -9,16 +9,18 @@ from numpy.typing import NDArray
 from psvopt import formulations
 from psvopt._base.arrays import Floats, Ints, middle
 from psvopt._base.decimals import differences
+from psvopt._base.subsets import Review, solve_on_subset
 from psvopt.backends import Backend
-from psvopt.data.class_pairs import ClassPair, class_pairs, first_count, first_rows
-from psvopt.data.samples import as_samples
+from psvopt.data.class_pairs import ClassPair, class_pairs
+from psvopt.data.samples import Samples, as_samples
+from psvopt.data.sampling import first_count, first_rows
 from psvopt.errors import UnprovedError
 from psvopt.proofs.certificates import Certificate, Optimal, Unbounded, rounded
 from psvopt.proofs.rows.hyperplanes import margins, unseparated
-from psvopt.reduction.settings import Settings, lp_backend
+from psvopt.reduction.settings import Settings
 from psvopt.solving.proving import prove
 
-_ROWS_AT_ONCE = 200
+_ROWS_AT_ONCE = 400
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,17 @@ class Clash:
 
 @dataclass(frozen=True, eq=False)
 class Separability:
-    """True if the classes are separable. `certificate` passes `check` on (20) either way.
+    """What `is_separable` found. It is truthy if the classes are separable.
 
-    `rows` are those that clash, if any. With more than two classes, `classes` is the first pair
-    that is not separable or else the last pair, and the certificate is on that pair's rows.
+    Attributes
+    ----------
+    separable : bool
+    certificate : Optimal or Unbounded
+        Passes `check` on `formulations.separability` for the rows of `classes`, either way.
+    classes : tuple
+        The first two labels that are not separable, or else the last two.
+    rows : ndarray of int
+        A few rows that clash, or none.
     """
 
     separable: bool
@@ -59,8 +68,22 @@ class Separability:
 class NotSeparableError(ValueError):
     """No hyperplane separates two of the classes.
 
-    `rows` are a few rows that clash, and `classes` their two labels. `certificate` passes `check`
-    on (20) for the rows of those two classes.
+    Attributes
+    ----------
+    rows : ndarray of int
+        A few rows that clash: a weighted mean of those in one class is one of those in the other.
+    classes : tuple
+        Their two labels.
+    certificate : Optimal
+        Passes `check` on `formulations.separability` for the rows of those two classes.
+
+    Examples
+    --------
+    >>> try:
+    ...     psvopt.reduce([[0], [1], [2]], ["a", "b", "a"])
+    ... except psvopt.NotSeparableError as error:
+    ...     print(error.rows, error.classes)
+    [0 1 2] ('a', 'b')
     """
 
     _remark = ""
@@ -101,8 +124,36 @@ class NotSeparableError(ValueError):
 
 
 def is_separable(X: Any, y: Any, backend: str | Backend = "simplex") -> Separability:
-    """Whether a hyperplane separates each class from each other one, with the proof."""
-    settings = Settings(lp_backend(backend))
+    """Whether a hyperplane separates each class from each other one, with the proof.
+
+    Parameters
+    ----------
+    X : array-like, data frame or sparse matrix of shape (rows, features)
+    y : array-like of shape (rows,)
+        Any labels, in two or more classes.
+    backend : str or Backend, default "simplex"
+        Solves the LPs.
+
+    Returns
+    -------
+    Separability
+        Truthy or falsy, with a `certificate` either way, and the `rows` and `classes` that clash.
+
+    Raises
+    ------
+    InputError
+        If the rows or the labels are malformed.
+    UnprovedError
+        If neither answer could be proved.
+
+    Examples
+    --------
+    >>> psvopt.is_separable([[0], [1], [2]], ["a", "a", "b"])
+    <Separable, with a proof>
+    >>> psvopt.is_separable([[0], [1], [2]], ["a", "b", "a"])
+    <Not separable: rows [0, 1, 2] clash>
+    """
+    settings = Settings(backend)
     for pair in class_pairs(as_samples(X, y)):
         found = separate(pair.X, pair.signs, settings)
         if isinstance(found, Clash):
@@ -118,14 +169,61 @@ def not_separable(pair: ClassPair, clash: Clash) -> NotSeparableError:
     )
 
 
+class Separator:
+    """The hyperplane of a pair, which is sought only when it is needed, and only once.
+
+    Each method raises `NotSeparableError` if it finds rows that clash. `start` are the first rows
+    to solve on.
+    """
+
+    def __init__(
+        self, pair: ClassPair, settings: Settings, hyperplane: NDArray[Any] | None = None
+    ) -> None:
+        self.pair, self.settings, self.hyperplane = pair, settings, hyperplane
+        self._has_looked = False
+
+    def require(self, start: Ints | None = None) -> NDArray[Any]:
+        if self.hyperplane is None:
+            self._take(separate(self.pair.X, self.pair.signs, self.settings, start))
+        assert self.hyperplane is not None
+        return self.hyperplane
+
+    def look(self, start: Ints | None = None) -> None:
+        """One attempt, whose failure decides nothing."""
+        if self.hyperplane is None and not self._has_looked:
+            self._has_looked, settings = True, self.settings
+            self._take(_on_subsets(self.pair.X, self.pair.signs, start, settings, settings.exact))
+
+    def offer(self, hyperplane: Floats) -> None:
+        """Take a guess, if it passes."""
+        X, signs, threads = self.pair.X, self.pair.signs, self.settings.threads
+        if self.hyperplane is None and not len(unseparated(X, signs, hyperplane, threads)):
+            self.hyperplane = hyperplane
+
+    def _take(self, found: NDArray[Any] | Clash | None) -> None:
+        if isinstance(found, Clash):
+            raise not_separable(self.pair, found)
+        self.hyperplane = found
+
+
+def early_hyperplanes(samples: Samples, settings: Settings) -> dict[tuple[int, int], Any]:
+    """With many classes, a clash in the last pair should not wait for the others' reductions."""
+    found = {}
+    for pair in class_pairs(samples) if len(samples.classes) > 2 else ():
+        # Rows no more than the features are separable as a rule, and then need no LP.
+        if len(pair.X) > pair.X.shape[1] + 1:
+            separator = Separator(pair, settings)
+            separator.look()
+            found[pair.codes] = separator.hyperplane
+    return found
+
+
 def separate(
     X: Floats, signs: Ints, settings: Settings, start: Ints | None = None
 ) -> NDArray[Any] | Clash:
     """A hyperplane (w, b) that has passed on every row, or rows that clash."""
-    if start is None:
-        start = first_rows(signs, first_count(X.shape[1]), settings.generator())
     for exact in (True,) if settings.exact else (False, True):
-        found = _by_adding_rows(X, signs, start, settings, exact)
+        found = _on_subsets(X, signs, start, settings, exact)
         if found is not None:
             return found
     raise UnprovedError(
@@ -133,26 +231,24 @@ def separate(
     )
 
 
-def _by_adding_rows(
-    X: Floats, signs: Ints, rows: Ints, settings: Settings, exact: bool
+def _on_subsets(
+    X: Floats, signs: Ints, start: Ints | None, settings: Settings, exact: bool
 ) -> NDArray[Any] | Clash | None:
-    while True:
+    def solve(rows: Ints) -> tuple[NDArray[Any] | Clash | None, Ints]:
+        """The answer for some rows, and all rows that it leaves on the wrong side."""
         found = _solve(X, signs, rows, settings.backend, exact)
         if isinstance(found, Clash) and not exact:
             # Seen from one of themselves, rows that are merely very close no longer seem to meet.
             found = _solve(X, signs, found.rows, settings.backend, exact)
-            return found if isinstance(found, Clash) else None
+            found = found if isinstance(found, Clash) else None
         if found is None or isinstance(found, Clash):
-            return found
-        wrong = unseparated(X, signs, found, settings.threads)
-        if not len(wrong):
-            return found
-        new = wrong[~np.isin(wrong, rows)]
-        if not len(new):
-            return None
-        # The worst rows lie together, so a spread of the others is added too.
-        spread = new[:: len(new) // _ROWS_AT_ONCE + 1]
-        rows = np.union1d(rows, np.append(new[:_ROWS_AT_ONCE], spread))
+            return found, rows[:0]
+        return found, unseparated(X, signs, found, settings.threads)
+
+    if start is None:
+        start = first_rows(signs, first_count(X.shape[1]), settings.generator())
+    found, wrong = solve_on_subset(start, solve, lambda it, _: Review(it[1], _ROWS_AT_ONCE))
+    return None if len(wrong) else found
 
 
 def _solve(

@@ -97,7 +97,7 @@ class Fields:
 
 
 def read(path: FilePath, kind: Format = PROOF) -> Fields:
-    """The fields of a file, provided that it is of this format and version."""
+    """The fields of a file of this format, in this version or an earlier one."""
     try:
         content = json.loads(InputFile(path, _FREE_UNPACKED_BYTES).read())
     except (ValueError, RecursionError) as error:
@@ -105,9 +105,10 @@ def read(path: FilePath, kind: Format = PROOF) -> Fields:
     if not isinstance(content, dict) or content.get("format") != kind.name:
         raise InputError(f'{path} is not a {kind.title}: it lacks "format": "{kind.name}"')
     fields = Fields(content, os.fspath(path))
-    if fields.get("version", int) != kind.version:
+    if not 1 <= fields.get("version", int) <= kind.version:
+        known = "1" if kind.version == 1 else f"up to {kind.version}"
         raise fields.fault(
-            "version", f"is {content['version']}, but this psvopt reads only {kind.version}"
+            "version", f"is {content['version']}, but this psvopt reads only {known}"
         )
     return fields
 

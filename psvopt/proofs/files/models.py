@@ -6,8 +6,16 @@ from typing import Any
 from scipy import sparse
 
 from psvopt.modeling.problem import Problem
-from psvopt.proofs.certificates import Certificate, Infeasible, Optimal, Unbounded, vectors_of
+from psvopt.proofs.certificates import (
+    Certificate,
+    Infeasible,
+    Optimal,
+    Unbounded,
+    Verdict,
+    vectors_of,
+)
 from psvopt.proofs.files.document import Fields, fingerprint
+from psvopt.proofs.lp import checking
 
 _KINDS = {kind.status.value: kind for kind in (Optimal, Unbounded, Infeasible)}
 
@@ -17,7 +25,18 @@ def encode(problem: Problem, certificate: Certificate) -> dict[str, Any]:
     return heading | vectors_of(certificate)
 
 
-def decode(fields: Fields) -> Certificate:
+def check(problem: Problem, fields: Fields, exact: bool) -> Verdict:
+    certificate = _decode(fields)
+    return check_name(problem, fields) and checking.check(problem, certificate, exact)
+
+
+def check_name(problem: Problem, fields: Fields) -> Verdict:
+    if fields.get("sha256", str) != name_of(problem):
+        return Verdict(False, "the proof is that of another problem: the hashes differ")
+    return Verdict(True)
+
+
+def _decode(fields: Fields) -> Certificate:
     kind = _KINDS.get(fields.get("status", str))
     if kind is None:
         raise fields.fault("status", f"must be one of {', '.join(_KINDS)}")

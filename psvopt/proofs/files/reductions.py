@@ -5,36 +5,71 @@ from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import Ints
-from psvopt.data.samples import Samples
+from psvopt._base.arrays import Floats, Ints
+from psvopt._base.threads import thread_count
+from psvopt.data.monomials import Monomials
+from psvopt.data.samples import Samples, as_samples
+from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.files.document import Fields, fingerprint
+from psvopt.proofs.rows.combinations import Combinations
 from psvopt.proofs.rows.proof import PairProof
-from psvopt.proofs.rows.reductions import PairProofs
+from psvopt.proofs.rows.reductions import PairProofs, ReductionProof, in_feature_space
 from psvopt.proofs.rows.screens import LARGEST_GROUP, Screen, probe_count
 from psvopt.proofs.rows.spans import Span
 
 
-def encode(samples: Samples, proofs: PairProofs, kept: Ints) -> dict[str, Any]:
+def encode(mapped: Samples, proof: ReductionProof, kept: Ints) -> dict[str, Any]:
+    """`mapped` are the rows that the pairs' proofs are about: their monomials, if it has any."""
+    optional = {"monomials": proof.monomials, "combinations": proof.combinations}
     return {
         "kind": "reduction",
-        "sha256": name_of(samples),
+        "sha256": name_of(mapped),
         "kept": kept,
-        "pairs": [{"classes": codes, **asdict(proof)} for codes, proof in proofs.items()],
-    }
+        "pairs": [{"classes": codes, **asdict(pair)} for codes, pair in proof.pairs.items()],
+    } | {name: vars(part) for name, part in optional.items() if part}
 
 
-def decode(fields: Fields, samples: Samples) -> tuple[PairProofs, Ints]:
+def check(data: tuple[Any, Any], fields: Fields, exact: bool) -> Verdict:
+    samples, monomials = as_samples(*data), monomials_in(fields)
+    if monomials and not monomials.suit(*samples.X.shape):
+        raise fields.fault("monomials", "must have a degree from 1 that suits the data")
+    mapped = in_feature_space(samples, monomials)[0]
+    if fields.get("sha256", str) != name_of(mapped):
+        return Verdict(False, "the proof is that of other data: the hashes differ")
+    pairs, count = _pairs(fields, mapped), len(samples.X)
+    kept = fields.indices("kept", 0, count, None)
+    proof = ReductionProof(pairs, _combinations(fields, count), monomials)
+    return proof.check(samples, kept, exact, thread_count(None))
+
+
+def monomials_in(fields: Fields) -> Monomials | None:
+    """The feature map of a proof for a polynomial kernel."""
+    if "monomials" not in fields.content:
+        return None
+    part = fields.part("monomials")
+    return Monomials(part.get("degree", int), part.get("homogeneous", bool))
+
+
+def name_of(samples: Samples) -> str:
+    return fingerprint(samples.X, samples.codes)
+
+
+def _combinations(fields: Fields, count: int) -> Combinations | None:
+    if "combinations" not in fields.content:
+        return None
+    part = fields.part("combinations")
+    rows = part.indices("rows", 0, count, None)
+    return Combinations(rows, part.indices("supports", -1, count, len(rows), None))
+
+
+def _pairs(fields: Fields, samples: Samples) -> PairProofs:
     counts, proofs = np.bincount(samples.codes), {}
     for part in fields.parts("pairs"):
         first, second = part.indices("classes", 0, len(counts), 2).tolist()
         if first >= second or (first, second) in proofs:
             raise part.fault("classes", "must be a new pair, in rising order")
         proofs[first, second] = _pair(part, counts[first] + counts[second], samples.X.shape[1])
-    return proofs, fields.indices("kept", 0, len(samples.X), None)
-
-
-def name_of(samples: Samples) -> str:
-    return fingerprint(samples.X, samples.codes)
+    return proofs
 
 
 def _pair(fields: Fields, rows: int, width: int) -> PairProof:
@@ -54,7 +89,10 @@ def _pair(fields: Fields, rows: int, width: int) -> PairProof:
         undecided=undecided,
         dropped=dropped,
         supports=fields.indices("supports", -1, rows, len(dropped), size + 1),
-        screens=tuple(_screen(part, rows, size) for part in fields.parts("screens")),
+        screens=tuple(
+            Screen(*probes_in(part, rows, size), part.indices("centre_rows", 0, rows, None))
+            for part in fields.parts("screens")
+        ),
     )
 
 
@@ -67,15 +105,10 @@ def _span(fields: Fields, rows: int, width: int) -> Span:
     return Span(columns, origin, fields.floats("coefficients", len(columns), width - len(columns)))
 
 
-def _screen(fields: Fields, rows: int, size: int) -> Screen:
+def probes_in(fields: Fields, rows: int, size: int) -> tuple[Floats, int, Ints, Floats]:
     group = fields.get("group", int)
     if not 1 <= group <= LARGEST_GROUP:
         raise fields.fault("group", f"must be from 1 to {LARGEST_GROUP}")
     supports = fields.indices("supports", -1, rows, probe_count(size, group), None)
-    return Screen(
-        fields.indices("centre_rows", 0, rows, None),
-        fields.floats("transform", size, size),
-        group,
-        supports,
-        fields.floats("duals", *supports.shape),
-    )
+    transform = fields.floats("transform", size, size)
+    return transform, group, supports, fields.floats("duals", *supports.shape)

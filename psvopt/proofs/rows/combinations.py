@@ -1,7 +1,7 @@
 """The proof that a PSV adds nothing: it is a convex combination of kept rows of its own class.
 
 Its constraint then follows from theirs. There is no margin to absorb rounding, so the check is
-always in rationals. A proof names only the rows; the weights are solved for here.
+always in rationals. A proof names only the rows; their weights are unique.
 """
 
 from dataclasses import dataclass

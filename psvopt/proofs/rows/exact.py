@@ -1,4 +1,4 @@
-"""The check of a pair's proof in rationals, on rows made rational before any arithmetic."""
+"""The checks of drops and keeps in rationals, on rows made rational before any arithmetic."""
 
 from functools import cache
 from typing import Any
@@ -7,16 +7,11 @@ import numpy as np
 from flint import fmpz_mat
 from numpy.typing import NDArray
 
-from psvopt._base.arrays import Floats, Ints, Mask
+from psvopt._base.arrays import Floats, Ints, Mask, slices
 from psvopt._base.duplicates import distinct
 from psvopt.proofs.rationals import Rationals, as_flint, rationals, signed_rows
-from psvopt.proofs.rows.proof import (
-    NO_DROP_PROOF,
-    NO_KEEP_PROOF,
-    PairProof,
-    refuse,
-    require_separator,
-)
+
+_ROWS_AT_ONCE = 20_000
 
 
 class ExactPair:
@@ -35,11 +30,8 @@ class ExactPair:
         weights = [echelon[s, rank] for s in range(rank)]
         return (rows, weights) if min(weights) >= 0 and sum(weights) > 1 else None
 
-    def proves_drops(self, rows: Ints, supports: Ints) -> Mask:
-        proofs = map(self.drop_weights, rows.tolist(), supports)
-        return np.array([proof is not None for proof in proofs], bool)
-
-    def proves_keeps(self, rows: Ints, normals: NDArray[Any], among: Ints) -> Mask:
+    def check_keeps(self, rows: Ints, normals: NDArray[Any], among: Ints) -> Mask:
+        """Which rows their normals prove to be PSVs among the rows `among`."""
         among = among[distinct(self._X[among], self.signs[among])[0]]
         others, signs = as_flint(self.Z[among]).numer_denom()[0], self.signs[among].tolist()
 
@@ -57,11 +49,15 @@ class ExactPair:
         return list(map(int, as_flint(np.append(w, b)[:, None]).numer_denom()[0].entries()))
 
 
-def require_proof(X: Floats, signs: Ints, proof: PairProof, numbers: Ints) -> None:
-    """Refuse an exact proof that fails on any row. `numbers` are the rows' numbers for the user."""
-    require_separator(X, signs, proof.separator, numbers)
-    refuse(numbers[proof.unlisted(len(X))], None, NO_DROP_PROOF)
-    pair = ExactPair(X, signs)
-    refuse(numbers[proof.dropped], ~pair.proves_drops(proof.dropped, proof.supports), NO_DROP_PROOF)
-    kept = pair.proves_keeps(proof.psvs, proof.normals, proof.kept)
-    refuse(numbers[proof.psvs], ~kept, NO_KEEP_PROOF)
+def check_drops_exactly(
+    X: Floats, signs: Ints, rows: Ints, supports: Ints, columns: Ints | slice = slice(None)
+) -> Mask:
+    """Which rows their supports prove discardable. Only the rows that are named become rational."""
+    proved = np.zeros(len(rows), bool)
+    for part in slices(len(rows), _ROWS_AT_ONCE):
+        cases = np.column_stack([rows[part], supports[part]])
+        named = np.unique(cases[cases >= 0])
+        pair = ExactPair(X[named][:, columns], signs[named])
+        cases = np.where(cases >= 0, np.searchsorted(named, cases), -1)
+        proved[part] = [pair.drop_weights(case[0], case[1:]) is not None for case in cases]
+    return proved

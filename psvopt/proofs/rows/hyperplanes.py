@@ -11,12 +11,13 @@ from psvopt._base.duplicates import distinct
 from psvopt._base.loops import fill
 from psvopt._base.threads import in_threads
 from psvopt.proofs.lp.residuals import MARGIN, TOLERANCE
+from psvopt.proofs.rationals import exact_margins, fractions
 from psvopt.proofs.rows.pair import Pair
 
 _ENTRIES_A_THREAD = 1_000_000
 
 
-def prove_keeps(pair: Pair, rows: Ints, normals: Floats, among: Ints, threads: int = 1) -> Mask:
+def check_keeps(pair: Pair, rows: Ints, normals: Floats, among: Ints, threads: int = 1) -> Mask:
     """Which rows their normals prove to be PSVs among the rows `among`.
 
     The hyperplane through the row must have all of its class on one side, and all of the other
@@ -31,7 +32,7 @@ def prove_keeps(pair: Pair, rows: Ints, normals: Floats, among: Ints, threads: i
 
     def work(part: slice) -> None:
         ours = points[part], signs[part], normals[part], proved[part]
-        _prove_each(others, other_signs, extents, np.zeros(len(among)), *ours)
+        _check_each(others, other_signs, extents, np.zeros(len(among)), *ours)
 
     in_threads(work, slices(len(cases), 1 + 4 * _ENTRIES_A_THREAD // (others.size + 1)), threads)
     return proved[copies]
@@ -40,8 +41,6 @@ def prove_keeps(pair: Pair, rows: Ints, normals: Floats, among: Ints, threads: i
 def margins(X: Floats, signs: Ints, hyperplane: NDArray[Any], threads: int = 1) -> NDArray[Any]:
     """``y (w.x + b)``: exact for fractions, and for floats less what rounding can have added."""
     if hyperplane.dtype == object:
-        from psvopt.proofs.rationals import exact_margins, fractions
-
         return fractions(exact_margins(X, signs, hyperplane))
     pair, result = Pair.of(X, signs, signs[:0]), np.empty(len(X))
     w, b = np.array(hyperplane[:-1], float), float(hyperplane[-1])
@@ -61,7 +60,7 @@ def unseparated(X: Floats, signs: Ints, hyperplane: NDArray[Any], threads: int =
 
 
 @compiled
-def _prove_each(
+def _check_each(
     others: Floats,
     other_signs: Ints,
     extents: Floats,

@@ -1,19 +1,21 @@
-"""The whole proof for two classes, and its check in floats."""
+"""The whole proof for two classes, and its check."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from psvopt._base.arrays import Floats, Ints, Mask
+from psvopt._base.arrays import Ints, Mask
 from psvopt._base.decimals import without_offsets
+from psvopt.data.class_pairs import ClassPair
 from psvopt.proofs.certificates import Refusal
-from psvopt.proofs.rows.drops import prove_drops
-from psvopt.proofs.rows.hyperplanes import prove_keeps, unseparated
+from psvopt.proofs.rows.exact import ExactPair, check_drops_exactly
+from psvopt.proofs.rows.hyperplanes import check_keeps, unseparated
 from psvopt.proofs.rows.pair import Pair
-from psvopt.proofs.rows.screens import Screen, checked, unscreened
+from psvopt.proofs.rows.screens import Screen, check_screen, unscreened
 from psvopt.proofs.rows.spans import Span
+from psvopt.proofs.rows.supports import SupportChecker
 
 NO_DROP_PROOF = "is dropped, but its proof does not hold"
 NO_KEEP_PROOF = "is called a PSV, but its proof does not hold"
@@ -70,28 +72,56 @@ class PairProof:
         return np.flatnonzero(rest)
 
 
-def require_proof(X: Floats, signs: Ints, proof: PairProof, numbers: Ints, threads: int) -> None:
-    """Refuse a float proof that fails on any row. `numbers` are the rows' numbers for the user."""
-    assert proof.span is not None
-    require_separator(X, signs, proof.separator, numbers, threads)
-    pair = Pair.of(without_offsets(X), signs, proof.span.columns)
+class Rational(NamedTuple):
+    """Supports, and normals on all columns, for the rows that a float proof lists."""
+
+    supports: Ints
+    normals: NDArray[Any]
+
+
+def require_proof(classes: ClassPair, proof: PairProof, threads: int) -> None:
+    """Refuse a proof that fails on any row, in the arithmetic that it was made in."""
+    numbers = classes.numbers
+    wrong = unseparated(classes.X, classes.signs, proof.separator, threads)
+    refuse(numbers[wrong], None, "is not on its own side of the separating hyperplane")
+    refuse(numbers[:1], np.array([not len(proof.kept)]), "is dropped, and so are all the others")
+    if proof.span is None:
+        refuse(numbers[proof.unlisted(len(numbers))], None, NO_DROP_PROOF)
+        _require_listed_exactly(classes, proof, NO_DROP_PROOF, NO_KEEP_PROOF)
+        return
+    pair = Pair.of(without_offsets(classes.X), classes.signs, proof.span.columns)
     with np.errstate(all="ignore"):
         strays = np.nonzero(proof.span.strays(pair.X))[0]
         refuse(numbers[strays], None, "has a value in a column that was taken to depend on others")
-        sieves = [sieve for screen in proof.screens[::-1] if (sieve := checked(pair, screen))]
-    refuse(numbers[unscreened(pair, sieves, proof.unlisted(len(X)), threads)], None, NO_DROP_PROOF)
-    dropped = prove_drops(pair, proof.dropped, proof.supports, threads)[0]
-    refuse(numbers[proof.dropped], ~dropped, NO_DROP_PROOF)
-    refuse(numbers[:1], np.array([not len(proof.kept)]), "is dropped, and so are all the others")
-    kept = prove_keeps(pair, proof.psvs, proof.normals, proof.kept, threads)
+        screens = [it for screen in proof.screens[::-1] if (it := check_screen(pair, screen))]
+    left = unscreened(pair, screens, proof.unlisted(len(numbers)), threads)
+    refuse(numbers[left], None, NO_DROP_PROOF)
+    checker = SupportChecker(pair, threads)
+    failed = ~checker.check_drops(proof.dropped, proof.supports)[0]
+    failed[failed] = ~checker.check_exactly(proof.dropped[failed], proof.supports[failed])
+    refuse(numbers[proof.dropped], failed, NO_DROP_PROOF)
+    kept = check_keeps(pair, proof.psvs, proof.normals, proof.kept, threads)
     refuse(numbers[proof.psvs], ~kept, NO_KEEP_PROOF)
 
 
-def require_separator(
-    X: Floats, signs: Ints, separator: NDArray[Any], numbers: Ints, threads: int = 1
+def require_no_rounding(classes: ClassPair, proof: PairProof, offered: Rational) -> None:
+    """Refuse a float proof that has passed, unless each of its verdicts holds in rationals too.
+
+    Its hyperplane and its screens rest on no tolerance. `offered` is to prove the listed rows.
+    """
+    faults = "is dropped, but in exact arithmetic it is a PSV", "is a PSV only up to rounding"
+    _require_listed_exactly(classes, replace(proof, **offered._asdict()), *faults)
+
+
+def _require_listed_exactly(
+    classes: ClassPair, proof: PairProof, drop_fault: str, keep_fault: str
 ) -> None:
-    wrong = unseparated(X, signs, separator, threads)
-    refuse(numbers[wrong], None, "is not on its own side of the separating hyperplane")
+    X, signs, kept = classes.X, classes.signs, proof.kept
+    dropped = check_drops_exactly(X, signs, proof.dropped, proof.supports)
+    refuse(classes.numbers[proof.dropped], ~dropped, drop_fault)
+    places, among = np.searchsorted(kept, proof.psvs), np.arange(len(kept))
+    proved = ExactPair(X[kept], signs[kept]).check_keeps(places, proof.normals, among)
+    refuse(classes.numbers[proof.psvs], ~proved, keep_fault)
 
 
 def refuse(numbers: Ints, faults: Mask | None, fault: str) -> None:

@@ -1,37 +1,98 @@
 """The check of a whole reduction: a proof for each pair of classes, and the rows that they keep."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
 
 from psvopt._base.arrays import Ints
-from psvopt.data.class_pairs import class_pairs
+from psvopt._base.rounding import require_exact
+from psvopt.data.class_pairs import ClassPair, class_pairs
+from psvopt.data.monomials import Monomials
 from psvopt.data.samples import Samples
 from psvopt.proofs.certificates import Refusal, Verdict
-from psvopt.proofs.rows.proof import PairProof, refuse, require_proof
+from psvopt.proofs.rows.combinations import Combinations, require_covered
+from psvopt.proofs.rows.proof import PairProof, Rational, refuse, require_no_rounding, require_proof
+from psvopt.proofs.rows.ranks import inexact_columns, monomials_outrank
 
 PairProofs: TypeAlias = dict[tuple[int, int], PairProof]  # by the numbers of the two classes
 
 
-def verify_pairs(samples: Samples, proofs: PairProofs, kept: Ints, threads: int) -> Verdict:
-    """Check each proof in the arithmetic that it was made in."""
-    try:
-        for pair in class_pairs(samples):
-            proof = proofs.get(pair.codes)
-            if proof is None:
-                raise Refusal(f"there is no proof for the classes {pair.labels}")
-            if proof.is_exact:
-                from psvopt.proofs.rows import exact
+@dataclass(frozen=True)
+class ReductionProof:
+    """All that proves a reduction, without its rows.
 
-                exact.require_proof(pair.X, pair.signs, proof, pair.numbers)
-            else:
-                require_proof(pair.X, pair.signs, proof, pair.numbers, threads)
-        needed = in_any_pair(samples, proofs, "kept")
+    With `combinations`, the kept rows need not be the PSVs, but must cover them. With `monomials`,
+    the proofs are about the rows' monomials. One that `is_numerical` takes a numerical rank for the
+    true one, so it does not prove a reduction lossless.
+    """
+
+    pairs: PairProofs
+    combinations: Combinations | None = None
+    monomials: Monomials | None = None
+    is_numerical: bool = False
+
+    def check(
+        self,
+        samples: Samples,
+        kept: Ints,
+        exact: bool = False,
+        threads: int = 1,
+        rational: Callable[[ClassPair, PairProof], Rational] | None = None,
+    ) -> Verdict:
+        """With `exact`, no tolerance is allowed, and a float proof needs a `rational` form."""
+        mapped, is_exact = in_feature_space(samples, self.monomials)
+        if exact:
+            require_exact(samples.rounded)
+            if self.is_numerical or not is_exact:
+                return Verdict(False, "there is no exact proof: the mapped rows are rounded")
+        try:
+            for classes in class_pairs(mapped):
+                proof = self.pairs.get(classes.codes)
+                if proof is None:
+                    raise Refusal(f"there is no proof for the classes {classes.labels}")
+                require_proof(classes, proof, threads)
+                self._require_true_rank(samples, classes, proof, is_exact)
+                if exact and not proof.is_exact:
+                    if rational is None:
+                        raise Refusal("the proof is in floats; an exact reduction has an exact one")
+                    require_no_rounding(classes, proof, rational(classes, proof))
+            self._require_kept(mapped, kept)
+        except Refusal as refusal:
+            return refusal.verdict
+        return Verdict(True)
+
+    def _require_true_rank(
+        self, samples: Samples, classes: ClassPair, proof: PairProof, is_exact: bool
+    ) -> None:
+        if self.is_numerical or proof.span is None or len(proof.kept) == len(classes.X):
+            return
+        if self.monomials and not is_exact:
+            X, dimension = samples.X[classes.numbers], len(proof.span.columns)
+            if monomials_outrank(self.monomials, X, dimension):
+                raise Refusal("some monomials are left out, but depend on others only if rounded")
+        elif len(columns := inexact_columns(classes.X, proof.span.columns)):
+            raise Refusal(
+                f"feature {columns[0]} is left out, but depends on others only up to rounding, "
+                "so a dropped row may be a PSV"
+            )
+
+    def _require_kept(self, samples: Samples, kept: Ints) -> None:
+        needed = in_any_pair(samples, self.pairs, "kept")
+        if self.combinations:
+            require_covered(samples, needed, kept, self.combinations)
+            return
         refuse(np.setdiff1d(needed, kept), None, "is dropped without a proof")
         refuse(np.setdiff1d(kept, needed), None, "is kept, though it is proved discardable")
-    except Refusal as refusal:
-        return refusal.verdict
-    return Verdict(True)
+
+
+def in_feature_space(samples: Samples, monomials: Monomials | None) -> tuple[Samples, bool]:
+    """The mapped rows, and whether none of their values was rounded."""
+    if monomials is None:
+        return samples, True
+    mapped, is_exact = monomials.of(samples.X)
+    return replace(samples, X=mapped), is_exact
 
 
 def in_any_pair(samples: Samples, proofs: PairProofs, listing: str) -> Ints:

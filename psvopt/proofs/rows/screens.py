@@ -1,14 +1,29 @@
-"""One proof for most of a class: a region around its centre that holds no PSV.
+"""One proof for most rows at once: a region around a centre that no hyperplane of interest enters.
 
-In the screen's coordinates the centre is 0. Scale a quasi-separating hyperplane to be 1 there.
-Along a probe direction v it falls at most at the rate ``falls[v]``, as that probe's duals prove.
-Any point is a sum of a few probes, so its fall is at most the same sum of theirs. If that is below
-1, no such hyperplane passes through the point, and it is discardable.
+In the screen's coordinates the centre is 0. Scale a hyperplane ``1 + w.q`` that has no row on its
+wrong side to be 1 there. Along a probe direction v it descends at most at the rate ``rates[v]``, as
+that probe's duals prove. Any point is a sum of a few probes, so its descent is at most the same sum
+of theirs. If that is below 1, no such hyperplane passes through the point.
 
 The coordinates are cut into groups, and the probes of a group are all its vectors of -1, 0 and 1.
 Groups of one give a box; larger groups follow a round hull closely.
+
+Every residual and rounding error is counted against the proof, the distance from a float to the
+decimal that prints it included. So it holds in exact arithmetic. The constants come from this:
+
+1. The duals of a probe give ``-w.v <= rate + error * max|w|``, where `error` bounds the 1-norm of
+   what they leave of v. A sum of n terms errs by less than ``n * EPSILON`` of their sizes. A
+   coordinate takes a difference, a sum of `size` products, and a sum over at most ``size + 1``
+   duals, so twice their number of terms is ample.
+2. The probes include both directions of each axis. With their errors below 1/4 and R the largest
+   of their rates, ``max|w| <= R + max|w| / 4``. So ``2 * R`` bounds every entry of w, which turns
+   each error into a rate.
+3. A hyperplane is known to be from 0 at the true centre, and the one in use is off by `shift`. With
+   ``2 * R * shift`` below 1/4, the same steps show that no hyperplane is 0 or less there, so each
+   can indeed be scaled to 1.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -22,31 +37,45 @@ from psvopt._base.threads import in_threads
 from psvopt.proofs.rows.pair import Pair
 
 LARGEST_GROUP = 10
-LEAST_CLEARANCE = 1e-6
+LEAST_CLEARANCE = 1e-6  # so that a tie which rounding broke before the data came is not screened
+_MOST_ERROR = 0.25  # steps 2 and 3
+_LEAST_RATE = 1e-3  # any bound on w above 0 will do, where the rates are all but 0
 _BLOCK = 256
 _ROWS_A_THREAD = 50_000
 
 
 @dataclass(frozen=True)
-class Screen:
-    """The coordinates of a row are ``(x - mean of centre_rows) @ transform``."""
-
-    centre_rows: Ints  # all of one class: the one that the screen serves
+class Probes:
     transform: Floats  # upper triangular
     group: int
     supports: Ints  # a row for each probe, padded with -1
     duals: Floats
 
 
-class Sieve(NamedTuple):
-    """A screen whose proof has been checked."""
+@dataclass(frozen=True)
+class Screen(Probes):
+    """The coordinates of a row are ``(x - mean of centre_rows) @ transform``."""
+
+    centre_rows: Ints  # all of one class: the one that the screen serves
+
+
+class CheckedScreen(NamedTuple):
+    """What a screen's duals prove. It serves the rows of the class `sign`."""
 
     sign: int
     centre: Floats
     transform: Floats
     group: int
-    falls: Floats  # by group, and by the probe's digits in base 3
+    rates: Floats  # by group, and by the probe's digits in base 3
     limit: float
+
+
+class Walls(NamedTuple):
+    """What is known of the hyperplanes: ``level + w.(vector @ transform) >= 0`` for each wall."""
+
+    vectors: Floats
+    levels: Floats
+    sizes: Floats  # of the numbers that each vector was worked out from
 
 
 @cache
@@ -65,61 +94,77 @@ def probe_count(size: int, group: int) -> int:
     return sum(3 ** (part.stop - part.start) - 1 for part in slices(size, group))
 
 
-def checked(pair: Pair, screen: Screen) -> Sieve | None:
-    """What the screen's duals prove, with every residual and rounding error counted against it."""
-    size, T, signs = len(pair.columns), screen.transform, pair.signs[screen.centre_rows]
-    if (
-        not len(signs)
-        or (signs != signs[0]).any()
-        or np.tril(T, -1).any()
-        or not T.diagonal().all()
-    ):
+def check_screen(pair: Pair, screen: Screen) -> CheckedScreen | None:
+    """The screen of a class: no quasi-separating hyperplane enters it, so it holds no PSV."""
+    signs = pair.signs[screen.centre_rows]
+    if not len(signs) or (signs != signs[0]).any():
         return None
     members = pair.features(screen.centre_rows)
-    centre, directions = members.mean(axis=0), probes(size, screen.group)
-    rows, places = np.unique(np.maximum(screen.supports, 0), return_inverse=True)
-    moved = pair.features(rows) - centre
-    sides = (pair.signs[rows] * signs[0])[places]
-    weights = np.where(screen.supports >= 0, np.maximum(screen.duals, 0), 0) * sides
-    errors = abs(directions - np.einsum("ps,psk->pk", weights, (moved @ T)[places])).sum(axis=1)
-    rounding = 4 * (size + 2) * EPSILON
-    reach = abs(T).sum(axis=1)
-    errors += rounding * (abs(weights) * (1 + abs(moved) @ reach)[places]).sum(axis=1)
-    # The centre is a rounded mean, and the rows to be screened are rounded on their way in too.
-    blur = 16 * rounding * abs(members).max(axis=0) @ reach
-    errors += rounding * abs(directions) @ (abs(np.linalg.inv(T)) @ reach)
-    falls, on_axis = weights.sum(axis=1), abs(directions).sum(axis=1) == 1
-    steepest = 2 * max(abs(falls[on_axis]).max(), 1e-3)  # bounds every entry of w
-    if not (np.isfinite(errors).all() and errors[on_axis].max() < 0.25 and blur * steepest < 0.25):
+    centre = members.mean(axis=0)
+    moved, largest = members - centre, abs(members).max(axis=0)
+    shift = abs(moved.mean(axis=0)) + EPSILON * (abs(moved).sum(axis=0) + 2 * largest)
+
+    def walls(rows: Ints) -> Walls:
+        features, sides = pair.features(rows), (pair.signs[rows] * signs[0]).astype(float)
+        return Walls(sides[:, None] * (features - centre), sides, abs(features))
+
+    return check_probes(screen, walls, int(signs[0]), centre, shift)
+
+
+def check_probes(
+    screen: Probes, walls_of: Callable[[Ints], Walls], sign: int, centre: Floats, shift: Floats
+) -> CheckedScreen | None:
+    """The rates that the duals prove, or None if they bound no region."""
+    T, size = screen.transform, len(centre)
+    if np.tril(T, -1).any() or not T.diagonal().all():
         return None
-    table = np.zeros((-(-size // screen.group), 3**screen.group))
-    padded, first = falls + errors * steepest, 0
+    rows, places = np.unique(np.maximum(screen.supports, 0), return_inverse=True)
+    walls, directions = walls_of(rows), probes(size, screen.group)
+    weights = np.where(screen.supports >= 0, np.maximum(screen.duals, 0), 0)
+    reach, rounding = abs(T).sum(axis=1), (2 * size + 2 * weights.shape[1] + 8) * EPSILON
+    left = directions - np.einsum("ps,psk->pk", weights, (walls.vectors @ T)[places])
+    wall_errors = (rounding * abs(walls.vectors) + EPSILON * walls.sizes) @ reach
+    errors = abs(left).sum(axis=1) + (weights * wall_errors[places]).sum(axis=1)
+    # The rows to be screened are rounded on their way into these coordinates too.
+    errors += rounding * abs(directions) @ (abs(np.linalg.inv(T)) @ reach)
+    rates = (weights * (walls.levels + rounding * abs(walls.levels))[places]).sum(axis=1)
+    on_axis = abs(directions).sum(axis=1) == 1
+    steepest = 2 * max(abs(rates[on_axis]).max(), _LEAST_RATE)
+    lost, rates = steepest * (shift @ reach), rates + steepest * errors
+    is_bounded = errors[on_axis].max() < _MOST_ERROR and lost < _MOST_ERROR
+    if not (is_bounded and np.isfinite(rates).all()):
+        return None
+    table, first = np.zeros((-(-size // screen.group), 3**screen.group)), 0
     for g, part in enumerate(slices(size, screen.group)):
         count = 3 ** (part.stop - part.start) - 1
-        table[g, 1 : count + 1], first = padded[first : first + count], first + count
-    limit = 1 - LEAST_CLEARANCE - blur * steepest
-    return Sieve(
-        int(signs[0]), centre, np.array(T, order="C"), int(screen.group), table, float(limit)
-    )
+        table[g, 1 : count + 1], first = rates[first : first + count], first + count
+    limit = float(1 - LEAST_CLEARANCE - lost)
+    return CheckedScreen(sign, centre, np.array(T, order="C"), int(screen.group), table, limit)
 
 
-def unscreened(pair: Pair, sieves: list[Sieve], rows: Ints, threads: int = 1) -> Ints:
-    """The rows that none of the sieves proves discardable."""
+def unscreened(pair: Pair, screens: list[CheckedScreen], rows: Ints, threads: int = 1) -> Ints:
+    """The rows that lie in none of the screens."""
     rows = np.asarray(rows, np.int64)
 
     def work(part: slice) -> Ints:
         left = np.ones(part.stop - part.start, bool)
         scratch = np.zeros((2, len(pair.columns), _BLOCK)), np.zeros((2, _BLOCK))
-        for sieve in sieves:
-            _sift(pair, sieve, rows[part], left, np.zeros(_BLOCK + 1, np.int64), *scratch)
+        for screen in screens:
+            _apply(pair, screen, rows[part], left, np.zeros(_BLOCK + 1, np.int64), *scratch)
         return rows[part][left]
 
     return np.concatenate([rows[:0], *in_threads(work, slices(len(rows), _ROWS_A_THREAD), threads)])
 
 
 @compiled
-def _sift(
-    pair: Pair, sieve: Sieve, rows: Ints, left: Mask, block: Ints, planes: Floats, sums: Floats
+def _apply(
+    pair: Pair,
+    screen: CheckedScreen,
+    rows: Ints,
+    left: Mask,
+    block: Ints,
+    planes: Floats,
+    sums: Floats,
 ) -> None:
     """Rows are gathered in blocks, a line for each coordinate, so that the loops are vectorised."""
     position = 0
@@ -127,32 +172,34 @@ def _sift(
         count = 0
         while position < len(rows) and count < _BLOCK:
             block[count] = position
-            count += left[position] & (pair.signs[rows[position]] == sieve.sign)
+            count += left[position] & (pair.signs[rows[position]] == screen.sign)
             position += 1
         for b in range(count):
             row = pair.X[rows[block[b]]]
             for k in range(len(pair.columns)):
-                planes[0, k, b] = row[pair.columns[k]] - sieve.centre[k]
-        _transform(sieve, planes[0], planes[1])
-        _total_fall(sieve, planes[1], planes[0], sums[0], sums[1])
+                planes[0, k, b] = row[pair.columns[k]] - screen.centre[k]
+        _transform(screen, planes[0], planes[1])
+        _descent(screen, planes[1], planes[0], sums[0], sums[1])
         for b in range(count):
-            left[block[b]] = not -np.inf < sums[1, b] < sieve.limit
+            left[block[b]] = not -np.inf < sums[1, b] < screen.limit
 
 
 @inlined
-def _transform(sieve: Sieve, moved: Floats, coordinates: Floats) -> None:
+def _transform(screen: CheckedScreen, moved: Floats, coordinates: Floats) -> None:
     for j in range(len(moved)):
         fill(coordinates[j], 0.0)
         for k in range(j + 1):
-            add_multiple(coordinates[j], sieve.transform[k, j], moved[k])
+            add_multiple(coordinates[j], screen.transform[k, j], moved[k])
 
 
 @inlined
-def _total_fall(sieve: Sieve, point: Floats, digits: Floats, codes: Floats, total: Floats) -> None:
-    """From the largest coordinate down, each adds its size times the fall that it adds."""
+def _descent(
+    screen: CheckedScreen, point: Floats, digits: Floats, codes: Floats, total: Floats
+) -> None:
+    """From the largest coordinate down, each adds its size times the rate that it adds."""
     fill(total, 0.0)
-    for g in range(len(sieve.falls)):
-        first, end = g * sieve.group, min((g + 1) * sieve.group, len(point))
+    for g in range(len(screen.rates)):
+        first, end = g * screen.group, min((g + 1) * screen.group, len(point))
         for j in range(first, end):
             unit = 3.0 ** (j - first)
             for b in range(_BLOCK):
@@ -166,7 +213,7 @@ def _total_fall(sieve: Sieve, point: Floats, digits: Floats, codes: Floats, tota
             for k in range(j + 1, end):
                 for b in range(_BLOCK):
                     codes[b] += digits[k, b] * (point[k, b] > point[j, b])
-            falls = sieve.falls[g]
+            rates = screen.rates[g]
             for b in range(_BLOCK):
-                added = falls[np.uint32(codes[b] + digits[j, b])] - falls[np.uint32(codes[b])]
+                added = rates[np.uint32(codes[b] + digits[j, b])] - rates[np.uint32(codes[b])]
                 total[b] += point[j, b] * added

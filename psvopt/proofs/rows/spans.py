@@ -1,4 +1,4 @@
-"""The claim that some columns depend on the others, up to rounding, in every row."""
+"""The claim that some columns depend on the others in every row, and its check in floats."""
 
 from dataclasses import dataclass
 
@@ -29,6 +29,8 @@ class Span:
         if not len(dependents):
             return strays
         origin, spread = X[self.origin], typical_sizes(X[:: len(X) // 500 + 1] - X[self.origin])
+        for k in np.flatnonzero(spread == 0):  # it varies in a few rows, if at all
+            spread[k] = abs(X[:, k] - origin[k]).max()
         # Numbers far from zero are coarse, but what is large beside their spread is real.
         floor = spread + np.minimum(abs(origin), 100 * spread)
         for part in slices(len(X), 1 + _CELLS_AT_ONCE // X.shape[1]):

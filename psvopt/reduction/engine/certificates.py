@@ -1,5 +1,6 @@
 """The certificate of (18) for one row, built on demand from a pair's proof."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,27 +10,29 @@ from psvopt import formulations
 from psvopt._base.arrays import Ints
 from psvopt._base.decimals import differences, without_offsets
 from psvopt.data.class_pairs import ClassPair
-from psvopt.errors import UnprovedError
-from psvopt.proofs.certificates import Optimal, Unbounded
+from psvopt.proofs.certificates import Certificate, Optimal, Status, Unbounded
 from psvopt.proofs.lp.checking import check
 from psvopt.proofs.rationals import fractions, rationals
-from psvopt.proofs.rows.drops import prove_drops
 from psvopt.proofs.rows.exact import ExactPair
 from psvopt.proofs.rows.pair import Pair
 from psvopt.proofs.rows.proof import PairProof
+from psvopt.proofs.rows.supports import SupportChecker
 from psvopt.reduction.engine.version_space import VersionSpace
 from psvopt.reduction.settings import Settings
 from psvopt.solving.proving import prove
 
 
-def checked_ray(classes: ClassPair, proof: PairProof, i: int, settings: Settings) -> Unbounded:
-    """The ray of a PSV. Its normal was checked on the kept rows, and (18) has all of them."""
-    ray, problem = (
-        ray_of(classes, proof, i),
-        formulations.discardability(classes.X, classes.signs, i),
-    )
-    solved = None if proof.is_exact or check(problem, ray) else prove(problem, settings.backend)[1]
-    return solved.certificate if solved and isinstance(solved.certificate, Unbounded) else ray
+def certificate_of(
+    classes: ClassPair, proof: PairProof, i: int, settings: Settings
+) -> Certificate | None:
+    """One that passes `check`, or None where (18), whose differences are rounded, has none."""
+    problem, is_psv = formulations.discardability(classes.X, classes.signs, i), i in proof.psvs
+    # A normal was checked on the kept rows and a support on the span's columns; (18) has all.
+    for lead in [ray_of(classes, proof, i)] if is_psv else _optima(classes, proof, i, settings):
+        if check(problem, lead):
+            return lead
+    solved, wanted = prove(problem, settings.backend)[1], (Status.OPTIMAL, Status.UNBOUNDED)[is_psv]
+    return solved.certificate if solved and solved.certificate.status == wanted else None
 
 
 def ray_of(classes: ClassPair, proof: PairProof, i: int) -> Unbounded:
@@ -45,31 +48,20 @@ def ray_of(classes: ClassPair, proof: PairProof, i: int) -> Unbounded:
     return Unbounded(np.zeros(len(w) + 1), np.append(sign * w, (sign * gaps).min() / 2))
 
 
-def dual_of(classes: ClassPair, proof: PairProof, i: int, settings: Settings) -> Optimal:
-    """For a dropped row."""
+def _optima(classes: ClassPair, proof: PairProof, i: int, settings: Settings) -> Iterator[Optimal]:
+    """For a dropped row: the weights of its support in floats, and then in rationals."""
     support = proof.supports[proof.dropped == i]
-    if proof.span is None:
-        rows = support[support >= 0]
-        exact = ExactPair(classes.X[[*rows, i]], classes.signs[[*rows, i]])
-        found = exact.drop_weights(len(rows), np.arange(len(rows)))
-        assert found is not None
-        return _optimum(classes, i, rows, fractions(np.array(found[1])))
-    pair = Pair.of(without_offsets(classes.X), classes.signs, proof.span.columns)
-    if not len(support):  # it was screened out
-        support = VersionSpace(pair, proof.kept).test(np.array([i]), settings)[1]
-    proved, weights = prove_drops(pair, np.array([i]), support)
-    problem = formulations.discardability(classes.X, classes.signs, i)
-    optimum = (
-        _optimum(classes, i, support[weights > 0], weights[weights > 0]) if proved[0] else None
-    )
-    if optimum and check(problem, optimum):
-        return optimum
-    solved = prove(problem, settings.backend)[1]
-    if solved and isinstance(solved.certificate, Optimal):
-        return solved.certificate
-    if optimum:  # it holds on the span's columns, on which the others depend only up to rounding
-        return optimum
-    raise UnprovedError(f"the dual of (18) for row {classes.numbers[i]} could not be rebuilt")
+    if proof.span is not None:
+        pair = Pair.of(without_offsets(classes.X), classes.signs, proof.span.columns)
+        if not len(support):  # it was screened out
+            support = VersionSpace(pair, proof.kept).test(np.array([i]), settings)[1]
+        proved, weights = SupportChecker(pair).check_drops(np.array([i]), support)
+        if proved[0]:
+            yield _optimum(classes, i, support[weights > 0], weights[weights > 0])
+    rows = support[support >= 0]
+    exact = ExactPair(classes.X[[*rows, i]], classes.signs[[*rows, i]])
+    if found := exact.drop_weights(len(rows), np.arange(len(rows))):
+        yield _optimum(classes, i, rows, fractions(np.array(found[1])))
 
 
 def _optimum(classes: ClassPair, i: int, rows: Ints, weights: NDArray[Any]) -> Optimal:

@@ -9,17 +9,26 @@ import numpy as np
 from psvopt._base.arrays import Floats, Ints
 from psvopt.data.class_pairs import ClassPair, class_pair
 from psvopt.data.samples import Samples
-from psvopt.errors import InputError, UnprovedError
-from psvopt.proofs.certificates import Refusal, Verdict, rounded, vectors_of
-from psvopt.proofs.rows.proof import PairProof, refuse
-from psvopt.proofs.rows.reductions import PairProofs, in_any_pair, verify_pairs
-from psvopt.reduction.result import Explanation, rivals_of
-from psvopt.reduction.separability import NotSeparableError
+from psvopt.errors import InputError
+from psvopt.proofs.certificates import Optimal, Verdict, rounded, vectors_of
+from psvopt.proofs.files.reductions import encode
+from psvopt.proofs.rows.proof import PairProof
+from psvopt.proofs.rows.reductions import PairProofs, ReductionProof, in_any_pair
+from psvopt.reduction.engine.certificates import certificate_of, ray_of
+from psvopt.reduction.engine.rational import in_rationals
+from psvopt.reduction.result import Evidence, Explanation, rivals_of
 from psvopt.reduction.settings import Settings
 
 
+def verify_proof(
+    proof: ReductionProof, samples: Samples, kept: Ints, exact: bool, threads: int
+) -> Verdict:
+    """With `exact`, a float proof is offered to the checker in its rational form."""
+    return proof.check(samples, kept, exact, threads, in_rationals)
+
+
 @dataclass(frozen=True)
-class PsvEvidence:
+class PsvEvidence(Evidence):
     samples: Samples
     proofs: PairProofs
     settings: Settings
@@ -33,43 +42,33 @@ class PsvEvidence:
         unproved = in_any_pair(self.samples, self.proofs, "undecided")
         return np.setdiff1d(unproved, in_any_pair(self.samples, self.proofs, "psvs"))
 
+    @property
+    def proof(self) -> ReductionProof:
+        return ReductionProof(self.proofs)
+
     def verify(self, kept: Ints, exact: bool) -> Verdict:
-        verdict = verify_pairs(self.samples, self.proofs, kept, self.settings.threads)
-        if not (verdict and exact):
-            return verdict
-        try:
-            for codes, proof in self.proofs.items():
-                if not proof.is_exact:
-                    self._require_exactly_right(class_pair(self.samples, codes), proof)
-        except Refusal as refusal:
-            return refusal.verdict
-        except (NotSeparableError, UnprovedError) as error:
-            return Verdict(False, str(error))
-        return verdict
+        return verify_proof(self.proof, self.samples, kept, exact, self.settings.threads)
 
     def stored(self, kept: Ints) -> dict[str, Any]:
-        from psvopt.proofs.files.reductions import encode
-
-        return encode(self.samples, self.proofs, kept)
+        return encode(self.samples, self.proof, kept)
 
     def explain(self, i: int, other: Any) -> Explanation:
-        from psvopt.reduction.engine.certificates import checked_ray, dual_of
-
         classes, proof, position = self._pair_for(i, other)
         rival = classes.labels[int(classes.signs[position] < 0)]
         is_kept = bool(np.isin(i, self.kept))
         if position in proof.undecided:
             reason = f"no proof was found either way against class {rival!r}, so it is undecided"
             return Explanation(i, is_kept, None, reason, rival)
+        certificate = certificate_of(classes, proof, position, self.settings)
         if position in proof.psvs:
             reason = (
                 "it is a potential support vector, since a hyperplane through it has all of its "
                 f"class on one side and all of class {rival!r} strictly on the other"
             )
-            ray = checked_ray(classes, proof, position, self.settings)
-            return Explanation(i, True, ray, reason, rival)
-        optimum = dual_of(classes, proof, position, self.settings)
-        rows = np.delete(np.arange(len(classes.X)), position)[optimum.duals != 0]
+            return Explanation(i, True, certificate, reason, rival)
+        rows = proof.supports[proof.dropped == position]
+        if isinstance(certificate, Optimal):
+            rows = np.delete(np.arange(len(classes.X)), position)[certificate.duals != 0]
         reason = (
             f"it lies behind other rows, seen from class {rival!r}. The following rows, of either "
             "class, show that: any hyperplane that separates them is nearer to one of its "
@@ -77,11 +76,9 @@ class PsvEvidence:
         )
         if is_kept:
             reason = f"another class needs it, although {reason}"
-        return Explanation(i, is_kept, optimum, reason, rival, classes.numbers[rows])
+        return Explanation(i, is_kept, certificate, reason, rival, classes.numbers[rows[rows >= 0]])
 
     def witness(self, i: int, other: Any) -> tuple[Floats, Any]:
-        from psvopt.reduction.engine.certificates import ray_of
-
         classes, proof, position = self._pair_for(i, other)
         rival = classes.labels[int(classes.signs[position] < 0)]
         if position not in proof.psvs:
@@ -90,15 +87,6 @@ class PsvEvidence:
         ray = vectors_of(rounded(ray_of(classes, proof, position)))["ray"]
         normal, gap = np.split(ray / abs(ray[:-1]).max(), [-1])
         return classes.X[position] - gap * normal / (normal @ normal), rival  # (30)
-
-    def _require_exactly_right(self, classes: ClassPair, proof: PairProof) -> None:
-        """A float proof holds only up to rounding, so an exact one is made, and compared."""
-        from psvopt.reduction.engine.exact import prove_pair_exactly
-
-        truth = prove_pair_exactly(classes, self.settings)
-        lost, spare = np.setdiff1d(truth.psvs, proof.kept), np.setdiff1d(proof.psvs, truth.psvs)
-        refuse(classes.numbers[lost], None, "is dropped, but in exact arithmetic it is a PSV")
-        refuse(classes.numbers[spare], None, "is a PSV only up to rounding")
 
     def _pair_for(self, i: int, other: Any) -> tuple[ClassPair, PairProof, int]:
         """The pair with the class `other`, or else the one that has the most to say of row i."""

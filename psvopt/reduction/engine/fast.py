@@ -1,50 +1,31 @@
-"""The fast algorithm: ever larger batches, each tested against the rows kept so far.
-
-A row that is discardable against some rows is discardable against all (Prop. 11), so only the few
-that survive are ever tested against each other.
-"""
+"""The fast algorithm for PSVs: the batch loop, on the version space of the kept rows."""
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from psvopt._base.arrays import Floats, Ints, slices
+from psvopt._base.arrays import Floats, Ints, Mask
 from psvopt.backends import Outcome
+from psvopt.reduction.engine import sifting
 from psvopt.reduction.engine.ledger import Ledger
 from psvopt.reduction.engine.screening import screen_out
 from psvopt.reduction.engine.version_space import VersionSpace
+from psvopt.reduction.separability import Separator
 
-_GROWTH = 3, 25  # the least and the most, from one batch to the next
-_AIMED_SURVIVORS = 1000
-_FEW = 100
 _PATIENCE = 12
 _SHARE, _ROWS_A_DIMENSION = 5, 20
-_ROWS_AT_ONCE = 8192  # fewer would report progress sooner, but share fewer starting vertices
+_LONG_WORK = 3e7  # entries met in a test of the members against each other: some 30 ms
 
 
-def sift(ledger: Ledger, first: Ints, require_separable: Callable[[Ints], object]) -> Ints:
-    """The rows that are kept. `require_separable` is called on rows that seem not to be."""
-    count, settings = len(ledger.pair.X), ledger.settings
-    sifter = _Sifter(ledger, require_separable)
-    pool = ledger.without_copies(first)
-    kept, normals = sifter.survivors(VersionSpace(ledger.pair, pool), pool)
-    batches = _Batches(count, first, settings.generator())
-    while batches.seen < count:
-        batch = batches.draw(int(np.clip(_AIMED_SURVIVORS / len(kept), *_GROWTH)))
-        # An exact proof needs a support for every row, which a screen does not give.
-        rows = batch if settings.exact else screen_out(ledger, kept, batch)
-        for members in _ever_more(ledger.pair.signs, kept, len(ledger.pair.columns)):
-            sifter.done = batches.seen - len(rows)
-            # Where most rows are PSVs, a test against the kept ones would only be repeated.
-            if len(rows) > _FEW and (
-                len(rows) > 4 * len(kept) or 1.5 * len(kept) < batches.seen - len(batch)
-            ):
-                rows = sifter.survivors(VersionSpace(ledger.pair, members), rows)[0]
-        if len(rows):
-            pool = np.sort(ledger.without_copies(np.append(kept, rows)))
-            sifter.done = batches.seen - len(pool)
-            kept, normals = sifter.survivors(VersionSpace(ledger.pair, pool), pool)
-    kept = _one_by_one(ledger, kept, kept[~ledger.keep(kept, normals, kept)])
+def sift(ledger: Ledger, first: Ints, separator: Separator) -> Ints:
+    """The rows that are kept. Before any long work, `separator` is asked to refuse the data."""
+    count, settings, sifter = len(ledger.pair.X), ledger.settings, _PsvSifter(ledger, separator)
+    kept = sifting.sift(sifter, count, first, settings)
+    normals = np.array([sifter.normals[i] for i in kept.tolist()])
+    open_rows = kept[~ledger.keep(kept, normals.reshape(len(kept), -1), kept)]
+    if len(open_rows):
+        separator.look(kept)
+    kept = _one_by_one(ledger, kept, open_rows)
     settings.progress(count, count)
     return kept
 
@@ -61,46 +42,36 @@ def _one_by_one(ledger: Ledger, kept: Ints, open_rows: Ints) -> Ints:
     return kept
 
 
-class _Sifter:
-    def __init__(self, ledger: Ledger, require_separable: Callable[[Ints], object]) -> None:
-        self.ledger, self.require_separable, self.done = ledger, require_separable, 0
+class _PsvSifter(sifting.Sifter):
+    def __init__(self, ledger: Ledger, separator: Separator) -> None:
+        self.ledger, self.separator, self.size = ledger, separator, len(ledger.pair.columns)
+        self.normals: dict[int, Floats] = {}  # unchecked, from each survivor's latest test
 
-    def survivors(self, region: VersionSpace, rows: Ints) -> tuple[Ints, Floats]:
-        """The rows that the region does not prove discardable, each with a likely normal."""
-        ledger, size = self.ledger, len(self.ledger.pair.columns)
-        left, normals = [rows[:0]], [np.zeros((0, size))]
-        for part in slices(len(rows), _ROWS_AT_ONCE):
-            outcomes, supports, leads = region.test(rows[part], ledger.settings)
+    def unscreened(self, kept: Ints, batch: Ints) -> Ints:
+        # An exact proof has a support for every row, which a screen does not give.
+        return batch if self.ledger.settings.exact else screen_out(self.ledger, kept, batch)
+
+    def test_against(self, members: Ints) -> Callable[[Ints], Mask]:
+        if len(members) ** 2 * self.size > _LONG_WORK:
+            self.separator.look(members)
+        region = VersionSpace(self.ledger.pair, members)
+
+        def are_discardable(rows: Ints) -> Mask:
+            outcomes, supports, normals = region.test(rows, self.ledger.settings)
             if np.isin(outcomes, (Outcome.INFEASIBLE, Outcome.UNKNOWN)).all():
-                self.require_separable(region.members)
-            survives = ~ledger.drop(rows[part], supports)
-            left.append(rows[part][survives])
-            normals.append(leads[survives])
-            self.done += part.stop - part.start
-            ledger.settings.progress(self.done, len(ledger.pair.X))
-        return np.concatenate(left), np.concatenate(normals)
+                self.separator.require(members)
+            dropped = self.ledger.drop(rows, supports)
+            self.normals.update(zip(rows[~dropped].tolist(), normals[~dropped], strict=True))
+            return dropped
 
+        return are_discardable
 
-def _ever_more(signs: Ints, kept: Ints, size: int) -> Iterator[Ints]:
-    """A share of the kept rows, if they are many, then all: a share drops the deep rows cheaply."""
-    if len(kept) > _ROWS_A_DIMENSION * size * _SHARE:
-        yield np.concatenate([kept[signs[kept] == sign][::_SHARE] for sign in (-1, 1)])
-    yield kept
+    def shares(self, kept: Ints) -> Iterator[Ints]:
+        """A share of the kept rows, if they are many, then all: it drops the deep rows cheaply."""
+        if len(kept) > _ROWS_A_DIMENSION * self.size * _SHARE:
+            signs = self.ledger.pair.signs[kept]
+            yield np.concatenate([kept[signs == sign][::_SHARE] for sign in (-1, 1)])
+        yield kept
 
-
-class _Batches:
-    """Random batches, then all the rest. Each is in order, so that it is read quickly."""
-
-    def __init__(self, count: int, first: Ints, generator: np.random.Generator) -> None:
-        self.waiting, self.seen, self.generator = np.ones(count, bool), len(first), generator
-        self.waiting[first] = False
-
-    def draw(self, growth: int) -> Ints:
-        count, drawn = len(self.waiting), self.waiting
-        if 2 * growth * self.seen < count:
-            drawn = np.zeros(count, bool)
-            drawn[self.generator.integers(count, size=(growth - 1) * self.seen)] = True
-        batch = np.flatnonzero(drawn & self.waiting)
-        self.waiting &= ~drawn
-        self.seen += len(batch)
-        return batch
+    def without_copies(self, rows: Ints) -> Ints:
+        return self.ledger.without_copies(rows)

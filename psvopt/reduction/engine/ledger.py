@@ -7,16 +7,16 @@ from psvopt import formulations
 from psvopt._base.arrays import Floats, Ints, Mask
 from psvopt._base.duplicates import distinct
 from psvopt.proofs.certificates import Optimal, Unbounded, rounded
-from psvopt.proofs.rows.drops import prove_drops
-from psvopt.proofs.rows.hyperplanes import prove_keeps
+from psvopt.proofs.rows.hyperplanes import check_keeps
 from psvopt.proofs.rows.pair import Pair
 from psvopt.proofs.rows.proof import PairProof
 from psvopt.proofs.rows.screens import Screen
 from psvopt.proofs.rows.spans import Span, typical_sizes
+from psvopt.proofs.rows.supports import SupportChecker
 from psvopt.reduction.settings import Settings
 from psvopt.solving.proving import prove
 
-_DUST = 1e-11
+_ROUNDED_ZERO = 1e-11  # of a normal's largest entry
 
 
 class Ledger:
@@ -24,6 +24,7 @@ class Ledger:
         self.pair, self.span, self.settings = pair, span, settings
         self.screens: list[Screen] = []
         self.normals: dict[int, Floats] = {}
+        self._checker = SupportChecker(pair, settings.threads)
         self._copies: list[Ints] = [np.zeros((2, 0), np.int64)]
         self._width = len(pair.columns) + 1
         self._dropped: list[Ints] = [np.zeros(0, np.int64)]
@@ -40,20 +41,20 @@ class Ledger:
         """Record the rows that their supports prove discardable, and say which those are."""
         padded = np.full((len(rows), self._width), -1, np.int32)
         padded[:, : supports.shape[1]] = supports
-        proved, weights = prove_drops(self.pair, rows, padded, self.settings.threads)
+        proved, weights = self._checker.check_drops(rows, padded)
         self._dropped.append(rows[proved])
         self._supports.append(np.where(weights > 0, padded, -1)[proved])
         return proved
 
     def keep(self, rows: Ints, normals: Floats, among: Ints) -> Mask:
         """Record the rows that their normals prove to be PSVs, and say which those are."""
-        proved = prove_keeps(self.pair, rows, normals, among, self.settings.threads)
+        proved = check_keeps(self.pair, rows, normals, among, self.settings.threads)
         if not proved.all():  # an entry that should be zero breaks a tie however small it is
             features = self.pair.features(among)
             sizes = abs(normals) * typical_sizes(features - features[0])
-            dust = (sizes < _DUST * sizes.max(axis=1, keepdims=True)) & ~proved[:, None]
-            normals = np.where(dust, 0.0, normals)
-            proved[~proved] = prove_keeps(self.pair, rows[~proved], normals[~proved], among)
+            is_zero = (sizes < _ROUNDED_ZERO * sizes.max(axis=1, keepdims=True)) & ~proved[:, None]
+            normals = np.where(is_zero, 0.0, normals)
+            proved[~proved] = check_keeps(self.pair, rows[~proved], normals[~proved], among)
         self.normals.update(zip(rows[proved].tolist(), normals[proved], strict=True))
         return proved
 
@@ -89,7 +90,7 @@ class Ledger:
 
 def _basic(rows: Floats) -> Mask:
     """Independent rows of (18) that still balance its objective, from an interior dual's many."""
-    from scipy.optimize import nnls
+    from scipy.optimize import nnls  # slow to import, and seldom needed
 
     units = np.maximum(abs(rows).max(axis=0), 1e-300)
     try:

@@ -6,50 +6,64 @@ from dataclasses import replace
 import numpy as np
 
 from psvopt._base.blas import one_blas_thread
+from psvopt._base.text import listed
 from psvopt.data.class_pairs import ClassPair, class_pairs
 from psvopt.data.samples import Samples
 from psvopt.proofs.rows.proof import PairProof
+from psvopt.proofs.rows.ranks import inexact_columns
 from psvopt.reduction.engine.evidence import PsvEvidence
+from psvopt.reduction.engine.exact import prove_pair_exactly
+from psvopt.reduction.engine.faint import keep_rows_in_doubt
 from psvopt.reduction.engine.pairwise import prove_pair
 from psvopt.reduction.result import Choice
-from psvopt.reduction.settings import Settings, ignore_progress
+from psvopt.reduction.separability import Separator, early_hyperplanes
+from psvopt.reduction.settings import Settings
 
 _WIDE = 200  # features, from which the factorisations gain by threads of their own
 
 
-def choose(samples: Samples, settings: Settings) -> Choice:
-    proofs, done, total = {}, 0, len(samples.X) * (len(samples.classes) - 1)
-    for classes in class_pairs(samples):
+def choose(samples: Samples, settings: Settings, exact_rank: bool = False) -> Choice:
+    """Without `exact_rank` the numerical rank is believed, as it must be for rounded features."""
+    proofs, faint, done = {}, set[int](), 0
+    total, is_wide = len(samples.X) * (len(samples.classes) - 1), samples.X.shape[1] > _WIDE
+    # A wild lead may overflow; its check then refuses it.
+    with nullcontext() if is_wide else one_blas_thread(), np.errstate(all="ignore"):
+        hyperplanes = early_hyperplanes(samples, settings)
+        for classes in class_pairs(samples):
 
-        def report(rows: int, _: int, before: int = done) -> None:
-            settings.progress(before + rows, total)
+            def report(rows: int, _: int, before: int = done) -> None:
+                settings.progress(before + rows, total)
 
-        proofs[classes.codes] = _prove(classes, replace(settings, progress=report))
-        done += len(classes.X)
-    evidence = PsvEvidence(samples, proofs, replace(settings, progress=ignore_progress))
-    notes = _null_directions(list(proofs.values()), samples.X.shape[1])
+            own = replace(settings, progress=report)
+            separator = Separator(classes, own, hyperplanes.get(classes.codes))
+            proof = (prove_pair_exactly if own.exact else prove_pair)(classes, own, separator)
+            if exact_rank and (columns := _faint_columns(classes, proof)):
+                proof = keep_rows_in_doubt(classes, proof, np.array(columns), own)
+                faint.update(columns)
+            proofs[classes.codes], done = proof, done + len(classes.X)
+    evidence = PsvEvidence(samples, proofs, settings.quiet())
+    notes = _null_directions(list(proofs.values()), samples.X.shape[1], faint)
     return Choice(evidence.kept, True, evidence, evidence.undecided, notes)
 
 
-def _prove(classes: ClassPair, settings: Settings) -> PairProof:
-    if settings.exact:
-        from psvopt.reduction.engine.exact import prove_pair_exactly
-
-        return prove_pair_exactly(classes, settings)
-    is_wide = classes.X.shape[1] > _WIDE
-    with nullcontext() if is_wide else one_blas_thread(), np.errstate(all="ignore"):
-        return prove_pair(classes, settings)  # a wild lead may overflow; its check refuses it
+def _faint_columns(classes: ClassPair, proof: PairProof) -> list[int]:
+    if proof.span is None or len(proof.kept) == len(classes.X):
+        return []
+    return list(map(int, inexact_columns(classes.X, proof.span.columns)))
 
 
-def _null_directions(proofs: list[PairProof], width: int) -> tuple[str, ...]:
-    spans = [proof.span for proof in proofs if proof.span]
-    columns = sorted(
-        {int(k) for s in spans for k in s.dependents(width)[s.coefficients.any(axis=0)]}
-    )
-    if not columns:
-        return ()
-    shown = ", ".join(map(str, columns[:10])) + (", ..." if len(columns) > 10 else "")
-    return (
-        f"Null directions were left out: up to rounding, these features depend on others: {shown}. "
-        "An exact reduction uses the exact rank.",
-    )
+def _null_directions(proofs: list[PairProof], width: int, faint: set[int]) -> tuple[str, ...]:
+    spans, notes = [proof.span for proof in proofs if proof.span], []
+    null = {int(k) for span in spans for k in span.dependents(width)[span.coefficients.any(axis=0)]}
+    if null:
+        notes.append(
+            "Null directions were left out: these features depend on others: "
+            f"{listed(sorted(null), 10)}."
+        )
+    if faint:
+        notes.append(
+            f"These features depend on others up to rounding, but not exactly: "
+            f"{listed(sorted(faint), 10)}. The rows that their last digits may make PSVs are kept "
+            "as undecided. Leave those features out to keep fewer rows."
+        )
+    return tuple(notes)

@@ -18,23 +18,30 @@ _CENTRE_ROWS = 400
 def screen_out(ledger: Ledger, kept: Ints, batch: Ints) -> Ints:
     """The rows of the batch that no screen proves discardable."""
     pair, size = ledger.pair, len(ledger.pair.columns)
-    glance = batch[:: len(batch) // (2 * _CENTRE_ROWS) + 1]
-    sieves = []
+    sample = batch[:: len(batch) // (2 * _CENTRE_ROWS) + 1]
+    checked = []
     for sign in (-1, 1):
-        typical = glance[pair.signs[glance] == sign]
-        expected = len(batch) * len(typical) // len(glance)
-        if expected < max(_LEAST_ROWS, 8 * size) or len(typical) < 2:
+        typical = sample[pair.signs[sample] == sign]
+        expected = len(batch) * len(typical) // len(sample)
+        if not is_worth_a_screen(size, expected) or len(typical) < 2:
             continue
-        screen = _screen(ledger, kept, typical, _group_size(size, expected))
-        sieve = screen and screens.checked(pair, screen)
-        if screen and sieve:
+        screen = _screen(ledger, kept, typical, group_size(size, expected))
+        if screen and (found := screens.check_screen(pair, screen)):
             ledger.screens.append(screen)
-            # Some room is left, so that a check on another machine's arithmetic agrees.
-            sieves.append(sieve._replace(limit=sieve.limit - screens.LEAST_CLEARANCE))
-    return screens.unscreened(pair, sieves, batch, ledger.settings.threads) if sieves else batch
+            checked.append(with_room(found))
+    return screens.unscreened(pair, checked, batch, ledger.settings.threads) if checked else batch
 
 
-def _group_size(size: int, rows: int) -> int:
+def is_worth_a_screen(size: int, rows: int) -> bool:
+    return rows >= max(_LEAST_ROWS, 8 * size)
+
+
+def with_room(screen: screens.CheckedScreen) -> screens.CheckedScreen:
+    """A little smaller, so that a check on another machine's arithmetic agrees."""
+    return screen._replace(limit=screen.limit - screens.LEAST_CLEARANCE)
+
+
+def group_size(size: int, rows: int) -> int:
     """The largest groups, of about equal size, whose probes cost little beside the rows."""
     for count in range(-(-size // screens.LARGEST_GROUP), size):
         group = -(-size // count)
@@ -57,4 +64,4 @@ def _screen(ledger: Ledger, kept: Ints, typical: Ints, group: int) -> screens.Sc
     if (claims.outcomes != Outcome.OPTIMAL).any():
         return None
     supports = np.where(claims.supports >= 0, kept[claims.supports], -1)
-    return screens.Screen(typical, transform, group, supports, claims.duals)
+    return screens.Screen(transform, group, supports, claims.duals, typical)

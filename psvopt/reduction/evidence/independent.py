@@ -10,38 +10,35 @@ from typing import Any
 import numpy as np
 
 from psvopt import formulations
-from psvopt._base.arrays import Floats, Ints
-from psvopt._base.duplicates import first_copies
-from psvopt.data.class_pairs import ClassPair, class_pair, class_pairs
+from psvopt._base.arrays import Ints
+from psvopt.data.class_pairs import ClassPair, class_pair
 from psvopt.errors import InputError
 from psvopt.proofs.certificates import Unbounded, Verdict
 from psvopt.proofs.lp.checking import check
+from psvopt.proofs.rows.independence import check_every_row_kept, point_with_two_labels
 from psvopt.reduction import forecast
-from psvopt.reduction.result import Choice, Explanation, rivals_of
-from psvopt.reduction.separability import Clash, NotSeparableError, not_separable, separate
+from psvopt.reduction.result import Choice, Evidence, Explanation, rivals_of
+from psvopt.reduction.separability import Clash, not_separable
 from psvopt.reduction.spaces import Space
 from psvopt.reduction.task import Task
 
+IN_FEATURE_SPACE = "it would lie in feature space, so only the linear kernel has one"
 _MOST_ROWS_FOR_A_RAY = 2000
 
 
 def keep_every_row(space: Space, task: Task) -> Choice:
-    require_one_label_a_point(space, task)
+    require_one_label_a_point(space)
     forecast.warn(advice(space))
     rows = np.arange(len(space.samples.X))
     return Choice(rows, True, _ByTheorem(space, task), notes=(advice(space),))
 
 
-def require_one_label_a_point(space: Space, task: Task) -> None:
+def require_one_label_a_point(space: Space) -> None:
     """Nothing else keeps independent rows from being separable."""
-    for pair in class_pairs(space.samples):
-        first = first_copies(pair.X)
-        clashing = np.flatnonzero(pair.signs != pair.signs[first])
-        if len(clashing):
-            rows = np.array([first[clashing[0]], clashing[0]])
-            clash = separate(pair.X[rows], pair.signs[rows], task.settings)
-            assert isinstance(clash, Clash)
-            raise not_separable(pair, Clash(rows[clash.rows], clash.duals))
+    if (rows := point_with_two_labels(space.samples)) is not None:
+        pair = class_pair(space.samples, tuple(space.samples.codes[rows].tolist()))
+        rows = np.searchsorted(pair.numbers, rows)
+        raise not_separable(pair, Clash(rows, np.array([-0.5, -0.5])))
 
 
 def advice(space: Space) -> str:
@@ -53,9 +50,13 @@ def advice(space: Space) -> str:
 
 
 @dataclass(frozen=True)
-class _ByTheorem:
+class _ByTheorem(Evidence):
     space: Space
     task: Task
+
+    @property
+    def limit(self) -> str:
+        return IN_FEATURE_SPACE
 
     def explain(self, i: int, other: Any) -> Explanation:
         samples = self.task.samples
@@ -65,20 +66,10 @@ class _ByTheorem:
         reason = "distinct rows are independent in feature space, so each is a PSV, by theorem"
         return Explanation(i, True, ray, reason, samples.classes[rival])
 
-    def witness(self, i: int, other: Any) -> tuple[Floats, Any]:
-        raise InputError("a witness lies in feature space, so only the linear kernel has one")
-
     def verify(self, kept: Ints, exact: bool) -> Verdict:
         if exact and self.space.is_factor:
             return Verdict(False, "there is no exact proof: the rank is numerical")
-        try:
-            require_one_label_a_point(self.space, self.task)
-        except NotSeparableError as error:
-            return Verdict(False, str(error))
-        lost = np.setdiff1d(np.arange(len(self.space.samples.X)), kept)
-        return (
-            Verdict(False, f"row {lost[0]} is a PSV, but dropped") if len(lost) else Verdict(True)
-        )
+        return check_every_row_kept(self.space.samples, kept)
 
     def stored(self, kept: Ints) -> dict[str, Any]:
         raise InputError("there is no proof to write: every row is a PSV by theorem")

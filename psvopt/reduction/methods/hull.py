@@ -14,7 +14,7 @@ from psvopt._base.decimals import without_offsets
 from psvopt.proofs.certificates import Verdict
 from psvopt.reduction.hulls import boundary, spanning_columns
 from psvopt.reduction.methods.psv import psvs_in
-from psvopt.reduction.result import Choice, Explanation
+from psvopt.reduction.result import Choice, Evidence, Explanation
 from psvopt.reduction.spaces import space_of
 from psvopt.reduction.task import Task
 
@@ -34,7 +34,7 @@ def choose(task: Task) -> Choice:
 
 
 @dataclass(frozen=True)
-class _HullEvidence:
+class _HullEvidence(Evidence):
     psvs: Choice
     kept: Ints
 

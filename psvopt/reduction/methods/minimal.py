@@ -15,8 +15,9 @@ from psvopt.errors import InputError
 from psvopt.proofs.certificates import Refusal, Verdict
 from psvopt.proofs.rationals import fractions
 from psvopt.proofs.rows.combinations import Combinations, convex_weights, require_covered
+from psvopt.proofs.rows.reductions import ReductionProof
 from psvopt.reduction.methods.psv import NUMERICAL_RANK, psvs_in
-from psvopt.reduction.result import Choice, Explanation
+from psvopt.reduction.result import Choice, Evidence, Explanation
 from psvopt.reduction.settings import Settings
 from psvopt.reduction.spaces import Space, space_of
 from psvopt.reduction.task import Task
@@ -55,10 +56,15 @@ def _combinations(space: Space, psvs: Ints, settings: Settings) -> Combinations:
 
 
 @dataclass(frozen=True)
-class _MinimalEvidence:
+class _MinimalEvidence(Evidence):
     psvs: Choice
     samples: Samples
     combinations: Combinations
+
+    @property
+    def proof(self) -> ReductionProof | None:
+        inner = self.psvs.evidence.proof
+        return replace(inner, combinations=self.combinations) if inner else None
 
     def explain(self, i: int, other: Any) -> Explanation:
         found = self.psvs.evidence.explain(i, other)

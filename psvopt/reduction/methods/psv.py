@@ -6,16 +6,19 @@ from typing import Any
 import numpy as np
 
 from psvopt import formulations
-from psvopt._base.arrays import Floats, Ints
+from psvopt._base.arrays import Ints
 from psvopt.data.class_pairs import ClassPair, class_pair
-from psvopt.errors import InputError, UnprovedError
+from psvopt.errors import UnprovedError
 from psvopt.proofs.certificates import Certificate, Optimal, Unbounded, Verdict
+from psvopt.proofs.files.reductions import encode
 from psvopt.proofs.lp.checking import check
+from psvopt.proofs.rows.ranks import monomials_outrank
+from psvopt.proofs.rows.reductions import ReductionProof
 from psvopt.reduction.engine import method
-from psvopt.reduction.engine.evidence import PsvEvidence
-from psvopt.reduction.evidence.independent import keep_every_row
+from psvopt.reduction.engine.evidence import PsvEvidence, verify_proof
+from psvopt.reduction.evidence.independent import IN_FEATURE_SPACE, keep_every_row
 from psvopt.reduction.evidence.unclear_rank import keep_undecided
-from psvopt.reduction.result import Choice, Explanation
+from psvopt.reduction.result import Choice, Evidence, Explanation
 from psvopt.reduction.separability import NotSeparableError
 from psvopt.reduction.spaces import Space, space_of
 from psvopt.reduction.task import Task
@@ -36,7 +39,7 @@ def psvs_in(space: Space, task: Task) -> Choice:
     if not space.has_clear_rank:
         return keep_undecided(space, task.quiet())
     try:
-        choice = method.choose(space.samples, task.settings)
+        choice = method.choose(space.samples, task.settings, exact_rank=space.is_exact)
     except NotSeparableError as error:
         if not space.is_factor:
             raise
@@ -47,30 +50,38 @@ def psvs_in(space: Space, task: Task) -> Choice:
         return choice
     assert isinstance(choice.evidence, PsvEvidence)
     keeps_all = len(choice.indices) == len(space.samples.X)
-    lossless = keeps_all or not (space.is_factor or _hides_rank(space, task, choice.evidence))
+    lossless = keeps_all or space.is_exact or not _may_hide_rank(space, task, choice.evidence)
     evidence = _InSpace(choice.evidence, space, task.quiet(), lossless)
     notes = () if lossless else (NUMERICAL_RANK,)
     return replace(choice, lossless=lossless, evidence=evidence, notes=notes)
 
 
-def _hides_rank(space: Space, task: Task, evidence: PsvEvidence) -> bool:
-    """Whether a proof took monomials for dependent that are only ill conditioned."""
-    assert space.monomials is not None
-    return any(
-        space.monomials.outrank(class_pair(task.samples, codes).X, len(proof.span.columns))
+def _may_hide_rank(space: Space, task: Task, evidence: PsvEvidence) -> bool:
+    """Whether a proof may have taken features for dependent that are only ill conditioned."""
+    return space.monomials is None or any(
+        monomials_outrank(space.monomials, class_pair(task.samples, codes).X, len(span.columns))
         for codes, proof in evidence.proofs.items()
-        if proof.span is not None
+        if (span := proof.span)
     )
 
 
 @dataclass(frozen=True)
-class _InSpace:
+class _InSpace(Evidence):
     """Certificates are those of (24) on the monomials, or of (25) on the Gram matrix."""
 
     evidence: PsvEvidence
     space: Space
     task: Task
     lossless: bool
+
+    @property
+    def limit(self) -> str:
+        return IN_FEATURE_SPACE
+
+    @property
+    def proof(self) -> ReductionProof:
+        is_numerical = self.space.is_factor or not self.lossless
+        return ReductionProof(self.evidence.proofs, None, self.space.monomials, is_numerical)
 
     def explain(self, i: int, other: Any) -> Explanation:
         found = self.evidence.explain(i, other)
@@ -81,18 +92,14 @@ class _InSpace:
         pair = class_pair(samples, (own, rival))
         return replace(found, certificate=self._for_gram(found.certificate, pair, i))
 
-    def witness(self, i: int, other: Any) -> tuple[Floats, Any]:
-        raise InputError("a witness lies in feature space, so only the linear kernel has one")
-
     def verify(self, kept: Ints, exact: bool) -> Verdict:
-        if exact and not self.space.is_exact:
-            return Verdict(False, "there is no exact proof: the mapped rows are rounded")
-        return self.evidence.verify(kept, exact)
+        samples = self.task.samples if self.space.monomials else self.space.samples
+        return verify_proof(self.proof, samples, kept, exact, self.task.settings.threads)
 
     def stored(self, kept: Ints) -> dict[str, Any]:
         if self.space.monomials is None or not self.lossless:
             raise UnprovedError("there is no proof to write: it would rest on a numerical rank")
-        return {**self.evidence.stored(kept), "monomials": vars(self.space.monomials)}
+        return encode(self.space.samples, self.proof, kept)
 
     def _for_gram(self, found: Certificate, pair: ClassPair, i: int) -> Certificate | None:
         """The same verdict on (25), or None where rounding in the Gram matrix stands in the way."""

@@ -1,0 +1,122 @@
+"""Whether columns depend on others exactly, or only up to rounding.
+
+However small a direction is, a row that sticks out along it is a PSV. So a proof may leave out only
+the columns that the others determine exactly.
+"""
+
+from decimal import Decimal
+
+import numpy as np
+from flint import nmod_mat
+
+from psvopt._base.arrays import Floats, Ints, slices
+from psvopt._base.decimals import as_wholes
+from psvopt.data.monomials import Monomials
+from psvopt.proofs.rationals import Rationals, as_flint, independent_columns, rationals
+
+_EXACT_SUMS_BELOW = 2**53
+_PRIME = 2**31 - 1  # so that a product of two residues fits in 64 bits
+_ROWS_AT_ONCE = 20_000
+
+
+def inexact_columns(X: Floats, columns: Ints) -> Ints:
+    """The columns outside `columns` that are not exactly affine functions of those."""
+    others = np.delete(np.arange(X.shape[1]), columns)
+    others = np.array([k for k in others if (X[:, k] != X[0, k]).any()], int)
+    if not len(others):
+        return others
+    sample = rows = np.arange(0, len(X), len(X) // (2 * len(columns) + 20) + 1)
+    rank = -1
+    while True:  # until the rows show the whole rank of `columns`
+        known = _with_ones(X[np.ix_(rows, columns)])
+        basis = independent_columns(known.T)
+        rows, used = rows[basis], columns[independent_columns(known[basis])[1:] - 1]
+        breaches = _first_breaches(X, sample, rows, used, np.setdiff1d(columns, used))
+        breaches = np.setdiff1d(breaches, [-1, *rows])
+        if not len(breaches) or len(used) == rank:
+            return others[_first_breaches(X, sample, rows, used, others) >= 0]
+        rows, rank = np.append(rows, breaches), len(used)
+
+
+def remainders(values: Floats, factors: Rationals) -> Floats:
+    """``factors[0] + values @ factors[1:]``, worked out exactly and only then rounded."""
+    if factors.tolist() in ([0, 1, -1], [0, -1, -1]):  # a copy, however long its numbers
+        copied = values[:, 0] * int(factors[1]) - values[:, 1]
+        if not copied.any():
+            return copied
+    wholes, places = as_wholes(values)
+    if np.isfinite(places).all():
+        scaled = factors / np.array([1, *(10 ** int(count) for count in places)], object)
+        numerators, denominator = as_flint(scaled[None]).numer_denom()
+        numbers = [int(number) for number in numerators.entries()]
+        sizes = [1, *map(int, abs(wholes).max(axis=0))]
+        terms = sum(abs(number) * size for number, size in zip(numbers, sizes, strict=True))
+        if max(terms, int(denominator)) < _EXACT_SUMS_BELOW:
+            return (numbers[0] + wholes @ np.array(numbers[1:], float)) / int(denominator)
+    exact = (as_flint(_with_ones(values)) * as_flint(factors[:, None])).entries()
+    # What would round to 0 becomes the smallest float instead.
+    return np.array([(int(v.p) / int(v.q) or 5e-324) if v else 0.0 for v in exact])
+
+
+def monomials_outrank(monomials: Monomials, X: Floats, dimension: int) -> bool:
+    """Whether the rows' exact monomials, which floats cannot hold, span more than that dimension.
+
+    The rank is taken modulo a prime, where it is smaller than in rationals once in 2**31 times.
+    """
+    count = monomials.count(X.shape[1])
+    if dimension >= count:
+        return False
+    residues, generator = _residues(X), np.random.default_rng(0)
+    rows = np.arange(0, len(X), len(X) // (4 * count + 200) + 1)
+    while True:
+        mapped = _modular_monomials(monomials, residues[rows])
+        relations, nullity = nmod_mat(mapped.tolist(), _PRIME).nullspace()
+        if count - nullity > dimension:
+            return True
+        mixing = nmod_mat(generator.integers(_PRIME, size=(count + 1, 1)).tolist(), _PRIME)
+        relation = np.array([int(entry) for entry in (relations * mixing).entries()])
+        levels = [
+            (_modular_monomials(monomials, residues[part]) * relation % _PRIME).sum(axis=1) % _PRIME
+            for part in slices(len(X), 1 + 10**6 // count)
+        ]
+        breaches = np.flatnonzero(np.concatenate(levels))
+        if not len(breaches):
+            return False
+        rows = np.append(rows, breaches[:count])
+
+
+def _first_breaches(X: Floats, sample: Ints, basis: Ints, used: Ints, targets: Ints) -> Ints:
+    """For each target column, a row that breaks the relation which the rows `basis` fix, or -1."""
+    known = as_flint(_with_ones(X[np.ix_(basis, used)]))
+    fitted = known.solve(as_flint(rationals(X[np.ix_(basis, targets)]))).transpose().tolist()
+    found = np.full(len(targets), -1)
+    for t, (target, line) in enumerate(zip(targets, fitted, strict=True)):
+        factors = np.array([*line, line[0] * 0 - 1], object)
+        counts = np.append(True, factors[1:] != 0)
+        values = X[:, np.append(used, target)[counts[1:]]]
+        for rows in (sample, *np.array_split(np.arange(len(X)), 1 + len(X) // _ROWS_AT_ONCE)):
+            breaches = np.flatnonzero(remainders(values[rows], factors[counts]))
+            if len(breaches):
+                found[t] = rows[breaches[0]]
+                break
+    return found
+
+
+def _with_ones(block: Floats) -> Rationals:
+    return rationals(np.column_stack([np.ones(len(block)), block]))
+
+
+def _residues(X: Floats) -> Ints:
+    values, places = np.unique(X, return_inverse=True)
+    ratios = (Decimal(repr(value)).as_integer_ratio() for value in values.tolist())
+    residues = np.array([top * pow(bottom, -1, _PRIME) % _PRIME for top, bottom in ratios])
+    return residues[places].reshape(X.shape)
+
+
+def _modular_monomials(monomials: Monomials, residues: Ints) -> Ints:
+    """With a first column of ones."""
+    columns = np.ones((monomials.count(residues.shape[1]) + 1, len(residues)), np.int64)
+    for column, factors in zip(columns[1:], monomials.factors(residues.shape[1]), strict=True):
+        for k in factors:
+            column[:] = column * residues[:, k] % _PRIME
+    return columns.T

@@ -1,0 +1,82 @@
+"""The batch loop: ever larger batches, each tested against the rows kept so far.
+
+A row that is needless beside some rows is needless beside all (Prop. 11), so only the few that
+survive are ever tested against each other. PSVs, hulls and constraints all go through it.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from psvopt._base.arrays import Ints, Mask, slices
+from psvopt.reduction.settings import Settings
+
+_GROWTH = 3, 25  # the least and the most, from one batch to the next
+_AIMED_SURVIVORS = 1000
+_FEW = 100
+_ROWS_AT_ONCE = 8192  # fewer would report progress sooner, but share fewer starting vertices
+
+
+class Sifter(ABC):
+    """What the loop needs to know of one kind of row. A row leaves only with a checked proof."""
+
+    @abstractmethod
+    def unscreened(self, kept: Ints, batch: Ints) -> Ints:
+        """The rows of the batch that no screen made of the kept rows proves needless."""
+
+    @abstractmethod
+    def test_against(self, members: Ints) -> Callable[[Ints], Mask]:
+        """A function that says which of some rows the members prove needless."""
+
+    def shares(self, kept: Ints) -> Iterator[Ints]:
+        """The sets that a batch is tested against in turn."""
+        yield kept
+
+    def without_copies(self, rows: Ints) -> Ints:
+        return rows
+
+
+def sift(sifter: Sifter, count: int, first: Ints, settings: Settings) -> Ints:
+    """Those of `count` rows that are not proved needless, in order. `first` is the first batch."""
+
+    def survivors(members: Ints, rows: Ints) -> Ints:
+        are_needless, left = sifter.test_against(members), [rows[:0]]
+        for part in slices(len(rows), _ROWS_AT_ONCE):
+            left.append(rows[part][~are_needless(rows[part])])
+            settings.progress(batches.seen - len(rows) + part.stop, count)
+        return np.concatenate(left)
+
+    batches, pool = _Batches(count, first, settings.generator()), sifter.without_copies(first)
+    kept = survivors(pool, pool)
+    while batches.seen < count:
+        batch = batches.draw(int(np.clip(_AIMED_SURVIVORS / max(len(kept), 1), *_GROWTH)))
+        rows = sifter.unscreened(kept, batch)
+        for members in sifter.shares(kept):
+            # Where most rows are needed, a test against the kept ones would only be repeated.
+            if len(rows) > _FEW and (
+                len(rows) > 4 * len(kept) or 1.5 * len(kept) < batches.seen - len(batch)
+            ):
+                rows = survivors(members, rows)
+        if len(rows):
+            pool = np.sort(sifter.without_copies(np.append(kept, rows)))
+            kept = survivors(pool, pool)
+    return kept
+
+
+class _Batches:
+    """Random batches, then all the rest. Each is in order, so that it is read quickly."""
+
+    def __init__(self, count: int, first: Ints, generator: np.random.Generator) -> None:
+        self.waiting, self.seen, self.generator = np.ones(count, bool), len(first), generator
+        self.waiting[first] = False
+
+    def draw(self, growth: int) -> Ints:
+        count, drawn = len(self.waiting), self.waiting
+        if 2 * growth * self.seen < count:
+            drawn = np.zeros(count, bool)
+            drawn[self.generator.integers(count, size=(growth - 1) * self.seen)] = True
+        batch = np.flatnonzero(drawn & self.waiting)
+        self.waiting &= ~drawn
+        self.seen += len(batch)
+        return batch
