@@ -106,7 +106,7 @@ class Scoring:
         source, layout = self.source, self.source.grid.layout
         label = "none" if source.label == NO_COLUMN else layout.name(source.label)
         shares = [
-            f"{count:,} {name}" for name, count in zip(self.classes, self.counts, strict=True)
+            f"{count:,} as {name}" for name, count in zip(self.classes, self.counts, strict=True)
         ]
         lines = [
             describe_file(source, self.dropped),

@@ -12,7 +12,7 @@ from psvopt.errors import InputError
 
 def require_writable(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     """Refuse a file that cannot or must not be written."""
-    if os.fspath(path) == "-":
+    if os.fspath(path) in ("-", ""):
         raise InputError("an output needs a file's name: standard output has the summary")
     target = Path(path)
     if any(_is_same_file(source, target) for source in inputs):

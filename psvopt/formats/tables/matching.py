@@ -122,6 +122,8 @@ def _labels(
         chosen = {known.position(name) for name in split_lists(selection.classes, codes)}
         codes = {cell: code if code in chosen else UNWANTED for cell, code in codes.items()}
     rows = sum(count for cell, count in tally.counts.items() if codes[cell] >= 0)
+    if selection.classes and not rows:
+        raise InputError(f"--classes {listed(selection.classes)}: no row has such a class")
     return Labels(np.array(values), codes, rows)
 
 

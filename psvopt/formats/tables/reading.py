@@ -115,10 +115,15 @@ def chunks_of(source: Source) -> Iterator[Table]:
 
 
 def parts_of(source: Source, columns: Sequence[int]) -> Iterator[tuple[Batch, Encoded]]:
-    """Each part of the rows, and the batch that it lies in. A part may be empty."""
+    """Each part of the rows, and the batch that it lies in. Some parts may be empty, not all."""
+    count = 0
     for batch in _ahead(source.grid.batches(columns)):
-        yield from ((batch, part) for part in source.encode(batch))
+        for part in source.encode(batch):
+            count += len(part.positions)
+            yield batch, part
     source.grid.file.check_unchanged()
+    if not count:
+        raise InputError("every row has a missing value. Leave columns out with --ignore")
 
 
 def _chunks(source: Source) -> Iterator[Table]:
@@ -133,8 +138,7 @@ def _chunks(source: Source) -> Iterator[Table]:
             y = source.labels.classes[part.codes]
             held = Table(part.X, y, start + part.positions, source, 0, part.weights)
         dropped += part.dropped
-    if not held:
-        raise InputError("every row has a missing value. Leave columns out with --ignore")
+    assert held
     yield replace(held, dropped=dropped)
 
 

@@ -110,7 +110,8 @@ class Schema:
     def _by_position(self, layout: Layout, selection: Selection) -> tuple[int, list[int]]:
         """The file may lack the label, the weight, or all the columns that were ignored."""
         ignored = set(find_columns(layout, selection.ignore, "--ignore"))
-        theirs = [j for j in _in_order(layout) if j not in ignored]
+        weight = find_columns(layout, filter(None, [selection.weight]), "--weight")
+        theirs = [j for j in _in_order(layout) if j not in ignored and j not in weight]
         needed = {*self.features, self.label, self.weight} - {NO_COLUMN}
         found = []
         for ours in [needed] if ignored else [set(range(self.width)), needed]:

@@ -37,6 +37,7 @@ def match(read, save):
         ("z,soil,x\n4,sand,3\n", {"features": ["z", "soil", "x"]}, [-1]),
         ("3,sand,4,oak\n", {}, [1]),
         ("3,sand,4\n", {}, [-1]),
+        ("2,3,sand,4,oak\n", {"weight": "0"}, [1]),
         ("1:3 3:1 4:4\n", {}, [-1]),
     ],
 )
@@ -57,6 +58,13 @@ def test_the_models_features_are_found(match, content, flags, codes):
 def test_a_file_that_does_not_fit_is_refused(match, training, content, message):
     with pytest.raises(InputError, match=message):
         match(training, content)
+
+
+def test_no_rows_to_predict_is_an_error(match):
+    with pytest.raises(InputError, match="no row has such a class"):
+        match(TRAINING, TRAINING, classes=["fir"])
+    with pytest.raises(InputError, match="every row has a missing value"):
+        match(TRAINING, "x,soil,z\n1,,2\n", drop_missing=True)
 
 
 def test_a_position_that_is_in_doubt_is_not_guessed(match):
