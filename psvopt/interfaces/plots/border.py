@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import Floats, Ints
+from psvopt._base.arrays import Floats, Ints, Mask
 from psvopt.data.class_pairs import class_pair
 from psvopt.data.samples import Samples
 from psvopt.errors import InputError, UnprovedError
@@ -30,6 +30,12 @@ class Border:
     scores: Callable[[Floats], Floats]
     normal: Floats | None
     support: Ints  # positions among the kept rows
+
+    def is_inside(self, samples: Samples) -> Mask:
+        """Which rows of its two classes lie inside their margin, or on the wrong side."""
+        first, second = (samples.codes == samples.classes.index(it) for it in self.labels)
+        scores = self.scores(samples.X)
+        return np.asarray((first & (scores > -1)) | (second & (scores < 1)))
 
 
 def border_of(reduction: Reduction, subject: Subject, kept: Samples) -> Border | None:

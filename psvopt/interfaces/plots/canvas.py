@@ -19,7 +19,7 @@ from psvopt.interfaces.plots.views import View, outline, thinned, window_on
 _MOST_NAMED_CLASSES = 12
 _MOST_NUMBERED_ROWS = 12
 _LONGEST_NAME = 40
-_GREY = "0.35"
+_GREY, _BAND = "0.35", "#fdf6d8"
 _TEXT_SHARES = np.array([0.1, 0.05])  # of the axes, about the size of a row's number
 
 
@@ -62,14 +62,15 @@ class Canvas:
         inside = np.flatnonzero(self._is_inside(points))
         shown = inside[thinned(points[inside])]
         size = np.clip(20_000 / max(len(shown), 1), 5, 12 if pale else 30)
-        colours = self.colours[codes[shown]]
+        colours, is_cross = self.colours[codes[shown]], marker == "X"
         self.axes.scatter(
             points[shown, 0],
             points[shown, 1],
-            s=size,
+            s=3 * size if is_cross else size,
             c=0.62 + 0.38 * colours if pale else colours,
             marker=marker,
-            linewidths=0,
+            linewidths=0.6 if is_cross else 0,
+            edgecolors="black",
             zorder=0.5 if pale else 3,
             rasterized=len(shown) > 2000,
         )
@@ -96,7 +97,7 @@ class Canvas:
             x, y = points[groups == group].mean(axis=0)
             self.axes.annotate(text, (x, y), (8, 7), textcoords="offset points", zorder=5)
 
-    def border(self, border: Border) -> None:
+    def border(self, border: Border, has_band: bool) -> None:
         """Drawn last, across what the rows have made visible."""
         if border.normal is None and len(self.view.origin) > 2:
             return  # a projection does not keep a curved border
@@ -111,6 +112,9 @@ class Canvas:
         name = "SVM" if len(self.classes) == 2 else f"SVM: {between}"
         self.legend.append((Line2D([], [], color="black", linewidth=1.4), name))
         self.legend.append((Line2D([], [], color="black", linewidth=0.8, ls="--"), "margin"))
+        if has_band:
+            self.axes.contourf(x, y, scores.reshape(x.shape), [-1, 1], colors=_BAND, zorder=0)
+            self.legend.append((Patch(color=_BAND), "band"))
 
     def finish(self, title: str) -> None:
         self.axes.set_title(title, loc="left")

@@ -22,13 +22,18 @@ def draw_reduction(axes: Axes, reduction: Reduction, subject: Subject) -> None:
     canvas.frame(points, samples.codes, chosen[border.support] if border else chosen[:0])
     is_dropped = np.ones(len(points), bool)
     is_dropped[reduction.indices] = False
+    has_band = reduction.method == "aggregate"
+    if border and has_band:
+        is_merged = is_dropped & border.is_inside(samples)
+        is_dropped &= ~is_merged
+        canvas.rows(points[is_merged], samples.codes[is_merged], "merged", pale=True, marker="^")
     canvas.rows(points[is_dropped], samples.codes[is_dropped], "dropped", pale=True)
     canvas.rows(chosen[:count], kept.codes[:count], "kept")
     canvas.rows(chosen[count:], kept.codes[count:], "centroids", marker="X")
     canvas.hulls(points, samples.codes, "convex hull", linewidth=0.8)
     if border:
         canvas.rings(chosen[border.support], "support vectors")
-        canvas.border(border)
+        canvas.border(border, has_band)
     canvas.finish(f"{reduction.method} keeps {count:,} of {reduction.n_rows:,} rows")
 
 

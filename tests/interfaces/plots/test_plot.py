@@ -25,7 +25,21 @@ def test_every_method_shows_its_rows(method):
     kept = len(reduction.indices)
     assert f"dropped ({120 - kept})" in names or kept == 120
     assert f"kept ({kept})" in names or not kept
-    assert (f"centroids ({reduction.n_synthetic})" in names) == (method == "km")
+    assert (f"centroids ({reduction.n_synthetic})" in names) == (reduction.n_synthetic > 0)
+
+
+@pytest.mark.parametrize("C", [1.0, (1.0, 10.0)])
+def test_a_summary_shows_its_band_and_centroids(C):
+    X, y = clouds(600)
+    X[:, 0] -= 6.0 * y
+    X[:, 1] -= 8.0 * y
+    reduction = psvopt.reduce(X, y, "aggregate", C=C)
+    margins = (2 * y - 1) * psvopt.SVM(C=1).fit(X, y).decision_function(X)
+    merged = np.delete(margins < 1, reduction.indices).sum()
+    assert merged > 100
+    assert {"band", "margin", "centroids (2)", f"merged ({merged})"} <= set(
+        legend(psvopt.plot(reduction))
+    )
 
 
 @pytest.mark.parametrize("rows, width", [(120, 1), (120, 5), (12, 30)])
