@@ -38,6 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     words = sys.argv[1:] if argv is None else argv
     args = _parser(words[:1]).parse_args(words)
+    args.words = list(words)  # so that a message can give the command to run instead
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
