@@ -1,6 +1,7 @@
 """A fresh Python process that serves calls, and can be ended at any moment.
 
-`multiprocessing` would run the caller's script again in the child, unless it has a main guard.
+`multiprocessing` would run the caller's script again in the child, unless it has a main guard. loky
+cannot start from a daemonic process, and its child outlives a parent that is killed.
 """
 
 import contextlib

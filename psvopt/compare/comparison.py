@@ -1,6 +1,8 @@
 """The outcome of `compare_solvers`."""
 
+import math
 import os
+import shlex
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,15 +15,37 @@ from psvopt.compare.report import as_html
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """One cell for each model and backend. Printing it gives the tables."""
+    """What `compare_solvers` measured. Printing it gives the tables.
+
+    Attributes
+    ----------
+    cells : tuple of Cell
+        One for each model and backend.
+    versions : dict
+        Each backend's version, by its name and options.
+    time_limit : float or None
+        For one run, in seconds.
+    refused : dict
+        The models that could not be read, each with the cause.
+    repeats : int
+        The runs of each backend on each model.
+    environment : str
+        The versions of psvopt, Python and the libraries, and the machine.
+    sources : tuple of str
+        The words of the command that chose the models, if it was a command.
+    """
 
     cells: tuple[Cell, ...]
     versions: dict[str, str]
     time_limit: float | None
-    refused: dict[str, str]  # the models that could not be read, each with the cause
+    refused: dict[str, str]
+    repeats: int = 1
+    environment: str = ""
+    sources: tuple[str, ...] = ()
 
     @cached_property
     def summary(self) -> dict[str, statistics.Summary]:
+        """Each backend's record, by its name."""
         return statistics.summarise(self.cells)
 
     @cached_property
@@ -36,14 +60,27 @@ class Comparison:
         return list(dict.fromkeys(c.model for c in self.cells if c.model not in proved))
 
     def write_csv(self, path: str | os.PathLike[str]) -> None:
-        _write(path, listings.as_csv(self.cells, self.disagreements))
+        """Write a row for each cell.
+
+        Parameters
+        ----------
+        path : str or path-like
+        """
+        listings.write_cells(path, self.cells, self.disagreements)
 
     def write_html(self, path: str | os.PathLike[str]) -> None:
-        """One page that needs no other file, no script and no network."""
-        _write(path, as_html(self.cells, self.summary, self._alerts(), self._conditions()))
+        """Write one page that needs no other file, no script and no network.
+
+        Parameters
+        ----------
+        path : str or path-like
+        """
+        page = as_html(self.cells, self.summary, self._alerts(), self._conditions())
+        with creating(path) as stream:
+            stream.write(page.encode(errors="backslashreplace"))
 
     def __str__(self) -> str:
-        return listings.as_text(self.cells, self.summary, self._alerts())
+        return listings.as_text(self.cells, self.summary, self._alerts(), self._conditions())
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """A notebook shows the tables too."""
@@ -60,13 +97,22 @@ class Comparison:
             *(f"Left out: {reason}" for reason in self.refused.values()),
         ]
 
-    def _conditions(self) -> str:
-        solvers = ", ".join(f"{name} {version}".strip() for name, version in self.versions.items())
+    def _conditions(self) -> list[str]:
+        solvers = "; ".join(f"{name} {version}".strip() for name, version in self.versions.items())
         limit = "none" if self.time_limit is None else f"{self.time_limit:g} s"
         models = len(self.cells) // len(self.versions)
-        return f"Models: {models:,}. Time limit: {limit}. Backends: {solvers}."
-
-
-def _write(path: str | os.PathLike[str], text: str) -> None:
-    with creating(path) as stream:
-        stream.write(text.encode(errors="backslashreplace"))
+        lines = [
+            f"Models: {models:,}. Time limit: {limit}. Repeats: {self.repeats}.",
+            f"Backends: {solvers}.",
+            *([f"Measured with {self.environment}."] if self.environment else []),
+        ]
+        if self.sources:
+            limits = (
+                "--time-limit",
+                f"{self.time_limit or math.inf:g}",
+                "--repeats",
+                str(self.repeats),
+            )
+            words = "psvopt", "compare", *self.sources, "--backends", *self.versions, *limits
+            lines.append(f"To repeat it: {shlex.join(words)}")
+        return lines

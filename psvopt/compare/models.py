@@ -82,7 +82,7 @@ def _model_files(folder: Path) -> list[Path]:
 
 def _family(path: Path, sample: int | None, read: Reader) -> Iterator[tuple[str, Builder]]:
     """The LP (18) of each row of a data file, or of `sample` rows at even steps."""
-    from psvopt.formats.tables.reading import require_two_classes
+    from psvopt.formats.tables.reading import require_two_classes  # PyArrow is slow to import
 
     table = read(path)
     require_two_classes(table)

@@ -44,18 +44,20 @@ _PROFILES = """<h2>Performance profiles</h2>
 at the right edge how many models it proved. Higher is better.</p>"""
 _CELLS = """<h2>Every solve</h2>
 <p>The claim is the solver's own, and the status is what was proved. A proof <b>held</b> as the
-solver gave it, or was <b>recovered</b> by polishing or by further solves.</p>"""
+solver gave it, or was <b>recovered</b> by polishing or by further solves.
+Interior-point and first-order solvers stop near an optimum, not on it, so judge their own answers
+by the distance.</p>"""
 
 
 def as_html(
-    cells: Sequence[Cell], summary: dict[str, Summary], alerts: list[str], conditions: str
+    cells: Sequence[Cell], summary: dict[str, Summary], alerts: list[str], conditions: list[str]
 ) -> str:
     models = len(cells) // len(summary)
     alone = performance_ratios(cells, lambda cell: cell.seconds)
     checked = performance_ratios(cells, lambda cell: cell.seconds + (cell.check_seconds or 0.0))
     parts = [
         _HEAD,
-        f"<p>{escape(printable(conditions))}</p>",
+        *(f"<p>{escape(printable(line))}</p>" for line in conditions),
         *(f'<p class="alert">{escape(printable(alert))}</p>' for alert in alerts),
         "<h2>Summary</h2>",
         _table("summary", summary_table(summary), [""] * len(summary)),

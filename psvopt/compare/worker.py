@@ -5,9 +5,9 @@ import warnings
 from contextlib import ExitStack
 
 from psvopt._base.processes import Crashed, Process
-from psvopt.backends import Backend
 from psvopt.compare import measuring
 from psvopt.compare.cells import Cell
+from psvopt.compare.entries import Entry
 from psvopt.errors import BackendError
 from psvopt.modeling.problem import Problem
 
@@ -18,8 +18,8 @@ _GRACE_SECONDS = 2.0
 
 
 class Worker:
-    def __init__(self, name: str, backend: str | Backend) -> None:
-        self.name, self.version, self._backend = name, "", backend
+    def __init__(self, entry: Entry) -> None:
+        self.name, self.version, self._entry = entry.name, "", entry
         self._process: Process | None = None
         self._cleanup = ExitStack()
         self._warms_up = True
@@ -28,7 +28,8 @@ class Worker:
         process = self._loaded()
         if not self._warms_up:
             return process
-        patience = _COMPILING_SECONDS if self.name in ("simplex", "auto") else _WARMING_SECONDS
+        compiles = self.name.partition(",")[0] in ("simplex", "auto")
+        patience = _COMPILING_SECONDS if compiles else _WARMING_SECONDS
         try:
             process.call(patience, measuring.warm_up)
         except (Crashed, TimeoutError):
@@ -41,7 +42,7 @@ class Worker:
         patience = None if time_limit is None else 1.2 * time_limit + _GRACE_SECONDS
         try:
             process = self._process or self.start()
-            return process.call(patience, measuring.measure, model, self.name, problem, time_limit)
+            return process.call(patience, measuring.measure, model, problem, time_limit)
         except TimeoutError:
             outcome, note = "timeout", f"it was stopped after {patience:.3g} s"
         except (Crashed, BackendError) as error:
@@ -59,9 +60,10 @@ class Worker:
         self._process = Process(self._cleanup.enter_context(scratch))
         self._cleanup.callback(self._process.close)
         try:
-            self.version = self._process.call(_LOADING_SECONDS, measuring.adopt, self._backend)
+            outcome = self._process.call(_LOADING_SECONDS, measuring.adopt, self._entry)
         except (Crashed, TimeoutError, TypeError) as error:  # a TypeError if it cannot be pickled
-            cause = str(error).removeprefix("BackendError: ")
-            named = repr(self.name) in cause
-            raise BackendError(cause if named else f"{self.name!r} did not load: {cause}") from None
+            raise BackendError(f"{self.name!r} did not load: {error}") from None
+        if isinstance(outcome, BackendError):
+            raise outcome
+        self.version = outcome
         return self._process

@@ -13,6 +13,7 @@ from psvopt.formats.pyomo import link_if_pyomo
 from psvopt.formats.solutions.answers import Point, point_of
 from psvopt.formats.solutions.objects import from_object
 from psvopt.formats.solutions.reader import read_point
+from psvopt.modeling.helpers import with_helpers
 from psvopt.modeling.model import as_problem
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Certificate, Optimal, rounded
@@ -91,7 +92,7 @@ def audit_point(
         raise InputError(f"tolerance must be a number from 0 and below 1, not {tolerance!r}")
     require_time_limit(time_limit)
     precision = points.Precision.of(point.x, point.digits)
-    x = point.x
+    x = point.x if len(point.x) == problem.shape[1] else with_helpers(problem, point.x)
     certificate = _from_own_duals(problem, x, point.duals)
     attempts, proof = ([], None) if certificate else prove(problem, backend, time_limit)
     certificate = proof.certificate if proof else certificate

@@ -31,6 +31,12 @@ def test_a_name_that_the_model_lacks_gives_status_2(capsys):
     assert "answer.csv, line 3: the model has no variable 'z'" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("name", ["answer.csv", "answer.tsv", "answer.json"])
+def test_what_solve_writes_is_accepted_with_no_further_solve(name):
+    assert main(["solve", "plan.lp", "--solution", name, "--sensitivity"]) == 0
+    assert main(["audit", "plan.lp", name, "--time-limit", "0"]) == 0
+
+
 def test_what_solve_prints_is_accepted(capsys):
     assert main(["solve", "plan.lp", "--json"]) == 0
     Path("answer.json").write_text(capsys.readouterr().out)

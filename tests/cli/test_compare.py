@@ -5,6 +5,8 @@ import pytest
 
 from psvopt import Problem, write_mps
 from psvopt.cli.main import main
+from psvopt.compare.worker import Worker
+from psvopt.formats.models import write_model
 
 
 @pytest.fixture(autouse=True)
@@ -42,6 +44,9 @@ def test_a_bad_file_gives_status_2_but_the_rest_is_compared(capsys):
         ("absent.mps", "no such file"),
         ("models --backends acme", "unknown backend 'acme'"),
         ("models --backends glop glop", "named twice"),
+        ("models --backends highs,solvr=ipm", "no option 'solvr'"),
+        ("models --backends highs,glop", "with spaces between them"),
+        ("models --repeats 0", "repeats must be"),
         ("models --time-limit -1", "positive number"),
         ("models --sample 0", "sample must be"),
         ("models --html absent/out.html", "no folder absent"),
@@ -50,3 +55,33 @@ def test_a_bad_file_gives_status_2_but_the_rest_is_compared(capsys):
 def test_bad_input_is_refused_before_any_solve(flags, cause, capsys):
     assert main(f"compare {flags}".split()) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_an_interrupted_run_keeps_its_rows_and_resumes(monkeypatch, capsys):
+    for name, lower in (("later", 3), ("tail", 4)):
+        write_model(Problem([1], lower=lower), f"models/{name}.lp")
+    measure, measured = Worker.measure, []
+
+    def counted(worker, model, *arguments):
+        measured.append(model)
+        if len(measured) == 3:
+            raise KeyboardInterrupt
+        return measure(worker, model, *arguments)
+
+    def objectives():
+        return [
+            row["objective"] for row in csv.DictReader(Path("out.csv").read_text().splitlines())
+        ]
+
+    monkeypatch.setattr(Worker, "measure", counted)
+    command = ["compare", "models", "--backends", "highs", "--csv", "out.csv"]
+    assert main(command) == 130
+    assert objectives() == ["2.0", "3.0"]
+    with Path("out.csv.unfinished").open("a") as journal:
+        journal.write('\n{"key": ["cut short')
+    write_model(Problem([1], lower=5), "models/later.lp")
+    assert main(command) == 0
+    assert measured[3:] == ["later.lp", "tail.lp"]
+    assert objectives() == ["2.0", "5.0", "4.0"]
+    assert not Path("out.csv.unfinished").exists()
+    assert "To repeat it: psvopt compare models --backends highs " in capsys.readouterr().out

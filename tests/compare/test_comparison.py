@@ -1,10 +1,11 @@
 import csv
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
 
 from psvopt import Status
-from psvopt.compare.cells import Cell
+from psvopt.compare.cells import Cell, merged
 from psvopt.compare.comparison import Comparison
 from psvopt.compare.statistics import performance_ratios
 
@@ -69,3 +70,39 @@ def test_a_run_with_no_proof_still_has_a_report(tmp_path):
     result.write_html(tmp_path / "out.html")
     assert "No backend proved m" in (tmp_path / "out.html").read_text()
     assert result.summary["p"].seconds is None
+
+
+def repeated(backend, *times):
+    return merged([proved("m", backend, time) for time in times])
+
+
+def test_repeats_give_the_median_and_the_spread():
+    cell = repeated("p", 1, 9, 2)
+    assert (cell.seconds, cell.solve_seconds, cell.spread_seconds) == (2, 2, 8)
+    assert comparison(cell).summary["p"].spread_seconds == pytest.approx(8)
+
+
+def test_one_run_with_no_proof_leaves_the_cell_unproved():
+    cell = merged([proved("m", "p"), Cell("m", "p", "timeout")])
+    assert (cell.proved, cell.outcome, "run 2" in cell.note) == (False, "timeout", True)
+
+
+@pytest.mark.parametrize(
+    ("times", "ranks"),
+    [
+        ([(1, 1.1, 1.2), (2, 2.1, 2.2)], [1, 2]),
+        ([(1, 1.1, 3), (2, 2.1, 2.2)], [1, 1]),
+        ([(1, 1, 1), (1.05, 1.05, 1.05)], [1, 1]),
+        ([(1,), (2,)], [1, 1]),
+    ],
+)
+def test_what_noise_cannot_tell_apart_is_not_ranked(times, ranks):
+    result = comparison(*(repeated(name, *own) for name, own in zip("pq", times, strict=True)))
+    assert [record.rank for record in result.summary.values()] == ranks
+    assert ("=1" in str(result)) == (ranks == [1, 1])
+
+
+def test_more_proofs_rank_above_less_time():
+    quick = replace(repeated("quick", 1, 1, 1), model="n"), Cell("m", "quick", "failed")
+    slow = repeated("slow", 9, 9, 9), replace(repeated("slow", 9, 9, 9), model="n")
+    assert [it.rank for it in comparison(*quick, *slow).summary.values()] == [2, 1]

@@ -1,9 +1,12 @@
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from psvopt import InputError, Problem, compare_solvers, write_mps
+from psvopt.compare.journal import Journal
 from psvopt.compare.models import gather
 
 # With no main guard, and with a backend that exists only in the script, as in a notebook.
@@ -72,3 +75,28 @@ def test_a_sample_spreads_over_the_file(tmp_path):
 def test_what_is_no_model_is_refused(models, cause):
     with pytest.raises(InputError, match=cause):
         compare_solvers(models)
+
+
+def test_a_backend_with_options_is_its_own_entry():
+    rng = np.random.default_rng(0)
+    problem = Problem(rng.random(30), rng.random((20, 30)), row_lower=1, lower=0)
+    names = ["highs,solver=ipm", "highs,simplex_iteration_limit=1,presolve=off", "clarabel"]
+    comparison = compare_solvers(problem, names, repeats=2)
+    interior, limited, clarabel = comparison.cells
+    assert list(comparison.summary) == names
+    assert (interior.proved, len(interior.times), interior.iterations > 1) == (True, 2, True)
+    assert (limited.proved, limited.iterations) == (False, 1)
+    assert clarabel.outcome == "recovered"
+    assert 0 < clarabel.distance < 1e-6
+    assert 1e7 < interior.peak_bytes < 1e10
+    assert f"highs,solver=ipm {comparison.versions[names[0]]}" in str(comparison)
+
+
+def test_the_stored_journal_of_the_first_version_is_read():
+    (cell,) = Journal(Path(__file__).parents[1] / "stored" / "journal-v1.jsonl").saved.values()
+    assert (cell.backend, cell.status, cell.objective, len(cell.times)) == (
+        "highs",
+        "optimal",
+        2,
+        2,
+    )

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from psvopt import InputError, Problem, check, solve, to_pyomo
+from psvopt import InputError, Model, Problem, absolute, check, solve, to_pyomo
 from psvopt.solving.auditing import audit
 from tests.formats.problems import random_problem
 
@@ -84,6 +84,26 @@ def test_with_no_proof_nothing_is_called_optimal():
 
 def test_duals_that_come_with_the_point_need_no_solve():
     assert audit(PLAN, solve(PLAN), time_limit=0).optimal
+
+
+def test_a_model_takes_its_blocks_by_name():
+    model = Model()
+    ship = model.variable("ship", [pd.Index(["a", "b c"]), pd.Index(["p", "q"])], lower=0)
+    model.require(ship.sum() >= 2)
+    model.minimize((ship * np.array([[3, 1], [2, 4]])).sum())
+    frame = solve(model)[ship]
+    for values in (frame, frame.iloc[::-1], frame.to_numpy()):
+        assert audit(model, {"ship": values}).optimal
+    assert audit(model, {"ship[b c,p]": 2}).gap == 2
+
+
+def test_the_columns_that_psvopt_adds_need_no_values():
+    model = Model()
+    x = model.variable("x", 2)
+    model.require(x.sum() == 4)
+    model.minimize(absolute(x - np.array([1, 2])).sum() + 0.5 * x[0])
+    assert audit(model, solve(model).x).optimal
+    assert audit(model, {"x[0]": 2, "x[1]": 2}).gap == 0.5
 
 
 def test_a_pyomo_model_is_audited():

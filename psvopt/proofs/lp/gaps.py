@@ -11,12 +11,11 @@ import numpy as np
 from psvopt._base.arrays import EPSILON, Floats
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Refusal
-from psvopt.proofs.lp.residuals import MARGIN, TOLERANCE, Rows
+from psvopt.proofs.lp.residuals import MARGIN, NO_BOUND, TOLERANCE, Rows
 
 _CURVATURE_MARGIN = 1e3  # below MARGIN, since honest kernel QPs cancel many digits too
 _ROUNDING = 2e-14  # of a sum, relative to its terms
 _SOLVER_NOISE = 1e-11  # what a solve in floats leaves of a reduced cost, relative to its terms
-_NO_BOUND = 1e20  # solvers and MPS files take a bound this far away for none
 _CANCELLED = 1e-3
 
 
@@ -42,7 +41,7 @@ def require_small_gap(problem: Problem, at: Conditions) -> None:
         terms = terms - at.curvature
     # A reduced cost acts over the way to its bound. One of noise acts only on the point itself.
     way = abs(x - np.where(reduced > 0, problem.lower, problem.upper))
-    is_real = (costs > _SOLVER_NOISE * terms) & (way < _NO_BOUND)
+    is_real = (costs > _SOLVER_NOISE * terms) & (way < NO_BOUND)
     gap = float(abs(at.y) @ at.slack + costs @ np.where(is_real, way, np.minimum(way, lengths)))
     rounding = EPSILON * float(terms @ lengths)
 

@@ -12,6 +12,7 @@ from psvopt.proofs.certificates import Refusal
 TOLERANCE = 1e-9
 MARGIN = 1e6  # what a claim rests on must be this many times its violations
 SMALLEST_PRODUCT = 1e-300
+NO_BOUND = 1e20  # solvers and MPS files take a bound of this size for none
 _NEARLY_TIGHT = 1e-6
 _FEW_ENTRIES = 50_000  # up to here, picking rows out of a matrix costs more than it saves
 
@@ -104,7 +105,9 @@ def _require_no_underflow(magnitudes: Matrix, lengths: Floats) -> None:
     """A product that rounds to zero would hide its violation."""
     least = SMALLEST_PRODUCT / lengths[lengths > 0].min(initial=1.0)
     entries = _entries(magnitudes)
-    if entries.min(initial=1.0) < least and (least > 1 or entries[entries < least].any()):
+    if entries.min(initial=1.0) < least and (
+        least > 1 or ((entries < least) & (entries > 0)).any()
+    ):
         raise Refusal("the numbers are too small to check in floats", doubtful=True)
 
 
