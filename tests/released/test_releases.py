@@ -14,6 +14,8 @@ from tests.released import objects, surface
 
 RELEASES = sorted(path.parent for path in surface.HERE.glob("*/names.json"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+# Answers that a release gave wrongly. This reduction dropped rows that ``exact=True`` keeps.
+CORRECTED = {("2af5114", "reduction-null-column"): {"verified": False}}
 
 
 def recorded(release, part):
@@ -71,7 +73,7 @@ def test_every_json_key_is_still_printed(release, tmp_path, monkeypatch):
 def test_a_pickle_answers_as_it_did(release, name):
     thing = pickle.loads(gzip.decompress((release / f"{name}.pickle.gz").read_bytes()))
     now = objects.behaviour(thing)
-    before = recorded(release, "behaviour")[name]
+    before = recorded(release, "behaviour")[name] | CORRECTED.get((release.name, name), {})
     if f"psvopt.{before['type']}" not in recorded(release, "names"):
         del before["type"]  # a private class may be renamed
     for key, old in before.items():
