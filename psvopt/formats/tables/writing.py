@@ -171,15 +171,27 @@ def _write_chosen(
     if added and target == "npz" and not as_copy:
         taken = set(map(fold, first.feature_names))
         added = added._replace(name="sample_weight" if "weight" in taken else "weight")
-    _write(Output([source for source, _ in parts], batches, added), path, as_copy)
+    output = Output([source for source, _ in parts], batches, added)
+    _write(output, path, as_copy)
     if target == "libsvm" != grid.format and first.labels.classes.dtype.kind == "U":
         pairs = (f"{number} = {name}" for number, name in enumerate(first.labels.classes, 1))
         return f"LIBSVM labels are numbers: {', '.join(pairs)}."
     if not added:
         return None
-    number = -1 if first.weight is None else first.weight
-    column = added.name if _has_names(first, target) else str(number)
-    return f"The rows have weights: read the file with --weight {shlex.quote(column)}."
+    flags = shlex.join(_flags_to_read(output, added, target, as_copy))
+    return f"The rows have weights: read the file with {flags}."
+
+
+def _flags_to_read(output: Output, added: Added, target: str, as_copy: bool) -> list[str]:
+    source, layout = output.source, output.source.grid.layout
+    if target == "npz" and not as_copy:
+        return ["--weight", added.name]
+    columns = [*range(max(layout.width, added.column + 1))] if as_copy else output.columns
+    names = [layout.name(source.label), added.name]
+    if not _has_names(source, target):
+        names = [str(columns.index(j)) for j in (source.label, added.column)]
+    last = [j for j in columns if j != added.column and j not in layout.unused][-1:]
+    return ["--label", names[0]] * ([source.label] != last) + ["--weight", names[1]]
 
 
 def _has_names(source: Source, target: str) -> bool:

@@ -1,4 +1,5 @@
 import io
+import shlex
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,10 @@ X = [[1.5, 0], [2.5, 1], [3.5, 7], [4.5, 0]]
 
 
 def read_back(path, remark):
-    return read_table(path, Selection(weight=remark.removesuffix(".").split("--weight ")[1]))
+    words = shlex.split(remark.removesuffix(".").partition("read the file with ")[2])
+    return read_table(
+        path, Selection(**{flag[2:]: it for flag, it in zip(words[::2], words[1::2], strict=True)})
+    )
 
 
 def test_the_weight_is_neither_a_feature_nor_the_label(save, small_blocks):
@@ -89,6 +93,17 @@ def test_a_line_keeps_its_bytes_before_its_weight(read, tmp_path, content, expec
     back = read_back(path, write_rows(table.source, [0, 1], path, weights=[0.5, 3]))
     assert path.read_bytes() == expected.encode()
     assert (back.X.tolist(), back.y.tolist()) == (table.X.tolist(), ["p", "q"])
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".parquet", ".npz"])
+@pytest.mark.parametrize("header", ["the kind,a,b\n", ""])
+def test_a_label_in_another_place_is_found_again(read, tmp_path, header, suffix):
+    source, path = (
+        read(header + "p,1.5,0\nq,2.5,1\np,3,3\n", label="-3").source,
+        tmp_path / f"k{suffix}",
+    )
+    back = read_back(path, write_rows(source, [0, 1], path, weights=[2, 3]))
+    assert (back.X.tolist(), back.y.tolist(), back.weights.tolist()) == (X[:2], ["p", "q"], [2, 3])
 
 
 def test_only_a_line_whose_weight_changes_is_rewritten(save, tmp_path):
