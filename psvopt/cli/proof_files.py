@@ -7,10 +7,12 @@ from typing import Any, get_type_hints
 from psvopt.formats import tables
 from psvopt.formats.models import read_model
 from psvopt.formats.tables.selection import AUTOMATIC, Selection
+from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.files import document
-from psvopt.proofs.files.checking import check_fields, kind_of, monomials_in
+from psvopt.proofs.files.checking import OF_PROBLEMS, check_fields, kind_of
 from psvopt.proofs.files.document import Fields
+from psvopt.proofs.files.reductions import monomials_in
 from psvopt.proofs.files.writing import Provable
 
 
@@ -24,16 +26,12 @@ def check_file(
 ) -> tuple[Verdict, str]:
     """The verdict on a proof for a model file or a data file, and what the proof claims."""
     fields = document.read(path)
-    if kind_of(fields) == "model":
-        verdict = check_fields(read_model(subject, relax=relax), fields, exact)
-        return verdict, f"the model is {fields.get('status', str)}."
+    if kind_of(fields) in OF_PROBLEMS:
+        problem = read_model(subject, relax=relax)
+        return check_fields(problem, fields, exact), f"{_claim_about(problem, fields)}."
     table = tables.read_table(subject, Selection(**stored_selection(fields) | given_in(selection)))
-    verdict, kept = check_fields((table.X, table.y), fields, exact), fields.get("kept", list)
-    return (
-        verdict,
-        f"keeping {len(kept):,} of {len(table.X):,} rows is lossless{_scope(fields)}.\n"
-        f"{table.describe()}",
-    )
+    verdict = check_fields((table.X, table.y), fields, exact)
+    return verdict, f"{_claim_about_rows(len(table.X), fields)}.\n{table.describe()}"
 
 
 def given_in(selection: Selection) -> dict[str, Any]:
@@ -54,6 +52,18 @@ def stored_selection(fields: Fields) -> dict[str, Any]:
         if key not in hints or hints[key] not in (kind, kind | None):
             raise stored.fault(key, "is not a flag with such a value")
     return dict(stored.content)
+
+
+def _claim_about(problem: Problem, fields: Fields) -> str:
+    if kind_of(fields) == "model":
+        return f"the model is {fields.get('status', str)}"
+    kept = f"{len(fields.get('kept', list)):,} of {problem.shape[0]:,} constraints"
+    return f"keeping {kept} leaves the feasible region as it is"
+
+
+def _claim_about_rows(count: int, fields: Fields) -> str:
+    kept = len(fields.get("kept", list))
+    return f"keeping {kept:,} of {count:,} rows is lossless{_scope(fields)}"
 
 
 def _scope(fields: Fields) -> str:
