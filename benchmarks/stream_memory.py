@@ -31,9 +31,9 @@ def write_slab(path: Path, rows: int, by_class: bool) -> None:
                 writer.write(pa.table([*X.T, y], schema=schema).filter(np.isin(y, labels)))
 
 
-def measure(path: Path) -> tuple[dict, float, float]:
+def measure(path: Path, *flags: str) -> tuple[dict, float, float]:
     """The command's report, its seconds, and its peak resident memory in MB."""
-    command = [sys.executable, "-m", "psvopt", "reduce", str(path), "--json"]
+    command = [sys.executable, "-m", "psvopt", "reduce", str(path), "--json", *flags]
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
         report = json.load(child.stdout)

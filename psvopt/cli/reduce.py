@@ -10,7 +10,8 @@ from psvopt.reduction.names import METHODS
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="+", metavar="DATA", help="data files, or - for standard input")
-    add("--method", default="psv", metavar="M", help=f"{', '.join(METHODS)} (default: psv)")
+    methods = f"{', '.join(METHODS)}, or auto for any data (default: psv)"
+    add("--method", default="psv", metavar="M", help=methods)
     add(
         "--backend", default="simplex", metavar="B", help="see `psvopt backends` (default: simplex)"
     )
@@ -23,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--proof", metavar="FILE", help="write the proof, for `psvopt check`")
     add("--plot", metavar="FILE", help="draw the rows, as .png, .svg or .pdf")
     add("--json", action="store_true", help="print the result as JSON")
-    add_method_options(parser)
+    add_method_options(parser, ranges=True)
     add = parser.add_argument_group("streams and clusters").add_argument
     add("--state", metavar="FILE", help="add the data to the rows kept in FILE, and update it")
     add("--scheduler", metavar="ADDRESS", help="reduce each file on this Dask cluster")

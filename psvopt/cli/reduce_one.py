@@ -1,26 +1,32 @@
 """`psvopt reduce` with one data file."""
 
 import argparse
-from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
+
+import numpy as np
 
 from psvopt._base.files.outputs import require_distinct, require_writable
 from psvopt.cli.data_options import selection_from
-from psvopt.cli.method_options import kernel_shape_from
-from psvopt.cli.progress import Meter, showing_progress
+from psvopt.cli.progress import showing_progress
+from psvopt.cli.proof_files import write_file_proof
 from psvopt.cli.reduce_report import Report, show_clash
-from psvopt.cli.streams.large import read_candidates
-from psvopt.data.kernels import Kernel
+from psvopt.cli.streams.large import DataFile
+from psvopt.cli.streams.writing import write_from_file
 from psvopt.errors import InputError
 from psvopt.formats import tables
 from psvopt.formats.tables import Table
+from psvopt.formats.tables.reading import open_table
 from psvopt.reduction import forecast
 from psvopt.reduction.in_memory import reduce_in_memory
-from psvopt.reduction.names import PROVED_METHODS
+from psvopt.reduction.methods.auto import first_that_serves
+from psvopt.reduction.names import PROVED_METHODS, RATIONAL_METHODS
 from psvopt.reduction.result import Reduction
 from psvopt.reduction.separability import NotSeparableError
 from psvopt.reduction.settings import Settings
 from psvopt.reduction.spaces import monomials_for
+from psvopt.reduction.streams.rows import kept_by
+from psvopt.reduction.streams.stream import Stream
 
 
 def flags_that_need_all_rows(args: argparse.Namespace) -> list[str]:
@@ -31,43 +37,63 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
     _refuse_early(args)
     try:
         with showing_progress("reading") as meter:
-            table, count = _read(args, settings, meter)
-            explained = [table.position_of(row) for row in args.explain]
-            _refuse_unwritable(args, table)
-            meter.begin("reducing")
-            reduction = _reduce(args, settings, table, meter)
-            reasons = [str(reduction.explain(i).renumbered(table.rows)) for i in explained]
+            file = DataFile(open_table(args.files[0], selection_from(args)), meter)
+            reduction, stream = first_that_serves(settings, partial(_reduce, args, file))
+            reasons = [_explanation(file.whole, reduction, row) for row in args.explain]
             meter.begin("writing")
-            written = _write(args, table, reduction)
+            written = _write(args, file, reduction, stream)
     except NotSeparableError as error:
-        written = [_plot(args.plot, table, error)] if args.plot else []
-        show_clash(args, error._renumbered(table.rows), table.describe(), written, rows=count)
+        data, count = file.described()  # a fault further on in the file matters more than a clash
+        written = [_plot_clash(args.plot, file.whole, error)] if args.plot else []
+        show_clash(args, error, file.source, data, written, rows=count)
         return 1
-    _report(table, count, reduction).show(args, [*reasons, *written], explanations=reasons)
+    Report(stream, file.described()[0]).show(args, [*reasons, *written], explanations=reasons)
     return 0
 
 
-def _read(args: argparse.Namespace, settings: Settings, meter: Meter) -> tuple[Table, int]:
-    """The rows to reduce, which for a large file are only its candidates, and the count of all."""
+def _reduce(
+    args: argparse.Namespace, file: DataFile, settings: Settings
+) -> tuple[Reduction, Stream]:
+    """The stream, and a clash, number the rows as the file does."""
+    if args.output and settings.method == "aggregate":
+        tables.require_room_for_weights(file.source, args.output)
+    if settings.method in PROVED_METHODS:  # the hard margin knows no class weights
+        settings = replace(settings, class_weight=None)
+    if flags_that_need_all_rows(args) or not file.takes_chunks(settings):
+        reduction, numbers = _reduce_whole(args, file, settings), file.whole.rows
+    elif settings.method == "aggregate":
+        return file.aggregated(settings)
+    else:
+        reduction, rows = file.candidates(settings)
+        numbers = rows.numbers
+    kept, undecided = kept_by(reduction, numbers), numbers[reduction.undecided]
+    return reduction, Stream.of_kept(reduction, kept, undecided, settings, file.described()[1])
 
-    if not flags_that_need_all_rows(args):
-        return read_candidates(args.files[0], selection_from(args), settings, meter)
-    table = tables.read_table(args.files[0], selection_from(args))
-    return table, len(table.X)
 
-
-def _reduce(args: argparse.Namespace, settings: Settings, table: Table, meter: Meter) -> Reduction:
-
-    # Candidates are nearly all kept, and the forecast for their file was made as it was read.
-    with nullcontext() if flags_that_need_all_rows(args) else forecast.silenced():
-        return reduce_in_memory(table.X, table.y, replace(settings, progress=meter))
+def _reduce_whole(args: argparse.Namespace, file: DataFile, settings: Settings) -> Reduction:
+    table = file.whole
+    for row in args.explain:
+        table.position_of(row)
+    is_poly_proof = args.proof and args.kernel == "poly"
+    if is_poly_proof and monomials_for(settings.unfitted_kernel(), table.X) is None:
+        raise InputError(
+            "--proof needs the poly kernel's monomials: use a lower degree, from 1, "
+            "and a coef0 from 0"
+        )
+    forecast.warn_if_most_stay(table.X, table.y, len(table.X), settings)
+    file.meter.begin("reducing")
+    try:
+        with forecast.silenced():  # the report has the other warnings as its notes
+            settings = replace(settings, progress=file.meter)
+            return reduce_in_memory(table.X, table.y, settings, table.weights)
+    except NotSeparableError as error:
+        raise error._renumbered(table.rows) from None
 
 
 def _refuse_early(args: argparse.Namespace) -> None:
-
-    if args.proof and args.method not in PROVED_METHODS:
+    if args.proof and args.method not in RATIONAL_METHODS:
         raise InputError(
-            f"the method {args.method} has no proof file; these do: {', '.join(PROVED_METHODS)}"
+            f"the method {args.method} has no proof file; these do: {', '.join(RATIONAL_METHODS)}"
         )
     if args.proof and args.kernel not in (None, "linear", "poly"):
         raise InputError(f"--proof needs the linear or the poly kernel, not {args.kernel}")
@@ -77,56 +103,36 @@ def _refuse_early(args: argparse.Namespace) -> None:
     if args.proof:
         require_writable(args.proof, args.files)
     if args.plot is not None:
-        from psvopt.interfaces.plots.figures import format_of
+        from psvopt.interfaces.plots.figures import format_of  # it imports matplotlib
 
         format_of(args.plot)
         require_writable(args.plot, args.files)
 
 
-def _refuse_unwritable(args: argparse.Namespace, table: Table) -> None:
-    """What can be known only once the data is read."""
-
-    if not args.proof or args.kernel != "poly":
-        return
-    if monomials_for(Kernel("poly", **kernel_shape_from(args)), table.X) is None:
-        raise InputError(
-            "--proof needs the poly kernel's monomials: use a lower degree, from 1, "
-            "and a coef0 from 0"
-        )
+def _explanation(table: Table, reduction: Reduction, row: int) -> str:
+    return str(reduction.explain(table.position_of(row)).renumbered(table.rows))
 
 
-def _write(args: argparse.Namespace, table: Table, reduction: Reduction) -> list[str]:
+def _write(
+    args: argparse.Namespace, file: DataFile, reduction: Reduction, stream: Stream
+) -> list[str]:
     lines = []
     if args.proof:
-        from psvopt.cli.proof_files import write_file_proof
-
         write_file_proof(reduction, selection_from(args), args.proof)
         lines.append(f"Wrote the proof to {args.proof}.")
     if args.output:
-        rows, first = table.rows[reduction.indices], len(reduction.indices)
-        extra = (reduction.X[first:], reduction.y[first:]) if reduction.n_synthetic else None
-        remark = tables.write_rows(table.source, rows, args.output, extra)
-        lines += filter(None, [f"Wrote the kept rows to {args.output}.", remark])
+        lines += write_from_file(file.source, stream, args.output)
     if args.plot:
-        lines.append(_plot(args.plot, table, reduction))
+        lines.append(_plot(args.plot, file.whole, reduction))
     return lines
 
 
+def _plot_clash(path: str, table: Table, error: NotSeparableError) -> str:
+    return _plot(path, table, error._restated(rows=np.searchsorted(table.rows, error.rows)))
+
+
 def _plot(path: str, table: Table, outcome: Reduction | NotSeparableError) -> str:
-    from psvopt.interfaces.plots.plot import plot_table
+    from psvopt.interfaces.plots.plot import plot_table  # it imports matplotlib
 
     plot_table(outcome, table, path)
     return f"Wrote the picture to {path}."
-
-
-def _report(table: Table, count: int, reduction: Reduction) -> Report:
-    return Report(
-        data=table.describe(),
-        method=reduction.method,
-        n_rows=count,
-        indices=table.rows[reduction.indices].tolist(),
-        n_synthetic=reduction.n_synthetic,
-        undecided=table.rows[reduction.undecided].tolist(),
-        lossless=reduction.lossless,
-        notes=reduction.notes,
-    )

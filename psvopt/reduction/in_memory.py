@@ -42,11 +42,11 @@ def reduce_in_memory(
     X: Any, y: Any, settings: Settings, sample_weight: Any = None, depth: int = 1
 ) -> Reduction:
     """A warning names the user's line, which is `depth` of our calls above this one."""
-    samples = as_samples(X, y, settings.exact)
+    samples = as_samples(X, y, settings.exact, keep_sparse=settings.method == "aggregate")
     weights = row_weights(samples, sample_weight, settings.class_weight)
     kernel, inputs = settings.unfitted_kernel().ready_for(samples)
     task = Task(inputs, weights, kernel, settings)
-    forecast.warn_if_most_stay(samples.X, samples.codes, len(samples.X), settings, depth + 1)
+    forecast.warn_if_most_stay(samples.X, samples.codes, len(samples.codes), settings, depth + 1)
     with forecast.silenced() as warnings:
         choice = choose_among_weighted(CHOOSERS[settings.method], task)
     for message in warnings:
@@ -58,8 +58,8 @@ def reduce_in_memory(
         X=columns_of(rows, choice.indices) if settings.kernel == "precomputed" else rows,
         y=labels,
         lossless=choice.lossless,
-        method=choice.method or settings.method,
-        n_rows=len(samples.X),
+        method=settings.method,
+        n_rows=len(samples.codes),
         n_synthetic=len(labels) - len(choice.indices),
         undecided=choice.undecided,
         notes=choice.notes,

@@ -2,6 +2,7 @@
 
 METHODS = ("psv", "minimal", "hull", "psvh", "ka", "km", "relabel", "working-set", "aggregate")
 PROVED_METHODS = ("psv", "minimal", "hull")  # for the hard margin, with a proof for every drop
+SOFT_MARGIN_METHODS = ("aggregate", "working-set")  # exact for a given C
 RATIONAL_METHODS = (*PROVED_METHODS, "aggregate", "auto")  # those that take ``exact=True``
 
 
@@ -16,4 +17,4 @@ def promise_of(method: str, lossless: bool) -> str:
         )
     if method in PROVED_METHODS:
         return "The drops are proved only for a nearby kernel."
-    return f"Nothing is proved: {method} is a heuristic."
+    return f"The method {method} is a heuristic, and no drop is proved."

@@ -1,14 +1,15 @@
 """`reduce`: the way in for every method."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from psvopt.backends import Backend
 from psvopt.reduction.in_memory import reduce_in_memory
+from psvopt.reduction.methods.auto import advice, first_that_serves
 from psvopt.reduction.result import Reduction
+from psvopt.reduction.separability import NotSeparableError
 from psvopt.reduction.settings import DEFAULT_C, Progress, Settings, ignore_progress
-from psvopt.reduction.settings import require_method as require_method
-from psvopt.reduction.settings import seed_from as seed_from
 
 
 def reduce(
@@ -34,19 +35,67 @@ def reduce(
     class_weight: Any = None,
     progress: Progress | None = None,
 ) -> Reduction:
-    """Keep the rows of a training set that an SVM needs. docs/methods.md compares the methods.
+    """Keep the rows of a training set that an SVM needs.
 
-    `X` is an array, a list, a data frame, a sparse matrix or Dask data, and `y` holds any labels,
-    in two or more classes. `backend` solves the LPs. ``algorithm="paper"`` solves (18) for each
-    row. With `exact`, every drop is proved in rationals. `n_jobs` threads are used, all if None.
-    `progress` is called now and then with the work done and all the work.
+    Parameters
+    ----------
+    X : array-like, data frame, sparse matrix or Dask data of shape (rows, features)
+        The rows.
+    y : array-like of shape (rows,)
+        Any labels, in two or more classes.
+    method : str, default "psv"
+        For separable classes and the hard margin: "psv", "minimal" or "hull". For any classes and
+        a given `C`: "aggregate" (the linear kernel) or "working-set". Heuristics: "psvh", "ka",
+        "km" and "relabel". "auto" takes psv if no `C` was given, the kernel is linear or poly and
+        the classes are separable; else aggregate or, with another kernel, working-set.
+    backend : str or Backend, default "simplex"
+        Solves the LPs.
+    kernel : str or callable, default "linear"
+        As in scikit-learn's `SVC`.
+    algorithm : {"fast", "paper"}, default "fast"
+        "paper" solves the LP (18) for each row.
+    exact : bool, default False
+        Prove the answer in rationals. Only psv, minimal, hull and aggregate can.
+    n_jobs : int, optional
+        The number of threads. The default is every core.
+    random_state : int, generator or None, default 0
+        For the random choices.
+    C : float or (float, float), default 1.0
+        The penalty on slack. With a range, aggregate is exact for every `C` in it.
+    gamma, degree, coef0
+        The kernel's parameters, as in `SVC`.
+    rho, theta : float
+        For ka: the dropped ball's share of the class's radius, and the cone's angle in degrees.
+    k : int, default 10
+        For km: the number of clusters.
+    sample_size : int, default 5000
+        For relabel: the rows that are sampled from each pair of classes.
+    sample_weight, class_weight : optional
+        What multiplies `C`, as in `SVC`. Rows of zero weight are always dropped.
+    progress : callable, optional
+        Is called now and then with the work done and all the work.
 
-    `C`, `kernel`, `gamma`, `degree`, `coef0` and the weights are those of scikit-learn's `SVC`.
-    Rows of zero weight are always dropped. `rho` and `theta`, in degrees, belong to the method
-    ka, `k` to km, and `sample_size` to relabel.
+    Returns
+    -------
+    Reduction
+        The kept rows with their weights, what is proved of them, and the proof.
 
-    The methods psv, minimal and hull raise `NotSeparableError` if no hyperplane separates two of
-    the classes.
+    Raises
+    ------
+    InputError
+        If the data or an option is not valid.
+    NotSeparableError
+        If the method is psv, minimal or hull, and no hyperplane separates two of the classes.
+    UnprovedError
+        If the method's promise could not be proved.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [5], [6]], ["a", "a", "a", "b", "b"]
+    >>> psvopt.reduce(X, y).indices
+    array([2, 3])
+    >>> psvopt.reduce([*X, [1.5]], [*y, "b"], method="auto").method
+    'aggregate'
     """
     settings = Settings(
         method=method,
@@ -67,7 +116,11 @@ def reduce(
         class_weight=class_weight,
         progress=progress or ignore_progress,
     )
-    return reduce_by(X, y, settings, sample_weight)
+    try:
+        return reduce_by(X, y, settings, sample_weight)
+    except NotSeparableError as error:
+        weights = [] if sample_weight is None else ["sample_weight=sample_weight"]
+        raise error._restated(advice=advice("reduce", settings, "X", "y", *weights)) from None
 
 
 def reduce_by(X: Any, y: Any, settings: Settings, sample_weight: Any, depth: int = 1) -> Reduction:
@@ -76,4 +129,5 @@ def reduce_by(X: Any, y: Any, settings: Settings, sample_weight: Any, depth: int
         from psvopt.reduction.streams.distributed import reduce_partitions  # it imports Dask
 
         return reduce_partitions(X, y, settings, sample_weight)
-    return reduce_in_memory(X, y, settings, sample_weight, depth + 1)
+    attempt = partial(reduce_in_memory, X, y, sample_weight=sample_weight, depth=depth + 2)
+    return first_that_serves(settings, attempt)

@@ -13,6 +13,7 @@ from psvopt.data.kernels import Kernel
 from psvopt.data.samples import Samples, describe
 from psvopt.errors import InputError, UnprovedError
 from psvopt.proofs.certificates import Certificate, Verdict
+from psvopt.proofs.rows.reductions import ReductionProof
 from psvopt.reduction.names import promise_of
 
 
@@ -22,12 +23,30 @@ def _no_rows() -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    """Why a row was kept or dropped.
+    """Why a row was kept or dropped. It prints as a sentence.
 
-    `certificate` passes `check` on ``discardability(X, y, row)``: on the rows of the row's class
-    and `other_class`, if there are more classes. With a kernel, `X` is the mapped rows, or the
-    problem is (25). It is None where there is no proof, as for a heuristic. `rows` are those that
-    make a dropped row needless.
+    Attributes
+    ----------
+    row : int
+        The row's number.
+    kept : bool
+        Whether it is among the kept rows.
+    certificate : Optimal, Unbounded or None
+        Passes `check` on ``discardability(X, y, row)``: on the rows of the row's class and
+        `other_class`, if there are more classes. With a kernel, `X` is the mapped rows, or the
+        problem is (25). It is None where the row has no proof of its own, as for a heuristic.
+    reason : str
+        The reason in words.
+    other_class : object
+        The class against which the row was judged.
+    rows : ndarray of int
+        The rows that make a dropped row needless.
+
+    Examples
+    --------
+    >>> why = psvopt.reduce([[0], [1], [5]], ["a", "a", "b"]).explain(0)
+    >>> why.kept, why.rows
+    (False, array([1, 2]))
     """
 
     row: int
@@ -38,7 +57,18 @@ class Explanation:
     rows: Ints = field(default_factory=_no_rows)
 
     def renumbered(self, numbers: Ints) -> "Explanation":
-        """The same, where row i is known as ``numbers[i]``."""
+        """The same explanation, for rows that you know by other numbers.
+
+        Parameters
+        ----------
+        numbers : ndarray of int
+            Row i is known as ``numbers[i]``.
+
+        Returns
+        -------
+        Explanation
+            A copy with `row` and `rows` replaced.
+        """
         return replace(self, row=int(numbers[self.row]), rows=numbers[self.rows])
 
     def __str__(self) -> str:
@@ -57,6 +87,11 @@ class Evidence:
     def limit(self) -> str:
         """A clause on why there is no more to say, such as "km is a heuristic"."""
         return "the method has no proof"
+
+    @property
+    def proof(self) -> ReductionProof | None:
+        """For the hard margin: the proof without its rows."""
+        return None
 
     def explain(self, i: int, other: Any) -> Explanation:
         return Explanation(i, True, None, f"it is undecided: {self.limit}")
@@ -90,13 +125,12 @@ class Choice:
 
     indices: Ints
     lossless: bool
-    evidence: Any
+    evidence: Evidence
     undecided: Ints = field(default_factory=_no_rows)
     notes: tuple[str, ...] = ()
     made_up: tuple[Floats, tuple[Any, ...]] | None = None  # points, and their labels
     weights: Floats | None = None  # of the rows and then the points, if not the task's own
     promise: str = ""  # if not the usual one
-    method: str = ""  # if not the one that was asked for
 
 
 @dataclass(frozen=True)
@@ -114,11 +148,31 @@ class Subject:
 class Reduction(Displayed):
     """The rows that `reduce` kept.
 
-    `indices` are their sorted positions, and `X` and `y` the rows themselves, followed by
-    `n_synthetic` made-up ones. Of a precomputed kernel, `X` keeps the same columns too. If it is
-    `lossless`, they are proved to give the same hard-margin SVM as all rows, whatever rows come
-    later.
-    `undecided` are the rows that were kept for want of a proof either way.
+    Attributes
+    ----------
+    indices : ndarray of int
+        Their sorted positions.
+    X, y : array-like
+        The rows and their labels, in the kind of container that they came in, and then any made-up
+        ones. Of a precomputed kernel, `X` keeps the same columns too.
+    lossless : bool
+        Whether they are proved to give the hard-margin SVM of all rows, whatever rows come later.
+    method : str
+        The method that ran, never "auto".
+    n_rows, n_synthetic : int
+        The number of rows that were given, and of made-up rows such as centroids.
+    undecided : ndarray of int
+        The rows that were kept for want of a proof either way.
+    notes : tuple of str
+        What else you should know.
+
+    Examples
+    --------
+    >>> kept = psvopt.reduce([[0], [1], [2], [5], [6]], [0, 0, 0, 1, 1])
+    >>> kept
+    <Reduction by psv: kept 2 of 5 rows, lossless>
+    >>> bool(kept.verify()), kept.weights
+    (True, array([1., 1.]))
     """
 
     indices: Ints
@@ -151,17 +205,65 @@ class Reduction(Displayed):
         return self._promise or promise_of(self.method, self.lossless)
 
     def explain(self, i: int, other: Any = None) -> Explanation:
-        """The verdict on row i with its certificate; with several classes, against `other`."""
+        """Say why a row was kept or dropped.
+
+        Parameters
+        ----------
+        i : int
+            The row's position among all rows.
+        other : label, optional
+            With several classes, the one to judge it against. The default is the one that matters.
+
+        Returns
+        -------
+        Explanation
+            The reason, with a certificate where the method has one.
+
+        Raises
+        ------
+        InputError
+            If there is no such row or class.
+        """
         return self._evidence.explain(self._row(i), other)
 
     def witness(self, i: int, other: Any = None) -> tuple[Floats, Any]:
-        """The future point (30) and its label, which make the PSV i a support vector."""
+        """Find a future point (30) that makes a potential support vector a support vector.
+
+        Parameters
+        ----------
+        i : int
+            The row's position among all rows.
+        other : label, optional
+            With several classes, the label that the point is to have.
+
+        Returns
+        -------
+        point : ndarray
+            Its features.
+        label : object
+            Its class.
+
+        Raises
+        ------
+        InputError
+            If the row is no potential support vector, or the method or the kernel has no witnesses.
+        """
         return self._evidence.witness(self._row(i), other)
 
     def verify(self, exact: bool = False) -> Verdict:
-        """Check the method's claim again, on every row. A heuristic never passes.
+        """Check the `promise` again, on every row and with no solver.
 
-        For the hard margin that includes that the data is separable.
+        For the hard margin that includes that the data is separable. A heuristic never passes.
+
+        Parameters
+        ----------
+        exact : bool, default False
+            Check in rationals, with no tolerance.
+
+        Returns
+        -------
+        Verdict
+            True if the proof holds; otherwise it says where it fails.
         """
         return self._evidence.verify(self.indices, exact)
 

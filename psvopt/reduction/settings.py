@@ -116,7 +116,7 @@ def lp_backend(backend: str | Backend) -> Backend:
 
 
 def require_method(method: Any, exact: bool = False) -> None:
-    _require_choice("method", method, METHODS)
+    _require_choice("method", method, (*METHODS, "auto"))
     if exact and method not in RATIONAL_METHODS:
         raise InputError(
             f"the method {method} trains in floats, so it cannot be exact; "

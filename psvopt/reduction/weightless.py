@@ -9,6 +9,8 @@ import numpy as np
 from psvopt._base.arrays import Floats, Ints
 from psvopt.errors import InputError
 from psvopt.proofs.certificates import Verdict
+from psvopt.proofs.margins.machine import Machine
+from psvopt.reduction.evidence.summary import SummaryEvidence
 from psvopt.reduction.result import Choice, Evidence, Explanation
 from psvopt.reduction.separability import NotSeparableError
 from psvopt.reduction.task import Task
@@ -42,6 +44,11 @@ class _AmongWeighted(Evidence):
     evidence: Evidence
     rows: Ints
 
+    @property
+    def machines(self) -> dict[tuple[int, int], Machine]:
+        assert isinstance(self.evidence, SummaryEvidence)
+        return self.evidence.machines
+
     def explain(self, i: int, other: Any) -> Explanation:
         if i not in self.rows:
             return Explanation(i, False, None, "its weight is zero")
@@ -58,7 +65,9 @@ class _AmongWeighted(Evidence):
         return self.evidence.verify(np.searchsorted(self.rows, kept), exact)
 
     def stored(self, kept: Ints) -> dict[str, Any]:
-        raise InputError("a proof file has no weights: leave out the rows of zero weight yourself")
+        if isinstance(self.evidence, SummaryEvidence):
+            return self.evidence.stored(np.searchsorted(self.rows, kept))
+        raise InputError("this proof has no weights: leave out the rows of zero weight yourself")
 
     def _position(self, i: int) -> int:
         return int(np.searchsorted(self.rows, i))

@@ -32,7 +32,8 @@ def test_each_method_writes_its_rows_and_claims_what_is_true(method, claim, caps
     assert claim in capsys.readouterr().out
     kept = psvopt.reduce(X, Y, method, C=5, rho=0.3, theta=10, k=6, sample_size=50)
     written = np.loadtxt("out.csv", delimiter=",", skiprows=1)
-    np.testing.assert_array_equal(written, np.column_stack([kept.X, kept.y]))
+    weights = [kept.weights] if (kept.weights != 1).any() else []
+    np.testing.assert_array_equal(written, np.column_stack([kept.X, kept.y, *weights]))
 
 
 @pytest.mark.parametrize("method", ["psv", "minimal", "hull"])

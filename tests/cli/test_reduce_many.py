@@ -1,4 +1,3 @@
-import json
 import signal
 import subprocess
 import sys
@@ -12,9 +11,10 @@ import pytest
 
 import psvopt
 from psvopt.cli.main import main
-from psvopt.cli.streams import large
-from psvopt.formats.tables import Selection, limits, read_table, write_rows
-from psvopt.reduction.streams import candidates, saved
+from psvopt.formats.tables import Selection, read_table, write_rows
+from psvopt.reduction.streams import saved
+from tests.cli.reducing import days, stream_everything
+from tests.cli.reducing import run as run
 from tests.clusters import local_cluster
 from tests.families import slab
 
@@ -26,18 +26,6 @@ main(sys.argv[1:])
 """
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*words, status=0):
-        found, (out, err) = main(["reduce", *words]), capsys.readouterr()
-        assert found == status, err
-        return json.loads(out) if "--json" in words else err if status else out
-
-    return run
-
-
 def bands(rows=900):
     """Three classes, sorted by class."""
     X, _ = slab(rows, 2)
@@ -45,23 +33,8 @@ def bands(rows=900):
     return frame.sort_values("kind", kind="stable").replace({"kind": dict(enumerate("abc"))})
 
 
-def days(frame, cuts=(150, 400, 700)):
-    frame.to_csv("all.csv", index=False)
-    parts = np.split(np.arange(len(frame)), cuts)
-    for k, rows in enumerate(parts):
-        frame.iloc[rows].to_csv(f"{k}.csv", index=False)
-    return [f"{k}.csv" for k in range(len(parts))]
-
-
 def answer(report):
     return [report[key] for key in ("rows", "kept", "indices", "lossless")]
-
-
-def stream_everything(monkeypatch):
-    monkeypatch.setattr(large, "_MOST_CELLS_WHOLE", 0)
-    monkeypatch.setattr(large, "table_of", None)
-    monkeypatch.setattr(limits, "CHUNK_CELLS", 200)
-    monkeypatch.setattr(candidates, "_CELLS_AT_ONCE", 500)
 
 
 @pytest.mark.parametrize("flags", [[], ["--classes", "a", "c"], ["--method", "minimal"]])

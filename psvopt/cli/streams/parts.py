@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
-from typing import Any
+from itertools import chain, islice
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,10 +15,13 @@ from psvopt.formats.tables.selection import Selection
 from psvopt.formats.tables.source import Source
 from psvopt.reduction import forecast
 from psvopt.reduction.settings import Settings
-from psvopt.reduction.streams.candidates import SAMPLE_ROWS, candidates, changed, sample_of
-from psvopt.reduction.streams.rows import Rows, joined
+from psvopt.reduction.streams.candidates import SAMPLE_ROWS, candidates, sample_of
+from psvopt.reduction.streams.passes import in_turn
+from psvopt.reduction.streams.rows import ChangedError, Rows, joined
 
 _HELD_IN_MEMORY = ("npz", "xlsx")
+_MOST_CELLS_WHOLE = 2**23
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,7 @@ class FilePart:
     def opened(self) -> Source:
         source = self.source or open_table(self.path, self.selection, is_part=True)
         if source.n_rows != self.n_rows or Features.of(source) != self.features:
-            raise changed()
+            raise ChangedError
         return source
 
     def chunks(self, start: int, names: tuple[str, ...]) -> Iterator[Rows]:
@@ -45,6 +48,17 @@ class FilePart:
         source = self.opened()
         for chunk in chunks_of(source) if source.labels.rows else ():
             yield placed(numbered_rows(chunk), self.features.names, names).after(start)
+
+    def read(
+        self,
+        start: int,
+        names: tuple[str, ...],
+        work: Callable[[Rows], _T],
+        combine: Callable[[Sequence[_T]], _T],
+    ) -> _T:
+        """`work` on each chunk, combined. A file with no chosen row counts as one empty chunk."""
+        nothing = Rows.of(np.zeros((0, len(names))), [])
+        return in_turn(map(work, chain([nothing], self.chunks(start, names))), combine)
 
     def candidates(
         self, pilot: Rows, start: int, names: tuple[str, ...], settings: Settings
@@ -91,8 +105,13 @@ def forecast_from_first_chunk(source: Source, count: int, settings: Settings) ->
             forecast.warn_if_most_stay(chunk.X, chunk.y, count, settings)
 
 
+def is_large(n_rows: int, width: int) -> bool:
+    """Whether it pays to read the rows several times, and not to hold them."""
+    return n_rows * width > _MOST_CELLS_WHOLE
+
+
 def numbered_rows(chunk: Table) -> Rows:
-    return Rows(chunk.X, chunk.y, chunk.rows)
+    return Rows(chunk.X, chunk.y, chunk.rows, chunk.weights)
 
 
 def _fingerprint(source: Source, selection: Selection) -> str:

@@ -1,48 +1,63 @@
-"""Writing the rows that are kept of several files."""
+"""Writing the kept rows: as they are in their files, or else as features and a label."""
 
-import csv
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from psvopt._base.files.spreadsheets import write_csv
+from psvopt.cli.streams.features import Features
 from psvopt.cli.streams.many import ReducedFiles
 from psvopt.errors import InputError
 from psvopt.formats import tables
-from psvopt.formats.tables.writing import can_join, write_joined
+from psvopt.formats.tables.source import Source
+from psvopt.formats.tables.writing import can_join, format_for, write_joined
+from psvopt.reduction.streams.rows import Rows
 from psvopt.reduction.streams.stream import Stream
 
 _ONLY_FEATURES = "It has only the encoded features and the label."
+_NO_WEIGHTS = "The rows' weights are left out, since LIBSVM has no place for them."
 
 
-def write_kept(reduced: ReducedFiles, path: str, are_at_hand: bool) -> list[str]:
-    """Whole rows, if the files of all of them `are_at_hand` and alike. Returns any remarks."""
+def write_from_file(source: Source, stream: Stream, path: str) -> list[str]:
+    """Returns the lines for the report."""
+    count = len(stream.indices)
+    if source.categories and count < len(stream.kept):  # a centroid lies between the categories
+        named = replace(stream, features=tuple(source.feature_names))
+        return _write_features(named, Features.of(source).label, path)
+    kept, remarks = _as_fits(stream, source, path)
+    extra = (kept.X[count:], kept.y[count:]) if count < len(kept) else None
+    remark = tables.write_rows(source, stream.indices, path, extra, kept.weights)
+    return _lines(path, *remarks, remark)
+
+
+def write_from_files(reduced: ReducedFiles, path: str, are_at_hand: bool) -> list[str]:
+    """Whole rows, if the files of all of them `are_at_hand` and alike."""
     if not len(reduced.stream.kept):
         raise InputError(f"{path} cannot be written: no row has been chosen so far")
-    if are_at_hand and _write_whole_rows(reduced, path):
-        return []
     label = [*reduced.added, *reduced.repeated][0].features.label
-    return [_ONLY_FEATURES, *filter(None, [_write_features(reduced.stream, label, path)])]
+    lines = _write_whole_rows(reduced, path) if are_at_hand else []
+    return lines or _write_features(reduced.stream, label, path)
 
 
-def _write_whole_rows(reduced: ReducedFiles, path: str) -> bool:
+def _write_whole_rows(reduced: ReducedFiles, path: str) -> list[str]:
     indices = reduced.stream.indices
     if len(indices) < len(reduced.stream.kept):  # some are made up
-        return False
+        return []
     parts = []
     by_file = np.split(indices, np.searchsorted(indices, reduced.starts[1:]))
     for part, start, rows in zip(reduced.added, reduced.starts, by_file, strict=True):
         if len(rows):
             parts.append((part.opened(), rows - start))
             if not can_join(parts[0][0], parts[-1][0], path):
-                return False
-    write_joined(parts, path)
-    return True
+                return []
+    kept, remarks = _as_fits(reduced.stream, parts[0][0], path)
+    return _lines(path, *remarks, write_joined(parts, path, kept.weights))
 
 
-def _write_features(stream: Stream, label: str | None, path: str) -> str | None:
+def _write_features(stream: Stream, label: str | None, path: str) -> list[str]:
     """In the format of the extension or else as CSV, with a header if the label has a name."""
-    kept = stream.kept
     selection = tables.Selection(
         format="csv",
         header=label is not None,
@@ -53,12 +68,27 @@ def _write_features(stream: Stream, label: str | None, path: str) -> str | None:
         missing=[""],
         labels_as_is=True,
     )
+    header = [] if label is None else [[*(stream.features or ()), label]]
+    cells = zip(stream.kept.X.tolist(), stream.kept.y.tolist(), strict=True)
     with tempfile.TemporaryDirectory(prefix="psvopt-") as folder:
         draft = Path(folder) / "kept.csv"
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file, lineterminator="\n")
-            if label is not None:
-                writer.writerow([*(stream.features or ()), label])
-            writer.writerows([*x, y] for x, y in zip(kept.X.tolist(), kept.y.tolist(), strict=True))
+        with draft.open("wb") as file:
+            write_csv(file, [*header, *([*x, y] for x, y in cells)])
         source = tables.read_table(draft, selection).source
-        return tables.write_rows(source, np.arange(len(kept)), path)
+        kept, remarks = _as_fits(stream, source, path)
+        remark = tables.write_rows(source, np.arange(len(kept)), path, None, kept.weights)
+    return _lines(path, _ONLY_FEATURES, *remarks, remark)
+
+
+def _as_fits(stream: Stream, source: Source, path: str) -> tuple[Rows, list[str]]:
+    """The rows of aggregate are useless without their weights. Other methods can do without."""
+    kept, is_vital = stream.kept, stream.settings.method == "aggregate" or source.weight is not None
+    if is_vital:
+        return replace(kept, weights=kept.every_weight), []
+    if kept.weights is None or format_for(source, path) != "libsvm":
+        return kept, []
+    return replace(kept, weights=None), [_NO_WEIGHTS]
+
+
+def _lines(path: str, *remarks: str | None) -> list[str]:
+    return [f"Wrote the kept rows to {path}.", *filter(None, remarks)]

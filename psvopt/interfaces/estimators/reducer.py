@@ -14,19 +14,62 @@ from psvopt.backends import Backend
 from psvopt.data.samples import as_labels, encode
 from psvopt.errors import InputError
 from psvopt.reduction import forecast
+from psvopt.reduction.methods.auto import advice
 from psvopt.reduction.reduce import reduce_by
 from psvopt.reduction.result import Reduction
+from psvopt.reduction.separability import NotSeparableError
 from psvopt.reduction.settings import DEFAULT_C, Settings
 from psvopt.reduction.streams import saved
-from psvopt.reduction.streams.stream import Stream
+from psvopt.reduction.streams.stream import Stream, for_stream
+
+_NEEDS_WEIGHTS = (
+    "the rows of aggregate give the right SVM only with their weights, which a pipeline does not "
+    "pass on. Use SVM or ReducedSVC there, or call fit and train on X_, y_ and weights_"
+)
 
 
 class Reducer(BaseEstimator):
-    """Keep the rows that an SVM needs, of one batch or of a stream. The parameters are `reduce`'s.
+    """Keep the rows that an SVM needs, of one batch or of a stream.
 
-    `X_` and `y_` are arrays of the kept rows, then of any made-up ones. `sample_indices_` counts
-    the kept rows among all `n_samples_seen_`, and `lossless_`, `undecided_` and `notes_` are as in
-    a `Reduction`.
+    Parameters
+    ----------
+    method : str, default "psv"
+        As for `reduce`. A stream takes psv, minimal, aggregate, psvh, ka and km. A stream that
+        begins with auto takes aggregate, since any later row may clash.
+    backend, algorithm, exact, n_jobs, random_state
+        How the work is done, as for `reduce`.
+    kernel, C, gamma, degree, coef0, class_weight
+        The SVM, as for `reduce`. A stream takes one `C`, and `class_weight` only as a dict for
+        aggregate.
+    rho, theta, k, sample_size
+        The parameters of ka, km and relabel, as for `reduce`.
+
+    Attributes
+    ----------
+    X_, y_, weights_ : ndarray
+        The kept rows and then any made-up ones, with their labels and weights.
+    sample_indices_ : ndarray of int
+        The numbers of the kept rows among all `n_samples_seen_`.
+    proved_ : bool
+        Whether the method's promise is proved for all rows seen. A sorted or drifting stream can
+        cost aggregate its proof, and a heuristic has none.
+    method_, promise_, lossless_, undecided_, notes_
+        As in a `Reduction`. If aggregate has no proof, `promise_` says why.
+    n_samples_seen_, n_rows_held_ : int
+        How many rows have come, and how many rows and centroids are held for those to come.
+    classes_, n_features_in_, feature_names_in_
+        As in scikit-learn.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> reducer = psvopt.Reducer("aggregate", C=1.0)
+    >>> for _ in range(5):
+    ...     y = rng.choice([-1, 1], 10_000)
+    ...     X = rng.standard_normal((10_000, 2)) + y[:, None]
+    ...     reducer = reducer.partial_fit(X, y)
+    >>> reducer.proved_, len(reducer.X_) <= 7
+    (True, True)
     """
 
     def __init__(
@@ -66,45 +109,136 @@ class Reducer(BaseEstimator):
         self.sample_size = sample_size
         self.class_weight = class_weight
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle would turn the default C into a C that was given."""
+        return {name: it for name, it in super().__getstate__().items() if it is not DEFAULT_C}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"C": DEFAULT_C} | state)
+        if hasattr(self, "_stream") and not hasattr(self, "weights_"):  # from the first release
+            self._hold(self._stream)
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Forget earlier rows, and reduce these."""
+        """Forget earlier rows, and reduce these.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or Dask data of shape (rows, features)
+            The rows.
+        y : array-like of shape (rows,)
+            Their labels.
+        sample_weight : array-like of shape (rows,), optional
+            What multiplies `C` in each row.
+
+        Returns
+        -------
+        Reducer
+            This reducer.
+
+        Raises
+        ------
+        InputError, NotSeparableError, UnprovedError
+            As `reduce` does.
+        """
         self._reduce(X, y, sample_weight)
         return self
 
     def fit_resample(self, X: Any, y: Any, sample_weight: Any = None) -> tuple[Any, Any]:
-        """`fit`, then the kept rows in the kind of container that they came in."""
+        """`fit`, and return the kept rows in the kind of container that they came in.
+
+        Under aggregate it warns: those rows need `weights_`, which a pipeline does not pass on.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        X, y : array-like
+            The kept rows and then any made-up ones, and their labels.
+        """
         reduction = self._reduce(X, y, sample_weight)
+        if reduction.method == "aggregate":
+            forecast.warn(_NEEDS_WEIGHTS, depth=1)
         return reduction.X, reduction.y
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Add a chunk to the rows so far. If that fails, nothing has changed.
 
-        With more than two classes, name them all in `classes` on the first call, unless the first
-        chunk has every one.
+        Parameters
+        ----------
+        X : array-like of shape (rows, features)
+            The rows. There may be none.
+        y : array-like of shape (rows,)
+            Their labels, which may be all of one class.
+        classes : array-like, optional
+            Every class. With more than two, give them on the first call, unless its chunk has all.
+        sample_weight : array-like of shape (rows,), optional
+            What multiplies `C` in each row. Only the method aggregate takes it.
+
+        Returns
+        -------
+        Reducer
+            This reducer.
+
+        Raises
+        ------
+        InputError
+            If the chunk is malformed or unlike earlier ones, or the method needs all rows at once.
+        NotSeparableError
+            If psv or minimal meets rows that clash. They are numbered over the whole stream.
         """
-        settings = self._settings()
-        chunk = Stream.of_chunk(X, y, settings)
-        if not hasattr(self, "_stream"):
-            rows = chunk.held
-            forecast.warn_if_most_stay(rows.X, rows.y, len(rows), settings)
+        earlier = getattr(self, "_stream", None)
+        settings = for_stream(self._settings(), earlier)
+        chunk = Stream.of_chunk(X, y, settings, sample_weight)
+        if earlier is None:
+            forecast.warn_if_most_stay(chunk.held.X, chunk.held.y, len(chunk.held), settings)
         if classes is not None:
             chunk = replace(chunk, declared=encode(classes)[1])
-        stream = self._stream.followed_by(chunk) if hasattr(self, "_stream") else chunk
-        return self._hold(replace(stream, settings=settings).reduced())
+        return self._go_on(earlier.followed_by(chunk) if earlier else chunk, settings)
 
     def merge(self, other: "Reducer") -> Self:
-        """Add the rows of another reducer, which stays as it is. They are numbered after these."""
+        """Add the rows of another reducer. They are numbered after these.
+
+        Parameters
+        ----------
+        other : Reducer
+            One with the same method and parameters. It stays as it is.
+
+        Returns
+        -------
+        Reducer
+            This reducer.
+
+        Raises
+        ------
+        InputError, NotSeparableError
+            As `partial_fit` does.
+        """
         if not isinstance(other, Reducer):
             raise InputError(f"only a Reducer can be merged, not {type(other).__name__}")
         if not hasattr(other, "_stream"):
             return self
-        settings = self._settings()
+        earlier = getattr(self, "_stream", None)
+        settings = for_stream(self._settings(), earlier or other._stream)
         empty = Stream.of_chunk(other.X_[:0], other.y_[:0], settings)
-        own = self._stream.followed_by(empty) if hasattr(self, "_stream") else empty
-        return self._hold(replace(own.followed_by(other._stream), settings=settings).reduced())
+        own = earlier.followed_by(empty) if earlier else empty
+        return self._go_on(own.followed_by(other._stream), settings)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the state. An existing file is replaced only once the new one is complete."""
+        """Write the state as versioned JSON.
+
+        Parameters
+        ----------
+        path : str or path
+            An existing file is replaced only once the new one is complete.
+
+        Raises
+        ------
+        InputError
+            If a label is neither text nor a number, or the kernel is a function.
+        """
         check_is_fitted(self)
         keywords = self._stream.settings.keywords() | {
             "backend": getattr(self.backend, "name", self.backend),
@@ -114,7 +248,23 @@ class Reducer(BaseEstimator):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """The reducer that `save`, or ``psvopt reduce --state``, has written."""
+        """Read what `save`, or ``psvopt reduce --state``, has written.
+
+        Parameters
+        ----------
+        path : str or path
+            The file.
+
+        Returns
+        -------
+        Reducer
+            It goes on where the saved one stopped. Its `method` is the one that ran, never auto.
+
+        Raises
+        ------
+        InputError
+            If the file is damaged, or of a later version.
+        """
         stream, keywords = saved.load(path)
         return cls(**keywords)._hold(stream)
 
@@ -129,14 +279,25 @@ class Reducer(BaseEstimator):
 
     def _reduce(self, X: Any, y: Any, sample_weight: Any) -> Reduction:
         settings = self._settings()
-        reduction = reduce_by(X, y, settings, sample_weight, depth=2)
-        self._hold(Stream.of_reduction(reduction, X, settings))
+        try:
+            reduction = reduce_by(X, y, settings, sample_weight, depth=2)
+        except NotSeparableError as error:
+            raise error._restated(advice=advice("Reducer", settings)) from None
+        self._hold(Stream.of_reduction(reduction, X, y, settings, sample_weight))
         return reduction
+
+    def _go_on(self, stream: Stream, settings: Settings) -> Self:
+        try:
+            return self._hold(replace(stream, settings=settings).reduced())
+        except NotSeparableError as error:
+            raise error._restated(advice=advice("Reducer", settings)) from None
 
     def _hold(self, stream: Stream) -> Self:
         kept = stream.kept.copy()  # the user may change these; the stream must not follow
         self._stream, self.X_, self.y_ = stream, kept.X, kept.y
-        self.sample_indices_ = stream.indices
+        self.sample_indices_, self.weights_ = stream.indices, kept.every_weight
+        self.method_, self.promise_ = stream.settings.method, stream.promise
+        self.proved_, self.n_rows_held_ = stream.is_proved, stream.n_held
         self.classes_ = as_labels(list(stream.classes))
         self.lossless_, self.n_samples_seen_ = stream.lossless, stream.n_rows
         self.undecided_, self.notes_ = stream.undecided, stream.notes

@@ -10,9 +10,8 @@ import numpy as np
 
 from psvopt.data.samples import encode
 from psvopt.data.sampling import sample_of_each
-from psvopt.errors import InputError
 from psvopt.reduction.settings import Settings
-from psvopt.reduction.streams.rows import Rows, joined, reduce_rows
+from psvopt.reduction.streams.rows import ChangedError, Rows, joined, reduce_rows
 from psvopt.reduction.streams.stream import ORDER_FREE_METHODS
 
 SAMPLE_ROWS = 20_000  # of all parts together
@@ -23,8 +22,9 @@ _CELLS_AT_ONCE = 2**21
 
 def sample_of(rows: Rows, most: int) -> Rows:
     """A few rows of each class."""
+    rows = rows.weighted()
     if not len(rows):
-        return rows
+        return rows.copy()
     codes, classes = encode(rows.y)
     size = max(int(min(most, _SAMPLED_SHARE * len(rows))), _LEAST_OF_A_CLASS * len(classes))
     return rows[sample_of_each(codes, size, np.random.default_rng(0), 1 / len(classes))]
@@ -41,7 +41,7 @@ def candidates(chunks: Iterable[Rows], pilot: Rows, settings: Settings) -> Rows:
     """The rows of the pilot and the chunks that are kept. Few chunks are held at a time."""
     kept, waiting = pilot, []
     for chunk in chunks:
-        _require_unchanged(chunk, pilot)
+        require_unchanged(chunk, pilot)
         waiting.append(chunk)
         # Where most rows are kept, the batches grow, or the work would be quadratic.
         if sum(part.X.size for part in waiting) >= max(_CELLS_AT_ONCE, kept.X.size):
@@ -49,7 +49,7 @@ def candidates(chunks: Iterable[Rows], pilot: Rows, settings: Settings) -> Rows:
     return survivors([kept, *waiting], settings) if any(map(len, waiting)) else kept
 
 
-def _require_unchanged(chunk: Rows, pilot: Rows) -> None:
+def require_unchanged(chunk: Rows, pilot: Rows) -> None:
     """The rows of the pilot come from a first reading, and their numbers must still be right."""
     if not len(chunk):
         return
@@ -57,14 +57,7 @@ def _require_unchanged(chunk: Rows, pilot: Rows) -> None:
     shared = chunk.numbers[places] == pilot.numbers
     now, before = chunk[places[shared]], pilot[shared]
     if not np.array_equal(now.X, before.X) or now.y.tolist() != before.y.tolist():
-        raise changed()
-
-
-def changed() -> InputError:
-    return InputError(
-        "the data changed between two readings. If its order or its values are random, store it "
-        "first, or call persist() on it"
-    )
+        raise ChangedError
 
 
 def drops_in_parts(settings: Settings) -> bool:

@@ -1,18 +1,17 @@
-"""Running the steps of a reduction in parts on Dask, whichever scheduler is in force."""
+"""Running a pass over the rows on Dask, whichever scheduler is in force."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from psvopt._base.arrays import slices
 from psvopt.errors import InputError, UnprovedError
 from psvopt.reduction.settings import Settings
-from psvopt.reduction.streams.candidates import survivors
-from psvopt.reduction.streams.rows import Rows, joined
 
+_T = TypeVar("_T")
 _FAN_IN = 8
 _SECONDS_TO_CONNECT = 10
 
@@ -22,22 +21,21 @@ def for_tasks(settings: Settings) -> Settings:
     return replace(settings.quiet(), n_jobs=settings.n_jobs or 1)
 
 
-def merged(leaves: Sequence[Any], settings: Settings) -> tuple[Rows, int]:
-    """Compute delayed pairs of candidates and a count of rows, and merge them in a tree."""
+def gathered(leaves: Sequence[Any], combine: Callable[[Sequence[_T]], _T]) -> list[_T]:
+    """Compute delayed values, and combine them on the workers until a few are left, in order."""
     import dask
 
-    merge = dask.delayed(partial(_merge, settings=for_tasks(settings)), name="psvopt-merge")
+    merge = dask.delayed(partial(_call_on_all, combine), name="psvopt-merge")
     while len(leaves) > _FAN_IN:
         leaves = [merge(*leaves[part]) for part in slices(len(leaves), _FAN_IN)]
-    found = dask.compute(*leaves)
-    return joined(rows for rows, _ in found), sum(count for _, count in found)
+    return list(dask.compute(*leaves))
 
 
-def shared(rows: Rows) -> Any:
+def shared(value: Any) -> Any:
     """One entry of the graph, however many tasks use it."""
     import dask
 
-    return dask.delayed(rows, traverse=False)
+    return dask.delayed(value, traverse=False)
 
 
 @contextmanager
@@ -57,5 +55,5 @@ def connected(address: str) -> Iterator[None]:
             raise UnprovedError(f"the cluster did not finish: {error}") from None
 
 
-def _merge(*found: tuple[Rows, int], settings: Settings) -> tuple[Rows, int]:
-    return survivors([rows for rows, _ in found], settings), sum(count for _, count in found)
+def _call_on_all(combine: Callable[[Sequence[_T]], _T], *parts: _T) -> _T:
+    return combine(parts)

@@ -1,56 +1,69 @@
 """Dask arrays and data frames, as delayed pieces of X and y that match row for row."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from functools import cache, partial
+from itertools import repeat
+from typing import Any, TypeVar
 
 import dask
 import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
 
-from psvopt._base.arrays import Ints
+from psvopt._base.arrays import Ints, as_floats
 from psvopt.data.samples import as_labels
 from psvopt.errors import InputError
-from psvopt.reduction.settings import Settings
-from psvopt.reduction.streams.candidates import SAMPLE_ROWS, candidates, changed, sample_of
-from psvopt.reduction.streams.cluster import for_tasks, merged, shared
+from psvopt.reduction.streams.cluster import gathered, shared
 from psvopt.reduction.streams.pieces import Piece, pieces_of
-from psvopt.reduction.streams.rows import Rows, all_classes, joined
+from psvopt.reduction.streams.rows import ChangedError, Rows
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, eq=False)
 class Partitions:
     pieces: list[Piece]
     starts: Ints  # the number of each piece's first row, and then the number of rows
-    sample: Rows
 
     @classmethod
-    def of(cls, X: Any, y: Any, exact: bool = False) -> "Partitions":
-        """One pass counts the rows of each piece, and draws the sample."""
-        pieces = _matching_pieces(X, y, exact)
-        look = partial(_count_and_sample, most=SAMPLE_ROWS // len(pieces), exact=exact)
+    def of(
+        cls, X: Any, y: Any, weights: Any, exact: bool, sample: Callable[[Rows, int], _T]
+    ) -> tuple["Partitions", list[_T]]:
+        """One pass counts the rows of each piece, and takes ``sample(rows, number of pieces)``."""
+        pieces = _matching_pieces(X, y, weights, exact)
+        look = partial(_count_and_sample, sample, len(pieces), exact)
         found = dask.compute(*(it.task("psvopt-sample", look, k) for k, it in enumerate(pieces)))
-        starts = np.cumsum([0, *(count for _, count in found)])
+        starts = np.cumsum([0, *(count for count, _ in found)])
         if not starts[-1]:
             raise InputError("X has no rows")
-        samples = [rows.after(start) for (rows, _), start in zip(found, starts, strict=False)]
-        all_classes(rows.classes() for rows in samples)
-        return cls(pieces, starts, joined(samples))
+        return cls(pieces, starts), [drawn for _, drawn in found]
 
     @property
     def n_rows(self) -> int:
         return int(self.starts[-1])
 
-    def candidates(self, pilot: Rows, settings: Settings) -> Rows:
-        sift = partial(_sift, settings=for_tasks(settings))
-        ends, common = self.starts.tolist(), shared(pilot)
-        leaves = [
-            piece.task("psvopt-candidates", sift, common, start, end)
-            for piece, start, end in zip(self.pieces, ends, ends[1:], strict=False)
-            if start < end
+    def tasks(
+        self,
+        name: str,
+        function: Callable[..., Any],
+        arguments: Iterable[tuple[Any, ...]],
+        exact: bool = False,
+    ) -> list[Any]:
+        """``function(rows, *its arguments)`` for each piece that has rows, delayed."""
+        ends, call = self.starts.tolist(), partial(_on_rows, function, exact)
+        spans = [it for it in zip(self.pieces, ends, ends[1:], strict=False) if it[1] < it[2]]
+        return [
+            piece.task(name, call, start, end, *own)
+            for (piece, start, end), own in zip(spans, arguments, strict=False)
         ]
-        return merged(leaves, settings)[0]
+
+    def tasks_of(self, name: str, work: Callable[[Rows], Any]) -> list[Any]:
+        """The same `work` for each, which is sent to a worker only once."""
+        return self.tasks(name, _apply, repeat((shared(work),)))
+
+    def read(self, work: Callable[[Rows], _T], combine: Callable[[Sequence[_T]], _T]) -> _T:
+        return combine(gathered(self.tasks_of("psvopt-pass", work), combine))
 
     def row(self, i: int) -> Rows:
         k = int(np.searchsorted(self.starts, i, side="right")) - 1
@@ -63,39 +76,63 @@ class Partitions:
         return np.concatenate([part for part in parts if len(part)])
 
 
-def _count_and_sample(X: Any, y: Any, partition: int, most: int, exact: bool) -> tuple[Rows, int]:
+def _rows_of(parts: Sequence[Any], exact: bool = False) -> Rows:
+    X, y, *weights = parts
+    return Rows.of(X, y, exact, *weights)
+
+
+def _count_and_sample(
+    sample: Callable[[Rows, int], _T], count: int, exact: bool, parts: Sequence[Any], number: int
+) -> tuple[int, _T]:
     try:
-        rows = Rows.of(X, y, exact)
-        return sample_of(rows, most), len(rows)
+        rows = _rows_of(parts, exact)
+        return len(rows), sample(rows, count)
     except InputError as error:
-        raise InputError(f"in partition {partition}, {error}") from None
+        raise InputError(f"in partition {number}, {error}") from None
 
 
-def _sift(
-    X: Any, y: Any, pilot: Rows, start: int, end: int, settings: Settings
-) -> tuple[Rows, int]:
-    rows = Rows.of(X, y)
+def _on_rows(
+    function: Callable[..., _T], exact: bool, parts: Sequence[Any], start: int, end: int, *args: Any
+) -> _T:
+    rows = _rows_of(parts, exact)
     if len(rows) != end - start:
-        raise changed()
-    return candidates([rows.after(start)], pilot, settings), len(rows)
+        raise ChangedError
+    return function(rows.after(start), *args)
 
 
-def _row(X: Any, y: Any, position: int) -> Rows:
-    return Rows.of(X, y)[[position]]
+def _apply(rows: Rows, work: Callable[[Rows], _T]) -> _T:
+    return work(rows)
 
 
-def _matching_pieces(X: Any, y: Any, exact: bool) -> list[Piece]:
+def _row(parts: Sequence[Any], position: int) -> Rows:
+    return _rows_of(parts)[[position]]
+
+
+def _matching_pieces(X: Any, y: Any, weights: Any, exact: bool) -> list[Piece]:
     X = X if dask.is_dask_collection(X) else da.from_array(Rows.of(X, np.zeros(len(X)), exact).X)
     if X.ndim != 2:
         raise InputError(f"X must have two dimensions, rows by features, but it has {X.ndim}")
-    features, sizes = _pieces(X), _known_sizes(X)
-    if not dask.is_dask_collection(y):
-        return pieces_of(features, _cut(as_labels(y), sizes or _counted(features)))
-    labels, label_sizes = _pieces(y), _known_sizes(y)
-    if len(features) != len(labels) or (sizes and label_sizes and sizes != label_sizes):
-        sizes, label_sizes = sizes or _counted(features), label_sizes or _counted(labels)
-        labels = _cut_anew(labels, label_sizes, sizes)
-    return pieces_of(features, labels)
+    features = _pieces(X)
+    sizes = cache(lambda: _known_sizes(X) or _counted(features))
+
+    def matching(column: Any, what: str) -> list[Any]:
+        if not dask.is_dask_collection(column):
+            _require_as_many(sum(sizes()), len(column), what)
+            return list(map(shared, np.split(column, np.cumsum(sizes())[:-1])))
+        own, own_sizes = _pieces(column), _known_sizes(column)
+        if len(own) == len(features) and not (_known_sizes(X) and own_sizes not in ((), sizes())):
+            return own
+        own_sizes = own_sizes or _counted(own)
+        _require_as_many(sum(sizes()), sum(own_sizes), what)
+        return _cut_anew(own, own_sizes, sizes())
+
+    labels = matching(y if dask.is_dask_collection(y) else as_labels(y), "y has {:,} labels")
+    if weights is None:
+        return pieces_of(features, labels)
+    if not dask.is_dask_collection(weights):
+        weights = as_floats(weights, "sample_weight")
+        weights = weights if weights.ndim else np.broadcast_to(weights, sum(sizes()))
+    return pieces_of(features, labels, matching(weights, "sample_weight has {:,} numbers"))
 
 
 def _pieces(data: Any) -> list[Any]:
@@ -115,18 +152,12 @@ def _counted(pieces: list[Any]) -> tuple[int, ...]:
     return tuple(dask.compute(*map(dask.delayed(len), pieces)))
 
 
-def _cut(labels: NDArray[Any], sizes: tuple[int, ...]) -> list[Any]:
-    _require_as_many(sum(sizes), len(labels))
-    return [dask.delayed(part, traverse=False) for part in np.split(labels, np.cumsum(sizes)[:-1])]
-
-
-def _require_as_many(rows: int, labels: int) -> None:
-    if rows != labels:
-        raise InputError(f"X has {rows:,} rows, but y has {labels:,} labels")
+def _require_as_many(rows: int, count: int, what: str) -> None:
+    if rows != count:
+        raise InputError(f"X has {rows:,} rows, but {what.format(count)}")
 
 
 def _cut_anew(labels: list[Any], old: tuple[int, ...], new: tuple[int, ...]) -> list[Any]:
-    _require_as_many(sum(new), sum(old))
     blocks = [
         da.from_delayed(dask.delayed(as_labels)(piece), (size,), dtype=object)
         for piece, size in zip(labels, old, strict=True)

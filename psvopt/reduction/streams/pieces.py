@@ -18,36 +18,39 @@ _MOST_BYTES_TO_COPY = 2**16
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """Delayed rows and labels, and all that it takes to make them if that is theirs alone."""
+    """Delayed rows, labels and weights, and all that makes them if that is theirs alone."""
 
     X: Any
     y: Any
     recipe: dict[Any, Any] | None
+    weights: Any = None
 
     def task(self, name: str, function: Callable[..., Any], *args: Any) -> Any:
-        """``function(X, y, *args)``, delayed."""
+        """``function([X, y, weights], *args)``, delayed. The weights may be absent."""
+        parts = [it for it in (self.X, self.y, self.weights) if it is not None]
         if self.recipe is None:
-            return dask.delayed(function, name)(self.X, self.y, *args)
-        keys = [self.X.key, self.y.key]
+            return dask.delayed(function, name)(parts, *args)
+        keys = [it.key for it in parts]
         return dask.delayed(partial(_make_and_call, self.recipe, keys, function), name)(*args)
 
 
-def pieces_of(features: list[Any], labels: list[Any]) -> list[Piece]:
-    pairs, delayed = list(zip(features, labels, strict=True)), [*features, *labels]
+def pieces_of(*columns: list[Any]) -> list[Piece]:
+    """From the delayed parts of X, of y and, if there are any, of the weights."""
+    parts, delayed = list(zip(*columns, strict=True)), [it for column in columns for it in column]
     graphs = {id(it.dask): it.dask for it in delayed}.values()
     layers = (layer for graph in graphs for layer in getattr(graph, "layers", {}).values())
     if any(layer.annotations for layer in layers):  # the user has said where tasks are to run
-        return [Piece(*pair, None) for pair in pairs]
+        return [Piece(X, y, None, *weights) for X, y, *weights in parts]
     whole = {key: node for graph in graphs for key, node in graph.items()}
     nodes, needs = cull(whole, [it.key for it in delayed])
     users: Counter[Any] = Counter()
-    recipes = [_ancestry(nodes, needs, [X.key, y.key], users) for X, y in pairs]
+    recipes = [_ancestry(nodes, needs, [it.key for it in part], users) for part in parts]
     # Work that partitions have in common, such as a shuffle, must be done once.
     shared = (key for key, count in users.items() if count > 1)
     common = {key for key in shared if needs[key] or not _is_cheap(nodes[key])}
     return [
-        Piece(*pair, recipe if recipe and common.isdisjoint(recipe) else None)
-        for pair, recipe in zip(pairs, recipes, strict=True)
+        Piece(X, y, recipe if recipe and common.isdisjoint(recipe) else None, *weights)
+        for (X, y, *weights), recipe in zip(parts, recipes, strict=True)
     ]
 
 
@@ -77,4 +80,4 @@ def _is_cheap(node: Any) -> bool:
 def _make_and_call(
     recipe: dict[Any, Any], keys: list[Any], function: Callable[..., Any], *args: Any
 ) -> Any:
-    return function(*dask.get(recipe, keys, callbacks=[]), *args)
+    return function(dask.get(recipe, keys, callbacks=[]), *args)

@@ -1,6 +1,6 @@
 """Some rows of a larger data set, each with its number there."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Number
 from typing import Any
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from psvopt._base.arrays import Floats, Ints, as_floats
 from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW, first_rounded, require_exact
-from psvopt.data.samples import as_labels, as_rows, encode
+from psvopt.data.samples import Samples, as_labels, as_rows, encode
+from psvopt.data.weights import row_weights
 from psvopt.errors import InputError
 from psvopt.proofs.certificates import Optimal
 from psvopt.reduction import forecast
@@ -20,6 +21,14 @@ from psvopt.reduction.separability import NotSeparableError
 from psvopt.reduction.settings import Settings
 
 MADE_UP = -1  # the number of a row that is not in the data, such as a centroid
+
+
+class ChangedError(InputError):
+    def __str__(self) -> str:
+        return (
+            "the data changed between two readings. If its order or its values are random, store "
+            "it first, or call persist() on it"
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +41,7 @@ class Rows:
     weights: Floats | None = None
 
     @classmethod
-    def of(cls, X: Any, y: Any, exact: bool = False) -> "Rows":
+    def of(cls, X: Any, y: Any, exact: bool = False, sample_weight: Any = None) -> "Rows":
         """A user's chunk, converted as by `as_samples`, but it may be empty or hold one class."""
         labels = as_labels(y)
         shape: Any = getattr(X, "shape", ())
@@ -42,7 +51,8 @@ class Rows:
             require_exact(first_rounded(X, "X"))
         if len(labels) != len(rows):
             raise InputError(f"X has {len(rows):,} rows, but y has {len(labels):,} labels")
-        return cls(rows, labels, np.arange(len(rows)))
+        weights = row_weights(Samples(rows, np.zeros(len(rows), np.int8), ()), sample_weight, None)
+        return cls(rows, labels, np.arange(len(rows)), weights)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -65,12 +75,17 @@ class Rows:
         """The same rows, where `count` others come before them."""
         return replace(self, numbers=self.numbers + count * (self.numbers != MADE_UP))
 
-    def weighted(self, weights: Floats | None) -> "Rows":
+    def weighted(self, factors: Floats | None = None) -> "Rows":
         """With their weights multiplied by these, and without the rows that then have none."""
-        if weights is None:
-            return self
-        rows = replace(self, weights=self.every_weight * weights)
-        return rows if rows.every_weight.all() else rows[rows.every_weight > 0]
+        rows = self if factors is None else replace(self, weights=self.every_weight * factors)
+        return rows if rows.weights is None or rows.weights.all() else rows[rows.weights > 0]
+
+    def weighted_by_class(self, class_weights: Mapping[Any, float] | None) -> "Rows":
+        if not class_weights:
+            return self.weighted()
+        codes, classes = encode(self.y)
+        own = {label: class_weights[label] for label in classes if label in class_weights}
+        return self.weighted(row_weights(Samples(self.X, codes, classes), None, own or None))
 
 
 def joined(parts: Iterable[Rows]) -> Rows:
@@ -117,15 +132,33 @@ def reduce_rows(rows: Rows, settings: Settings) -> Reduction:
         raise error._restated(rows=rows.numbers[error.rows], certificate=proof) from None
 
 
-def kept_by(reduction: Reduction, numbers: Ints) -> Rows:
-    """The rows of a reduction, where `numbers` are those of the rows that it kept."""
+def kept_by(reduction: Reduction, numbers: Ints | None = None) -> Rows:
+    """The rows of a reduction. `numbers` are those of all the rows that it was given."""
+    real = reduction.indices if numbers is None else numbers[reduction.indices]
     made_up, weights = np.full(reduction.n_synthetic, MADE_UP), reduction.weights
     return Rows(
         np.array(as_floats(reduction.X, "X")),
         np.array(as_labels(reduction.y)),
-        np.append(numbers, made_up),
+        np.append(real, made_up),
         None if (weights == 1).all() else weights,
     )
+
+
+def with_weights_of(rows: Rows, reduction: Reduction) -> Rows:
+    """What a reduction that saw no weights has kept. A centroid gets those of its nearest rows."""
+    kept = kept_by(reduction, rows.numbers)
+    if rows.weights is None:
+        return kept
+    real, dropped = len(reduction.indices), np.delete(np.arange(len(rows)), reduction.indices)
+    weights = rows.weights[reduction.indices]
+    if reduction.n_synthetic:
+        from sklearn.metrics import pairwise_distances_argmin
+
+        nearest = pairwise_distances_argmin(
+            rows.X[dropped] - kept.X[-1], kept.X[real:] - kept.X[-1]
+        )
+        weights = np.append(weights, np.bincount(nearest, rows.weights[dropped], len(kept) - real))
+    return replace(kept, weights=weights)
 
 
 def _joined_labels(parts: list[NDArray[Any]]) -> NDArray[Any]:

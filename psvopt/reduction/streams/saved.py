@@ -4,6 +4,8 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +13,19 @@ import numpy as np
 from filelock import FileLock
 
 from psvopt._base.files.atomic import FilePath
-from psvopt.data.samples import as_labels, encode
+from psvopt.data.samples import as_labels
 from psvopt.errors import InputError
 from psvopt.proofs.files import document
 from psvopt.proofs.files.document import Fields, Format
+from psvopt.proofs.margins.ellipsoids import Ellipsoid, Region
 from psvopt.reduction.settings import KEYWORDS, Settings
+from psvopt.reduction.streams.condensed import codes_among
+from psvopt.reduction.streams.forgetting import Forgotten
 from psvopt.reduction.streams.rows import MADE_UP, Rows
 from psvopt.reduction.streams.spread import Spread
 from psvopt.reduction.streams.stream import Stream
 
-STREAM = Format("saved stream", "psvopt-stream", 1)
+STREAM = Format("saved stream", "psvopt-stream", 2)
 _PLAIN = (str, int, float, bool)
 _MOST_ROWS = 2**62
 
@@ -29,7 +34,9 @@ def save(stream: Stream, path: FilePath, keywords: Mapping[str, Any]) -> None:
     """`keywords` are the parameters of the `Reducer` that is to be loaded."""
     content = {"options": {name: _option(it, name) for name, it in keywords.items()}}
     content |= _encoded(stream)
-    document.write(content | {"sha256": checksum(STREAM.header | content)}, path, STREAM)
+    # What the first version can hold is written in it, so that the first release reads it too.
+    kind = STREAM if content.keys() & {"weights", "aggregate"} else STREAM._replace(version=1)
+    document.write(content | {"sha256": checksum(kind.header | content)}, path, kind)
 
 
 def load(path: FilePath) -> tuple[Stream, dict[str, Any]]:
@@ -57,10 +64,8 @@ def checksum(content: dict[str, Any]) -> str:
 
 
 def _encoded(stream: Stream) -> dict[str, Any]:
-    held, spread = stream.held, stream.spread
-    codes, present = encode(held.y)
-    places = np.array([stream.classes.index(label) for label in present], int)
-    return {
+    held, spread, forgotten = stream.held, stream.spread, stream.forgotten
+    content = {
         "n_rows": stream.n_rows,
         "n_left_out": stream.n_left_out,
         "n_features": held.X.shape[1],
@@ -71,18 +76,45 @@ def _encoded(stream: Stream) -> dict[str, Any]:
         "lossless": bool(stream.lossless),
         "spread": {"count": spread.count, "moments": [spread.mean, spread.variance]},
         "files": list(stream.files),
-        "numbers": held.numbers.tolist(),
-        "spare": np.setdiff1d(held.numbers, stream.kept.numbers).tolist(),
+        "spare": [] if forgotten else np.setdiff1d(held.numbers, stream.kept.numbers).tolist(),
         "undecided": stream.undecided.tolist(),
-        "y": places[codes].tolist(),
-        "X": held.X.tolist(),
+    } | _encoded_rows(held, stream.classes)
+    if forgotten:
+        content["aggregate"] = {
+            "kept": _encoded_rows(stream.kept, stream.classes),
+            "proved": stream.is_optimal,
+            "promise": stream.promise,
+            "origin": forgotten.origin.tolist(),
+            "centroids": _encoded_rows(forgotten.centroids, stream.classes),
+            "regions": [_encoded_region(region) for region in forgotten.regions],
+            "sums": [forgotten.weight, forgotten.squares],
+            "covered": forgotten.is_covered,
+            "settled": forgotten.is_settled,
+        }
+    return content
+
+
+def _encoded_rows(rows: Rows, classes: tuple[Any, ...]) -> dict[str, Any]:
+    codes = codes_among(rows, classes)
+    content = {"numbers": rows.numbers.tolist(), "y": codes.tolist(), "X": rows.X.tolist()}
+    return content if rows.weights is None else content | {"weights": rows.weights.tolist()}
+
+
+def _encoded_region(region: Region) -> dict[str, Any]:
+    return {
+        "origin": region.origin.tolist(),
+        "classes": [_plain(label, "the label") for label in region.classes],
+        "ellipsoids": [
+            {"centre": it.centre.tolist(), "axes": it.axes.tolist(), "outside": it.outside_only}
+            for it in region.ellipsoids.values()
+        ],
     }
 
 
 def _option(value: Any, name: str) -> Any:
     if isinstance(value, Mapping):  # JSON would turn every label into text
         return [[_plain(label, "the label"), _plain(it, name)] for label, it in value.items()]
-    return _plain(value, name)
+    return list(value) if name == "C" and isinstance(value, tuple) else _plain(value, name)
 
 
 def _plain(value: Any, what: str) -> Any:
@@ -94,12 +126,13 @@ def _plain(value: Any, what: str) -> Any:
 
 def _decoded(fields: Fields, settings: Settings) -> Stream:
     classes, n_rows = _labels(fields, "classes"), _count(fields, "n_rows", 0)
-    held, spread = _held(fields, classes, n_rows), fields.part("spread")
+    width = _count(fields, "n_features", 1, 2**31)
+    held, spread = _rows(fields, classes, n_rows, width), fields.part("spread")
     features = _texts(fields, "features")
     if len(features) not in (0, held.X.shape[1]):
         raise fields.fault("features", "must be empty, or name every feature")
     spare = fields.indices("spare", 0, n_rows, None)
-    return Stream(
+    stream = Stream(
         settings,
         held,
         held[~np.isin(held.numbers, spare)],
@@ -113,16 +146,59 @@ def _decoded(fields: Fields, settings: Settings) -> Stream:
         Spread(_count(spread, "count", 0), *spread.floats("moments", 2).tolist()),
         _count(fields, "n_left_out", 0, n_rows + 1),
         _texts(fields, "files"),
+        is_optimal=settings.method == "working-set",
+    )
+    return (
+        _aggregated(stream, fields.part("aggregate")) if settings.method == "aggregate" else stream
     )
 
 
-def _held(fields: Fields, classes: tuple[Any, ...], n_rows: int) -> Rows:
+def _aggregated(stream: Stream, fields: Fields) -> Stream:
+    shape = stream.classes, stream.n_rows, stream.held.X.shape[1]
+    weight, squares = fields.floats("sums", 2).tolist()
+    forgotten = Forgotten(
+        fields.floats("origin", shape[2]),
+        _rows(fields.part("centroids"), *shape),
+        tuple(_region(part, shape[2]) for part in fields.parts("regions")),
+        weight,
+        squares,
+        fields.get("covered", bool),
+        fields.get("settled", bool),
+    )
+    if (forgotten.centroids.numbers != MADE_UP).any() or (stream.held.numbers == MADE_UP).any():
+        raise fields.fault("centroids", "must hold the made-up rows, and no others")
+    return replace(
+        stream,
+        kept=_rows(fields.part("kept"), *shape),
+        forgotten=forgotten,
+        is_optimal=fields.get("proved", bool),
+        own_promise=fields.get("promise", str),
+    )
+
+
+def _region(fields: Fields, width: int) -> Region:
+    origin, classes = fields.floats("origin", None), _labels(fields, "classes")
+    pairs, parts = list(combinations(range(len(classes)), 2)), fields.parts("ellipsoids")
+    if len(origin) > width or len(parts) != len(pairs):
+        raise fields.fault("ellipsoids", "must be one for each pair of classes, on known features")
+    size = len(origin) + 1
+    ellipsoids = (
+        Ellipsoid(it.floats("centre", size), it.floats("axes", size, size), it.get("outside", bool))
+        for it in parts
+    )
+    return Region(origin, classes, dict(zip(pairs, ellipsoids, strict=True)))
+
+
+def _rows(fields: Fields, classes: tuple[Any, ...], n_rows: int, width: int) -> Rows:
     numbers = fields.indices("numbers", MADE_UP, n_rows, None)
     if (np.diff(numbers[numbers != MADE_UP]) <= 0).any():
         raise fields.fault("numbers", "must increase")
     codes = fields.indices("y", 0, len(classes), len(numbers))
-    X = fields.floats("X", len(numbers), _count(fields, "n_features", 1, 2**31))
-    return Rows(X, as_labels(list(classes))[codes], numbers)
+    X = fields.floats("X", len(numbers), width)
+    weights = fields.floats("weights", len(numbers)) if "weights" in fields.content else None
+    if weights is not None and (weights < 0).any():
+        raise fields.fault("weights", "must not be negative")
+    return Rows(X, as_labels(list(classes))[codes], numbers, weights)
 
 
 def _options(fields: Fields) -> dict[str, Any]:
@@ -130,9 +206,12 @@ def _options(fields: Fields) -> dict[str, Any]:
     options = {}
     for name, value in fields.content.items():
         is_pairs = name == "class_weight" and type(value) is list and all(map(_is_pair, value))
-        if name not in KEYWORDS or not (value is None or type(value) in _PLAIN or is_pairs):
+        is_range = name == "C" and _is_pair(value)
+        if name not in KEYWORDS or not (
+            value is None or type(value) in _PLAIN or is_pairs or is_range
+        ):
             raise fields.fault(name, "is not an option with such a value")
-        options[name] = dict(value) if is_pairs else value
+        options[name] = dict(value) if is_pairs else tuple(value) if is_range else value
     return options
 
 

@@ -1,4 +1,6 @@
 import os
+from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 
 import dask
@@ -11,13 +13,9 @@ from distributed import Client
 
 import psvopt
 from psvopt import InputError, formulations
-from psvopt.reduction.streams.partitions import Partitions
 from tests.clusters import local_cluster
 from tests.families import blobs, slab
-
-
-def lazily(X, y, rows):
-    return da.from_array(X, (rows, -1)), da.from_array(y, (rows,))
+from tests.reduction.streams.lazy import lazily, with_rows
 
 
 @pytest.mark.parametrize("method", ["psv", "minimal"])
@@ -69,8 +67,30 @@ def test_the_proofs_are_about_all_rows():
     assert kept in psvopt.SVM().fit(np.vstack([X, point]), [*y, label]).support_
     assert found.verify(exact=True)
     X[299] = 0
-    found._evidence.partitions.pieces[:] = Partitions.of(*lazily(X, y, 70)).pieces
-    assert not found.verify()
+    assert not with_rows(found, X, y, 70).verify()
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"method": "minimal"}, {"kernel": "poly", "degree": 2, "coef0": 1}]
+)
+def test_verify_runs_no_solver(monkeypatch, options):
+    X, y = blobs(500, 2)
+    X = X.round(1)
+    found = psvopt.reduce(*lazily(X, y, 25), **options)
+    monkeypatch.setattr("psvopt.reduction.in_memory.CHOOSERS", {})
+    monkeypatch.setattr("psvopt.backends.simplex.backend.Simplex.solve", None)
+    assert found.verify() and found.verify(exact=True)
+    assert not replace(found, indices=found.indices[1:]).verify()
+    for i in np.setdiff1d(range(500), found.indices)[::120]:
+        moved = X.copy()
+        moved[i] = 0.1 * y[i], 0
+        assert not with_rows(found, moved, y, 25).verify()
+
+
+def test_exact_refuses_in_a_partition_what_a_float_would_round():
+    X = np.array([[0], [Fraction(1, 3)], [1], [2]], object)
+    with pytest.raises(InputError, match="partition 0, X has 1/3"):
+        psvopt.reduce(*lazily(X, np.array([0, 0, 1, 1]), 2), exact=True)
 
 
 def test_bad_data_is_named():

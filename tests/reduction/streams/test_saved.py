@@ -11,8 +11,10 @@ import psvopt
 from psvopt import InputError, Reducer
 from psvopt.reduction.streams.saved import checksum
 from tests.families import blobs
+from tests.reduction.streams.optima import excess, whole_numbers
 
 VERSION_1 = Path(__file__).parents[2] / "stored" / "version_1.json"
+VERSION_2 = VERSION_1.with_name("version_2.json")
 ODD_VALUES = [None, True, -1, 0, 2**70, 0.5, float("nan"), "", "x", [], [[]], [None], [-5], {}]
 
 
@@ -40,6 +42,15 @@ def test_version_1_is_read():
     assert reducer.partial_fit([[-5]], ["c"]).sample_indices_.tolist() == [0, 2, 3, 6]
 
 
+def test_version_2_is_read_and_goes_on():
+    reducer = Reducer.load(VERSION_2)
+    assert (reducer.method, reducer.n_samples_seen_, reducer.proved_) == ("aggregate", 5000, True)
+    X, y = whole_numbers(6000)
+    assert reducer.n_rows_held_ < 100
+    assert reducer.partial_fit(X[5000:], y[5000:]).proved_
+    assert excess(X, y, reducer.X_, reducer.y_, reducer.weights_) < 1e-8
+
+
 def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     def fail(_):
         raise OSError(28, "No space left on device")
@@ -60,8 +71,8 @@ def test_a_function_cannot_be_saved(tmp_path):
 
 def test_a_later_version_is_refused(tmp_path):
     path = tmp_path / "state"
-    path.write_text(VERSION_1.read_text().replace('"version": 1', '"version": 2'))
-    with pytest.raises(InputError, match="is 2, but this psvopt reads only 1"):
+    path.write_text(VERSION_1.read_text().replace('"version": 1', '"version": 3'))
+    with pytest.raises(InputError, match="is 3, but this psvopt reads only"):
         Reducer.load(path)
 
 
@@ -79,10 +90,11 @@ def test_damaged_bytes_are_refused_or_mean_the_same(tmp_path):
     assert refused > 450
 
 
-def test_odd_fields_with_a_true_checksum_cause_no_crash(tmp_path):
+@pytest.mark.parametrize(("sample", "label"), [(VERSION_1, "c"), (VERSION_2, 1)])
+def test_odd_fields_with_a_true_checksum_cause_no_crash(tmp_path, sample, label):
     rng, path, refused = random.Random(0), tmp_path / "state", 0
     for _ in range(600):
-        place = content = json.loads(VERSION_1.read_text())
+        place = content = json.loads(sample.read_text())
         key = rng.choice(list(content))
         while isinstance(inner := place[key], list | dict) and inner and rng.random() < 0.6:
             place, key = (
@@ -93,7 +105,7 @@ def test_odd_fields_with_a_true_checksum_cause_no_crash(tmp_path):
         path.write_text(json.dumps(content | {"sha256": checksum(content)}))
         try:
             with suppress(psvopt.NotSeparableError):
-                Reducer.load(path).partial_fit([[-5]], ["c"])
+                Reducer.load(path).partial_fit([[-5]], [label])
         except InputError:
             refused += 1
     assert refused > 400

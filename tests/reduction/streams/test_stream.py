@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -128,6 +130,17 @@ def test_empty_chunks_and_reused_buffers():
     assert_is_the_batch_answer(reducer.partial_fit(X[:0], []), X, y)
 
 
+def test_a_chunk_is_converted_as_a_batch_is():
+    with pytest.raises(InputError, match="1/3"):
+        Reducer(exact=True).partial_fit([[Fraction(1, 3)]], [0])
+    with pytest.raises(InputError, match="no label at row 1"):
+        Reducer().partial_fit([[0], [1]], np.ma.array([0, 1], mask=[False, True]))
+    with pytest.raises(InputError, match="NaN at row 0"):
+        Reducer().partial_fit(np.ma.array([[0.0]], mask=True), [0])
+    reducer = Reducer().partial_fit([[0]], [2**53 + 1]).partial_fit([[1]], [2.0**53])
+    assert reducer.y_.tolist() == [2**53 + 1, 2**53]
+
+
 def test_reducers_merge():
     X, y = slab(900, 3)
     X, y = X[np.argsort(y)], np.sort(y)
@@ -150,7 +163,8 @@ def test_a_heuristic_reduces_what_it_holds_with_each_chunk(method):
     reducer = streamed(X, y, 200, **options)
     assert pytest.approx(second.X) == reducer.X_
     assert np.array_equal(X[reducer.sample_indices_], reducer.X_[: len(reducer.sample_indices_)])
-    assert not reducer.lossless_
+    assert not reducer.lossless_ and not reducer.proved_
+    assert reducer.weights_.sum() == (400 if method == "km" else len(reducer.X_))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,38 @@
+"""The method `auto`: `psv` if the rows allow it, and else a method that is exact for one C."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
+
+from psvopt.errors import InputError, UnprovedError
+from psvopt.reduction.separability import NotSeparableError
+from psvopt.reduction.settings import DEFAULT_C, Settings
+
+_T = TypeVar("_T")
+
+
+def first_that_serves(settings: Settings, attempt: Callable[[Settings], _T]) -> _T:
+    """`attempt`, with the method that was named or with each that `auto` stands for."""
+    if settings.method != "auto":
+        return attempt(settings)
+    # With any other kernel, psv keeps every row or is not lossless.
+    if settings.C is DEFAULT_C and settings.kernel in ("linear", "poly"):
+        # Rows too wide for psv are bad input to it alone. Any other fault is met again below.
+        with suppress(NotSeparableError, UnprovedError, InputError):
+            return attempt(replace(settings, method="psv"))
+    return attempt(replace(settings, method=soft_margin_method(settings)))
+
+
+def soft_margin_method(settings: Settings) -> str:
+    return "aggregate" if settings.kernel == "linear" else "working-set"
+
+
+def advice(call: str, settings: Settings, *arguments: str) -> str:
+    """The end of a "not separable" message: `call` again, with what defines the user's SVM."""
+    shown = [*arguments, 'method="auto"']
+    for name in ("kernel", "C", "gamma", "degree", "coef0", "class_weight"):
+        value = getattr(settings, name)
+        if value != getattr(Settings, name):
+            shown.append(f"{name}={name if callable(value) else repr(value)}")
+    return f"use the soft margin: psvopt.{call}({', '.join(shown)})"

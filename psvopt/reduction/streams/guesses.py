@@ -1,0 +1,84 @@
+"""The models that were tried so far, which decide what a pass over the rows keeps and merges."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from psvopt._base.arrays import Floats, Ints, Mask
+from psvopt._base.duplicates import distinct
+from psvopt.proofs.margins.ellipsoids import Ellipsoid, Region
+from psvopt.reduction.streams.condensed import Condensed, Summary, codes_among, model_of
+from psvopt.reduction.streams.rows import MADE_UP, joined
+from psvopt.reduction.streams.samples import Sample
+from psvopt.reduction.streams.shapes import Window
+
+_ON_THE_MARGIN = 1e-7
+_NEAR_SHARE = 0.4  # of the sample: the rows that may cross a margin before the next guess
+
+
+@dataclass(frozen=True, eq=False)
+class Guesses:
+    """Regions, each with a radius. The band has the rows within that many reaches of a margin."""
+
+    origin: Floats
+    classes: tuple[Any, ...]
+    class_weights: dict[Any, float]
+    regions: tuple[tuple[Region, float], ...] = ()
+
+    def grouping(self, X: Floats, codes: Ints) -> tuple[Mask, Mask]:
+        is_loose, marks = np.ones(len(X), bool), []
+        for region, radius in self.regions:
+            excess, reach = region.clearances(X, codes)
+            is_loose &= (abs(excess) / reach).min(axis=1) >= radius
+            marks += [excess < -_ON_THE_MARGIN, excess > _ON_THE_MARGIN]
+        return is_loose, np.hstack(marks)
+
+    def adding(self, summary: Summary, sample: Sample, room: int) -> "Guesses":
+        """With the summary's models too, and a band around them of about `room` distinct rows."""
+        ellipsoids = {}
+        for pair, weights in Condensed.of(sample.rows, self.origin).pairs(1.0):
+            window = Window.of(pair, weights, weights > 0, model_of(summary.machines[pair.codes]))
+            ellipsoids[pair.codes] = Ellipsoid(window.model, window.axes)
+        region = Region(self.origin, self.classes, ellipsoids)
+        regions = [(region, _radius(region, sample, room))]
+        # Where the intercept is an interval, no centroid may hide the rows that bound it.
+        for codes, normal, level in summary.models:
+            if level != ellipsoids[codes].centre[-1]:
+                end = replace(ellipsoids[codes], centre=np.append(normal, level))
+                regions.append((replace(region, ellipsoids=ellipsoids | {codes: end}), 0.0))
+        return replace(self, regions=(*self.regions, *regions))
+
+    def with_sample(self, rows: Condensed, sample: Sample) -> Condensed:
+        """The same rows, with a sample of those just beyond the band taken out of their groups.
+
+        A centroid gives its group's slope exactly, but hides the rows that would cross the margin,
+        so the SVM overshoots. The sample puts that curvature back. It gives a guess, not a bound.
+        """
+        drawn = Condensed.of(sample.rows, self.origin).centred()
+        codes = codes_among(drawn, self.classes)
+        distances = _distances(self.regions[-1][0], drawn.X, codes)
+        is_near = distances < np.quantile(distances, _NEAR_SHARE)
+        near = drawn[is_near & self.grouping(drawn.X, codes)[0]]
+        near = replace(near, numbers=np.full(len(near), MADE_UP))
+        less = joined([rows.centroids, replace(near, weights=-near.every_weight)])
+        with np.errstate(all="ignore"):
+            rest = Condensed(rows.band[:0], self.origin, less).merged(self.grouping, self.classes)
+        groups = rest.centroids[rest.centroids.every_weight > 0]
+        return replace(rows, centroids=joined([groups, near]))
+
+
+def _distances(region: Region, X: Floats, codes: Ints) -> Floats:
+    excess, reach = region.clearances(X, codes)
+    return np.asarray((abs(excess) / reach).min(axis=1))
+
+
+def _radius(region: Region, sample: Sample, room: int) -> float:
+    codes = codes_among(sample.rows, region.classes)
+    first, copies = distinct(sample.rows.X, codes)
+    distances = _distances(region, sample.rows.X[first] - region.origin, codes[first])
+    # A row that was drawn once stands for other rows, and one drawn often for its own copies.
+    counts = np.where(np.bincount(copies) == 1, sample.counts[first], 1)
+    order = np.argsort(distances)
+    beyond = order[np.cumsum(counts[order]) > room]
+    return float(distances[beyond[0]]) if len(beyond) else np.inf
