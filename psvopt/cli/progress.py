@@ -35,7 +35,8 @@ class Meter:
     def draw_until_finished(self) -> None:
         on_terminal, pause, is_shown = sys.stderr.isatty(), _QUIET_SECONDS, False
         delay = _QUIET_SECONDS if on_terminal else math.inf  # a log gets whole lines instead
-        with tqdm(ascii=True, leave=False, miniters=0, delay=delay) as bar:
+        # The size is given, since tqdm draws nothing on a terminal that reports none.
+        with tqdm(ncols=78, nrows=24, ascii=True, leave=False, miniters=0, delay=delay) as bar:
             while not self.finished.wait(pause):
                 bar.desc, bar.bar_format = self.stage, _COMPILING if _compilations else _BAR
                 bar.n = bar.last_print_n = min(self.done, self.total)

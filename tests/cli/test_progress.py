@@ -1,7 +1,10 @@
+import os
+import select
 import subprocess
 import sys
 import time
 
+import pytest
 from numba.core import event
 
 from psvopt.cli import progress
@@ -20,6 +23,16 @@ def test_a_command_with_no_bar_shows_a_line_only_while_it_compiles(capsys, monke
                 seen += capsys.readouterr().err
     *_, last, after = (seen + capsys.readouterr().err).split("\r")
     assert "compiling" in seen and last.strip() == after == ""
+
+
+@pytest.mark.skipif(not hasattr(os, "openpty"), reason="it needs a pseudo-terminal")
+def test_the_bar_shows_on_a_terminal_that_has_no_size(monkeypatch):
+    screen, terminal = os.openpty()
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0.01)
+    with os.fdopen(screen, "rb", 0) as shown, os.fdopen(terminal, "w") as stream:
+        monkeypatch.setattr(sys, "stderr", stream)
+        with progress.showing_progress("reading"):
+            assert select.select([shown], [], [], 30)[0] and b"reading" in shown.read(100)
 
 
 def test_numba_is_watched_but_not_imported():

@@ -91,6 +91,7 @@ class Layout:
     width: int
     names: list[str] | None = None
     header_line: int = 0  # where the names begin, if they fill a row
+    titles: int = 0  # the lines above the table that were found to be no part of it
     label: int = -1  # unless the user names another
     unused: dict[int, str] = field(default_factory=dict)  # no features, and what they are instead
     nominal: dict[int, list[str]] = field(default_factory=dict)  # declared categories, if listed

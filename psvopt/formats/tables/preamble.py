@@ -43,15 +43,13 @@ def find_layout(
     if _lacks_name_for_row_names([first, *body], width):
         first = Row(first.line, ["", *first.cells])
     check_width(first, width)
-    layout = Layout(width, padded=_is_padded(sample[skipped:]))
+    layout = Layout(width, titles=skipped, padded=_is_padded(sample[skipped:]))
     columns = [[cells[j] for _, cells in body if j < len(cells)] for j in range(width)]
     if is_header(first.line, first.cells[:width], columns, selection):
         layout.names = [" ".join(unguarded(name).split()) for name in first.cells[:width]]
         layout.header_line = first.line
     else:
         _check_titles(sample[:skipped], columns[0], spaced, layout.padded)
-    if skipped:
-        layout.notes.append(f"{skipped} title line{'s' * (skipped > 1)} skipped")
     data = sample[skipped + (layout.names is not None) :]
     layout.unused = _unused_columns(layout.names, data, width)
     return layout, data

@@ -75,6 +75,11 @@ class Schema:
                 f"has {listed(layout.names, 30)}. If they are only named differently, list the "
                 f"{len(self.features):,} columns in the model's order with --features"
             )
+        elif self.names and not layout.names and layout.titles and selection.header is None:
+            raise InputError(
+                "the first line does not fit the rows below it, so it may be a broken header. "
+                "Mend it, give --delimiter, or if it is a title, give --no-header"
+            )
         else:
             label, features = self._by_position(layout, selection)
             layout.notes.append("columns matched by position")

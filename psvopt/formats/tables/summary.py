@@ -18,7 +18,8 @@ _NAME_OF_WEIGHTS = re.compile(r"(sample_)?weight(_\d+)?")
 
 def describe_file(source: Source, dropped: int) -> str:
     layout, used = source.grid.layout, set(source.columns)
-    facts = [source.grid.title, counted(source.n_rows, "row"), *layout.notes]
+    titles = [f"{counted(layout.titles, 'title line')} skipped"] * bool(layout.titles)
+    facts = [source.grid.title, counted(source.n_rows, "row"), *titles, *layout.notes]
     if layout.notation.decimal == ",":
         facts.append("decimal commas")
     unused = ((j, why) for j, why in layout.unused.items() if j not in used)

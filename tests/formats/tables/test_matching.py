@@ -50,6 +50,7 @@ def test_the_models_features_are_found(match, content, flags, codes):
     [
         (TRAINING, "x,soil,y\n3,sand,oak\n", "these names: z. The file has x, soil, y"),
         (TRAINING, "x,soil,z,z\n3,sand,4,5\n", "these names: z"),
+        ("x,y\n1,a\n5,b\n", "x\n0,5\n7,5\n", "may be a broken header"),
         (TRAINING, "3,4\n", "2 of them do not show"),
         (TRAINING, "x,soil,z\n3,,4\n", "line 2, column 'soil' is empty"),
         (TRAINING, "x,soil,z\nlow,sand,4\n", "line 2, column 'x' has 'low'"),
