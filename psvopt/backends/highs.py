@@ -1,12 +1,8 @@
 """HiGHS, through highspy."""
 
 import io
-import re
 import sys
-import tempfile
 from contextlib import redirect_stdout
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import highspy
@@ -38,7 +34,7 @@ _DEFAULTS = {
     "qp_regularization_value": 0.0,
 }
 # A new objective leaves the last basis feasible, which suits the primal method.
-_FOR_BATCHES = {"presolve": "off", "simplex_strategy": 4}
+_FOR_BATCHES = {"presolve": "off", "simplex_strategy": 4, "no_unnecessary_rebuild_refactor": True}
 _METHODS = ("simplex", "ipm", "crossover", "pdlp", "qp")
 _QUICK_WORK = 10**10  # entries times the basis's area: such an LP needs no thread for Ctrl-C
 
@@ -51,7 +47,7 @@ class Highs(Configurable):
         return str(highspy.Highs().version())
 
     def option_names(self) -> list[str]:
-        return _option_names()
+        return _OptionNames()
 
     def check_options(self) -> None:
         highs, said = highspy.Highs(), io.StringIO()
@@ -193,16 +189,16 @@ def _send_log(highs: highspy.Highs, stream: Any) -> None:
     highs.cbLogging.subscribe(lambda event: stream.write(event.message))
 
 
-@cache
-def _option_names() -> list[str]:
-    """The file of options has the newer ones, and the Python class the advanced ones."""
-    highs = highspy.Highs()
-    highs.silent()
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "options.txt")
-        highs.writeOptions(str(path))
-        written = re.findall(r"^(\w+) *=", path.read_text(), re.MULTILINE)
-    return sorted({*written, *(name for name in dir(highs.getOptions()) if name[0] != "_")})
+class _OptionNames(list[str]):
+    """HiGHS lists only its documented options, but says of any name whether it has it."""
+
+    def __init__(self) -> None:
+        self.highs = highspy.Highs()
+        self.highs.silent()
+        super().__init__(name for name in dir(self.highs.getOptions()) if name[0] != "_")
+
+    def __contains__(self, name: object) -> bool:
+        return bool(self.highs.getOptionType(name)[0] == highspy.HighsStatus.kOk)
 
 
 def _found(_: highspy.HighsStatus, exists: bool, values: Floats) -> Floats | None:

@@ -78,6 +78,10 @@ def test_auto_takes_the_backend_that_has_the_options():
     assert psvopt.solve(CURVED, options={"presolve": "off"}).backend == "highs"
 
 
+def test_highs_takes_an_option_that_it_does_not_list():
+    assert psvopt.solve(SMALL, options={"factor_pivot_threshold": 0.2}).backend == "highs"
+
+
 def test_highs_can_change_its_threads():
     for options in ({}, {"threads": 1}, {"threads": 2}, {}):
         assert psvopt.solve(SMALL, "highs", options=options).attempts[0].outcome == "held"
