@@ -145,7 +145,7 @@ def single():
     yield row("10 x 10, dense", ours / len(small), "SciPy's `linprog`", theirs / len(small))
     psvopt.solve(chebyshev(4000, 5))
     for name, problem in {
-        "Covering, 2,000 x 4,000, sparse": covering(2000, 4000),
+        "Covering, 1,500 x 3,000, sparse": covering(1500, 3000),
         "Chebyshev fit, 200,000 x 20": chebyshev(200_000, 20),
     }.items():
         A = sparse.csr_array(problem.A)

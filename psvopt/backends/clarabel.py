@@ -7,7 +7,7 @@ import clarabel
 import numpy as np
 from scipy import sparse
 
-from psvopt.backends.interface import Claim, Configurable
+from psvopt.backends.interface import Claim, Configurable, require_working
 from psvopt.backends.interruption import interruptibly
 from psvopt.backends.options import refused_value
 from psvopt.modeling.problem import Problem
@@ -33,6 +33,7 @@ class Clarabel(Configurable):
 
     def check_options(self) -> None:
         self._settings(None)
+        require_working(self)
 
     def solve(self, problem: Problem, time_limit: float | None = None) -> Claim:
         rows, columns = problem.shape

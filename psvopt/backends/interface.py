@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from psvopt._base.arrays import Floats, Ints
 from psvopt.backends.options import Options, require_known
+from psvopt.errors import BackendError
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Status
 
@@ -42,6 +43,7 @@ class Claim:
     Examples
     --------
     >>> from psvopt import Status
+    >>> from psvopt.backends import Claim
     >>> Claim(Status.UNKNOWN, message="iteration limit", iterations=500).x is None
     True
     """
@@ -64,7 +66,7 @@ class Outcome(IntEnum):
 
     Examples
     --------
-    >>> Outcome(1).name
+    >>> psvopt.backends.Outcome(1).name
     'OPTIMAL'
     """
 
@@ -92,6 +94,7 @@ class Claims:
     Examples
     --------
     >>> from psvopt import Problem, Status
+    >>> from psvopt.backends import Claim, Claims
     >>> claims = Claims.blank(Problem([1, 1], [[1, 2]], row_lower=2, lower=0), 1)
     >>> claims.record(0, Claim(Status.OPTIMAL, x=[0, 1], duals=[0.5]))
     >>> claims.supports, claims.duals
@@ -201,7 +204,7 @@ class Backend(ABC):
 
     Examples
     --------
-    >>> import psvopt
+    >>> from psvopt.backends import Backend, Claim
     >>> class Floor(Backend):
     ...     name = "floor"
     ...     def version(self):
@@ -376,8 +379,25 @@ class Configurable(Backend):
         configured = copy.copy(self)
         plain = {k: v.item() if isinstance(v, np.generic) else v for k, v in options.items()}
         configured.options, configured.log = {**self.options, **plain}, log or self.log
-        configured.check_options()
+        if options:
+            configured.check_options()
         return configured
+
+
+def require_working(backend: Configurable) -> None:
+    """For a solver that judges the values of its options only when it runs."""
+    quiet = copy.copy(backend)
+    quiet.log = False
+    try:
+        quiet.solve(Problem([1], [[1]], row_lower=1))
+    except Exception as error:
+        said = f"the backend {backend.name!r} fails with the options {backend.options}"
+        raise BackendError(f"{said}: {cause_of(error)}") from error
+
+
+def cause_of(error: Exception) -> BaseException:
+    """OR-Tools can raise an AttributeError on top of the real error."""
+    return (isinstance(error, AttributeError) and error.__context__) or error
 
 
 def with_costs(problem: Problem, costs: Floats) -> Problem:

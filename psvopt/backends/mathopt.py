@@ -20,7 +20,7 @@ from ortools.util.python.solve_interrupter import SolveInterrupter
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix
-from psvopt.backends.interface import Claim, Configurable, Session
+from psvopt.backends.interface import Claim, Configurable, Session, require_working
 from psvopt.backends.interruption import interruptibly
 from psvopt.backends.options import Options, refused_value
 from psvopt.modeling.problem import Problem
@@ -49,6 +49,7 @@ class MathOpt(Configurable):
 
     def check_options(self) -> None:
         self.parameters({})
+        require_working(self)
 
     def parameters(self, defaults: Options) -> Any:
         parameters = parameters_pb2.SolveParametersProto()

@@ -1,13 +1,12 @@
 """``pyomo:<solver>``: any solver that Pyomo knows. Pyomo passes on no rays."""
 
-import copy
 import math
 import re
 import signal
 import subprocess
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -20,10 +19,15 @@ from pyomo.opt import TerminationCondition
 from pyomo.solvers.plugins.solvers.persistent_solver import PersistentSolver
 
 from psvopt._base.arrays import Floats
-from psvopt.backends.interface import OUT_OF_TIME, Backend, Claim, Claims, with_costs
-from psvopt.backends.options import Options, require_known, require_options
-from psvopt.backends.registry import get_backend
-from psvopt.errors import BackendError
+from psvopt.backends.highs import Highs
+from psvopt.backends.interface import (
+    OUT_OF_TIME,
+    Claim,
+    Claims,
+    Configurable,
+    require_working,
+    with_costs,
+)
 from psvopt.formats.pyomo.writer import link_to_pyomo
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Status
@@ -57,11 +61,9 @@ _LONGEST_LIMIT = 2e6  # seconds; some solvers count milliseconds in 32 bits
 _PYOMO = threading.RLock()  # it captures output by swapping the whole process's streams
 
 
-class Pyomo(Backend):
+class Pyomo(Configurable):
     def __init__(self, solver: str) -> None:
         self.name, self.solver = f"pyomo:{solver}", solver
-        self.options: Options = {}
-        self.log = False
         with _quietly():
             native = pyo.SolverFactory(solver)
             if not (native.available(exception_flag=False) and native.license_is_valid()):
@@ -74,25 +76,14 @@ class Pyomo(Backend):
     def version(self) -> str:
         return self._version
 
-    def with_options(self, options: Options, log: bool = False) -> Backend:
-        """Pyomo lists no solver's options, so they are also tried on a tiny problem."""
-        require_options(options)
-        configured = copy.copy(self)
-        configured.options, configured.log = {**self.options, **options}, False
+    def option_names(self) -> Collection[str]:
+        """Pyomo lists no solver's options, so where the solver does not either, any name passes."""
         if self.solver in ("highs", "appsi_highs"):
-            get_backend("highs").with_options(options)
-        elif options:
-            if self.solver in _HELP:
-                names = _names_in_help(self.solver)
-                unknown = [it for it in options if not _abbreviates(it, names)]
-                require_known(self.name, dict.fromkeys(unknown), names)
-            try:
-                configured.solve(Problem([1], [[1]], row_lower=1))
-            except Exception as error:
-                said = f"the backend {self.name!r} fails with the options {dict(options)}: {error}"
-                raise BackendError(said) from error
-        configured.log = log or self.log
-        return configured
+            return Highs().option_names()
+        return _ProgramOptions(self.solver)
+
+    def check_options(self) -> None:
+        require_working(self)
 
     def solve(self, problem: Problem, time_limit: float | None = None) -> Claim:
         start = time.monotonic()
@@ -188,16 +179,18 @@ class _Session:
         )
 
 
-def _names_in_help(solver: str) -> set[str]:
-    """CBC ignores an option that it does not know. It lists them as ``primalT(olerance)``."""
-    flag, pattern = _HELP[solver]
-    command = [pyo.SolverFactory(solver).executable(), flag]
-    text = subprocess.check_output(command, stdin=subprocess.DEVNULL, text=True)
-    return {re.sub("[()]", "", name) for name in re.findall(pattern, text)}
+class _ProgramOptions(set[str]):
+    """Those in a program's help, or any if that is not known. CBC takes abbreviations."""
 
+    def __init__(self, solver: str) -> None:
+        if solver in _HELP:
+            flag, pattern = _HELP[solver]
+            command = [pyo.SolverFactory(solver).executable(), flag]
+            text = subprocess.check_output(command, stdin=subprocess.DEVNULL, text=True)
+            self.update(re.sub("[()]", "", name) for name in re.findall(pattern, text))
 
-def _abbreviates(given: str, names: set[str]) -> bool:
-    return any(name.lower().startswith(given.lower()) for name in names)
+    def __contains__(self, given: object) -> bool:
+        return not self or any(name.lower().startswith(str(given).lower()) for name in self)
 
 
 @contextmanager

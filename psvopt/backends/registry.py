@@ -30,7 +30,7 @@ class Availability:
 
     Examples
     --------
-    >>> first = list_backends()[0]
+    >>> first = psvopt.backends.list_backends()[0]
     >>> first.name, first.reason, first.solves_qps
     ('simplex', None, False)
     """
@@ -60,7 +60,7 @@ def get_backend(backend: str | Backend) -> Backend:
 
     Examples
     --------
-    >>> get_backend("highs").solves_qps
+    >>> psvopt.backends.get_backend("highs").solves_qps
     True
     """
     if isinstance(backend, Backend):
@@ -79,7 +79,7 @@ def list_backends() -> list[Availability]:
 
     Examples
     --------
-    >>> [entry.name for entry in list_backends()][:5]
+    >>> [entry.name for entry in psvopt.backends.list_backends()][:5]
     ['simplex', 'highs', 'glop', 'clarabel', 'pdlp']
     """
     through_pyomo = [_availability(f"pyomo:{solver}") for solver in _COMMON_IN_PYOMO]

@@ -11,7 +11,7 @@ import numpy as np
 
 from psvopt._base.arrays import Floats
 from psvopt.backends import Backend, Claim
-from psvopt.backends.interface import OUT_OF_TIME
+from psvopt.backends.interface import OUT_OF_TIME, cause_of
 from psvopt.errors import InputError
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
@@ -75,8 +75,7 @@ class Caller:
         try:
             claim = _well_formed(problem, solve(problem, self.deadline.remaining()))
         except Exception as error:
-            cause = error.__context__ if isinstance(error, AttributeError) else None
-            shown = cause or error  # OR-Tools can raise an AttributeError on top of the real error
+            shown = cause_of(error)
             claim = Claim(Status.UNKNOWN, message=f"{type(shown).__name__}: {shown}")
         seconds = time.perf_counter() - start
         self.seconds += seconds

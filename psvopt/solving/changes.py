@@ -47,7 +47,7 @@ def with_rows(problem: Problem, A: Any, lower: Any, upper: Any, name: str | None
         A=_stacked(problem.A, block),
         row_lower=_appended(problem.row_lower, lower, count, "lower", -np.inf),
         row_upper=_appended(problem.row_upper, upper, count, "upper", np.inf),
-        constraints=problem.constraints.extended(count, name, stem="row"),
+        constraints=_extended(problem.constraints, count, name, "row"),
     )
 
 
@@ -67,7 +67,7 @@ def with_columns(
         lower=_appended(problem.lower, lower, count, "lower", -np.inf),
         upper=_appended(problem.upper, upper, count, "upper", np.inf),
         Q=None if Q is None else sparse.block_diag([Q, sparse.csr_array((count, count))]),
-        variables=problem.variables.extended(count, name, stem="x"),
+        variables=_extended(problem.variables, count, name, "x"),
     )
 
 
@@ -145,6 +145,8 @@ def _new_lines(A: Any, across: Names, kind: str) -> Matrix:
         lines = as_matrix(A if kind == "row" else A.T, "A")
     else:
         entries = as_floats(A, "A")
+        if entries.shape == (0,) and len(across):  # an empty list of cuts or columns
+            return np.zeros((0, len(across)))
         lines = as_matrix(np.atleast_2d(entries if kind == "row" else entries.T), "A")
     if lines.shape[1] == len(across):
         return lines
@@ -169,6 +171,12 @@ def _appended(old: Floats, given: Any, count: int, what: str, absent: float) -> 
     if values.shape not in ((), (count,)):
         raise InputError(f"{what} has shape {values.shape}, but A adds {count}")
     return np.concatenate([old, np.full(count, values)])
+
+
+def _extended(names: Names, count: int, name: Any, stem: str) -> Names:
+    if name is not None and not (isinstance(name, str) and name):
+        raise InputError(f"a name must be some text, not {name!r}")
+    return names.extended(count, name, stem=stem)
 
 
 def _located(names: Names, name: Any) -> int | slice:

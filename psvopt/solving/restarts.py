@@ -19,6 +19,7 @@ class Restart:
         self.backend = backend
         self.session: Session | None = None
         self.scaling: Scaling | None = None
+        self.far_bounds_bind = False
         self.rows: Ints = np.arange(0)
         self.columns: Ints = np.arange(0)
 
@@ -30,7 +31,7 @@ class Restart:
 
     def claim(self, problem: Problem, caller: Caller) -> Claim:
         if self.session is None or self.scaling is None:
-            scaling = Scaling.of(problem)
+            scaling = Scaling.of(problem, self.far_bounds_bind)
         else:
             scaling = self.scaling.carried_over(problem, self.rows, self.columns)
 
@@ -48,7 +49,10 @@ class Restart:
             self.session, self.scaling = session, scaling
             return claim
 
-        return caller.ask(problem, scaling, resume)
+        claim = caller.ask(problem, scaling, resume)
+        if caller.far_bounds_bind and not self.far_bounds_bind:  # the next session scales for them
+            self.session, self.far_bounds_bind = None, True
+        return claim
 
     def __reduce__(self) -> tuple[type, tuple[Backend]]:
         """A solver's memory cannot be copied, so a copy starts afresh."""

@@ -28,6 +28,14 @@ _ENTRIES_AT_ONCE = 1_000_000
 
 
 class Range(NamedTuple):
+    """The two ends of a range, or of many.
+
+    Attributes
+    ----------
+    lower, upper : float, ndarray, Series or DataFrame
+        An end that is open is infinite.
+    """
+
     lower: Any
     upper: Any
 
@@ -252,4 +260,10 @@ def _cleaned(values: Floats, terms: Floats) -> Floats:
 
 
 def _part(ends: Range, names: Names, key: Any) -> Range:
-    return Range(*(names.part(end, getattr(key, "name", key)) for end in ends))
+    if hasattr(key, "is_indexed") and key.is_indexed():  # of a Pyomo model
+        parts = {index: _part(ends, names, part) for index, part in key.items()}
+        return Range(*({index: it[end] for index, it in parts.items()} for end in (0, 1)))
+    name = getattr(key, "name", key)
+    if not isinstance(name, str):
+        raise KeyError(f"a name, or a whole variable, is needed, not {key!r}")
+    return Range(*(names.part(end, name) for end in ends))

@@ -19,7 +19,7 @@ from psvopt.solving.restarts import Restart
 from psvopt.solving.result import Result
 
 _LARGEST_OWN_BASIS = 200  # up to here the own simplex restarts sooner than HiGHS
-_MOST_OWN_ENTRIES = 1_000_000
+_MOST_OWN_ENTRIES = 400_000
 _MOST_DENSE_ENTRIES = 100_000
 
 

@@ -68,6 +68,20 @@ def test_a_bad_value_is_refused(backend, name, value):
         psvopt.solve(SMALL, backend, options={name: value})
 
 
+@pytest.mark.parametrize(
+    ("backend", "options"),
+    [
+        ("clarabel", {"direct_solve_method": "guess"}),
+        ("glop", {"primal_feasibility_tolerance": -1}),
+        ("pdlp", {"num_threads": -1}),
+        ("highs", {"solver": "guess"}),
+    ],
+)
+def test_a_value_that_the_solver_cannot_run_with_is_refused(backend, options):
+    with pytest.raises(BackendError, match=next(iter(options))):
+        psvopt.solve(SMALL, backend, options=options)
+
+
 def test_options_are_a_dict():
     with pytest.raises(InputError, match="dict of names and values"):
         psvopt.solve(SMALL, options="solver=ipm")

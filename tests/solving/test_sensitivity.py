@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import highspy
 import numpy as np
+import pyomo.environ as pyo
 import pytest
 from scipy import sparse
 
@@ -134,6 +135,17 @@ def test_a_problem_with_no_rows_or_no_columns_has_ranges():
     assert np.array(cost).tolist() == [[0, -INF], [INF, 0]]
     rhs = psvopt.solve(Problem([], np.zeros((2, 0)), [-1, -INF])).sensitivity().rhs
     assert np.array(rhs).tolist() == [[-INF, -INF], [0, INF]]
+
+
+def test_ranges_go_by_pyomos_components_and_survive_a_solvers_changes():
+    model = pyo.ConcreteModel()
+    model.x = pyo.Var([1, 2], bounds=(0, None))
+    model.need = pyo.Constraint(expr=model.x[1] + model.x[2] >= 1)
+    model.cost = pyo.Objective(expr=model.x[1] + 2 * model.x[2])
+    assert psvopt.solve(model).sensitivity().cost_of(model.x) == ({1: 0, 2: 1}, {1: 2, 2: INF})
+    solver = psvopt.Solver(model)
+    solver.add_rows([1, 0], upper=4)
+    assert solver.solve().sensitivity().rhs_of(model.need) == (0, 4)
 
 
 def test_there_are_no_ranges_without_an_optimum_of_an_lp():

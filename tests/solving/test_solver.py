@@ -98,6 +98,7 @@ def test_a_small_change_takes_few_iterations(backend):
         (lambda s: s.add_rows([1, 1], lower=[1, 2]), "A adds 1"),
         (lambda s: s.add_rows([1, 1], lower=INF), "infinity"),
         (lambda s: s.add_rows([1, 1], name="row"), "used twice"),
+        (lambda s: s.add_rows([1, 1], name=3), "some text"),
         (lambda s: s.add_columns([1, 2], [[1], [1]]), "A adds 1"),
         (lambda s: s.add_columns("a", [1, 1]), "not a number"),
         (lambda s: s.remove_rows([0, 2]), "no row 2"),
@@ -148,6 +149,7 @@ def test_names_outlive_removals():
     solver = Solver(small())
     solver.add_rows([0, 1], upper=1, name="cut")
     solver.add_rows([1, 0], upper=9)
+    solver.add_rows([])
     solver.remove_rows(["row[0]"])
     assert solver.solve().by_name("duals") == {"row[1]": 3, "cut[0]": -7, "row_[0]": 0}
 
@@ -212,6 +214,15 @@ def test_a_time_limit_is_for_one_call(backend):
     solver.add_rows(np.ones(60), upper=1)
     assert solver.solve(time_limit=0).attempts[0].out_of_time
     assert solver.solve().attempts[0].outcome == "held"
+
+
+def test_limits_that_grow_huge_get_a_new_scaling_and_then_restart():
+    solver = Solver(slow_problem())
+    before = solver.solve()
+    solver.update(row_upper=1e15 * solver.problem.row_upper)
+    results = [solver.solve() for _ in range(3)]
+    assert [it.objective for it in results] == pytest.approx([1e15 * before.objective] * 3)
+    assert results[-1].iterations == 0
 
 
 def test_the_clock_of_highs_does_not_run_on():

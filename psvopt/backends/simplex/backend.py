@@ -107,8 +107,8 @@ class _Session(Session):
         steps, n = int(counts[state.STEPS]), len(cost)
         if claims.outcomes[0] <= Outcome.UNKNOWN:
             is_late = time.monotonic() > deadline
-            claim = OUT_OF_TIME if is_late else Claim(Status.UNKNOWN, message="step limit")
-            return replace(claim, iterations=steps)
+            stopped = Claim(Status.UNKNOWN, s.walk.value[:n].copy(), message="step limit")
+            return replace(OUT_OF_TIME if is_late else stopped, iterations=steps)
         status, duals, ray, multipliers = Status[Outcome(claims.outcomes[0]).name], None, None, None
         if status == Status.OPTIMAL:
             duals = problem.sign * _balancing_duals(problem, s.basis, cost)
