@@ -17,6 +17,12 @@ def blobs(n, d, seed=0):
     return X, y
 
 
+def halfspaces(n, d, seed=0):
+    """``A x <= b``, with the origin inside. Few of the rows are facets."""
+    rng = np.random.default_rng(seed)
+    return rng.normal(size=(n, d)), rng.uniform(1, 2, n)
+
+
 def shuttle(folder):
     """Classes 1 and 5 of Statlog Shuttle."""
     table = np.loadtxt(folder / "classification" / "shuttle.trn.gz")

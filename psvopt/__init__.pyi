@@ -34,6 +34,8 @@ from .proofs.files.checking import check_proof as check_proof
 from .proofs.files.writing import write_proof as write_proof
 from .proofs.lp.checking import check as check
 from .reduction.reduce import reduce as reduce
+from .reduction.redundancy.removal import ReducedProblem as ReducedProblem
+from .reduction.redundancy.removal import remove_redundant as remove_redundant
 from .reduction.result import Explanation as Explanation
 from .reduction.result import Reduction as Reduction
 from .reduction.separability import NotSeparableError as NotSeparableError

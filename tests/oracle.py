@@ -30,6 +30,30 @@ def psvs(X, y):
     ]
 
 
+def needed_rows(problem):
+    """From the last row back, each goes if no point breaks it alone among those that are left."""
+    units = [[int(j == k) for k in range(problem.shape[1])] for j in range(problem.shape[1])]
+    bounds = [
+        s for it in zip(units, problem.lower, problem.upper, strict=True) for s in _sides(*it)
+    ]
+    lines = zip(problem.A, problem.row_lower, problem.row_upper, strict=True)
+    rows = dict(enumerate(_sides(*line) for line in lines))
+    for i in reversed(list(rows)):
+        others = [(a, False) for j in rows if j != i for a in rows[j]] + [
+            (a, False) for a in bounds
+        ]
+        others.append(([Fraction(0)] * problem.shape[1] + [Fraction(1)], True))
+        if not any(_solvable([*others, ([-v for v in a], True)]) for a in rows[i]):
+            del rows[i]
+    return list(rows)
+
+
+def _sides(line, lower, upper):
+    """Each as a form that is from 0 at (x, 1)."""
+    limits = [(sign, limit) for sign, limit in ((1, upper), (-1, lower)) if abs(limit) < 1e300]
+    return [[-s * Fraction(str(v)) for v in [*line, -limit]] for s, limit in limits]
+
+
 def _rows(X, y):
     return [([Fraction(str(v)) for v in x], label) for x, label in zip(X, y, strict=True)]
 

@@ -10,6 +10,7 @@ from psvopt._base.arrays import Floats, Mask, middle
 _MOST_DIGITS = 1e15  # every decimal of 15 digits has a float of its own
 _LARGEST_WHOLE = 2.0**53
 _MOST_PLACES = 15
+_EXACT_POWERS = 22  # of ten, in floats
 _FEW_ROWS = 64
 _MANY_STEPS = 1e5
 _LARGE_OFFSET = 100
@@ -51,6 +52,18 @@ def as_wholes(X: Floats) -> tuple[Floats, Floats]:
                 wholes[:, k], places[k] = np.rint(column * unit), count
                 break
     return wholes, places
+
+
+def are_short(values: Floats, digits: int = 15) -> bool:
+    """Whether each of the values, in one dimension, is a decimal of at most so many digits."""
+    for part in (values[:_FEW_ROWS], values):
+        part = abs(part[part != 0])
+        powers = np.clip(digits - 1 - np.floor(np.log10(part)), -_EXACT_POWERS, _EXACT_POWERS)
+        up, down = 10.0 ** np.maximum(powers, 0), 10.0 ** np.maximum(-powers, 0)
+        is_whole = (digits >= _MOST_PLACES) & (part <= _LARGEST_WHOLE) & (part == np.rint(part))
+        if not (is_whole | (np.rint(part * up / down) * down / up == part)).all():
+            return False
+    return True
 
 
 def has_many_steps(X: Floats) -> bool:

@@ -19,19 +19,39 @@ VERSION_1 = [
     ("model.mps", "proof-v1-model.json", ["--exact"]),
     ("points.csv", "proof-v1-reduction.json.gz", []),
     ("few-points.csv", "proof-v1-exact-reduction.json", ["--exact"]),
+    ("region.mps", "proof-v1-redundancy.json", []),
 ]
 
 
-@pytest.mark.parametrize(("subject", "proof", "flags"), VERSION_1)
-def test_version_1_is_checked_with_no_solver(subject, proof, flags):
+UNTRUSTED = "highspy", "ortools", "clarabel", "pyomo"
+UNTRUSTED_PARTS = "backends", "solving", "svm", "reduction"
+
+
+@pytest.mark.parametrize("way", ["check_proof", "command"])
+def test_version_1_is_checked_with_no_solver_and_no_search(way):
     script = f"""
-import sys
-from psvopt.cli.main import main
-assert main({["check", str(SAMPLES / subject), str(SAMPLES / proof), *flags]}) == 0
-solvers = "highspy", "ortools", "clarabel", "pyomo", "psvopt.backends.simplex"
-assert not [name for name in solvers if name in sys.modules]
+import sys, psvopt
+for subject, proof, flags in {VERSION_1}:
+    subject, proof = (f"{SAMPLES.as_posix()}/{{name}}" for name in (subject, proof))
+    if {way == "command"}:
+        from psvopt.cli.main import main
+        assert main(["check", subject, proof, *flags]) == 0
+    elif subject.endswith(".mps"):
+        assert psvopt.check_proof(psvopt.read_mps(subject), proof, bool(flags))
+    else:
+        from psvopt.cli.proof_files import stored_selection
+        from psvopt.formats.tables import read_table
+        from psvopt.formats.tables.selection import Selection
+        from psvopt.proofs.files.document import read
+        table = read_table(subject, Selection(**stored_selection(read(proof))))
+        assert psvopt.check_proof((table.X, table.y), proof, bool(flags))
+print(*sys.modules, file=sys.stderr)
 """
-    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    loaded = set(done.stderr.split())
+    assert "psvopt.proofs.files.checking" in loaded
+    assert not loaded & {*UNTRUSTED, *(f"psvopt.{part}" for part in UNTRUSTED_PARTS)}
 
 
 @pytest.mark.parametrize("exact", [False, True])

@@ -6,15 +6,14 @@ from typing import Any, TypeAlias
 
 from psvopt.modeling.model import as_problem
 from psvopt.proofs.certificates import Verdict
-from psvopt.proofs.files import document, models, reductions
+from psvopt.proofs.files import document, models, reductions, redundancies, summaries
 from psvopt.proofs.files.document import Fields
-from psvopt.proofs.files.reductions import monomials_in as monomials_in
 
 _Check: TypeAlias = Callable[[Any, Fields, bool], Verdict]
 
-# The kinds of proof, by what they are about: a problem, or the data (X, y).
-OF_PROBLEMS: dict[str, _Check] = {"model": models.check}
-OF_DATA: dict[str, _Check] = {"reduction": reductions.check}
+# The kinds of proof, by what they are about: a problem, or data.
+OF_PROBLEMS: dict[str, _Check] = {"model": models.check, redundancies.KIND: redundancies.check}
+OF_DATA: dict[str, _Check] = {"reduction": reductions.check, summaries.KIND: summaries.check}
 
 
 def check_proof(subject: Any, path: str | os.PathLike[str], exact: bool = False) -> Verdict:
@@ -24,7 +23,7 @@ def check_proof(subject: Any, path: str | os.PathLike[str], exact: bool = False)
     ----------
     subject : Problem, Model or tuple
         What the proof is about: the problem that was solved or given to `remove_redundant`, or the
-        data ``(X, y)`` that was reduced.
+        data ``(X, y)`` or ``(X, y, sample_weight)`` that was reduced.
     path : str or path
         The file that `write_proof` wrote.
     exact : bool, default False
@@ -58,7 +57,7 @@ def kind_of(fields: Fields) -> str:
 
 
 def check_fields(subject: Any, fields: Fields, exact: bool) -> Verdict:
-    kind, is_data = kind_of(fields), isinstance(subject, tuple) and len(subject) == 2
+    kind, is_data = kind_of(fields), isinstance(subject, tuple) and len(subject) in (2, 3)
     if is_data != (kind in OF_DATA):
         return Verdict(False, f"the proof is that of a {kind}")
     if is_data:

@@ -29,8 +29,8 @@ def encode(mapped: Samples, proof: ReductionProof, kept: Ints) -> dict[str, Any]
     } | {name: vars(part) for name, part in optional.items() if part}
 
 
-def check(data: tuple[Any, Any], fields: Fields, exact: bool) -> Verdict:
-    samples, monomials = as_samples(*data), monomials_in(fields)
+def check(data: tuple[Any, ...], fields: Fields, exact: bool) -> Verdict:
+    samples, monomials = as_samples(*data[:2]), monomials_in(fields)
     if monomials and not monomials.suit(*samples.X.shape):
         raise fields.fault("monomials", "must have a degree from 1 that suits the data")
     mapped = in_feature_space(samples, monomials)[0]

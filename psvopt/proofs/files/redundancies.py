@@ -1,0 +1,64 @@
+"""The proof of `remove_redundant`, to and from a file's fields."""
+
+from typing import Any
+
+from psvopt._base.arrays import Ints
+from psvopt._base.threads import thread_count
+from psvopt.modeling.problem import Problem
+from psvopt.proofs.certificates import Infeasible, Verdict
+from psvopt.proofs.files.document import Fields
+from psvopt.proofs.files.models import check_name, name_of
+from psvopt.proofs.files.reductions import probes_in
+from psvopt.proofs.redundancy.implications import Implications
+from psvopt.proofs.redundancy.proof import RedundancyProof
+from psvopt.proofs.redundancy.screens import RegionScreen
+from psvopt.proofs.redundancy.sides import Sides
+from psvopt.proofs.redundancy.witnesses import Witnesses
+
+KIND = "redundancy"
+
+
+def encode(problem: Problem, proof: RedundancyProof, kept: Ints) -> dict[str, Any]:
+    return {
+        "kind": KIND,
+        "sha256": name_of(problem),
+        "kept": kept,
+        "undecided": proof.undecided,
+        "witnesses": [claims._asdict() for claims in proof.witnesses],
+        "steps": [step._asdict() for step in proof.steps],
+        "screens": [vars(screen) for screen in proof.screens],
+    } | ({"conflict": proof.conflict.multipliers} if proof.conflict else {})
+
+
+def check(problem: Problem, fields: Fields, exact: bool) -> Verdict:
+    if not (verdict := check_name(problem, fields)):
+        return verdict
+    (rows, width), sides = problem.shape, len(Sides(problem))
+    proof = RedundancyProof(
+        tuple(_witnesses(part, rows, width) for part in fields.parts("witnesses")),
+        fields.indices("undecided", 0, rows, None),
+        tuple(_step(part, sides) for part in fields.parts("steps")),
+        tuple(_screen(part, sides, width) for part in fields.parts("screens")),
+        Infeasible(fields.numbers("conflict", None)) if "conflict" in fields.content else None,
+    )
+    verdict = proof.check(problem, fields.indices("kept", 0, rows, None), exact, thread_count(None))
+    if exact and not verdict and any(step.multipliers.dtype != object for step in proof.steps):
+        return Verdict(False, "the proof is in floats; an exact removal writes an exact one")
+    return verdict
+
+
+def _witnesses(fields: Fields, count: int, width: int) -> Witnesses:
+    rows = fields.indices("rows", 0, count, None)
+    return Witnesses(rows, fields.numbers("points", len(rows), width))
+
+
+def _step(fields: Fields, count: int) -> Implications:
+    sides = fields.indices("sides", 0, count, None)
+    supports = fields.indices("supports", -1, count, len(sides), None)
+    return Implications(sides, supports, fields.numbers("multipliers", *supports.shape))
+
+
+def _screen(fields: Fields, count: int, width: int) -> RegionScreen:
+    if not (count and width):
+        raise fields.fault("supports", "must name sides, and the problem has none")
+    return RegionScreen(*probes_in(fields, count, width), fields.floats("centre", width))

@@ -1,0 +1,1 @@
+"""Removing the constraints of a problem that its others imply."""

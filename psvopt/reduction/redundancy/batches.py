@@ -1,0 +1,105 @@
+"""Sides in the batch loop: those that miss the region leave, and those that touch it stay."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from psvopt._base.arrays import Floats, Ints, Mask
+from psvopt.data.sampling import first_count
+from psvopt.proofs.redundancy.implications import Implications
+from psvopt.proofs.redundancy.screens import RegionScreen, check_region_screen, unscreened_sides
+from psvopt.proofs.rows.screens import probes
+from psvopt.reduction.engine import sifting
+from psvopt.reduction.engine.screening import group_size, is_worth_a_screen, with_room
+from psvopt.reduction.frames import whitening
+from psvopt.reduction.redundancy.emptiness import require_not_empty
+from psvopt.reduction.redundancy.ledger import Ledger
+from psvopt.reduction.redundancy.region import Region
+
+_TYPICAL_SIDES = 400
+
+
+class SideSifter(sifting.Sifter):
+    """The loop numbers the sides of rows from 0. The bounds are in every region."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger, self.sides, self.first = ledger, ledger.sides, len(ledger.sides.bounds)
+        self.centre = np.zeros(self.sides.width)  # of the region, once a vertex is known
+        self.vertices: dict[int, Floats] = {}  # where each survivor went furthest in its last test
+        self._is_gone = np.zeros(len(self.sides) + 1, bool)
+
+    def sift(self) -> Ints:
+        """The sides of rows that are not proved to miss the region."""
+        count, settings = len(self.sides) - self.first, self.ledger.settings
+        wanted = first_count(self.sides.width)
+        size = count if count <= 2 * wanted else wanted
+        first = np.sort(settings.generator().choice(count, size, replace=False))
+        return self.first + sifting.sift(self, count, first, settings)
+
+    def region(self, members: Ints) -> Region:
+        members = np.append(self.sides.bounds, members)
+        return Region(self.sides, members, self.centre, self.ledger.settings)
+
+    def unscreened(self, kept: Ints, batch: Ints) -> Ints:
+        sides, settings = self.sides, self.ledger.settings
+        if settings.exact or not is_worth_a_screen(sides.width, len(batch)):
+            return batch
+        screen = self._screen(kept + self.first, batch + self.first)
+        checked = screen and check_region_screen(sides, screen)
+        if not (screen and checked):
+            return batch
+        self.ledger.screens.append(screen)
+        chosen, checked = batch + self.first, with_room(checked)
+        return (
+            unscreened_sides(sides, screen.centre, checked, chosen, settings.threads) - self.first
+        )
+
+    def test_against(self, members: Ints) -> Callable[[Ints], Mask]:
+        region = self.region(members + self.first)
+
+        def are_redundant(chosen: Ints) -> Mask:
+            chosen = chosen + self.first
+            found = region.maximise(self.sides.block(chosen))
+            if found.seems_empty:
+                require_not_empty(self.ledger, self.sides.rows[members + self.first])
+            claims = Implications(chosen, found.supports, found.multipliers)
+            removed = self._remove(claims, found.are_found)
+            survivors = found.are_found & ~removed
+            if survivors.any():
+                self.vertices.update(
+                    zip(chosen[survivors].tolist(), found.points[survivors], strict=True)
+                )
+                self.centre = np.nan_to_num(
+                    found.points[survivors].mean(axis=0), posinf=0, neginf=0
+                )
+            return removed
+
+        return are_redundant
+
+    def without_copies(self, rows: Ints) -> Ints:
+        return self.ledger.without_copies(rows + self.first) - self.first
+
+    def _remove(self, claims: Implications, are_found: Mask) -> Mask:
+        """A side that holds up another's proof must outlast it, even if rounding says otherwise."""
+        used = np.where(claims.multipliers > 0, claims.supports, -1)
+        may_go = are_found & ~self._is_gone[used].any(axis=1) & ~np.isin(claims.sides, used)
+        may_go[may_go], proofs = self.ledger.implied(claims.part(may_go), touching=False)
+        self.ledger.record(proofs)
+        self._is_gone[claims.sides[may_go]] = True
+        return may_go
+
+    def _screen(self, kept: Ints, batch: Ints) -> RegionScreen | None:
+        sides, typical = self.sides, batch[:: len(batch) // _TYPICAL_SIDES + 1]
+        lines = sides.block(typical)
+        room = sides.h[typical] - lines @ self.centre
+        points = lines[room > 0] / room[room > 0, None]
+        if len(points) < 2 or not np.isfinite(points).all():
+            return None
+        transform, group = (
+            whitening(np.vstack([points, -points]))[1],
+            group_size(sides.width, len(batch)),
+        )
+        found = self.region(kept).maximise(probes(sides.width, group) @ np.linalg.inv(transform))
+        if not found.are_found.all():
+            return None
+        return RegionScreen(transform, group, found.supports, found.multipliers, self.centre)
