@@ -12,9 +12,11 @@ from .formats.mps.reader import read_mps as read_mps
 from .formats.mps.writer import write_mps as write_mps
 from .formats.pyomo.reader import from_pyomo as from_pyomo
 from .formats.pyomo.writer import to_pyomo as to_pyomo
+from .interfaces.cvxpy import cvxpy_solver as cvxpy_solver
 from .interfaces.estimators.reduced_svc import ReducedSVC as ReducedSVC
 from .interfaces.estimators.reducer import Reducer as Reducer
 from .interfaces.estimators.svm import SVM as SVM
+from .interfaces.linprog import linprog as linprog
 from .interfaces.plots.plot import plot as plot
 from .modeling.expressions import sum_squares as sum_squares
 from .modeling.functions import absolute as absolute
