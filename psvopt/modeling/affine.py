@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, Mask, Matrix, scaled
+from psvopt._base.arrays import Floats, Ints, Mask, Matrix
 from psvopt.errors import InputError
 from psvopt.modeling.algebra import entries_in, sum_text, written
 from psvopt.modeling.arithmetic import (
@@ -60,8 +60,11 @@ class Affine:
     @classmethod
     def of_block(cls, columns: Columns) -> "Affine":
         length = columns.block.length
-        small = length <= _DENSE_IDENTITY_UP_TO
-        identity = _identity(length) if small else sparse.eye_array(length, format="csr")
+        if length <= _DENSE_IDENTITY_UP_TO:
+            identity = _identity(length)
+        else:
+            starts = np.arange(length + 1, dtype=np.int32)
+            identity = sparse.csr_array((np.ones(length), starts[:-1], starts), (length, length))
         return cls({columns: identity}, np.zeros(length), None, True, True)
 
     def __len__(self) -> int:
@@ -105,7 +108,9 @@ class Affine:
         rounded, constant = self.rounded or rounded, np.zeros(factor.shape[0])
         if self.is_block:
             # A product with the identity would spread a NaN along its row and hide where it was.
-            return Affine(dict.fromkeys(self.terms, factor.copy()), constant, rounded)
+            return Affine(
+                dict.fromkeys(self.terms, factor if adds else factor.copy()), constant, rounded
+            )
         terms = {columns: _product(factor, matrix, adds) for columns, matrix in self.terms.items()}
         if np.count_nonzero(self.constant):
             constant = typed_product(matmul, factor, self.constant, len(self))
@@ -121,7 +126,9 @@ class Affine:
         if count == 1:
             return self.mapped(ones[None, :], adds=True)
         starts = np.arange(len(self) + 1, dtype=np.int32)
-        factor = sparse.csc_array((ones, targets.astype(np.int32), starts), (count, len(self)))
+        factor = sparse.csc_array(
+            (ones, targets.astype(np.int32, copy=False), starts), (count, len(self))
+        )
         return self.mapped(factor.tocsr(), adds=True)
 
     def keeping_constants(self, others: Floats) -> "Affine":
@@ -297,7 +304,9 @@ def _rows(matrix: Matrix, rows: Ints) -> Matrix:
 def _scaled(factors: Floats, matrix: Matrix) -> Matrix:
     if isinstance(matrix, np.ndarray):
         return matrix * factors[:, None]
-    return scaled(matrix, factors, np.ones(matrix.shape[1]))
+    values = np.repeat(factors, np.diff(matrix.indptr))
+    values *= matrix.data
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def _merged(a: Matrix, b: Matrix) -> Matrix:

@@ -238,7 +238,7 @@ class Shaped:
     def _summed(self, axis: Any) -> tuple[Affine, Axes, Ints]:
         """The sums, their axes, and the sum into which each entry went."""
         if axis is None:
-            targets = np.zeros(self.size, int)
+            targets = np.zeros(self.size, np.int32)
             return self._flat.summed(targets, 1), (), targets
         asked: dict[int, list[Any]] = {}
         for name in axis if isinstance(axis, tuple | list) else [axis]:
