@@ -121,6 +121,7 @@ def test_options_arrive_by_every_way_and_last_one_call(m):
     assert said(solver) == "optimal: glop claimed optimal, and its proof held."
     solver.options["backend"] = "highs"
     assert "highs" in said(solver)
+    assert "no answer" in said(solver, options={"presolve": "off", "simplex_iteration_limit": 0})
     with pytest.raises(psvopt.InputError, match="no option 'mipgap'"):
         said(solver, options={"mipgap": 0})
 

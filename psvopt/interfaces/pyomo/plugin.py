@@ -18,7 +18,6 @@ from pyomo.contrib.solver.common.solution_loader import NoSolutionSolutionLoader
 from pyomo.contrib.solver.common.util import NoFeasibleSolutionError, NoOptimalSolutionError
 
 import psvopt
-from psvopt.errors import InputError
 
 _OPTIONS = ("backend", "time_limit", "exact")
 _CONDITIONS = {
@@ -51,7 +50,12 @@ class Solver(SolverBase):
         config = self._configured(options)
         started, tick = datetime.now(UTC), time.perf_counter()
         link = link_to_solve(model)
-        result = psvopt.solve(link.problem, config.backend, config.time_limit, config.exact)
+        own = {
+            name: it for name, it in config.solver_options.value().items() if name not in _OPTIONS
+        }
+        result = psvopt.solve(
+            link.problem, config.backend, config.time_limit, config.exact, options=own
+        )
         results = _results(result, link)
         results.solver_name, results.solver_version = self.name, self.version()
         results.solver_config = config
@@ -71,9 +75,7 @@ class Solver(SolverBase):
     def _configured(self, options: dict[str, Any]) -> Any:
         config = self.config(value=options, preserve_implicit=True)
         for name, value in config.solver_options.value().items():
-            if name not in _OPTIONS:
-                raise InputError(f"psvopt has no option {name!r}; it has {', '.join(_OPTIONS)}")
-            if options.get(name) is None:
+            if name in _OPTIONS and options.get(name) is None:
                 config[name] = value
         return config
 

@@ -1,0 +1,52 @@
+"""psvopt as a solver of CVXPY's."""
+
+from typing import Any
+
+from psvopt.backends import Backend, get_backend
+
+
+def cvxpy_solver(backend: str | Backend = "auto") -> Any:
+    """A solver for the LPs and convex QPs of CVXPY, whose answers are checked.
+
+    ``problem.solve(solver=...)`` fills in the values and the duals, and for an infeasible problem
+    puts the Farkas multipliers in the duals. The `Result` is then in
+    ``problem.solver_stats.extra_stats``. That call also takes `time_limit`, `exact` and the
+    backend's own options, and raises CVXPY's `SolverError` if nothing is proved.
+
+    Parameters
+    ----------
+    backend : str or Backend, default "auto"
+        As for `solve`.
+
+    Returns
+    -------
+    cvxpy.reductions.solvers.solver.Solver
+
+    Raises
+    ------
+    BackendError
+        If the backend is unknown.
+    ModuleNotFoundError
+        If CVXPY is not installed.
+
+    Examples
+    --------
+    >>> import cvxpy as cp
+    >>> x = cp.Variable(2, nonneg=True)
+    >>> problem = cp.Problem(cp.Minimize(3 * x[0] + 2 * x[1]), [cp.sum(x) >= 4])
+    >>> print(problem.solve(solver=psvopt.cvxpy_solver()), x.value)
+    8.0 [0. 4.]
+    >>> print(problem.solver_stats.extra_stats.status)
+    optimal
+    """
+    if backend != "auto":
+        get_backend(backend)
+    try:
+        from psvopt.interfaces.cvxpy.solver import CvxpySolver
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] != "cvxpy":
+            raise
+        raise ModuleNotFoundError(
+            "cvxpy_solver needs CVXPY: pip install cvxpy", name="cvxpy"
+        ) from error
+    return CvxpySolver(backend)

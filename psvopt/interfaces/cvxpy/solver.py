@@ -1,0 +1,111 @@
+"""CVXPY's standard form in, and its solution out."""
+
+import time
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from cvxpy import settings as keys
+from cvxpy.error import SolverError
+from cvxpy.reductions.solution import Solution, failure_solution
+from cvxpy.reductions.solvers.qp_solvers.qp_solver import QpSolver
+from cvxpy.reductions.solvers.utilities import extract_dual_value, get_dual_values
+from scipy import sparse
+
+from psvopt.backends import Backend
+from psvopt.errors import InputError
+from psvopt.modeling.names import Block, Names
+from psvopt.modeling.problem import Problem
+from psvopt.proofs.certificates import Infeasible
+from psvopt.solving.result import Result
+from psvopt.solving.solve import solve
+
+_STATUSES = {
+    "optimal": keys.OPTIMAL,
+    "infeasible": keys.INFEASIBLE,
+    "unbounded": keys.UNBOUNDED,
+    "unknown": keys.SOLVER_ERROR,
+}
+_OF_CVXPY = ("use_quad_obj",)  # options that it has acted on already
+
+
+class CvxpySolver(QpSolver):
+    BOUNDED_VARIABLES = True
+
+    def __init__(self, backend: str | Backend) -> None:
+        super().__init__()
+        self.backend = backend
+
+    def name(self) -> str:
+        return "PSVOPT"
+
+    def import_solver(self) -> None:
+        """There is nothing more to import."""
+
+    def cite(self, data: Any) -> str:
+        return ""
+
+    def apply(self, problem: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        data, inverse = super().apply(problem)
+        data[keys.OFFSET] = inverse[keys.OFFSET]
+        return data, inverse
+
+    def solve_via_data(
+        self, data: Any, warm_start: bool, verbose: bool, solver_opts: Any, solver_cache: Any = None
+    ) -> tuple[Result, float]:
+        options = {name: it for name, it in (solver_opts or {}).items() if name not in _OF_CVXPY}
+        time_limit, exact = options.pop("time_limit", None), options.pop("exact", False)
+        start = time.perf_counter()
+        try:
+            problem = _problem(data)
+        except InputError as error:
+            raise SolverError(f"psvopt cannot take this problem: {error}") from error
+        result = solve(problem, self.backend, time_limit, exact, options=options, log=verbose)
+        return result, time.perf_counter() - start
+
+    def invert(self, answer: tuple[Result, float], inverse: Any) -> Any:
+        result, seconds = answer
+        status, proof = _STATUSES[result.status], result.certificate
+        stats = {
+            keys.EXTRA_STATS: result,
+            keys.SOLVE_TIME: seconds,
+            keys.NUM_ITERS: result.iterations,
+        }
+        weights = proof.multipliers.astype(float) if isinstance(proof, Infeasible) else result.duals
+        duals = {}
+        if weights is not None:  # CVXPY's are the slopes of the optimum, negated
+            rows = [*inverse[self.EQ_CONSTR], *inverse[self.NEQ_CONSTR]]
+            duals = get_dual_values(0.0 - weights, extract_dual_value, rows)
+        if status != keys.OPTIMAL:
+            return failure_solution(status, stats, duals)
+        return Solution(status, result.objective, {self.VAR_ID: np.array(result.x)}, duals, stats)
+
+
+def _problem(data: dict[str, Any]) -> Problem:
+    """Minimise ``x'Px/2 + q.x`` with ``Ax = b`` and ``Fx <= g``."""
+    program, P, b, g = data[keys.PARAM_PROB], data[keys.P], data[keys.B], data[keys.G]
+    return Problem(
+        c=data[keys.Q],
+        A=sparse.vstack([data[keys.A], data[keys.F]], format="csr"),
+        row_lower=np.append(b, np.full(len(g), -np.inf)),
+        row_upper=np.append(b, g),
+        lower=data.get(keys.LOWER_BOUNDS),
+        upper=data.get(keys.UPPER_BOUNDS),
+        Q=(P + P.T) / 2,  # its triangles can differ by rounding
+        offset=float(data[keys.OFFSET]),
+        variables=_names(sorted(program.variables, key=lambda it: program.var_id_to_col[it.id])),
+        constraints=Names(_block(f"constraint{it.id}", it) for it in program.constraints),
+    )
+
+
+def _names(variables: list[Any]) -> Names:
+    uses = Counter(it.name() for it in variables)
+    return Names(
+        _block(it.name() if uses[it.name()] == 1 else f"{it.name()}#{it.id}", it)
+        for it in variables
+    )
+
+
+def _block(name: str, part: Any) -> Block:
+    """In one row, since CVXPY lays a matrix out by columns."""
+    return Block(name, int(part.size) if part.shape else None)

@@ -1,0 +1,268 @@
+"""`linprog`: SciPy's call, with a checked answer."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import OptimizeResult, OptimizeWarning
+
+from psvopt._base.arrays import Floats, Matrix, as_floats, as_matrix, require_finite
+from psvopt._base.rounding import first_rounded
+from psvopt.backends import Backend, get_backend
+from psvopt.errors import InputError
+from psvopt.modeling.names import Block, Names
+from psvopt.modeling.problem import Problem, altered
+from psvopt.proofs.lp.floating import is_at
+from psvopt.solving.caller import require_time_limit
+from psvopt.solving.result import Result
+from psvopt.solving.solve import solve
+
+_CODES = {"optimal": 0, "infeasible": 2, "unbounded": 3, "unknown": 4}
+_LIMIT_REACHED = 1
+_METHODS: dict[str, dict[str, str]] = {
+    "highs": {},
+    "highs-ds": {"solver": "simplex"},
+    "highs-ipm": {"solver": "ipm"},
+    "simplex": {},
+    "revised simplex": {},
+    "interior-point": {},
+}
+_EDGE_WEIGHTS = {"steepest-devex": -1, "dantzig": 0, "devex": 1, "steepest": 2}
+
+
+class _NotNumbersError(InputError, TypeError):
+    """SciPy raises a TypeError for these."""
+
+
+def linprog(
+    c: Any,
+    A_ub: Any = None,
+    b_ub: Any = None,
+    A_eq: Any = None,
+    b_eq: Any = None,
+    bounds: Any = (0, None),
+    method: str = "highs",
+    callback: None = None,
+    options: dict[str, Any] | None = None,
+    x0: Any = None,
+    integrality: Any = None,
+    *,
+    backend: str | Backend = "auto",
+) -> OptimizeResult:
+    """Minimise ``c @ x`` as `scipy.optimize.linprog` does, and check the answer's proof.
+
+    Parameters
+    ----------
+    c : array_like of shape (n,)
+        The costs.
+    A_ub, b_ub : array_like, optional
+        ``A_ub @ x <= b_ub``. The matrix may be sparse.
+    A_eq, b_eq : array_like, optional
+        ``A_eq @ x == b_eq``. The matrix may be sparse.
+    bounds : pair or sequence of pairs, default (0, None)
+        The least and the most, for all variables or for each. None is no bound.
+    method : str, default "highs"
+        ``highs-ds`` and ``highs-ipm`` choose that algorithm of HiGHS. SciPy's other names leave
+        the choice to `backend`.
+    callback : None
+        Refused, as by SciPy's HiGHS methods.
+    options : dict, optional
+        SciPy's, such as `time_limit`, `maxiter`, `presolve` and `disp`, or the backend's own. One
+        that is not understood is left out with an `OptimizeWarning`.
+    x0 : array_like, optional
+        Left out with a warning, as by SciPy's HiGHS methods.
+    integrality : array_like, optional
+        Must be all zero.
+    backend : str or Backend, default "auto"
+        As for `solve`.
+
+    Returns
+    -------
+    scipy.optimize.OptimizeResult
+        With SciPy's fields and signs. `status` is 0 for optimal, 2 for infeasible and 3 for
+        unbounded, each with a proof; 1 at a limit, and 4 if nothing was proved. It also has
+        `certificate`, the `problem` that it is about, and the whole `Result` as `result`.
+
+    Raises
+    ------
+    InputError
+        A `ValueError`, for bad arrays, an unknown method or integer variables.
+    NotImplementedError
+        For a callback.
+
+    Examples
+    --------
+    >>> answer = psvopt.linprog([-1, -2], A_ub=[[1, 1], [1, 3]], b_ub=[4, 9])
+    >>> print(answer.status, answer.fun, answer.x, answer.ineqlin.marginals)
+    0 -6.5 [1.5 2.5] [-0.5 -0.5]
+    >>> bool(psvopt.check(answer.problem, answer.certificate))
+    True
+    """
+    method = str(method).lower()
+    if method not in _METHODS:
+        raise InputError(f"Unknown solver {method!r}: choose from {', '.join(_METHODS)}")
+    if callback is not None:
+        raise NotImplementedError("psvopt.linprog calls no callback")
+    if np.any(integrality) and method == "highs":
+        raise InputError("psvopt solves continuous models only: integrality must be all zero")
+    notes = [
+        f"{name} is left out: the method {method!r} does not use it"
+        for name, is_given in (("x0", x0 is not None), ("integrality", np.any(integrality)))
+        if is_given
+    ]
+    problem, settings = _problem(c, A_ub, b_ub, A_eq, b_eq, bounds), _Settings(backend, notes)
+    for name, value in {**_METHODS[method], **(options or {})}.items():
+        settings.add(name, value)
+    for note in notes:
+        warnings.warn(note, OptimizeWarning, stacklevel=2)
+    backend = "highs" if settings.own and backend == "auto" else backend
+    result = solve(problem, backend, settings.time_limit, options=settings.own, log=settings.log)
+    first = result.attempts[0]
+    if first.claim == "unknown" and (first.iterations or 0) >= settings.most_iterations:
+        unproved = Result(problem, None, None, result.attempts[:1])
+        return _answer(unproved, _LIMIT_REACHED, "The iteration limit was reached.")
+    code = _LIMIT_REACHED if result.attempts[-1].out_of_time else _CODES[result.status]
+    told = ". ".join([f"The problem's status is {result.status}", *map(str, result.attempts)])
+    return _answer(result, code, f"{told}.")
+
+
+class _Settings:
+    """SciPy's options in the terms of `solve`. What is not understood goes into `notes`."""
+
+    def __init__(self, backend: str | Backend, notes: list[str]) -> None:
+        self._backend, self._notes = "highs" if backend == "auto" else backend, notes
+        self.own: dict[str, Any] = {}
+        self.time_limit: float | None = None
+        self.log, self.most_iterations = False, np.inf
+
+    def add(self, name: str, value: Any) -> None:
+        value = value.item() if isinstance(value, np.generic) else value
+        backend = get_backend(self._backend)
+        try:
+            if name in ("disp", "presolve") and value not in (True, False, None):
+                raise InputError("it must be True or False")
+            if name == "time_limit":
+                require_time_limit(value)
+                self.time_limit = value
+            elif name == "disp":
+                self.log = bool(value)
+            elif value is not None:
+                own = _for_highs(name, value) if backend.name == "highs" else {name: value}
+                backend.with_options(own)
+                self.own |= own
+                self.most_iterations = value if name == "maxiter" else self.most_iterations
+        except InputError as error:
+            self._notes.append(f"the option {name!r} is left out: {error}")
+
+
+def _for_highs(name: str, value: Any) -> dict[str, Any]:
+    if name == "maxiter":
+        return {"simplex_iteration_limit": value, "ipm_iteration_limit": value}
+    if name == "presolve":
+        return {name: "on" if value else "off"}
+    if name == "simplex_dual_edge_weight_strategy":
+        return {name: _EDGE_WEIGHTS.get(value, value)}
+    return {name: value}
+
+
+def _problem(c: Any, A_ub: Any, b_ub: Any, A_eq: Any, b_eq: Any, bounds: Any) -> Problem:
+    costs = _vector(c, "c")
+    if not len(costs):
+        raise InputError("c must have at least one entry")
+    (above, most), (equal, value) = (
+        _rows(A_ub, b_ub, "ub", len(costs)),
+        _rows(A_eq, b_eq, "eq", len(costs)),
+    )
+    if sparse.issparse(above) or sparse.issparse(equal):
+        A = sparse.vstack([sparse.csr_array(above), sparse.csr_array(equal)])
+    else:
+        A = np.vstack([above, equal])
+    least, names = (
+        np.full(len(most), -np.inf),
+        Names([Block("ub", len(most)), Block("eq", len(value))]),
+    )
+    sides = np.append(least, value), np.append(most, value)
+    problem = Problem(costs, A, *sides, *_bounds(bounds, len(costs)), constraints=names)
+    given = {"c": c, "A_ub": A_ub, "b_ub": b_ub, "A_eq": A_eq, "b_eq": b_eq}
+    rounded = next(filter(None, map(first_rounded, given.values(), given)), None)
+    return altered(problem, rounded=rounded or _rounded_bound(bounds))
+
+
+def _rounded_bound(bounds: Any) -> str | None:
+    is_plain = isinstance(bounds, np.ndarray) and bounds.dtype != object
+    numbers = bounds if is_plain else [it for it in np.array(bounds, object).flat if it is not None]
+    return first_rounded(numbers, "bounds")
+
+
+def _vector(given: Any, what: str) -> Floats:
+    try:
+        vector = np.atleast_1d(as_floats(given, what).squeeze())
+    except InputError as error:
+        raise _NotNumbersError(error) from None
+    if vector.ndim != 1:
+        raise InputError(f"{what} must be a vector, but its shape is {vector.shape}")
+    return vector
+
+
+def _rows(A: Any, b: Any, kind: str, columns: int) -> tuple[Matrix, Floats]:
+    matrix = np.zeros((0, columns)) if A is None else as_matrix(A, f"A_{kind}")
+    sides = np.zeros(0) if b is None else _vector(b, f"b_{kind}")
+    if matrix.shape != (len(sides), columns):
+        raise InputError(
+            f"A_{kind} has shape {matrix.shape}, but b_{kind} has {len(sides)} entries and c has "
+            f"{columns}"
+        )
+    require_finite(matrix, f"A_{kind}")
+    require_finite(sides, f"b_{kind}")
+    return matrix, sides
+
+
+def _bounds(given: Any, columns: int) -> tuple[Floats, Floats]:
+    pairs = np.atleast_2d(as_floats([] if given is None else given, "bounds"))
+    if not pairs.size:
+        pairs = np.array([[0, np.inf]])
+    if pairs.shape not in ((columns, 2), (1, 2), (2, 1)):
+        raise InputError(
+            f"bounds has shape {pairs.shape}, but one pair or {columns} pairs are needed"
+        )
+    lower, upper = np.broadcast_to(pairs.reshape(-1, 2), (columns, 2)).T
+    lower, upper = (
+        np.where(np.isnan(lower), -np.inf, lower),
+        np.where(np.isnan(upper), np.inf, upper),
+    )
+    is_empty = (lower == np.inf) | (upper == -np.inf)  # as infeasible as bounds that cross
+    return np.where(is_empty, 1.0, lower), np.where(is_empty, 0.0, upper)
+
+
+def _answer(result: Result, code: int, message: str) -> OptimizeResult:
+    problem, x = result.problem, None
+    parts: dict[str, Any] = dict.fromkeys(("ineqlin", "eqlin", "lower", "upper"), (None, None))
+    if result.status == "optimal":
+        x, duals, costs = (np.add(it, 0.0) for it in (result.x, result.duals, result.reduced_costs))
+        left = problem.row_upper - problem.A @ x
+        ub, eq = map(problem.constraints.locate, ("ub", "eq"))
+        parts = {
+            "ineqlin": (left[ub], duals[ub]),
+            "eqlin": (left[eq], duals[eq]),
+            "lower": (x - problem.lower, np.where(is_at(x, problem.lower), costs.clip(min=0), 0.0)),
+            "upper": (problem.upper - x, np.where(is_at(x, problem.upper), costs.clip(max=0), 0.0)),
+        }
+    return OptimizeResult(
+        x=x,
+        fun=result.objective,
+        slack=parts["ineqlin"][0],
+        con=parts["eqlin"][0],
+        **{name: OptimizeResult(residual=it[0], marginals=it[1]) for name, it in parts.items()},
+        status=code,
+        success=code == 0,
+        message=message,
+        nit=result.iterations or 0,
+        crossover_nit=0,
+        mip_node_count=0,
+        mip_dual_bound=0.0,
+        mip_gap=0.0,
+        certificate=result.certificate,
+        problem=problem,
+        result=result,
+    )
