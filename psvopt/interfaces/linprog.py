@@ -239,7 +239,8 @@ def _answer(result: Result, code: int, message: str) -> OptimizeResult:
     problem, x = result.problem, None
     parts: dict[str, Any] = dict.fromkeys(("ineqlin", "eqlin", "lower", "upper"), (None, None))
     if result.status == "optimal":
-        x, duals, costs = (np.add(it, 0.0) for it in (result.x, result.duals, result.reduced_costs))
+        vectors = result.x, result.duals, result.reduced_costs
+        x, duals, costs = (np.asarray(it) + 0.0 for it in vectors)  # writable, and with no -0
         left = problem.row_upper - problem.A @ x
         ub, eq = map(problem.constraints.locate, ("ub", "eq"))
         parts = {

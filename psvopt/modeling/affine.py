@@ -303,7 +303,8 @@ def _rows(matrix: Matrix, rows: Ints) -> Matrix:
 
 def _scaled(factors: Floats, matrix: Matrix) -> Matrix:
     if isinstance(matrix, np.ndarray):
-        return matrix * factors[:, None]
+        # A NaN stays with its own variable, so that the error can name it.
+        return np.multiply(matrix, factors[:, None], np.zeros(matrix.shape), where=matrix != 0)
     values = np.repeat(factors, np.diff(matrix.indptr))
     values *= matrix.data
     return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)

@@ -63,6 +63,10 @@ def is_pandas(value: Any) -> bool:
 
 
 def labels_of(index: Any, what: str) -> Labels:
+    if isinstance(index, list):
+        import pandas as pd
+
+        index = pd.Index(index)
     if not index.is_unique:
         raise InputError(f"{what} has the label {index[index.duplicated()].tolist()[0]!r} twice")
     return Labels(index.copy())  # the name of an index can be changed later

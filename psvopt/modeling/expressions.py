@@ -52,8 +52,8 @@ class Expression(Shaped):
 
         Parameters
         ----------
-        lower, upper : float, array_like, Series or DataFrame
-            Numbers, which are broadcast and aligned as for ``+``.
+        lower, upper : float, array_like, Series, DataFrame or None
+            Numbers, which are broadcast and aligned as for ``+``. None is no limit.
 
         Returns
         -------
@@ -64,6 +64,7 @@ class Expression(Shaped):
         InputError
             If a side has variables, or does not fit.
         """
+        lower, upper = -np.inf if lower is None else lower, np.inf if upper is None else upper
         body = self
         for side in (lower, upper):
             flat, _, axes = body._met(side)
@@ -137,7 +138,11 @@ class Expression(Shaped):
         return Quadratic((self * other).products, as_expression(0.0))
 
     def __rmatmul__(self, other: Any) -> Expression:
-        return self._contracted(other, is_pandas(other), on_left=True)
+        # A frame's rows label the product, unless they repeat and nothing asks for labels.
+        with_labels = is_pandas(other) and (
+            all(it.is_unique for it in other.axes) or self._reads_labels()
+        )
+        return self._contracted(other, with_labels, on_left=True)
 
     def __le__(self, other: Any) -> Constraint:
         return self._compared(other, has_lower=False, has_upper=True)
@@ -332,7 +337,7 @@ _NUMPY: dict[Any, Callable[..., Any]] = {
     np.diff: lambda a, *, axis=-1: _diff(a, axis),
     np.dot: _dot,
     np.reshape: lambda a, shape: a.reshape(shape),
-    np.ravel: lambda a: a.reshape(-1),
+    np.ravel: Expression.flatten,
     np.transpose: lambda a, axes=None: a.transpose(axes),
     np.concatenate: lambda it, axis=0: Expression(
         *joining.concatenated(joining.parts_of(it), axis)

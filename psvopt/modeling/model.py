@@ -65,7 +65,8 @@ class Model(Displayed):
         name : str
             Its entries are called like ``x[2]`` or ``ship[Leeds,York]``.
         size : int, pandas.Index, or a tuple or list of those, optional
-            The length or the labels of each axis. A MultiIndex is one axis. By default, a scalar.
+            The length or the labels of each axis. A MultiIndex is one axis, and a list of texts
+            counts as an Index. By default, a scalar.
         lower, upper : float, array_like, Series or DataFrame, optional
             The bounds, broadcast and aligned with the block. By default it is free.
 
@@ -260,10 +261,10 @@ def _axes(size: Any, name: str) -> Axes:
     if size is None:
         return ()
     axes: list[Any] = []
-    for axis in size if isinstance(size, tuple | list) else [size]:
+    for axis in size if isinstance(size, tuple | list) and not _are_texts(size) else [size]:
         if isinstance(axis, int | Integral) and int(axis) >= 0:
             axes.append(int(axis))
-        elif is_index(axis):
+        elif is_index(axis) or _are_texts(axis):
             axes.append(labels_of(axis, f"the variable {name!r}"))
         else:
             raise InputError(
@@ -271,6 +272,10 @@ def _axes(size: Any, name: str) -> Axes:
                 f"of those, not {axis!r:.60}"
             )
     return tuple(axes)
+
+
+def _are_texts(given: Any) -> bool:
+    return isinstance(given, list) and bool(given) and all(isinstance(it, str) for it in given)
 
 
 def _bound(given: Any, block: Block, side: str) -> tuple[Floats, str | None]:

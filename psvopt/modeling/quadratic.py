@@ -35,12 +35,14 @@ class Quadratic:
         """The length of each axis."""
         return self.affine.shape
 
-    def sum(self, axis: None = None, out: None = None) -> Quadratic:
+    def sum(self, axis: int | None = None, out: None = None) -> Quadratic:
         """Add up all entries.
 
         Parameters
         ----------
-        axis, out : None
+        axis : int, optional
+            Only for a vector.
+        out : None
             Only there for `numpy.sum`.
 
         Returns
@@ -52,15 +54,30 @@ class Quadratic:
             raise InputError("a quadratic expression can be summed only over all of its axes")
         return Quadratic(self.products, self.affine.sum())
 
-    def mean(self) -> Quadratic:
+    def mean(self, axis: int | None = None, dtype: None = None, out: None = None) -> Quadratic:
         """Average all entries.
+
+        Parameters
+        ----------
+        axis : int, optional
+            Only for a vector.
+        dtype, out : None
+            Only there for `numpy.mean`.
 
         Returns
         -------
         Quadratic
             A scalar.
         """
-        return self.sum() / self.affine.size
+        return self.sum(axis) / self.affine.size
+
+    def __getitem__(self, key: Any) -> Quadratic:
+        if not self.entrywise:
+            raise InputError("a quadratic scalar has no entries to pick")
+        affine = self.affine[key]
+        return Quadratic(
+            tuple((a[key], b[key]) for a, b in self.products), affine, bool(affine.shape)
+        )
 
     def __add__(self, other: Any) -> Quadratic:
         parts = [self, other] if isinstance(other, Quadratic) else [self]

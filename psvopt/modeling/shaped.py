@@ -122,7 +122,16 @@ class Shaped:
         except ValueError as error:
             raise InputError(str(error).replace("array", "an expression")) from None
 
-    def sum(self, axis: Any = None) -> Self:
+    def flatten(self) -> Self:
+        """All entries in one row, without labels.
+
+        Returns
+        -------
+        Expression
+        """
+        return self._new(self._flat, (self.size,))
+
+    def sum(self, axis: Any = None, *, keepdims: bool = False) -> Self:
         """Add up entries.
 
         Parameters
@@ -130,26 +139,30 @@ class Shaped:
         axis : int, str or tuple of those, optional
             The axes that go, by number or by name. The name of one level of a MultiIndex takes
             only that level away. By default, all.
+        keepdims : bool, default False
+            Leave an axis of length 1 in the place of each, for broadcasting.
 
         Returns
         -------
         Expression
         """
-        return self._new(*self._summed(axis)[:2])
+        return self._new(*self._summed(axis, keepdims)[:2])
 
-    def mean(self, axis: Any = None) -> Self:
+    def mean(self, axis: Any = None, *, keepdims: bool = False) -> Self:
         """Average entries.
 
         Parameters
         ----------
         axis : int, str or tuple of those, optional
             As for `sum`.
+        keepdims : bool, default False
+            As for `sum`.
 
         Returns
         -------
         Expression
         """
-        flat, axes, targets = self._summed(axis)
+        flat, axes, targets = self._summed(axis, keepdims)
         return self._new(
             divided(flat, np.bincount(targets, minlength=len(flat)).astype(float)), axes
         )
@@ -167,14 +180,15 @@ class Shaped:
         Expression
         """
         if axis is None:
-            return (self if self.ndim == 1 else self.reshape(-1)).cumsum(0)
+            return (self if self.ndim == 1 else self.flatten()).cumsum(0)
         k = number_of(self._axes, axis)
         along = self._axes[k]
         if isinstance(along, Labels) and along.index.nlevels > 1 and isinstance(axis, str):
             codes = self._without_levels(k, [axis])[0]
         else:
             codes = np.zeros(int(along), int)
-        members = sparse.csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)))
+        count = len(codes)
+        members = sparse.csr_array((np.ones(count), (np.arange(count), codes)), (count, count))
         return self._along(k, sparse.tril(members @ members.T, format="csr"), self._axes)
 
     def groupby(self, by: Any, axis: Any = None) -> Groups:
@@ -210,13 +224,8 @@ class Shaped:
         -------
         Expression
         """
-        import pandas as pd
-
         k = number_of(self._axes, axis)
-        new, old = (
-            labels_of(pd.Index(labels) if isinstance(labels, list) else labels, "labels"),
-            self.labels[k],
-        )
+        new, old = labels_of(labels, "the new index"), self.labels[k]
         if old is None:
             raise InputError(f"axis {k} has no labels")
         places = new.index.get_indexer(old)
@@ -235,15 +244,16 @@ class Shaped:
             factor = sparse.csr_array(sparse.kron(factor, sparse.eye_array(after), format="csr"))
         return self._new(self._flat.mapped(factor, rounded), axes)
 
-    def _summed(self, axis: Any) -> tuple[Affine, Axes, Ints]:
+    def _summed(self, axis: Any, keepdims: bool) -> tuple[Affine, Axes, Ints]:
         """The sums, their axes, and the sum into which each entry went."""
         if axis is None:
             targets = np.zeros(self.size, np.int32)
-            return self._flat.summed(targets, 1), (), targets
+            return self._flat.summed(targets, 1), (1,) * (keepdims * self.ndim), targets
         asked: dict[int, list[Any]] = {}
         for name in axis if isinstance(axis, tuple | list) else [axis]:
             asked.setdefault(number_of(self._axes, name), []).append(name)
-        return self._grouped({k: self._without_levels(k, names) for k, names in asked.items()})
+        groups = {k: self._without_levels(k, names) for k, names in asked.items()}
+        return self._grouped(groups, keepdims)
 
     def _without_levels(self, k: int, names: list[Any]) -> tuple[Ints, Labels | None]:
         axis = self._axes[k]
@@ -255,13 +265,15 @@ class Shaped:
                 return selecting.factorized(selecting.levels(axis, rest), axis, sort=False)
         return np.zeros(int(axis), int), None
 
-    def _grouped(self, groups: dict[int, tuple[Ints, Labels | None]]) -> tuple[Affine, Axes, Ints]:
+    def _grouped(
+        self, groups: dict[int, tuple[Ints, Labels | None]], keepdims: bool = False
+    ) -> tuple[Affine, Axes, Ints]:
         """For some axes, each entry's group and the groups' labels. With none, the axis goes."""
         targets, axes = np.zeros(1, np.int32), []
         for k, axis in enumerate(self._axes):
             codes, new = groups.get(k) or (np.arange(int(axis)), axis)
-            if new is not None:
-                axes.append(new)
+            if new is not None or keepdims:
+                axes.append(1 if new is None else new)
             targets = (
                 targets[:, None] * int(1 if new is None else new) + codes.astype(np.int32)
             ).ravel()

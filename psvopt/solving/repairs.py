@@ -1,6 +1,7 @@
 """The smallest change to the limits that makes an infeasible problem feasible."""
 
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +33,10 @@ class Change(NamedTuple):
     value: float
 
     def __str__(self) -> str:
-        return f"{self.limit} becomes {self.value + 0.0:.10g}"
+        # Rounded away from the old value, so that the number shown is enough.
+        away = Context(10, ROUND_FLOOR if self.value < self.limit.value else ROUND_CEILING)
+        shown = float(away.create_decimal(f"{self.value:.13g}"))
+        return f"{self.limit} becomes {shown + 0.0:.10g}"
 
 
 @dataclass(frozen=True, eq=False)

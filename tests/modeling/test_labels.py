@@ -218,3 +218,22 @@ def test_names_that_are_left_stay_as_they_were(transport):
     ]
     assert list(names.without([4]).extended(1))[-2:] == ["row[0]", "row[2]"]
     assert names.part(np.arange(5.0), "demand").to_dict() == {"York": 1, markets[2]: 2}
+
+
+def test_a_gap_in_the_data_is_named_by_its_labels(transport):
+    model, ship = transport
+    model.minimize((cost.replace(2, np.nan) * ship).sum())
+    with pytest.raises(psvopt.InputError, match=r"NaN.*ship\[Hull,Bath\]"):
+        model.build()
+
+
+def test_a_list_of_texts_is_an_axis():
+    model = psvopt.Model()
+    assert model.variable("x", ["a", "b", "c"]).loc["c"].shape == ()
+    assert model.variable("y", [["a", "b"], 3]).loc["b"].shape == (3,)
+
+
+def test_a_frame_whose_rows_repeat_gives_no_labels():
+    x = psvopt.Model().variable("x", 3)
+    assert (pd.concat([cost, cost]) @ x).labels == (None,)
+    assert (cost @ x).labels[0].equals(plants)
