@@ -1,4 +1,4 @@
-"""Reduce Iris on three backends, then a million generated rows."""
+"""Reduce Iris on three backends, then a million separable rows, then a million noisy ones."""
 
 import time
 
@@ -7,9 +7,18 @@ from sklearn.datasets import load_iris
 
 import psvopt
 
-print(
-    "Iris, setosa against versicolor. The first run compiles for about half a minute.", flush=True
-)
+
+def show(X, y):
+    psvopt.reduce(X[:20_000], y[:20_000], "auto")  # compiles what only larger data needs
+    start = time.perf_counter()
+    reduction = psvopt.reduce(X, y, "auto")
+    seconds = time.perf_counter() - start
+    print(f"  {reduction.method} leaves {len(reduction.y)} of {len(y):,} rows", end=" ")
+    print(f"in {seconds:.2f} s; verified: {bool(reduction.verify())}")
+    print(f"  {reduction.promise}", flush=True)
+
+
+print("Iris, setosa against versicolor. The first run compiles for about a minute.", flush=True)
 X, y = (part[:100] for part in load_iris(return_X_y=True))
 for backend in ("simplex", "highs", "glop"):
     reduction = psvopt.reduce(X, y, backend=backend)
@@ -18,11 +27,9 @@ for backend in ("simplex", "highs", "glop"):
 print(f"  {reduction.explain(0)}")
 
 print("A million points of the unit cube in five dimensions, cut in half by a plane.", flush=True)
-X = np.random.default_rng(0).random((1_000_000, 5))
-y = X.sum(axis=1) > 2.5
-psvopt.reduce(X[:5000], y[:5000])  # compiles what only larger data needs
-start = time.perf_counter()
-reduction = psvopt.reduce(X, y)
-seconds = time.perf_counter() - start
-print(f"  simplex  keeps {len(reduction.indices)} of 1,000,000 rows in {seconds:.2f} s;", end=" ")
-print(f"verified: {bool(reduction.verify())}")
+generator = np.random.default_rng(0)
+X = generator.random((1_000_000, 5))
+show(X, X.sum(axis=1) > 2.5)
+
+print("The same points with noisy labels, which no plane separates.", flush=True)
+show(X, X.sum(axis=1) + generator.normal(0, 0.3, len(X)) > 2.5)
