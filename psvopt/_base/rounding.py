@@ -59,7 +59,7 @@ def _is_surely_exact(given: Any) -> bool:
 
 def _first(given: Any, what: str, changes: Callable[[Any], bool]) -> str | None:
     for where, value in _in_doubt(given):
-        if not isinstance(value, float) and np.isfinite(float(value)) and changes(value):
+        if not isinstance(value, float | None) and np.isfinite(float(value)) and changes(value):
             return f"{what} has {value}{place(where, column_names(given))}"
     return None
 

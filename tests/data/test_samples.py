@@ -79,6 +79,7 @@ def test_arrays_of_whole_numbers(container, a, b):
         (2**60, False),
         (np.float32(0.1), True),
         (np.inf, True),
+        (None, True),
         (Decimal("Infinity"), True),
     ],
 )
