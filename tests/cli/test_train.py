@@ -107,7 +107,6 @@ def test_check_and_predict_load_no_solver(frame, run):
     code = """
 import sys
 from psvopt.cli.main import main
-from psvopt.interfaces.estimators.svm_cv import SVMCV
 assert main(["check", "trees.csv", "model"]) == main(["predict", "model", "trees.csv"]) == 0
 barred = "sklearn", "highspy", "ortools", "clarabel", "psvopt.backends", "psvopt.solving"
 assert not set(barred) & set(sys.modules)
