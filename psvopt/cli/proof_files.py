@@ -9,7 +9,7 @@ from psvopt.formats.models import read_model
 from psvopt.formats.tables.selection import AUTOMATIC, Selection
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Verdict
-from psvopt.proofs.files import document
+from psvopt.proofs.files import document, summaries
 from psvopt.proofs.files.checking import OF_PROBLEMS, check_fields, kind_of
 from psvopt.proofs.files.document import Fields
 from psvopt.proofs.files.reductions import monomials_in
@@ -30,7 +30,7 @@ def check_file(
         problem = read_model(subject, relax=relax)
         return check_fields(problem, fields, exact), f"{_claim_about(problem, fields)}."
     table = tables.read_table(subject, Selection(**stored_selection(fields) | given_in(selection)))
-    verdict = check_fields((table.X, table.y), fields, exact)
+    verdict = check_fields((table.X, table.y, table.weights), fields, exact)
     return verdict, f"{_claim_about_rows(len(table.X), fields)}.\n{table.describe()}"
 
 
@@ -62,6 +62,8 @@ def _claim_about(problem: Problem, fields: Fields) -> str:
 
 
 def _claim_about_rows(count: int, fields: Fields) -> str:
+    if kind_of(fields) == summaries.KIND:
+        return summaries.claim(fields, count)
     kept = len(fields.get("kept", list))
     return f"keeping {kept:,} of {count:,} rows is lossless{_scope(fields)}"
 

@@ -102,6 +102,17 @@ def test_check_holds_only_for_the_rows_and_the_model_of_the_training(frame, run)
     assert "damaged" in run("predict damaged weighted.csv", 2)
 
 
+def test_the_rows_of_aggregate_train_the_same_model_and_their_proof_holds(frame, run):
+    flags = "--weight w --ignore soil --classes ash elm"
+    run(f"reduce weighted.csv {flags} --method aggregate -o kept.csv --proof proof.json")
+    whole, kept = (run(f"train {it}.csv {flags} -o model --json") for it in ("weighted", "kept"))
+    assert kept["rows"] < 10 and kept["objective"] == pytest.approx(whole["objective"])
+    said = run("check weighted.csv proof.json")
+    assert "weighted rows give the SVM of all 40" in said and "lossless" not in said
+    frame.assign(w=frame.w + 1).to_csv("other.csv", index=False)
+    run("check other.csv proof.json", 1)
+
+
 def test_check_and_predict_load_no_solver(frame, run):
     run("train trees.csv --scale -o model")
     code = """
