@@ -20,6 +20,7 @@ from psvopt._base.rounding import first_rounded, require_exact, require_wholes_u
 from psvopt.errors import InputError
 
 MOST_DENSE_BYTES = 8 * 2**30
+_FEW_CLASSES = 16
 
 
 @dataclass(frozen=True)
@@ -149,14 +150,20 @@ def describe(classes: tuple[Any, ...]) -> str:
 
 
 def _by_comparison(labels: np.ndarray) -> tuple[Ints, list[Any]] | None:
-    """Two passes settle the usual case of two classes."""
+    """A pass for each class beats hashing, where the classes are few."""
     if labels.dtype.kind not in "biufUS" or not len(labels):
         return None
-    differs = labels != labels[0]
-    second = labels[differs.argmax()]
-    if not differs.any() or not np.array_equal(labels == second, differs):
-        return None
-    return differs.view(np.int8), [labels[0].item(), second.item()]
+    codes, found = np.zeros(len(labels), np.int8), [labels[0].item()]
+    is_left = labels != labels[0]
+    while is_left.any():
+        label = labels[is_left.argmax()]
+        if len(found) == _FEW_CLASSES or label != label:
+            return None
+        is_equal = labels == label
+        codes += is_equal.view(np.int8) * np.int8(len(found))
+        found.append(label.item())
+        is_left ^= is_equal
+    return codes if len(found) == 2 else codes.astype(np.int32), found
 
 
 def _by_hashing(labels: np.ndarray) -> tuple[Ints, list[Any]]:
