@@ -107,7 +107,7 @@ def with_highspy(problem, changes):
 
 
 def resolves():
-    problem = packing(100, 300)
+    full, thin = packing(100, 300), covering(100, 300)
     yield [
         "200 re-solves of a 100 x 300 LP",
         "`Solver`",
@@ -115,11 +115,12 @@ def resolves():
         "`solve` each time",
         "Warm highspy",
     ]
-    for name, changes in {
-        "Costs moved by 5%": costs_changed(problem, 0.05),
-        "Costs drawn anew": costs_changed(problem, None),
-        "A cut added": cuts(problem),
-    }.items():
+    for name, problem, changes in (
+        ("Costs moved by 5%", full, costs_changed(full, 0.05)),
+        ("Costs drawn anew", full, costs_changed(full, None)),
+        ("A cut added", full, cuts(full)),
+        ("Sparse, costs moved by 5%", thin, costs_changed(thin, 0.05)),
+    ):
         ours, answers = timed(with_solver, problem, changes, "auto")
         on_highs, _ = timed(with_solver, problem, changes, "highs")
         warm, expected = timed(with_highspy, problem, changes)
