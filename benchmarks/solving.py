@@ -145,15 +145,20 @@ def single():
     np.testing.assert_allclose(answers, expected, rtol=1e-6)
     yield row("10 x 10, dense", ours / len(small), "SciPy's `linprog`", theirs / len(small))
     psvopt.solve(chebyshev(4000, 5))
-    for name, problem in {
-        "Covering, 1,500 x 3,000, sparse": covering(1500, 3000),
-        "Chebyshev fit, 200,000 x 20": chebyshev(200_000, 20),
+    for name, problems in {
+        "Covering, 1,500 x 3,000, sparse; mean of 3": [covering(1500, 3000, it) for it in range(3)],
+        "Chebyshev fit, 200,000 x 20": [chebyshev(200_000, 20)],
     }.items():
-        A = sparse.csr_array(problem.A)
-        ours, result = timed(psvopt.solve, problem)
-        theirs, expected = timed(lambda problem=problem, A=A: optimum(loaded(problem, A)))
-        np.testing.assert_allclose(result.objective, expected, rtol=1e-6)
+        ours, theirs = np.mean([against_highspy(problem) for problem in problems], axis=0)
         yield row(name, ours, "highspy", theirs)
+
+
+def against_highspy(problem):
+    A = sparse.csr_array(problem.A)
+    ours, result = timed(psvopt.solve, problem)
+    theirs, expected = timed(lambda: optimum(loaded(problem, A)))
+    np.testing.assert_allclose(result.objective, expected, rtol=1e-6)
+    return ours, theirs
 
 
 def row(name, ours, peer, theirs):

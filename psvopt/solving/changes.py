@@ -15,6 +15,7 @@ from psvopt._base.arrays import Floats, Ints, Matrix, as_floats, as_matrix, dens
 from psvopt._base.rounding import first_rounded
 from psvopt.backends.matrices import by_rows
 from psvopt.errors import InputError
+from psvopt.modeling.affine import Maximum
 from psvopt.modeling.axes import has_labels, is_pandas
 from psvopt.modeling.names import Names
 from psvopt.modeling.problem import Problem, altered
@@ -35,6 +36,8 @@ def updated(problem: Problem, given: Mapping[str, Any]) -> Problem:
     for what, values in given.items():
         names = problem.constraints if what in _BY_ROW else problem.variables
         vectors[what] = _overwritten(getattr(problem, what), values, names, what)
+        if what in _BY_ROW:
+            _require_convex(problem, what, vectors[what])
     return _changed(problem, given, **vectors)
 
 
@@ -111,6 +114,24 @@ def _frozen(array: Matrix) -> Matrix:
     for part in (array.data, array.indices, array.indptr) if sparse.issparse(array) else [array]:
         part.flags.writeable = False
     return array
+
+
+def _require_convex(problem: Problem, what: str, limits: Floats) -> None:
+    """A helper is only kept above the maximum that it stands for, so a new limit could lift it."""
+    columns = problem.variables
+    helpers = [block for block in columns.blocks if isinstance(block.helper, Maximum)]
+    if not helpers:
+        return
+    is_helper = np.zeros(len(columns))
+    for block in helpers:
+        is_helper[columns.locate(block.name)] = 1
+    pull = problem.A @ is_helper * (1 if what == "row_lower" else -1)
+    lifted = np.isfinite(limits) & np.isinf(getattr(problem, what)) & (pull > 0)
+    if lifted.any():
+        raise InputError(
+            f"{problem.constraints[int(lifted.argmax())]} holds an absolute value or a maximum, "
+            f"so a finite {what} would make the problem non-convex"
+        )
 
 
 def _overwritten(old: Floats, given: Any, names: Names, what: str) -> Floats:

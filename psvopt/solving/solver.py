@@ -18,7 +18,7 @@ from psvopt.solving.recovery import Remedy
 from psvopt.solving.restarts import Restart
 from psvopt.solving.result import Result
 
-_LARGEST_OWN_BASIS = 200  # up to here the own simplex restarts sooner than HiGHS
+_LARGEST_OWN_BASIS = 400  # up to here the own simplex restarts sooner than HiGHS
 _MOST_OWN_ENTRIES = 400_000
 _MOST_DENSE_ENTRIES = 100_000
 

@@ -182,6 +182,20 @@ def test_labels_are_aligned_and_helpers_stay_out_of_sight():
             solver.update(row_upper=wrong)
 
 
+def test_a_limit_that_would_not_be_convex_is_refused():
+    model = psvopt.Model()
+    x = model.variable("x")
+    model.require(psvopt.absolute(x) <= 1, name="near")
+    model.minimize(x)
+    solver = Solver(model)
+    with pytest.raises(InputError, match=r"near holds an absolute value.*non-convex"):
+        solver.update(row_lower={"near": 0.5})
+    solver.update(row_upper={"near": INF})
+    assert solver.solve().status == "unbounded"
+    solver.update(row_upper={"near": 2})
+    assert solver.solve().objective == -2
+
+
 def test_a_qp_is_changed_and_solved_afresh():
     solver = Solver(Problem([0, 0], [[1, 1]], 2, Q=np.eye(2)))
     solver.add_columns(0.5, [1], lower=0)
