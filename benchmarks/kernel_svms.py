@@ -18,7 +18,6 @@ import psvopt
 from psvopt._base.threads import thread_count
 from psvopt.data.kernels import Kernel
 from psvopt.formats.tables import read_table
-from psvopt.interfaces.estimators.svm_cv import SVMCV
 
 # The file, and the SVM. All but ijcnn1 are standardised.
 SETS = {
@@ -113,7 +112,7 @@ def searches(args, intelex):
     for name in args.searches:
         X, y = read(args.data, name)
         chosen = np.random.default_rng(0).permutation(len(y))[: SEARCHES[name]]
-        ours, svm = timed(SVMCV(CS, "rbf", 3).fit, X[chosen], y[chosen])
+        ours, svm = timed(psvopt.SVMCV(CS, "rbf", 3).fit, X[chosen], y[chosen])
         plain, grid = timed(GridSearchCV(SVC(), {"C": CS}, cv=3).fit, X[chosen], y[chosen])
         scores = (f"{it:.3%}" for it in (svm.scores_.mean(axis=0).max(), grid.best_score_))
         times = seconds(ours), seconds(plain), f"{plain / ours:.1f}"

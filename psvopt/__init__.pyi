@@ -16,6 +16,7 @@ from .interfaces.cvxpy import cvxpy_solver as cvxpy_solver
 from .interfaces.estimators.reduced_svc import ReducedSVC as ReducedSVC
 from .interfaces.estimators.reducer import Reducer as Reducer
 from .interfaces.estimators.svm import SVM as SVM
+from .interfaces.estimators.svm_cv import SVMCV as SVMCV
 from .interfaces.linprog import linprog as linprog
 from .interfaces.plots.plot import plot as plot
 from .modeling.expressions import sum_squares as sum_squares

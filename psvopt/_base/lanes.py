@@ -36,7 +36,7 @@ _FORMATS = ((32, (23, _power_series(5))), (64, (52, _power_series(10))))
 def aligned_zeros(runs: int, dtype: DTypeLike) -> np.ndarray:
     """A row for each set of lanes. Loads that straddle two cache lines would take twice as long."""
     raw = np.zeros(runs * LANE_BYTES + _CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % _CACHE_LINE
+    start = -raw.__array_interface__["data"][0] % _CACHE_LINE
     return raw[start : start + runs * LANE_BYTES].view(dtype).reshape(runs, -1)
 
 

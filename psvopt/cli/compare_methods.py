@@ -12,6 +12,7 @@ from psvopt.cli.progress import showing_progress
 from psvopt.cli.streams.features import Features, common_names, placed
 from psvopt.cli.streams.parts import numbered_rows
 from psvopt.compare.methods import compare_methods
+from psvopt.errors import InputError
 from psvopt.formats import tables
 from psvopt.reduction.settings import require_method
 
@@ -32,6 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.weight is not None:
+        raise InputError("a comparison takes no --weight; leave that column out with --ignore")
     for method in args.methods or ():
         require_method(method)
     options = method_options_from(args) | {"backend": args.backend, "n_jobs": args.jobs}

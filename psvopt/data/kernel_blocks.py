@@ -13,7 +13,7 @@ from psvopt._base.lanes import LEAST_POWER
 from psvopt.data import kernel_loops
 from psvopt.data.kernel_loops import GAUSSIAN, NEAR, Vectors
 
-_FEW_VALUES = 2**15  # NumPy is done with them before compiled code is loaded
+_FEW_VALUES = 2**14  # NumPy is done with them before compiled code is loaded
 _MOST_DEGREE = 64  # the compiled loop multiplies that many times
 _FUSED_VALUES, _PRODUCT_VALUES = 2**21, 2**18  # in a block: about a millisecond, or a cache full
 _ROWS_A_TILE = 128
@@ -77,12 +77,12 @@ def gaussian(vectors: Matrix, gamma: float, rows: int, rough: bool) -> Blocks | 
     if sparse.issparse(vectors) and not is_fused:
         return _sparse_gaussian(unit * sparse.csr_array(vectors), unit)
     vectors = dense(vectors)
-    origin = middle(vectors[:: len(vectors) // 16 + 1]).astype(float)
-    points = unit * (vectors - origin)
-    halves = squared_lengths(points) / 2
-    is_rough = rough and halves.max() < _MOST_ROUGH
-    dtype = np.float32 if is_rough else np.float64
-    points, offsets = points.astype(dtype, order="C", copy=False), (-halves).astype(dtype)
+    origin = np.asarray(middle(vectors[:: len(vectors) // 16 + 1]), float)
+    points = vectors - origin
+    points *= unit
+    offsets = -0.5 * squared_lengths(points)
+    dtype = np.float32 if rough and -offsets.min() < _MOST_ROUGH else np.float64
+    points, offsets = np.ascontiguousarray(points, dtype), np.asarray(offsets, dtype)
     if is_fused:
         return FusedBlocks(Vectors(points, offsets, origin, unit, GAUSSIAN))
 

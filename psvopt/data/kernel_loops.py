@@ -47,7 +47,9 @@ def tabulate(rows: Floats, vectors: Vectors, table: np.ndarray, first: int) -> N
 
 def _as_compiled(rows: Floats) -> Floats:
     """Any other kind of array would be compiled for anew."""
-    return np.require(rows, np.float64, ("C", "A", "W"))
+    return (
+        rows if rows.flags.carray and rows.dtype == np.float64 else np.array(rows, float, order="C")
+    )
 
 
 def _tile_for(vectors: Vectors) -> np.ndarray:

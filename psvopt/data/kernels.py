@@ -54,6 +54,16 @@ class Kernel:
         return f"the {'callable' if callable(self.name) else self.name} kernel"
 
     @property
+    def parameters(self) -> dict[str, Any]:
+        """As `SVC` names them."""
+        return {
+            "kernel": self.name,
+            "gamma": self.gamma,
+            "degree": self.degree,
+            "coef0": self.coef0,
+        }
+
+    @property
     def is_always_semidefinite(self) -> bool:
         return self.name in ("linear", "rbf") or (self.name == "poly" and self.coef0 >= 0)
 
@@ -86,7 +96,8 @@ class Kernel:
         blocks = self._blocks(A, B.shape[0], rough)
         table = np.empty((A.shape[0], B.shape[0]), blocks.dtype)
         self._each(lambda part: blocks.tabulate(B[part], table, part), blocks, B, threads)
-        return self._finite(table)
+        # Single precision is used only where nothing can overflow.
+        return table if table.dtype == np.float32 else self._finite(table)
 
     def sums(
         self,

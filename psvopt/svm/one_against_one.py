@@ -72,12 +72,12 @@ def train_model(
     pairs = list(combinations(range(len(classes)), 2))
     counts = np.bincount(data.samples.codes)[data.present]
     sizes = np.array([counts[first] + counts[second] for first, second in pairs])
-    shares = np.zeros(len(pairs))
+    shares, total = np.zeros(len(pairs)), int(sizes.sum())
 
     def train(k: int, own: Trainer) -> Machine:
         def report(share: float) -> None:
             shares[k] = share
-            progress(float(np.average(shares, weights=sizes)))
+            progress(float(shares @ sizes) / total)
 
         pair = data.pair(*pairs[k])
         earlier = None if start is None else within(pair, start.machine(k))

@@ -29,6 +29,7 @@ class Fold:
     test_X: Matrix
     test_y: NDArray[Any]
     test_weights: Floats | None
+    rows: Ints  # its training rows among all
     model: Model | None = None  # the latest
     scores: list[float] = field(default_factory=list)
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -45,16 +46,18 @@ class Path:
     ) -> None:
         self.Cs, self.score, self.progress = Cs, score, progress
         self.failures: dict[float, UnprovedError] = {}
+        self.starts: dict[float, Model] = {}  # for each C, a fold's model, on all rows' numbers
         self._done = 0
+        self._first: Fold | None = None
 
     def scores(self, folds: Iterator[Fold], threads: int) -> Floats:
         """A row for each fold, with NaN where `failures` says why.
 
         The threads take turns at one fold more than there are of them, so that none waits for long.
         """
-        found = []
+        found: list[list[float]] = []
         while group := list(islice(folds, threads + (threads > 1))):
-            trainer = group[0].trainer
+            trainer, self._first = group[0].trainer, None if found else group[0]
             side_by_side(self._advance, group * len(self.Cs), trainer, most=len(group))
             found += [fold.scores for fold in group]
         return np.array(found)
@@ -75,6 +78,8 @@ class Path:
                 fold.scores.append(np.nan)
             else:
                 fold.scores.append(self.score(fold.model, fold, trainer.threads))
+                if fold is self._first:
+                    self.starts[C] = replace(fold.model, support=fold.rows[fold.model.support])
         self._done += 1
 
 
@@ -102,4 +107,12 @@ def fold_of(
     fitted, ready = subset.ready_for(kernel)
     test_weights = None if weights is None else weights[test]
     trainer = replace(trainer_for(fitted, ready), polishes=False)
-    return Fold(ready, subset.labels(y.dtype), trainer, test_X, y[test], test_weights)
+    return Fold(
+        ready,
+        subset.labels(y.dtype),
+        trainer,
+        test_X,
+        y[test],
+        test_weights,
+        np.arange(len(y))[train],
+    )

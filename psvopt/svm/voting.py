@@ -31,5 +31,5 @@ def winners(scores: Floats, n_classes: int) -> Ints:
     return np.asarray(votes(scores, n_classes).argmax(axis=1))
 
 
-def predicted(model: Model, X: Matrix, threads: int = 1) -> NDArray[Any]:
-    return model.classes[winners(model.scores(X, threads), len(model.classes))]
+def predicted(model: Model, X: Matrix, threads: int = 1, rough: bool = False) -> NDArray[Any]:
+    return model.classes[winners(model.scores(X, threads, rough), len(model.classes))]

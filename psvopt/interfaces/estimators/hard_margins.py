@@ -23,13 +23,7 @@ def psvs_come_quickly(kernel: Kernel, width: int) -> bool:
 
 def psvs(data: TrainingSet, y: Any, kernel: Kernel, n_jobs: int | None) -> Ints | None:
     """None if they cannot be proved. Raises `NotSeparableError` with the rows that clash."""
-    settings = Settings(
-        kernel=kernel.name,
-        gamma=kernel.gamma,
-        degree=kernel.degree,
-        coef0=kernel.coef0,
-        n_jobs=n_jobs,
-    )
+    settings = Settings(**kernel.parameters, n_jobs=n_jobs)
     try:
         with forecast.silenced():
             return reduce_by(data.samples.X, y, settings, data.weights).indices

@@ -19,5 +19,8 @@ def bar_on_terminal() -> Iterator[Progress]:
     from tqdm import tqdm
 
     form = "training: {percentage:3.0f}%|{bar}| {elapsed}"
-    with tqdm(total=STEPS, delay=_QUIET_SECONDS, leave=False, miniters=0, bar_format=form) as bar:
+    size = {"ncols": 78, "nrows": 24}  # a terminal may report none, and tqdm then draws nothing
+    with tqdm(
+        total=STEPS, delay=_QUIET_SECONDS, leave=False, miniters=0, bar_format=form, **size
+    ) as bar:
         yield lambda done, total: bar.update(max(STEPS * done // total - bar.n, 0))

@@ -33,8 +33,7 @@ def fit_within_limits(
     if svc.max_iter != -1:
         return svc.fit(X, y, weights)
     lengths = np.sqrt(abs(X.diagonal() if kernel.name == "precomputed" else kernel.diagonal(X)))
-    shape = {"gamma": kernel.gamma, "degree": kernel.degree, "coef0": kernel.coef0}
-    svm = SVM(svc.C, kernel.name, **shape, decision_function_shape="ovo", n_jobs=n_jobs)  # type: ignore[arg-type]
+    svm = SVM(svc.C, **kernel.parameters, decision_function_shape="ovo", n_jobs=n_jobs)
     steps = _MOST_STEPS
     could_hang = _size(svc.C * weights, lengths, lengths) * _SINGLE > _HOPELESS
     if could_hang and _size_of(svm.fit(X, y, weights), lengths) * _SINGLE > _HOPELESS:

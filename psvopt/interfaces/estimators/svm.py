@@ -3,53 +3,33 @@
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
-from psvopt._base.arrays import Floats, Ints, dense
+from psvopt._base.arrays import dense
 from psvopt._base.files.atomic import FilePath
 from psvopt._base.threads import thread_count
 from psvopt.backends import Backend, get_backend
-from psvopt.data.containers import feature_names
 from psvopt.data.kernels import Kernel
 from psvopt.data.training_sets import TrainingSet, training_set
 from psvopt.errors import InputError, UnprovedError
 from psvopt.interfaces.estimators import hard_margins
+from psvopt.interfaces.estimators.fitted_svm import FittedSVM
 from psvopt.interfaces.estimators.progress import STEPS, bar_on_terminal
-from psvopt.interfaces.estimators.validation import require_classes, rows_to_score, training_data
-from psvopt.proofs.certificates import Verdict
-from psvopt.proofs.margins.model_files import read_model, write_model
-from psvopt.proofs.margins.models import Model, Scaling
+from psvopt.interfaces.estimators.validation import require_classes, training_data
+from psvopt.proofs.margins.model_files import read_model
+from psvopt.proofs.margins.models import Model
 from psvopt.reduction.settings import Progress
 from psvopt.solving.caller import Deadline, require_time_limit
-from psvopt.solving.result import Result
 from psvopt.svm.one_against_one import train_model
-from psvopt.svm.results import QpRows, result_of_pair, rows_of_pair
+from psvopt.svm.results import QpRows
 from psvopt.svm.training import KERNEL_TOL, LINEAR_TOL, Trainer
-from psvopt.svm.voting import predicted, votes
-
-# The attributes that show the model's fields. They are what predicts, and what is checked.
-_SHOWN = {
-    "classes_": "classes",
-    "support_": "support",
-    "n_support_": "counts",
-    "support_vectors_": "vectors",
-    "dual_coef_": "coefficients",
-    "intercept_": "intercepts",
-    "objective_": "objectives",
-    "gap_": "gaps",
-}
-_FEW_CELLS = 2**22  # sparse support vectors up to this size are shown as an array
 
 
-class SVM(ClassifierMixin, BaseEstimator):
+class SVM(FittedSVM):
     """A support vector machine whose duality gap is checked on all training rows.
 
     It solves the hard margin (8) if `C` is None, and else the soft margin (26). Several classes are
@@ -108,14 +88,6 @@ class SVM(ClassifierMixin, BaseEstimator):
     (True, True)
     """
 
-    classes_: NDArray[Any]
-    support_: Ints
-    n_support_: Ints
-    support_vectors_: Any
-    dual_coef_: Floats
-    intercept_: Floats
-    _qp_rows: QpRows | None
-
     def __init__(
         self,
         C: float | None = None,
@@ -173,79 +145,6 @@ class SVM(ClassifierMixin, BaseEstimator):
         with bar_on_terminal() as progress:
             return self._fit(X, y, sample_weight, progress)
 
-    def decision_function(self, X: Any) -> Floats:
-        """Score rows, as `SVC` does.
-
-        Parameters
-        ----------
-        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
-            For a precomputed kernel, each row's values with all training rows.
-
-        Returns
-        -------
-        ndarray
-            For two classes a vector, which is positive for the second. Otherwise a column for each
-            class or each pair, by `decision_function_shape`.
-        """
-        X = rows_to_score(self, X)
-        scores = self._model().scores(X, thread_count(self.n_jobs))
-        if len(self.classes_) == 2:
-            return scores[:, 0]
-        is_by_class = self.decision_function_shape == "ovr"
-        return votes(scores, len(self.classes_)) if is_by_class else scores
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Classify rows. Tied votes go to the class with the highest scores.
-
-        Parameters
-        ----------
-        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
-            As for `decision_function`.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-            The labels.
-        """
-        X = rows_to_score(self, X)
-        return predicted(self._model(), X, thread_count(self.n_jobs))
-
-    def verify(self, X: Any, y: Any, sample_weight: Any = None) -> Verdict:
-        """Check the gap again, with no solver.
-
-        Parameters
-        ----------
-        X, y, sample_weight
-            As they were given to `fit`, in the same order.
-
-        Returns
-        -------
-        Verdict
-            True if the gap of every pair is within the fit's `tol`. Its `residual` is the largest
-            gap, and if it is false, its `reason` says why.
-        """
-        check_is_fitted(self)
-        model, names = self._model(), feature_names(X)
-        if names and model.feature_names and names != model.feature_names:
-            return Verdict(False, "the columns have other names than in training, or another order")
-        return model.verify(X, y, sample_weight, thread_count(self.n_jobs))
-
-    def save(self, path: FilePath) -> None:
-        """Write the model to a versioned file that holds no pickle, whole or not at all.
-
-        Parameters
-        ----------
-        path : str or path
-            The file to write.
-
-        Raises
-        ------
-        InputError
-            If the kernel is a function, or the classes are neither numbers nor text.
-        """
-        check_is_fitted(self)
-        write_model(self._model(), path)
-
     @staticmethod
     def load(path: FilePath) -> "SVM":
         """Read a model that `save` or ``psvopt train`` wrote. No code in the file is run.
@@ -270,54 +169,17 @@ class SVM(ClassifierMixin, BaseEstimator):
         """
         return SVM._of(read_model(path))
 
-    @property
-    def coef_(self) -> Floats:
-        """The normal of each pair of classes, for the linear kernel only."""
-        check_is_fitted(self)
-        if self._fitted.kernel.name != "linear" or self._fitted.normals is None:
-            raise AttributeError("coef_ exists only for the linear kernel")
-        return self._fitted.normals
-
-    @cached_property
-    def results_(self) -> list[Result]:
-        """For each pair of classes, the checked `Result` of its QP on `result_rows_`.
-
-        It is made on first use. With a kernel the QP is dense, which suits a few hundred rows.
-        """
-        model, rows = self._model_and_qp_rows()
-        return [result_of_pair(model, rows, k, self.backend) for k in range(len(model.pairs))]
-
-    @cached_property
-    def result_rows_(self) -> list[Ints]:
-        """For each of `results_`, the rows of its QP. They include the pair's support vectors."""
-        model, rows = self._model_and_qp_rows()
-        return [rows.numbers[rows_of_pair(model, rows, k)] for k in range(len(model.pairs))]
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return "_fitted" in vars(self)
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.kernel == "precomputed"
         tags.input_tags.sparse = True
         return tags
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """The first release had fewer parameters, and kept the model in other attributes."""
-        state = state | (
-            {} if "tol" in state else {"tol": None, "warm_start": False, "n_jobs": None}
-        )
-        super().__setstate__(state)
-        if "_coefficients" in state:
-            self._show(_released_model(self))
-            self.results_, self.result_rows_ = state["results_"], state["result_rows_"]
-
     @staticmethod
     def _of(model: Model) -> "SVM":
-        kernel, options = model.kernel, {"class_weight": model.class_weight}
-        shape = {"gamma": kernel.gamma, "degree": kernel.degree, "coef0": kernel.coef0}
-        svm = SVM(model.C, kernel.name, **shape, **options)  # type: ignore[arg-type]
-        svm.tol = None if model.tol == _default_tol(model.normals) else model.tol
+        svm = SVM(model.C, **model.kernel.parameters, class_weight=model.class_weight)
+        if model.tol != (KERNEL_TOL if model.normals is None else LINEAR_TOL):
+            svm.tol = model.tol
         svm.n_features_in_ = model.n_features
         if model.feature_names is not None:
             svm.feature_names_in_ = np.array(model.feature_names, object)
@@ -332,7 +194,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         if self.C is None:
             self._fit_hard(data, y, kernel, deadline, progress)
         else:
-            self._train(data, data.labels(y.dtype), float(self.C), kernel, deadline, progress)
+            self._train(data, y, float(self.C), kernel, deadline, progress, self._start(data))
         return self
 
     def _fit_hard(
@@ -342,7 +204,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         is_quick = hard_margins.psvs_come_quickly(kernel, X.shape[1])
         psvs = hard_margins.psvs(data, y, kernel, self.n_jobs) if is_quick else None
         try:
-            self._train(data, data.labels(y.dtype), None, kernel, deadline, progress)
+            self._train(data, y, None, kernel, deadline, progress)
         except UnprovedError:
             if not is_quick and not deadline.passed():
                 hard_margins.psvs(data, y, kernel, self.n_jobs)  # it names any rows that clash
@@ -354,14 +216,16 @@ class SVM(ClassifierMixin, BaseEstimator):
     def _train(
         self,
         data: TrainingSet,
-        classes: NDArray[Any],
+        y: NDArray[Any],
         C: float | None,
         kernel: Kernel,
         deadline: Deadline,
         progress: Progress,
+        start: Model | None = None,
     ) -> None:
         fitted, ready = data.ready_for(kernel)
-        trainer, start = self._trainer(fitted, ready, deadline), self._start(data, classes)
+        trainer, classes = self._trainer(fitted, ready, deadline), data.labels(y.dtype)
+        start = start if start and np.array_equal(start.classes, classes) else None
         model = train_model(
             ready, classes, C, trainer, start, lambda share: progress(int(STEPS * share), STEPS)
         )
@@ -389,68 +253,13 @@ class SVM(ClassifierMixin, BaseEstimator):
         return data, y
 
     def _trainer(self, kernel: Kernel, data: TrainingSet, deadline: Deadline) -> Trainer:
-        trainer, threads = (
-            Trainer.suited_to(kernel, data.samples.X, self.tol),
-            thread_count(self.n_jobs),
-        )
+        trainer = Trainer.suited_to(kernel, data.samples.X, self.tol)
+        threads = thread_count(self.n_jobs)
         return replace(trainer, backend=self.backend, deadline=deadline, threads=threads)
 
-    def _start(self, data: TrainingSet, classes: NDArray[Any]) -> Model | None:
-        if not (getattr(self, "warm_start", False) and self.__sklearn_is_fitted__()):
+    def _start(self, data: TrainingSet) -> Model | None:
+        if not (self.warm_start and self.__sklearn_is_fitted__()):
             return None
         last, width = self._model(), data.samples.X.shape[1]
         is_alike = last.kernel.name == self.kernel and last.kernel.degree == self.degree
-        suits = is_alike and last.n_features == width and np.array_equal(last.classes, classes)
-        return last if suits else None
-
-    def _show(self, model: Model) -> None:
-        if sparse.issparse(model.vectors) and np.prod(model.vectors.shape) <= _FEW_CELLS:
-            model = replace(model, vectors=dense(model.vectors))
-        for name in ("results_", "result_rows_"):
-            self.__dict__.pop(name, None)
-        self.__dict__.update({name: getattr(model, field) for name, field in _SHOWN.items()})
-        self._fitted, self._qp_rows = model, None
-
-    def _model(self) -> Model:
-        names = getattr(self, "feature_names_in_", None)
-        shown = {field: getattr(self, name) for name, field in _SHOWN.items()}
-        return replace(self._fitted, **shown, feature_names=None if names is None else tuple(names))
-
-    def _model_and_qp_rows(self) -> tuple[Model, QpRows]:
-        check_is_fitted(self)
-        model = self._model()
-        if self._qp_rows is None and model.kernel.name == "precomputed":
-            raise AttributeError("a model file does not hold the values of a precomputed kernel")
-        return model, self._qp_rows or QpRows.of_support(model, model.vectors)
-
-    def _save(
-        self, path: FilePath, scaling: Scaling | None = None, table: dict[str, Any] | None = None
-    ) -> None:
-        """For a command, which has scaled the rows itself, and knows how it read them."""
-        write_model(replace(self._model(), scaling=scaling, table=table), path)
-
-
-def _default_tol(normals: Floats | None) -> float:
-    return KERNEL_TOL if normals is None else LINEAR_TOL
-
-
-def _released_model(svm: SVM) -> Model:
-    """Its gaps were never measured, and its QPs were solved to about seven digits."""
-    state = svm.__dict__
-    del state["_coefficients"]
-    return Model(
-        state.pop("_kernel") or Kernel("precomputed"),
-        svm.C,
-        svm.class_weight,
-        KERNEL_TOL,
-        svm.classes_,
-        svm.n_features_in_,
-        svm.support_,
-        svm.n_support_,
-        svm.support_vectors_,
-        svm.dual_coef_,
-        svm.intercept_,
-        np.array([result.objective for result in svm.results_]),
-        np.full(len(svm.intercept_), np.nan),
-        state.pop("_normals"),
-    )
+        return last if is_alike and last.n_features == width else None

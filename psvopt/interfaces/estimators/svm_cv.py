@@ -146,7 +146,7 @@ class SVMCV(SVM):
         def report(done: int, total: int) -> None:
             progress(int(STEPS * (_SEARCH + (1 - _SEARCH) * done / total)), STEPS)
 
-        self._train(data, data.labels(y.dtype), best, kernel, deadline, report)
+        self._train(data, y, best, kernel, deadline, report, path.starts[best])
         self.C_, self.Cs_, self.scores_ = best, Cs, scores
         return self
 
@@ -162,7 +162,7 @@ def _penalties(given: Any) -> Floats:
 
 def _score(scorer: Any, model: Model, fold: Fold, threads: int) -> float:
     if scorer is None:
-        is_right = predicted(model, fold.test_X, threads) == fold.test_y
+        is_right = predicted(model, fold.test_X, threads, rough=True) == fold.test_y
         has_weight = fold.test_weights is not None and fold.test_weights.any()
         return float(np.average(is_right, weights=fold.test_weights if has_weight else None))
     svm = SVM._of(model).set_params(n_jobs=threads)

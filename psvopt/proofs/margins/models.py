@@ -17,6 +17,8 @@ from psvopt.proofs.certificates import Refusal, Verdict
 from psvopt.proofs.margins.gaps import Gap, measure
 from psvopt.proofs.margins.machine import Machine
 
+_MOST_FOR_ROUGH = 1000  # the coefficients' norm, by which rounding is magnified
+
 
 class Scaling(NamedTuple):
     """The SVM was trained on ``(X - center) / scale``."""
@@ -64,8 +66,11 @@ class Model:
     def pairs(self) -> list[tuple[int, int]]:
         return list(combinations(range(len(self.classes)), 2))
 
-    def scores(self, X: Matrix, threads: int = 1) -> Floats:
-        """A column for each pair: positive for its first class, but for the second of only two."""
+    def scores(self, X: Matrix, threads: int = 1, rough: bool = False) -> Floats:
+        """A column for each pair: positive for its first class, but for the second of only two.
+
+        If `rough`, three digits of a margin are enough.
+        """
         X = self._scaled(X)
         if self.normals is not None and self.kernel.name == "linear":
             return np.asarray(X @ self.normals.T + self.intercepts)
@@ -73,13 +78,15 @@ class Model:
             machines = map(self.machine, range(len(self.normals)))
             return orientation(self.classes) * np.column_stack([it.scores(X) for it in machines])
         scores, places = np.tile(self.intercepts, (X.shape[0], 1)), np.array(self.pairs)
-        for code in range(len(self.classes)):
-            own = self._of_class(code)
+        rough = rough and bool(np.square(self.coefficients).sum() < _MOST_FOR_ROUGH**2)
+        # A vector's values are worked out once, for all the pairs that its class is in.
+        for code in range(len(self.classes) if len(places) > 1 else 1):
+            own = self._of_class(code) if len(places) > 1 else slice(None)
             coefficients = self.coefficients[:, own].T
             if self.kernel.name == "precomputed":
                 sums = X[:, self.support[own]] @ coefficients
             else:
-                sums = self.kernel.sums(X, self.vectors[own], coefficients, threads=threads)
+                sums = self.kernel.sums(X, self.vectors[own], coefficients, rough, threads)
             scores[:, (places == code).any(axis=1)] += sums
         return scores
 

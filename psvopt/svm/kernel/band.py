@@ -4,6 +4,7 @@ A working set's kernel matrix is the only one that is ever stored. The scheme is
 "ThunderSVM: A Fast SVM Library on GPUs and CPUs".
 """
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,14 @@ import numpy as np
 from psvopt._base.arrays import Floats, Ints
 from psvopt.svm.kernel import interior, smo
 from psvopt.svm.kernel.dual import Dual, rough_noise
-from psvopt.svm.kernel.subproblem import Subproblem
+from psvopt.svm.kernel.subproblem import Status, Subproblem
 
 MOST_WORKING_ROWS = 4096  # 64 MB in single precision, and 192 MB at the peak in double
+_WHOLE = 2100  # rows that make one working set, even if their kernel values come cheaply
 _LEAST_NEW, _MOST_NEW = 96, 448  # rows at their bounds in a working set, unless many are free
 _ROWS_A_WORST = 8
 _REDUCTION = 0.1  # of the violation, by a working set that leaves violators out
 _PATIENCE = 30  # working sets without progress, beside those that it takes to visit every row
-_STEPS_A_ROW = 300  # of SMO, after which the interior-point method is quicker
 
 
 class Band:
@@ -27,84 +28,111 @@ class Band:
     def __init__(self, dual: Dual, rows: Ints) -> None:
         self.dual, self.rows, self.X = dual, rows, dual.X[rows]
         self.state, self.noise, self.value = dual.state.on(rows), dual.noise, dual.value()
-        self._generator = np.random.default_rng(0)
         self._stored: tuple[Ints, Any] = (rows[:0], None)
+        self._has_crawled = False
 
     def optimise(self, accuracy: float, tol: float) -> bool:
         """Until both the violation and the relative gap are that small, or progress ends."""
         floor, least_gap, mark, idle = self.dual.rounding(), np.inf, self.value, 0
         while idle < _PATIENCE + len(self.rows) // _MOST_NEW:
-            violation = self.state.violation()
-            if self.noise > max(violation, accuracy / 4) / 4:
-                self.state.slopes, self.noise = self.dual.exact_slopes(self.rows), 0.0
+            status = self.state.status()
+            violation, gap = status.violation, status.gap
+            if self.noise > max(violation, accuracy) / 4:
+                self.state.slopes[:], self.noise = self.dual.exact_slopes(self.rows), 0.0
                 continue
-            gap, allowed = self.state.gap(), tol * self.value if self.value > 0 else np.inf
+            allowed = tol * self.value if self.value > 0 else np.inf
             if violation <= 4 * floor or (violation <= accuracy and gap <= allowed):
                 return True
-            wanted = min(accuracy, violation * allowed / gap if gap > 0 else np.inf)
-            self._improve(violation, max(wanted / 2, floor))
+            if violation <= accuracy:
+                accuracy = violation * allowed / gap
+            self._improve(status, max(accuracy / 2, floor))
             idle += 1
             if gap < 0.9 * least_gap or self.value > 1.001 * mark:
                 least_gap, mark, idle = min(gap, least_gap), self.value, 0
         return False
 
-    def _improve(self, violation: float, wanted: float) -> None:
-        working, has_all_violators = self._working_set()
+    def _improve(self, status: Status, wanted: float) -> None:
+        working, reduction = self._working_set(status.intercept)
         before, dual = self.state.on(working), self.dual
-        target = max(wanted, violation * _REDUCTION ** (2 if has_all_violators else 1))
-        values = self._solved(before, working, target, wanted)
-        changed = np.flatnonzero(values != before.values)
-        moves, K = (values - before.values)[changed], self._stored[1]
-        noise = rough_noise(moves) * (K.dtype == np.float32)
-        if len(working) == len(self.rows) and noise <= violation / 100:
-            scores = np.einsum("i,ij->j", moves, K[changed])
+        target = max(wanted, reduction * status.violation)
+        after, noise = self._solved(before, working, status.violation, target, wanted)
+        moves = after.values - before.values
+        if len(working) == len(self.rows):
+            self.state = after
         else:
-            scores, noise = dual.scores(self.X, self.rows[working[changed]], moves, violation / 100)
-        self.state.values[working] = dual.state.values[self.rows[working]] = values
-        self.state.slopes -= scores
-        self.noise = float(np.hypot(self.noise, noise))
-        self.value += before.gain_to(self.state.on(working))
+            changed, allowed = np.flatnonzero(moves), status.violation / 100
+            scores, noise = dual.scores(
+                self.X, self.rows[working[changed]], moves[changed], allowed
+            )
+            self.state.values[working] = after.values
+            self.state.slopes[:] -= scores
+        dual.state.values[self.rows[working]] = after.values
+        self.noise = (self.noise**2 + noise**2) ** 0.5
+        self.value += before.gain_to(after, status.intercept)
+        if self._has_crawled:
+            dual.require_provable()
 
-    def _working_set(self) -> tuple[Ints, bool]:
-        """The free values and others that want to rise or to fall, and whether that is all such."""
-        is_chosen, intercept = self.state.is_free(), self.state.intercept()
-        keys = intercept - self.state.rising(), self.state.falling() - intercept
+    def _working_set(self, intercept: float) -> tuple[Ints, float]:
+        """The free values, and others that want to rise or to fall; and how far to go with them."""
+        is_chosen = self.state.is_free()
         free = int(np.count_nonzero(is_chosen))
-        violators = max(int(np.count_nonzero((it < 0) & ~is_chosen)) for it in keys)
-        new = max(min(max(3 * violators, _LEAST_NEW), _MOST_NEW), free // 2)
-        whole = MOST_WORKING_ROWS if self.dual.is_costly else (free + new) * 5 // 4
-        if len(self.rows) <= min(whole, MOST_WORKING_ROWS):
-            return np.arange(len(self.rows)), True
+        whole = MOST_WORKING_ROWS if self.dual.is_costly else _WHOLE
+        if len(self.rows) <= max(_rows_for(free), 0 if self._has_crawled else whole):
+            return np.arange(len(self.rows)), _REDUCTION**5
+        excesses, kept = self.state.excesses(intercept), free
         if free > MOST_WORKING_ROWS - _MOST_NEW:
-            is_chosen[:], free, new, violators = False, 0, MOST_WORKING_ROWS, len(self.rows)
-        count = min(new, MOST_WORKING_ROWS - free) // 2
-        for it in keys:
-            it[is_chosen] = np.inf
-            is_chosen[_most_negative(it, count, self._generator)] = True
-        return np.flatnonzero(is_chosen), violators <= count
+            is_chosen[:], kept = False, 0
+        excesses[is_chosen] = -np.inf
+        would_rise = np.where(
+            excesses > 0, self.state.slopes > intercept, self.state.slopes < intercept
+        )
+        sides = [np.where(side, excesses, -np.inf) for side in (would_rise, ~would_rise)]
+        violators = max(int(np.count_nonzero(side > 0)) for side in sides)
+        new = max(min(max(3 * violators, _LEAST_NEW), _MOST_NEW), free // 2)
+        count = (min(free + new, MOST_WORKING_ROWS) - kept) // 2
+        for side in sides:
+            is_chosen[self._worst(side, count)] = True
+        return np.flatnonzero(is_chosen), _REDUCTION ** (2 if violators <= count else 1)
 
-    def _solved(self, problem: Subproblem, working: Ints, target: float, wanted: float) -> Floats:
+    def _worst(self, excesses: Floats, count: int) -> Ints:
+        """The very worst lie together and mend one another, so most places go to random ones."""
+        violators = np.flatnonzero(excesses > 0)
+        if len(violators) <= count:
+            return np.argpartition(-excesses, count)[:count]
+        few = count // _ROWS_A_WORST
+        drawn = self._generator.choice(len(violators), count - few, replace=False)
+        return violators[np.append(np.argpartition(-excesses[violators], few)[:few], drawn)]
+
+    @cached_property
+    def _generator(self) -> np.random.Generator:
+        return np.random.default_rng(0)
+
+    def _solved(
+        self, problem: Subproblem, working: Ints, violation: float, target: float, wanted: float
+    ) -> tuple[Subproblem, float]:
+        """The problem after it, and the noise in its slopes."""
         kernel, threads, pulse = self.dual.kernel, self.dual.threads, self.dual.pulse
         rows = self.X[working]
         pulse()
         if not np.array_equal(working, self._stored[0]):
             self._stored = working[:0], None  # so that two matrices are never held
             self._stored = working, kernel.between(rows, rows, True, threads)
-        budget = _STEPS_A_ROW * len(working) * max(1, len(working) // 512)
-        values, is_done = smo.improve(problem, self._stored[1], target, budget, pulse)
-        if is_done or len(working) > interior.MOST_ROWS:
-            return values
-        K = kernel.between(rows, rows, False, threads)
-        crawled = problem.moved_to(values, K)
+        needed = _rows_for(np.count_nonzero(problem.is_free()))
+        visits = interior.cost(min(len(working), needed)) // (8 if self._has_crawled else 1)
+        crawled, is_done = smo.improve(problem, self._stored[1], target, visits, pulse)
+        noise = rough_noise(crawled.values - problem.values, self.dual.lengths[self.rows[working]])
+        is_done &= noise < _REDUCTION * violation  # else the steps were too long to be trusted
+        self._has_crawled |= not is_done
+        if is_done or len(working) > min(needed, interior.MOST_ROWS):
+            return crawled, noise
+        self._stored = working[:0], None
+        K, intercept = kernel.between(rows, rows, False, threads), crawled.status().intercept
+        crawled = problem.moved_to(crawled.values, K)
         jumped = problem.moved_to(interior.improve(problem, K, min(wanted, target), pulse), K)
-        is_better = crawled.gain_to(jumped) > 0 or jumped.violation() < target
-        return jumped.values if is_better else values
+        is_better = crawled.gain_to(jumped, intercept) > 0 or jumped.status().violation < target
+        return jumped if is_better else crawled, 0.0
 
 
-def _most_negative(keys: Floats, count: int, generator: np.random.Generator) -> Ints:
-    """The worst rows lie together and mend one another, so most places go to random violators."""
-    violators = np.flatnonzero(keys < 0)
-    if len(violators) <= count:
-        return np.argpartition(keys, count)[:count]
-    worst = np.argpartition(keys[violators], count // _ROWS_A_WORST)[: count // _ROWS_A_WORST]
-    return violators[np.append(worst, generator.choice(len(violators), count - len(worst), False))]
+def _rows_for(free: Any) -> int:
+    """The most rows in a working set that has so many free values."""
+    return int(min(2 * free + _MOST_NEW, MOST_WORKING_ROWS))

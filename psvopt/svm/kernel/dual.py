@@ -8,10 +8,34 @@ import numpy as np
 from psvopt._base.arrays import EPSILON, Floats, Ints, Matrix, slices
 from psvopt.data.kernel_loops import MOST_FEATURES
 from psvopt.data.kernels import Kernel
+from psvopt.errors import UnprovedError
 from psvopt.svm.kernel.subproblem import Subproblem
 
 _SINGLE_ROUNDING = 3e-7  # of a rough sum, for each unit of its coefficients' norm
-_VALUES_A_PULSE = 2**28
+_HOPELESS = 1000  # times `tol`, for a margin's rounding; few rows lie on the margin and mind it
+_FEATURES_A_PULSE = 2**31  # of pairs of rows: a fraction of a second
+
+
+@dataclass(frozen=True)
+class _Watched(Kernel):
+    """The same kernel, whose long sums pause for `pulse`."""
+
+    pulse: Callable[[], None] = lambda: None
+
+    def sums(
+        self,
+        X: Matrix,
+        vectors: Matrix,
+        coefficients: Floats,
+        rough: bool = False,
+        threads: int = 1,
+    ) -> Floats:
+        totals = np.zeros(X.shape[0])
+        work = (len(coefficients) + 1) * min(X.shape[1] + 10, 1000)
+        for part in slices(len(totals), max(_FEATURES_A_PULSE // work, 1024)):
+            self.pulse()
+            totals[part] = super().sums(X[part], vectors, coefficients, rough, threads)
+        return totals
 
 
 @dataclass
@@ -22,6 +46,7 @@ class Dual:
     X: Matrix
     signs: Ints
     state: Subproblem
+    tol: float
     threads: int
     pulse: Callable[[], None]
     noise: float = 0.0  # about how far single precision has moved the slopes
@@ -30,6 +55,7 @@ class Dual:
 
     def __post_init__(self) -> None:
         self.lengths = np.sqrt(abs(self.kernel.diagonal(self.X)))
+        self.watched = _Watched(**vars(self.kernel), pulse=self.pulse)
 
     @property
     def is_costly(self) -> bool:
@@ -41,16 +67,31 @@ class Dual:
 
     def rounding(self) -> float:
         """About how far double precision moves a slope."""
-        return float(EPSILON * _norm(self.state.values * self.lengths) * self.lengths.mean())
+        return EPSILON * _size(self.state.values, self.lengths)
 
     def allowance(self) -> float:
         """More than the checker will allow for the rounding of a margin."""
         alpha = abs(self.state.values)
-        size = (alpha * self.lengths).sum() * self.lengths.max() + abs(self.state.intercept()) + 1
+        size = (
+            (alpha * self.lengths).sum() * self.lengths.max()
+            + abs(self.state.status().intercept)
+            + 1
+        )
         return float(2 * (np.sqrt(np.count_nonzero(alpha)) + 16) * EPSILON * size)
 
+    def require_provable(self) -> None:
+        """Give up early on multipliers so large that the checker could never accept them."""
+        if (allowance := self.allowance()) > max(_HOPELESS * self.tol, _HOPELESS / 1e4):
+            raise self.failure("no gap can be proved", allowance)
+
+    def failure(self, reason: str, rounding: float) -> UnprovedError:
+        return UnprovedError(
+            f"with {self.kernel.title}, {reason}, and rounding may move a margin by "
+            f"{rounding:.1g}: centre and scale the features, lower C, or raise tol"
+        )
+
     def refresh(self) -> None:
-        self.state.slopes, self.noise = self.exact_slopes(np.arange(len(self.signs))), 0.0
+        self.state.slopes[:], self.noise = self.exact_slopes(np.arange(len(self.signs))), 0.0
 
     def exact_slopes(self, rows: Ints) -> Floats:
         support = np.flatnonzero(self.state.values)
@@ -61,18 +102,19 @@ class Dual:
         self, X: Matrix, vectors: Ints, coefficients: Floats, allowed: float
     ) -> tuple[Floats, float]:
         """The kernel's sums and their noise: in single precision, if that keeps it `allowed`."""
-        noise = rough_noise(coefficients)
-        rough, points = self.kernel.name == "rbf" and noise <= allowed, self.X[vectors]
-        scores = np.zeros(X.shape[0])
-        for part in slices(len(scores), _VALUES_A_PULSE // (len(vectors) + 1) + 1):
-            self.pulse()
-            scores[part] = self.kernel.sums(X[part], points, coefficients, rough, self.threads)
+        noise = _SINGLE_ROUNDING * _norm(coefficients)
+        rough = self.kernel.name == "rbf" and noise <= allowed
+        scores = self.watched.sums(X, self.X[vectors], coefficients, rough, self.threads)
         return scores, noise if rough else 0.0
 
 
-def rough_noise(coefficients: Floats) -> float:
+def rough_noise(coefficients: Floats, lengths: Floats) -> float:
     """About how far single precision moves a sum of the kernel's values."""
-    return _SINGLE_ROUNDING * _norm(coefficients)
+    return _SINGLE_ROUNDING * _size(coefficients, lengths)
+
+
+def _size(coefficients: Floats, lengths: Floats) -> float:
+    return _norm(coefficients * lengths) * float(lengths.sum()) / len(lengths)
 
 
 def _norm(vector: Floats) -> float:

@@ -40,6 +40,11 @@ class _Point(NamedTuple):
         return self.distances * self.prices
 
 
+def cost(rows: int) -> int:
+    """About how many rows SMO visits in the time that `improve` takes."""
+    return rows**3 + 300 * rows**2 + 10**7
+
+
 def improve(problem: Subproblem, K: Floats, target: float, pulse: Callable[[], None]) -> Floats:
     """New values, with a violation of about `target` if rounding allows that."""
     widths = problem.high - problem.low

@@ -1,5 +1,7 @@
 """Finding the rows near the margin, which are the only ones that need optimising."""
 
+import math
+
 import numpy as np
 
 from psvopt._base.arrays import Ints
@@ -28,7 +30,8 @@ class Search:
     def run(self, rows: Ints | None = None) -> None:
         """From these rows, until the slopes show an optimum or progress ends."""
         if len(self.dual.signs) <= _FIRST_ROWS * 3 // 2:
-            self._is_close, rows = True, np.arange(len(self.dual.signs))
+            self._is_close = True
+            rows = np.arange(len(self.dual.signs)) if rows is None else rows
         while True:
             first = self._first_rows() if rows is None else rows
             if solve_on_subset(first, self._solve, self._review) or self._has_stalled:
@@ -37,7 +40,8 @@ class Search:
 
     def _first_rows(self) -> Ints:
         if self.dual.state.values.any():
-            return np.flatnonzero(self.dual.state.excesses() > -REACH)
+            state = self.dual.state
+            return np.flatnonzero(state.excesses(state.status().intercept) > -REACH)
         return sample_of_each(self.dual.signs, _FIRST_ROWS, np.random.default_rng(0))
 
     def _solve(self, rows: Ints) -> bool:
@@ -52,13 +56,13 @@ class Search:
         scores, noise = dual.scores(dual.X[others], rows[changed], moves[changed], _NOISE)
         dual.state.slopes[others] -= scores
         dual.state.slopes[rows] = band.state.slopes
-        dual.noise = max(float(np.hypot(dual.noise, noise)), band.noise)
-        if band.value > 0:
-            dual.relative_gap = 1 - band.value / (band.value + dual.state.gap())
+        dual.noise = max(math.hypot(dual.noise, noise) * bool(len(others)), band.noise)
         return self._is_close
 
     def _review(self, was_close: bool, rows: Ints) -> Review:
-        excesses, is_support = self.dual.state.excesses(), self.dual.state.values != 0
+        dual, status = self.dual, self.dual.state.status()
+        excesses, is_support = dual.state.excesses(status.intercept), dual.state.values != 0
+        dual.relative_gap = status.gap / ((status.gap + abs(dual.value())) or 1)
         idle = rows[excesses[rows] < -REACH]
         excesses[rows] = excesses[~self._watched] = -np.inf
         missing = np.count_nonzero(excesses > self.accuracy / 2)

@@ -1,130 +1,141 @@
 """Sequential minimal optimisation of a subproblem whose kernel matrix is at hand.
 
-Pairs are chosen as in Fan, Chen and Lin, "Working Set Selection Using Second Order Information for
-Training Support Vector Machines". Single precision will do, because the slopes are measured from
-the intercept, in units of the violation, and a call gains only a digit or two.
+It goes in rounds. Each copies out the rows that could be in a violating pair, which soon are few
+enough for their matrix to stay in the CPU's cache.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import Floats
-from psvopt._base.compiled import always_compiled, inlined, step
-from psvopt.svm.kernel.subproblem import Subproblem
+from psvopt._base.arrays import Floats, Ints
+from psvopt._base.compiled import always_compiled, step
+from psvopt.svm.kernel.pairs import State, mark_bounds, take_steps
+from psvopt.svm.kernel.subproblem import Subproblem, extremes
 
-MOST_ROWS = 2**13  # a row's number takes the place of a score's last bits
-_BLOCKED = np.float32(np.inf)
-_LEAST_CURVATURE = np.float32(1e-5)  # of the diagonal; below it lies the matrix's rounding
-_TINY = np.float32(1e-12)
-_BELOW = np.float32(1e-3)
+_MOST_COPIED = 992  # rows
+_PADDING = 32  # rows, so that the vectorised loops leave none over
+_REDUCTION = 1 / 16  # of the violation, by a round
+_STEPS_A_ROW = 50  # in a round, at most
 _VISITS_A_CALL = 2**27  # of rows: about a twentieth of a second
-
-
-class _State(NamedTuple):
-    K: Any
-    diagonal: Any
-    slopes: Any
-    no_rise: Any  # infinite where the value is at that bound, and else 0
-    no_fall: Any
-    values: Floats
-    low: Floats
-    high: Floats
-    unit: float  # the change of a value that one unit of step stands for
+_TINY = 1e-12
 
 
 def improve(
-    problem: Subproblem, K: Any, target: float, most_steps: int, pulse: Callable[[], None]
-) -> tuple[Floats, bool]:
-    """New values, and whether they bring the violation down to `target`."""
-    top, bottom = problem.rising().max(), problem.falling().min()
-    violation, size = top - bottom, float(K.diagonal().max()) or 1.0
+    problem: Subproblem, K: Any, target: float, visits: int, pulse: Callable[[], None]
+) -> tuple[Subproblem, bool]:
+    """The problem after some steps, and whether they bring the violation down to `target`.
+
+    A step visits each row of its round. The new slopes have the noise of single precision.
+    """
+    count, size = len(K), 1.0
     if K.dtype != np.float32:
+        size = float(K.diagonal().max()) or 1.0
         K = np.divide(K, size, out=np.empty(K.shape, np.float32), casting="same_kind")
-    else:
-        size = 1.0
-    slopes = np.clip((problem.slopes - (top + bottom) / 2) / violation, -1e15, 1e15)
-    state = _State(
-        K,
-        K.diagonal() + _TINY,
-        slopes.astype(np.float32),
-        np.where(problem.values < problem.high, np.float32(0), _BLOCKED),
-        np.where(problem.values > problem.low, np.float32(0), _BLOCKED),
-        problem.values.copy(),
-        problem.low,
-        problem.high,
-        float(violation / size),
-    )
-    steps_a_call = min(_VISITS_A_CALL // len(K), most_steps)
-    for _ in range(most_steps // steps_a_call):
-        if _take_steps(state, float(target / violation), steps_a_call):
-            return state.values, True
+    later = problem._replace(values=problem.values.copy(), slopes=problem.slopes.copy())
+    copied = np.empty(min(2 * count // 3, _MOST_COPIED) ** 2, np.float32)
+    room = np.empty(count, np.int64), np.empty((4, count), np.float32), np.empty((3, count))
+    while visits > 0:
+        share = min(visits, _VISITS_A_CALL)
+        if _run(*later, K.ravel(), size, copied, *room, float(target), share):
+            return later, True
+        visits -= share
         pulse()
-    return state.values, False
+    return later, False
 
 
 @always_compiled
-def _take_steps(state: _State, target: float, count: int) -> bool:
-    rising = 0
-    for t in range(len(state.slopes)):
-        if state.slopes[t] - state.no_rise[t] > state.slopes[rising] - state.no_rise[rising]:
-            rising = t
-    for _ in range(count):
-        falling, violation = _partner(state, rising)
-        if not violation > target:
-            return True
-        rising = _shift_slopes(state, rising, falling, _move(state, rising, falling))
-    return False
+def _run(
+    values: Floats,
+    low: Floats,
+    high: Floats,
+    slopes: Floats,
+    K: Any,
+    size: float,
+    copied: Any,
+    rows: Ints,
+    singles: Any,
+    doubles: Floats,
+    target: float,
+    visits: int,
+) -> bool:
+    problem = Subproblem(values, low, high, slopes)
+    while True:
+        top, bottom = extremes(problem)
+        violation = top - bottom
+        if not violation > target or visits <= 0:
+            return not violation > target
+        n = _choose(problem, top, bottom, rows, len(copied))
+        state = State(
+            K if n == len(rows) else _copy(K, rows, n, copied),
+            singles[0][:n],
+            singles[1][:n],
+            singles[2][:n],
+            singles[3][:n],
+            doubles[0][:n],
+            doubles[1][:n],
+            doubles[2][:n],
+            violation / size,
+        )
+        rising = _fill(state, problem, rows, top, bottom)
+        goal, most = max(0.9 * target / violation, _REDUCTION), min(_STEPS_A_ROW * n, visits // n)
+        visits -= n * (take_steps(state, rising, goal, most + 1) + _PADDING)
+        _take_over(problem, state, rows, K, size)
 
 
 @step
-def _partner(state: _State, i: int) -> tuple[int, float]:
-    """The value whose fall, against the rise of value i, gains most; and the violation."""
-    slopes, no_fall, diagonal, row = state.slopes, state.no_fall, state.diagonal, state.K[i]
-    top, own, best, widest = slopes[i], diagonal[i], np.int32(0), np.int32(0)
-    for t in range(len(slopes)):
-        apart = top - slopes[t] - no_fall[t]
-        gain = apart * abs(apart) / _curvature(own + diagonal[t], row[t])
-        best = max(best, _ranked(gain, t))
-        widest = max(widest, np.float32(apart).view(np.int32))
-    return int(best % MOST_ROWS), float(np.int32(widest).view(np.float32))
+def _choose(problem: Subproblem, top: float, bottom: float, rows: Ints, room: int) -> int:
+    """Put the round's rows first and count them. They are all rows, unless a copy would pay."""
+    values, low, high, slopes = problem
+    count, last = 0, len(rows)
+    for t in range(len(rows)):
+        may_rise, may_fall = values[t] < high[t], values[t] > low[t]
+        if (may_rise and slopes[t] >= bottom) or (may_fall and slopes[t] <= top):
+            rows[count] = t
+            count += 1
+        else:
+            last -= 1
+            rows[last] = t
+    count += -count % _PADDING
+    if count * count <= room:
+        return count
+    for t in range(len(rows)):
+        rows[t] = t
+    return len(rows)
 
 
 @step
-def _move(state: _State, i: int, j: int) -> Any:
-    """Raise value i and lower value j as far as pays. One that meets its bound is put on it."""
-    values, low, high = state.values, state.low, state.high
-    curvature = _curvature(state.diagonal[i] + state.diagonal[j], state.K[i, j])
-    above, below = high[i] - values[i], values[j] - low[j]
-    length = min(state.unit * (state.slopes[i] - state.slopes[j]) / curvature, min(above, below))
-    values[i] = high[i] if length >= above else min(values[i] + length, high[i])
-    values[j] = low[j] if length >= below else max(values[j] - length, low[j])
-    for t in (i, j):
-        state.no_rise[t] = 0 if values[t] < high[t] else _BLOCKED
-        state.no_fall[t] = 0 if values[t] > low[t] else _BLOCKED
-    return np.float32(length / state.unit)
+def _copy(K: Any, rows: Ints, count: int, copied: Any) -> Any:
+    for i in range(count):
+        source, target = K[rows[i] * len(rows) :], copied[i * count :]
+        for j in range(count):
+            target[j] = source[np.uint64(rows[j])]
+    return copied
 
 
 @step
-def _shift_slopes(state: _State, i: int, j: int, length: Any) -> int:
-    """Returns the value that may rise and has the greatest slope, which is at least that of j."""
-    slopes, no_rise, raised, lowered = state.slopes, state.no_rise, state.K[i], state.K[j]
-    base = slopes[j] - length * (raised[j] - lowered[j]) - _BELOW
-    best = np.int32(i)
-    for t in range(len(slopes)):
-        slopes[t] -= length * (raised[t] - lowered[t])
-        best = max(best, _ranked(slopes[t] - base - no_rise[t], t))
-    return int(best % MOST_ROWS)
+def _fill(state: State, problem: Subproblem, rows: Ints, top: float, bottom: float) -> int:
+    """Returns the value that most wants to rise."""
+    count, rising = len(state.values), 0
+    for i in range(count):
+        t = rows[i]
+        state.values[i], state.low[i] = problem.values[t], problem.low[t]
+        state.high[i], state.diagonal[i] = problem.high[t], state.K[i * count + i] + _TINY
+        slope = (problem.slopes[t] - (top + bottom) / 2) / (top - bottom)
+        state.slopes[i] = min(max(slope, -1e15), 1e15)
+        mark_bounds(state, i)
+        if problem.slopes[t] == top and not state.no_rise[i]:
+            rising = i
+    return rising
 
 
-@inlined
-def _curvature(diagonals: Any, between: Any) -> Any:
-    curvature, least = diagonals - (between + between), _LEAST_CURVATURE * diagonals
-    return curvature if curvature > least else least
-
-
-@inlined
-def _ranked(score: Any, row: int) -> Any:
-    """Positive floats sort as their bits do, so one vectorised maximum finds the best row too."""
-    return np.int32((np.float32(score).view(np.int32) & -MOST_ROWS) | row)
+@step
+def _take_over(problem: Subproblem, state: State, rows: Ints, K: Any, size: float) -> None:
+    values, slopes = problem.values, problem.slopes
+    for i in range(len(state.values)):
+        move, row = size * (state.values[i] - values[rows[i]]), K[rows[i] * len(rows) :]
+        if move:
+            values[rows[i]] = state.values[i]
+            for t in range(len(slopes)):
+                slopes[t] -= move * row[t]

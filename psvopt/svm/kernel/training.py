@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -24,7 +25,8 @@ _ACCURACY = 1e-3  # of a margin: however small the gap, the model is as exact as
 _ALL_DIGITS = 1e-9
 _FEW_ROWS, _FEW_VECTORS = 5000, 400  # with no more than these, all digits cost next to nothing
 _FIRST_QP_ROWS = 150
-_HARD_PENALTIES = (1e3, 1e6, 1e9, 1e12)  # for rows of length 1; beyond them rounding takes over
+_HARD_PENALTIES = (1e3, 1e6, 1e9, 1e11)  # for rows of length 1; beyond them rounding takes over
+_NEAREST_OUTSIDE = 400  # rows that join the first band after an earlier model
 _MOST_CHECKS = 8
 
 
@@ -53,7 +55,7 @@ def train(
             raise UnprovedError("time ran out")
         progress(min(math.log(max(dual.relative_gap, tol)) / math.log(tol), 1.0))
 
-    dual = Dual(kernel, X, signs, _at_zero(signs, penalties), threads, pulse)
+    dual = Dual(kernel, X, signs, _at_zero(signs, penalties), tol, threads, pulse)
     pulse()
     if backend == "auto":
         machine = _searched(dual, penalties, tol, start, polishes)
@@ -92,17 +94,17 @@ def _searched(
         if not gap.relative < least and attempt > 1:
             break
         accuracy, aim, least, rows = accuracy / 10, aim / 4, gap.relative / 2, None
-    raise UnprovedError(_why_not(dual, gap, tol))
+    raise dual.failure(gap.verdict(tol).reason, gap.rounding)
 
 
 def _widen_until_hard(dual: Dual) -> None:
     """The soft margin is the hard one once no multiplier reaches its penalty."""
     for penalty in _HARD_PENALTIES:
         bounds = _at_zero(dual.signs, penalty / (float(np.mean(dual.lengths**2)) or 1.0))
-        dual.state.low, dual.state.high = bounds.low, bounds.high
+        dual.state = dual.state._replace(low=bounds.low, high=bounds.high)
         Search(dual, _ACCURACY, np.inf).run()
         dual.refresh()
-        if dual.state.is_hard():
+        if dual.state.status().is_hard:
             return
     raise UnprovedError(
         f"with {dual.kernel.title} there is no margin, or it is too narrow for floats; give C"
@@ -129,25 +131,31 @@ def _resume(dual: Dual, start: Machine) -> Ints | None:
     if margins[support].min() > 1 - REACH:  # none was at its bound
         scale = min(scale, 1.0)
     state.values[support] = np.where(scale * values / ends > 1 - 1e-14, ends, scale * values)
-    state.slopes, dual.noise = dual.signs - scale * scores, scale * noise
-    return np.flatnonzero((margins < 1 + REACH) | (state.values != 0))
+    state.slopes[:], dual.noise = dual.signs - scale * scores, scale * noise
+    count = min(int(np.count_nonzero(margins < 1)) * 5 // 4 + _NEAREST_OUTSIDE, len(margins) - 1)
+    return np.flatnonzero((margins <= np.partition(margins, count)[count]) | (state.values != 0))
 
 
 def _checked(dual: Dual, penalties: Penalties) -> tuple[Machine, Gap]:
     """The model of the dual's values. The check's own scores then serve as exact slopes."""
     state, signs, stretch = dual.state, dual.signs, 1.0
-    sums, is_hard = signs - state.slopes, penalties is None or state.is_hard()
+    status = state.status()
+    is_hard = penalties is None or status.is_hard
+    if is_hard:
+        near = np.flatnonzero(state.excesses(status.intercept) > -REACH)
+        state.slopes[near] = dual.exact_slopes(near)
+    sums = signs - state.slopes
     intercept = best_intercept(sums, signs, None if is_hard else penalties)
     if is_hard:  # a huge penalty would magnify the least shortfall of a margin
         least = (signs * (sums + intercept)).min()
-        least -= 0 if penalties is None else 4 * dual.noise + dual.allowance()
+        least -= 0 if penalties is None else dual.allowance()
         stretch = 1 / float(np.clip(least, 0.75, 1))
     support, origin = np.flatnonzero(state.values), np.zeros(dual.X.shape[1])
     vectors, coefficients = dual.X[support], stretch * state.values[support]
     machine = Machine(dual.kernel, support, origin, vectors, coefficients, stretch * intercept)
-    gap = measure(machine, dual.X, signs, penalties, dual.threads)
+    gap = measure(replace(machine, kernel=dual.watched), dual.X, signs, penalties, dual.threads)
     if gap.scores is not None:
-        state.slopes, dual.noise = signs - (gap.scores / stretch - intercept), 0.0
+        state.slopes[:], dual.noise = signs - (gap.scores / stretch - intercept), 0.0
     return gap.stamped(machine), gap
 
 
@@ -170,12 +178,5 @@ def _by_backend(
     dual.refresh()
     machine, gap = _checked(dual, penalties)
     if not gap.verdict(tol):
-        raise UnprovedError(_why_not(dual, gap, tol))
+        raise dual.failure(gap.verdict(tol).reason, gap.rounding)
     return machine
-
-
-def _why_not(dual: Dual, gap: Gap, tol: float) -> str:
-    return (
-        f"with {dual.kernel.title}, {gap.verdict(tol).reason}, and rounding may move a margin by "
-        f"{gap.rounding:.1g}: centre and scale the features, lower C, or raise tol"
-    )

@@ -1,8 +1,7 @@
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
-from psvopt import SVM, ReducedSVC
-from psvopt.interfaces.estimators.svm_cv import SVMCV
+from psvopt import SVM, SVMCV, ReducedSVC
 
 # `SVC` fails these too: its tolerance is far wider than theirs.
 FAILED_BY_SVC = {f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")}

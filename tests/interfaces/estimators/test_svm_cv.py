@@ -10,8 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import psvopt
-from psvopt import SVM, ReducedSVC
-from psvopt.interfaces.estimators.svm_cv import SVMCV
+from psvopt import SVM, SVMCV, ReducedSVC
 
 X, Y = make_blobs([70, 50, 30], cluster_std=2.5, random_state=2)
 CS = [3, 0.002, 100, 0.1]

@@ -22,6 +22,7 @@ def moons(count):
 def small_steps(monkeypatch):
     """So that little data takes many bands and working sets."""
     monkeypatch.setattr(search, "_FIRST_ROWS", 60)
+    monkeypatch.setattr(band, "_WHOLE", 50)
     monkeypatch.setattr(band, "_LEAST_NEW", 16)
     monkeypatch.setattr(band, "_MOST_NEW", 32)
 

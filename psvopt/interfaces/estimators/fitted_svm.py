@@ -1,0 +1,206 @@
+"""What a trained `SVM` can do: predict, check itself, and be saved."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from psvopt._base.arrays import Floats, Ints, dense
+from psvopt._base.files.atomic import FilePath
+from psvopt._base.threads import thread_count
+from psvopt.data.containers import feature_names
+from psvopt.data.kernels import Kernel
+from psvopt.interfaces.estimators.validation import rows_to_score
+from psvopt.proofs.certificates import Verdict
+from psvopt.proofs.margins.model_files import write_model
+from psvopt.proofs.margins.models import Model, Scaling
+from psvopt.solving.result import Result
+from psvopt.svm.results import QpRows, result_of_pair, rows_of_pair
+from psvopt.svm.training import KERNEL_TOL
+from psvopt.svm.voting import predicted, votes
+
+# The attributes that show the model's fields. They are what predicts, and what is checked.
+_SHOWN = {
+    "classes_": "classes",
+    "support_": "support",
+    "n_support_": "counts",
+    "support_vectors_": "vectors",
+    "dual_coef_": "coefficients",
+    "intercept_": "intercepts",
+    "objective_": "objectives",
+    "gap_": "gaps",
+}
+_FEW_CELLS = 2**22  # sparse support vectors up to this size are shown as an array
+
+
+class FittedSVM(ClassifierMixin, BaseEstimator):
+    """A model of `proofs`, shown as scikit-learn's conventions ask."""
+
+    classes_: NDArray[Any]
+    support_: Ints
+    n_support_: Ints
+    support_vectors_: Any
+    dual_coef_: Floats
+    intercept_: Floats
+    _qp_rows: QpRows | None
+
+    def decision_function(self, X: Any) -> Floats:
+        """Score rows, as `SVC` does.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            For a precomputed kernel, each row's values with all training rows.
+
+        Returns
+        -------
+        ndarray
+            For two classes a vector, which is positive for the second. Otherwise a column for each
+            class or each pair, by `decision_function_shape`.
+        """
+        X = rows_to_score(self, X)
+        scores = self._model().scores(X, thread_count(self.n_jobs))
+        if len(self.classes_) == 2:
+            return scores[:, 0]
+        is_by_class = self.decision_function_shape == "ovr"
+        return votes(scores, len(self.classes_)) if is_by_class else scores
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Classify rows. Tied votes go to the class with the highest scores.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            As for `decision_function`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The labels.
+        """
+        X = rows_to_score(self, X)
+        return predicted(self._model(), X, thread_count(self.n_jobs))
+
+    def verify(self, X: Any, y: Any, sample_weight: Any = None) -> Verdict:
+        """Check the gap again, with no solver.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As they were given to `fit`, in the same order.
+
+        Returns
+        -------
+        Verdict
+            True if the gap of every pair is within the fit's `tol`. Its `residual` is the largest
+            gap, and if it is false, its `reason` says why.
+        """
+        check_is_fitted(self)
+        model, names = self._model(), feature_names(X)
+        if names and model.feature_names and names != model.feature_names:
+            return Verdict(False, "the columns have other names than in training, or another order")
+        return model.verify(X, y, sample_weight, thread_count(self.n_jobs))
+
+    def save(self, path: FilePath) -> None:
+        """Write the model to a versioned file that holds no pickle, whole or not at all.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+
+        Raises
+        ------
+        InputError
+            If the kernel is a function, or the classes are neither numbers nor text.
+        """
+        check_is_fitted(self)
+        write_model(self._model(), path)
+
+    @property
+    def coef_(self) -> Floats:
+        """The normal of each pair of classes, for the linear kernel only."""
+        check_is_fitted(self)
+        if self._fitted.kernel.name != "linear" or self._fitted.normals is None:
+            raise AttributeError("coef_ exists only for the linear kernel")
+        return self._fitted.normals
+
+    @cached_property
+    def results_(self) -> list[Result]:
+        """For each pair of classes, the checked `Result` of its QP on `result_rows_`.
+
+        It is made on first use. With a kernel the QP is dense, which suits a few hundred rows.
+        """
+        model, rows = self._model_and_qp_rows()
+        return [result_of_pair(model, rows, k, self.backend) for k in range(len(model.pairs))]
+
+    @cached_property
+    def result_rows_(self) -> list[Ints]:
+        """For each of `results_`, the rows of its QP. They include the pair's support vectors."""
+        model, rows = self._model_and_qp_rows()
+        return [rows.numbers[rows_of_pair(model, rows, k)] for k in range(len(model.pairs))]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_fitted" in vars(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The first release had fewer parameters, and kept the model in other attributes."""
+        super().__setstate__({"tol": None, "n_jobs": None} | state)
+        if "tol" not in state:
+            self.warm_start = False
+        if "_coefficients" in state:
+            self._show(_released_model(self))
+            self.results_, self.result_rows_ = state["results_"], state["result_rows_"]
+
+    def _show(self, model: Model) -> None:
+        if sparse.issparse(model.vectors) and np.prod(model.vectors.shape) <= _FEW_CELLS:
+            model = replace(model, vectors=dense(model.vectors))
+        for name in ("results_", "result_rows_"):
+            self.__dict__.pop(name, None)
+        self.__dict__.update({name: getattr(model, field) for name, field in _SHOWN.items()})
+        self._fitted, self._qp_rows = model, None
+
+    def _model(self) -> Model:
+        names = getattr(self, "feature_names_in_", None)
+        shown = {field: getattr(self, name) for name, field in _SHOWN.items()}
+        return replace(self._fitted, **shown, feature_names=None if names is None else tuple(names))
+
+    def _model_and_qp_rows(self) -> tuple[Model, QpRows]:
+        check_is_fitted(self)
+        model = self._model()
+        if self._qp_rows is None and model.kernel.name == "precomputed":
+            raise AttributeError("a model file does not hold the values of a precomputed kernel")
+        return model, self._qp_rows or QpRows.of_support(model, model.vectors)
+
+    def _save(
+        self, path: FilePath, scaling: Scaling | None = None, table: dict[str, Any] | None = None
+    ) -> None:
+        """For a command, which has scaled the rows itself, and knows how it read them."""
+        write_model(replace(self._model(), scaling=scaling, table=table), path)
+
+
+def _released_model(svm: Any) -> Model:
+    """Its gaps were never measured, and its QPs were solved to about seven digits."""
+    state = svm.__dict__
+    del state["_coefficients"]
+    return Model(
+        state.pop("_kernel") or Kernel("precomputed"),
+        svm.C,
+        svm.class_weight,
+        KERNEL_TOL,
+        svm.classes_,
+        svm.n_features_in_,
+        svm.support_,
+        svm.n_support_,
+        svm.support_vectors_,
+        svm.dual_coef_,
+        svm.intercept_,
+        np.array([result.objective for result in svm.results_]),
+        np.full(len(svm.intercept_), np.nan),
+        state.pop("_normals"),
+    )
