@@ -27,11 +27,6 @@ class _Decimals(NamedTuple):
     largest: float
 
 
-def as_typed(value: float) -> Fraction:
-    """The shortest decimal that prints a finite float."""
-    return Fraction(Decimal(repr(float(value))))
-
-
 def are_short(values: Matrix) -> bool:
     """Whether all are whole numbers or decimals of up to 15 digits."""
     return _decimals(values) is not None
@@ -68,9 +63,13 @@ def typed_product(
 def first_inexact_sum(a: Floats, b: Floats, total: Floats) -> str | None:
     """Names the first sum of two constants that `total` does not hold."""
     for k in np.flatnonzero((a != 0) & (b != 0) & (total != 0) & np.isfinite(total)):
-        if as_typed(a[k]) + as_typed(b[k]) != as_typed(total[k]):
+        if _as_typed(a[k]) + _as_typed(b[k]) != _as_typed(total[k]):
             return f"the constants {a[k]} and {b[k]} have a sum"
     return None
+
+
+def _as_typed(value: float) -> Fraction:
+    return Fraction(repr(float(value)))
 
 
 def _decimals(matrix: Matrix) -> _Decimals | None:

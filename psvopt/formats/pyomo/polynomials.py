@@ -7,19 +7,19 @@ enters linearly, and numbers are combined exactly and rounded once.
 
 import math
 from dataclasses import dataclass, field
-from fractions import Fraction
-from functools import reduce
+from decimal import Decimal
+from functools import lru_cache
 from numbers import Number
 from typing import Any, TypeAlias
 
 import pyomo.environ as pyo
+from flint import fmpq
 from pyomo.core import expr as nodes
 
 from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW, first_rounded
 from psvopt.errors import InputError
-from psvopt.modeling.arithmetic import as_typed
 
-Exact: TypeAlias = float | Fraction  # a float stands for the decimal that prints it
+Exact: TypeAlias = Any  # a flint.fmpq, or a float that stands for the decimal that prints it
 Monomial: TypeAlias = tuple[int, ...]  # the identities of one or two variables
 
 _LARGEST_EXACT_POWER = 64
@@ -35,7 +35,7 @@ class Polynomial:
             self.constants.append(factor)
         elif monomial not in self.terms:
             self.terms[monomial] = factor
-        elif merged := total([self.terms.pop(monomial), factor]):
+        elif merged := exact(self.terms.pop(monomial)) + exact(factor):
             self.terms[monomial] = merged
 
     def all_terms(self) -> list[tuple[Monomial, Exact]]:
@@ -89,7 +89,7 @@ class Expander:
             divisor = self._constant(node.args[1], node)
             if not divisor:
                 raise InputError("division by zero")
-            self._collect(node.args[0], _exact(factor) / _exact(divisor), into, folded)
+            self._collect(node.args[0], exact(factor) / exact(divisor), into, folded)
         elif isinstance(node, nodes.PowExpression):
             self._power(node, factor, into, folded)
         elif isinstance(node, nodes.Expr_ifExpression) and pyo.is_fixed(node.args[0]):
@@ -109,28 +109,32 @@ class Expander:
         if not first.terms:
             return self._collect(right, _times(factor, total(first.constants)), into, folded)
         # Folded on both sides, since a fixed variable could make the objective look non-convex.
-        second = self.expand(right, folded=True).all_terms()
-        for these, one in first.all_terms():
-            for those, other in second:
-                if len(these + those) > 2:
-                    raise _nonlinear(node)
-                pair = these + those if these < those else those + these
-                into.add(pair, _times(factor, _times(one, other)))
+        second = first if right is left else self.expand(right, folded=True)
+        if max(map(len, first.terms)) + max(map(len, second.terms), default=0) > 2:
+            raise _nonlinear(node)
+        others = [(those, exact(other)) for those, other in second.all_terms()]
+        for k, (these, one) in enumerate(first.all_terms()):
+            scale, partners = exact(factor) * exact(one), others
+            if second is first:  # a square holds each mixed product twice
+                into.add(these + these, scale * exact(one))
+                scale, partners = 2 * scale, others[:k]
+            for those, other in partners:
+                into.add(these + those if these < those else those + these, scale * other)
 
     def _power(self, node: Any, factor: Exact, into: Polynomial, folded: bool) -> None:
-        base, exponent = node.args[0], self._constant(node.args[1], node)
-        if exponent == 1:
+        base, power = node.args[0], as_float(self._constant(node.args[1], node))
+        if power == 1:
             self._collect(base, factor, into, folded)
-        elif exponent == 2:
+        elif power == 2:
             self._product(node, base, base, factor, into, folded=True)
-        elif exponent == 0:
+        elif power == 0:
             into.add((), factor)
         else:
             value = self._constant(base, node)
-            if exponent % 1 == 0 and abs(float(exponent)) <= _LARGEST_EXACT_POWER:
-                into.add((), _times(factor, _exact(value) ** int(exponent)))
+            if power.is_integer() and abs(power) <= _LARGEST_EXACT_POWER:
+                into.add((), _times(factor, exact(value) ** int(power)))
             else:
-                into.add((), _times(factor, self.number(float(value) ** float(exponent))))
+                into.add((), _times(factor, self.number(as_float(value) ** power)))
 
     def _constant(self, part: Any, node: Any) -> Exact:
         polynomial = self.expand(part, folded=True)
@@ -141,15 +145,27 @@ class Expander:
 
 def total(values: list[Exact]) -> Exact:
     present = [value for value in values if value]
-    return reduce(lambda a, b: _exact(a) + _exact(b), present) if present else 0.0
+    return sum(map(exact, present)) if len(present) > 1 else next(iter(present), 0.0)
+
+
+def as_float(value: Exact) -> float:
+    """The nearest float."""
+    return value if isinstance(value, float) else int(value.p) / int(value.q)
+
+
+def exact(value: Exact) -> Any:
+    return _as_typed(value) if isinstance(value, float) else value
+
+
+@lru_cache(4096)  # a parameter is met again and again
+def _as_typed(value: float) -> Any:
+    if not math.isfinite(value):
+        raise InputError(f"a coefficient is {'NaN' if math.isnan(value) else 'infinite'}")
+    return fmpq(*Decimal(repr(value)).as_integer_ratio())
 
 
 def _times(a: Exact, b: Exact) -> Exact:
-    return a * b if type(a) is type(b) is float and 1 in (abs(a), abs(b)) else _exact(a) * _exact(b)
-
-
-def _exact(value: Exact) -> Exact:
-    return as_typed(value) if isinstance(value, float) and math.isfinite(value) else value
+    return a * b if type(a) is type(b) is float and 1 in (abs(a), abs(b)) else exact(a) * exact(b)
 
 
 def _variability(node: Any) -> int:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,8 +15,16 @@ from psvopt._base.arrays import Matrix
 from psvopt.errors import InputError
 from psvopt.formats.pyomo import components
 from psvopt.formats.pyomo.link import Link
-from psvopt.formats.pyomo.polynomials import Exact, Expander, Monomial, Polynomial, total
-from psvopt.modeling.arithmetic import are_short, as_typed, is_noise
+from psvopt.formats.pyomo.polynomials import (
+    Exact,
+    Expander,
+    Monomial,
+    Polynomial,
+    as_float,
+    exact,
+    total,
+)
+from psvopt.modeling.arithmetic import are_short, is_noise
 from psvopt.modeling.names import ONE, Names
 from psvopt.modeling.problem import Problem, altered
 
@@ -157,25 +164,19 @@ class _Reader(Expander):
         return {keys: self._finite(value, part, keys) for keys, value in polynomial.terms.items()}
 
     def _side(self, constants: list[Exact], constraint: Any) -> float:
-        exact = total(constants)
-        side = self._finite(exact, constraint)
-        if (
-            isinstance(exact, Fraction)
-            and exact != as_typed(side)
-            and sum(map(bool, constants)) > 1
-        ):
+        whole = total(constants)
+        side = self._finite(whole, constraint)
+        if sum(map(bool, constants)) > 1 and whole != exact(side):
             self.rounded = self.rounded or f"the constants of {constraint.name!r} have a sum"
         return side
 
     def _finite(self, value: Exact, part: Any, keys: Monomial = ()) -> float:
-        number = float(value)
+        number = as_float(value)
         if not math.isfinite(number):
             what = f"the coefficient of {self._name(keys)}" if keys else "the constant term"
             raise InputError(f"{what} is {'NaN' if math.isnan(number) else 'infinite'}")
-        if isinstance(value, Fraction) and pow(
-            10, value.denominator.bit_length(), value.denominator
-        ):
-            self.rounded = self.rounded or f"{part.name!r} has {value}"  # no decimal at all
+        if not (self.rounded or isinstance(value, float) or _is_decimal(int(value.q))):
+            self.rounded = f"{part.name!r} has {value}"
         return number
 
     def _name(self, keys: Monomial) -> str:
@@ -197,10 +198,14 @@ def _cancelled(constants: list[Exact] | None) -> float:
     """The largest of the constants if they add up to noise, and otherwise 0."""
     if constants is None or len(constants) < 2:
         return 0.0
-    values = np.array(constants, dtype=float)
-    if not is_noise(float(total(constants)), abs(values).sum()) or are_short(values):
+    values = np.array(list(map(as_float, constants)))
+    if not is_noise(as_float(total(constants)), abs(values).sum()) or are_short(values):
         return 0.0
     return float(max(values, key=abs))
+
+
+def _is_decimal(denominator: int) -> bool:
+    return pow(10, denominator.bit_length(), denominator) == 0
 
 
 def _coefficients(parts: list[_Terms], column: dict[int, int]) -> Matrix:
