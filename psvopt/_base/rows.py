@@ -38,10 +38,25 @@ def fixed(values: Any, dtype: Any = np.float64) -> Any:
 
 
 def origin_of(X: Matrix) -> Floats:
-    """A point amid dense rows, which keeps an offset from swamping sums. Sparse rows get zero."""
-    if sparse.issparse(X) or not len(X):
-        return np.zeros(X.shape[1])
-    return middle(X[:: len(X) // _ROWS_FOR_ORIGIN + 1])
+    """A point amid the rows, which keeps an offset from swamping sums.
+
+    It is zero in each column that some sparse row lacks, so only stored values are moved.
+    """
+    count, origin = X.shape[0], np.zeros(X.shape[1])
+    some = X[:: count // _ROWS_FOR_ORIGIN + 1]
+    if count and not sparse.issparse(X):
+        return middle(some)
+    if count and X.has_canonical_format and some.count_nonzero(axis=0).max() == some.shape[0]:
+        full = np.flatnonzero(np.bincount(X.indices) == count)
+        origin[full] = middle(some[:, full].toarray())
+    return origin
+
+
+def moved(X: Matrix, origin: Floats) -> Matrix:
+    """``X - origin``, for an origin that `origin_of` gave."""
+    if not sparse.issparse(X):
+        return X - origin
+    return sparse.csr_array((X.data - origin[X.indices], X.indices, X.indptr), X.shape)
 
 
 def in_parts(

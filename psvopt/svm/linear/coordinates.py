@@ -6,79 +6,72 @@ import numpy as np
 from scipy import linalg
 
 from psvopt._base.arrays import Floats, Ints
-from psvopt.svm.linear.problem import Hinges
 
 _WELL_CONDITIONED = 1e-5  # the least eigenvalue of the columns' correlations
 _DEPENDENT = 1e-13  # a column's distance from the span of the others, relative to its length
-_NO_SHARE = 1e-11
-_FAVOUR = 0.02  # among equal columns, the power of its scale that picks the largest
-_GRADED = 1e3
 
 
 class Coordinates(NamedTuple):
-    """``(w, b)`` is ``basis @ u``, and ``u = inverse @ (w, b)`` has the same margins."""
+    """`Z` has a column ``y (x, 1)`` for each row x, which is seen from `mean` along the `axes`.
 
-    hinges: Hinges
-    basis: Floats
-    inverse: Floats
+    The axes are orthonormal, so a normal keeps its length.
+    """
+
+    Z: Floats
+    axes: Floats
+    mean: Floats
+
+    def to_rows(self, u: Floats) -> Floats:
+        normal = self.axes @ u[:-1]
+        return np.append(normal, u[-1] - normal @ self.mean)
+
+    def from_rows(self, model: Floats) -> Floats:
+        return np.append(model[:-1] @ self.axes, model[-1] + model[:-1] @ self.mean)
 
 
-def coordinates(X: Floats, signs: Ints, costs: Floats) -> Coordinates:
+def coordinates(X: Floats, signs: Ints) -> Coordinates:
     """The scales of the columns do not trouble a Cholesky factor, but their dependence does."""
-    if X.shape[1] > len(X):
-        return _in_span(X, signs, costs)
+    lengths = np.sqrt(np.einsum("ij,ij->j", X, X))
+    used = np.flatnonzero(lengths > 0)
+    if len(used) < len(X):
+        Z = _signed(X[:, used], signs)
+        scales = np.append(lengths[used], np.sqrt(len(X)))
+        shifted = Z @ Z.T / scales / scales[:, None] - _WELL_CONDITIONED * np.eye(len(Z))
+        if linalg.lapack.dpotrf(shifted)[1] == 0:
+            axes = np.zeros((len(lengths), len(used)))
+            axes[used, np.arange(len(used))] = 1
+            return Coordinates(Z, axes, np.zeros(len(lengths)))
+    mean = X.mean(axis=0)
+    centred = X - mean
+    spanning = _echelon(centred, _DEPENDENT * lengths)
+    # Combining the rows, unlike reflecting them, leaves a large column its tiny weights.
+    axes = spanning.T
+    if len(spanning):
+        axes = linalg.solve_triangular(np.linalg.qr(axes, "r"), spanning, trans="T").T
+    return Coordinates(_signed(centred @ axes, signs), axes, mean)
+
+
+def _signed(X: Floats, signs: Ints) -> Floats:
     Z = np.empty((X.shape[1] + 1, len(X)))
     np.multiply(X.T, signs, out=Z[:-1])
     Z[-1] = signs
-    gram = Z @ Z.T
-    lengths = np.sqrt(gram.diagonal())
-    used = np.flatnonzero(lengths > 0)
-    basis = np.eye(len(Z))[:, used]
-    inverse, Z, lengths = basis.T, Z if len(used) == len(Z) else Z[used], lengths[used]
-    if not _is_definite(gram[np.ix_(used, used)] / lengths / lengths[:, None]):
-        Z, forth, back = _whitened(Z, lengths)
-        basis, inverse = basis @ forth, back @ inverse
-    root = basis[:-1][used[:-1]]
-    return Coordinates(Hinges(Z, costs, root, root.T @ root), basis, inverse)
+    return Z
 
 
-def _is_definite(correlations: Floats) -> bool:
-    shifted = correlations - _WELL_CONDITIONED * np.eye(len(correlations))
-    return bool(linalg.lapack.dpotrf(shifted)[1] == 0)
+def _echelon(X: Floats, noise: Floats) -> Floats:
+    """Rows that span those of `X`, along which it spreads most, next most, and so on.
 
-
-def _whitened(Z: Floats, lengths: Floats) -> tuple[Floats, Floats, Floats]:
-    """Orthonormal features, with the maps from and to their coordinates.
-
-    Of the normals that give the same margins, the shortest is meant. Left in, a dependent column
-    would act as a feature made of rounding errors, which a large C then fits.
+    What is within a column's `noise` is left out. Otherwise the rounding of a large column that
+    depends on others would act as a feature, which a large C then fits.
     """
-    scales = (lengths / lengths.max()) ** _FAVOUR / lengths
-    R, order = linalg.qr(Z.T * scales, mode="r", pivoting=True, check_finite=False)
-    kept = abs(R.diagonal()) > _DEPENDENT * (scales * lengths)[order[: min(R.shape)]]
-    rank = int(np.append(kept, False).argmin())
-    square, chosen, others = R[:rank, :rank], order[:rank], order[rank:]
-    forth, back = np.zeros((len(Z), rank)), np.zeros((rank, len(Z)))
-    forth[chosen] = scales[chosen, None] * linalg.solve_triangular(square, np.eye(rank))
-    back[:, order] = R[:rank] / scales[order]
-    features = forth.T @ Z
-    if len(others):
-        shares = linalg.solve_triangular(square, R[:rank, rank:])
-        null = np.zeros((len(Z), len(others)))
-        null[chosen], null[others] = shares * (abs(shares) > _NO_SHARE), -np.eye(len(others))
-        null *= scales[:, None]
-        null /= np.linalg.norm(null[:-1], axis=0)
-        forth -= null @ linalg.lstsq(null[:-1], forth[:-1], lapack_driver="gelsy")[0]
-    return features, forth, back
-
-
-def _in_span(X: Floats, signs: Ints, costs: Floats) -> Coordinates:
-    """With more columns than rows, the normal lies in the span of the rows."""
-    sizes = abs(X).max(axis=0)
-    order = np.argsort(-sizes)  # so that large columns leave the small ones their digits
-    is_graded = sizes.max() > _GRADED * np.median(sizes)
-    Q, R, *pivots = linalg.qr(X.T[order], mode="economic", pivoting=is_graded, check_finite=False)
-    rows = R.T[np.argsort(pivots[0])] if pivots else R.T
-    span = linalg.block_diag(Q[np.argsort(order)], 1)
-    hinges, basis, inverse = coordinates(rows, signs, costs)
-    return Coordinates(hinges, span @ basis, inverse @ span.T)
+    found, rest = (
+        [np.zeros((0, X.shape[1]))],
+        np.linalg.qr(X, "r") if len(X) > 2 * X.shape[1] else X,
+    )
+    while (rest := rest * (np.linalg.norm(rest, axis=0) > noise)).any():
+        R, order = linalg.qr(rest, mode="r", pivoting=True, check_finite=False)
+        pivots, rest = R.diagonal(), R[: min(R.shape), np.argsort(order)]
+        count = max(int(np.append(abs(pivots) > noise[order[: len(pivots)]], False).argmin()), 1)
+        found.append(rest[:count] * (abs(rest[:count]) > noise / 2) / pivots[:count, None])
+        rest = rest[count:]
+    return np.vstack(found)

@@ -81,7 +81,7 @@ def _rebalanced(
         return machine
     own = signs[support[free]]
     rows = own[:, None] * np.column_stack([dense(X[support[free]]) - origin, np.ones(len(free))])
-    steps = Correction(rows, room[free], np.eye(len(pull))[:-1]).solve(pull, 0 * room[free])[1]
+    steps = Correction(rows, room[free]).solve(pull, 0 * room[free])[1]
     steps = np.nan_to_num(steps).clip(-room[free] / 2, room[free] / 2)
     coefficients = machine.coefficients.copy()
     remainders = np.zeros(len(support)) if machine.remainders is None else machine.remainders.copy()

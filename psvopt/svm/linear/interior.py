@@ -38,8 +38,11 @@ def solve_dense(
     X: Floats, signs: Ints, costs: Floats, guess: Floats | None, deadline: Deadline
 ) -> tuple[Floats, Floats]:
     """``(w, b)`` and the multipliers, of which those at a bound are exactly so."""
-    hinges, basis, inverse = coordinates(X, signs, costs)
-    u = np.zeros(len(inverse)) if guess is None else inverse @ guess
+    space = coordinates(X, signs)
+    hinges, u = (
+        Hinges(space.Z, costs),
+        np.zeros(len(space.Z)) if guess is None else space.from_rows(guess),
+    )
     best = None
     for hinges_now, it in _iterates(hinges, u, deadline):
         found = polished(hinges_now, it.u, it.alpha, it.is_outside, it.is_inside)
@@ -49,7 +52,7 @@ def solve_dense(
             break
     if best is None or not best.flaw < np.inf:
         raise UnprovedError("the solver met numbers beyond the range of floats: scale the features")
-    return basis @ best.u, best.alpha
+    return space.to_rows(best.u), best.alpha
 
 
 def _iterates(hinges: Hinges, u: Floats, deadline: Deadline) -> Iterator[tuple[Hinges, _Iterate]]:
@@ -95,14 +98,14 @@ class _Path:
     def least_objective(self) -> float:
         """Its own, or that of the multiple of `u` which separates the rows, if one does."""
         least = self.margins.min()
-        apart = self.u @ self.hinges.metric @ self.u / (2 * least**2) if least > 0 else np.inf
+        apart = self.u[:-1] @ self.u[:-1] / (2 * least**2) if least > 0 else np.inf
         return float(min(self.objective, apart))
 
     def step(self) -> bool:
         """False if the numbers have left the range of floats."""
-        point, direction, (Z, costs, _, metric) = self.point, self.direction, self.hinges
+        point, direction, (Z, costs) = self.point, self.direction, self.hinges
         steps.predict(point, self.margins, costs, self.yields, self.loads)
-        factor = cholesky(metric + _weighted_gram(Z, self.yields))
+        factor = cholesky(_curvature(Z, self.yields))
         if factor is None:
             return False
         self.aims[:] = 0
@@ -122,14 +125,14 @@ class _Path:
 
     def _aim(self, factor: Floats) -> tuple[Floats, float]:
         """Newton's change of `u`, and the longest step that keeps the point positive."""
-        Z, _, _, metric = self.hinges
-        change = lapack.dpotrs(factor, Z @ self.loads - metric @ self.u)[0]
-        steps.follow(self.point, self.margins + change @ Z, self.aims, self.direction)
+        change = lapack.dpotrs(factor, self.hinges.pull(self.u, self.loads))[0]
+        steps.follow(self.point, self.margins + change @ self.hinges.Z, self.aims, self.direction)
         return change, 1 / max(self.direction[REST].max(), EPSILON)
 
 
-def _weighted_gram(Z: Floats, weights: Floats) -> Floats:
-    gram, roots = np.zeros((len(Z), len(Z))), np.sqrt(weights)
+def _curvature(Z: Floats, weights: Floats) -> Floats:
+    gram, roots = np.eye(len(Z)), np.sqrt(weights)
+    gram[-1, -1] = 0
     for part in slices(len(weights), max(_CELLS_IN_CACHE // len(Z), 2 * len(Z))):
         block = Z[:, part] * roots[part]
         gram += block @ block.T

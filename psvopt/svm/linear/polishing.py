@@ -26,19 +26,19 @@ def polished(
     hinges: Hinges, u: Floats, alpha: Floats, is_outside: Mask, is_inside: Mask
 ) -> Polished:
     """The other rows' multipliers make up for those that are put at their bounds."""
-    Z, costs, root, metric = hinges
+    Z, costs = hinges
     alpha = np.where(is_outside, 0, np.where(is_inside, costs, alpha))
     free = np.flatnonzero(~is_outside & ~is_inside)
     if not len(free):
         return _judged(hinges, u, alpha)
     room = np.minimum(alpha[free], costs[free] - alpha[free])
-    correction = Correction(Z[:, free].T, room, root)
+    correction = Correction(Z[:, free].T, room)
     found = []
     for moves_model in (True, False):
         new_u, new_alpha = u, alpha.copy()
         for _ in range(_ROUNDS):
             shortfalls = (1 - new_u @ Z[:, free]) * moves_model
-            change, steps = correction.solve(Z @ new_alpha - metric @ new_u, shortfalls)
+            change, steps = correction.solve(hinges.pull(new_u, new_alpha), shortfalls)
             new_u = new_u + change * moves_model
             new_alpha[free] += steps
         own = new_alpha[free]
@@ -54,11 +54,12 @@ class Correction:
     It is solved by a QR factor, whose accuracy does not depend on the scales of the columns.
     """
 
-    def __init__(self, rows: Floats, room: Floats, root: Floats) -> None:
+    def __init__(self, rows: Floats, room: Floats) -> None:
         self.scales = np.sqrt(STIFFNESS * room)
         weighted = self.scales[:, None] * rows
-        floor = np.diag(_FLOOR * np.linalg.norm(weighted, axis=0))
-        stacked = np.vstack([weighted, root, floor])
+        diagonal = _FLOOR * np.linalg.norm(weighted, axis=0)
+        diagonal[:-1] = np.hypot(diagonal[:-1], 1)
+        stacked = np.vstack([weighted, np.diag(diagonal)])
         Q, self.R = linalg.qr(stacked, mode="economic", overwrite_a=True, check_finite=False)
         self.Q = Q[: len(rows)]
 
@@ -74,10 +75,10 @@ class Correction:
 
 
 def _judged(hinges: Hinges, u: Floats, alpha: Floats) -> Polished:
-    Z, costs, _, metric = hinges
+    Z, costs = hinges
     margins = u @ Z
     gap = (costs * np.maximum(1 - margins, 0) - alpha * (1 - margins)).sum()
-    sizes = abs(Z) @ alpha + abs(metric) @ abs(u)
-    error = abs(Z @ alpha - metric @ u)[sizes > 0] / sizes[sizes > 0]
+    sizes = abs(Z) @ alpha + abs(np.append(u[:-1], 0))
+    error = abs(hinges.pull(u, alpha))[sizes > 0] / sizes[sizes > 0]
     flaw = gap / hinges.objective(u, margins) + error.max(initial=0)
     return Polished(u, alpha, float(flaw) if alpha.any() and flaw < np.inf else np.inf)

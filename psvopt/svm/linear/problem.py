@@ -11,18 +11,19 @@ from psvopt.solving.caller import Deadline
 
 
 class Hinges(NamedTuple):
-    """Minimise ``u @ metric @ u / 2 + costs @ maximum(0, 1 - u @ Z)``, where ``u = (w, b)``.
-
-    `Z` has a column ``y (x, 1)`` for each row, and ``metric = root.T @ root``.
-    """
+    """`Z` has a column ``y (x, 1)`` for each row, so the margins of ``u = (w, b)`` are ``u @ Z``."""
 
     Z: Floats
     costs: Floats
-    root: Floats
-    metric: Floats
 
     def objective(self, u: Floats, margins: Floats) -> float:
-        return float(u @ self.metric @ u / 2 + self.costs @ np.maximum(1 - margins, 0))
+        return float(u[:-1] @ u[:-1] / 2 + self.costs @ np.maximum(1 - margins, 0))
+
+    def pull(self, u: Floats, alpha: Floats) -> Floats:
+        """The multipliers' ``(w, b)`` less the model's ``(w, 0)``. It is zero at the optimum."""
+        pull = self.Z @ alpha
+        pull[:-1] -= u[:-1]
+        return pull
 
 
 # From rows, their signs, their costs and perhaps a guess at (w, b), to (w, b) and the multipliers.

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from psvopt._base.arrays import Floats, Ints, Matrix, dense
-from psvopt._base.rows import origin_of
+from psvopt._base.arrays import Floats, Ints, Matrix, dense, slices
+from psvopt._base.rows import moved, origin_of
 from psvopt.backends import Backend
 from psvopt.data.kernels import Kernel
 from psvopt.data.polynomials import feature_count, features
@@ -30,6 +30,7 @@ _MOST_MONOMIALS = 500
 _MOST_MONOMIAL_CELLS = 2**28
 _MOST_DEGREE = 20
 _NARROWEST_MARGIN = 1e-14  # of a feature's spread; below it, floats cannot tell the classes apart
+_ROWS_AT_ONCE = 2**13
 _CLEARLY_FREE = 1e-9
 
 
@@ -96,12 +97,13 @@ def _guess(start: Machine | None, origin: Floats) -> Floats | None:
 
 
 def _centred_scores(X: Matrix, origin: Floats, normal: Floats) -> Floats:
-    return np.asarray((dense(X) - origin) @ normal)
+    parts = slices(X.shape[0], _ROWS_AT_ONCE)
+    return np.concatenate([moved(X[part], origin) @ normal for part in parts])
 
 
 def _prohibitive_cost(X: Matrix, origin: Floats) -> float:
     """A C that no multiplier of the hard margin reaches."""
-    spreads = abs(dense(X[:: X.shape[0] // 1000 + 1]) - origin).max(axis=0)
+    spreads = dense(abs(moved(X[:: X.shape[0] // 1000 + 1], origin)).max(axis=0))
     return float((_NARROWEST_MARGIN * spreads[spreads > 0].min(initial=1.0)) ** -2)
 
 

@@ -25,7 +25,7 @@ def at_a_vertex(table: Table, support: Ints, alpha: Floats) -> tuple[Ints, Float
         return None
     rows, own = support[free], alpha[free]
     costs = table.costs_of(rows)
-    Z = coordinates(table.centred(rows), table.signs[rows], costs).hinges.Z
+    Z = coordinates(table.centred(rows), table.signs[rows]).Z
     Z = np.ascontiguousarray(Z.T / abs(Z).max(axis=1))
     size, least = Z.shape[1], _NO_PIVOT * np.minimum(own, costs - own)
     basis = np.full(size, -1)
