@@ -15,7 +15,7 @@ from psvopt.solving.caller import Deadline
 from psvopt.svm.linear import newton_steps as steps
 from psvopt.svm.linear.coordinates import coordinates
 from psvopt.svm.linear.newton_steps import REST, SHARE, SLACK, SURPLUS
-from psvopt.svm.linear.polishing import polished
+from psvopt.svm.linear.polishing import polished, stacked
 from psvopt.svm.linear.problem import Hinges, require_time
 
 _MOST_STEPS = 400
@@ -23,6 +23,7 @@ _POLISH_FROM = 1e-9  # a relative gap
 _LEAST_GAP = 1e-17
 _CLEAN = 1e-12  # the flaw of a polished answer that further steps would not improve
 _FAR_TOO_COSTLY = 1e3
+_SWAMPED = 1e-13
 _CELLS_IN_CACHE = 2**15
 
 
@@ -105,7 +106,7 @@ class _Path:
         """False if the numbers have left the range of floats."""
         point, direction, (Z, costs) = self.point, self.direction, self.hinges
         steps.predict(point, self.margins, costs, self.yields, self.loads)
-        factor = cholesky(_curvature(Z, self.yields))
+        factor = _factor(Z, self.yields)
         if factor is None:
             return False
         self.aims[:] = 0
@@ -130,13 +131,20 @@ class _Path:
         return change, 1 / max(self.direction[REST].max(), EPSILON)
 
 
-def _curvature(Z: Floats, weights: Floats) -> Floats:
+def _factor(Z: Floats, weights: Floats) -> Floats | None:
+    """The triangular factor of Newton's system.
+
+    Rows that tie on the margin can swamp the regulariser in a product, but not in a QR factor.
+    """
     gram, roots = np.eye(len(Z)), np.sqrt(weights)
     gram[-1, -1] = 0
     for part in slices(len(weights), max(_CELLS_IN_CACHE // len(Z), 2 * len(Z))):
         block = Z[:, part] * roots[part]
         gram += block @ block.T
-    return gram
+    factor = cholesky(gram)
+    if factor is None or (factor.diagonal() ** 2 > _SWAMPED * gram.diagonal()).all():
+        return factor
+    return np.linalg.qr(stacked(Z.T * roots[:, None]), "r")
 
 
 def cholesky(matrix: Floats) -> Floats | None:

@@ -11,7 +11,7 @@ from psvopt.svm.linear.problem import Hinges
 STIFFNESS = (
     1e9  # how far a multiplier may move, in its distances from a bound, for a unit of margin
 )
-_FLOOR = 1e-9  # keeps a direction that the rows do not span from magnifying rounding
+_FLOOR = 1e-11  # keeps a direction that the rows do not span from magnifying rounding
 _AT_A_BOUND = 1e-4
 _ROUNDS = 2
 
@@ -56,11 +56,8 @@ class Correction:
 
     def __init__(self, rows: Floats, room: Floats) -> None:
         self.scales = np.sqrt(STIFFNESS * room)
-        weighted = self.scales[:, None] * rows
-        diagonal = _FLOOR * np.linalg.norm(weighted, axis=0)
-        diagonal[:-1] = np.hypot(diagonal[:-1], 1)
-        stacked = np.vstack([weighted, np.diag(diagonal)])
-        Q, self.R = linalg.qr(stacked, mode="economic", overwrite_a=True, check_finite=False)
+        matrix = stacked(self.scales[:, None] * rows)
+        Q, self.R = linalg.qr(matrix, mode="economic", overwrite_a=True, check_finite=False)
         self.Q = Q[: len(rows)]
 
     def solve(self, pull: Floats, shortfalls: Floats) -> tuple[Floats, Floats]:
@@ -74,11 +71,20 @@ class Correction:
         return linalg.lapack.dtrtrs(self.R, half)[0], self.scales * (wanted - self.Q @ half)
 
 
+def stacked(rows: Floats) -> Floats:
+    """Weighted rows, on top of the root of the regulariser."""
+    diagonal = _FLOOR * np.linalg.norm(rows, axis=0)
+    diagonal[:-1] = np.hypot(diagonal[:-1], 1)
+    return np.vstack([rows, np.diag(diagonal)])
+
+
 def _judged(hinges: Hinges, u: Floats, alpha: Floats) -> Polished:
+    """A pull is measured against its own terms or against the objective, whichever is larger."""
     Z, costs = hinges
-    margins = u @ Z
+    margins, pull = u @ Z, abs(hinges.pull(u, alpha))
+    objective = hinges.objective(u, margins)
     gap = (costs * np.maximum(1 - margins, 0) - alpha * (1 - margins)).sum()
-    sizes = abs(Z) @ alpha + abs(np.append(u[:-1], 0))
-    error = abs(hinges.pull(u, alpha))[sizes > 0] / sizes[sizes > 0]
-    flaw = gap / hinges.objective(u, margins) + error.max(initial=0)
-    return Polished(u, alpha, float(flaw) if alpha.any() and flaw < np.inf else np.inf)
+    errors = pull / (abs(Z) @ alpha + abs(np.append(u[:-1], 0)))
+    errors[:-1] = np.fmin(errors[:-1], pull[:-1] / np.sqrt(objective))
+    flaw = gap / objective + errors.max()
+    return Polished(u, alpha, float(flaw) if flaw < np.inf else np.inf)
