@@ -9,7 +9,6 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Ints
 from psvopt.data.samples import Samples
-from psvopt.data.sampling import first_count, first_rows  # noqa: F401
 
 
 @dataclass(frozen=True)

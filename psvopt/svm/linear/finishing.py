@@ -10,6 +10,7 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Matrix, dense
 from psvopt._base.doubled import two_sum
+from psvopt._base.rows import moved
 from psvopt.errors import UnprovedError
 from psvopt.proofs.margins.gaps import gap_of
 from psvopt.proofs.margins.machine import Machine, Penalties
@@ -17,10 +18,12 @@ from psvopt.proofs.margins.sums import Moments, shifted_intercept, sums_of
 from psvopt.solving.caller import Deadline
 from psvopt.svm.linear.polishing import Correction
 from psvopt.svm.linear.problem import require_time
+from psvopt.svm.linear.wide import balancing_steps, signed
 
 _STRETCHES = (0, 1e-4, 1e-2, 0.1, 0.3)  # of the tolerance
 _MOST_STRETCH = 1e-8
 _MOST_FREE = 20_000
+_MOST_TO_FACTOR = 1000
 _ULPS = 2**15
 _OFFSETS_TO_TRY = 4
 
@@ -80,8 +83,11 @@ def _rebalanced(
     if not len(free):
         return machine
     own = signs[support[free]]
-    rows = own[:, None] * np.column_stack([dense(X[support[free]]) - origin, np.ones(len(free))])
-    steps = Correction(rows, room[free]).solve(pull, 0 * room[free])[1]
+    Z = signed(moved(X[support[free]], origin), own)
+    if len(origin) > _MOST_TO_FACTOR:
+        steps = balancing_steps(Z, room[free], pull)
+    else:
+        steps = Correction(dense(Z), room[free]).solve(pull, np.zeros(len(free)))[1]
     steps = np.nan_to_num(steps).clip(-room[free] / 2, room[free] / 2)
     coefficients = machine.coefficients.copy()
     remainders = np.zeros(len(support)) if machine.remainders is None else machine.remainders.copy()

@@ -11,7 +11,7 @@ from psvopt.solving.caller import Deadline
 
 
 class Hinges(NamedTuple):
-    """`Z` has a column ``y (x, 1)`` for each row, so the margins of ``u = (w, b)`` are ``u @ Z``."""
+    """`Z` has a column ``y (x, 1)`` for each row, so ``u = (w, b)`` has the margins ``u @ Z``."""
 
     Z: Floats
     costs: Floats

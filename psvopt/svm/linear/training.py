@@ -1,11 +1,13 @@
 """The linear SVM of two classes, proved on all rows."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix, dense, slices
+from psvopt._base.blas import one_blas_thread
 from psvopt._base.rows import moved, origin_of
 from psvopt.backends import Backend
 from psvopt.data.kernels import Kernel
@@ -21,6 +23,7 @@ from psvopt.svm.linear.interior import solve_dense
 from psvopt.svm.linear.problem import Solver, require_time
 from psvopt.svm.linear.table import Table
 from psvopt.svm.linear.vertices import at_a_vertex
+from psvopt.svm.linear.wide import solve_wide
 from psvopt.svm.quadratic import solve_on_features
 
 TOLERANCE = 1e-8
@@ -30,6 +33,10 @@ _MOST_MONOMIALS = 500
 _MOST_MONOMIAL_CELLS = 2**28
 _MOST_DEGREE = 20
 _NARROWEST_MARGIN = 1e-14  # of a feature's spread; below it, floats cannot tell the classes apart
+_MOST_DENSE = 2000  # rows or columns, whichever are fewer
+_MOST_SPARSE_COLUMNS = 500
+_MOST_SPARSE_CELLS = 2**30
+_BLAS_PAYS = 200  # columns
 _ROWS_AT_ONCE = 2**13
 _CLEARLY_FREE = 1e-9
 
@@ -63,17 +70,24 @@ def train(
     """
     require_time(deadline)
     rows = features(kernel, X)
-    origin = origin_of(rows)
+    origin, is_wide = origin_of(rows), _is_wide(rows)
     solver: Solver = partial(solve_dense, deadline=deadline)
     if backend != "auto":
         solver = partial(_by_backend, penalties is None, backend, deadline)
-    with np.errstate(all="ignore"):
+    elif is_wide:
+        solver = partial(solve_wide, tol=tol, deadline=deadline)
+    # Idle threads of BLAS would spin on the cores that the passes need.
+    with (
+        np.errstate(all="ignore"),
+        one_blas_thread() if len(origin) < _BLAS_PAYS else nullcontext(),
+    ):
         if penalties is None:
             costs, solver = np.array([_prohibitive_cost(rows, origin)]), partial(_apart, solver)
         else:
             costs = np.atleast_1d(np.asarray(penalties, float))
         table = Table(rows, signs, costs, origin, threads)
-        model, support, alpha = solve_by_band(table, _guess(start, origin), solver)
+        solve = _in_used_columns if is_wide else solve_by_band
+        model, support, alpha = solve(table, _guess(start, origin), solver)
         normal, level = model[:-1], float(model[-1])
         shares = alpha / (costs[support] if len(costs) > 1 else costs)
         if penalties is not None and not (abs(shares - 0.5) < 0.5 - _CLEARLY_FREE).any():
@@ -88,6 +102,27 @@ def train(
             with suppress(UnprovedError):  # so few free multipliers may not absorb the rounding
                 return proved(*vertex)
         return proved(support, alpha)
+
+
+def _is_wide(X: Matrix) -> bool:
+    """Whether a band of the rows, or a system of the size of the normal, would be too large."""
+    count, width = X.shape
+    if not sparse.issparse(X):
+        return min(count, width) > _MOST_DENSE
+    return width > _MOST_SPARSE_COLUMNS or count * width > _MOST_SPARSE_CELLS
+
+
+def _in_used_columns(
+    table: Table, guess: Floats | None, solver: Solver
+) -> tuple[Floats, Ints, Floats]:
+    """All rows go to the solver at once, as they are stored."""
+    X, used = moved(table.X, table.origin), np.arange(table.width + 1)
+    if sparse.issparse(X) and X.nnz:
+        used = np.append(np.flatnonzero(np.bincount(X.indices)), table.width)
+        X = X[:, used[:-1]]
+    costs, model = table.costs_of(np.arange(table.count)), np.zeros(table.width + 1)
+    model[used], alpha = solver(X, table.signs, costs, None if guess is None else guess[used])
+    return model, np.flatnonzero(alpha), alpha[alpha > 0]
 
 
 def _guess(start: Machine | None, origin: Floats) -> Floats | None:
