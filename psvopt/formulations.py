@@ -28,7 +28,31 @@ __all__ = [
 
 
 def hard_margin(X: Any, y: Any) -> Problem:
-    """QP (8): the separating hyperplane with the widest margin."""
+    """QP (8): the separating hyperplane with the widest margin.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n_rows, n_features)
+        The rows.
+    y : array-like of shape (n_rows,)
+        Labels of two classes. The larger is +1.
+
+    Returns
+    -------
+    Problem
+        In the variables ``w`` and ``b``, with a constraint ``margin`` for each row.
+
+    Raises
+    ------
+    InputError
+        If a value is not a finite number, or there are not two classes.
+
+    Examples
+    --------
+    >>> result = psvopt.solve(psvopt.formulations.hard_margin([[0], [1], [5]], [0, 0, 1]))
+    >>> result["w"].round(9).tolist(), round(result["b"], 9)
+    ([0.5], -1.5)
+    """
     X, y = _signed(X, y, keep_sparse=True)
     model = Model("hard_margin")
     w, b = model.variable("w", X.shape[1]), model.variable("b")
@@ -41,6 +65,29 @@ def version_space(X: Any, y: Any) -> Problem:
     """The region (12) of all separating hyperplanes, with no objective.
 
     Row i is a PSV exactly when the least value of its own constraint over the region is 1.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_features)
+        The rows.
+    y : array-like of shape (n_rows,)
+        Labels of two classes. The larger is +1.
+
+    Returns
+    -------
+    Problem
+        In the variables ``w`` and ``b``, with a constraint ``margin`` for each row.
+
+    Raises
+    ------
+    InputError
+        If a value is not a finite number, or there are not two classes.
+
+    Examples
+    --------
+    >>> region = psvopt.formulations.version_space([[0], [1], [2]], [0, 1, 0])
+    >>> print(psvopt.solve(region).status)
+    infeasible
     """
     X, y = _signed(X, y)
     model = Model("version_space")
@@ -65,12 +112,64 @@ def discardability(X: Any, y: Any, i: int) -> Problem:
     """LP (18), and (24) on mapped rows: unbounded if row i is a PSV, and 0 at best if not.
 
     The constraints are the other rows, in their order.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_features)
+        The rows.
+    y : array-like of shape (n_rows,)
+        Labels of two classes. The larger is +1.
+    i : int
+        The row in question.
+
+    Returns
+    -------
+    Problem
+        In the variables ``w`` and ``omega``, with the constraints ``side``.
+
+    Raises
+    ------
+    InputError
+        If there is no row `i`, a value is not a finite number, or there are not two classes.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [5]], [0, 0, 1]
+    >>> [str(psvopt.solve(psvopt.formulations.discardability(X, y, i)).status) for i in (0, 1)]
+    ['optimal', 'unbounded']
     """
     return _discardability("discardability", "w", *_signed(X, y), i)
 
 
 def kernel_discardability(K: Any, y: Any, i: int) -> Problem:
-    """LP (25): (18) with the rows of the Gram matrix in the place of the features."""
+    """LP (25): (18) with the rows of the Gram matrix in the place of the features.
+
+    Parameters
+    ----------
+    K : array-like of shape (n_rows, n_rows)
+        The kernel's value for each pair of rows.
+    y : array-like of shape (n_rows,)
+        Labels of two classes. The larger is +1.
+    i : int
+        The row in question.
+
+    Returns
+    -------
+    Problem
+        In the variables ``c`` and ``omega``, with the constraints ``side``.
+
+    Raises
+    ------
+    InputError
+        If `K` is not square or not finite, there is no row `i`, or there are not two classes.
+
+    Examples
+    --------
+    >>> X = np.array([[0], [1], [5]])
+    >>> problem = psvopt.formulations.kernel_discardability(X @ X.T, [0, 0, 1], 1)
+    >>> print(psvopt.solve(problem).status)
+    unbounded
+    """
     K, y = _signed(K, y)
     if K.shape[0] != K.shape[1]:
         raise InputError(f"a Gram matrix is square, but K has shape {K.shape}")
@@ -78,7 +177,30 @@ def kernel_discardability(K: Any, y: Any, i: int) -> Problem:
 
 
 def separability(X: Any, y: Any) -> Problem:
-    """LP (20): unbounded if a hyperplane separates the classes, and 0 at best if none does."""
+    """LP (20): unbounded if a hyperplane separates the classes, and 0 at best if none does.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_features)
+        The rows.
+    y : array-like of shape (n_rows,)
+        Labels of two classes. The larger is +1.
+
+    Returns
+    -------
+    Problem
+        In the variables ``w``, ``b`` and ``omega``, with a constraint ``margin`` for each row.
+
+    Raises
+    ------
+    InputError
+        If a value is not a finite number, or there are not two classes.
+
+    Examples
+    --------
+    >>> print(psvopt.solve(psvopt.formulations.separability([[0], [1], [5]], [0, 0, 1])).status)
+    unbounded
+    """
     X, y = _signed(X, y)
     model = Model("separability")
     w, b = model.variable("w", X.shape[1]), model.variable("b")
@@ -89,7 +211,33 @@ def separability(X: Any, y: Any) -> Problem:
 
 
 def soft_margin(X: Any, y: Any, C: Any) -> Problem:
-    """QP (26): the margin traded against slack. `C` is one number, or one for each row."""
+    """QP (26): the margin traded against slack.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n_rows, n_features)
+        The rows.
+    y : array-like of shape (n_rows,)
+        Labels of two classes. The larger is +1.
+    C : float or array-like of shape (n_rows,)
+        The cost of a unit of slack.
+
+    Returns
+    -------
+    Problem
+        In the variables ``w``, ``b`` and ``slack``, with a constraint ``margin`` for each row.
+
+    Raises
+    ------
+    InputError
+        If `C` is not positive, a value is not a finite number, or there are not two classes.
+
+    Examples
+    --------
+    >>> result = psvopt.solve(psvopt.formulations.soft_margin([[-1], [1]], [0, 1], C=0.25))
+    >>> result["w"].round(9).tolist(), round(result.objective, 9)
+    ([0.5], 0.375)
+    """
     X, y = _signed(X, y, keep_sparse=True)
     model = Model("soft_margin")
     w, b = model.variable("w", X.shape[1]), model.variable("b")

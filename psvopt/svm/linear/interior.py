@@ -144,7 +144,7 @@ def _factor(Z: Floats, weights: Floats) -> Floats | None:
     factor = cholesky(gram)
     if factor is None or (factor.diagonal() ** 2 > _SWAMPED * gram.diagonal()).all():
         return factor
-    return np.linalg.qr(stacked(Z.T * roots[:, None]), "r")
+    return np.asarray(np.linalg.qr(stacked(Z.T * roots[:, None]), "r"))
 
 
 def cholesky(matrix: Floats) -> Floats | None:

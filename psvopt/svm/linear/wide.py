@@ -6,6 +6,8 @@ and Toh, "A Highly Efficient Semismooth Newton Augmented Lagrangian Method for S
 Problems".
 """
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
@@ -103,7 +105,7 @@ def _judged(u: Floats, margins: Floats, alpha: Floats, costs: Floats) -> tuple[f
 
     Where the costs are high, it pays to scale the model until no margin falls short of 1.
     """
-    options = []
+    options: list[tuple[float, Any, Any]] = []
     for scale in (1.0, 1 / float(margins.min(initial=1.0, where=margins > 0.5)) + _ROUNDING):
         lack, square = 1 - scale * margins, u[:-1] @ u[:-1] / 2
         loss = costs @ np.maximum(lack, 0)
