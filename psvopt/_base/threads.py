@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from numbers import Integral
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ from psvopt.errors import InputError
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+_cores = cache(cpu_count)  # each count reads the limits of the container anew
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -20,7 +22,7 @@ def thread_count(n_jobs: int | None) -> int:
         raise InputError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
     if n_jobs is not None and n_jobs > 0:
         return n_jobs
-    return max(1, int(cpu_count()) + 1 + (n_jobs or -1))
+    return max(1, int(_cores()) + 1 + (n_jobs or -1))
 
 
 def in_threads(
