@@ -52,6 +52,11 @@ def origin_of(X: Matrix) -> Floats:
     return origin
 
 
+def taken(X: Matrix, rows: Ints) -> Matrix:
+    """``X[rows]``, which `take` gets several times sooner from short dense rows."""
+    return X[rows] if sparse.issparse(X) else X.take(rows, axis=0)
+
+
 def moved(X: Matrix, origin: Floats) -> Matrix:
     """``X - origin``, for an origin that `origin_of` gave."""
     if not sparse.issparse(X):

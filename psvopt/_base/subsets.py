@@ -34,13 +34,17 @@ def solve_on_subset(
     while True:
         answer = solve(rows)
         violators, room, idle = review(answer, rows)
-        violators = violators[~np.isin(violators, rows)]
+        violators = _without(violators, rows)
         if not len(violators):
             return answer
         if len(idle):
-            leaving = idle[~np.isin(idle, have_left)]
-            rows, have_left = rows[~np.isin(rows, leaving)], np.append(have_left, leaving)
+            leaving = _without(idle, have_left)
+            rows, have_left = _without(rows, leaving), np.append(have_left, leaving)
         rows = np.sort(np.append(rows, _chosen(violators, room)))
+
+
+def _without(rows: Ints, others: Ints) -> Ints:
+    return rows[~np.isin(rows, others, kind="table")] if len(rows) and len(others) else rows
 
 
 def _chosen(violators: Ints, room: int | None) -> Ints:

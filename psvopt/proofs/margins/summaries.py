@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from psvopt._base.arrays import EPSILON, Floats, Ints, Mask, Matrix, dense, slices
-from psvopt._base.rows import moved, origin_of
+from psvopt._base.rows import moved, origin_of, taken
 from psvopt.data.class_pairs import ClassPair, class_pair
 from psvopt.data.samples import Samples
 from psvopt.proofs.certificates import Refusal, Verdict
@@ -65,7 +65,7 @@ def centroids(
     origin, totals = origin_of(X), np.bincount(groups, weights).astype(float)
     sums = np.zeros((len(first), X.shape[1]))
     for part in slices(len(rows), _CELLS_AT_ONCE * X.shape[0] // max(X.size, 1) + 1):
-        block, starts = moved(X[rows[part]], origin), np.arange(part.stop - part.start + 1)
+        block, starts = moved(taken(X, rows[part]), origin), np.arange(part.stop - part.start + 1)
         members = weights[part], groups[part], starts
         sums += dense(sparse.csc_array(members, (len(first), len(starts) - 1)) @ block)
     return origin + sums / totals[:, None], totals, first

@@ -15,7 +15,7 @@ from psvopt.svm.linear.table import Table
 _MOST_PASSES = 30
 _LEAST_SMOOTHING = 1e-4
 _MOST_SMOOTHING = 0.5
-_SETTLED = 0.2  # a step that moves a typical row by less than this share of the smoothing
+_SETTLED = 0.3  # a step that moves a typical row by less than this share of the smoothing
 _DAMPING = 1e-3
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Mask, Matrix, dense
-from psvopt._base.rows import Rows, fixed, in_parts
+from psvopt._base.rows import Rows, fixed, in_parts, taken
 from psvopt.data.sampling import first_rows
 from psvopt.svm.linear import passes
 
@@ -21,8 +21,9 @@ class Table:
         self._arrays = *Rows.of(X), self.signs, self.costs, self.origin
 
     def centred(self, rows: Ints) -> Floats:
-        X = self.X
-        return (X.take(rows, axis=0) if isinstance(X, np.ndarray) else dense(X[rows])) - self.origin
+        centred = dense(taken(self.X, rows))
+        centred -= self.origin
+        return centred
 
     def costs_of(self, rows: Ints) -> Floats:
         return self.costs[rows] if len(self.costs) > 1 else np.full(len(rows), self.costs[0])

@@ -1,0 +1,153 @@
+"""The linear soft margin: `SVM` beside `LinearSVC`, its growth, and the method aggregate."""
+
+import argparse
+import tracemalloc
+import warnings
+from pathlib import Path
+
+import numpy as np
+from measuring import publish, seconds, timed
+from scipy import sparse
+from sklearn.datasets import load_svmlight_file
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.preprocessing import scale
+from sklearn.svm import LinearSVC
+
+import psvopt
+
+PARTS = ("million", "sets", "growth", "summaries", "wide")
+FILES = {
+    "cod-rna": "cod-rna.gz",
+    "ijcnn1": "ijcnn1.gz",
+    "Skin": "Skin_NonSkin.txt.gz",
+    "Shuttle, class 1 against the rest": "shuttle.trn.gz",
+}
+
+
+def overlap(n, d=10):
+    rng = np.random.default_rng(0)
+    y = rng.choice([-1, 1], n)
+    X = rng.standard_normal((n, d))
+    X[:, 0] += y
+    return X, y
+
+
+def words(n, d, length):
+    """Texts of random words, of which a few are common, as tf-idf rows with noisy labels."""
+    rng = np.random.default_rng(0)
+    places = np.repeat(np.arange(n), length), d ** rng.random(n * length) - 1
+    counts = sparse.coo_matrix((np.ones(n * length), np.array(places, np.int32)), (n, d))
+    X = TfidfTransformer().fit_transform(counts)
+    return X, np.where(scale(X @ rng.normal(size=d)) > rng.normal(0, 0.3, n), 1, -1)
+
+
+def load(folder, name):
+    path = folder / "classification" / FILES[name]
+    if name in ("cod-rna", "ijcnn1"):
+        X, y = load_svmlight_file(path)
+        return X.toarray(), y
+    table = np.loadtxt(path)
+    return table[:, :-1].copy(), np.where(table[:, -1] == 1, 1, -1)
+
+
+def fit(X, y):
+    return timed(psvopt.SVM(C=1).fit, X, y)
+
+
+def against(peer, X, y, time, svm):
+    """The peer's time, its ratio to ours, and how far its objective lies above the optimum."""
+    theirs, _ = timed(peer.fit, X, y)
+    objective = (peer.coef_**2).sum() / 2 + np.maximum(1 - y * peer.decision_function(X), 0).sum()
+    return [seconds(theirs), f"{theirs / time:.1f}x", f"{objective / svm.objective_[0] - 1:.0e}"]
+
+
+def million(folder):
+    X, y = overlap(10**6)
+    time, svm = fit(X, y)
+    peers = {'`LinearSVC(loss="hinge")`': LinearSVC(loss="hinge"), "`LinearSVC()`": LinearSVC()}
+    rows = [["`SVM(C=1)`", seconds(time), "", f"under {svm.gap_[0]:.0e}, proved"]]
+    rows += [[name, *against(peer, X, y, time, svm)] for name, peer in peers.items()]
+    return ["Trainer", "Time", "Ratio", "Above the optimum of (26)"], rows
+
+
+def sets(folder):
+    rows = []
+    for name in FILES:
+        X, y = load(folder, name)
+        given, other = (X, scale(X)) if name == "ijcnn1" else (scale(X), X)
+        (time, svm), (other_time, other_svm) = fit(given, y), fit(other, y)
+        ratio = time / other_time if name == "ijcnn1" else other_time / time
+        peer = against(LinearSVC(loss="hinge"), given, y, time, svm)
+        gap = f"{max(svm.gap_[0], other_svm.gap_[0]):.0e}"
+        size = f"{len(X):,} x {X.shape[1]}"
+        rows.append(
+            [name, size, f"{svm.objective_[0]:.6f}", seconds(time), *peer, f"{ratio:.1f}", gap]
+        )
+    heading = ["Data", "Size", "Optimum", "`SVM`", "`LinearSVC`", "Ratio", "Its excess"]
+    return [*heading, "Unscaled time over standardised", "Wider gap"], rows
+
+
+def growth(folder):
+    rows, first = [], None
+    for n in (10**6, 10**7):
+        X, y = overlap(n)
+        time, product = fit(X, y)[0], timed(np.dot, X, np.ones(10))[0]
+        tracemalloc.start()
+        psvopt.SVM(C=1).fit(X, y)
+        share, first = tracemalloc.get_traced_memory()[1] / X.nbytes, first or time
+        tracemalloc.stop()
+        rows.append(
+            [
+                f"{n:,}",
+                seconds(time),
+                f"{time / first:.1f}",
+                f"{time / product:.0f}",
+                f"{share:.2f}",
+            ]
+        )
+    return ["Rows", "Time", "Over the first", "Passes of `X @ w`", "Extra memory over `X`"], rows
+
+
+def summaries(folder):
+    X, y = load(folder, "cod-rna")
+    works = [
+        ("`overlap`, 1,000,000 x 10", overlap(10**6), 1),
+        ("cod-rna, standardised", (scale(X), y), 1),
+        ("cod-rna, standardised", (scale(X), y), (0.01, 100)),
+        ("cod-rna, unscaled", (X, y), (0.01, 100)),
+    ]
+    rows = []
+    for name, data, C in works:
+        time, kept = timed(psvopt.reduce, *data, "aggregate", C=C)
+        share = f"{100 * len(kept.y) / kept.n_rows:.2g}%"
+        rows.append(
+            [name, C, f"{len(kept.y):,}", share, seconds(time), seconds(timed(kept.verify)[0])]
+        )
+    return ["Data", "`C`", "Rows left", "Share", "Time", "`verify`"], rows
+
+
+def wide(folder):
+    X, y = words(20_000, 50_000, 50)
+    time, svm = fit(X, y)
+    peer = against(LinearSVC(loss="hinge"), X, y, time, svm)
+    row = [f"20,000 x 50,000, {X.nnz:,} values", seconds(time), f"{svm.gap_[0]:.0e}", *peer]
+    return ["Size", "`SVM`", "Gap", "`LinearSVC`", "Ratio", "Its excess"], [row]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of data sets")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--write", action="store_true", help="put the tables in the docs")
+    args = parser.parse_args()
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    for data in (overlap(5000), words(100, 1000, 5)):  # compiling stays off the clock
+        psvopt.SVM(C=1).fit(*data)
+    for part in (million, sets, growth, summaries, wide):
+        if part.__name__ in args.parts:
+            publish(part.__name__, *part(args.data), args.write, page="soft-margin")
+
+
+if __name__ == "__main__":
+    main()
