@@ -214,8 +214,9 @@ def _pieces(given: tuple[Any, ...], name: str) -> tuple[list[Affine], Axes]:
         )
     if any(isinstance(it, Quadratic) for it in given):
         raise InputError(f"{name} takes affine expressions, not quadratic ones")
-    frame = as_expression(next((it for it in given if isinstance(it, Expression)), given[0]))
-    for it in given:
+    widest_first = sorted(given, key=lambda it: -np.ndim(it))
+    frame = as_expression(next((it for it in widest_first if isinstance(it, Expression)), given[0]))
+    for it in widest_first:
         flat, _, axes = frame._met(it)
         frame = Expression(flat, axes)
     return [frame._met(it)[1] for it in given], frame._axes

@@ -43,6 +43,16 @@ def match(left: Axes, right: Axes) -> Match:
         axes, of_right, of_left = match(right, left)
         return Match(axes, of_left, of_right)
     slots = slots_in(left, right)
+    if (
+        slots != sorted(slots)
+        and len(left) == len(right)
+        and all(map(_interchangeable, left, right))
+    ):
+        raise InputError(
+            "these axes have the same labels and their names are crossed, as in x + x.T, so they "
+            "could meet in two ways. To go by name, transpose one side; to go by position, drop "
+            "its labels with reshape(x.shape)"
+        )
     facing = dict(zip(slots, right, strict=True))
     try:
         pairs = [match_axis(axis, facing.get(k, 1)) for k, axis in enumerate(left)]
@@ -181,6 +191,13 @@ def _mismatch(left: Labels, right: Labels, ours: Any, places: Ints) -> InputErro
     ]
     subject = "the data" if right.is_data else "one expression"
     return InputError(f"the labels differ along {title(left)}: {subject} {', and '.join(faults)}")
+
+
+def _interchangeable(a: Axis, b: Axis) -> bool:
+    """Whether two axes of expressions have the same labels, whatever their names."""
+    if not (isinstance(a, Labels) and isinstance(b, Labels)) or a.is_data or b.is_data:
+        return False
+    return a.index.nlevels == b.index.nlevels and _same_labels(a.index, b.index)
 
 
 def _names(axis: Labels) -> set[Any]:

@@ -82,6 +82,7 @@ def by_plant(series):
         ),
         (lambda s, f, t: psvopt.maximum(shuffled(cost) * 2, s), np.maximum(SHIP, 2 * cost)),
         (lambda s, f, t: shuffled(cost) * s**2 + s.T**2, (cost + 1) * SHIP**2),
+        (lambda s, f, t: psvopt.maximum(s[0], capacity, s), np.maximum(SHIP, [[5], [9]])),
         (lambda s, f, t: f.sum("market"), by_plant(FLOW)),
         (lambda s, f, t: f.groupby("market").sum(), FLOW.groupby("market").sum()),
         (lambda s, f, t: f.cumsum("market"), FLOW.groupby("plant").cumsum()),
@@ -237,3 +238,10 @@ def test_a_frame_whose_rows_repeat_gives_no_labels():
     x = psvopt.Model().variable("x", 3)
     assert (pd.concat([cost, cost]) @ x).labels == (None,)
     assert (cost @ x).labels[0].equals(plants)
+
+
+def test_a_square_and_its_transpose_do_not_cancel_in_silence():
+    trips = psvopt.Model().variable("trips", [plants.rename("from"), plants.rename("to")])
+    with pytest.raises(psvopt.InputError, match="two ways"):
+        trips - trips.T
+    assert "trips[Leeds,Hull] - trips[Hull,Leeds]" in str(trips - trips.T.reshape(2, 2))
