@@ -10,7 +10,7 @@ from psvopt.errors import InputError
 from psvopt.formats.lp.sections import parse_lp
 from psvopt.formats.lp.writer import write_lp
 from psvopt.formats.mps.contents import Contents
-from psvopt.formats.mps.reader import parse_mps, read_problem
+from psvopt.formats.mps.reader import decoded, parse_mps, read_problem
 from psvopt.formats.mps.writer import write_mps
 from psvopt.modeling.model import Model
 from psvopt.modeling.problem import Problem
@@ -43,7 +43,7 @@ def is_model_file(path: Path) -> bool:
         return False
     try:
         with open_unpacked(path) as stream:
-            head = stream.read(_HEAD_BYTES).decode("utf-8-sig", "replace")
+            head = decoded(stream.read(_HEAD_BYTES))
     except (OSError, InputError):
         return False
     # A table's first column may be called "max", so the sense alone does not settle it.

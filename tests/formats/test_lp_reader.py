@@ -105,6 +105,7 @@ def test_a_discrete_column_is_refused_or_relaxed(read, section, kind, bounds):
         ("Minimize\n", "", "line 2: Minimize or Maximize is needed, not 'cost'"),
         ("Subject To\n", "", "line 4: a sign or Subject To is needed after 'bun'"),
         ("Minimize\n cost: 2 rye - 3 bun\nSubject To", "min: 2 rye;", "lp_solve"),
+        ("rye + 0.5 bun", "rye\u2212bun", "line 5: a sign or a comparison is needed"),
         ("0.5", "0,5", "line 5: .*decimals with a point"),
         ("0.5", "1e999", "line 5: the coefficient '1e999' is infinite"),
         ("0.5", "nan", "line 5: 'nan' stands where"),
@@ -214,6 +215,11 @@ def test_either_format_is_known_by_its_contents(tmp_path, written, renamed):
     path = (tmp_path / written).rename(tmp_path / renamed)
     assert is_model_file(path)
     assert_same(read_model(path), BAKERY)
+
+
+def test_utf_16_is_read(tmp_path):
+    (tmp_path / "a").write_text(TEXT, "utf-16")
+    assert_same(read_model(tmp_path / "a"), BAKERY)
 
 
 def test_a_table_is_no_model(tmp_path):

@@ -233,7 +233,7 @@ def test_what_is_passed_over_is_warned_of(read, text, message):
 
 FAULTS = [
     ("", ": the file is empty"),
-    (FREE.encode("utf-16"), ": the file is not UTF-8"),
+    (b"PK\3\4\0\0\x08\0", ": the file is not Unicode"),
     (gzip.compress(FREE.encode())[:-20], ": the compressed data is damaged or cut short"),
     ("Minimize\n obj: x\nEnd\n", "line 1: 'Minimize' is not a section"),
     (edited("ENDATA\n", ""), "line 15: the file ends before ENDATA"),

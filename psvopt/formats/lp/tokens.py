@@ -25,7 +25,8 @@ class Token(NamedTuple):
 FOR_PSVOPT_ALONE = "\\ psvopt, a free row:"  # which not every reader can take
 
 # Gurobi and SCIP write names such as x[0,a-b], though brackets also enclose quadratic terms.
-_LETTER = r"[^\s:<>=+\-*^\[\]]"
+# A typeset dash or comparison ends a name, so that it is refused and not taken into it.
+_LETTER = r"[^\s:<>=+\-*^\[\]\u2010-\u2015\u2212\u2264\u2265]"
 _TOKEN = re.compile(
     r"(?P<NUMBER>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)"
     rf"|(?P<NAME>(?![/,;]){_LETTER}+(?:\[[^\s\[\]]*\]{_LETTER}*)*)"

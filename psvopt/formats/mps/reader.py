@@ -1,5 +1,6 @@
 """`read_mps`: a file's bytes, tried in the free form and then in the fixed one."""
 
+import json
 import os
 import warnings
 from collections.abc import Callable
@@ -56,13 +57,17 @@ def read_problem(
     return problem
 
 
+def decoded(data: bytes) -> str:
+    """Escapes keep names apart that differ only in the bytes of some other encoding."""
+    return data.decode(json.detect_encoding(data), "backslashreplace")
+
+
 def lines_of(data: bytes) -> list[str]:
-    if not data.strip():
+    text = decoded(data).rstrip("\0\x1a")
+    if not text.strip():
         raise InputError("the file is empty")
-    if b"\0" in data.rstrip(b"\0"):
-        raise InputError("the file is not UTF-8 or ASCII text, nor such text compressed")
-    # Escapes keep names apart that differ only in the bytes of some other encoding.
-    text = data.decode("utf-8-sig", "backslashreplace").rstrip("\0\x1a")
+    if "\0" in text:
+        raise InputError("the file is not Unicode or ASCII text, nor such text compressed")
     return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
 
 

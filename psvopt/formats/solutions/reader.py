@@ -3,7 +3,7 @@
 from psvopt._base.files.atomic import FilePath
 from psvopt._base.files.inputs import InputFile
 from psvopt.formats.mps.faults import in_file
-from psvopt.formats.mps.reader import lines_of
+from psvopt.formats.mps.reader import decoded, lines_of
 from psvopt.formats.solutions.answers import Answer, Point, point_of
 from psvopt.formats.solutions.objects import from_json
 from psvopt.formats.solutions.programs import Line, parser_for
@@ -27,7 +27,7 @@ def read_point(path: FilePath, problem: Problem, selection: Selection = AUTOMATI
 
 
 def _from_program(file: InputFile) -> Answer | None:
-    start = file.read(_HEAD_BYTES).decode("utf-8-sig", "replace")
+    start = decoded(file.read(_HEAD_BYTES))
     head = "".join(" ".join(words) + "\n" for line in start.splitlines() if (words := line.split()))
     if head.startswith("{"):
         return from_json("\n".join(lines_of(file.read())))
