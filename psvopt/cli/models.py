@@ -43,12 +43,18 @@ def model_name(asked: str, parameters: dict[str, Any]) -> str:
 def formulate(table: Table, name: str, parameters: dict[str, Any]) -> Problem:
     require_two_classes(table)
     X, y = table.X, table.y
+    if name == "soft-margin":
+        C, weights = parameters.get("C", 1.0), table.weights
+        if weights is None:
+            return formulations.soft_margin(X, y, C)
+        counts = weights > 0
+        return formulations.soft_margin(X[counts], y[counts], C * weights[counts])
+    if table.weights is not None:
+        raise InputError(f"--weight does not apply to the model {name}")
     if name == "hard-margin":
         return formulations.hard_margin(X, y)
     if name == "separability":
         return formulations.separability(X, y)
-    if name == "soft-margin":
-        return formulations.soft_margin(X, y, parameters.get("C", 1.0))
     position = table.position_of(parameters["row"])
     if name == "discardability":
         return formulations.discardability(X, y, position)

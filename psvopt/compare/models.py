@@ -86,6 +86,8 @@ def _family(path: Path, sample: int | None, read: Reader) -> Iterator[tuple[str,
 
     table = read(path)
     require_two_classes(table)
+    if table.weights is not None:
+        raise InputError("--weight does not apply to the LPs (18), which have no weights")
     count = min(len(table.y), sample or len(table.y))
     for i in (np.arange(count) * len(table.y) // count).tolist():
         build = partial(formulations.discardability, table.X, table.y, i)

@@ -5,6 +5,7 @@ import pytest
 
 from psvopt import formulations, read_mps
 from psvopt.cli.main import main
+from psvopt.formats.models import read_model
 from psvopt.data.kernels import Kernel
 from tests.formats.problems import assert_same
 
@@ -64,3 +65,12 @@ def test_bad_input_is_refused_with_its_cause(flags, cause, capsys):
     assert export(flags) == 2
     assert cause in capsys.readouterr().err
     assert [path.read_text() for path in Path().iterdir()] == [DATA]
+
+
+def test_weights_multiply_the_costs_of_the_soft_margin_alone(tmp_path, capsys):
+    (tmp_path / "w.csv").write_text("u,w,kind\n0,1,a\n1,0,a\n2,3,b\n")
+    command = ["export", str(tmp_path / "w.csv"), "--weight", "w", "-o", str(tmp_path / "w.lp")]
+    assert main([*command, "--model", "26", "-C", "2"]) == 0
+    assert read_model(tmp_path / "w.lp").c.tolist() == [0, 0, 2, 6]
+    assert main([*command, "--model", "8"]) == 2
+    assert "--weight does not apply" in capsys.readouterr().err

@@ -195,9 +195,10 @@ def test_a_small_reduced_cost_counts_over_the_way_to_its_bound():
     assert "duality gap" in check(problem, Optimal([1, 0], [1])).reason
 
 
-def test_an_optimum_of_zero_may_be_missed_by_rounding():
-    problem = Problem([1, -1], [[1, -1], [0, 3]], [0, 1], [INF, 1])
-    assert check(problem, Optimal([np.nextafter(1 / 3, 1), 1 / 3], [1, 0]))
+@pytest.mark.parametrize("optimum", [0, 1e-12])
+def test_an_optimum_of_about_zero_may_be_missed_by_rounding(optimum):
+    problem = Problem([1, -1], [[1, -1], [0, 3]], [optimum, 1], [INF, 1])
+    assert check(problem, Optimal([np.nextafter(1 / 3 + optimum, 1), 1 / 3], [1, 0]))
 
 
 @pytest.mark.parametrize("far", [1e10, 1e31, np.finfo(float).max])

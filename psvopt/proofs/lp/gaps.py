@@ -14,9 +14,8 @@ from psvopt.proofs.certificates import Refusal
 from psvopt.proofs.lp.residuals import MARGIN, NO_BOUND, TOLERANCE, Rows
 
 _CURVATURE_MARGIN = 1e3  # below MARGIN, since honest kernel QPs cancel many digits too
-_ROUNDING = 2e-14  # of a sum, relative to its terms
+_ROUNDING = 1e-13  # of a sum, relative to its terms
 _SOLVER_NOISE = 1e-11  # what a solve in floats leaves of a reduced cost, relative to its terms
-_CANCELLED = 1e-3
 
 
 class Conditions(NamedTuple):
@@ -50,12 +49,11 @@ def require_small_gap(problem: Problem, at: Conditions) -> None:
     allowed = min(abs(objective), abs(objective + offset)) / MARGIN
     if gap + rounding <= allowed:
         return
-    # The objective may be small because the problem's own constants cancel, as the dual shows.
-    parts = np.append(at.y * at.sides, (reduced * x)[way <= TOLERANCE * lengths])
-    dual, constants = parts.sum() + linear - objective, abs(parts).sum() + abs(objective - linear)
-    allowed += _ROUNDING * constants
-    if min(abs(dual), abs(dual + offset)) <= _CANCELLED * (constants + at.curvature @ lengths):
-        allowed += min(1 / MARGIN, _SOLVER_NOISE * (at.columns.size @ lengths))
+    # The objective may be small because the problem's own constants cancel, or all but zero.
+    at_bounds = (costs * lengths)[way <= TOLERANCE * lengths].sum()
+    allowed += _ROUNDING * (abs(at.y) @ abs(at.sides) + at_bounds + abs(objective - linear))
+    unit = min(at.columns.size.max(initial=0), 1)
+    allowed += min(unit / MARGIN, _SOLVER_NOISE * (at.columns.size @ lengths))
     if not gap + rounding <= allowed:
         doubtful = not gap > allowed + 8 * rounding
         amount = f"may be {gap + rounding:.3g}" if doubtful else f"is {gap:.3g}"
