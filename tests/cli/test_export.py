@@ -5,8 +5,8 @@ import pytest
 
 from psvopt import formulations, read_mps
 from psvopt.cli.main import main
-from psvopt.formats.models import read_model
 from psvopt.data.kernels import Kernel
+from psvopt.formats.models import read_model
 from tests.formats.problems import assert_same
 
 DATA = "u,v,kind\n0,0,a\n9,9,c\n1,0.5,a\n3,3,b\n4,2,b\n"
