@@ -86,6 +86,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--write", action="store_true", help="update the tables in docs/")
     parser.add_argument("--only", choices=["proofs", "speed"])
+    parser.add_argument("--backend", help="count the proofs of this one alone, and write nothing")
     args = parser.parse_args()
     warnings.simplefilter("ignore", UserWarning)
     models = {name: read_all(args.data / name) for name in (*LPS, "qp", "cases")}
@@ -95,11 +96,11 @@ def main():
         publish(
             "proved",
             heading,
-            [trial(models, *each) for each in TRIALS],
-            args.write,
+            [trial(models, *each) for each in TRIALS if args.backend in (None, each[0])],
+            args.write and not args.backend,
             "public-models",
         )
-    if args.only != "proofs":
+    if args.only != "proofs" and not args.backend:
         small = {
             row["name"]: problem for row, problem in models["netlib"] if problem.shape[0] <= 500
         }

@@ -3,7 +3,10 @@
 import argparse
 import sys
 
-from psvopt._base.files.outputs import require_writable
+import psvopt
+from psvopt._base.files.outputs import require_distinct, require_writable
+from psvopt.cli.progress import showing_progress
+from psvopt.errors import InputError
 from psvopt.formats.models import read_model, write_model
 from psvopt.modeling.problem import Problem
 
@@ -13,6 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("model", metavar="MODEL", help="an MPS, QPS or LP file, or - for standard input")
     add_output(parser)
     add("--relax", action="store_true", help="write the relaxation of an integer model")
+    add("--remove-redundant", action="store_true", help="leave out the rows that the rest imply")
+    add("--exact", action="store_true", help="prove that removal in rationals")
+    add("--proof", metavar="FILE", help="write its proof, for `psvopt check` against MODEL")
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:
@@ -28,8 +34,21 @@ def add_output(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    require_writable(args.output, [args.model])
-    write_aloud(read_model(args.model, args.relax), args)
+    if (args.exact or args.proof) and not args.remove_redundant:
+        raise InputError("--exact and --proof apply only with --remove-redundant")
+    require_distinct([args.output, args.proof])
+    for output in filter(None, (args.output, args.proof)):
+        require_writable(output, [args.model])
+    problem = read_model(args.model, args.relax)
+    if not args.remove_redundant:
+        write_aloud(problem, args)
+        return 0
+    with showing_progress("removing redundant rows") as meter:
+        kept = psvopt.remove_redundant(problem, exact=args.exact, progress=meter)
+    write_aloud(kept.problem, args)
+    if args.proof:
+        psvopt.write_proof(kept, args.proof)
+    print(kept)
     return 0
 
 

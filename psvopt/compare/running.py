@@ -100,7 +100,9 @@ def compare(
         for worker in workers:
             stack.callback(worker.stop)
             worker.start()
-        for model in tqdm(builders, unit="model", leave=False, disable=None if report else True):
+        size = {"ncols": 78, "nrows": 24}  # tqdm draws nothing on a terminal that reports none
+        quiet = None if report else True
+        for model in tqdm(builders, unit="model", leave=False, disable=quiet, **size):
             try:
                 problem = builders[model]()
             except (InputError, OSError) as error:

@@ -34,3 +34,13 @@ def test_the_input_is_never_overwritten(capsys):
     Path("a.lp").write_text("min\n x\nend\n")
     assert main(["convert", "a.lp", "-o", "a.lp"]) == 2
     assert "never overwritten" in capsys.readouterr().err
+
+
+def test_redundant_rows_are_left_out_with_a_proof(capsys):
+    Path("a.lp").write_text("max\n x + y\nst\n loose: x <= 9\n tight: x + y <= 4\nend\n")
+    command = ["convert", "a.lp", "-o", "b.lp", "--proof", "proof.json"]
+    assert main(command) == 2
+    assert main([*command, "--remove-redundant"]) == 0
+    assert "kept 1 of 2" in capsys.readouterr().out
+    assert list(read_lp("b.lp").constraints) == ["tight"]
+    assert main(["check", "a.lp", "proof.json"]) == 0
