@@ -164,9 +164,15 @@ def _go_by_position(left: Labels, right: Labels) -> bool:
     cuts = [(a.whole, b) for a, b in ((left, right), (right, left)) if a.whole is not None]
     if not cuts or left.index.nlevels != right.index.nlevels:
         return False
+    sources = [(whole, it.index if it.whole is None else it.whole) for whole, it in cuts]
     if _same_labels(left.index, right.index):  # only a turn of the same axis, as in a cycle
-        return any(whole.equals(it.index if it.whole is None else it.whole) for whole, it in cuts)
-    return any((whole.get_indexer(it.index) >= 0).all() for whole, it in cuts)
+        return any(whole.equals(source) for whole, source in sources)
+    return any(_is_run(whole.get_indexer(source)) for whole, source in sources)
+
+
+def _is_run(places: Ints) -> bool:
+    """Whether one axis is a stretch of another, as the periods are of the dates that bound them."""
+    return bool((places >= 0).all() and (np.diff(places) == 1).all())
 
 
 def _shifted(left: Labels, right: Labels) -> Labels:

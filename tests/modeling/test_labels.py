@@ -124,6 +124,8 @@ def test_scalars_by_label():
         (lambda s, f, t: s[0] + demand.reset_index(drop=True), "lacks 'York'"),
         (lambda s, f, t: s[0] + demand.iloc[:1], "lacks 'Bath'"),
         (lambda s, f, t: s[0, 1:] + demand.iloc[:-1], "extra 'York'"),
+        (lambda s, f, t: s[0, :2] + s[1].loc[[markets[2], "York"]], "lacks 'Bath'"),
+        (lambda s, f, t: s[0, :2] + s[1].loc[markets[::-1]][:2], "lacks 'York'"),
         (lambda s, f, t: s[0, :2] + t * capacity, "lacks 'York'"),
         (lambda s, f, t: demand.drop("York") @ s[0], "lacks 'York'"),
         (lambda s, f, t: s[0] + demand.iloc[[0, 0, 1, 2]], "'York' twice"),
@@ -245,3 +247,13 @@ def test_a_square_and_its_transpose_do_not_cancel_in_silence():
     with pytest.raises(psvopt.InputError, match="two ways"):
         trips - trips.T
     assert "trips[Leeds,Hull] - trips[Hull,Leeds]" in str(trips - trips.T.reshape(2, 2))
+
+
+def test_a_stock_with_one_more_date_balances_against_the_periods():
+    model = psvopt.Model()
+    stock, make = (
+        model.variable("stock", pd.RangeIndex(4)),
+        model.variable("make", pd.RangeIndex(1, 4)),
+    )
+    balance = stock[:-1] + make - pd.Series({3: 7, 2: 6, 1: 5}) == stock[1:]
+    assert "[3]  stock[2] - stock[3] + make[3] = 7" in str(balance)
