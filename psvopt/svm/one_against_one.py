@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from psvopt._base.arrays import Floats, Ints
 from psvopt._base.blas import one_blas_thread
+from psvopt._base.rows import taken
 from psvopt._base.threads import in_threads
 from psvopt.data.kernels import Kernel, Lookup
 from psvopt.data.training_sets import TrainingSet
@@ -70,7 +71,7 @@ def train_model(
 ) -> Model:
     """`data` is ready for the trainer's kernel, and `classes` are those that are present."""
     pairs = list(combinations(range(len(classes)), 2))
-    counts = np.bincount(data.samples.codes)[data.present]
+    counts = np.bincount(data.samples.codes)[data.present] if len(pairs) > 1 else [1, 1]
     sizes = np.array([counts[first] + counts[second] for first, second in pairs])
     shares, total = np.zeros(len(pairs)), int(sizes.sum())
 
@@ -87,7 +88,7 @@ def train_model(
             names = " and ".join(map(repr, pair.labels))
             raise UnprovedError(f"no optimum was proved for the classes {names}: {error}") from None
         report(1.0)
-        return replace(machine, support=pair.numbers[machine.support])
+        return replace(machine, support=pair.numbers.take(machine.support))
 
     largest_first = np.argsort(-sizes, kind="stable")
     found = side_by_side(train, largest_first.tolist(), trainer, len(pairs))
@@ -102,15 +103,19 @@ def _gathered(
     trainer: Trainer,
 ) -> Model:
     X, sign = data.samples.X, orientation(classes)
-    is_support = np.zeros(X.shape[0], bool)
-    for machine in machines:
-        is_support[machine.support] = True
-    rows = np.flatnonzero(is_support)
-    codes = np.searchsorted(data.present, data.samples.codes[rows])
-    order = np.argsort(codes.astype(np.min_scalar_type(len(classes))), kind="stable")
+    rows = (
+        machines[0].support
+        if len(machines) == 1
+        else np.unique(np.concatenate([machine.support for machine in machines]))
+    )
+    ranks = np.searchsorted(data.present, np.arange(len(data.samples.classes)))
+    codes = ranks.astype(np.min_scalar_type(len(classes))).take(data.samples.codes.take(rows))
+    order = np.argsort(codes, kind="stable")
     support = rows[order]
 
     def packed(columns: list[Floats | None]) -> Floats:
+        if len(columns) == 1 and columns[0] is not None:
+            return columns[0].take(order)[None]
         table = np.zeros((len(classes) - 1, len(rows)))
         pairs = combinations(range(len(classes)), 2)
         for (first, second), machine, column in zip(pairs, machines, columns, strict=True):
@@ -128,8 +133,8 @@ def _gathered(
         classes,
         X.shape[0] if is_gram else X.shape[1],
         support,
-        np.bincount(codes, minlength=len(classes)),
-        np.zeros((0, X.shape[0])) if is_gram else X[support],
+        np.diff(np.searchsorted(codes.take(order), np.arange(len(classes) + 1, dtype=codes.dtype))),
+        np.zeros((0, X.shape[0])) if is_gram else taken(X, support),
         packed([machine.coefficients for machine in machines]),
         sign * np.array([machine.intercept for machine in machines]),
         np.array([machine.objective for machine in machines]),
