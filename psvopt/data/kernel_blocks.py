@@ -15,7 +15,7 @@ from psvopt.data.kernel_loops import GAUSSIAN, NEAR, Vectors
 
 _FEW_VALUES = 2**14  # NumPy is done with them before compiled code is loaded
 _MOST_DEGREE = 64  # the compiled loop multiplies that many times
-_FUSED_VALUES, _PRODUCT_VALUES = 2**21, 2**18  # in a block: about a millisecond, or a cache full
+_FUSED_VALUES, _PRODUCT_VALUES = 2**20, 2**18  # in a block: about a millisecond, or a cache full
 _ROWS_A_TILE = 128
 _MOST_ROUGH = 1e4  # half a squared length, up to which single precision holds a row well enough
 

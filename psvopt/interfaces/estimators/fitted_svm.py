@@ -104,6 +104,8 @@ class FittedSVM(ClassifierMixin, BaseEstimator):
         model, names = self._model(), feature_names(X)
         if names and model.feature_names and names != model.feature_names:
             return Verdict(False, "the columns have other names than in training, or another order")
+        if isinstance(y, list | tuple) and self.classes_.dtype.kind == "U":
+            y = np.asarray(y)  # as in `fit`, numbers among texts become text
         return model.verify(X, y, sample_weight, thread_count(self.n_jobs))
 
     def save(self, path: FilePath) -> None:

@@ -5,6 +5,7 @@ round in circles or stops at a wrong model.
 """
 
 import warnings
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
 from psvopt._base.arrays import EPSILON, Floats, dense
+from psvopt.data.kernel_blocks import squared_lengths
 from psvopt.data.kernels import Kernel
 from psvopt.errors import InputError
 from psvopt.interfaces.estimators.svm import SVM
+from psvopt.reduction import forecast
 
 _SINGLE = float(np.finfo(np.float32).eps) / 2
 _HOPELESS = 10.0  # margins' worth of rounding
@@ -23,6 +26,7 @@ _MOST_STEPS = 10**8
 _HOPELESS_VISITS = 2 * 10**8  # of rows, by all steps together: about a second
 _SAMPLE = 32
 _HARMLESS = 0.01  # rounding as a share of the scores, and wrong predictions as one of the rows
+_SPOILT = 0.25  # of the kept rows, which lie near the border; a constant model errs on half
 _ADVICE = "Centre and scale the features, lower C, or use psvopt.SVM"
 
 
@@ -33,29 +37,41 @@ def fit_within_limits(
     if svc.max_iter != -1:
         return svc.fit(X, y, weights)
     lengths = np.sqrt(abs(X.diagonal() if kernel.name == "precomputed" else kernel.diagonal(X)))
-    svm = SVM(svc.C, **kernel.parameters, decision_function_shape="ovo", n_jobs=n_jobs)
+    precision = _precision(kernel, X)
+
+    @cache
+    def optimum() -> SVM:
+        svm = SVM(svc.C, **kernel.parameters, decision_function_shape="ovo", n_jobs=n_jobs)
+        return svm.fit(X, y, weights)
+
     steps = _MOST_STEPS
-    could_hang = _size(svc.C * weights, lengths, lengths) * _SINGLE > _HOPELESS
-    if could_hang and _size_of(svm.fit(X, y, weights), lengths) * _SINGLE > _HOPELESS:
+    could_hang = _size(svc.C * weights, lengths, lengths) * precision > _HOPELESS
+    if could_hang and _size_of(optimum(), lengths) * precision > _HOPELESS:
         steps = max(_HOPELESS_VISITS // max(len(y), 100), 10 * len(y))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         svc.set_params(max_iter=steps).fit(X, y, weights).set_params(max_iter=-1)
+    cause = f"SVC rounds the values of {kernel.title} to single precision or worse"
     if svc.fit_status_:
-        raise InputError(
-            f"SVC does not converge in {steps:,} steps, since C times the kernel's values reaches "
-            f"{(svc.C * weights * lengths**2).max():.1g}. {_ADVICE}"
-        )
+        raise InputError(f"{cause}, and does not converge in {steps:,} steps. {_ADVICE}")
     size, sample = _size_of(svc, lengths), X[:: len(y) // _SAMPLE + 1]
-    if size * _SINGLE > _HARMLESS * np.median(abs(_pair_scores(svc, sample))):
-        exact = (svm if could_hang else svm.fit(X, y, weights)).decision_function(X)
+    if size * precision > _HARMLESS * np.fmin(np.median(abs(_pair_scores(svc, sample))), 1):
+        exact = optimum().decision_function(X)
         is_wrong = (exact * _pair_scores(svc, X) <= 0) & (abs(exact) > 1e3 * EPSILON * size)
-        if is_wrong.mean(axis=0).max() > _HARMLESS:
-            raise InputError(
-                f"SVC rounds the values of {kernel.title} to single precision, which gives a "
-                f"wrong model on these rows. {_ADVICE}"
-            )
+        share = float(is_wrong.mean(axis=0).max())
+        message = f"{cause}, which puts {share:.0%} of the kept rows on the other side. {_ADVICE}"
+        if share > _SPOILT:
+            raise InputError(message)
+        if share > _HARMLESS:
+            forecast.warn(message, depth=4)
     return svc
+
+
+def _precision(kernel: Kernel, X: Any) -> float:
+    """`SVC` gets distances from products, so an offset costs its RBF kernel more digits."""
+    if kernel.name != "rbf":
+        return _SINGLE
+    return max(_SINGLE, EPSILON * float(kernel.gamma) * float(np.median(squared_lengths(X))))
 
 
 def _size_of(model: Any, lengths: Floats) -> float:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn import config_context
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_breast_cancer, make_blobs
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
@@ -179,3 +179,22 @@ def test_the_shape_of_the_scores_may_change_after_the_fit():
     model = ReducedSVC().fit(X[:80], np.arange(80) % 4)
     assert model.decision_function(X).shape[1] == 4
     assert model.set_params(decision_function_shape="ovo").decision_function(X).shape[1] == 6
+
+
+def test_an_offset_that_spoils_the_rbf_kernel_of_svc_is_refused():
+    with pytest.raises(InputError, match="Centre and scale"):
+        ReducedSVC().fit(X[:200] + 1e10, Y[:200])
+
+
+def test_rounding_that_moves_a_few_rows_is_only_a_warning():
+    rows, labels = load_breast_cancer(return_X_y=True)
+    with pytest.warns(UserWarning, match="of the kept rows on the other side") as caught:
+        assert ReducedSVC(kernel="linear").fit(rows, labels).score(rows, labels) > 0.95
+    assert caught[0].filename == __file__
+
+
+def test_the_weights_of_aggregate_give_the_model_of_all_rows():
+    options = {"kernel": "linear", "class_weight": {"b": 2}, "tol": 1e-7}
+    ours, svc = ReducedSVC("aggregate", **options).fit(X, Y), SVC(**options).fit(X, Y)
+    assert len(ours.support_) < 20
+    assert ours.decision_function(X) == pytest.approx(svc.decision_function(X), abs=1e-3)
