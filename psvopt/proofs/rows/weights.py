@@ -114,11 +114,11 @@ def _solve(
                 add_multiple(residual, -amount, system.factors[s])
                 for t in range(s + 1):
                     values[system.places[t]] += amount * system.mixing[s, t]
-        solved = equations_hold(pair, i, support, values, anchor, system.sums)
-        for place in range(len(values)):
-            solved &= values[place] >= 0
-        if solved:
-            return True
+        if equations_hold(pair, i, support, values, anchor, system.sums):
+            is_from_zero = True
+            for place in range(len(values)):
+                is_from_zero &= values[place] >= 0
+            return is_from_zero
     return False
 
 

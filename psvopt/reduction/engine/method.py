@@ -26,6 +26,7 @@ def choose(samples: Samples, settings: Settings, exact_rank: bool = False) -> Ch
     """Without `exact_rank` the numerical rank is believed, as it must be for rounded features."""
     proofs, faint, done = {}, set[int](), 0
     total, is_wide = len(samples.X) * (len(samples.classes) - 1), samples.X.shape[1] > _WIDE
+    threads = settings.threads  # counted once, since that reads the system's files
     # A wild lead may overflow; its check then refuses it.
     with nullcontext() if is_wide else one_blas_thread(), np.errstate(all="ignore"):
         hyperplanes = early_hyperplanes(samples, settings)
@@ -34,7 +35,7 @@ def choose(samples: Samples, settings: Settings, exact_rank: bool = False) -> Ch
             def report(rows: int, _: int, before: int = done) -> None:
                 settings.progress(before + rows, total)
 
-            own = replace(settings, progress=report)
+            own = replace(settings, progress=report, n_jobs=threads)
             separator = Separator(classes, own, hyperplanes.get(classes.codes))
             proof = (prove_pair_exactly if own.exact else prove_pair)(classes, own, separator)
             if exact_rank and (columns := _faint_columns(classes, proof)):

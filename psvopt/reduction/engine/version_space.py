@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from psvopt import formulations
 from psvopt._base.arrays import Floats, Ints
 from psvopt.backends import Outcome
+from psvopt.modeling.problem import Problem
 from psvopt.proofs.rows.pair import Pair
 from psvopt.reduction.frames import whitening, workable
 from psvopt.reduction.settings import Settings
@@ -14,24 +14,25 @@ _CUTOFF = 1 + 1e-11
 
 
 class VersionSpace:
+    """`formulations.version_space` of the whitened members, whose rows are also the objectives."""
+
     def __init__(self, pair: Pair, members: Ints) -> None:
         self.pair, self.members = pair, members
-        features = pair.features(members)
-        self._centre, self._transform = whitening(features)
-        points = workable(self._whitened(features))
-        self._problem = formulations.version_space(points, pair.signs[members])
+        self._centre, self._transform = whitening(pair.features(members))
+        Z = workable(self._constraints(members))
+        self._problem = Problem(np.zeros(Z.shape[1]), Z, row_lower=1)
 
     def test(self, rows: Ints, settings: Settings) -> tuple[Ints, Ints, Floats]:
         """Minimise each row's own constraint. Return the outcomes, and leads for both proofs.
 
         Those are the supports of the rows whose minimum is above 1, and the normals of the rest.
         """
-        points = self._whitened(self.pair.features(rows))
-        objectives = self.pair.signs[rows, None] * np.column_stack([points, np.ones(len(rows))])
+        objectives = self._constraints(rows)
         claims = solve_many(self._problem, objectives, settings.backend, _CUTOFF, settings.threads)
         used = (claims.supports >= 0) & (claims.outcomes == Outcome.OPTIMAL)[:, None]
         supports = np.where(used, self.members[claims.supports], -1)
         return claims.outcomes, supports, claims.points[:, :-1] @ self._transform.T
 
-    def _whitened(self, features: Floats) -> Floats:
-        return (features - self._centre) @ self._transform
+    def _constraints(self, rows: Ints) -> Floats:
+        points = (self.pair.features(rows) - self._centre) @ self._transform
+        return self.pair.signs[rows, None] * np.column_stack([points, np.ones(len(rows))])

@@ -201,7 +201,8 @@ def remove_redundant(
     given = link.problem if link else as_problem(problem)
     if exact:
         require_exact(given.rounded)
-    settings = Settings(backend, exact=exact, n_jobs=n_jobs, progress=progress or ignore_progress)
+    threads, progress = thread_count(n_jobs), progress or ignore_progress
+    settings = Settings(backend, exact=exact, n_jobs=threads, progress=progress)
     with one_blas_thread(), np.errstate(all="ignore"):  # a wild lead may overflow, and is refused
         proof = find_proof(Ledger(Sides(given), settings, backend))
     rows, region = proof.kept, region_of_rows(given, proof.kept)
