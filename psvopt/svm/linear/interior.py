@@ -23,6 +23,7 @@ _POLISH_FROM = 1e-9  # a relative gap
 _LEAST_GAP = 1e-17
 _CLEAN = 1e-12  # the flaw of a polished answer that further steps would not improve
 _FAR_TOO_COSTLY = 1e3
+_SHIFTS = 10.0 ** np.arange(-15, 0, 2)
 _SWAMPED = 1e-13
 _CELLS_IN_CACHE = 2**15
 
@@ -90,7 +91,7 @@ class _Path:
         self.weights = np.sqrt(np.minimum(np.median(costs) / costs, 1))
         self.count = float(2 * costs @ self.weights)
         distance = float(np.median(abs(self.margins - 1)))
-        product = 2 * max(distance, self.objective / self.count, 1e-4)
+        product = 2 * max(distance, self.objective / self.count / 100, 1e-4)
         self.point = steps.centred(self.margins, product * self.weights)
         self.direction, self.aims = np.zeros((4, len(costs))), np.zeros((2, len(costs)))
         self.yields, self.loads = np.empty((2, len(costs)))
@@ -151,8 +152,10 @@ def cholesky(matrix: Floats) -> Floats | None:
     """With as little added to the diagonal as rounding demands."""
     if not np.isfinite(matrix).all():
         return None
-    for shift in 10.0 ** np.arange(-15, 0, 2):
-        factor, failed = lapack.dpotrf(matrix + np.diag(shift * matrix.diagonal()))
+    for shift in _SHIFTS:
+        shifted = matrix.copy()
+        shifted.flat[:: len(matrix) + 1] *= 1 + shift
+        factor, failed = lapack.dpotrf(shifted.T, overwrite_a=True)
         if not failed:
             return np.asarray(factor)
     return None

@@ -15,7 +15,9 @@ from psvopt.svm.linear.table import Table
 _MOST_PASSES = 30
 _LEAST_SMOOTHING = 1e-4
 _MOST_SMOOTHING = 0.5
-_SETTLED = 0.3  # a step that moves a typical row by less than this share of the smoothing
+# The search ends at a step that moves the near rows by less than this share of the smoothing.
+_SETTLED, _SETTLED_IF_LARGE = 0.15, 0.3
+_LARGE = 2**22  # values, from which a pass costs more than a band that has to be solved again
 _DAMPING = 1e-3
 
 
@@ -38,6 +40,7 @@ def improved(table: Table, guess: Floats | None, near: int) -> Estimate:
 
     model = np.zeros(table.width + 1) if guess is None else guess
     smoothing = 1.5 if guess is None else wanted(model)
+    settled = _SETTLED_IF_LARGE if table.X.size > _LARGE else _SETTLED
     spread = typical.T @ typical / len(typical)
     least, step, descent = np.inf, np.zeros(len(model)), 0.0
     for _ in range(_MOST_PASSES):
@@ -59,7 +62,7 @@ def improved(table: Table, guess: Floats | None, near: int) -> Estimate:
             break
         step = lapack.dpotrs(factor, slope)[0]
         descent = float(step @ slope)
-        if descent < (_SETTLED * smoothing) ** 2 * stiffness:
+        if descent < (settled * smoothing) ** 2 * stiffness:
             if smoothing <= 2 * (target := wanted(model + step)):
                 return Estimate(model + step, distances, True)
             smoothing, least = max(smoothing / 4, target), np.inf
@@ -71,11 +74,11 @@ def _curvature(
 ) -> tuple[Floats, float]:
     """With a little of `spread`, for the directions that none of the near rows has."""
     rows = np.flatnonzero(abs(distances) < smoothing)
-    stride = len(rows) // min(2 * near, 1000 + 200 * table.width) + 1
+    stride = len(rows) // min(2 * near, 1000 + 50 * table.width) + 1
     centred = table.centred(rows[::stride])
     units = table.units(centred)
     weights = stride * table.costs_of(rows[::stride]) / (2 * smoothing * units)
-    block = np.column_stack([centred, np.ones(len(centred))]) * np.sqrt(weights)[:, None]
-    curvature: Floats = block.T @ block + _DAMPING * (weights.sum() or table.costs.max()) * spread
+    block = np.vstack([centred.T, np.ones(len(centred))]) * np.sqrt(weights)
+    curvature: Floats = block @ block.T + _DAMPING * (weights.sum() or table.costs.max()) * spread
     curvature[:-1, :-1] += np.eye(table.width)
     return curvature, float(weights @ units**2)
