@@ -7,7 +7,8 @@ import clarabel
 import numpy as np
 from scipy import sparse
 
-from psvopt.backends.interface import Claim, Configurable, require_working
+from psvopt.backends.configurable import Configurable, require_working
+from psvopt.backends.interface import Claim
 from psvopt.backends.interruption import interruptibly
 from psvopt.backends.options import refused_value
 from psvopt.modeling.problem import Problem

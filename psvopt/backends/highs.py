@@ -10,7 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix
-from psvopt.backends.interface import Claim, Claims, Configurable, Session, with_costs
+from psvopt.backends.configurable import Configurable
+from psvopt.backends.interface import Claim, Claims, Session, with_costs
 from psvopt.backends.interruption import interruptibly
 from psvopt.backends.isolation import isolated
 from psvopt.backends.matrices import by_rows

@@ -20,7 +20,8 @@ from ortools.util.python.solve_interrupter import SolveInterrupter
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix
-from psvopt.backends.interface import Claim, Configurable, Session, require_working
+from psvopt.backends.configurable import Configurable, require_working
+from psvopt.backends.interface import Claim, Session
 from psvopt.backends.interruption import interruptibly
 from psvopt.backends.options import Options, refused_value
 from psvopt.modeling.problem import Problem

@@ -19,15 +19,9 @@ from pyomo.opt import TerminationCondition
 from pyomo.solvers.plugins.solvers.persistent_solver import PersistentSolver
 
 from psvopt._base.arrays import Floats
+from psvopt.backends.configurable import Configurable, require_working
 from psvopt.backends.highs import Highs
-from psvopt.backends.interface import (
-    OUT_OF_TIME,
-    Claim,
-    Claims,
-    Configurable,
-    require_working,
-    with_costs,
-)
+from psvopt.backends.interface import OUT_OF_TIME, Claim, Claims, with_costs
 from psvopt.formats.pyomo.writer import link_to_pyomo
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Status

@@ -91,6 +91,7 @@ def test_the_ranges_are_printed(solve):
 def test_a_solution_file_is_as_stored(solve, stored, tmp_path):
     assert solve(PLAN, "--sensitivity", "--solution", str(tmp_path / stored))[0] == 0
     assert (tmp_path / stored).read_text() == (STORED / stored).read_text()
+    assert main(["audit", str(tmp_path / "model.mps"), str(STORED / stored)]) == 0
 
 
 def test_with_no_optimum_no_solution_is_written(solve, tmp_path):

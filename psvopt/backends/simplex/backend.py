@@ -11,7 +11,8 @@ import numpy as np
 from psvopt._base.arrays import Floats, Ints, slices
 from psvopt._base.threads import in_threads
 from psvopt._base.version import VERSION
-from psvopt.backends.interface import OUT_OF_TIME, Claim, Claims, Configurable, Outcome, Session
+from psvopt.backends.configurable import Configurable
+from psvopt.backends.interface import OUT_OF_TIME, Claim, Claims, Outcome, Session
 from psvopt.backends.options import refused_value
 from psvopt.backends.simplex import state
 from psvopt.backends.simplex.objectives import NOT_STARTED, solve_in_turn
