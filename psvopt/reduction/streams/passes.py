@@ -29,10 +29,9 @@ from psvopt.reduction.streams.condensed import (
 )
 from psvopt.reduction.streams.guesses import Guesses
 from psvopt.reduction.streams.rows import ChangedError, Rows
-from psvopt.reduction.streams.samples import Sample, sample_size
+from psvopt.reduction.streams.samples import Sample, band_size
 
 _T = TypeVar("_T")
-_BAND_A_SAMPLE = 3
 _MOST_PASSES = 30
 _PARTS_AT_ONCE = 64
 _SAME_SUM = 1e-10
@@ -78,7 +77,7 @@ def aggregate_in_passes(read: Pass, sample: Sample, settings: Settings) -> Aggre
     class_weights = sample.class_weights(settings.class_weight)
     sample = sample.weighted(class_weights)
     drawn = Condensed.of(sample.rows)
-    room = _BAND_A_SAMPLE * sample_size(sample.n_rows, len(drawn.origin))
+    room = band_size(sample.n_rows, len(drawn.origin))
     guesses = Guesses(drawn.origin, drawn.classes(), class_weights)
     guesses = guesses.adding(Summary.of(drawn, settings), sample, room)
     rows = _read(read, guesses, None)[0]
@@ -87,7 +86,7 @@ def aggregate_in_passes(read: Pass, sample: Sample, settings: Settings) -> Aggre
         further = guesses.adding(summary, sample, room // 8)
         with suppress(UnprovedError):  # it is only a guess
             better = Summary.of(guesses.with_sample(rows, sample), settings)
-            further = further.adding(better, sample, room // 2)
+            further = further.adding(better, sample, room)
         rows, losses = _read(read, further, summary)
         _require_same_sums(summary.rows, rows, guesses.classes)
         verdicts = _verdicts(summary, summary.rows, losses)

@@ -15,15 +15,21 @@ from psvopt.errors import InputError
 from psvopt.reduction.streams.rows import Rows, all_classes, joined
 
 _LEAST_ROWS = 4000
+_LEAST_BAND = 5  # times as many
 _ROWS_A_FEATURE = 10
 _MOST_CELLS = 2**23
 _LEAST_SHARE = 0.25  # for a rare class, of its equal share
 
 
 def sample_size(n_rows: int, width: int) -> int:
-    """The band must widen as the sample shrinks, and this size keeps the two alike."""
+    """A smaller sample needs a wider band, and this size keeps the two alike."""
     size = min((n_rows * (width + 1)) ** (2 / 3) / 4, _MOST_CELLS / (width + 1))
     return int(max(size, _LEAST_ROWS, _ROWS_A_FEATURE * width))
+
+
+def band_size(n_rows: int, width: int) -> int:
+    """The rows that one guess adds to the band. A wider one could save a pass, but not memory."""
+    return max(sample_size(n_rows, width), _LEAST_BAND * _LEAST_ROWS)
 
 
 @dataclass(frozen=True, eq=False)
