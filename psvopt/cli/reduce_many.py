@@ -63,8 +63,8 @@ def _reduce(args: argparse.Namespace, settings: Settings, earlier: Stream | None
     places = zip(reduced.added, reduced.starts, strict=True)
     files = [{"path": it.path, "first_row": start, "rows": it.n_rows} for it, start in places]
     _report(reduced).show(args, written, files=files, repeated=[it.path for it in reduced.repeated])
-    stream = reduced.stream
-    return int(bool(stream.forgotten and len(stream.forgotten.centroids) and not stream.is_proved))
+    has_answer = len(reduced.stream.classes) > 1 and reduced.stream.settings.method == "aggregate"
+    return int(has_answer and not reduced.stream.is_proved)
 
 
 def _refuse_early(args: argparse.Namespace) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from psvopt._base.arrays import Floats, Ints, as_floats
+from psvopt._base.arrays import Floats, Ints
 from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW, first_rounded, require_exact
 from psvopt.data.samples import Samples, as_labels, as_rows, encode
 from psvopt.data.weights import row_weights
@@ -137,7 +137,7 @@ def kept_by(reduction: Reduction, numbers: Ints | None = None) -> Rows:
     real = reduction.indices if numbers is None else numbers[reduction.indices]
     made_up, weights = np.full(reduction.n_synthetic, MADE_UP), reduction.weights
     return Rows(
-        np.array(as_floats(reduction.X, "X")),
+        np.array(as_rows(reduction.X, "the kept rows")),
         np.array(as_labels(reduction.y)),
         np.append(real, made_up),
         None if (weights == 1).all() else weights,

@@ -13,16 +13,18 @@ from psvopt._base.arrays import Floats, Ints, Mask, middle
 from psvopt.data.class_pairs import ClassPair
 from psvopt.proofs.margins.ellipsoids import Ellipsoid
 
+LEAST_BAND = 2000  # rows that are held however narrow the ellipsoid could be
 _ROWS_A_FEATURE = 20
 _WINDOW_SHARE = 0.1
 _LEAST_EIGENVALUE = 1e-12  # relative: no row has shown the directions below it
-LEAST_BAND = 2000
 _SAFETY = 1.3  # the standard error is itself a guess
 _FURTHER_ERRORS = 3
 _FAR = 3  # times the usual squared length of a whitened row
 _MOST_LEVERAGE = 0.03
 _ROUNDS = 4
 _TRENDS = 2.5
+_HORIZON = 1e6  # times the rows so far
+_LEAST_SPREAD = 0.1  # of the scores
 _BENDING = 0.5
 _FOR_GROWTH = 1.5  # as many rows are worth holding, to let the model grow without bound
 
@@ -68,24 +70,33 @@ def ellipsoid_around(
     # Many rows may lie exactly on the margin, and the optimum still jump. Hence the mean depth.
     depth = weights @ np.maximum(-window.excess, 0) / inside
     yielding = max(window.width / window.weight, depth / inside)  # to a slope of one row
-    radius = (
-        _SAFETY * (np.sqrt(len(model)) + _FURTHER_ERRORS) * yielding * np.sqrt(inside * row_weight)
-    )
+    error = yielding * np.sqrt(inside * row_weight)
+    radius = _SAFETY * (np.sqrt(len(model)) + _FURTHER_ERRORS) * error
     excess, reach = Ellipsoid(model, window.axes).clearances(X, signs)
     radius = max(radius, np.sort(abs(excess) / reach)[:LEAST_BAND].max(initial=0))
     # Far-out rows inside the margin shake the slope more than the window lets one expect.
     is_far = is_inside[is_real] & (reach**2 > _FAR * len(model))
     far = X[is_far] @ window.axes[:-1] + window.axes[-1]
     noise = radius**2 * (np.eye(len(model)) + _moments(far, weights[is_real][is_far] / inside))
-    # The model also moves steadily, as more rows outweigh the term |w|^2 / 2.
-    trend = yielding / C * (model[:-1] @ window.axes[:-1])
+    trend = _trend(window, float(C / yielding), pair.X)
     along = np.linalg.solve(window.axes, model)
     across = trend - along * (along @ trend) / (along @ along) if along.any() else trend
     both = Ellipsoid(model, window.axes @ _root(noise, trend))
     # Where the classes are nearly separable, the model keeps growing, and only its aim settles.
     outside = Ellipsoid(model, window.axes @ _root(noise, across), outside_only=True)
-    is_cheap = _count_held(outside, X, signs) < _FOR_GROWTH * _count_held(both, X, signs)
-    return outside if is_cheap else both
+    merged_inside = weights[is_inside & ~is_real].sum() / row_weight  # their like would be held
+    cost = _count_held(outside, X, signs) + merged_inside
+    return outside if cost < _FOR_GROWTH * _count_held(both, X, signs) else both
+
+
+def _trend(window: Window, curvature: float, X: Floats) -> Floats:
+    """Along the axes: the model's steady move, as more rows outweigh the term ``|w|^2 / 2``."""
+    normal, axes = window.model[:-1], window.axes[:-1]
+    if np.std(X @ normal) < _LEAST_SPREAD:  # it has hardly begun, and may still change sides
+        return np.asarray(normal @ axes / curvature)
+    # The weight of a tiny feature would grow on and on, but no stream is that long.
+    left, lengths, right = np.linalg.svd(axes, full_matrices=False)
+    return np.asarray((normal @ left * lengths / (curvature + lengths**2 / _HORIZON)) @ right)
 
 
 def _root(noise: Floats, trend: Floats) -> Floats:

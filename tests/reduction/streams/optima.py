@@ -20,7 +20,8 @@ def noisy(name, n, seed=0):
     if name == "ties":
         X = np.column_stack([X.round(), X[:, 0].round()])
     if name == "raw":
-        X = np.column_stack([X * [1e6, 1e-3, 1e3] + [0, 0, 1.7e9], np.full(n, 7.0)])
+        X[:, 1] += y / 2
+        X = np.column_stack([X * [1e6, 1e-6, 1e3] + [0, 0, 1.7e9], np.full(n, 7.0)])
     if name == "heavy tails":
         X[:, 1:] = rng.standard_t(2, (n, 2))
     return X, y, C
