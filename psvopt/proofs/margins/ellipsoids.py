@@ -67,6 +67,9 @@ class Region:
 
     def clearances(self, X: Floats, codes: Ints) -> tuple[Floats, Floats]:
         """As an ellipsoid's, with a column for each class but the row's own."""
+        if len(self.classes) == 2:
+            found = self.ellipsoids[0, 1].clearances(X, 2 * codes - 1)
+            return found[0][:, None], found[1][:, None]
         excess, reach = np.empty((2, len(X), len(self.classes) - 1))
         for own in range(len(self.classes)):
             rows = np.flatnonzero(codes == own)

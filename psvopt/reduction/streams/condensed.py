@@ -16,7 +16,15 @@ from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.margins.summaries import centroids
 from psvopt.reduction.result import Reduction
 from psvopt.reduction.settings import Settings
-from psvopt.reduction.streams.rows import MADE_UP, ChangedError, Rows, joined, kept_by, reduce_rows
+from psvopt.reduction.streams.rows import (
+    MADE_UP,
+    ChangedError,
+    Rows,
+    all_classes,
+    joined,
+    kept_by,
+    reduce_rows,
+)
 from psvopt.svm.intercepts import optimal_intercepts
 
 Machines: TypeAlias = dict[tuple[int, int], Machine]  # by the numbers of the two classes
@@ -54,7 +62,7 @@ class Condensed:
         return float(self.band.every_weight.sum() + self.centroids.every_weight.sum())
 
     def classes(self) -> tuple[Any, ...]:
-        return joined([self.band, self.centroids]).classes()
+        return all_classes(part.classes() for part in (self.band, self.centroids))
 
     def measured_from(self, origin: Floats) -> "Condensed":
         X = self.centroids.X + (self.origin - origin)

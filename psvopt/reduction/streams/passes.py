@@ -14,7 +14,7 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from psvopt._base.arrays import Floats
+from psvopt._base.arrays import Floats, slices
 from psvopt.errors import UnprovedError
 from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.margins import merging
@@ -34,6 +34,7 @@ from psvopt.reduction.streams.samples import Sample, band_size
 _T = TypeVar("_T")
 _MOST_PASSES = 30
 _PARTS_AT_ONCE = 64
+_CELLS_AT_ONCE = 2**18  # so that the work on them stays in the cache
 _SAME_SUM = 1e-10
 
 
@@ -106,6 +107,9 @@ def _read(read: Pass, guesses: Guesses, summary: Summary | None) -> tuple[Conden
 def _of_chunk(
     guesses: Guesses, models: list[tuple[tuple[int, int], Floats, float]], C: float, chunk: Rows
 ) -> tuple[Condensed, list[Sums]]:
+    if len(parts := slices(len(chunk), _CELLS_AT_ONCE // chunk.X.shape[1] + 1)) > 1:
+        found = (_of_chunk(guesses, models, C, chunk[part]) for part in parts)
+        return in_turn(found, partial(_combined, guesses))
     rows = chunk.weighted_by_class(guesses.class_weights)
     X, codes, losses = rows.X - guesses.origin, codes_among(rows, guesses.classes), []
     for (first, second), normal, level in models:

@@ -101,7 +101,8 @@ def joined(parts: Iterable[Rows]) -> Rows:
         np.concatenate([part.numbers for part in full]),
         np.concatenate([part.every_weight for part in full]) if has_weights else None,
     )
-    if rows.numbers[0] != MADE_UP and (np.diff(rows.numbers) > 0).all():
+    leading = rows.numbers[: np.count_nonzero(rows.numbers != MADE_UP)]
+    if (np.diff(leading, prepend=MADE_UP) > 0).all():  # the real rows come first, and in order
         return rows
     order = np.argsort(rows.numbers, kind="stable")
     made_up, real = np.split(order, [np.count_nonzero(rows.numbers == MADE_UP)])
