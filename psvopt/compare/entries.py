@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from psvopt.backends import Backend
-from psvopt.backends.interface import Configurable
+from psvopt.backends.configurable import Configurable
 from psvopt.backends.options import parse_options
 from psvopt.errors import BackendError
 
