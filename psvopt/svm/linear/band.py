@@ -50,11 +50,11 @@ def _directly(table: Table, guess: Floats | None, solver: Solver) -> tuple[Float
     return model, np.flatnonzero(alpha), alpha[alpha > 0]
 
 
-def _estimate(table: Table) -> Estimate:
+def _estimate(table: Table, is_sample: bool = False) -> Estimate:
     """From ever larger samples."""
     size = table.count // _ROWS_A_SAMPLED
-    guess = _estimate(table.sample(size)).model if size > 2 * _few(table) else None
-    return improved(table, guess, _near(table))
+    guess = _estimate(table.sample(size), True).model if size > 2 * _few(table) else None
+    return improved(table, guess, _near(table), is_sample)
 
 
 class _Band:

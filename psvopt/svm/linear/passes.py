@@ -1,4 +1,4 @@
-"""The compiled passes over all rows. Each works on the rows from `first` to `end`.
+"""The compiled passes over the rows, or over those from `first` to `end`.
 
 A row's distance from its margin is in units of how far an error of the model would move it, so
 that a row far from the others counts as near.
@@ -53,6 +53,36 @@ def score(
             loss += cost * unit * (smoothing * share * share + max(-distance - smoothing, 0.0))
             _add_row(total, cost * share * signs[i], row, columns, start, origin)
     return loss
+
+
+@compiled
+def weigh(
+    values: Floats,
+    columns: Any,
+    starts: Any,
+    width: int,
+    signs: Ints,
+    costs: Floats,
+    origin: Floats,
+    rows: Ints,
+    precisions: Floats,
+    block: Floats,
+) -> float:
+    """Fills `block` with the rows ``(x - origin, 1)``, each times ``sqrt(cost / unit)``.
+
+    Returns the sum of ``cost * unit``.
+    """
+    total = 0.0
+    for place in range(len(rows)):
+        start, stop = extent(starts, width, rows[place])
+        row, weighted, leverage = values[start:stop], block[place], 1.0
+        for k in range(len(row)):
+            j = column(columns, start, k)
+            leverage += (row[k] - origin[j]) ** 2 * precisions[j]
+        cost, unit = entry(costs, rows[place]), np.sqrt(leverage)
+        _add_row(weighted, np.sqrt(cost / unit), row, columns, start, origin)
+        total += cost * unit
+    return total
 
 
 @compiled

@@ -3,7 +3,7 @@
 With many rows the objective is nearly quadratic, so a few passes improve on any sample.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -16,7 +16,7 @@ _MOST_PASSES = 30
 _LEAST_SMOOTHING = 1e-4
 _MOST_SMOOTHING = 0.5
 # The search ends at a step that moves the near rows by less than this share of the smoothing.
-_SETTLED, _SETTLED_IF_LARGE = 0.15, 0.3
+_SETTLED, _ROUGHLY_SETTLED = 0.2, 0.35
 _LARGE = 2**22  # values, from which a pass costs more than a band that has to be solved again
 _DAMPING = 1e-3
 
@@ -27,10 +27,10 @@ class Estimate(NamedTuple):
     is_settled: bool
 
 
-def improved(table: Table, guess: Floats | None, near: int) -> Estimate:
+def improved(table: Table, guess: Floats | None, near: int, is_sample: bool = False) -> Estimate:
     """The smoothing is lowered until it covers about `near` rows."""
     centred, signs = table.typical
-    units = table.units(centred)
+    units = np.sqrt(1 + centred**2 @ table.precisions)
     typical = np.column_stack([centred, np.ones(len(centred))]) * (signs / units)[:, None]
     rank = min(len(typical) * near // table.count, len(typical) - 1)
 
@@ -40,7 +40,7 @@ def improved(table: Table, guess: Floats | None, near: int) -> Estimate:
 
     model = np.zeros(table.width + 1) if guess is None else guess
     smoothing = 1.5 if guess is None else wanted(model)
-    settled = _SETTLED_IF_LARGE if table.X.size > _LARGE else _SETTLED
+    settled = _ROUGHLY_SETTLED if is_sample or table.X.size > _LARGE else _SETTLED
     spread = typical.T @ typical / len(typical)
     least, step, descent = np.inf, np.zeros(len(model)), 0.0
     for _ in range(_MOST_PASSES):
@@ -71,14 +71,10 @@ def improved(table: Table, guess: Floats | None, near: int) -> Estimate:
 
 def _curvature(
     table: Table, distances: np.ndarray, smoothing: float, near: int, spread: Floats
-) -> tuple[Floats, float]:
+) -> tuple[Any, Any]:
     """With a little of `spread`, for the directions that none of the near rows has."""
     rows = np.flatnonzero(abs(distances) < smoothing)
-    stride = len(rows) // min(2 * near, 1000 + 50 * table.width) + 1
-    centred = table.centred(rows[::stride])
-    units = table.units(centred)
-    weights = stride * table.costs_of(rows[::stride]) / (2 * smoothing * units)
-    block = np.vstack([centred.T, np.ones(len(centred))]) * np.sqrt(weights)
-    curvature: Floats = block @ block.T + _DAMPING * (weights.sum() or table.costs.max()) * spread
-    curvature[:-1, :-1] += np.eye(table.width)
-    return curvature, float(weights @ units**2)
+    stride = len(rows) // min(2 * near, 1000 + 150 * table.width) + 1
+    curvature, stiffness = (stride / (2 * smoothing) * it for it in table.curvature(rows[::stride]))
+    curvature += _DAMPING * (stiffness or table.costs.max()) * spread
+    return curvature + np.diag(np.append(np.ones(table.width), 0)), stiffness

@@ -9,7 +9,7 @@ from psvopt._base.rows import Rows, fixed, in_parts, taken
 from psvopt.data.sampling import first_rows
 from psvopt.svm.linear import passes
 
-_TYPICAL_ROWS = 1000
+_TYPICAL_ROWS = 600
 
 
 class Table:
@@ -57,10 +57,6 @@ class Table:
         squares = (self.typical[0] ** 2).mean(axis=0)
         return fixed(np.where(squares > 0, 1 / (np.count_nonzero(squares) * squares), 0))
 
-    def units(self, centred: Floats) -> Floats:
-        """The margins that make a distance of 1."""
-        return np.sqrt(1 + centred**2 @ self.precisions)
-
     def score(self, model: Floats, smoothing: float = 0.0) -> tuple[np.ndarray, float, Floats]:
         """Each row's distance from its margin, and the smoothed loss with its downhill slope."""
         distances, given = np.empty(self.count, np.float32), (self.precisions, fixed(model))
@@ -72,6 +68,12 @@ class Table:
 
         totals = sum(in_parts(of_part, self.count, self.X.size, self.threads), np.zeros(1))
         return distances, float(totals[-1]), totals[:-1]
+
+    def curvature(self, rows: Ints) -> tuple[Floats, float]:
+        """Of these rows' hinges, if smoothed over a width of 1; and that along a distance of 1."""
+        block = np.zeros((len(rows), self.width + 1))
+        total = passes.weigh(*self._arrays, fixed(rows, np.int64), self.precisions, block)
+        return block.T @ block, total
 
     def add_up(self, sides: Ints, in_band: Mask) -> Floats:
         """Each group's sum of ``cost * (x - origin, 1)``, without the rows of the band."""
