@@ -48,10 +48,15 @@ def fit_within_limits(
     could_hang = _size(svc.C * weights, lengths, lengths) * precision > _HOPELESS
     if could_hang and _size_of(optimum(), lengths) * precision > _HOPELESS:
         steps = max(_HOPELESS_VISITS // max(len(y), 100), 10 * len(y))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        svc.set_params(max_iter=steps).fit(X, y, weights).set_params(max_iter=-1)
     cause = f"SVC rounds the values of {kernel.title} to single precision or worse"
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            svc.set_params(max_iter=steps).fit(X, y, weights).set_params(max_iter=-1)
+    except ValueError as error:
+        if not hasattr(svc, "dual_coef_"):  # it refused its arguments, not its own answer
+            raise
+        raise InputError(f"{cause}, and its model is not finite. {_ADVICE}") from error
     if svc.fit_status_:
         raise InputError(f"{cause}, and does not converge in {steps:,} steps. {_ADVICE}")
     size, sample = _size_of(svc, lengths), X[:: len(y) // _SAMPLE + 1]
