@@ -87,9 +87,7 @@ class NotSeparableError(ValueError):
     """
 
     _remark = ""
-    _advice = (
-        "use the method working-set, which is exact for one C, or the heuristic psvh or relabel"
-    )
+    _advice = "use the method auto, which is exact for the soft margin with one C"
 
     def __init__(self, rows: Ints, classes: tuple[Any, Any], certificate: Certificate) -> None:
         super().__init__(rows, classes, certificate)

@@ -73,7 +73,7 @@ def test_the_methods_are_nested(data):
 
 @pytest.mark.parametrize("method", LOSSLESS)
 def test_inseparable_data_is_pointed_to_other_methods(method):
-    with pytest.raises(psvopt.NotSeparableError, match=r"working-set.*psvh"):
+    with pytest.raises(psvopt.NotSeparableError, match='method="auto"'):
         psvopt.reduce(*XOR, method)
 
 
