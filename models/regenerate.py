@@ -1,6 +1,7 @@
 """Write the gallery: each formulation as an MPS file with its exact proof, and the sheet."""
 
 import inspect
+import re
 import sys
 from pathlib import Path
 
@@ -75,6 +76,7 @@ def regenerate(folder):
     sheet = [INTRODUCTION]
     for title, equation, builders, problems in GALLERY:
         code = "\n\n".join(inspect.getsource(builder) for builder in builders)
+        code = re.sub(r'\n\n    Parameters\n.*?"""', r'\n    """', code, flags=re.DOTALL)
         sheet.append(f"## {title}\n\n```text\n{equation}\n```\n\n```py\n{code}```\n")
         sheet.append("| Model | Proof | Status | Optimum |\n| --- | --- | --- | --- |")
         for name, problem in problems.items():
