@@ -97,6 +97,11 @@ def test_many_rows_in_a_flat_or_unbounded_region():
     assert needed(region(A[lying], b[lying])) == sorted(set(hull) - {len(lying)})
 
 
+def test_a_cone_loses_the_rows_that_only_touch_its_apex():
+    A = np.column_stack([halfspaces(150, 2)[0], -np.ones(150)])
+    assert needed(region(np.vstack([A, A]), 0)) == sorted(ConvexHull(A[:, :2]).vertices)
+
+
 def test_one_row_among_many_empties_the_region():
     A, b = halfspaces(5000, 3)
     b[4321] = -50
@@ -131,6 +136,7 @@ def test_a_degenerate_polytope_keeps_its_facets_and_loses_what_touches_it():
         ([[1], [0], [0]], [1, -1, -1], [1]),
         ([[1e-200], [2e-200]], [1, 1], [1]),
         ([[1], [1]], [1e30, 1], [1]),
+        ([[1, 0], [0, 3], [9, 9]], [1e300, 1e300, 1], [0, 1, 2]),
         (np.zeros((0, 2)), [], []),
         (np.zeros((2, 0)), [1, 0], []),
     ],
