@@ -21,7 +21,9 @@ def highspy_loop(A, b):
     highs.setOptionValue("output_flag", False)
     highs.addVars(n, np.full(n, -np.inf), np.full(n, np.inf))
     columns, kept = np.arange(n, dtype=np.int32), []
-    highs.addRows(m, np.full(m, -np.inf), b, A.size, np.arange(m) * n, np.tile(columns, m), A.ravel())
+    highs.addRows(
+        m, np.full(m, -np.inf), b, A.size, np.arange(m) * n, np.tile(columns, m), A.ravel()
+    )
     for i in reversed(range(m)):
         highs.changeColsCost(n, columns, -A[i])
         highs.changeRowBounds(i, -np.inf, b[i] + 1)

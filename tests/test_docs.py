@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from docs import generate
 from psvopt.cli.main import main
 from tests.clusters import local_cluster
 from tests.families import slab
@@ -99,3 +100,8 @@ def test_examples_run(example, tmp_path, monkeypatch, capsys):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_is_current():
+    for page, text in generate.pages():
+        assert page.read_text("utf-8") == text, "run `make docs`"
