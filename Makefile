@@ -18,8 +18,13 @@ lint: $(READY)
 
 # DATA is a folder of public data sets and models, for the benchmarks that use them.
 bench: $(READY)
+	$(BIN)/python -m pip install --quiet --editable ".[bench]"
 	$(BIN)/python benchmarks/speed.py --write $(if $(DATA),--data $(DATA))
-	$(if $(DATA),$(BIN)/python benchmarks/public_models.py --write $(DATA))
+	for name in soft_streams redundancy data_files; do \
+		$(BIN)/python benchmarks/$$name.py --write || exit; done
+	for name in solving modeling; do $(BIN)/python -m benchmarks.$$name --write || exit; done
+	for name in $(if $(DATA),soft_margin kernel_svms public_models model_files); do \
+		$(BIN)/python benchmarks/$$name.py --write $(DATA) || exit; done
 
 # The same tests on the lowest versions that pyproject.toml allows.
 lowest:

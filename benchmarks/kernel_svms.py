@@ -34,7 +34,7 @@ THREADS = thread_count(None)
 
 @cache
 def read(folder, name):
-    table = read_table(next(folder.glob(f"{name}.gz"), folder / name))
+    table = read_table(folder / "classification" / f"{name}.gz")
     is_scaled = name.startswith("ijcnn1")
     return table.X if is_scaled else StandardScaler().fit_transform(table.X), table.y
 

@@ -11,7 +11,7 @@ from psvopt._base.compiled import inlined
 from psvopt._base.threads import in_threads
 
 _Result = TypeVar("_Result")
-_CELLS_A_THREAD = 2**18
+_CELLS_A_THREAD = 2**21  # some milliseconds, below which starting a thread costs more than it gains
 _ROWS_FOR_ORIGIN = 101
 
 
@@ -68,7 +68,7 @@ def in_parts(
     work: Callable[[slice], _Result], count: int, cells: int, threads: int
 ) -> list[_Result]:
     """`work` on runs of `count` rows. The runs, and so the rounding, do not depend on `threads`."""
-    size = (count >> min((cells // _CELLS_A_THREAD).bit_length(), 4)) + 1
+    size = (count >> min(2 * (cells // _CELLS_A_THREAD).bit_length(), 4)) + 1
     return in_threads(work, slices(count, size), threads)
 
 

@@ -55,7 +55,7 @@ class Aggregated:
         rows, losses = _read(read, self.guesses, self.summary)
         _require_same_rows(self.summary.rows.centred(), rows.centred())
         verdicts = _verdicts(self.summary, rows, losses)
-        worst = max(verdicts, key=lambda verdict: verdict.residual)
+        worst = max(verdicts, key=lambda verdict: (not verdict, verdict.residual))
         return worst and self.summary.reduction.verify() and worst
 
 
@@ -86,14 +86,16 @@ def aggregate_in_passes(read: Pass, sample: Sample, settings: Settings) -> Aggre
         summary = Summary.of(rows, settings)
         further = guesses.adding(summary, sample, room // 8)
         with suppress(UnprovedError):  # it is only a guess
-            better = Summary.of(guesses.with_sample(rows, sample), settings)
-            further = further.adding(better, sample, room)
+            further = further.adding(
+                Summary.of(guesses.with_sample(rows, sample), settings), sample, room
+            )
         rows, losses = _read(read, further, summary)
         _require_same_sums(summary.rows, rows, guesses.classes)
         verdicts = _verdicts(summary, summary.rows, losses)
         if all(verdicts):
             return Aggregated(summary, guesses)
         guesses = further
+        del summary  # it holds the last band twice
     reason = next(verdict.reason for verdict in verdicts if not verdict)
     raise UnprovedError(f"no optimum was proved in {_MOST_PASSES} passes over the rows: {reason}")
 

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
-from scipy.optimize import brentq
 from scipy.sparse.linalg import LinearOperator, cg
 
 from psvopt._base.arrays import Floats, Ints, Matrix, dense
@@ -159,6 +158,8 @@ def _best_length(
     u: Floats, step: Floats, wanted: Floats, drop: Floats, change: Floats, costs: Floats
 ) -> float:
     """Where the smoothed objective stops falling along `step`, if it does before a whole step."""
+    from scipy.optimize import brentq  # slow to import, and only wide rows need it
+
     start, growth = u[:-1] @ step[:-1], step[:-1] @ step[:-1]
 
     def slope(length: float) -> float:
