@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from copy import copy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +23,7 @@ from psvopt.backends import Backend
 from psvopt.data.kernels import Kernel
 from psvopt.data.samples import MOST_DENSE_BYTES
 from psvopt.data.training_sets import TrainingSet, training_set
+from psvopt.errors import UnprovedError
 from psvopt.interfaces.estimators.svc_limits import fit_within_limits
 from psvopt.interfaces.estimators.validation import require_classes, rows_to_score, training_data
 from psvopt.reduction import forecast
@@ -36,6 +39,7 @@ _FOR_SVC = (
     "decision_function_shape", "break_ties", "random_state",
 )  # fmt: skip
 _FEW_CELLS, _CELLS_AN_ENTRY = 2**25, 20
+_MANY_ROWS = 3000
 
 
 def _of_svc(name: str) -> property:
@@ -74,7 +78,7 @@ class ReducedSVC(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     sample_indices_ : ndarray
-        The rows that `SVC` was trained on.
+        The rows that the method kept. The model is that of `SVC` on them.
     support_ : ndarray
         Positions among the rows given to `fit`, with -1 for a centroid.
     classes_, class_weight_, shape_fit_
@@ -279,10 +283,12 @@ class ReducedSVC(ClassifierMixin, BaseEstimator):
         seed = 0 if self.random_state is None else self.random_state  # `SVC` is not random either
         settings = Settings(**self._named(_FOR_REDUCE), gamma=kernel.gamma, random_state=seed)
         reduction = reduce_by(data.samples.X, y, settings, data.weights, depth=2)
-        rows = _compact(reduction.X) if self._is_sparse else dense(reduction.X)
         weights = _weights_in(reduction, y, data.weights)
-        self._svc = svc = self._trained_svc(kernel, rows, reduction.y, weights)
         numbers = np.append(reduction.indices, np.full(reduction.n_synthetic, MADE_UP))
+        used = _rows_for_svc(reduction, settings, weights)
+        rows, weights, numbers = reduction.X[used], weights[used], numbers[used]
+        rows = _compact(rows) if self._is_sparse else dense(rows)
+        self._svc = svc = self._trained_svc(kernel, rows, reduction.y[used], weights)
         self.sample_indices_, self.support_ = reduction.indices, numbers[svc.support_]
         is_soft = (abs(dense(svc.dual_coef_)) >= self.C * weights[svc.support_]).any()
         if is_soft and reduction.lossless and len(reduction.indices) < len(y):
@@ -337,6 +343,15 @@ def _is_very_sparse(X: Any) -> bool:
 def _compact(X: Any) -> Any:
     rows = sparse.csr_matrix(X)
     return sparse.csr_matrix((rows.data, rows.indices, rows.indptr), rows.shape)
+
+
+def _rows_for_svc(reduction: Reduction, settings: Settings, weights: Floats) -> Ints | slice:
+    """`relabel` keeps a wide band, whose working set gives `SVC` the same model much sooner."""
+    if settings.method == "relabel" and settings.kernel == "rbf" and len(weights) > _MANY_ROWS:
+        exact = replace(settings, method="working-set")
+        with suppress(UnprovedError):
+            return reduce_by(reduction.X, reduction.y, exact, weights).indices
+    return slice(None)
 
 
 def _weights_in(reduction: Reduction, y: NDArray[Any], weights: Floats | None) -> Floats:

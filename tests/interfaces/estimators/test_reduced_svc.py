@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn import config_context
-from sklearn.datasets import load_breast_cancer, make_blobs
+from sklearn.datasets import load_breast_cancer, make_blobs, make_moons
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
@@ -179,6 +179,16 @@ def test_the_shape_of_the_scores_may_change_after_the_fit():
     model = ReducedSVC().fit(X[:80], np.arange(80) % 4)
     assert model.decision_function(X).shape[1] == 4
     assert model.set_params(decision_function_shape="ovo").decision_function(X).shape[1] == 6
+
+
+def test_the_working_set_of_relabels_rows_gives_their_model():
+    rows, labels = make_moons(16_000, noise=0.25, random_state=0)
+    model = ReducedSVC("relabel", gamma=1).fit(rows, labels)
+    kept = model.sample_indices_
+    assert len(kept) > 3000 and model._svc.shape_fit_[0] < len(kept)
+    assert (rows[model.support_] == model.support_vectors_).all()
+    expected = SVC(gamma=1).fit(rows[kept], labels[kept]).decision_function(rows[:300])
+    assert model.decision_function(rows[:300]) == pytest.approx(expected, abs=0.01)
 
 
 def test_an_offset_that_spoils_the_rbf_kernel_of_svc_is_refused():
