@@ -37,7 +37,7 @@ docs: $(READY)
 	$(BIN)/python -m pip install --quiet --editable ".[docs]"
 	$(BIN)/python docs/generate.py
 	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs . build/site
-	@echo "Open build/site/docs/index.html"
+	@echo "Open build/site/docs/contents.html"
 
 models: $(READY)
 	$(BIN)/python models/regenerate.py

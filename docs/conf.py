@@ -1,7 +1,7 @@
 """Sphinx's settings. The source is the whole repository, so the pages' links work in both."""
 
 project = "psvopt"
-root_doc = "docs/index"
+root_doc = "docs/contents"
 include_patterns = ["*.md", "docs/**", "models/README.md"]
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 myst_heading_anchors = 3
