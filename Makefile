@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
+WORKERS := --numprocesses auto --maxprocesses 4 --dist worksteal
 
 .PHONY: demo test lint lowest docs bench models
 
@@ -8,7 +9,7 @@ demo: $(READY)
 	$(BIN)/python examples/demo.py
 
 test: lint
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/python -m pytest $(WORKERS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -31,7 +32,7 @@ lowest:
 	$(PYTHON) -m venv .venv-lowest
 	.venv-lowest/bin/python -m pip install --quiet uv
 	.venv-lowest/bin/python -m uv pip install --quiet --resolution lowest-direct --editable ".[all,dev]"
-	.venv-lowest/bin/python -m pytest --numprocesses auto --maxprocesses 4
+	.venv-lowest/bin/python -m pytest $(WORKERS)
 
 docs: $(READY)
 	$(BIN)/python -m pip install --quiet --editable ".[docs]"
@@ -44,5 +45,5 @@ models: $(READY)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[all,dev]"
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[all,dev]"
 	touch $@
