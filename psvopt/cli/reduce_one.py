@@ -80,6 +80,12 @@ def _reduce_whole(args: argparse.Namespace, file: DataFile, settings: Settings) 
             "--proof needs the poly kernel's monomials: use a lower degree, from 1, "
             "and a coef0 from 0"
         )
+    has_zeros = table.weights is not None and not table.weights.all()
+    if args.proof and has_zeros and settings.method in PROVED_METHODS:
+        raise InputError(
+            f"the proof file of {settings.method} cannot leave out the rows of zero weight: "
+            "remove them from the file, or use --method aggregate"
+        )
     forecast.warn_if_most_stay(table.X, table.y, len(table.X), settings)
     file.meter.begin("reducing")
     try:

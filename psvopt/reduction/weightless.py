@@ -27,7 +27,9 @@ def choose_among_weighted(choose: Callable[[Task], Choice], task: Task) -> Choic
         choice = choose(weighted)
     except NotSeparableError as error:
         raise error._renumbered(rows) from None
-    note = f"{len(task.weights) - len(rows):,} rows of zero weight were left out first."
+    note = (
+        f"The rows of zero weight, {len(task.weights) - len(rows):,} in all, were left out first."
+    )
     return replace(
         choice,
         indices=rows[choice.indices],

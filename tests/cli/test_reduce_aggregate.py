@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from psvopt.cli.main import main
 from psvopt.formats.tables import Selection, limits, read_table
 from psvopt.reduction.streams import forgetting, samples, shapes
 from tests.cli.reducing import days, stream_everything
@@ -120,3 +121,11 @@ def test_a_state_takes_sorted_files_and_new_categories_but_says_when_they_drift(
     report = run("other.csv", *words, status=1)
     assert (report["rows"], report["proved"]) == (12_000, False)
     assert "drift" in report["promise"]
+
+
+def test_only_a_summary_is_proved_with_rows_of_zero_weight(run):
+    Path("w.csv").write_text("u,w,kind\n0,1,a\n1,0,a\n2,3,b\n")
+    command = ["w.csv", "--weight", "w", "--proof", "w.json"]
+    assert "--method aggregate" in run(*command, status=2)
+    assert run(*command, "--method", "auto", "--json")["method"] == "aggregate"
+    assert main(["check", "w.csv", "w.json"]) == 0
