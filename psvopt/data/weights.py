@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from psvopt._base.arrays import Floats, as_floats, require_finite
+from psvopt._base.rounding import first_rounded, require_exact
 from psvopt.data.samples import Samples, describe
 from psvopt.errors import InputError
 
@@ -20,6 +21,13 @@ def row_weights(samples: Samples, sample_weight: Any, class_weight: Any) -> Floa
     if class_weight is not None:
         weights *= _class_weights(samples, class_weight)[samples.codes]
     return weights
+
+
+def require_exact_weights(sample_weight: Any, class_weight: Any) -> None:
+    """Refuse what `row_weights` has accepted, if it would be rounded in an exact proof."""
+    require_exact(first_rounded(sample_weight, "sample_weight"))
+    for label, weight in class_weight.items() if isinstance(class_weight, Mapping) else ():
+        require_exact(first_rounded(weight, f"class_weight[{label!r}]"))
 
 
 def _class_weights(samples: Samples, class_weight: Any) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from psvopt.data.containers import columns_of, feature_names, rows_of, with_points
 from psvopt.data.samples import Samples, as_labels, as_samples
-from psvopt.data.weights import row_weights
+from psvopt.data.weights import require_exact_weights, row_weights
 from psvopt.reduction import forecast
 from psvopt.reduction.methods import (
     aggregate,
@@ -44,6 +44,8 @@ def reduce_in_memory(
     """A warning names the user's line, which is `depth` of our calls above this one."""
     samples = as_samples(X, y, settings.exact, keep_sparse=settings.method == "aggregate")
     weights = row_weights(samples, sample_weight, settings.class_weight)
+    if settings.exact and settings.method == "aggregate":
+        require_exact_weights(sample_weight, settings.class_weight)
     kernel, inputs = settings.unfitted_kernel().ready_for(samples)
     task = Task(inputs, weights, kernel, settings)
     forecast.warn_if_most_stay(samples.X, samples.codes, len(samples.codes), settings, depth + 1)

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from psvopt._base.rounding import first_rounded, require_exact
 from psvopt._base.threads import thread_count
 from psvopt.backends import Backend, get_backend
 from psvopt.backends.registry import FOR_BATCHES
@@ -60,7 +61,7 @@ class Settings:
         _require("k", self.k, Integral, 1, np.inf, "a whole number from 1")
         _require("sample_size", self.sample_size, Integral, 2, np.inf, "a whole number from 2")
         vars(self).update(
-            C=_penalty(self.C, self.method),
+            C=_penalty(self.C, self.method, self.exact),
             backend=lp_backend(self.backend),
             exact=bool(self.exact),
             random_state=seed_from(self.random_state),
@@ -136,12 +137,14 @@ def seed_from(random_state: Any) -> int:
     )
 
 
-def _penalty(C: Any, method: str) -> float | tuple[float, float]:
+def _penalty(C: Any, method: str, exact: bool) -> float | tuple[float, float]:
     is_range = isinstance(C, tuple | list) or (isinstance(C, np.ndarray) and C.ndim == 1)
     if is_range and method not in ("aggregate", "auto"):
         raise InputError(f"C must be one number for {method}; only aggregate takes a range")
     for end in C if is_range else [C]:
         _require("C", end, Real, _SMALLEST, _LARGEST, "a positive, finite number")
+    if exact and method in ("aggregate", "auto"):
+        require_exact(first_rounded(C, "C"))
     if not is_range:
         return float(C)
     if len(C) != 2 or C[0] > C[1]:

@@ -154,3 +154,15 @@ def test_the_command_checks_a_stored_proof(capsys):
     paths = [str(STORED / name) for name in ("noisy-points.csv", "proof-v1-summary.json")]
     assert main(["check", *paths, "--exact"]) == 0
     assert "weighted rows give the SVM of all 12 for C = 2" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("method", ["aggregate", "auto"])
+@pytest.mark.parametrize("name", ["C", "sample_weight", "class_weight"])
+def test_an_exact_optimum_is_not_proved_for_a_rounded_penalty(name, method):
+    def reduced(share):
+        given = {"C": share, "sample_weight": [share] * 3, "class_weight": {0: share}}[name]
+        return psvopt.reduce([[0], [1], [2]], [0, 1, 0], method=method, exact=True, **{name: given})
+
+    assert reduced(Fraction(1, 10)).verify(exact=True)
+    with pytest.raises(psvopt.InputError, match=f"{name}.* has 1/3"):
+        reduced(Fraction(1, 3))
