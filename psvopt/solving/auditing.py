@@ -16,13 +16,13 @@ from psvopt.formats.solutions.reader import read_point
 from psvopt.modeling.helpers import with_helpers
 from psvopt.modeling.model import as_problem
 from psvopt.modeling.problem import Problem
-from psvopt.proofs.certificates import Certificate, Optimal, rounded
+from psvopt.proofs.certificates import Certificate, Optimal
 from psvopt.proofs.lp import points
 from psvopt.proofs.lp.checking import check
 from psvopt.solving.audits import Audit
 from psvopt.solving.caller import require_time_limit
 from psvopt.solving.proving import prove
-from psvopt.solving.result import Result
+from psvopt.solving.result import Result, in_floats
 
 DEFAULT_TOLERANCE = 1e-6
 
@@ -97,8 +97,7 @@ def audit_point(
     attempts, proof = ([], None) if certificate else prove(problem, backend, time_limit)
     certificate = proof.certificate if proof else certificate
     with np.errstate(all="ignore"):  # what overflows is refused
-        best = rounded(certificate) if certificate else None
-        finding = points.judge(problem, x, best, precision, float(tolerance))
+        finding = points.judge(problem, x, in_floats(certificate), precision, float(tolerance))
     return Audit(problem, x, certificate, tolerance, finding, point.left_out, tuple(attempts))
 
 
@@ -106,7 +105,7 @@ def _point(x: Any, problem: Problem) -> Point:
     if isinstance(x, str | os.PathLike):
         return read_point(x, problem)
     if isinstance(x, Result):
-        x = x.certificate and rounded(x.certificate)
+        x = in_floats(x.certificate)
         if not hasattr(x, "x"):
             raise InputError("the result holds no point")
     return point_of(from_object(x, problem.variables), problem)

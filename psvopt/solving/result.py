@@ -22,7 +22,7 @@ from psvopt.proofs.certificates import (
     Status,
     Unbounded,
     is_rational,
-    rounded,
+    vectors_of,
 )
 from psvopt.proofs.files import models
 from psvopt.solving.attempt import Attempt
@@ -105,7 +105,7 @@ class Result(Displayed):
     def objective(self) -> float | None:
         """The optimal value. None unless the status is ``optimal``."""
         if self.exact_objective is not None:
-            return float(self.exact_objective)
+            return _nearest(self.exact_objective)
         if not isinstance(self.certificate, Optimal):
             return None
         problem, x = self.problem, self.certificate.x
@@ -115,7 +115,7 @@ class Result(Displayed):
             return value
         from psvopt.proofs.rationals import exact_objective
 
-        return float(exact_objective(problem, x))
+        return _nearest(exact_objective(problem, x))
 
     @cached_property
     def exact_objective(self) -> Fraction | None:
@@ -326,7 +326,7 @@ class Result(Displayed):
 
     @cached_property
     def _in_floats(self) -> Certificate | None:
-        return None if self.certificate is None else rounded(self.certificate)
+        return in_floats(self.certificate)
 
     @cached_property
     def _reduced_costs(self) -> Floats | None:
@@ -370,3 +370,18 @@ class Result(Displayed):
 
 def _shown(vector: Floats | None, names: Names) -> Floats | None:
     return None if vector is None else vector[names.shown]
+
+
+def in_floats(certificate: Certificate | None) -> Certificate | None:
+    if certificate is None or not is_rational(certificate):
+        return certificate
+    vectors = vectors_of(certificate).values()
+    return type(certificate)(*(np.fromiter(map(_nearest, it), float) for it in vectors))
+
+
+def _nearest(number: Fraction) -> float:
+    """An optimum that rests on a bound near the largest float may lie beyond it."""
+    try:
+        return float(number)
+    except OverflowError:
+        return np.inf if number > 0 else -np.inf

@@ -5,6 +5,8 @@ import pytest
 
 import psvopt
 from psvopt import Problem
+from psvopt.solving.caller import Deadline
+from psvopt.solving.rational.simplex import solve_exactly
 from tests.solving.test_solve import assert_same
 
 BACKENDS = ["simplex", "highs", "glop", "clarabel"]
@@ -56,3 +58,20 @@ def test_a_qp_with_huge_bounds():
         return Problem(-c, POSITIVE, None, b, 0, huge, Q=np.eye(SIZE))
 
     assert_same(psvopt.solve(curved(1e31), "clarabel"), psvopt.solve(curved(np.inf)))
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_an_optimum_beyond_the_largest_float_is_shown_as_infinite(exact):
+    result = psvopt.solve(Problem([-1], [[0.5]], row_upper=sys.float_info.max), exact=exact)
+    assert (result.status, result.objective, result.x[0]) == ("optimal", -np.inf, np.inf)
+
+
+def test_the_rational_simplex_starts_from_a_guess_whose_rows_overflow():
+    problem = Problem([1], [[3], [1]], [-np.inf, 2], upper=sys.float_info.max)
+    assert solve_exactly(problem, problem.upper, None, Deadline()).x[0] == 2
+
+
+@pytest.mark.parametrize(("cost", "entry"), [(-2, 1), (-1, 0.5)])
+def test_an_optimum_that_overflows_makes_no_other_point_optimal(cost, entry):
+    report = psvopt.audit(Problem([cost], [[entry]], row_upper=sys.float_info.max), [1])
+    assert (report.feasible, report.optimal, report.gap) == (True, False, np.inf)

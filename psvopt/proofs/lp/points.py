@@ -105,6 +105,7 @@ def judge(
     # Far along a flat direction rounding could excuse anything, so its share is capped.
     drift = min(_drift(problem, x, precision), _MOST_GROWTH * _drift(problem, proof.x, precision))
     allowed = float(tolerance * max(size, min(steepest, 1) * unit) + drift)
+    allowed = allowed if allowed < np.inf else 0.0  # an optimum that overflows excuses nothing
     gap = problem.sign * _rise(problem, proof.x, x, allowed) + 0.0
     return finding._replace(optimum=optimum, gap=gap, allowed_gap=allowed)
 

@@ -52,9 +52,10 @@ class _Walk:
         self.units = np.append(scaling.columns, 1 / scaling.rows)
         x = np.clip(0.0 if x is None else x, problem.lower, problem.upper)
         y = np.zeros(problem.shape[0]) if duals is None else duals
-        guess = box.clip(np.append(x, problem.A @ x))
-        size = np.append(abs(x), abs(problem.A) @ abs(x)) + 1e-3 * self.units
-        resting = abs(guess - box.nearest(guess)) <= _NEAR * size
+        with np.errstate(all="ignore"):  # near the largest float, any finite guess will do
+            guess = box.clip(np.nan_to_num(np.append(x, problem.A @ x)))
+            size = np.append(abs(x), abs(problem.A) @ abs(x)) + 1e-3 * self.units
+            resting = abs(guess - box.nearest(guess)) <= _NEAR * np.nan_to_num(size)
         self.tight, self.members = self._suggested_basis(y, resting)
         values = rationals(np.where(resting, box.nearest(guess), guess))
         values[self.members] = fmpq(0)
