@@ -138,6 +138,27 @@ def test_bounds_that_may_not_be_meant_get_a_warning(read, new, doubt, bounds):
     assert (problem.lower[1], problem.upper[1]) == bounds
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "doubt"),
+    [
+        ("rye + 0.5 bun", "2 (rye + bun)", r"line 5: '\(rye' .* no parentheses"),
+        ("0.5 bun", "bun/2", "line 5: 'bun/2' .* no division"),
+        ("bun <= 4", "rye,bun <= 4", "line 8: 'rye,bun' .* for one variable"),
+        ("bun <= 4", "Bun <= 4", "line 8: 'Bun' .* letter case"),
+    ],
+)
+def test_algebra_that_the_format_takes_for_a_name_gets_a_warning(read, old, new, doubt):
+    with pytest.warns(UserWarning, match=doubt):
+        assert read(TEXT.replace(old, new)).shape[1] > 2
+
+
+def test_such_marks_in_true_names_get_none(read):
+    text = TEXT.replace("rye", "(rye,2024/25)").replace("End", " pie,bun <= 1\nEnd")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert read(text).shape == (2, 3)
+
+
 def test_a_damaged_file_raises_nothing_but_an_input_error(read):
     rng, words, refused = random.Random(0), re.findall(r"\S+\s*", TEXT), 300
     for _ in range(refused):

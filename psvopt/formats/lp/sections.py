@@ -5,6 +5,7 @@ import re
 
 from psvopt.formats.lp.expressions import INFINITIES, Sum, added, read_number, read_sum
 from psvopt.formats.lp.headings import Section, heading, take_heading
+from psvopt.formats.lp.slips import slips
 from psvopt.formats.lp.tokens import Kind, Tokens
 from psvopt.formats.mps.contents import Contents, Stated
 from psvopt.formats.mps.faults import LineError, needs_relaxing, quoted
@@ -44,6 +45,7 @@ class _Walk:
         self._labels: list[str | None] = []
         self._lines_of_labels: dict[str, int] = {}
         self._binaries: dict[int, int] = {}  # each with its line
+        self._only_bounded: list[str] = []
 
     def comment(self, line: str, number: int) -> None:
         self.contents.notes.take(line.replace("\\", "*", 1))
@@ -76,6 +78,7 @@ class _Walk:
             raise LineError(tokens.next.line, f"{quoted(tokens.next.text)} follows End")
         self._name_rows()
         self._finish_bounds()
+        self.contents.doubts += slips(tokens, self.contents.columns, self._only_bounded)
 
     def _objective(self) -> None:
         tokens, contents = self._tokens, self.contents
@@ -133,6 +136,8 @@ class _Walk:
         tokens, contents = self._tokens, self.contents
         sides = self._leading_side()
         _, name, line = tokens.expect(Kind.NAME, "a variable")
+        if name not in contents.columns:
+            self._only_bounded.append(name)
         column = contents.columns.setdefault(name, len(contents.columns))
         if not sides and tokens.take_if("free"):
             sides = [("G", -math.inf)]

@@ -58,6 +58,9 @@ class Tokens:
     def ahead(self, count: int) -> Token:
         return self._tokens[self._at + count]
 
+    def line_of(self, text: str) -> int:
+        return next(token.line for token in self._tokens if token.text == text)
+
     def take(self) -> Token:
         self._at += 1
         self.last, self.next = self.next, self._tokens[self._at]
