@@ -158,3 +158,15 @@ def test_a_fault_is_named(tmp_path, text, cause):
     (tmp_path / "answer").write_text(text)
     with pytest.raises(InputError, match=cause):
         read_point(tmp_path / "answer", PLAN)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "solution status: optimal\nobjective value: 4\n# 7\n#vans 4 \t(obj:1)\n",
+        "# Objective value = 4\n#by hand\n#vans 4\n",
+    ],
+)
+def test_a_name_that_starts_with_a_hash_is_no_comment(tmp_path, text):
+    (tmp_path / "a.sol").write_text(text)
+    assert read_point(tmp_path / "a.sol", Problem([1], variables=["#vans"])).x.tolist() == [4]

@@ -132,18 +132,27 @@ def _scip(lines: list[Line]) -> Answer:
         title = line.text.lower()
         if title.startswith("no solution available"):
             raise InputError(f"{_NO_POINT}: SCIP says {quoted(lines[0].text)}")
-        if not title.startswith(("solution status:", "objective value:", "=obj=", "#")):
-            entry = line.pair(stop=-1 if line.words[-1].lower().startswith("(obj:") else None)
+        has_cost = line.words[-1].lower().startswith("(obj:")
+        is_heading = title.startswith(("solution status:", "objective value:", "=obj="))
+        if has_cost or not (is_heading or _is_comment(line)):
+            entry = line.pair(stop=-1 if has_cost else None)
             if entry.name not in ("qmatrixvar", "quadobjvar"):  # it adds them to a QP
                 answer.values.append(entry)
     return answer
 
 
 def _gurobi(lines: list[Line]) -> Answer:
-    values = [line.pair() for line in lines if not line.words[0].startswith("#")]
+    values = [line.pair() for line in lines if not _is_comment(line)]
     if not values:
         raise InputError(_NO_POINT)
     return Answer(values)
+
+
+def _is_comment(line: Line) -> bool:
+    """A name may start with a hash too, as in ``#trucks 4``."""
+    first, *rest = line.words
+    is_entry = first != "#" and len(rest) == 1 and is_numeral(rest[0])
+    return first.startswith("#") and not is_entry
 
 
 def _counted(lines: list[Line], count: int) -> list[Line]:
