@@ -55,4 +55,5 @@ def run(args: argparse.Namespace) -> int:
 def write_aloud(problem: Problem, args: argparse.Namespace) -> None:
     write_model(problem, args.output, args.objsense)
     rows, columns = problem.shape
-    print(f"Wrote {args.output}: {columns:,} variables, {rows:,} constraints.", file=sys.stderr)
+    sizes = f"{columns:,} variable{'s' * (columns != 1)}, {rows:,} constraint{'s' * (rows != 1)}"
+    print(f"Wrote {args.output}: {sizes}.", file=sys.stderr)

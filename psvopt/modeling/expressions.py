@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import wraps
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from scipy import sparse
@@ -152,6 +152,14 @@ class Expression(Shaped):
 
     def __eq__(self, other: Any) -> Constraint:  # type: ignore[override]
         return self._compared(other, has_lower=True, has_upper=True)
+
+    def __lt__(self, other: Any) -> NoReturn:
+        raise TypeError(
+            "an LP has no strict inequality, so write <= or >=; for max() and min(), "
+            "use psvopt.maximum and psvopt.minimum"
+        )
+
+    __gt__ = __lt__
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         # SciPy hands its operators over only to what converts to an opaque scalar.

@@ -82,7 +82,10 @@ class Shaped:
 
     def __getitem__(self, key: Any) -> Self:
         if type(key) is int and len(self._axes) == 1:  # as in a loop, so it must be quick
-            return self._taken(np.array([range(len(self._flat))[key]]), ())
+            if not -self.size <= key < self.size:
+                hint = f": for labels write .loc[{key}]" * has_labels(self._axes)
+                raise IndexError(f"there is no position {key} among {self.size:,} entries{hint}")
+            return self._taken(np.array([key % self.size]), ())
         as_vector = not (self._axes or key is None or isinstance(key, tuple))
         return self._taken(*selecting.by_position((1,) if as_vector else self._axes, key))
 

@@ -257,3 +257,13 @@ def test_a_stock_with_one_more_date_balances_against_the_periods():
     )
     balance = stock[:-1] + make - pd.Series({3: 7, 2: 6, 1: 5}) == stock[1:]
     assert "[3]  stock[2] - stock[3] + make[3] = 7" in str(balance)
+
+
+def test_slips_with_positions_and_comparisons_say_what_to_write():
+    make = psvopt.Model().variable("make", pd.Index([2024, 2025]))
+    with pytest.raises(IndexError, match=r"no position 2024 .* \.loc\[2024\]"):
+        make[2024]
+    with pytest.raises(TypeError, match="write <= or >="):
+        _ = make < 1
+    with pytest.raises(TypeError, match=r"psvopt\.maximum"):
+        max(0, make[-1])
