@@ -7,7 +7,7 @@ import copy
 import re
 import time
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pyomo.common.config import Bool, ConfigValue
 from pyomo.contrib.solver.common.base import Availability, LegacySolverWrapper, SolverBase
@@ -17,7 +17,10 @@ from pyomo.contrib.solver.common.results import Results, SolutionStatus, Termina
 from pyomo.contrib.solver.common.solution_loader import NoSolutionSolutionLoader
 from pyomo.contrib.solver.common.util import NoFeasibleSolutionError, NoOptimalSolutionError
 
-import psvopt
+from psvopt._base.version import VERSION
+
+if TYPE_CHECKING:
+    from psvopt.solving.result import Result
 
 _OPTIONS = ("backend", "time_limit", "exact")
 _CONDITIONS = {
@@ -39,13 +42,15 @@ class Solver(SolverBase):
         return Availability.FullLicense
 
     def version(self) -> tuple[int, ...]:
-        return tuple(map(int, re.findall(r"\d+", psvopt.__version__)[:3]))
+        return tuple(map(int, re.findall(r"\d+", VERSION)[:3]))
 
     def is_persistent(self) -> bool:
         return False
 
     def solve(self, model: Any, **options: Any) -> Any:
+        # Slow to import, and this module is loaded with every use of Pyomo.
         from psvopt.formats.pyomo.reader import link_to_solve
+        from psvopt.solving.solve import solve
 
         config = self._configured(options)
         started, tick = datetime.now(UTC), time.perf_counter()
@@ -53,9 +58,7 @@ class Solver(SolverBase):
         own = {
             name: it for name, it in config.solver_options.value().items() if name not in _OPTIONS
         }
-        result = psvopt.solve(
-            link.problem, config.backend, config.time_limit, config.exact, options=own
-        )
+        result = solve(link.problem, config.backend, config.time_limit, config.exact, options=own)
         results = _results(result, link)
         results.solver_name, results.solver_version = self.name, self.version()
         results.solver_config = config
@@ -112,7 +115,7 @@ class LegacySolver(LegacySolverWrapper, Solver):
         """As with Pyomo's classic solvers, the caller reads the termination condition."""
 
 
-def _results(result: "psvopt.Result", link: Any) -> Any:
+def _results(result: "Result", link: Any) -> Any:
     results = Results()
     results.solver_log = f"{result.status}: {'. '.join(map(str, result.attempts))}."
     results.termination_condition = _CONDITIONS[result.status]
