@@ -1,6 +1,7 @@
 """The models that were tried so far, which decide what a pass over the rows keeps and merges."""
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -19,18 +20,21 @@ _NEAR_SHARE = 0.4  # of the sample: the rows that may cross a margin before the 
 
 @dataclass(frozen=True, eq=False)
 class Guesses:
-    """Regions, each with a radius. The band has the rows within that many reaches of a margin."""
+    """Regions, each with radii. The band has the rows within that many reaches of a margin.
+
+    The radii have a row for each class, and a column for each of its rivals.
+    """
 
     origin: Floats
     classes: tuple[Any, ...]
     class_weights: dict[Any, float]
-    regions: tuple[tuple[Region, float], ...] = ()
+    regions: tuple[tuple[Region, Floats], ...] = ()
 
     def grouping(self, X: Floats, codes: Ints) -> tuple[Mask, Mask]:
         is_loose, marks = np.ones(len(X), bool), []
-        for region, radius in self.regions:
+        for region, radii in self.regions:
             excess, reach = region.clearances(X, codes)
-            is_loose &= (abs(excess) / reach).min(axis=1) >= radius
+            is_loose &= (abs(excess) / reach >= radii[codes]).all(axis=1)
             marks += [excess < -_ON_THE_MARGIN, excess > _ON_THE_MARGIN]
         return is_loose, np.hstack(marks)
 
@@ -41,12 +45,14 @@ class Guesses:
             window = Window.of(pair, weights, weights > 0, model_of(summary.machines[pair.codes]))
             ellipsoids[pair.codes] = Ellipsoid(window.model, window.axes)
         region = Region(self.origin, self.classes, ellipsoids)
-        regions = [(region, _radius(region, sample, room))]
+        radii = _radii_of_band(region, sample, room)
+        regions = [(region, radii)]
         # Where the intercept is an interval, no centroid may hide the rows that bound it.
         for codes, normal, level in summary.models:
             if level != ellipsoids[codes].centre[-1]:
                 end = replace(ellipsoids[codes], centre=np.append(normal, level))
-                regions.append((replace(region, ellipsoids=ellipsoids | {codes: end}), 0.0))
+                moved = replace(region, ellipsoids=ellipsoids | {codes: end})
+                regions.append((moved, np.zeros_like(radii)))
         return replace(self, regions=(*self.regions, *regions))
 
     def with_sample(self, rows: Condensed, sample: Sample) -> Condensed:
@@ -58,7 +64,8 @@ class Guesses:
         drawn = Condensed.of(sample.rows, self.origin).centred()
         codes = codes_among(drawn, self.classes)
         distances = _distances(self.regions[-1][0], drawn.X, codes)
-        is_near = distances < np.quantile(distances, _NEAR_SHARE)
+        radii = _radii(distances, codes, np.ones(len(codes)), _NEAR_SHARE * len(codes))
+        is_near = (distances < radii[codes]).any(axis=1)
         near = drawn[is_near & self.grouping(drawn.X, codes)[0]]
         near = replace(near, numbers=np.full(len(near), MADE_UP))
         less = joined([rows.centroids, replace(near, weights=-near.every_weight)])
@@ -70,15 +77,35 @@ class Guesses:
 
 def _distances(region: Region, X: Floats, codes: Ints) -> Floats:
     excess, reach = region.clearances(X, codes)
-    return np.asarray((abs(excess) / reach).min(axis=1))
+    return np.asarray(abs(excess) / reach)
 
 
-def _radius(region: Region, sample: Sample, room: int) -> float:
+def _radii_of_band(region: Region, sample: Sample, room: int) -> Floats:
     codes = codes_among(sample.rows, region.classes)
     first, copies = distinct(sample.rows.X, codes)
     distances = _distances(region, sample.rows.X[first] - region.origin, codes[first])
     # A row that was drawn once stands for other rows, and one drawn often for its own copies.
     counts = np.where(np.bincount(copies) == 1, sample.counts[first], 1)
+    return _radii(distances, codes[first], counts, room)
+
+
+def _radii(distances: Floats, codes: Ints, counts: Floats, room: float) -> Floats:
+    """One radius that fills the room, widened for each pair that gets less than its share.
+
+    Otherwise a pair with ``w = 0``, where a whole class lies on the margin, would take all of it.
+    """
+    rivals = distances.shape[1]
+    radii = np.full((rivals + 1, rivals), _radius(distances.min(axis=1), counts, room))
+    for low, high in combinations(range(rivals + 1), 2) if rivals > 1 else ():
+        rows = np.flatnonzero((codes == low) | (codes == high))
+        share = room * counts[rows].sum() / (rivals * counts.sum())
+        own = distances[rows, np.where(codes[rows] == low, high - 1, low)]
+        radius = max(radii[high, low], _radius(own, counts[rows], share))
+        radii[low, high - 1] = radii[high, low] = radius
+    return radii
+
+
+def _radius(distances: Floats, counts: Floats, room: float) -> float:
     order = np.argsort(distances)
     beyond = order[np.cumsum(counts[order]) > room]
     return float(distances[beyond[0]]) if len(beyond) else np.inf

@@ -7,7 +7,7 @@ import pytest
 
 import psvopt
 from psvopt import InputError
-from psvopt.reduction.streams import samples
+from psvopt.reduction.streams import passes, samples
 from tests.reduction.streams.lazy import lazily, with_rows
 from tests.reduction.streams.optima import excess, noisy
 
@@ -39,6 +39,14 @@ def test_rows_sorted_by_class_give_the_optimum_of_all(name):
     assert np.array_equal(found.X[: len(found.indices)], X[found.indices])
     assert (found.n_rows, found.lossless, bool(found.verify())) == (4000, False, True)
     assert len(found.y) <= X.shape[1] + 5 or name in ("hidden", "ties", "three classes")
+
+
+def test_a_class_hidden_in_the_others_leaves_them_their_band(monkeypatch):
+    X, y, _ = noisy("overlap", 2000)
+    X[:12], y[:12] = X[:12] / 100, 2
+    X[:12, 0] += np.tile([-1, 1], 6)
+    monkeypatch.setattr(passes, "_MOST_PASSES", 6)
+    assert excess_of(psvopt.reduce(*lazily(X, y, 1000), "aggregate"), X, y) < TOLERANCE
 
 
 def test_where_the_intercept_is_an_interval_its_ends_are_right():
