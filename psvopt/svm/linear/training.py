@@ -76,10 +76,10 @@ def train(
         solver = partial(_by_backend, penalties is None, backend, deadline)
     elif is_wide:
         solver = partial(solve_wide, tol=tol, deadline=deadline)
-    # Idle threads of BLAS would spin on the cores that the passes need.
+    # Idle threads of BLAS would spin on cores that the passes need, or that were not asked for.
     with (
         np.errstate(all="ignore"),
-        one_blas_thread() if len(origin) < _BLAS_PAYS else nullcontext(),
+        one_blas_thread() if len(origin) < _BLAS_PAYS or threads == 1 else nullcontext(),
     ):
         if penalties is None:
             costs, solver = np.array([_prohibitive_cost(rows, origin)]), partial(_apart, solver)
