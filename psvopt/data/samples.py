@@ -83,7 +83,7 @@ def as_rows(X: Any, what: str = "X", keep_sparse: bool = False) -> Matrix:
 
 
 def for_validation(X: Any, what: str = "X") -> Any:
-    """`X`, ready for scikit-learn's validation, which ignores masks and rounds large numbers.
+    """`X`, ready for scikit-learn's validation, which ignores masks and names no column.
 
     What is neither a frame nor all numbers is left for scikit-learn to refuse in its own words.
     """
@@ -91,7 +91,6 @@ def for_validation(X: Any, what: str = "X") -> Any:
     try:
         if column_names(X) and not _is_numeric(X):
             as_floats(X, what)
-        require_wholes_unrounded(X, what)
     except InputError:
         raise
     except (TypeError, ValueError):

@@ -1,5 +1,6 @@
 """Input to a classifier, checked as scikit-learn's conventions ask."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -7,17 +8,21 @@ from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from psvopt._base.arrays import dense
+from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW, require_wholes_unrounded
 from psvopt.data.samples import Samples, describe, encode, for_validation
 from psvopt.errors import InputError
+
+_HARMLESS = 1e-9  # of a column's range
 
 
 def training_data(estimator: Any, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
     """`X` as floats, still sparse if it was, and `y` as a vector."""
     # NumPy would drop a mask, and round or merge the labels of a list.
     given = encode(y)[1] if isinstance(y, list | tuple | np.ma.MaskedArray) and len(y) else None
-    X, y = validate_data(
-        estimator, for_validation(X), y, accept_sparse="csr", dtype=np.float64, order="C"
-    )
+    raw = for_validation(X)
+    X, y = validate_data(estimator, raw, y, accept_sparse="csr", dtype=np.float64, order="C")
+    _judge_rounding(raw, X)
     if given is not None:
         found = encode(y)[1]
         if len(found) != len(given) or (y.dtype.kind == "f" and found != given):
@@ -26,6 +31,19 @@ def training_data(estimator: Any, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
                 "Give them as text, or number them"
             )
     return X, y
+
+
+def _judge_rounding(raw: Any, X: Any) -> None:
+    """Timestamps in nanoseconds lose digits as floats, which is harmless if they lie far apart."""
+    try:
+        require_wholes_unrounded(raw, "X")
+    except InputError as error:
+        low, high = (dense(ends).ravel() for ends in (X.min(axis=0), X.max(axis=0)))
+        size = np.maximum(high, -low)
+        is_coarse = np.spacing(size) > _HARMLESS * (high - low)
+        if (is_coarse & (size >= FLOATS_HOLD_WHOLES_BELOW)).any():
+            raise
+        warnings.warn(f"{error}. The model is that of the rounded numbers", stacklevel=2)
 
 
 def require_classes(samples: Samples, y: NDArray[Any]) -> None:

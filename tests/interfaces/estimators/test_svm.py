@@ -235,6 +235,14 @@ def test_no_value_changes_on_its_way_in(kind):
         fit(X, y).predict(hidden)
 
 
+@pytest.mark.parametrize("container", [np.asarray, pd.DataFrame, sparse.csr_matrix])
+def test_nanoseconds_that_lie_far_apart_are_rounded_with_a_warning(container):
+    stamps = 1_700_000_000_000_000_001 + 10**12 * np.arange(6)[:, None]
+    with pytest.warns(UserWarning, match="cannot hold.*rounded numbers"):
+        svm = SVM(C=1).fit(container(stamps), [0, 0, 0, 1, 1, 1])
+    assert svm.predict(container(stamps[3:4])).tolist() == [1]
+
+
 def test_a_terminal_shows_the_progress(monkeypatch, capsys):
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     SVM(1, "rbf").fit(*IRIS)
