@@ -72,11 +72,16 @@ psvopt check models/hard-margin.mps models/hard-margin.proof.json --exact
 """
 
 
+def _without_sections(docstring):
+    text = docstring[0].removesuffix('"""').partition("\n\n    Parameters\n")[0].rstrip()
+    return text + ('\n    """' if "\n" in text else '"""')
+
+
 def regenerate(folder):
     sheet = [INTRODUCTION]
     for title, equation, builders, problems in GALLERY:
         code = "\n\n".join(inspect.getsource(builder) for builder in builders)
-        code = re.sub(r'\n\n    Parameters\n.*?"""', r'\n    """', code, flags=re.DOTALL)
+        code = re.sub(r'""".*?"""', _without_sections, code, flags=re.DOTALL)
         sheet.append(f"## {title}\n\n```text\n{equation}\n```\n\n```py\n{code}```\n")
         sheet.append("| Model | Proof | Status | Optimum |\n| --- | --- | --- | --- |")
         for name, problem in problems.items():
