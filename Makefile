@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
 WORKERS := --numprocesses auto --maxprocesses 4 --dist worksteal
+# The tests start many processes, each of which would compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint lowest docs bench models
 
@@ -45,5 +47,5 @@ models: $(READY)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --editable ".[all,dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[all,dev]"
 	touch $@

@@ -72,7 +72,7 @@ def test_no_exact_psv_of_nearly_flat_rows_is_dropped(kind):
 
 
 def test_the_rows_in_doubt_are_undecided_and_the_feature_is_named(tmp_path):
-    X, y = with_sum()
+    X, y = with_sum(24)
     reduction, plain = psvopt.reduce(X, y), psvopt.reduce(X[:, :2], y)
     assert reduction.indices.tolist() == oracle.psvs(X, y)
     assert set(reduction.undecided) == set(reduction.indices) - set(plain.indices) != set()
