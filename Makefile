@@ -10,7 +10,9 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(READY)
 	$(BIN)/python examples/demo.py
 
-test: lint
+# The demo compiles what most tests need, on the core that the linters leave idle.
+test: $(READY)
+	$(MAKE) --jobs 2 lint demo
 	$(BIN)/python -m pytest $(WORKERS)
 
 lint: $(READY)
