@@ -1,5 +1,9 @@
 """Changes of the basis: one pivot, and a fresh inverse."""
 
+from typing import Any
+
+import numpy as np
+
 from psvopt._base.compiled import inlined, step
 from psvopt._base.loops import add_multiple, copy, dot, fill
 from psvopt.backends.simplex.algebra import add_line, express, trace_edge
@@ -93,8 +97,10 @@ def refactor(s: State) -> None:
     basis.size[0] = 0
     fill(basis.weights, 1.0)
     for c in range(k):  # the list is rebuilt in place, never ahead of where it is read
-        column = basis.members[c]
-        best, largest = -1, _SINGULAR * trace_edge(s, column)
+        # As int64, since `pivot` would be compiled again for a constant or for another type.
+        best: Any = np.int64(-1)
+        column: Any = np.int64(basis.members[c])
+        largest = _SINGULAR * trace_edge(s, column)
         for row in range(n, len(change)):
             if basis.place[row] == _WANTED and abs(change[row]) > largest:
                 best, largest = row, abs(change[row])
