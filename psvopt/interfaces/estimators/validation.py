@@ -21,7 +21,10 @@ def training_data(estimator: Any, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
     # NumPy would drop a mask, and round or merge the labels of a list.
     given = encode(y)[1] if isinstance(y, list | tuple | np.ma.MaskedArray) and len(y) else None
     raw = for_validation(X)
-    X, y = validate_data(estimator, raw, y, accept_sparse="csr", dtype=np.float64, order="C")
+    # `training_set` looks for NaN and infinity, and names their place.
+    X, y = validate_data(
+        estimator, raw, y, accept_sparse="csr", dtype=np.float64, order="C", ensure_all_finite=False
+    )
     _judge_rounding(raw, X)
     if given is not None:
         found = encode(y)[1]
