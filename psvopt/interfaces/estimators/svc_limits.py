@@ -65,7 +65,8 @@ def fit_within_limits(
         is_wrong = (exact * _pair_scores(svc, X) <= 0) & (abs(exact) > 1e3 * EPSILON * size)
         share = float(is_wrong.mean(axis=0).max())
         message = f"{cause}, which puts {share:.0%} of the kept rows on the other side. {_ADVICE}"
-        if share > _SPOILT:
+        # Where no digit of the kernel is right, the share is chance, and differs by processor.
+        if share > (_SPOILT if precision < 1 else _HARMLESS):
             raise InputError(message)
         if share > _HARMLESS:
             forecast.warn(message, depth=4)

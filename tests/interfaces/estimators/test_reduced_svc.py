@@ -191,9 +191,10 @@ def test_the_working_set_of_relabels_rows_gives_their_model():
     assert model.decision_function(rows[:300]) == pytest.approx(expected, abs=0.01)
 
 
-def test_an_offset_that_spoils_the_rbf_kernel_of_svc_is_refused():
+@pytest.mark.parametrize("offset", [1e9, 1e10, 1e12])
+def test_an_offset_that_spoils_the_rbf_kernel_of_svc_is_refused(offset):
     with pytest.raises(InputError, match="Centre and scale"):
-        ReducedSVC().fit(X[:200] + 1e10, Y[:200])
+        ReducedSVC().fit(X[:200] + offset, Y[:200])
 
 
 def test_rounding_that_moves_a_few_rows_is_only_a_warning():
