@@ -13,6 +13,7 @@ from psvopt._base.compiled import compiled, inlined
 from psvopt._base.rows import column, entry, extent
 
 GROUPS = 512  # a row's group is twice its last eight sides, plus one if its sign is positive
+RUN = 240  # rows whose scores stay in the nearest cache
 _ON_THE_MARGIN = 1e-11
 
 
@@ -32,27 +33,74 @@ def score(
     smoothing: float,
     distances: np.ndarray,
     total: Floats,
+    room: Floats,
+    places: Ints,
 ) -> float:
     """The rows' distances. With `smoothing`, also their loss, and its downhill slope in `total`.
 
-    The smoothed hinge is a parabola for the rows within that distance of their margins.
+    The smoothed hinge is a parabola for the rows within that distance of their margins. A run of
+    rows goes through one stage after another, so that no branch has to wait for a square root.
     """
-    loss = 0.0
-    for i in range(first, end):
-        start, stop = extent(starts, width, i)
+    loss, found, units = 0.0, room[0], room[1]
+    for run in range(first, end, RUN):
+        count = min(RUN, end - run)
+        _measure(values, columns, starts, run, count, origin, precisions, model, found, units)
+        own_signs, own_distances, near = signs[run:], distances[run:], 0
+        for r in range(count):
+            units[r] = np.sqrt(units[r])
+            own_distances[r] = found[r] = (own_signs[r] * found[r] - 1) / units[r]
+        for r in range(count if smoothing > 0 else 0):
+            places[near] = r
+            near += int(found[r] < smoothing)
+        for place in range(near):
+            r = places[place]
+            start, stop = extent(starts, width, run + r)
+            share, cost = min(0.5 - found[r] * (0.5 / smoothing), 1.0), entry(costs, run + r)
+            loss += cost * units[r] * (smoothing * share * share + max(-found[r] - smoothing, 0.0))
+            _add_row(total, cost * share * own_signs[r], values[start:stop], columns, start, origin)
+    return loss
+
+
+@inlined
+def _measure(
+    values: Floats,
+    columns: Any,
+    starts: Any,
+    first: int,
+    count: int,
+    origin: Floats,
+    precisions: Floats,
+    model: Floats,
+    scores: Floats,
+    leverages: Floats,
+) -> None:
+    """Dense rows go in threes, since starting a loop costs as much as a short row does."""
+    width = len(origin)
+    grouped = count - count % 3 if starts is None else 0
+    for r in range(0, grouped, 3):
+        one = values[(first + r) * width :]
+        two, three = one[width:], one[2 * width :]
+        a = b = c = model[width]
+        p = q = s = 1.0
+        for j in range(width):
+            x, y, z = one[j] - origin[j], two[j] - origin[j], three[j] - origin[j]
+            a, b, c = a + x * model[j], b + y * model[j], c + z * model[j]
+            p, q, s = (
+                p + x * x * precisions[j],
+                q + y * y * precisions[j],
+                s + z * z * precisions[j],
+            )
+        scores[r], scores[r + 1], scores[r + 2] = a, b, c
+        leverages[r], leverages[r + 1], leverages[r + 2] = p, q, s
+    for r in range(grouped, count):
+        start, stop = extent(starts, width, first + r)
         row, value, leverage = values[start:stop], model[width], 1.0
         for k in range(len(row)):
             j = column(columns, start, k)
             centred = row[k] - origin[j]
             value += centred * model[j]
             leverage += centred * centred * precisions[j]
-        unit = np.sqrt(leverage)
-        distances[i] = distance = (signs[i] * value - 1) / unit
-        if distance < smoothing and smoothing > 0:
-            share, cost = min(0.5 - distance * (0.5 / smoothing), 1.0), entry(costs, i)
-            loss += cost * unit * (smoothing * share * share + max(-distance - smoothing, 0.0))
-            _add_row(total, cost * share * signs[i], row, columns, start, origin)
-    return loss
+        scores[r], leverages[r] = value, leverage
 
 
 @compiled

@@ -64,7 +64,8 @@ class Table:
         def of_part(part: slice) -> Floats:
             total = np.zeros(self.width + 1)
             arrays = *self._arrays, part.start, part.stop, *given
-            return np.append(total, passes.score(*arrays, smoothing, distances, total))
+            room = np.empty((2, passes.RUN)), np.empty(passes.RUN, np.int64)
+            return np.append(total, passes.score(*arrays, smoothing, distances, total, *room))
 
         totals = sum(in_parts(of_part, self.count, self.X.size, self.threads), np.zeros(1))
         return distances, float(totals[-1]), totals[:-1]
