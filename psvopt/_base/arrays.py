@@ -15,6 +15,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 Matrix: TypeAlias = Any  # a two-dimensional Floats, or a scipy.sparse.csr_array
 
 EPSILON = float(np.finfo(np.float64).eps)
+_CELLS_A_RUN = 2**22  # a mask of many more would need fresh memory, which is slow
 _ENCODE = (
     ". Encode that column as numbers, with pandas.get_dummies or scikit-learn's OneHotEncoder, "
     "or leave it out"
@@ -98,6 +99,9 @@ def require_finite(values: Matrix, what: str, names: Sequence[Any] = ()) -> None
 def first_non_finite(values: Matrix) -> tuple[tuple[int, ...], str] | None:
     """The position of the first NaN or infinity, and which of the two it is."""
     entries = values.data if sparse.issparse(values) else values
+    runs = entries.size // _CELLS_A_RUN
+    if runs and all(np.isfinite(run).all() for run in np.array_split(entries, runs)):
+        return None
     finite = np.isfinite(entries)
     if finite.all():
         return None

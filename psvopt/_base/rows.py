@@ -52,9 +52,16 @@ def origin_of(X: Matrix) -> Floats:
     return origin
 
 
-def taken(X: Matrix, rows: Ints) -> Matrix:
-    """``X[rows]``, which `take` gets several times sooner from short dense rows."""
-    return X[rows] if sparse.issparse(X) else X.take(rows, axis=0)
+def taken(X: Matrix, rows: Ints, threads: int = 1) -> Matrix:
+    """``X[rows]`` for row numbers from 0, which `take` gets several times sooner if dense."""
+    if sparse.issparse(X):
+        return X[rows]
+    if threads == 1 or len(rows) * X.shape[1] < _CELLS_A_THREAD or not X.flags.c_contiguous:
+        return X.take(rows, axis=0)
+    out = np.empty((len(rows), X.shape[1]), X.dtype)
+    # With any other mode, `take` would fill a copy first.
+    in_parts(lambda part: X.take(rows[part], 0, out[part], "clip"), len(rows), out.size, threads)
+    return out
 
 
 def moved(X: Matrix, origin: Floats) -> Matrix:

@@ -134,7 +134,7 @@ def _gathered(
         X.shape[0] if is_gram else X.shape[1],
         support,
         np.diff(np.searchsorted(codes.take(order), np.arange(len(classes) + 1, dtype=codes.dtype))),
-        np.zeros((0, X.shape[0])) if is_gram else taken(X, support),
+        np.zeros((0, X.shape[0])) if is_gram else taken(X, support, trainer.threads),
         packed([machine.coefficients for machine in machines]),
         sign * np.array([machine.intercept for machine in machines]),
         np.array([machine.objective for machine in machines]),

@@ -21,7 +21,7 @@ class Table:
         self._arrays = *Rows.of(X), self.signs, self.costs, self.origin
 
     def centred(self, rows: Ints) -> Floats:
-        centred = dense(taken(self.X, rows))
+        centred = dense(taken(self.X, rows, self.threads))
         centred -= self.origin
         return centred
 
