@@ -15,6 +15,7 @@ from psvopt.data.samples import Samples
 from psvopt.data.training_sets import TrainingSet, weighted
 from psvopt.errors import InputError, UnprovedError
 from psvopt.proofs.margins.models import Model
+from psvopt.svm.kernel.dual import Memory
 from psvopt.svm.one_against_one import side_by_side, train_model
 from psvopt.svm.training import Trainer
 
@@ -106,7 +107,8 @@ def fold_of(
     subset = weighted(own, None if weights is None else weights[train], class_weight)
     fitted, ready = subset.ready_for(kernel)
     test_weights = None if weights is None else weights[test]
-    trainer = replace(trainer_for(fitted, ready), polishes=False)
+    memory = Memory() if len(ready.present) == 2 else None  # each pair would need its own
+    trainer = replace(trainer_for(fitted, ready), polishes=False, memory=memory)
     return Fold(
         ready,
         subset.labels(y.dtype),

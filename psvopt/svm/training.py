@@ -11,6 +11,7 @@ from psvopt.proofs.margins.machine import Machine as Machine  # released pickles
 from psvopt.proofs.margins.machine import Penalties
 from psvopt.solving.caller import Deadline
 from psvopt.svm.kernel import training as by_kernel
+from psvopt.svm.kernel.dual import Memory
 from psvopt.svm.linear import training as by_features
 
 LINEAR_TOL, KERNEL_TOL = by_features.TOLERANCE, 1e-4
@@ -27,6 +28,7 @@ class Trainer:
     deadline: Deadline = field(default_factory=Deadline)
     threads: int = 1
     polishes: bool = True  # a small problem with a kernel, to all digits
+    memory: Memory | None = None  # along a path of penalties
 
     @classmethod
     def suited_to(cls, kernel: Kernel, X: Matrix, tol: float | None = None) -> "Trainer":
@@ -46,7 +48,9 @@ class Trainer:
         train = (
             by_features.train
             if self.has_normals
-            else partial(by_kernel.train, progress=progress, polishes=self.polishes)
+            else partial(
+                by_kernel.train, progress=progress, polishes=self.polishes, memory=self.memory
+            )
         )
         return train(
             X,

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import Floats, Ints
+from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt.svm.kernel import interior, smo
-from psvopt.svm.kernel.dual import Dual, rough_noise
+from psvopt.svm.kernel.dual import Dual, Memory, rough_noise
 from psvopt.svm.kernel.subproblem import Status, Subproblem
 
 MOST_WORKING_ROWS = 4096  # 64 MB in single precision, and 192 MB at the peak in double
-_WHOLE = 2100  # rows that make one working set, even if their kernel values come cheaply
+WHOLE = 2100  # rows that make one working set, even if their kernel values come cheaply
 _LEAST_NEW, _MOST_NEW = 96, 448  # rows at their bounds in a working set, unless many are free
 _ROWS_A_WORST = 8
 _REDUCTION = 0.1  # of the violation, by a working set that leaves violators out
@@ -76,7 +76,7 @@ class Band:
         """The free values, and others that want to rise or to fall; and how far to go with them."""
         is_chosen = self.state.is_free()
         free = int(np.count_nonzero(is_chosen))
-        whole = MOST_WORKING_ROWS if self.dual.is_costly else _WHOLE
+        whole = MOST_WORKING_ROWS if self.dual.is_costly else WHOLE
         if len(self.rows) <= max(_rows_for(free), 0 if self._has_crawled else whole):
             return np.arange(len(self.rows)), _REDUCTION**5
         excesses, kept = self.state.excesses(intercept), free
@@ -107,6 +107,15 @@ class Band:
     def _generator(self) -> np.random.Generator:
         return np.random.default_rng(0)
 
+    def _matrix(self, rows: Matrix) -> Any:
+        """That of all rows is kept for the next fit, if there will be one."""
+        dual = self.dual
+        is_kept = dual.memory and rows.shape[0] == len(dual.signs) <= WHOLE
+        memory = dual.memory if dual.memory and is_kept else Memory()
+        if memory.matrix is None:
+            memory.matrix = dual.kernel.between(rows, rows, True, dual.threads)
+        return memory.matrix
+
     def _solved(
         self, problem: Subproblem, working: Ints, violation: float, target: float, wanted: float
     ) -> tuple[Subproblem, float]:
@@ -116,7 +125,7 @@ class Band:
         pulse()
         if not np.array_equal(working, self._stored[0]):
             self._stored = working[:0], None  # so that two matrices are never held
-            self._stored = working, kernel.between(rows, rows, True, threads)
+            self._stored = working, self._matrix(rows)
         needed = _rows_for(np.count_nonzero(problem.is_free()))
         visits = interior.cost(min(len(working), needed)) // (8 if self._has_crawled else 1)
         crawled, is_done = smo.improve(problem, self._stored[1], target, visits, pulse)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -39,6 +40,14 @@ class _Watched(Kernel):
 
 
 @dataclass
+class Memory:
+    """What a fit leaves to the next, which starts from it with the same rows and kernel."""
+
+    sums: Floats | None = None  # the checked scores, without the intercept
+    matrix: Any = None  # the rough kernel matrix, if all rows make one working set
+
+
+@dataclass
 class Dual:
     """`pulse` is called every so often, and may raise an error to end the work."""
 
@@ -49,6 +58,7 @@ class Dual:
     tol: float
     threads: int
     pulse: Callable[[], None]
+    memory: Memory | None = None
     noise: float = 0.0  # about how far single precision has moved the slopes
     relative_gap: float = 1.0  # the latest estimate
     lengths: Floats = field(init=False)  # of the rows in the kernel's space

@@ -16,7 +16,8 @@ from psvopt.proofs.margins.gaps import Gap, measure
 from psvopt.proofs.margins.machine import Machine, Penalties
 from psvopt.solving.caller import Deadline
 from psvopt.svm.intercepts import best_intercept
-from psvopt.svm.kernel.dual import Dual
+from psvopt.svm.kernel.band import WHOLE
+from psvopt.svm.kernel.dual import Dual, Memory
 from psvopt.svm.kernel.search import REACH, Search
 from psvopt.svm.kernel.subproblem import Subproblem
 from psvopt.svm.quadratic import solve_by_backend
@@ -43,6 +44,7 @@ def train(
     threads: int = 1,
     progress: Callable[[float], object] = lambda share: None,
     polishes: bool = False,
+    memory: Memory | None = None,
 ) -> Machine:
     """Solve (26) to a relative gap of `tol`, or (8) if there are no penalties.
 
@@ -55,7 +57,7 @@ def train(
             raise UnprovedError("time ran out")
         progress(min(math.log(max(dual.relative_gap, tol)) / math.log(tol), 1.0))
 
-    dual = Dual(kernel, X, signs, _at_zero(signs, penalties), tol, threads, pulse)
+    dual = Dual(kernel, X, signs, _at_zero(signs, penalties), tol, threads, pulse, memory)
     pulse()
     if backend == "auto":
         machine = _searched(dual, penalties, tol, start, polishes)
@@ -90,6 +92,8 @@ def _searched(
             Search(dual, min(accuracy, _ALL_DIGITS), aim, is_close=True).run()
         machine, gap = _checked(dual, penalties)
         if gap.verdict(tol):
+            if dual.memory and gap.scores is not None:
+                dual.memory.sums = gap.scores - machine.intercept
             return machine
         if not gap.relative < least and attempt > 1:
             break
@@ -125,13 +129,17 @@ def _resume(dual: Dual, start: Machine) -> Ints | None:
         return None
     if abs(totals[0] - totals[1]) > 1e-12 * totals[0]:  # the rows are not the same
         values = values * min(totals) / np.where(values > 0, *totals)
-    scores, noise = dual.scores(dual.X, support, values, _ACCURACY)
+    scores, noise = dual.memory.sums if dual.memory else None, 0.0
+    if scores is None:
+        scores, noise = dual.scores(dual.X, support, values, _ACCURACY)
     margins, ends = dual.signs * (scores + start.intercept), (state.low + state.high)[support]
     scale = float((ends / values).min())
     if margins[support].min() > 1 - REACH:  # none was at its bound
         scale = min(scale, 1.0)
     state.values[support] = np.where(scale * values / ends > 1 - 1e-14, ends, scale * values)
     state.slopes[:], dual.noise = dual.signs - scale * scores, scale * noise
+    if dual.memory and len(margins) <= WHOLE:
+        return np.arange(len(margins))
     count = min(int(np.count_nonzero(margins < 1)) * 5 // 4 + _NEAREST_OUTSIDE, len(margins) - 1)
     return np.flatnonzero((margins <= np.partition(margins, count)[count]) | (state.values != 0))
 

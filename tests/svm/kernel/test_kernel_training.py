@@ -11,7 +11,10 @@ from sklearn.svm import SVC
 
 import psvopt
 from psvopt import SVM, formulations
+from psvopt.data.kernels import Kernel
 from psvopt.svm.kernel import band, search
+from psvopt.svm.kernel.dual import Memory
+from psvopt.svm.training import Trainer
 
 
 def moons(count):
@@ -22,7 +25,7 @@ def moons(count):
 def small_steps(monkeypatch):
     """So that little data takes many bands and working sets."""
     monkeypatch.setattr(search, "_FIRST_ROWS", 60)
-    monkeypatch.setattr(band, "_WHOLE", 50)
+    monkeypatch.setattr(band, "WHOLE", 50)
     monkeypatch.setattr(band, "_LEAST_NEW", 16)
     monkeypatch.setattr(band, "_MOST_NEW", 32)
 
@@ -47,6 +50,20 @@ def test_the_gap_is_the_one_that_is_claimed(C, tol, small_steps):
     primal, dual = bounds_by_definition(svm, rbf_kernel(X, gamma=2), y, C * weights)
     assert svm.objective_[0] == pytest.approx(primal, rel=1e-9)
     assert (primal - dual) / primal - 1e-12 <= svm.gap_[0] <= (tol or 1e-4)
+
+
+@pytest.mark.parametrize("count", [300, 2200])
+@pytest.mark.parametrize("is_spoilt", [False, True])
+def test_what_a_path_remembers_never_changes_an_optimum(count, is_spoilt):
+    (X, y), kernel, memory, machine = moons(count), Kernel("rbf", gamma=2.0), Memory(), None
+    trainer = Trainer(kernel, False, 1e-6, polishes=False, memory=memory)
+    for C in (0.1, 1.0, 30.0):
+        machine = trainer.train(X, 2 * y - 1, C, machine)
+        optimum = SVM(C, "rbf", gamma=2, tol=1e-8).fit(X, y).objective_[0]
+        assert machine.objective == pytest.approx(optimum, rel=1e-6)
+        assert memory.sums + machine.intercept == pytest.approx(machine.scores(X))
+        memory.sums += is_spoilt * X[:, 0]
+    assert (memory.matrix is not None) == (count <= band.WHOLE)
 
 
 @pytest.mark.parametrize("seed", range(12))
