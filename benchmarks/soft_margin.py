@@ -3,7 +3,10 @@
 import argparse
 import tracemalloc
 import warnings
+from functools import partial
 from pathlib import Path
+from statistics import median
+from timeit import repeat
 
 import numpy as np
 from measuring import publish, seconds, timed
@@ -92,7 +95,9 @@ def growth(folder):
     rows, first = [], None
     for n in (10**6, 10**7):
         X, y = overlap(n)
-        time, product = fit(X, y)[0], timed(np.dot, X, np.ones(10))[0]
+        # As many runs of each size: the first few wait for memory that was never touched.
+        times = repeat(partial(psvopt.SVM(C=1).fit, X, y), number=1, repeat=15)
+        time, product = median(times), timed(np.dot, X, np.ones(10))[0]
         tracemalloc.start()
         psvopt.SVM(C=1).fit(X, y)
         share, first = tracemalloc.get_traced_memory()[1] / X.nbytes, first or time
@@ -102,11 +107,13 @@ def growth(folder):
                 f"{n:,}",
                 seconds(time),
                 f"{time / first:.1f}",
+                seconds(max(times)),
                 f"{time / product:.0f}",
                 f"{share:.2f}",
             ]
         )
-    return ["Rows", "Time", "Over the first", "Passes of `X @ w`", "Extra memory over `X`"], rows
+    times = ["Time", "Over the first", "Slowest run"]
+    return ["Rows", *times, "Passes of `X @ w`", "Extra memory over `X`"], rows
 
 
 def summaries(folder):
