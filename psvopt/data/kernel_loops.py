@@ -11,6 +11,7 @@ import numpy as np
 from psvopt._base.arrays import Floats
 from psvopt._base.compiled import always_compiled, inlined, step
 from psvopt._base.lanes import add, aligned_zeros, exp2, load, multiply, store, subtract
+from psvopt._base.turns import out_of_turn
 
 MOST_FEATURES = 96  # a wider tile would not stay in the first cache
 GAUSSIAN = -1  # in place of a degree
@@ -36,13 +37,17 @@ def sums(rows: Floats, vectors: Vectors, coefficients: np.ndarray) -> Floats:
     """``K(rows, vectors) @ coefficients``, for a matrix of the vectors' own type."""
     totals = np.zeros((len(rows), coefficients.shape[1]))
     partial = aligned_zeros(coefficients.shape[1], coefficients.dtype)
-    _sum(_as_compiled(rows), vectors, coefficients, _tile_for(vectors), partial, totals)
+    rows, tile = _as_compiled(rows), _tile_for(vectors)
+    with out_of_turn():
+        _sum(rows, vectors, coefficients, tile, partial, totals)
     return totals
 
 
 def tabulate(rows: Floats, vectors: Vectors, table: np.ndarray, first: int) -> None:
     """Write ``K(vectors, rows)`` into the columns of `table` from `first`."""
-    _tabulate(_as_compiled(rows), vectors, _tile_for(vectors), table, first)
+    rows, tile = _as_compiled(rows), _tile_for(vectors)
+    with out_of_turn():
+        _tabulate(rows, vectors, tile, table, first)
 
 
 def _as_compiled(rows: Floats) -> Floats:

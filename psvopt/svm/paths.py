@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psvopt._base.arrays import Floats, Ints, Matrix
+from psvopt._base.turns import in_turn
+from psvopt.data.kernel_loops import MOST_FEATURES
 from psvopt.data.kernels import Kernel
 from psvopt.data.samples import Samples
 from psvopt.data.training_sets import TrainingSet, weighted
@@ -18,6 +20,8 @@ from psvopt.proofs.margins.models import Model
 from psvopt.svm.kernel.dual import Memory
 from psvopt.svm.one_against_one import side_by_side, train_model
 from psvopt.svm.training import Trainer
+
+_FEW_ROWS = 5000
 
 
 @dataclass
@@ -48,7 +52,7 @@ class Path:
         self.Cs, self.score, self.progress = Cs, score, progress
         self.failures: dict[float, UnprovedError] = {}
         self.starts: dict[float, Model] = {}  # for each C, a fold's model, on all rows' numbers
-        self._done = 0
+        self._done, self._turn = 0, threading.Lock()
         self._first: Fold | None = None
 
     def scores(self, folds: Iterator[Fold], threads: int) -> Floats:
@@ -68,7 +72,7 @@ class Path:
             self.progress(self._done + share)
 
         trainer = replace(fold.trainer, deadline=shared.deadline, threads=shared.threads)
-        with fold.lock:
+        with fold.lock, in_turn(self._turn if _is_light(fold) else None):
             C = float(self.Cs[len(fold.scores)])
             try:
                 fold.model = train_model(fold.data, fold.classes, C, trainer, fold.model, report)
@@ -82,6 +86,12 @@ class Path:
                 if fold is self._first:
                     self.starts[C] = replace(fold.model, support=fold.rows[fold.model.support])
         self._done += 1
+
+
+def _is_light(fold: Fold) -> bool:
+    """Whether all that is long in a fit is a compiled loop."""
+    count, width = fold.data.samples.X.shape
+    return fold.trainer.kernel.name == "rbf" and count <= _FEW_ROWS and width <= MOST_FEATURES
 
 
 def fold_of(

@@ -11,6 +11,7 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Ints
 from psvopt._base.compiled import always_compiled, step
+from psvopt._base.turns import out_of_turn
 from psvopt.svm.kernel.pairs import State, mark_bounds, take_steps
 from psvopt.svm.kernel.subproblem import Subproblem, extremes
 
@@ -38,7 +39,9 @@ def improve(
     room = np.empty(count, np.int64), np.empty((4, count), np.float32), np.empty((3, count))
     while visits > 0:
         share = min(visits, _VISITS_A_CALL)
-        if _run(*later, K.ravel(), size, copied, *room, float(target), share):
+        with out_of_turn():
+            is_done = _run(*later, K.ravel(), size, copied, *room, float(target), share)
+        if is_done:
             return later, True
         visits -= share
         pulse()
