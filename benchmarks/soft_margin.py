@@ -112,8 +112,8 @@ def growth(folder):
                 f"{share:.2f}",
             ]
         )
-    times = ["Time", "Over the first", "Slowest run"]
-    return ["Rows", *times, "Passes of `X @ w`", "Extra memory over `X`"], rows
+    heading = ["Rows", "Time", "Over the first", "Slowest run"]
+    return [*heading, "Passes of `X @ w`", "Extra memory over `X`"], rows
 
 
 def summaries(folder):

@@ -11,11 +11,11 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt.svm.kernel import interior, smo
-from psvopt.svm.kernel.dual import Dual, Memory, rough_noise
+from psvopt.svm.kernel.dual import Dual, rough_noise
 from psvopt.svm.kernel.subproblem import Status, Subproblem
 
 MOST_WORKING_ROWS = 4096  # 64 MB in single precision, and 192 MB at the peak in double
-WHOLE = 2100  # rows that make one working set, even if their kernel values come cheaply
+_WHOLE = 2100  # rows that make one working set, even if their kernel values come cheaply
 _LEAST_NEW, _MOST_NEW = 96, 448  # rows at their bounds in a working set, unless many are free
 _ROWS_A_WORST = 8
 _REDUCTION = 0.1  # of the violation, by a working set that leaves violators out
@@ -76,7 +76,7 @@ class Band:
         """The free values, and others that want to rise or to fall; and how far to go with them."""
         is_chosen = self.state.is_free()
         free = int(np.count_nonzero(is_chosen))
-        whole = MOST_WORKING_ROWS if self.dual.is_costly else WHOLE
+        whole = MOST_WORKING_ROWS if self.dual.is_costly else _WHOLE
         if len(self.rows) <= max(_rows_for(free), 0 if self._has_crawled else whole):
             return np.arange(len(self.rows)), _REDUCTION**5
         excesses, kept = self.state.excesses(intercept), free
@@ -108,10 +108,9 @@ class Band:
         return np.random.default_rng(0)
 
     def _matrix(self, rows: Matrix) -> Any:
-        """That of all rows is kept for the next fit, if there will be one."""
-        dual = self.dual
-        is_kept = dual.memory and rows.shape[0] == len(dual.signs) <= WHOLE
-        memory = dual.memory if dual.memory and is_kept else Memory()
+        dual, memory = self.dual, self.dual.memory
+        if memory is None or not keeps_matrix(dual) or rows.shape[0] < len(dual.signs):
+            return dual.kernel.between(rows, rows, True, dual.threads)
         if memory.matrix is None:
             memory.matrix = dual.kernel.between(rows, rows, True, dual.threads)
         return memory.matrix
@@ -140,6 +139,11 @@ class Band:
         jumped = problem.moved_to(interior.improve(problem, K, min(wanted, target), pulse), K)
         is_better = crawled.gain_to(jumped, intercept) > 0 or jumped.status().violation < target
         return jumped if is_better else crawled, 0.0
+
+
+def keeps_matrix(dual: Dual) -> bool:
+    """Whether the kernel matrix of all rows is kept from one fit to the next."""
+    return dual.memory is not None and len(dual.signs) <= _WHOLE
 
 
 def _rows_for(free: Any) -> int:

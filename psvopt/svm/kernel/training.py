@@ -16,7 +16,7 @@ from psvopt.proofs.margins.gaps import Gap, measure
 from psvopt.proofs.margins.machine import Machine, Penalties
 from psvopt.solving.caller import Deadline
 from psvopt.svm.intercepts import best_intercept
-from psvopt.svm.kernel.band import WHOLE
+from psvopt.svm.kernel.band import keeps_matrix
 from psvopt.svm.kernel.dual import Dual, Memory
 from psvopt.svm.kernel.search import REACH, Search
 from psvopt.svm.kernel.subproblem import Subproblem
@@ -138,7 +138,7 @@ def _resume(dual: Dual, start: Machine) -> Ints | None:
         scale = min(scale, 1.0)
     state.values[support] = np.where(scale * values / ends > 1 - 1e-14, ends, scale * values)
     state.slopes[:], dual.noise = dual.signs - scale * scores, scale * noise
-    if dual.memory and len(margins) <= WHOLE:
+    if keeps_matrix(dual):
         return np.arange(len(margins))
     count = min(int(np.count_nonzero(margins < 1)) * 5 // 4 + _NEAREST_OUTSIDE, len(margins) - 1)
     return np.flatnonzero((margins <= np.partition(margins, count)[count]) | (state.values != 0))

@@ -25,7 +25,7 @@ def moons(count):
 def small_steps(monkeypatch):
     """So that little data takes many bands and working sets."""
     monkeypatch.setattr(search, "_FIRST_ROWS", 60)
-    monkeypatch.setattr(band, "WHOLE", 50)
+    monkeypatch.setattr(band, "_WHOLE", 50)
     monkeypatch.setattr(band, "_LEAST_NEW", 16)
     monkeypatch.setattr(band, "_MOST_NEW", 32)
 
@@ -63,7 +63,7 @@ def test_what_a_path_remembers_never_changes_an_optimum(count, is_spoilt):
         assert machine.objective == pytest.approx(optimum, rel=1e-6)
         assert memory.sums + machine.intercept == pytest.approx(machine.scores(X))
         memory.sums += is_spoilt * X[:, 0]
-    assert (memory.matrix is not None) == (count <= band.WHOLE)
+    assert (memory.matrix is not None) == (count <= band._WHOLE)
 
 
 @pytest.mark.parametrize("seed", range(12))
