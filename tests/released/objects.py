@@ -5,6 +5,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
 from sklearn.base import clone
 
 import psvopt
@@ -38,6 +40,21 @@ def plan():
     spare = model.variable("spare", upper=3)
     model.require(np.array([[1, 1], [1, 3]]) @ x <= [4, 9], name="capacity")
     model.maximize([1, 2] @ x + spare - psvopt.sum_squares(x) / 10 + 1)
+    return model
+
+
+def overlapping(rows=12_000):
+    rng = np.random.default_rng(2)
+    y = rng.choice([0, 1], rows)
+    return np.round(rng.standard_normal((rows, 2)) + y[:, None], 2), y
+
+
+def labelled():
+    price = pd.Series({"rye": 3.0, "bun": 2.0})
+    model = psvopt.Model("bakery")
+    make = model.variable("make", price.index, lower=0)
+    model.require(make <= pd.Series({"bun": 4, "rye": 1}), name="demand")
+    model.maximize(price @ make - psvopt.absolute(make.sum() - 3))
     return model
 
 
@@ -85,6 +102,26 @@ def made():
     yield "separability", psvopt.is_separable(X, y)
     yield "method-comparison", psvopt.compare_methods(X, y, ["psv", "km"])
     yield "solver-comparison", psvopt.compare_solvers([plan()], ["highs"])
+    yield "svm-cv", psvopt.SVMCV([0.5, 4], "linear", cv=2).fit(*noisy())
+    yield "svm-cv-rbf", psvopt.SVMCV([0.5, 4], "rbf", cv=2).fit(*three_classes())
+    yield "svm-sparse", psvopt.SVM(C=2, class_weight="balanced").fit(csr_array(X), noisy()[1])
+    yield "svm-backend", psvopt.SVM(C=2, backend="highs").fit(*noisy())
+    yield "svm-hard-rbf", psvopt.SVM(kernel="rbf", gamma=2.0).fit(X, y)
+    yield "reduction-aggregate", psvopt.reduce(*overlapping(600), "aggregate")
+    yield "reduction-auto", psvopt.reduce(*noisy(), "auto")
+    yield "reduction-auto-rbf", psvopt.reduce(*noisy(), "auto", kernel="rbf", C=10)
+    summarised = psvopt.Reducer("aggregate")
+    for chunk in zip(*(np.array_split(it, 3) for it in overlapping()), strict=True):
+        summarised.partial_fit(*chunk)
+    yield "reducer-aggregate", summarised
+    yield "reducer-one-class", psvopt.Reducer().partial_fit(X[y == 0], y[y == 0], classes=[0, 1])
+    yield "model-labelled", labelled()
+    yield "result-labelled", psvopt.solve(labelled())
+    yield "sensitivity", psvopt.solve(labelled()).sensitivity()
+    yield "audit", psvopt.audit(infeasible(), [1, 1])
+    yield "verdict", psvopt.check(explained.problem, explained.certificate)
+    square = psvopt.Problem([0, 0], [[1, 0], [0, 1], [1, 1], [1, 0]], row_upper=[1, 1, 2, 1])
+    yield "reduced-problem", psvopt.remove_redundant(square)
     try:
         psvopt.reduce(*noisy())
     except psvopt.NotSeparableError as error:
@@ -92,6 +129,8 @@ def made():
     import dask.array as da  # last, since Dask changes how errors are pickled
 
     yield "reduction-dask", psvopt.reduce(da.from_array(X, (20, 2)), da.from_array(y, 20))
+    parts = da.from_array(X, (20, 2)), da.from_array(noisy()[1], 20)
+    yield "reduction-dask-aggregate", psvopt.reduce(*parts, "aggregate")
 
 
 def behaviour(thing):
@@ -170,17 +209,29 @@ def _result(result):
     }
     if result.status == "optimal":
         seen |= {"objective": result.objective, "x": result.x, "duals": result.duals}
+    if result.problem.name == "bakery":
+        seen["by name"] = result["make"]["rye"], result.dual("demand")["rye"]
+    elif result.status == "optimal":
         seen["by name"] = result["spare"], result.dual("capacity[0]")
     return seen
+
+
+def _reduced_problem(kept):
+    return {"rows": kept.rows, "verified": bool(kept.verify()), "proof": _written_proof(kept)}
 
 
 _BY_TYPE = {
     "Reduction": _reduction,
     "Reducer": _reducer,
     "SVM": _classifier,
+    "SVMCV": _classifier,
     "ReducedSVC": _classifier,
     "Model": _model,
     "Problem": _problem,
     "Result": _result,
+    "ReducedProblem": _reduced_problem,
+    "Audit": lambda report: {"optimal": bool(report), "explained": bool(report.explain())},
+    "Verdict": lambda verdict: {"holds": bool(verdict)},
+    "Sensitivity": lambda ranges: {"lower": ranges.cost.lower, "upper": ranges.cost.upper},
     "NotSeparableError": lambda error: {"rows": error.rows},
 }

@@ -38,6 +38,13 @@ JSON_COMMANDS = [
     "reduce noisy.csv",
     "reduce a.csv noisy.csv",
     "compare-methods a.csv --methods psv km",
+    "solve hard-margin.mps --solution point.json",
+    "audit hard-margin.mps point.json",
+    "reduce noisy.csv --method aggregate",
+    "train noisy.csv -C 1 -o svm.json",
+    "train noisy.csv --cv 2 --scale -o chosen.json",
+    "predict svm.json a.csv",
+    "check noisy.csv svm.json",
 ]
 
 
