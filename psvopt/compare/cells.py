@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from psvopt.backends import Claim
+from psvopt.compare import residuals
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
-from psvopt.proofs.lp import distances
 from psvopt.solving.recovery import Remedy
 from psvopt.solving.result import Result
 
@@ -128,9 +128,9 @@ def _distance(problem: Problem, raw: Claim | None) -> float | None:
     with np.errstate(all="ignore"):
         if raw.status == Status.INFEASIBLE:
             y = raw.multipliers
-            return None if y is None else distances.of_multipliers(problem, y)
+            return None if y is None else residuals.of_multipliers(problem, y)
         if raw.status == Status.UNBOUNDED:
-            return None if raw.ray is None else distances.of_ray(problem, raw.ray)
+            return None if raw.ray is None else residuals.of_ray(problem, raw.ray)
         if raw.x is None or raw.duals is None:
             return None
-        return distances.of_optimum(problem, raw.x, raw.duals)
+        return residuals.of_optimum(problem, raw.x, raw.duals)

@@ -8,8 +8,8 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Matrix
 from psvopt.modeling.problem import Problem
-from psvopt.proofs.lp.floating import recession
-from psvopt.proofs.lp.residuals import NO_BOUND, finite_or_zero
+
+NO_BOUND = 1e20  # solvers and MPS files take a bound of this size for none
 
 
 def of_optimum(problem: Problem, x: Floats, duals: Floats) -> float:
@@ -36,8 +36,8 @@ def of_point(problem: Problem, x: Floats) -> float:
 
 def of_ray(problem: Problem, ray: Floats) -> float:
     """The largest violation along the ray, for each unit that it gains."""
-    rows = _beyond(problem.A @ ray, recession(problem.row_lower), recession(problem.row_upper))
-    columns = _beyond(ray, recession(problem.lower), recession(problem.upper))
+    rows = _beyond(problem.A @ ray, _recession(problem.row_lower), _recession(problem.row_upper))
+    columns = _beyond(ray, _recession(problem.lower), _recession(problem.upper))
     curves: Matrix = 0.0 if problem.Q is None else abs(problem.Q @ ray)
     return _per_gain(_largest(rows, columns, curves), -problem.sign * float(problem.c @ ray))
 
@@ -53,7 +53,13 @@ def _support(weights: Floats, lower: Floats, upper: Floats) -> tuple[float, Floa
     """The weighted sum of the bounds that the signs name, and the weights that name none."""
     named = np.where(weights > 0, lower, upper)
     named = np.where(abs(named) < NO_BOUND, named, np.inf)
-    return float(weights @ finite_or_zero(named)), np.where(np.isinf(named), abs(weights), 0.0)
+    return float(weights @ np.nan_to_num(named, posinf=0)), np.where(
+        np.isinf(named), abs(weights), 0.0
+    )
+
+
+def _recession(bounds: Floats) -> Floats:
+    return np.where(np.isfinite(bounds), 0.0, bounds)
 
 
 def _beyond(values: Floats, lower: Floats, upper: Floats) -> Floats:
