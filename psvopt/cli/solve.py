@@ -14,7 +14,7 @@ from psvopt._base.text import printable
 from psvopt.backends.options import parse_options
 from psvopt.cli import solution_file
 from psvopt.cli.progress import showing_compilation
-from psvopt.formats.models import read_model
+from psvopt.formats.models import read_model_file
 from psvopt.proofs.certificates import Status
 from psvopt.proofs.files.writing import write_proof
 from psvopt.solving.result import Result
@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     if args.solution:
         solution_file.require_known_format(args.solution)
     options = parse_options(args.option)
-    problem = read_model(args.model, relax=args.relax)
+    problem, relaxed = read_model_file(args.model, args.relax)
     if args.sensitivity:
         require_linear(problem)
     steps = _showing_steps() if args.log else nullcontext()
@@ -65,7 +65,10 @@ def run(args: argparse.Namespace) -> int:
         if args.solution and is_optimal:
             solution_file.write_solution(result, ranges, args.solution)
         # To explain a conflict may take more solves.
-        lines = [json.dumps(_as_json(result, ranges))] if args.json else _as_lines(result, ranges)
+        if args.json:
+            lines = [json.dumps(_as_json(result, ranges) | {"relaxation": relaxed > 0})]
+        else:
+            lines = [*_status_lines(result, relaxed), *_as_lines(result, ranges)]
     print("\n".join(map(printable, lines)))
     if args.solution and not is_optimal:
         print(f"psvopt: there is no optimum, so {args.solution} was not written", file=sys.stderr)
@@ -86,11 +89,19 @@ def _showing_steps() -> Iterator[None]:
         logger.setLevel(level)
 
 
+def _status_lines(result: Result, relaxed: int) -> list[str]:
+    if not relaxed:
+        return [f"Status: {result.status}"]
+    return [
+        f"Status: {result.status} (of the relaxation)",
+        f"Taken as continuous: {relaxed:,} discrete variable{'s' * (relaxed > 1)}.",
+    ]
+
+
 def _as_lines(result: Result, ranges: Sensitivity | None) -> list[str]:
-    lines = [f"Status: {result.status}"]
     if result.status != Status.OPTIMAL:
-        return lines + result.explain().split("\n")
-    lines.append(f"Objective: {result.objective:.12g}")
+        return result.explain().split("\n")
+    lines = [f"Objective: {result.objective:.12g}"]
     if result.exact_objective is not None:
         lines.append(f"Exactly: {_fraction(result)}")
     lines += [f"{attempt}." for attempt in result.attempts]

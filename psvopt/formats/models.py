@@ -10,7 +10,7 @@ from psvopt.errors import InputError
 from psvopt.formats.lp.sections import parse_lp
 from psvopt.formats.lp.writer import write_lp
 from psvopt.formats.mps.contents import Contents
-from psvopt.formats.mps.reader import decoded, parse_mps, read_problem
+from psvopt.formats.mps.reader import ModelFile, decoded, parse_mps, read_problem
 from psvopt.formats.mps.writer import write_mps
 from psvopt.modeling.model import Model
 from psvopt.modeling.problem import Problem
@@ -23,6 +23,10 @@ _HEAD_LINES, _HEAD_BYTES = 1000, 2**16
 
 
 def read_model(path: FilePath, relax: bool = False) -> Problem:
+    return read_model_file(path, relax).problem
+
+
+def read_model_file(path: FilePath, relax: bool) -> ModelFile:
     """Read a file that is known by its contents, or failing that by its extension."""
     return read_problem(path, partial(_parse, is_named_lp=format_suffix(path) == ".lp"), relax)
 
@@ -50,8 +54,8 @@ def is_model_file(path: Path) -> bool:
     return bool(_ROWS.search(head) or (_SENSE.match(head) and _SUBJECT_TO.search(head)))
 
 
-def _parse(lines: list[str], relax: bool, is_named_lp: bool) -> Contents:
+def _parse(lines: list[str], is_named_lp: bool) -> Contents:
     head = "\n".join(lines[:_HEAD_LINES])
     starts_as_lp = head.lstrip().startswith("\\") or _SENSE.match(head)
     is_lp = (is_named_lp or starts_as_lp) and not _ROWS.search(head)
-    return (parse_lp if is_lp else parse_mps)(lines, relax)
+    return (parse_lp if is_lp else parse_mps)(lines)

@@ -79,6 +79,14 @@ def test_an_integer_model_is_relaxed_only_on_request(solve):
     assert json.loads(solve(INTEGER, "--relax", "--json")[1])["objective"] == 0.5
 
 
+def test_a_relaxation_is_called_one(solve):
+    assert solve(INTEGER, "--relax")[1].startswith("Status: optimal (of the relaxation)\n")
+    assert json.loads(solve(INTEGER, "--relax", "--json")[1])["relaxation"]
+    continuous = "min\n x\nst\n x >= 1\nend\n"
+    assert "relaxation" not in solve(continuous, "--relax")[1]
+    assert not json.loads(solve(continuous, "--relax", "--json")[1])["relaxation"]
+
+
 def test_the_ranges_are_printed(solve):
     lines = [line.split() for line in solve(PLAN, "--sensitivity")[1].splitlines()]
     assert ["=A1", "3", "0", "2", "inf"] in lines

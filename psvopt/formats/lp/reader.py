@@ -36,4 +36,4 @@ def read_lp(path: str | os.PathLike[str], *, relax: bool = False) -> Problem:
     >>> psvopt.solve(psvopt.read_lp("plan.lp")).objective
     12.0
     """
-    return read_problem(path, parse_lp, relax)
+    return read_problem(path, parse_lp, relax).problem

@@ -8,7 +8,7 @@ from psvopt.formats.lp.headings import Section, heading, take_heading
 from psvopt.formats.lp.slips import slips
 from psvopt.formats.lp.tokens import Kind, Tokens
 from psvopt.formats.mps.contents import Contents, Stated
-from psvopt.formats.mps.faults import LineError, needs_relaxing, quoted
+from psvopt.formats.mps.faults import LineError, quoted
 from psvopt.formats.mps.numerals import is_numeral
 
 _OBJECTIVE = ":"  # no row can have this name
@@ -28,9 +28,9 @@ _TITLE = re.compile(r"\\\*?\s*Problem(?: name)?\s*:(.*)")
 _GLPK_CONSTANT = re.compile(r"\\\* constant term = (\S+) \*\\")
 
 
-def parse_lp(lines: list[str], relax: bool) -> Contents:
+def parse_lp(lines: list[str]) -> Contents:
     """Read the lines, or raise a `LineError`."""
-    walk = _Walk(Tokens(lines), relax)
+    walk = _Walk(Tokens(lines))
     for number, line in enumerate(lines, start=1):
         if "\\" in line:
             walk.comment(line, number)
@@ -39,9 +39,9 @@ def parse_lp(lines: list[str], relax: bool) -> Contents:
 
 
 class _Walk:
-    def __init__(self, tokens: Tokens, relax: bool) -> None:
+    def __init__(self, tokens: Tokens) -> None:
         self.contents = Contents(rows={_OBJECTIVE: 0}, row_types=["N"])
-        self._tokens, self._relax = tokens, relax
+        self._tokens = tokens
         self._labels: list[str | None] = []
         self._lines_of_labels: dict[str, int] = {}
         self._binaries: dict[int, int] = {}  # each with its line
@@ -158,9 +158,8 @@ class _Walk:
 
     def _discrete(self, section: Section) -> None:
         _, name, line = self._tokens.expect(Kind.NAME, "a variable")
-        if not self._relax:
-            raise LineError(line, needs_relaxing(name, _DISCRETE[section]))
         column = self.contents.columns.setdefault(name, len(self.contents.columns))
+        self.contents.discrete.setdefault(column, Stated(_DISCRETE[section], line))
         if section is Section.BINARY:
             self._binaries[column] = line
         elif section is Section.SEMI:

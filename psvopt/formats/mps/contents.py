@@ -46,7 +46,8 @@ class Contents:
     second_sides: dict[int, Stated[float]] = field(default_factory=dict)  # in place of a range
     lower: dict[int, Stated[float]] = field(default_factory=dict)
     upper: dict[int, Stated[float]] = field(default_factory=dict)
-    integers: set[int] = field(default_factory=set)
+    discrete: dict[int, Stated[str]] = field(default_factory=dict)  # in what way each column is
+    integers: set[int] = field(default_factory=set)  # between markers
     semicontinuous: set[int] = field(default_factory=set)
     hessian: Entries = field(default_factory=Entries)
     hessian_section: Stated[str] | None = None

@@ -30,13 +30,6 @@ def in_file(path: FilePath) -> Iterator[None]:
         raise InputError(f"{name_of_input(path)}{joint} {error}") from None
 
 
-def needs_relaxing(column: str, kind: str) -> str:
-    return (
-        f"the column {quoted(column)} is {kind}, and psvopt solves continuous models only;"
-        " ask for the relaxation with --relax or relax=True"
-    )
-
-
 def quoted(text: str) -> str:
     """Text from a file, cut to a length that suits a message."""
     return repr(text if len(text) <= 60 else text[:57] + "...")

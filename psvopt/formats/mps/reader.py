@@ -4,14 +4,20 @@ import json
 import os
 import warnings
 from collections.abc import Callable
+from typing import NamedTuple
 
 from psvopt._base.files.inputs import InputFile, name_of_input
 from psvopt.errors import InputError
 from psvopt.formats.mps.assembly import assemble
 from psvopt.formats.mps.contents import Contents, Stated
-from psvopt.formats.mps.faults import LineError, MpsWarning, in_file
+from psvopt.formats.mps.faults import LineError, MpsWarning, in_file, quoted
 from psvopt.formats.mps.sections import parse
 from psvopt.modeling.problem import Problem
+
+
+class ModelFile(NamedTuple):
+    problem: Problem
+    relaxed: int  # how many of its columns the file has as integer or semi-continuous
 
 
 def read_mps(path: str | os.PathLike[str], *, relax: bool = False) -> Problem:
@@ -42,19 +48,30 @@ def read_mps(path: str | os.PathLike[str], *, relax: bool = False) -> Problem:
     >>> psvopt.read_mps("plan.mps").shape
     (1, 2)
     """
-    return read_problem(path, parse_mps, relax)
+    return read_problem(path, parse_mps, relax).problem
 
 
 def read_problem(
-    path: str | os.PathLike[str], parser: Callable[[list[str], bool], Contents], relax: bool
-) -> Problem:
+    path: str | os.PathLike[str], parser: Callable[[list[str]], Contents], relax: bool
+) -> ModelFile:
     """The problem in a file of either format. Faults and doubts get the file's name."""
     with in_file(path):
-        contents = parser(lines_of(InputFile(path).read()), relax)
+        contents = parser(lines_of(InputFile(path).read()))
+        if not relax:
+            _require_continuous(contents)
         problem = assemble(contents)
     for doubt, line in _doubts(contents):
         warnings.warn(f"{name_of_input(path)}, line {line}: {doubt}", MpsWarning, stacklevel=3)
-    return problem
+    return ModelFile(problem, len(contents.discrete))
+
+
+def _require_continuous(contents: Contents) -> None:
+    for column, (kind, line) in contents.discrete.items():
+        raise LineError(
+            line,
+            f"the column {quoted(list(contents.columns)[column])} is {kind}, and psvopt solves"
+            " continuous models only; ask for the relaxation with --relax or relax=True",
+        )
 
 
 def decoded(data: bytes) -> str:
@@ -71,11 +88,11 @@ def lines_of(data: bytes) -> list[str]:
     return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
 
 
-def parse_mps(lines: list[str], relax: bool) -> Contents:
+def parse_mps(lines: list[str]) -> Contents:
     errors = []
     for fixed in (False, True):
         try:
-            return parse(lines, relax, fixed)
+            return parse(lines, fixed)
         except LineError as error:
             errors.append(error)
     # The form that got further is the one that the file is in.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from psvopt.errors import InputError
 from psvopt.formats.mps.contents import Contents, Stated, Value
-from psvopt.formats.mps.faults import needs_relaxing, quoted
+from psvopt.formats.mps.faults import quoted
 from psvopt.formats.mps.numerals import coefficient, decimal, is_numeral, number
 
 _SENSES = {
@@ -41,10 +41,9 @@ _DISCRETE = {
 class Records:
     """Fills `contents`. The caller keeps `line` current, and adds it to any error."""
 
-    def __init__(self, relax: bool) -> None:
+    def __init__(self) -> None:
         self.contents = Contents()
         self.line = 0
-        self._relax = relax
         self._last_column = ""
         self._among_integers = False
         self._vectors: dict[str, list[str]] = {}  # by section, in order of appearance
@@ -88,7 +87,7 @@ class Records:
             raise InputError("the first column has no name")
         column = contents.columns.setdefault(name, len(contents.columns))
         if self._among_integers:
-            self._require_relax(name, "integer")
+            contents.discrete.setdefault(column, Stated("integer", self.line))
             contents.integers.add(column)
         for at in range(1, len(fields), 2):
             row = self._row_number(fields[at])
@@ -109,7 +108,7 @@ class Records:
         if not self._is_first_vector("BOUNDS", vector):
             return
         if kind in _DISCRETE:
-            self._require_relax(name, _DISCRETE[kind])
+            self.contents.discrete.setdefault(column, Stated(_DISCRETE[kind], self.line))
         if kind in ("SC", "SI"):
             self.contents.semicontinuous.add(column)
         for side, value in sides.items():
@@ -134,10 +133,6 @@ class Records:
         if kind not in ("INTORG", "INTEND"):
             raise InputError(f"the marker {quoted(text)} is neither 'INTORG' nor 'INTEND'")
         self._among_integers = kind == "INTORG"
-
-    def _require_relax(self, column: str, kind: str) -> None:
-        if not self._relax:
-            raise InputError(needs_relaxing(column, kind))
 
     def _row_values(
         self, section: str, fields: list[str], convert: Callable[[str], Value]

@@ -41,9 +41,9 @@ _REFUSED = {
 HEADERS = frozenset({"NAME", "ENDATA", *_SETTINGS, *_TABLES, *_REFUSED})
 
 
-def parse(lines: list[str], relax: bool, fixed: bool) -> Contents:
+def parse(lines: list[str], fixed: bool) -> Contents:
     """Read the lines in one of the two forms, or raise a `LineError`."""
-    walk = _Walk(relax, fixed)
+    walk = _Walk(fixed)
     records = walk.records
     try:
         for records.line, line in enumerate(lines, start=1):
@@ -56,8 +56,8 @@ def parse(lines: list[str], relax: bool, fixed: bool) -> Contents:
 
 
 class _Walk:
-    def __init__(self, relax: bool, fixed: bool) -> None:
-        self.records = Records(relax)
+    def __init__(self, fixed: bool) -> None:
+        self.records = Records()
         self.section = ""
         self._contents = self.records.contents
         self._fixed = fixed
