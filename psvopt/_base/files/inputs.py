@@ -1,17 +1,25 @@
-"""The bytes of a file that the user names, decompressed, as often as they are needed."""
+"""The bytes or the text of a file that the user names, as often as they are needed."""
 
+import io
 import os
 import shutil
 import sys
 import tempfile
 import weakref
 import zipfile
+from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, TextIO
 
 from psvopt._base.files.atomic import FilePath
 from psvopt._base.files.compression import FREE_UNPACKED_BYTES, check_unpacked, open_unpacked
 from psvopt.errors import InputError
+
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "cp1252"),
+    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+)
+_ENCODING_SAMPLE_BYTES = 16 * 2**20
 
 
 def name_of_input(path: FilePath) -> str:
@@ -48,6 +56,22 @@ class InputFile:
         with self.open() as stream:
             return stream.read(size)
 
+    @cached_property
+    def encoding(self) -> str:
+        """As chardet finds it. Plain ASCII counts as UTF-8."""
+        import chardet
+
+        size = _ENCODING_SAMPLE_BYTES
+        found = chardet.detect(
+            self.read(size), max_bytes=size, include_encodings=_ENCODINGS, no_match_encoding=None
+        )["encoding"]
+        return "utf-8" if found in (None, "ascii") else str(found)
+
+    def open_text(self, encoding: str | None = None, errors: str = "backslashreplace") -> TextIO:
+        """With the line endings as they are. Escapes keep apart what differs in a stray byte."""
+        encoding = encoding or self.encoding
+        return io.TextIOWrapper(self.open(), encoding, errors, newline="")
+
     def open_seekable(self) -> IO[bytes]:
         stream = self.open()
         if stream.seekable():
@@ -55,6 +79,11 @@ class InputFile:
         with stream:
             self._store(stream)
         return self._stored.open("rb")
+
+    @property
+    def size(self) -> int:
+        """In bytes, as it is stored."""
+        return self._stamp[0]
 
     def archive_members(self) -> dict[str, int]:
         """The names and decompressed sizes of what a zip archive holds."""
@@ -64,7 +93,7 @@ class InputFile:
         return sizes
 
     def check_unpacked(self, size: int) -> None:
-        check_unpacked(size, self._stamp[0], self._free_bytes)
+        check_unpacked(size, self.size, self._free_bytes)
 
     def check_unchanged(self) -> None:
         """Row numbers from one reading mean nothing in another version of the file."""
