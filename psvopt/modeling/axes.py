@@ -10,6 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints
+from psvopt._base.labels import is_pandas as is_pandas
+from psvopt._base.labels import require_unique
 from psvopt.errors import InputError
 
 _NEEDS_QUOTES = re.compile(r"""[,\[\]'"]|^\s|\s$|^$""")
@@ -56,19 +58,12 @@ def is_index(value: Any) -> bool:
     return isinstance(value, getattr(sys.modules.get("pandas"), "Index", ()))
 
 
-def is_pandas(value: Any) -> bool:
-    """Whether it is a Series or a DataFrame."""
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(value, (pandas.Series, pandas.DataFrame))
-
-
 def labels_of(index: Any, what: str) -> Labels:
     if isinstance(index, list):
         import pandas as pd
 
         index = pd.Index(index)
-    if not index.is_unique:
-        raise InputError(f"{what} has the label {index[index.duplicated()].tolist()[0]!r} twice")
+    require_unique(index, what)
     return Labels(index.copy())  # the name of an index can be changed later
 
 

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from psvopt._base.arrays import Floats, Ints
+from psvopt._base.arrays import Floats, Ints, as_floats
+from psvopt._base.labels import BY_POSITION, is_default, is_pandas, require_unique
 from psvopt.errors import InputError
 from psvopt.modeling.axes import (
     Axes,
@@ -42,6 +43,11 @@ class Block(NamedTuple):
     def all_axes(self) -> Axes:
         return self.axes or (() if self.size is None else (self.size,))
 
+    def labels(self) -> Any:
+        """One pandas index over its entries."""
+        index = index_of(self.all_axes)
+        return index if self.entries is None else index[self.entries]
+
     def entry(self, k: int) -> str:
         if self.size is None:
             return self.name
@@ -72,7 +78,10 @@ class Names:
     ``x[2]``, and an entry of a block with labels is called like ``ship[Leeds,York]``.
     """
 
-    def __init__(self, blocks: Iterable[Block | str]) -> None:
+    index: Any = None  # the labels of the data that the first entries were stated from
+
+    def __init__(self, blocks: Iterable[Block | str], index: Any = None) -> None:
+        self.index = index
         self.blocks = tuple(b if isinstance(b, Block) else Block(str(b)) for b in blocks)
         self._starts = [0]
         self._numbers: dict[str, int] = {}
@@ -141,11 +150,55 @@ class Names:
             block = self.blocks[self._numbers[name]]
             axes = block.all_axes
             if block.entries is not None:
-                axes = (
-                    Labels(index_of(axes)[block.entries]) if has_labels(axes) else block.length,
-                )
+                axes = (Labels(block.labels()) if has_labels(axes) else block.length,)
+        if is_pandas(values) and not has_labels(axes) and not all(map(is_default, values.axes)):
+            places, numbers = self.spread(values, what)
+            if not np.array_equal(np.sort(places), np.atleast_1d(np.arange(len(self))[where])):
+                raise InputError(f"{what} must have a label for each entry. {BY_POSITION}")
+            values = numbers[places.argsort()].reshape(shape_of(axes))
         numbers = fitted(values, axes, what)
         return where, numbers if axes else numbers[0]
+
+    def spread(self, series: Any, what: str) -> tuple[Ints, Floats]:
+        """The positions that a Series names, and its value at each."""
+        if series.ndim != 1:
+            raise InputError(f"{what} has labels on two axes, and the problem not. {BY_POSITION}")
+        places, sources = self.labelled(series.index, what)
+        return places, as_floats(series, what)[sources]
+
+    def labelled(self, labels: Any, what: str) -> tuple[Ints, Ints]:
+        """The positions that a pandas Index names, and which of its labels names each.
+
+        They are the labels that the problem was stated with, those of one block, or names.
+        """
+        every, in_order = np.arange(len(self)), np.arange(len(labels))
+        if self.index is not None and self.index.equals(labels):
+            return in_order, in_order
+        require_unique(labels, what)
+        indexes = [(0, self.index)] if self.index is not None and self.index.is_unique else []
+        for block, start in zip(self.blocks, self._starts, strict=False):
+            if has_labels(block.axes):
+                indexes.append((start, block.labels()))
+        fits = [
+            start + places
+            for start, index in indexes
+            if index.nlevels == labels.nlevels
+            and ((places := index.get_indexer(labels)) >= 0).all()
+        ]
+        if len(fits) == 1:
+            return fits[0], in_order
+        if is_default(labels) and not fits and not any(has_labels(b.axes) for b in self.blocks):
+            if len(labels) != len(own := every[self.shown]):
+                raise InputError(f"{what} has {len(labels)} entries, but {len(own)} are needed")
+            return own, in_order
+        try:
+            found = [np.atleast_1d(every[self.locate(str(label))]) for label in labels]
+        except KeyError as error:
+            cause = "they fit several blocks" if fits else error.args[0]
+            raise InputError(
+                f"the labels of {what} would be ignored: {cause}. {BY_POSITION}"
+            ) from None
+        return np.concatenate([every[:0], *found]), in_order.repeat(list(map(len, found)))
 
     def by_name(self, vector: Floats) -> dict[str, float]:
         """The user's own entries of a vector."""
@@ -155,15 +208,15 @@ class Names:
     def extended(self, count: int, name: str | None = None, *, stem: str = "row") -> "Names":
         """With more entries at the end: a block of that name, or else numbered on from `stem`."""
         if name is not None:
-            return Names([*self.blocks, Block(name, count, (count,))])
+            return Names([*self.blocks, Block(name, count, (count,))], self.index)
         while self.blocks:
             *before, last = self.blocks
             if last.name == stem and (grown := _grown(last, count)):
-                return Names([*before, grown])
+                return Names([*before, grown], self.index)
             if not any(it == stem or it.startswith(f"{stem}[") for it in self._numbers):
                 break
             stem += "_"
-        return Names([*self.blocks, Block(stem, count)])
+        return Names([*self.blocks, Block(stem, count)], self.index)
 
     def without(self, positions: ArrayLike) -> "Names":
         """The entries that are left keep their names."""
@@ -179,7 +232,7 @@ class Names:
                 blocks.append(
                     block._replace(size=len(entries), axes=block.all_axes, entries=entries)
                 )
-        return Names(blocks)
+        return Names(blocks, None if self.index is None else self.index[stays[: len(self.index)]])
 
     @cached_property
     def _places(self) -> dict[str, dict[str, int]]:

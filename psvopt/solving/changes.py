@@ -12,11 +12,12 @@ import numpy as np
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix, as_floats, as_matrix, dense
+from psvopt._base.labels import aligned, is_pandas
 from psvopt._base.rounding import first_rounded
 from psvopt.backends.matrices import by_rows
 from psvopt.errors import InputError
 from psvopt.modeling.affine import Maximum
-from psvopt.modeling.axes import has_labels, is_pandas
+from psvopt.modeling.axes import has_labels
 from psvopt.modeling.names import Names
 from psvopt.modeling.problem import Problem, altered
 
@@ -42,6 +43,7 @@ def updated(problem: Problem, given: Mapping[str, Any]) -> Problem:
 
 
 def with_rows(problem: Problem, A: Any, lower: Any, upper: Any, name: str | None) -> Problem:
+    (A, lower, upper), _ = aligned({"A": (A, "kn"), "lower": (lower, "k"), "upper": (upper, "k")})
     block = _new_lines(A, problem.variables, "row")
     count = block.shape[0]
     return _changed(
@@ -57,6 +59,9 @@ def with_rows(problem: Problem, A: Any, lower: Any, upper: Any, name: str | None
 def with_columns(
     problem: Problem, c: Any, A: Any, lower: Any, upper: Any, name: str | None
 ) -> Problem:
+    (c, A, lower, upper), _ = aligned(
+        {"c": (c, "k"), "A": (A, "mk"), "lower": (lower, "k"), "upper": (upper, "k")}
+    )
     if A is None:
         block = np.zeros((as_floats(c, "c").size, problem.shape[0]))
     else:
@@ -143,10 +148,13 @@ def _overwritten(old: Floats, given: Any, names: Names, what: str) -> Floats:
             where, part = names.placed(name, values, f"{what} of {name!r}")
             new[where] = part
         return new
-    blocks = [block for block in names.blocks if block.helper is None] if is_pandas(given) else []
-    if len(blocks) == 1 and has_labels(blocks[0].axes):
-        return _overwritten(old, {blocks[0].name: given}, names, what)
-    _require_no_labels(given, names, what, f"pass {{name: values}} as {what}, to align them")
+    if is_pandas(given):
+        blocks = [block for block in names.blocks if block.helper is None]
+        if len(blocks) == 1 and has_labels(blocks[0].axes):
+            return _overwritten(old, {blocks[0].name: given}, names, what)
+        places, values = names.spread(given, what)
+        new[places] = values
+        return new
     values, own = as_floats(given, what), len(old[names.shown])
     if values.shape not in ((), (own,), old.shape):
         raise InputError(f"{what} has shape {values.shape}, but {own} entries are needed")
@@ -154,14 +162,14 @@ def _overwritten(old: Floats, given: Any, names: Names, what: str) -> Floats:
     return new
 
 
-def _require_no_labels(given: Any, names: Names, what: str, advice: str) -> None:
-    if is_pandas(given) and any(has_labels(block.axes) for block in names.blocks):
-        raise InputError(f"{what} and the problem have labels, which would be ignored: {advice}")
-
-
 def _new_lines(A: Any, across: Names, kind: str) -> Matrix:
     """New rows, or new columns laid out as rows, with an entry for each of `across`."""
-    _require_no_labels(A, across, "A", "pass an array in the problem's order")
+    if is_pandas(A):
+        A = A if kind == "row" else A.T
+        places, sources = across.labelled(A.axes[-1], "A")
+        lines = np.zeros((len(A) if A.ndim == 2 else 1, len(across)))
+        lines[:, places] = as_floats(A, "A")[..., sources]
+        return lines
     if sparse.issparse(A) and A.ndim == 2:
         lines = as_matrix(A if kind == "row" else A.T, "A")
     else:
@@ -214,6 +222,11 @@ def _positions(which: Any, names: Names, kind: str) -> Ints:
     own = every[names.shown]
     if isinstance(which, slice):
         return own[which]
+    if is_pandas(which) and which.ndim == 1 and which.infer_objects().dtype.kind == "b":
+        places, chosen = names.spread(which, "the mask")
+        if np.isnan(chosen).any():
+            raise InputError("the mask has a missing value")
+        return places[chosen != 0]
     picks = np.atleast_1d([*which] if isinstance(which, Set | Iterator) else which)
     if not picks.size:
         return every[:0]

@@ -94,9 +94,9 @@ class Solver:
 
         Parameters
         ----------
-        c, row_lower, row_upper, lower, upper : float, array_like or dict, optional
-            A whole vector, or one number for every entry. A dict changes only the blocks or
-            entries that it names, and a Series or DataFrame in it is aligned by label.
+        c, row_lower, row_upper, lower, upper : float, array_like, dict or Series, optional
+            A whole vector, or one number for every entry. A dict or a Series changes only the
+            blocks or entries that it names. A Series or DataFrame in a dict is aligned by label.
 
         Raises
         ------
@@ -126,7 +126,8 @@ class Solver:
         Parameters
         ----------
         A : array_like or sparse matrix of shape (k, n)
-            A vector is one row.
+            A vector is one row. A Series or DataFrame goes by the variables' names or labels, and
+            is zero for those that it leaves out.
         lower, upper : float or array_like of shape (k,), optional
             One that is left out is infinite.
         name : str, optional
@@ -155,7 +156,8 @@ class Solver:
         c : float or array_like of shape (k,)
             Their costs.
         A : array_like or sparse matrix of shape (m, k), optional
-            Their entries in the present rows, zero by default. A vector is one column.
+            Their entries in the present rows, zero by default. A vector is one column. A Series
+            or DataFrame goes by the rows' names or labels.
         lower, upper : float or array_like of shape (k,), optional
             One that is left out is infinite, so the variables are free by default.
         name : str, optional
@@ -174,7 +176,8 @@ class Solver:
         Parameters
         ----------
         indices : int, str, or a sequence of either, or a mask
-            Positions as in ``result.duals``, or the names of blocks or entries.
+            Positions as in ``result.duals``, or the names of blocks or entries. A mask that is a
+            Series goes by its labels.
 
         Raises
         ------
@@ -191,7 +194,8 @@ class Solver:
         Parameters
         ----------
         indices : int, str, or a sequence of either, or a mask
-            Positions as in ``result.x``, or the names of blocks or entries.
+            Positions as in ``result.x``, or the names of blocks or entries. A mask that is a
+            Series goes by its labels.
 
         Raises
         ------
