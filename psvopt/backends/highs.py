@@ -15,7 +15,7 @@ from psvopt.backends.interface import Claim, Claims, Session, with_costs
 from psvopt.backends.interruption import interruptibly
 from psvopt.backends.isolation import isolated
 from psvopt.backends.matrices import by_rows
-from psvopt.backends.options import Options, refused_value
+from psvopt.backends.options import Options, refused_value, require_scale_free
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
 
@@ -51,6 +51,7 @@ class Highs(Configurable):
         return _OptionNames()
 
     def check_options(self) -> None:
+        require_scale_free(self.name, "highs", self.options)
         highs, said = highspy.Highs(), io.StringIO()
         _send_log(highs, said)
         for name, value in self.options.items():

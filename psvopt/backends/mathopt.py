@@ -23,7 +23,7 @@ from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt.backends.configurable import Configurable, require_working
 from psvopt.backends.interface import Claim, Session
 from psvopt.backends.interruption import interruptibly
-from psvopt.backends.options import Options, refused_value
+from psvopt.backends.options import Options, refused_value, require_scale_free
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
 
@@ -49,6 +49,7 @@ class MathOpt(Configurable):
         return list(_field_names(own.DESCRIPTOR))
 
     def check_options(self) -> None:
+        require_scale_free(self.name, self.solver, self.options)
         self.parameters({})
         require_working(self)
 

@@ -1,5 +1,6 @@
 """A solver's own settings: reading them from text, and refusing those that it does not know."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from difflib import SequenceMatcher
@@ -8,6 +9,20 @@ from typing import Any, TypeAlias
 from psvopt.errors import BackendError, InputError
 
 Options: TypeAlias = Mapping[str, Any]
+
+# A solver sees a scaled problem, and after it perhaps auxiliary ones. These options read or write
+# a model, a point or a basis, or state an objective or a bound, so they would mean something else.
+_SCALE_DEPENDENT = {
+    "highs": r"^(read|write|objective|infinite)_|solution_(file|save)|^ranging",
+    "glop": r"objective_(lower|upper)_limit",
+    "pdlp": r"objective_(lower|upper)_limit|infinite_constraint_bound",
+    "glpk": r"^(output|write|read|ranges|ini|objbnd|w(mps|freemps|lp|glp|cnf)|[owr])$",
+    "cbc": r"^(cuto|basis[io]|(ex|im)port|g?solu|save|restore|readst|mips|nextb|debug|para)",
+}
+_SCALE_DEPENDENT_ELSEWHERE = (
+    r"cutoff|(obj|objective|bd)_?(stop|cut|limit|bound|target)|(lower|upper)obj"
+    r"|limits/(primal|dual)$|(result|input|sol|solution|basis|model)_?file"
+)
 
 
 def parse_options(words: Iterable[str]) -> dict[str, Any]:
@@ -35,6 +50,17 @@ def require_known(backend: str, options: Options, names: Collection[str]) -> Non
             nearest = sorted(names, key=lambda known: -_likeness(name, known))[:3]
             advice = f"the nearest: {', '.join(map(repr, nearest))}" if names else "it takes none"
             raise BackendError(f"the backend {backend!r} has no option {name!r}; {advice}")
+
+
+def require_scale_free(backend: str, solver: str, options: Options) -> None:
+    pattern = _SCALE_DEPENDENT.get(solver, _SCALE_DEPENDENT_ELSEWHERE)
+    for name, value in options.items():
+        if value is not False and re.search(pattern, name.lstrip("-"), re.IGNORECASE):
+            raise BackendError(
+                f"the backend {backend!r} refuses the option {name!r}: the solver gets a scaled "
+                "problem, so its files and its objective are not in your units. For files use "
+                "`psvopt solve --solution` or `write_mps`; state a limit as a constraint"
+            )
 
 
 def refused_value(backend: str, name: str, value: Any, why: object) -> BackendError:

@@ -22,6 +22,7 @@ from psvopt._base.arrays import Floats
 from psvopt.backends.configurable import Configurable, require_working
 from psvopt.backends.highs import Highs
 from psvopt.backends.interface import OUT_OF_TIME, Claim, Claims, with_costs
+from psvopt.backends.options import require_scale_free
 from psvopt.formats.pyomo.writer import link_to_pyomo
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Status
@@ -77,6 +78,7 @@ class Pyomo(Configurable):
         return _ProgramOptions(self.solver)
 
     def check_options(self) -> None:
+        require_scale_free(self.name, self.solver.removeprefix("appsi_"), self.options)
         require_working(self)
 
     def solve(self, problem: Problem, time_limit: float | None = None) -> Claim:

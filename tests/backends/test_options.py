@@ -9,7 +9,7 @@ import pytest
 import psvopt
 from psvopt import BackendError, InputError, Problem
 from psvopt.backends import Backend, get_backend
-from psvopt.backends.options import parse_options
+from psvopt.backends.options import parse_options, require_scale_free
 from psvopt.solving.recovery import Remedy
 from psvopt.testing.problems import slow_problem
 from tests.pyomo_solvers import THROUGH_PYOMO
@@ -80,6 +80,40 @@ def test_a_bad_value_is_refused(backend, name, value):
 def test_a_value_that_the_solver_cannot_run_with_is_refused(backend, options):
     with pytest.raises(BackendError, match=next(iter(options))):
         psvopt.solve(SMALL, backend, options=options)
+
+
+SCALE_DEPENDENT = {
+    "highs": "write_solution_to_file solution_file read_solution_file write_model_file "
+    "write_presolved_model_file write_basis_file read_basis_file write_iis_model_file ranging "
+    "objective_bound objective_target infinite_bound",
+    "auto": "write_solution_to_file objective_upper_limit",
+    "glop": "objective_lower_limit objective_upper_limit",
+    "pdlp": "presolve_options.glop_parameters.objective_lower_limit",
+    "pyomo:highs": "write_solution_to_file objective_bound",
+    "pyomo:glpk": "output write wlp wfreemps ranges ini",
+    "pyomo:cbc": "cutoff cuto solu saveSolution export basisOut",
+}
+
+
+@pytest.mark.parametrize("backend", ["highs", "auto", "glop", "pdlp", *THROUGH_PYOMO])
+def test_an_option_that_would_be_about_the_scaled_problem_is_refused(backend, tmp_path):
+    for name in SCALE_DEPENDENT[backend].split():
+        with pytest.raises(BackendError, match=f"refuses the option '{name}'.* scaled problem"):
+            psvopt.solve(SMALL, backend, options={name: str(tmp_path / "out")})
+    assert not list(tmp_path.iterdir())
+
+
+def test_such_options_of_other_solvers_are_known_by_their_names():
+    names = "ResultFile Cutoff BestObjStop BestBdStop simplex_limits_upperobj limits/primal"
+    for name in names.split():
+        with pytest.raises(BackendError, match="scaled problem"):
+            require_scale_free("pyomo:other", "other", {name: 0})
+    harmless = "Method LogFile TimeLimit limits/time FeasibilityTol ObjScale output_file"
+    require_scale_free("pyomo:other", "other", dict.fromkeys(harmless.split(), 1))
+
+
+def test_such_an_option_may_be_turned_off():
+    assert psvopt.solve(SMALL, options={"write_solution_to_file": False}).objective == 8
 
 
 def test_options_are_a_dict():
