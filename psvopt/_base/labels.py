@@ -48,7 +48,7 @@ def difference(index: Any, wanted: Any) -> str:
 
 
 def aligned(
-    given: dict[str, tuple[Any, str]], names: dict[str, Iterable[str]] | None = None
+    given: dict[str, tuple[Any, str]], **names: Iterable[str] | None
 ) -> tuple[list[Any], dict[str, Any]]:
     """Arguments in one order along each axis that they share, and the labels of those axes.
 
@@ -58,17 +58,20 @@ def aligned(
     values = {what: value for what, (value, _) in given.items()}
     along: dict[str, list[tuple[str, int, Any]]] = {}
     for what, (value, letters) in given.items():
-        if is_pandas(value) and value.ndim == len(letters):
-            for k, letter in enumerate(letters):
+        if not is_pandas(value):
+            continue
+        long = [k for k in range(value.ndim) if value.ndim == len(letters) or value.shape[k] > 1]
+        if len(long) == len(letters):  # a frame with one column may stand for a vector
+            for k, letter in zip(long, letters, strict=True):
                 along.setdefault(letter, []).append((what, k, value.axes[k]))
     labels = {}
     for letter, axes in along.items():
         first, _, order = min(axes, key=lambda it: is_default(it[2]))
         if is_default(order):
             continue
-        known = sys.modules["pandas"].Index(list((names or {}).get(letter, ())))
-        if len(known) and (texts := order.map(str)).isin(known).any():
-            places = _places(texts, known, first, "the names")
+        known = [] if (listing := names.get(letter)) is None else list(map(str, listing))
+        if known and (texts := order.map(str)).isin(known).any():
+            places = _places(texts, sys.modules["pandas"].Index(known), first, "the names")
             order = order if places is None else order[places]
         labels[letter] = order
         for what, k, index in axes:

@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.optimize import OptimizeResult, OptimizeWarning
 
 from psvopt._base.arrays import Floats, Matrix, as_floats, as_matrix, require_finite
+from psvopt._base.labels import aligned
 from psvopt._base.rounding import first_rounded
 from psvopt.backends import Backend, get_backend
 from psvopt.errors import InputError
@@ -51,6 +52,8 @@ def linprog(
     backend: str | Backend = "auto",
 ) -> OptimizeResult:
     """Minimise ``c @ x`` as `scipy.optimize.linprog` does, and check the answer's proof.
+
+    Unlike in SciPy, Series and DataFrames are aligned by label, and ``x`` has the order of `c`.
 
     Parameters
     ----------
@@ -167,6 +170,9 @@ def _for_highs(name: str, value: Any) -> dict[str, Any]:
 
 
 def _problem(c: Any, A_ub: Any, b_ub: Any, A_eq: Any, b_eq: Any, bounds: Any) -> Problem:
+    arguments = {"c": (c, "n"), "A_ub": (A_ub, "un"), "A_eq": (A_eq, "en")}
+    arguments |= {"b_ub": (b_ub, "u"), "b_eq": (b_eq, "e"), "bounds": (bounds, "n2")}
+    (c, A_ub, A_eq, b_ub, b_eq, bounds), _ = aligned(arguments)
     costs = _vector(c, "c")
     if not len(costs):
         raise InputError("c must have at least one entry")

@@ -1,7 +1,7 @@
 """The frozen, validated arrays of an LP or a convex QP."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from psvopt._base.arrays import Floats, Matrix, as_floats, as_matrix, first_non_finite
 from psvopt._base.display import Displayed, Sheet, heading_of
+from psvopt._base.labels import aligned
 from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
 from psvopt.modeling.algebra import bound_lines, objective_text, row_lines
@@ -23,6 +24,7 @@ class Problem(Displayed):
 
     Optimise ``c.x + x'Qx/2 + offset`` with ``row_lower <= Ax <= row_upper`` and
     ``lower <= x <= upper``. Each parameter is kept as a read-only attribute of the same name.
+    Series and DataFrames are aligned by label: with the names, and else with the first of them.
 
     Parameters
     ----------
@@ -98,12 +100,21 @@ class Problem(Displayed):
         variables: Names | Iterable[str] | None = None,
         constraints: Names | Iterable[str] | None = None,
     ) -> None:
+        variables, constraints = (
+            list(it) if isinstance(it, Iterator) else it for it in (variables, constraints)
+        )
+        arguments = {"variables": (variables, "n"), "constraints": (constraints, "m")}
+        arguments |= {"c": (c, "n"), "A": (A, "mn"), "Q": (Q, "nn")}
+        arguments |= {"lower": (lower, "n"), "upper": (upper, "n")}
+        arguments |= {"row_lower": (row_lower, "m"), "row_upper": (row_upper, "m")}
+        in_order, labels = aligned(arguments, n=variables, m=constraints)
+        variables, constraints, c, A, Q, lower, upper, row_lower, row_upper = in_order
         costs = as_floats(c, "c")
         if costs.ndim != 1:
             raise InputError(f"c must have one dimension, but its shape is {costs.shape}")
         matrix = _constraint_matrix(A, len(costs))
-        rows = _names(constraints, "row", matrix.shape[0])
-        columns = _names(variables, "x", len(costs))
+        rows = _names(constraints, "row", matrix.shape[0], labels.get("m"))
+        columns = _names(variables, "x", len(costs), labels.get("n"))
         _require_finite(costs, "c", columns)
         _require_finite(matrix, "A", rows, columns)
         if as_floats(offset, "offset").ndim or not math.isfinite(float(offset)):
@@ -217,10 +228,10 @@ def _constraint_matrix(A: Any, columns: int) -> Matrix:
     return matrix
 
 
-def _names(given: Names | Iterable[str] | None, default: str, count: int) -> Names:
+def _names(given: Names | Iterable[str] | None, default: str, count: int, index: Any) -> Names:
     if given is None:
-        return Names([Block(default, count)])
-    names = given if isinstance(given, Names) else Names(given)
+        return Names([Block(default, count)], index)
+    names = given if isinstance(given, Names) else Names(given, index)
     if len(names) != count:
         kind = "constraints" if default == "row" else "variables"
         raise InputError(f"{len(names)} names were given for {count} {kind}")
