@@ -9,8 +9,8 @@ from psvopt.cli.progress import showing_compilation
 from psvopt.cli.proof_files import check_file
 from psvopt.cli.trained import check_trained
 from psvopt.errors import InputError
+from psvopt.formats.model_files import is_model_file
 from psvopt.proofs.certificates import Verdict
-from psvopt.proofs.margins.model_files import is_model_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -17,15 +17,15 @@ from psvopt.cli.data_options import add_data_options, selection_from
 from psvopt.cli.progress import Meter, showing_progress
 from psvopt.cli.trained import recorded_in
 from psvopt.errors import InputError
+from psvopt.formats.model_files import is_model_file, read_model
 from psvopt.formats.tables.grid import NO_COLUMN
 from psvopt.formats.tables.matching import open_matching
 from psvopt.formats.tables.reading import parts_of
 from psvopt.formats.tables.source import Encoded, Source, reading
 from psvopt.formats.tables.summary import counted, describe_file, list_columns
 from psvopt.formats.tables.writing import check_output, write_with_classes
-from psvopt.proofs.margins.model_files import is_model_file, read_model
 from psvopt.proofs.margins.models import Model
-from psvopt.svm.voting import winners
+from psvopt.svm.prediction import scores, winners
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -124,7 +124,7 @@ class Scoring:
         """The positions of the rows' classes."""
         codes = part.codes  # if there are no rows
         if len(codes):
-            codes = winners(self.model.scores(part.X, self.threads), len(self.classes))
+            codes = winners(scores(self.model, part.X, self.threads), len(self.classes))
         weights = np.ones(len(codes)) if part.weights is None else part.weights
         self.counts += np.bincount(codes, minlength=len(self.classes))
         self.dropped += part.dropped

@@ -6,6 +6,7 @@ from typing import Any
 from psvopt._base.threads import thread_count
 from psvopt.cli.proof_files import given_in, stored_selection
 from psvopt.errors import InputError
+from psvopt.formats.model_files import read_model
 from psvopt.formats.tables.columns import fold
 from psvopt.formats.tables.grid import NO_COLUMN
 from psvopt.formats.tables.reading import read_compactly, read_table
@@ -13,7 +14,6 @@ from psvopt.formats.tables.schema import Schema
 from psvopt.formats.tables.selection import Selection
 from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.files.document import Fields
-from psvopt.proofs.margins.model_files import read_model
 from psvopt.proofs.margins.models import Model
 
 _VERSION = 1

@@ -1,6 +1,7 @@
 """Training data as users pass it, turned into finite floats and numbered classes."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -42,8 +43,11 @@ class Samples:
         return 2.0 * self.codes - 1
 
 
-def as_samples(X: Any, y: Any, exact: bool = False, keep_sparse: bool = False) -> Samples:
-    """With `exact`, a number that a float would change is refused."""
+def as_samples(
+    X: Any, y: Any, exact: bool = False, keep_sparse: bool = False, sample_weight: Any = None
+) -> Samples:
+    """With `exact`, a number that a float would change is refused. Weights are only compared."""
+    require_aligned(X=X, y=y, sample_weight=sample_weight)
     rows, rounded = as_rows(X, keep_sparse=keep_sparse), first_rounded(X, "X")
     if exact:
         require_exact(rounded)
@@ -53,6 +57,21 @@ def as_samples(X: Any, y: Any, exact: bool = False, keep_sparse: bool = False) -
     if len(classes) < 2:
         raise InputError(f"y has only one class, {classes[0]!r}; at least two are needed")
     return Samples(rows, codes, classes, rounded)
+
+
+def require_aligned(**given: Any) -> None:
+    """Refuse pandas objects of one length whose rows have other labels, or another order.
+
+    They are not reordered: where one has been numbered anew, its labels only seem to match.
+    """
+    labelled = [(name, it.index) for name, it in given.items() if hasattr(it, "iloc")]
+    for (first, ours), (name, theirs) in pairwise(labelled):
+        if len(ours) == len(theirs) and not ours.equals(theirs) and list(ours) != list(theirs):
+            raise InputError(
+                f"{name} and {first} have different indexes, so their rows may not belong "
+                f"together. Pass {name}.loc[{first}.index] to match them by label, or "
+                f"{name}.to_numpy() to match them by position"
+            )
 
 
 def as_rows(X: Any, what: str = "X", keep_sparse: bool = False) -> Matrix:

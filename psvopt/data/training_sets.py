@@ -53,7 +53,8 @@ class TrainingSet:
 
 def training_set(X: Any, y: Any, sample_weight: Any, class_weight: Any) -> TrainingSet:
     """Sparse rows stay sparse if they are wide and mostly empty, or too large to be dense."""
-    return weighted(as_samples(X, y, keep_sparse=_stays_sparse(X)), sample_weight, class_weight)
+    samples = as_samples(X, y, keep_sparse=_stays_sparse(X), sample_weight=sample_weight)
+    return weighted(samples, sample_weight, class_weight)
 
 
 def weighted(samples: Samples, sample_weight: Any, class_weight: Any) -> TrainingSet:

@@ -42,7 +42,7 @@ def reduce_in_memory(
     X: Any, y: Any, settings: Settings, sample_weight: Any = None, depth: int = 1
 ) -> Reduction:
     """A warning names the user's line, which is `depth` of our calls above this one."""
-    samples = as_samples(X, y, settings.exact, keep_sparse=settings.method == "aggregate")
+    samples = as_samples(X, y, settings.exact, settings.method == "aggregate", sample_weight)
     weights = row_weights(samples, sample_weight, settings.class_weight)
     if settings.exact and settings.method == "aggregate":
         require_exact_weights(sample_weight, settings.class_weight)

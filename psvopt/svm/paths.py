@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +16,12 @@ from psvopt.data.kernels import Kernel
 from psvopt.data.samples import Samples
 from psvopt.data.training_sets import TrainingSet, weighted
 from psvopt.errors import InputError, UnprovedError
-from psvopt.proofs.margins.models import Model
+from psvopt.proofs.margins.models import Model, Scaling
 from psvopt.svm.kernel.dual import Memory
 from psvopt.svm.one_against_one import side_by_side, train_model
 from psvopt.svm.training import Trainer
 
+Scaler: TypeAlias = Callable[[Matrix, Floats | None], Scaling]  # from rows and their weights
 _FEW_ROWS = 5000
 
 
@@ -31,10 +32,9 @@ class Fold:
     data: TrainingSet
     classes: NDArray[Any]
     trainer: Trainer
+    train: Ints
+    test: Ints
     test_X: Matrix
-    test_y: NDArray[Any]
-    test_weights: Floats | None
-    rows: Ints  # its training rows among all
     model: Model | None = None  # the latest
     scores: list[float] = field(default_factory=list)
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -50,7 +50,7 @@ class Path:
         progress: Callable[[float], object],
     ) -> None:
         self.Cs, self.score, self.progress = Cs, score, progress
-        self.failures: dict[float, UnprovedError] = {}
+        self.failures: dict[float, Exception] = {}
         self.starts: dict[float, Model] = {}  # for each C, a fold's model, on all rows' numbers
         self._done, self._turn = 0, threading.Lock()
         self._first: Fold | None = None
@@ -76,16 +76,22 @@ class Path:
             C = float(self.Cs[len(fold.scores)])
             try:
                 fold.model = train_model(fold.data, fold.classes, C, trainer, fold.model, report)
+                if fold is self._first:
+                    self.starts[C] = replace(fold.model, support=fold.train[fold.model.support])
+                score = self._scored(C, fold.model, fold, trainer.threads)
             except UnprovedError as error:
                 if trainer.deadline.passed():
                     raise
-                self.failures[C] = error
-                fold.scores.append(np.nan)
-            else:
-                fold.scores.append(self.score(fold.model, fold, trainer.threads))
-                if fold is self._first:
-                    self.starts[C] = replace(fold.model, support=fold.rows[fold.model.support])
+                self.failures[C], score = error, np.nan
+            fold.scores.append(score)
         self._done += 1
+
+    def _scored(self, C: float, model: Model, fold: Fold, threads: int) -> float:
+        try:
+            return self.score(model, fold, threads)
+        except Exception as error:  # as a grid search treats a scorer's failure
+            self.failures[C] = error
+            return np.nan
 
 
 def _is_light(fold: Fold) -> bool:
@@ -101,10 +107,15 @@ def fold_of(
     split: tuple[Ints, Ints],
     kernel: Kernel,
     trainer_for: Callable[[Kernel, TrainingSet], Trainer],
+    scaler: Scaler | None,
 ) -> Fold:
     """`weights` are those of the rows alone, and `split` has the training and the test rows."""
-    (train, test), samples = split, data.samples
+    samples, (train, test) = data.samples, (np.arange(len(y))[rows] for rows in split)
     X, test_X = samples.X[train], samples.X[test]
+    weights = None if weights is None else weights[train]
+    if scaler:
+        scaling = scaler(X, weights)
+        X, test_X = scaling.of(X), scaling.of(test_X)
     if kernel.name == "precomputed":
         X, test_X = X[:, train], test_X[:, train]
     present, codes = np.unique(samples.codes[train], return_inverse=True)
@@ -114,17 +125,8 @@ def fold_of(
     class_weight = data.class_weight
     if isinstance(class_weight, dict):  # it may name a class that this fold lacks
         class_weight = {label: class_weight.get(label, 1.0) for label in own.classes}
-    subset = weighted(own, None if weights is None else weights[train], class_weight)
+    subset = weighted(own, weights, class_weight)
     fitted, ready = subset.ready_for(kernel)
-    test_weights = None if weights is None else weights[test]
     memory = Memory() if len(ready.present) == 2 else None  # each pair would need its own
     trainer = replace(trainer_for(fitted, ready), polishes=False, memory=memory)
-    return Fold(
-        ready,
-        subset.labels(y.dtype),
-        trainer,
-        test_X,
-        y[test],
-        test_weights,
-        np.arange(len(y))[train],
-    )
+    return Fold(ready, subset.labels(y.dtype), trainer, train, test, test_X)

@@ -59,8 +59,7 @@ def solve_on_features(
             X = X @ basis
     result = solve(_problem(X, signs, penalties), backend, deadline.remaining())
     if result.status != "optimal":
-        hint = "; if the margin is too narrow for floats, give C" * (penalties is None)
-        raise UnprovedError("time ran out" if deadline.passed() else f"{result.attempts[-1]}{hint}")
+        raise UnprovedError("time ran out" if deadline.passed() else str(result.attempts[-1]))
     normal = result["w"] if basis is None else basis @ result["w"]
     alpha = result.dual("margin").clip(0, penalties)
     return Solution(result, normal, result["b"] - float(normal @ origin), alpha)

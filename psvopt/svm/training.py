@@ -1,10 +1,13 @@
 """Training one SVM of two classes, by the trainer that suits its kernel."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from psvopt._base.arrays import Floats, Ints, Matrix
+from psvopt._base.blas import one_blas_thread
+from psvopt._base.threads import thread_count
 from psvopt.backends import Backend
 from psvopt.data.kernels import Kernel
 from psvopt.proofs.margins.machine import Machine as Machine  # released pickles name it here
@@ -63,6 +66,14 @@ class Trainer:
             deadline=self.deadline,
             threads=self.threads,
         )
+
+
+@contextmanager
+def threads_for(n_jobs: int | None) -> Iterator[int]:
+    """Their number. If it is one, BLAS gets no more either."""
+    threads = thread_count(n_jobs)
+    with one_blas_thread() if threads == 1 else nullcontext():
+        yield threads
 
 
 def fit(

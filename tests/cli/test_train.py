@@ -13,8 +13,8 @@ from sklearn.svm import SVC
 
 import psvopt
 from psvopt.cli.main import main
+from psvopt.formats.model_files import read_model, write_model
 from psvopt.interfaces.estimators.svm_cv import SVMCV
-from psvopt.proofs.margins.model_files import read_model, write_model
 
 STORED = Path(__file__).parents[1] / "stored"
 

@@ -1,28 +1,31 @@
 """What a trained `SVM` can do: predict, check itself, and be saved."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from psvopt._base.arrays import Floats, Ints, dense
 from psvopt._base.files.atomic import FilePath
-from psvopt._base.threads import thread_count
-from psvopt.data.containers import feature_names
 from psvopt.data.kernels import Kernel
-from psvopt.interfaces.estimators.validation import rows_to_score
+from psvopt.formats.model_files import write_model
+from psvopt.interfaces.estimators.validation import (
+    OTHER_COLUMNS,
+    Classifier,
+    has_other_columns,
+    rows_to_score,
+)
 from psvopt.proofs.certificates import Verdict
-from psvopt.proofs.margins.model_files import write_model
-from psvopt.proofs.margins.models import Model, Scaling
+from psvopt.proofs.margins.models import Model
 from psvopt.solving.result import Result
-from psvopt.svm.results import QpRows, result_of_pair, rows_of_pair
-from psvopt.svm.training import KERNEL_TOL
-from psvopt.svm.voting import predicted, votes
+from psvopt.svm.prediction import predicted, scores, votes
+from psvopt.svm.results import PerPair, QpRows, result_of_pair, rows_of_pair
+from psvopt.svm.training import KERNEL_TOL, threads_for
 
 # The attributes that show the model's fields. They are what predicts, and what is checked.
 _SHOWN = {
@@ -38,7 +41,7 @@ _SHOWN = {
 _FEW_CELLS = 2**22  # sparse support vectors up to this size are shown as an array
 
 
-class FittedSVM(ClassifierMixin, BaseEstimator):
+class FittedSVM(Classifier):
     """A model of `proofs`, shown as scikit-learn's conventions ask."""
 
     classes_: NDArray[Any]
@@ -64,11 +67,11 @@ class FittedSVM(ClassifierMixin, BaseEstimator):
             class or each pair, by `decision_function_shape`.
         """
         X = rows_to_score(self, X)
-        scores = self._model().scores(X, thread_count(self.n_jobs))
+        with threads_for(self.n_jobs) as threads:
+            found = scores(self._model(), X, threads)
         if len(self.classes_) == 2:
-            return scores[:, 0]
-        is_by_class = self.decision_function_shape == "ovr"
-        return votes(scores, len(self.classes_)) if is_by_class else scores
+            return found[:, 0]
+        return votes(found, len(self.classes_)) if self.decision_function_shape == "ovr" else found
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Classify rows. Tied votes go to the class with the highest scores.
@@ -84,7 +87,8 @@ class FittedSVM(ClassifierMixin, BaseEstimator):
             The labels.
         """
         X = rows_to_score(self, X)
-        return predicted(self._model(), X, thread_count(self.n_jobs))
+        with threads_for(self.n_jobs) as threads:
+            return predicted(self._model(), X, threads)
 
     def verify(self, X: Any, y: Any, sample_weight: Any = None) -> Verdict:
         """Check the gap again, with no solver.
@@ -101,12 +105,12 @@ class FittedSVM(ClassifierMixin, BaseEstimator):
             gap, and if it is false, its `reason` says why.
         """
         check_is_fitted(self)
-        model, names = self._model(), feature_names(X)
-        if names and model.feature_names and names != model.feature_names:
-            return Verdict(False, "the columns have other names than in training, or another order")
+        if has_other_columns(self, X):
+            return Verdict(False, OTHER_COLUMNS)
         if isinstance(y, list | tuple) and self.classes_.dtype.kind == "U":
             y = np.asarray(y)  # as in `fit`, numbers among texts become text
-        return model.verify(X, y, sample_weight, thread_count(self.n_jobs))
+        with threads_for(self.n_jobs) as threads:
+            return self._model().verify(X, y, sample_weight, threads)
 
     def save(self, path: FilePath) -> None:
         """Write the model to a versioned file that holds no pickle, whole or not at all.
@@ -133,22 +137,25 @@ class FittedSVM(ClassifierMixin, BaseEstimator):
         return self._fitted.normals
 
     @cached_property
-    def results_(self) -> list[Result]:
+    def results_(self) -> Sequence[Result]:
         """For each pair of classes, the checked `Result` of its QP on `result_rows_`.
 
-        It is made on first use. With a kernel the QP is dense, which suits a few hundred rows.
+        Each is made on first use. With a kernel the QP is dense, which suits a few hundred rows.
         """
         model, rows = self._model_and_qp_rows()
-        return [result_of_pair(model, rows, k, self.backend) for k in range(len(model.pairs))]
+        return PerPair(partial(result_of_pair, model, rows, self.backend), len(model.pairs))
 
     @cached_property
-    def result_rows_(self) -> list[Ints]:
-        """For each of `results_`, the rows of its QP. They include the pair's support vectors."""
+    def result_rows_(self) -> Sequence[Ints]:
+        """For each of `results_`, the rows of its QP: the pair's support vectors."""
         model, rows = self._model_and_qp_rows()
-        return [rows.numbers[rows_of_pair(model, rows, k)] for k in range(len(model.pairs))]
+        return PerPair(partial(rows_of_pair, model, rows), len(model.pairs))
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_fitted" in vars(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: it for key, it in super().__getstate__().items() if type(it) is not PerPair}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """The first release had fewer parameters, and kept the model in other attributes."""
@@ -178,12 +185,6 @@ class FittedSVM(ClassifierMixin, BaseEstimator):
         if self._qp_rows is None and model.kernel.name == "precomputed":
             raise AttributeError("a model file does not hold the values of a precomputed kernel")
         return model, self._qp_rows or QpRows.of_support(model, model.vectors)
-
-    def _save(
-        self, path: FilePath, scaling: Scaling | None = None, table: dict[str, Any] | None = None
-    ) -> None:
-        """For a command, which has scaled the rows itself, and knows how it read them."""
-        write_model(replace(self._model(), scaling=scaling, table=table), path)
 
 
 def _released_model(svm: Any) -> Model:

@@ -1,9 +1,11 @@
-"""What the PSVs tell a hard margin: the rows that matter, or those that clash."""
+"""Naming the rows that keep two classes from having a hard margin."""
 
-from math import comb
 from typing import Any
 
-from psvopt._base.arrays import Ints
+import numpy as np
+from scipy import sparse
+
+from psvopt._base.duplicates import first_copies
 from psvopt.data.kernels import Kernel
 from psvopt.data.training_sets import TrainingSet
 from psvopt.errors import InputError, UnprovedError
@@ -12,22 +14,28 @@ from psvopt.reduction.reduce import reduce_by
 from psvopt.reduction.separability import NotSeparableError
 from psvopt.reduction.settings import Settings
 
-_MOST_FEATURES = 10  # with more, so many rows are PSVs that finding them takes long
+ADVICE = "give C, for a soft margin: C=1 is the usual start"
 
 
-def psvs_come_quickly(kernel: Kernel, width: int) -> bool:
-    if kernel.name == "poly":
-        width = comb(width + kernel.degree, width) - 1
-    return kernel.name in ("linear", "poly") and width <= _MOST_FEATURES
-
-
-def psvs(data: TrainingSet, y: Any, kernel: Kernel, n_jobs: int | None) -> Ints | None:
-    """None if they cannot be proved. Raises `NotSeparableError` with the rows that clash."""
-    settings = Settings(**kernel.parameters, n_jobs=n_jobs)
+def require_no_clash(data: TrainingSet, y: Any, kernel: Kernel, n_jobs: int | None) -> None:
+    """Raise `NotSeparableError`, if it can be proved. The RBF kernel parts any rows that differ."""
+    X, codes = data.samples.X, data.samples.codes
+    rows = np.arange(len(y)) if data.weights is None else np.flatnonzero(data.weights)
+    if kernel.name == "rbf" and kernel.gamma:
+        # Equal sparse rows have equal products with any vector; the reduction tells if they are.
+        keys = X @ np.random.default_rng(0).random(X.shape[1]) if sparse.issparse(X) else X
+        firsts = rows[first_copies(keys[rows])]
+        clashes = np.flatnonzero(codes[firsts] != codes[rows])[:1]
+        rows = np.append(firsts[clashes], rows[clashes])
+    if not len(rows):
+        return
+    own = X if len(rows) == len(y) else X[rows]
+    if kernel.name == "precomputed":
+        own = own[:, rows]
     try:
         with forecast.silenced():
-            return reduce_by(data.samples.X, y, settings, data.weights).indices
+            reduce_by(own, y[rows], Settings(**kernel.parameters, n_jobs=n_jobs), None)
     except NotSeparableError as error:
-        raise error._restated(advice="give C, for a soft margin") from None
+        raise error._renumbered(rows)._restated(advice=ADVICE) from None
     except (InputError, UnprovedError):
-        return None
+        return

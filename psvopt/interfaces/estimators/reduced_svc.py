@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn import config_context
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_class_weight
@@ -25,7 +25,12 @@ from psvopt.data.samples import MOST_DENSE_BYTES
 from psvopt.data.training_sets import TrainingSet, training_set
 from psvopt.errors import UnprovedError
 from psvopt.interfaces.estimators.svc_limits import fit_within_limits
-from psvopt.interfaces.estimators.validation import require_classes, rows_to_score, training_data
+from psvopt.interfaces.estimators.validation import (
+    Classifier,
+    require_classes,
+    rows_to_score,
+    training_data,
+)
 from psvopt.reduction import forecast
 from psvopt.reduction.reduce import reduce_by
 from psvopt.reduction.result import Reduction
@@ -54,7 +59,7 @@ def _has_probabilities(self: "ReducedSVC") -> bool:
     return bool(self.probability) and self.probability != "deprecated"  # the default of `SVC`
 
 
-class ReducedSVC(ClassifierMixin, BaseEstimator):
+class ReducedSVC(Classifier):
     """scikit-learn's `SVC`, trained on the rows that a reduction keeps.
 
     With the default method it gives the model of `SVC` on all rows, or says why it cannot.
@@ -176,7 +181,7 @@ class ReducedSVC(ClassifierMixin, BaseEstimator):
         kernel = Kernel(self.kernel, self.gamma, self.degree, self.coef0)
         for name in ("_svc", "_calibrated"):
             self.__dict__.pop(name, None)
-        X, y = training_data(self, X, y)
+        X, y = training_data(self, X, y, sample_weight)
         self._is_sparse = sparse.issparse(X) and self.kernel != "precomputed"
         data = training_set(X, y, sample_weight, self.class_weight)
         require_classes(data.samples, y)

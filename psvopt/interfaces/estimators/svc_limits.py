@@ -42,7 +42,9 @@ def fit_within_limits(
     @cache
     def optimum() -> SVM:
         svm = SVM(svc.C, **kernel.parameters, decision_function_shape="ovo", n_jobs=n_jobs)
-        return svm.fit(X, y, weights)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", UserWarning)  # of a model that is not the user's
+            return svm.fit(X, y, weights)
 
     steps = _MOST_STEPS
     could_hang = _size(svc.C * weights, lengths, lengths) * precision > _HOPELESS

@@ -1,5 +1,6 @@
 """`SVM`: a classifier whose optimum comes with a checked proof."""
 
+import warnings
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
@@ -16,24 +17,25 @@ from psvopt.backends import Backend, get_backend
 from psvopt.data.kernels import Kernel
 from psvopt.data.training_sets import TrainingSet, training_set
 from psvopt.errors import InputError, UnprovedError
+from psvopt.formats.model_files import read_model
 from psvopt.interfaces.estimators import hard_margins
 from psvopt.interfaces.estimators.fitted_svm import FittedSVM
 from psvopt.interfaces.estimators.progress import STEPS, bar_on_terminal
 from psvopt.interfaces.estimators.validation import require_classes, training_data
-from psvopt.proofs.margins.model_files import read_model
 from psvopt.proofs.margins.models import Model
 from psvopt.reduction.settings import Progress
 from psvopt.solving.caller import Deadline, require_time_limit
 from psvopt.svm.one_against_one import train_model
+from psvopt.svm.prediction import constant_pairs
 from psvopt.svm.results import QpRows
-from psvopt.svm.training import KERNEL_TOL, LINEAR_TOL, Trainer
+from psvopt.svm.training import KERNEL_TOL, LINEAR_TOL, Trainer, threads_for
 
 
 class SVM(FittedSVM):
     """A support vector machine whose duality gap is checked on all training rows.
 
-    It solves the hard margin (8) if `C` is None, and else the soft margin (26). Several classes are
-    trained one against one.
+    It has a hard margin if `C` is None, and else a soft one. Several classes are trained one
+    against one.
 
     Parameters
     ----------
@@ -61,7 +63,7 @@ class SVM(FittedSVM):
     warm_start : bool, default False
         Start each fit from the last one's solution, as when only `C` has changed.
     n_jobs : int, optional
-        The number of threads. None means all cores.
+        The number of threads; 1 also holds BLAS to one. None means all cores.
 
     Attributes
     ----------
@@ -125,7 +127,7 @@ class SVM(FittedSVM):
         X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
             The rows, or their Gram matrix for a precomputed kernel.
         y : array-like of shape (n_rows,)
-            Labels of two or more classes.
+            Labels of two or more classes. All arguments from pandas must have the same index.
         sample_weight : array-like of shape (n_rows,), optional
             Multiplies `C` for each row. Rows of zero weight are left out; for the hard margin no
             other weight matters.
@@ -191,27 +193,25 @@ class SVM(FittedSVM):
             raise InputError(f"C must be a positive number, or None for a hard margin: {self.C!r}")
         kernel, deadline = self._checked_kernel(), Deadline.after(self.time_limit)
         data, y = self._training_set(X, y, sample_weight)
-        if self.C is None:
-            self._fit_hard(data, y, kernel, deadline, progress)
-        else:
-            self._train(data, y, float(self.C), kernel, deadline, progress, self._start(data))
+        with threads_for(self.n_jobs):
+            if self.C is None:
+                self._fit_hard(data, y, kernel, deadline, progress)
+            else:
+                self._train(data, y, float(self.C), kernel, deadline, progress, self._start(data))
         return self
 
     def _fit_hard(
         self, data: TrainingSet, y: Any, kernel: Kernel, deadline: Deadline, progress: Progress
     ) -> None:
-        X, codes = data.samples.X, data.samples.codes
-        is_quick = hard_margins.psvs_come_quickly(kernel, X.shape[1])
-        psvs = hard_margins.psvs(data, y, kernel, self.n_jobs) if is_quick else None
+        if kernel.name == "rbf":  # the test is quick, and the trainer would be slow to give up
+            hard_margins.require_no_clash(data, y, kernel, self.n_jobs)
         try:
             self._train(data, y, None, kernel, deadline, progress)
-        except UnprovedError:
-            if not is_quick and not deadline.passed():
-                hard_margins.psvs(data, y, kernel, self.n_jobs)  # it names any rows that clash
-            raise
-        if psvs is not None:
-            rows = np.union1d(psvs, self.support_)
-            self._qp_rows = QpRows(rows, X[rows], np.searchsorted(data.present, codes[rows]))
+        except UnprovedError as error:
+            if deadline.passed():
+                raise
+            hard_margins.require_no_clash(data, y, kernel, self.n_jobs)
+            raise UnprovedError(f"{error}; {hard_margins.ADVICE}") from None
 
     def _train(
         self,
@@ -229,6 +229,13 @@ class SVM(FittedSVM):
         model = train_model(
             ready, classes, C, trainer, start, lambda share: progress(int(STEPS * share), STEPS)
         )
+        for first, second in constant_pairs(model, data.samples.X)[:1]:
+            warnings.warn(
+                f"the optimum for the classes {first!r} and {second!r} has w = 0, or nearly, so it "
+                "gives all their rows one class. If one is rare, set class_weight, as to "
+                "'balanced'; else raise C or try another kernel",
+                stacklevel=4,
+            )
         self._show(model)
         if kernel.name == "precomputed":
             among_support = dense(data.samples.X[np.ix_(model.support, model.support)])
@@ -247,7 +254,7 @@ class SVM(FittedSVM):
         return Kernel(self.kernel, self.gamma, self.degree, self.coef0)
 
     def _training_set(self, X: Any, y: Any, sample_weight: Any) -> tuple[TrainingSet, NDArray[Any]]:
-        X, y = training_data(self, X, y)
+        X, y = training_data(self, X, y, sample_weight)
         data = training_set(X, y, sample_weight, copy(self.class_weight))
         require_classes(data.samples, y)
         return data, y

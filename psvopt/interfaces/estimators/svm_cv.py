@@ -2,7 +2,9 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from inspect import signature
 from numbers import Integral
 from typing import Any, Self
 
@@ -10,10 +12,12 @@ import numpy as np
 from sklearn.exceptions import FitFailedWarning
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import check_cv
+from sklearn.utils import _safe_indexing
 
-from psvopt._base.arrays import Floats, as_floats
-from psvopt._base.threads import thread_count
+from psvopt._base.arrays import Floats, as_floats, column_names
 from psvopt.backends import Backend
+from psvopt.data.containers import feature_names
+from psvopt.data.samples import require_aligned
 from psvopt.data.weights import row_weights
 from psvopt.errors import InputError, UnprovedError
 from psvopt.interfaces.estimators.progress import STEPS, bar_on_terminal
@@ -21,8 +25,9 @@ from psvopt.interfaces.estimators.svm import SVM
 from psvopt.proofs.margins.models import Model
 from psvopt.reduction.settings import Progress
 from psvopt.solving.caller import Deadline
-from psvopt.svm.paths import Fold, Path, fold_of
-from psvopt.svm.voting import predicted
+from psvopt.svm.paths import Fold, Path, Scaler, fold_of
+from psvopt.svm.prediction import predicted
+from psvopt.svm.training import threads_for
 
 _POWERS = (-3, 3)  # of ten, between which a number of Cs is spread
 _SEARCH = 0.9  # of the bar; the rest is the last fit's
@@ -45,6 +50,7 @@ class SVMCV(SVM):
         As in `GridSearchCV`. A number means so many stratified folds, without shuffling.
     scoring : str or callable, optional
         A scorer of scikit-learn, or its name. By default the accuracy, with the rows' weights.
+        One that takes no weights gets none, with a warning.
     backend, gamma, degree, coef0, class_weight, decision_function_shape, tol, n_jobs
         As in `SVM`.
     time_limit : float, optional
@@ -57,7 +63,8 @@ class SVMCV(SVM):
     Cs_ : ndarray of shape (n_Cs,)
         The penalties that were tried.
     scores_ : ndarray of shape (n_folds, n_Cs)
-        The test scores. One is NaN, with a warning, where no optimum was proved.
+        The test scores. One is NaN, with a warning, where no optimum was proved or the scorer
+        failed.
 
     Examples
     --------
@@ -122,33 +129,70 @@ class SVMCV(SVM):
             return self._fit(X, y, sample_weight, progress, groups)
 
     def _fit(
-        self, X: Any, y: Any, sample_weight: Any, progress: Progress, groups: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        progress: Progress,
+        groups: Any = None,
+        scaler: Scaler | None = None,
     ) -> Self:
+        """With a `scaler`, each fit scales its own rows, and the model is one of scaled rows."""
+        require_aligned(X=X, y=y, sample_weight=sample_weight, groups=groups)
         kernel, Cs = self._checked_kernel(), _penalties(self.Cs)
-        deadline, scorer = Deadline.after(self.time_limit), get_scorer(self.scoring)
-        data, y = self._training_set(X, y, sample_weight)
-        kernel.require_valid_on(data.samples.X)
+        deadline = Deadline.after(self.time_limit)
+        data, labels = self._training_set(X, y, sample_weight)
         weights = row_weights(data.samples, sample_weight, None)
-        splits = list(check_cv(self.cv, y, classifier=True).split(data.samples.X, y, groups))
+        given = X if hasattr(X, "iloc") else data.samples.X  # a splitter may read the index
+        splits = list(check_cv(self.cv, labels, classifier=True).split(given, labels, groups))
         if not splits:
             raise InputError("cv gives no split of the rows")
+        score = partial(_accuracy, labels, weights)
+        if self.scoring is not None:
+            score = self._scorer(X, y if hasattr(y, "iloc") else labels, weights)
         order, fits = np.argsort(Cs), len(splits) * len(Cs)
         path = Path(
-            Cs[order],
-            partial(_score, scorer),
-            lambda done: progress(int(STEPS * _SEARCH * done / fits), STEPS),
+            Cs[order], score, lambda done: progress(int(STEPS * _SEARCH * done / fits), STEPS)
         )
         trainer_for = partial(self._trainer, deadline=deadline)
-        folds = (fold_of(data, y, weights, split, kernel, trainer_for) for split in splits)
-        scores = path.scores(folds, thread_count(self.n_jobs))[:, np.argsort(order)]
-        best = _best(Cs, scores, path.failures)
+        folds = (fold_of(data, labels, weights, it, kernel, trainer_for, scaler) for it in splits)
 
         def report(done: int, total: int) -> None:
             progress(int(STEPS * (_SEARCH + (1 - _SEARCH) * done / total)), STEPS)
 
-        self._train(data, y, best, kernel, deadline, report, path.starts[best])
+        with threads_for(self.n_jobs) as threads:
+            scores = path.scores(folds, threads)[:, np.argsort(order)]
+            best = _best(Cs, scores, path.failures)
+            if scaler:
+                rows = scaler(data.samples.X, weights).of(data.samples.X)
+                data = replace(data, samples=replace(data.samples, X=rows))
+            self._train(data, labels, best, kernel, deadline, report, path.starts[best])
         self.C_, self.Cs_, self.scores_ = best, Cs, scores
         return self
+
+    def _scorer(self, X: Any, y: Any, weights: Floats | None) -> Any:
+        """As in a grid search, it gets an `SVM` with these options, and a frame's own rows."""
+        scorer = get_scorer(self.scoring)
+        if not callable(scorer):
+            raise InputError(f"scoring must be one scorer, or its name, not {self.scoring!r}")
+        takes = signature(getattr(scorer, "_score_func", scorer)).parameters
+        if weights is not None and "sample_weight" not in takes:
+            warnings.warn(
+                "the scorer takes no sample_weight, so the scores ignore it", stacklevel=4
+            )
+            weights = None
+        options = {name: getattr(self, name) for name in SVM().get_params() if hasattr(self, name)}
+
+        def score(model: Model, fold: Fold, threads: int) -> float:
+            svm = SVM._of(replace(model, feature_names=feature_names(X)))
+            rows = _safe_indexing(X, fold.test) if column_names(X) else fold.test_X
+            if self.kernel == "precomputed":
+                svm, rows = SVM._of(model), fold.test_X
+            svm.set_params(**options | {"n_jobs": threads})
+            named = {} if weights is None else {"sample_weight": weights[fold.test]}
+            return float(scorer(svm, rows, _safe_indexing(y, fold.test), **named))
+
+        return score
 
 
 def _penalties(given: Any) -> Floats:
@@ -160,21 +204,18 @@ def _penalties(given: Any) -> Floats:
     return Cs
 
 
-def _score(scorer: Any, model: Model, fold: Fold, threads: int) -> float:
-    if scorer is None:
-        is_right = predicted(model, fold.test_X, threads, rough=True) == fold.test_y
-        has_weight = fold.test_weights is not None and fold.test_weights.any()
-        return float(np.average(is_right, weights=fold.test_weights if has_weight else None))
-    svm = SVM._of(model).set_params(n_jobs=threads)
-    weights = {} if fold.test_weights is None else {"sample_weight": fold.test_weights}
-    return float(scorer(svm, fold.test_X, fold.test_y, **weights))
+def _accuracy(y: Any, weights: Floats | None, model: Model, fold: Fold, threads: int) -> float:
+    is_right = predicted(model, fold.test_X, threads, rough=True) == y[fold.test]
+    own = None if weights is None or not weights[fold.test].any() else weights[fold.test]
+    return float(np.average(is_right, weights=own))
 
 
-def _best(Cs: Floats, scores: Floats, failures: dict[float, UnprovedError]) -> float:
+def _best(Cs: Floats, scores: Floats, failures: dict[float, Exception]) -> float:
     means = scores.mean(axis=0).round(_DIGITS)
     reason = f"with C={min(failures):g}, {failures[min(failures)]}" if failures else ""
     if np.isnan(means).all():
-        raise UnprovedError(reason) if failures else InputError("every mean score is NaN")
+        is_unproved = any(isinstance(it, UnprovedError) for it in failures.values())
+        raise (UnprovedError if is_unproved else InputError)(reason or "every mean score is NaN")
     if failures:
         warnings.warn(f"some scores are NaN: {reason}", FitFailedWarning, stacklevel=4)
     return float(Cs[means == np.nanmax(means)].min())

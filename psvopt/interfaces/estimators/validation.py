@@ -5,19 +5,40 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from psvopt._base.arrays import dense
+from psvopt._base.arrays import column_names, dense
 from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW, require_wholes_unrounded
-from psvopt.data.samples import Samples, describe, encode, for_validation
+from psvopt.data.samples import Samples, describe, encode, for_validation, require_aligned
 from psvopt.errors import InputError
 
+OTHER_COLUMNS = "the columns have other names than in training, or another order"
 _HARMLESS = 1e-9  # of a column's range
 
 
-def training_data(estimator: Any, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
+class Classifier(ClassifierMixin, BaseEstimator):
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Measure the accuracy.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        float
+            The share of the rows, by weight, whose class is predicted.
+        """
+        require_aligned(X=X, y=y, sample_weight=sample_weight)
+        return float(super().score(X, y, sample_weight))
+
+
+def training_data(estimator: Any, X: Any, y: Any, sample_weight: Any) -> tuple[Any, NDArray[Any]]:
     """`X` as floats, still sparse if it was, and `y` as a vector."""
+    require_aligned(X=X, y=y, sample_weight=sample_weight)
     # NumPy would drop a mask, and round or merge the labels of a list.
     given = encode(y)[1] if isinstance(y, list | tuple | np.ma.MaskedArray) and len(y) else None
     raw = for_validation(X)
@@ -26,6 +47,7 @@ def training_data(estimator: Any, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
         estimator, raw, y, accept_sparse="csr", dtype=np.float64, order="C", ensure_all_finite=False
     )
     _judge_rounding(raw, X)
+    estimator._columns = column_names(raw)
     if given is not None:
         found = encode(y)[1]
         if len(found) != len(given) or (y.dtype.kind == "f" and found != given):
@@ -55,7 +77,16 @@ def require_classes(samples: Samples, y: NDArray[Any]) -> None:
 
 
 def rows_to_score(estimator: Any, X: Any) -> Any:
+    """scikit-learn compares the names of columns only if they are text."""
     check_is_fitted(estimator)
-    return validate_data(
+    rows = validate_data(
         estimator, for_validation(X), accept_sparse="csr", dtype=np.float64, reset=False
     )
+    if has_other_columns(estimator, X):
+        raise InputError(OTHER_COLUMNS)
+    return rows
+
+
+def has_other_columns(estimator: Any, X: Any) -> bool:
+    known = getattr(estimator, "feature_names_in_", getattr(estimator, "_columns", ()))
+    return bool(len(known) and column_names(X) and column_names(X) != tuple(known))

@@ -41,10 +41,9 @@ def encode(
 
 def check(data: tuple[Any, ...], fields: Fields, exact: bool) -> Verdict:
     """`data` is ``(X, y)`` or ``(X, y, sample_weight)``."""
-    samples = as_samples(data[0], data[1], keep_sparse=True)
-    weights = row_weights(
-        samples, data[2] if len(data) > 2 else None, _class_weight(fields, samples)
-    )
+    X, y, sample_weight = (*data, None)[:3]
+    samples = as_samples(X, y, keep_sparse=True, sample_weight=sample_weight)
+    weights = row_weights(samples, sample_weight, _class_weight(fields, samples))
     if weights is not None and not weights.all():
         rows = np.flatnonzero(weights)
         present, codes = np.unique(samples.codes[rows], return_inverse=True)

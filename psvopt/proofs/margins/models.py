@@ -1,6 +1,7 @@
 """An SVM of any number of classes, one against one, and the check of all its gaps."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -16,8 +17,6 @@ from psvopt.errors import InputError
 from psvopt.proofs.certificates import Refusal, Verdict
 from psvopt.proofs.margins.gaps import Gap, measure
 from psvopt.proofs.margins.machine import Machine
-
-_MOST_FOR_ROUGH = 1000  # the coefficients' norm, by which rounding is magnified
 
 
 class Scaling(NamedTuple):
@@ -64,31 +63,7 @@ class Model:
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
-        return list(combinations(range(len(self.classes)), 2))
-
-    def scores(self, X: Matrix, threads: int = 1, rough: bool = False) -> Floats:
-        """A column for each pair: positive for its first class, but for the second of only two.
-
-        If `rough`, three digits of a margin are enough.
-        """
-        X = self._scaled(X)
-        if self.normals is not None and self.kernel.name == "linear":
-            return np.asarray(X @ self.normals.T + self.intercepts)
-        if self.normals is not None:
-            machines = map(self.machine, range(len(self.normals)))
-            return orientation(self.classes) * np.column_stack([it.scores(X) for it in machines])
-        scores, places = np.tile(self.intercepts, (X.shape[0], 1)), np.array(self.pairs)
-        rough = rough and bool(np.square(self.coefficients).sum() < _MOST_FOR_ROUGH**2)
-        # A vector's values are worked out once, for all the pairs that its class is in.
-        for code in range(len(self.classes) if len(places) > 1 else 1):
-            own = self._of_class(code) if len(places) > 1 else slice(None)
-            coefficients = self.coefficients[:, own].T
-            if self.kernel.name == "precomputed":
-                sums = X[:, self.support[own]] @ coefficients
-            else:
-                sums = self.kernel.sums(X, self.vectors[own], coefficients, rough, threads)
-            scores[:, (places == code).any(axis=1)] += sums
-        return scores
+        return _pairs(len(self.classes))
 
     def machine(self, k: int) -> Machine:
         """Of the pair k, with its support vectors' positions among all the training rows."""
@@ -138,7 +113,7 @@ class Model:
             raise Refusal(f"the model has {self.n_features:,} features, not {samples.X.shape[1]:,}")
         if [samples.classes[code] for code in data.present] != list(self.classes):
             raise Refusal("these rows have other classes than the model")
-        return replace(data, samples=replace(samples, X=self._scaled(samples.X)))
+        return replace(data, samples=replace(samples, X=self.scaled(samples.X)))
 
     def _gap(self, k: int, data: TrainingSet, kernel: Kernel, threads: int) -> Gap:
         pair, machine = data.pair(*self.pairs[k]), self.machine(k)
@@ -150,21 +125,26 @@ class Model:
             machine = replace(machine, kernel=kernel, origin=np.zeros(1), vectors=vectors)
         return measure(machine, pair.X, pair.signs, data.penalties(pair, self.C), threads)
 
-    def _scaled(self, X: Matrix) -> Matrix:
+    def scaled(self, X: Matrix) -> Matrix:
         if X.shape[1] != self.n_features:
             raise InputError(f"the model has {self.n_features:,} features, not {X.shape[1]:,}")
         return X if self.scaling is None else self.scaling.of(X)
 
-    def _of_class(self, code: int) -> slice:
+    def of_class(self, code: int) -> slice:
         start = int(self.counts[:code].sum())
         return slice(start, start + int(self.counts[code]))
 
     def _column(self, packed: Floats, k: int) -> Floats:
         """For each support vector, its entry in the pair k."""
         (first, second), column = self.pairs[k], np.zeros(packed.shape[1])
-        for own, row in ((self._of_class(first), second - 1), (self._of_class(second), first)):
+        for own, row in ((self.of_class(first), second - 1), (self.of_class(second), first)):
             column[own] = packed[row, own]
         return column
+
+
+@cache
+def _pairs(count: int) -> list[tuple[int, int]]:
+    return list(combinations(range(count), 2))
 
 
 def orientation(classes: NDArray[Any]) -> int:

@@ -108,10 +108,15 @@ def _widen_until_hard(dual: Dual) -> None:
         dual.state = dual.state._replace(low=bounds.low, high=bounds.high)
         Search(dual, _ACCURACY, np.inf).run()
         dual.refresh()
+        # The multipliers will have to grow by at least their sum over the normal's square.
+        values = dual.state.values
+        square = abs(values @ (dual.signs - dual.state.slopes))
+        if not abs(values).sum() * dual.allowance() < dual.tol * square:
+            break
         if dual.state.status().is_hard:
             return
     raise UnprovedError(
-        f"with {dual.kernel.title} there is no margin, or it is too narrow for floats; give C"
+        f"with {dual.kernel.title} there is no margin, or it is too narrow for floats"
     )
 
 
@@ -121,9 +126,9 @@ def _resume(dual: Dual, start: Machine) -> Ints | None:
     They are scaled with the penalties, so that those at their bounds stay there.
     """
     state, known = dual.state, start.support < len(dual.signs)
-    support, values = start.support[known], start.coefficients[known]
-    agrees = values * dual.signs[support] > 0
-    support, values = support[agrees], values[agrees]
+    values = np.bincount(start.support[known], start.coefficients[known], len(dual.signs))
+    support = np.flatnonzero(values * dual.signs > 0)  # a fold may have had a row twice
+    values = values[support]
     totals = values[values > 0].sum(), -values[values < 0].sum()
     if not min(totals) > 0:
         return None

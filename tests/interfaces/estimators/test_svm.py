@@ -1,3 +1,4 @@
+import inspect
 import pickle
 import sys
 
@@ -5,15 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.datasets import load_iris, make_moons
+from sklearn.datasets import load_iris, load_svmlight_file, make_moons
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import psvopt
 from psvopt import SVM, formulations
 from psvopt.interfaces.estimators import progress
 from tests.families import XOR, blobs, slab
+from tests.shared import shared
 
 IRIS = load_iris(return_X_y=True)
 
@@ -27,7 +30,7 @@ def test_the_hard_margin_is_that_of_all_rows(backend):
     assert sorted(svm.support_) == np.flatnonzero(full.duals).tolist()
     (result,), (rows,) = svm.results_, svm.result_rows_
     assert psvopt.check(result.problem, result.certificate)
-    assert rows.tolist() == psvopt.reduce(X, y).indices.tolist()
+    assert rows.tolist() == sorted(svm.support_)
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1, 1e6), (1e-6, 0), (1e6, 0)])
@@ -250,3 +253,87 @@ def test_a_terminal_shows_the_progress(monkeypatch, capsys):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     SVM(1, "rbf").fit(*IRIS)
     assert "training:" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("svm", [SVM(1, "rbf"), psvopt.SVMCV([1], "rbf", 2)])
+def test_listing_or_showing_an_estimator_solves_nothing(svm, monkeypatch):
+    solved, solve = [], psvopt.solve
+    monkeypatch.setattr("psvopt.svm.quadratic.solve", lambda *it: solved.append(1) or solve(*it))
+    svm.fit(*IRIS)
+    assert "results_" in dir(svm) and "results_" in svm._repr_html_()
+    assert repr(inspect.getmembers(svm)) and pickle.dumps(svm) and not solved
+    assert svm.results_[-1] is svm.results_[1:][1] and len(solved) == 2
+    assert len(pickle.loads(pickle.dumps(svm.results_))) == 3
+
+
+@pytest.mark.parametrize("kind", [SVM, psvopt.SVMCV])
+def test_one_job_is_one_thread_of_blas_too(kind):
+    seen = set()
+
+    def kernel(A, B):
+        seen.update(it["num_threads"] for it in threadpool_info() if it["user_api"] == "blas")
+        return A @ B.T
+
+    X, y = blobs(20, 2)
+    with threadpool_limits(2):
+        svm = kind(1, kernel, n_jobs=1).fit(X, y)
+        assert svm.score(X, y) == 1 and svm.verify(X, y) and svm.decision_function(X).any()
+    assert seen == {1}
+
+
+def test_a_margin_too_narrow_for_floats_is_refused_without_a_reduction(monkeypatch):
+    X, y = load_svmlight_file(shared("classification", "svmguide1.gz"))
+    monkeypatch.delattr("psvopt.interfaces.estimators.hard_margins.reduce_by")
+    with pytest.raises(psvopt.UnprovedError, match=r"too narrow.*C=1"):
+        SVM(kernel="rbf").fit(X.toarray() / X.toarray().std(axis=0), y)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_equal_rows_of_two_classes_have_no_rbf_margin(container):
+    X = np.eye(200)[[*range(200), 7]]
+    with pytest.raises(psvopt.NotSeparableError, match="C=1") as caught:
+        SVM(kernel="rbf").fit(container(X), np.arange(201) % 2)
+    assert caught.value.rows.tolist() == [7, 200]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("options", [{}, {"kernel": "poly", "degree": 1}, {"kernel": "rbf"}])
+def test_a_model_that_gives_one_class_names_class_weight(options):
+    X, y = np.random.default_rng(0).normal(size=(400, 2)), np.arange(400) < 10
+    with pytest.warns(UserWarning, match="False and True has w = 0.*class_weight") as caught:
+        assert not SVM(1, gamma=0.01, **options).fit(X, y).predict(X).any()
+    assert caught[0].filename == __file__
+    assert SVM(1, gamma=0.01, class_weight="balanced", **options).fit(X, y).predict(X).any()
+    SVM(1e-12, **options).fit(*blobs(2, 2, 1)[:1], [0, 1])
+
+
+@pytest.mark.parametrize("odd", ["y", "sample_weight"])
+def test_pandas_rows_never_meet_by_position(odd):
+    X = pd.DataFrame(IRIS[0], np.arange(150) // 2 * 3)
+    given = {"y": pd.Series(IRIS[1], X.index), "sample_weight": pd.Series(2.0, X.index)}
+    svm, other = SVM(1).fit(X, **given), given | {odd: given[odd][::-1]}
+    for call in (
+        SVM(1).fit,
+        svm.score,
+        svm.verify,
+        psvopt.SVMCV([1]).fit,
+        psvopt.ReducedSVC().fit,
+        psvopt.ReducedSVC().fit(X, **given).score,
+        lambda X, **rest: psvopt.reduce(X, method="aggregate", **rest),
+        psvopt.Reducer("aggregate").partial_fit,
+    ):
+        call(X, **given)
+        for rows in (X, X.to_numpy()):
+            with pytest.raises(psvopt.InputError, match="different indexes"):
+                call(rows, **other)
+    with pytest.raises(psvopt.InputError, match="groups and"):
+        psvopt.SVMCV([1]).fit(X, **given, groups=other[odd])
+    assert GridSearchCV(svm, {"C": [1]}, error_score="raise").fit(X, **given).best_score_ > 0.9
+
+
+@pytest.mark.parametrize("kind", [SVM, psvopt.ReducedSVC])
+@pytest.mark.parametrize("names", [list("abcd"), [400, 500, 600, 700]])
+def test_columns_in_another_order_are_refused(kind, names):
+    X = pd.DataFrame(IRIS[0], columns=names)
+    with pytest.raises(ValueError, match="order"):
+        kind(C=1).fit(X, IRIS[1]).predict(X[names[::-1]])

@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import make_blobs
 from sklearn.exceptions import FitFailedWarning
+from sklearn.metrics import make_scorer
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
@@ -31,6 +33,53 @@ def test_it_scores_as_a_grid_search_does(kernel, scoring):
     assert ours.scores_.mean(axis=0)[CS.index(ours.C_)] == pytest.approx(grid.best_score_)
     assert ours.objective_ == pytest.approx(SVM(ours.C_, **options).fit(rows, Y).objective_)
     assert ours.verify(rows, Y)
+
+
+def by_a_column(svm, rows, y):
+    return np.average(svm.predict(rows) == y, weights=abs(rows["b"]) + y.index % 2)
+
+
+def by_the_first_score(svm, rows, y, sample_weight=None):
+    return np.average(svm.decision_function(rows)[:, 0], weights=sample_weight)
+
+
+UNWEIGHTED = make_scorer(lambda y, found: np.mean(y == found))
+_rng = np.random.default_rng(0)
+SPLITS = {
+    "stratified": 2,
+    "repeated": [(_rng.integers(150, size=150), _rng.integers(150, size=60)) for _ in range(2)],
+    "masks": [(np.arange(150) % 3 > 0, np.arange(150) % 3 == 0)],
+}
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("scoring", [None, "f1_macro", UNWEIGHTED, by_a_column, by_the_first_score])
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize("splits", SPLITS)
+@pytest.mark.parametrize(("classes", "shape"), [(2, "ovr"), (3, "ovr"), (3, "ovo")])
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_it_equals_a_grid_search(kernel, classes, shape, splits, is_weighted, scoring):
+    if classes == 2 and scoring is by_the_first_score:
+        scoring = "roc_auc"
+    rows, y, Cs = pd.DataFrame(X, columns=["a", "b"]), pd.Series(Y % classes), [0.05, 3]
+    named = {"sample_weight": 1 + np.arange(150) % 4 / 2} if is_weighted else {}
+    options = {"kernel": kernel, "decision_function_shape": shape, "tol": 1e-9, "n_jobs": 1}
+    options["class_weight"] = "balanced" if splits == "masks" else None
+    search = {"cv": SPLITS[splits], "scoring": scoring}
+    ours = SVMCV(Cs, **search, **options).fit(rows, y, **named)
+    grid = GridSearchCV(SVM(**options), {"C": Cs}, **search).fit(rows, y, **named)
+    expected = [grid.cv_results_[f"split{k}_test_score"] for k in range(grid.n_splits_)]
+    assert ours.scores_ == pytest.approx(np.array(expected), abs=1e-3)
+    assert grid.best_params_["C"] == ours.C_
+    assert ours.decision_function(rows) == pytest.approx(grid.decision_function(rows), abs=1e-3)
+
+
+def test_a_scorer_that_fails_gives_nan_and_its_reason():
+    def scorer(svm, rows, y):
+        return 1 / int(svm.C - 1)
+
+    with pytest.warns(FitFailedWarning, match="C=1, division by zero"):
+        assert SVMCV([1, 2], scoring=scorer).fit(X, Y).C_ == 2
 
 
 def test_a_count_of_penalties_groups_and_a_file(tmp_path):

@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,10 @@ from scipy import sparse
 from sklearn.metrics.pairwise import rbf_kernel
 
 from psvopt import SVM, InputError
-from psvopt.proofs.margins.model_files import is_model_file, read_model
+from psvopt.formats.model_files import is_model_file, read_model, write_model
 from psvopt.proofs.margins.models import Scaling
 
-STORED = Path(__file__).parents[2] / "stored" / "model-v1.psvopt"
+STORED = Path(__file__).parents[1] / "stored" / "model-v1.psvopt"
 CODES = np.arange(60) % 3
 X = np.column_stack([np.arange(60) * 7 % 11 / 4 + CODES, np.arange(60) * 5 % 13 / 4 - CODES])
 Y = np.array(["a", "b", "é"])[CODES]
@@ -51,7 +52,7 @@ def test_a_loaded_model_is_the_saved_one(options, rows, labels, tmp_path):
 def test_a_scaled_model_takes_raw_rows_until_it_is_fitted_again(tmp_path):
     scaling = Scaling(X.mean(axis=0), X.std(axis=0))
     svm = SVM(1, "rbf").fit(scaling.of(X), Y)
-    svm._save(tmp_path / "m", scaling, {"label": "kind"})
+    write_model(replace(svm._model(), scaling=scaling, table={"label": "kind"}), tmp_path / "m")
     loaded = SVM.load(tmp_path / "m")
     np.testing.assert_array_equal(loaded.decision_function(X), svm.decision_function(scaling.of(X)))
     assert loaded.verify(X, Y) and read_model(tmp_path / "m").table == {"label": "kind"}
@@ -63,7 +64,7 @@ def test_a_file_of_version_1_is_checked_with_no_trainer():
     assert is_model_file(STORED) and not is_model_file(__file__)
     assert SVM.load(STORED).score(X, Y) == pytest.approx(SVM(2, "rbf").fit(X, Y).score(X, Y))
     code = (
-        "import sys; from psvopt.proofs.margins.model_files import read_model\n"
+        "import sys; from psvopt.formats.model_files import read_model\n"
         f"assert read_model(sys.argv[1]).verify({X.tolist()}, {Y.tolist()!a})\n"
         "print(*sys.modules)"
     )
