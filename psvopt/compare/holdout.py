@@ -10,7 +10,7 @@ import numpy as np
 from psvopt._base.arrays import Floats, Ints
 from psvopt.data.class_pairs import class_pairs
 from psvopt.data.kernels import Kernel
-from psvopt.data.samples import Samples, as_rows, describe, encode
+from psvopt.data.samples import Samples, along_rows, as_rows, describe, encode
 from psvopt.data.weights import row_weights
 from psvopt.errors import InputError
 from psvopt.reduction.settings import Settings
@@ -93,7 +93,7 @@ def _split(samples: Samples, share: Any, seed: int) -> tuple[Samples, Any, Any]:
 
 def _with_test_set(samples: Samples, X: Any, y: Any) -> tuple[Samples, Any, Any]:
     """A label that no training row has is always an error."""
-    rows, (codes, classes) = as_rows(X, "the test set"), encode(y)
+    rows, (codes, classes) = as_rows(X, "the test set"), encode(*along_rows(X, y=y))
     if rows.shape != (len(codes), samples.X.shape[1]):
         raise InputError(
             f"the test set needs {samples.X.shape[1]:,} features and a label for each row, but it "

@@ -1,7 +1,6 @@
 """Training data as users pass it, turned into finite floats and numbered classes."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from psvopt._base.arrays import (
     require_finite,
     unmasked,
 )
+from psvopt._base.labels import aligned
 from psvopt._base.rounding import first_rounded, require_exact, require_wholes_unrounded
 from psvopt.errors import InputError
 
@@ -43,11 +43,9 @@ class Samples:
         return 2.0 * self.codes - 1
 
 
-def as_samples(
-    X: Any, y: Any, exact: bool = False, keep_sparse: bool = False, sample_weight: Any = None
-) -> Samples:
-    """With `exact`, a number that a float would change is refused. Weights are only compared."""
-    require_aligned(X=X, y=y, sample_weight=sample_weight)
+def as_samples(X: Any, y: Any, exact: bool = False, keep_sparse: bool = False) -> Samples:
+    """With `exact`, a number that a float would change is refused."""
+    (y,) = along_rows(X, y=y)
     rows, rounded = as_rows(X, keep_sparse=keep_sparse), first_rounded(X, "X")
     if exact:
         require_exact(rounded)
@@ -59,19 +57,9 @@ def as_samples(
     return Samples(rows, codes, classes, rounded)
 
 
-def require_aligned(**given: Any) -> None:
-    """Refuse pandas objects of one length whose rows have other labels, or another order.
-
-    They are not reordered: where one has been numbered anew, its labels only seem to match.
-    """
-    labelled = [(name, it.index) for name, it in given.items() if hasattr(it, "iloc")]
-    for (first, ours), (name, theirs) in pairwise(labelled):
-        if len(ours) == len(theirs) and not ours.equals(theirs) and list(ours) != list(theirs):
-            raise InputError(
-                f"{name} and {first} have different indexes, so their rows may not belong "
-                f"together. Pass {name}.loc[{first}.index] to match them by label, or "
-                f"{name}.to_numpy() to match them by position"
-            )
+def along_rows(X: Any, **vectors: Any) -> list[Any]:
+    """The vectors, of which those from pandas are put in the order of the labels of `X`."""
+    return aligned({"X": (X, "mn")} | {name: (it, "m") for name, it in vectors.items()})[0][1:]
 
 
 def as_rows(X: Any, what: str = "X", keep_sparse: bool = False) -> Matrix:

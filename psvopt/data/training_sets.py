@@ -11,7 +11,7 @@ from psvopt._base.arrays import Floats, Ints, dense
 from psvopt.data.class_pairs import ClassPair, class_pair
 from psvopt.data.kernel_loops import MOST_FEATURES
 from psvopt.data.kernels import Kernel
-from psvopt.data.samples import MOST_DENSE_BYTES, Samples, as_samples
+from psvopt.data.samples import MOST_DENSE_BYTES, Samples, along_rows, as_samples
 from psvopt.data.weights import row_weights
 from psvopt.errors import InputError
 
@@ -53,8 +53,8 @@ class TrainingSet:
 
 def training_set(X: Any, y: Any, sample_weight: Any, class_weight: Any) -> TrainingSet:
     """Sparse rows stay sparse if they are wide and mostly empty, or too large to be dense."""
-    samples = as_samples(X, y, keep_sparse=_stays_sparse(X), sample_weight=sample_weight)
-    return weighted(samples, sample_weight, class_weight)
+    y, sample_weight = along_rows(X, y=y, sample_weight=sample_weight)
+    return weighted(as_samples(X, y, keep_sparse=_stays_sparse(X)), sample_weight, class_weight)
 
 
 def weighted(samples: Samples, sample_weight: Any, class_weight: Any) -> TrainingSet:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from psvopt.data.containers import columns_of, feature_names, rows_of, with_points
-from psvopt.data.samples import Samples, as_labels, as_samples
+from psvopt.data.samples import Samples, along_rows, as_labels, as_samples
 from psvopt.data.weights import require_exact_weights, row_weights
 from psvopt.reduction import forecast
 from psvopt.reduction.methods import (
@@ -42,7 +42,8 @@ def reduce_in_memory(
     X: Any, y: Any, settings: Settings, sample_weight: Any = None, depth: int = 1
 ) -> Reduction:
     """A warning names the user's line, which is `depth` of our calls above this one."""
-    samples = as_samples(X, y, settings.exact, settings.method == "aggregate", sample_weight)
+    y, sample_weight = along_rows(X, y=y, sample_weight=sample_weight)
+    samples = as_samples(X, y, settings.exact, keep_sparse=settings.method == "aggregate")
     weights = row_weights(samples, sample_weight, settings.class_weight)
     if settings.exact and settings.method == "aggregate":
         require_exact_weights(sample_weight, settings.class_weight)

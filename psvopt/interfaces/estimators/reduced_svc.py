@@ -181,7 +181,7 @@ class ReducedSVC(Classifier):
         kernel = Kernel(self.kernel, self.gamma, self.degree, self.coef0)
         for name in ("_svc", "_calibrated"):
             self.__dict__.pop(name, None)
-        X, y = training_data(self, X, y, sample_weight)
+        X, y, sample_weight = training_data(self, X, y, sample_weight)
         self._is_sparse = sparse.issparse(X) and self.kernel != "precomputed"
         data = training_set(X, y, sample_weight, self.class_weight)
         require_classes(data.samples, y)

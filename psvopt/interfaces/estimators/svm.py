@@ -127,7 +127,7 @@ class SVM(FittedSVM):
         X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
             The rows, or their Gram matrix for a precomputed kernel.
         y : array-like of shape (n_rows,)
-            Labels of two or more classes. All arguments from pandas must have the same index.
+            Labels of two or more classes. A Series is matched with a frame's rows by its index.
         sample_weight : array-like of shape (n_rows,), optional
             Multiplies `C` for each row. Rows of zero weight are left out; for the hard margin no
             other weight matters.
@@ -254,7 +254,7 @@ class SVM(FittedSVM):
         return Kernel(self.kernel, self.gamma, self.degree, self.coef0)
 
     def _training_set(self, X: Any, y: Any, sample_weight: Any) -> tuple[TrainingSet, NDArray[Any]]:
-        X, y = training_data(self, X, y, sample_weight)
+        X, y, sample_weight = training_data(self, X, y, sample_weight)
         data = training_set(X, y, sample_weight, copy(self.class_weight))
         require_classes(data.samples, y)
         return data, y

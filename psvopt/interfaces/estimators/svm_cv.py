@@ -17,7 +17,7 @@ from sklearn.utils import _safe_indexing
 from psvopt._base.arrays import Floats, as_floats, column_names
 from psvopt.backends import Backend
 from psvopt.data.containers import feature_names
-from psvopt.data.samples import require_aligned
+from psvopt.data.samples import along_rows
 from psvopt.data.weights import row_weights
 from psvopt.errors import InputError, UnprovedError
 from psvopt.interfaces.estimators.progress import STEPS, bar_on_terminal
@@ -138,7 +138,7 @@ class SVMCV(SVM):
         scaler: Scaler | None = None,
     ) -> Self:
         """With a `scaler`, each fit scales its own rows, and the model is one of scaled rows."""
-        require_aligned(X=X, y=y, sample_weight=sample_weight, groups=groups)
+        y, sample_weight, groups = along_rows(X, y=y, sample_weight=sample_weight, groups=groups)
         kernel, Cs = self._checked_kernel(), _penalties(self.Cs)
         deadline = Deadline.after(self.time_limit)
         data, labels = self._training_set(X, y, sample_weight)

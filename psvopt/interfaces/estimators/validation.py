@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from psvopt._base.arrays import column_names, dense
 from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW, require_wholes_unrounded
-from psvopt.data.samples import Samples, describe, encode, for_validation, require_aligned
+from psvopt.data.samples import Samples, along_rows, describe, encode, for_validation
 from psvopt.errors import InputError
 
 OTHER_COLUMNS = "the columns have other names than in training, or another order"
@@ -32,13 +32,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
         float
             The share of the rows, by weight, whose class is predicted.
         """
-        require_aligned(X=X, y=y, sample_weight=sample_weight)
+        y, sample_weight = along_rows(X, y=y, sample_weight=sample_weight)
         return float(super().score(X, y, sample_weight))
 
 
-def training_data(estimator: Any, X: Any, y: Any, sample_weight: Any) -> tuple[Any, NDArray[Any]]:
-    """`X` as floats, still sparse if it was, and `y` as a vector."""
-    require_aligned(X=X, y=y, sample_weight=sample_weight)
+def training_data(
+    estimator: Any, X: Any, y: Any, sample_weight: Any
+) -> tuple[Any, NDArray[Any], Any]:
+    """`X` as floats, still sparse if it was, and `y` and the weights in the order of its rows."""
+    y, sample_weight = along_rows(X, y=y, sample_weight=sample_weight)
     # NumPy would drop a mask, and round or merge the labels of a list.
     given = encode(y)[1] if isinstance(y, list | tuple | np.ma.MaskedArray) and len(y) else None
     raw = for_validation(X)
@@ -55,7 +57,7 @@ def training_data(estimator: Any, X: Any, y: Any, sample_weight: Any) -> tuple[A
                 f"an array of {y.dtype} would change the labels, which are {describe(given)}. "
                 "Give them as text, or number them"
             )
-    return X, y
+    return X, y, sample_weight
 
 
 def _judge_rounding(raw: Any, X: Any) -> None:

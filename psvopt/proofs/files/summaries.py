@@ -9,7 +9,7 @@ import numpy as np
 from psvopt._base.arrays import Floats
 from psvopt._base.rounding import require_exact
 from psvopt._base.threads import thread_count
-from psvopt.data.samples import Samples, as_samples
+from psvopt.data.samples import Samples, along_rows, as_samples
 from psvopt.data.weights import row_weights
 from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.files.document import Fields, fingerprint
@@ -42,7 +42,8 @@ def encode(
 def check(data: tuple[Any, ...], fields: Fields, exact: bool) -> Verdict:
     """`data` is ``(X, y)`` or ``(X, y, sample_weight)``."""
     X, y, sample_weight = (*data, None)[:3]
-    samples = as_samples(X, y, keep_sparse=True, sample_weight=sample_weight)
+    y, sample_weight = along_rows(X, y=y, sample_weight=sample_weight)
+    samples = as_samples(X, y, keep_sparse=True)
     weights = row_weights(samples, sample_weight, _class_weight(fields, samples))
     if weights is not None and not weights.all():
         rows = np.flatnonzero(weights)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from psvopt._base.arrays import Floats, Ints
 from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW, first_rounded, require_exact
-from psvopt.data.samples import Samples, as_labels, as_rows, encode, require_aligned
+from psvopt.data.samples import Samples, along_rows, as_labels, as_rows, encode
 from psvopt.data.weights import row_weights
 from psvopt.errors import InputError
 from psvopt.proofs.certificates import Optimal
@@ -43,7 +43,7 @@ class Rows:
     @classmethod
     def of(cls, X: Any, y: Any, exact: bool = False, sample_weight: Any = None) -> "Rows":
         """A user's chunk, converted as by `as_samples`, but it may be empty or hold one class."""
-        require_aligned(X=X, y=y, sample_weight=sample_weight)
+        y, sample_weight = along_rows(X, y=y, sample_weight=sample_weight)
         labels = as_labels(y)
         shape: Any = getattr(X, "shape", ())
         is_empty = len(shape) == 2 and not shape[0]

@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import load_iris, load_svmlight_file, make_moons
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -309,25 +309,23 @@ def test_a_model_that_gives_one_class_names_class_weight(options):
 
 @pytest.mark.parametrize("odd", ["y", "sample_weight"])
 def test_pandas_rows_never_meet_by_position(odd):
-    X = pd.DataFrame(IRIS[0], np.arange(150) // 2 * 3)
-    given = {"y": pd.Series(IRIS[1], X.index), "sample_weight": pd.Series(2.0, X.index)}
-    svm, other = SVM(1).fit(X, **given), given | {odd: given[odd][::-1]}
+    X, weights = pd.DataFrame(IRIS[0], np.arange(150) * 3), np.linspace(0.1, 3, 150)
+    given = {"y": pd.Series(IRIS[1], X.index), "sample_weight": pd.Series(weights, X.index)}
+    svm, groups = SVM(1).fit(X, **given), pd.Series(np.arange(150) % 4, X.index)
+    search = psvopt.SVMCV([1], cv=GroupKFold(2))
     for call in (
-        SVM(1).fit,
-        svm.score,
-        svm.verify,
-        psvopt.SVMCV([1]).fit,
-        psvopt.ReducedSVC().fit,
-        psvopt.ReducedSVC().fit(X, **given).score,
-        lambda X, **rest: psvopt.reduce(X, method="aggregate", **rest),
-        psvopt.Reducer("aggregate").partial_fit,
+        lambda **it: SVM(1).fit(X, **it).coef_,
+        lambda **it: svm.score(X, **it),
+        lambda **it: svm.verify(X, **it).residual,
+        lambda **it: search.fit(X, **it, groups=groups.loc[it[odd].index]).scores_,
+        lambda **it: psvopt.ReducedSVC().fit(X, **it).score(X, **it),
+        lambda **it: psvopt.reduce(X, method="aggregate", **it).y,
+        lambda **it: psvopt.Reducer("aggregate").partial_fit(X, **it).X_,
     ):
-        call(X, **given)
-        for rows in (X, X.to_numpy()):
-            with pytest.raises(psvopt.InputError, match="different indexes"):
-                call(rows, **other)
-    with pytest.raises(psvopt.InputError, match="groups and"):
-        psvopt.SVMCV([1]).fit(X, **given, groups=other[odd])
+        shuffled = given[odd].sample(frac=1, random_state=0)
+        np.testing.assert_array_equal(call(**given | {odd: shuffled}), call(**given))
+        with pytest.raises(psvopt.InputError, match="labels of"):
+            call(**given | {odd: given[odd].rename({0: 3})})
     assert GridSearchCV(svm, {"C": [1]}, error_score="raise").fit(X, **given).best_score_ > 0.9
 
 
