@@ -325,7 +325,7 @@ def test_pandas_rows_never_meet_by_position(odd):
         shuffled = given[odd].sample(frac=1, random_state=0)
         np.testing.assert_array_equal(call(**given | {odd: shuffled}), call(**given))
         with pytest.raises(psvopt.InputError, match="labels of"):
-            call(**given | {odd: given[odd].rename({0: 3})})
+            call(**given | {odd: given[odd].rename({0: 1})})
     assert GridSearchCV(svm, {"C": [1]}, error_score="raise").fit(X, **given).best_score_ > 0.9
 
 
