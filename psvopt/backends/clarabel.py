@@ -1,7 +1,7 @@
 """Clarabel, an interior-point solver for ``A x + s = b`` with `s` in a cone."""
 
 import threading
-from dataclasses import replace
+from typing import Any
 
 import clarabel
 import numpy as np
@@ -65,13 +65,18 @@ class Clarabel(Configurable):
         word = str(solution.status)
         status = _STATUSES.get(word.removeprefix("Almost"), Status.UNKNOWN)
         x, y = np.array(solution.x), -(pick.T @ np.array(solution.z))[:rows]
-        is_late = solution.status == clarabel.SolverStatus.MaxTime
-        claim = Claim(status, message=word, iterations=solution.iterations, out_of_time=is_late)
-        if status == Status.UNBOUNDED:
-            return replace(claim, ray=x)
-        if status == Status.INFEASIBLE:
-            return replace(claim, multipliers=y)
-        return replace(claim, x=x, duals=problem.sign * y)
+        vectors: dict[str, Any] = {
+            Status.UNBOUNDED: {"ray": x},
+            Status.INFEASIBLE: {"multipliers": y},
+        }.get(status, {"x": x, "duals": problem.sign * y})
+        return Claim(
+            status,
+            **vectors,
+            message=word,
+            iterations=solution.iterations,
+            out_of_time=solution.status == clarabel.SolverStatus.MaxTime,
+            seconds=solution.solve_time,
+        )
 
     def _settings(self, time_limit: float | None) -> clarabel.DefaultSettings:
         settings = clarabel.DefaultSettings()

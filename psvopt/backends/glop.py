@@ -64,7 +64,10 @@ class _Session(Loaded):
         region.parameters.glop.use_dual_simplex = True
         second = region.solve(None if time_limit is None else time_limit + start - time.monotonic())
         iterations = (claim.iterations or 0) + (second.iterations or 0)
-        return replace(claim, multipliers=second.multipliers, iterations=iterations)
+        seconds = (claim.seconds or 0.0) + (second.seconds or 0.0)
+        return replace(
+            claim, multipliers=second.multipliers, iterations=iterations, seconds=seconds
+        )
 
 
 def _region(problem: Problem) -> Problem:

@@ -3,6 +3,7 @@
 import io
 import sys
 from contextlib import redirect_stdout
+from time import perf_counter
 from typing import Any
 
 import highspy
@@ -148,7 +149,9 @@ class _Session(Session):
         highs = self.highs
         if "threads" in self.options:  # it refuses to run on a scheduler of another size
             highs.resetGlobalScheduler(True)
+        start = perf_counter()
         highs.run()
+        seconds = perf_counter() - start
         native, solution, info = highs.getModelStatus(), highs.getSolution(), highs.getInfo()
         status = _STATUSES.get(native, Status.UNKNOWN)
         counts = [max(getattr(info, f"{method}_iteration_count"), 0) for method in _METHODS]
@@ -163,6 +166,7 @@ class _Session(Session):
             message=highs.modelStatusToString(native),
             iterations=sum(counts),
             out_of_time=native == highspy.HighsModelStatus.kTimeLimit,
+            seconds=seconds,
         )
 
     def _cancel(self) -> None:

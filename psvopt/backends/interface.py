@@ -35,6 +35,8 @@ class Claim:
         As the solver counts them.
     out_of_time : bool
         Whether the solver stopped at a time limit.
+    seconds : float, optional
+        In the solver itself, without the translation of the problem and of the answer.
 
     Examples
     --------
@@ -52,6 +54,7 @@ class Claim:
     message: str = ""
     iterations: int | None = None
     out_of_time: bool = False
+    seconds: float | None = None
 
 
 OUT_OF_TIME = Claim(Status.UNKNOWN, message="time limit", out_of_time=True)
@@ -235,7 +238,7 @@ class Backend(ABC):
         Parameters
         ----------
         problem : Problem
-            Already scaled.
+            Already scaled, except in a comparison.
         time_limit : float, optional
             In seconds.
 

@@ -32,7 +32,7 @@ _STATUSES = {
     result_pb2.TERMINATION_REASON_UNBOUNDED: Status.UNBOUNDED,
     result_pb2.TERMINATION_REASON_INFEASIBLE: Status.INFEASIBLE,
 }
-_LONGEST_LIMIT = 1e9  # seconds; a Duration overflows beyond some such figure
+_MAX_SECONDS = 1e9  # a Duration overflows beyond some such figure
 
 
 class MathOpt(Configurable):
@@ -91,7 +91,7 @@ class Loaded(Session):
     def solve(self, time_limit: float | None = None) -> Claim:
         self.parameters.ClearField("time_limit")
         if time_limit is not None:
-            seconds = np.clip(time_limit, 0, _LONGEST_LIMIT)
+            seconds = np.clip(time_limit, 0, _MAX_SECONDS)
             self.parameters.time_limit.FromNanoseconds(int(1e9 * seconds))
         stop = SolveInterrupter()
         return interruptibly(lambda: self.run(stop), stop.interrupt)
@@ -153,6 +153,7 @@ class Loaded(Session):
             message=word.lower().replace("_", " "),
             iterations=stats.simplex_iterations + stats.first_order_iterations,
             out_of_time=end.limit == result_pb2.LIMIT_TIME,
+            seconds=stats.solve_time.ToNanoseconds() / 1e9,
         )
 
     def _declare(self, constraints: Any, variables: Any, first_row: int, first_column: int) -> None:

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 # The flag that makes a program list its options, and the pattern of one in that list.
 _HELP = {"glpk": ("--help", r"--(\w+)"), "cbc": ("-???", r" ([\w()]+)")}
-_LONGEST_LIMIT = 2e6  # seconds; some solvers count milliseconds in 32 bits
+_MAX_SECONDS = 2e6  # some solvers count milliseconds in 32 bits
 _PYOMO = threading.RLock()  # it captures output by swapping the whole process's streams
 
 
@@ -134,7 +135,8 @@ class _Session:
     def solve(self, time_limit: float | None) -> Claim:
         try:
             with _quietly(), _insisting_on_ctrl_c():
-                return self._claim(self._run(time_limit))
+                results = self._run(time_limit)
+                return replace(self._claim(results), seconds=_seconds(results, self.name))
         except subprocess.TimeoutExpired:
             return OUT_OF_TIME
         except InfeasibleConstraintException:
@@ -142,7 +144,7 @@ class _Session:
 
     def _run(self, time_limit: float | None) -> Any:
         if time_limit is not None:
-            time_limit = min(time_limit, _LONGEST_LIMIT)
+            time_limit = min(time_limit, _MAX_SECONDS)
             time_limit = math.ceil(time_limit) if self.name == "glpk" else time_limit
         if isinstance(self.native, PersistentSolver):
             self.native.set_instance(self.model)
@@ -173,6 +175,13 @@ class _Session:
         return Claim(
             status, np.where(np.isnan(x), unseen, x), self.problem.sign * duals, message=word
         )
+
+
+def _seconds(results: Any, solver: str) -> float | None:
+    """The solver's own time, which each of Pyomo's interfaces keeps in another place."""
+    times = [getattr(results, "timing_info", {}).get(f"{solver}_time")]
+    times += [getattr(results.solver, it, None) for it in ("wall_time", "time", "wallclock_time")]
+    return next((it for it in times if isinstance(it, float)), None)
 
 
 class _ProgramOptions(set[str]):

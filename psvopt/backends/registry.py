@@ -1,15 +1,22 @@
 """Backends by name. Each is imported when it is first asked for, as the solvers load slowly."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
-from importlib.metadata import EntryPoint, entry_points
+from functools import cache
+from importlib.metadata import entry_points
+from pkgutil import resolve_name
 
 from psvopt.backends.interface import Backend
 from psvopt.errors import BackendError
 
 ENTRY_POINT_GROUP = "psvopt.backends"
 FOR_BATCHES = "simplex"  # the backend that suits many small dense LPs
+_BUILT_IN = {
+    "simplex": "psvopt.backends.simplex.backend:Simplex",
+    "highs": "psvopt.backends.highs:Highs",
+    "glop": "psvopt.backends.glop:Glop",
+    "clarabel": "psvopt.backends.clarabel:Clarabel",
+    "pdlp": "psvopt.backends.pdlp:Pdlp",
+}
 _COMMON_IN_PYOMO = ("highs", "glpk", "cbc", "ipopt", "scip", "gurobi", "cplex", "xpress", "mosek")
 
 
@@ -84,81 +91,35 @@ def list_backends() -> list[Availability]:
     """
     through_pyomo = [_availability(f"pyomo:{solver}") for solver in _COMMON_IN_PYOMO]
     found = [entry for entry in through_pyomo if entry.version] or through_pyomo[:1]
-    return [*map(_availability, _factories()), *found]
+    return [*map(_availability, _paths()), *found]
 
 
-def _simplex() -> Backend:
-    from psvopt.backends.simplex.backend import Simplex
-
-    return Simplex()
-
-
-def _highs() -> Backend:
-    from psvopt.backends.highs import Highs
-
-    return Highs()
+def _paths() -> dict[str, str]:
+    plugins = {it.name: f"{it.module}:{it.attr}" for it in entry_points(group=ENTRY_POINT_GROUP)}
+    return _BUILT_IN | {name: plugins[name] for name in sorted(plugins.keys() - _BUILT_IN)}
 
 
-def _glop() -> Backend:
-    from psvopt.backends.glop import Glop
-
-    return Glop()
-
-
-def _clarabel() -> Backend:
-    from psvopt.backends.clarabel import Clarabel
-
-    return Clarabel()
-
-
-def _pdlp() -> Backend:
-    from psvopt.backends.pdlp import Pdlp
-
-    return Pdlp()
-
-
-def _pyomo(solver: str) -> Backend:
-    from psvopt.backends.pyomo import Pyomo
-
-    return Pyomo(solver)
-
-
-def _plugin(entry: EntryPoint) -> Backend:
-    backend = entry.load()()
-    if not isinstance(backend, Backend):
-        raise TypeError(f"{entry.value} does not make a Backend")
+def instantiate(name: str, path: str, *arguments: str) -> Backend:
+    """`path` is ``module:Class``. It runs code, so it must never come from a stored file."""
+    try:
+        backend = resolve_name(path)(*arguments)
+        if not isinstance(backend, Backend):
+            raise TypeError(f"{path} does not make a Backend")
+        backend.version()
+    except Exception as error:
+        raise BackendError(f"the backend {name!r} is unavailable: {error}") from error
     return backend
-
-
-_BUILT_IN: dict[str, Callable[[], Backend]] = {
-    "simplex": _simplex,
-    "highs": _highs,
-    "glop": _glop,
-    "clarabel": _clarabel,
-}
-
-
-def _factories() -> dict[str, Callable[[], Backend]]:
-    """A package may have registered ``pdlp`` before it was built in, so that name can be taken."""
-    plugins = {entry.name: entry for entry in entry_points(group=ENTRY_POINT_GROUP)}
-    others = {name: partial(_plugin, plugins[name]) for name in sorted(plugins.keys() - _BUILT_IN)}
-    return {**_BUILT_IN, "pdlp": _pdlp, **others}
 
 
 @cache
 def _load(name: str) -> Backend:
     family, _, solver = name.partition(":")
-    factory = partial(_pyomo, solver) if family == "pyomo" and solver else _BUILT_IN.get(name)
-    factory = factory or _factories().get(name)
-    if factory is None:
-        choices = ", ".join(["auto", *_factories(), "pyomo:<solver>"])
-        raise BackendError(f"unknown backend {name!r}; choose from {choices}")
-    try:
-        backend = factory()
-        backend.version()
-    except Exception as error:
-        raise BackendError(f"the backend {name!r} is unavailable: {error}") from error
-    return backend
+    if family == "pyomo" and solver:
+        return instantiate(name, "psvopt.backends.pyomo:Pyomo", solver)
+    if path := _BUILT_IN.get(name) or _paths().get(name):
+        return instantiate(name, path)
+    choices = ", ".join(["auto", *_paths(), "pyomo:<solver>"])
+    raise BackendError(f"unknown backend {name!r}; choose from {choices}")
 
 
 def _availability(name: str) -> Availability:

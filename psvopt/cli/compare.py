@@ -1,17 +1,21 @@
 """``psvopt compare``."""
 
 import argparse
+import shlex
 import sys
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 
+from psvopt._base.files.compression import format_suffix
 from psvopt._base.files.outputs import require_distinct, require_writable
+from psvopt._base.files.spreadsheets import write_csv
 from psvopt.cli.data_options import add_data_options, read_aloud
+from psvopt.compare.cells import Cell
 from psvopt.compare.journal import Journal
-from psvopt.compare.listings import GrowingCsv
+from psvopt.compare.listings import CSV_HEADINGS, csv_row
 from psvopt.compare.models import gather
-from psvopt.compare.running import compare
-from psvopt.formats.tables.selection import Selection
+from psvopt.compare.running import Contest
+from psvopt.compare.statistics import disagreements
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,11 +26,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         metavar="B",
-        help="each may have options, as in highs,solver=ipm (default: simplex highs glop clarabel)",
+        help="names, or module:Class; each may have options, as in highs,solver=ipm "
+        "(default: simplex highs glop clarabel)",
+    )
+    add(
+        "--accuracy",
+        type=float,
+        default=1e-6,
+        metavar="A",
+        help="that counts as solved (default: 1e-6)",
     )
     add("--time-limit", type=float, default=60.0, metavar="S", help="for each solve (default: 60)")
     add("--repeats", type=int, default=1, metavar="N", help="runs of each solve (default: 1)")
-    add("--csv", metavar="FILE", help="write a row for each model and backend, as it finishes")
+    add("--csv", metavar="FILE", help="write a row for each model and backend, as models finish")
     add("--html", metavar="FILE", help="write a report with performance profiles")
     add(
         "--resume",
@@ -44,15 +56,17 @@ def run(args: argparse.Namespace) -> int:
     for output in filter(None, (args.csv, args.html)):
         require_writable(output, args.models)
     builders = gather(args.models, args.relax, args.sample, lambda path: read_aloud(path, args))
-    journal, rows = _journal(args), GrowingCsv(args.csv)
-    comparison = compare(builders, args.backends, args.time_limit, args.repeats, journal, rows.add)
-    comparison = replace(comparison, sources=_words_for_models(args))
+    journal = _journal(args.csv or args.html, args.resume)
+    contest = Contest(args.backends, args.time_limit, args.accuracy, args.repeats, journal)
+    comparison = contest.run(builders, _GrowingCsv(args.csv).add)
+    comparison = replace(comparison, command=shlex.join(["psvopt", *args.words]))
     try:  # the files come first, in case the reader of the table goes away
         if args.csv:
             comparison.write_csv(args.csv)
         if args.html:
             comparison.write_html(args.html)
-        journal.remove()
+        if journal.path:
+            journal.path.unlink(missing_ok=True)
     finally:
         print(comparison)
     if comparison.refused:
@@ -60,28 +74,32 @@ def run(args: argparse.Namespace) -> int:
     return int(bool(comparison.unproved or comparison.disagreements))
 
 
-def _journal(args: argparse.Namespace) -> Journal:
-    """It lies beside the first output, unless that is a pipe or a device."""
-    output = args.csv or args.html
-    if not output or (Path(output).exists() and not Path(output).is_file()):
+class _GrowingCsv:
+    """Gets the rows of each model as it finishes, if it is an uncompressed file."""
+
+    def __init__(self, name: str | None) -> None:
+        self.path, self.is_started = _regular_file(name), False
+
+    def add(self, cells: list[Cell]) -> None:
+        if self.path and format_suffix(self.path) == self.path.suffix.lower():
+            rows = [csv_row(cell, bool(disagreements(cells))) for cell in cells]
+            with self.path.open("ab" if self.is_started else "wb") as stream:
+                write_csv(stream, rows if self.is_started else [CSV_HEADINGS, *rows])
+            self.is_started = True
+
+
+def _journal(output: str | None, resume: bool) -> Journal:
+    if not _regular_file(output):
         return Journal(None)
-    journal = Journal(f"{output}.unfinished")
-    if not args.resume:
-        journal.remove()
-        return Journal(journal.path)
+    path = Path(f"{output}.unfinished")
+    if not resume:
+        path.unlink(missing_ok=True)
+    journal = Journal(path)
     if journal.saved:
-        print(f"Resuming: {journal.path} has {len(journal.saved):,} rows.", file=sys.stderr)
+        print(f"Resuming: {path} has {len(journal.saved):,} rows.", file=sys.stderr)
     return journal
 
 
-def _words_for_models(args: argparse.Namespace) -> tuple[str, ...]:
-    words = list(args.models)
-    for name in ("relax", "sample", *(field.name for field in fields(Selection))):
-        flag, value = f"--{name.replace('_', '-')}", getattr(args, name)
-        if name == "header" and value is False:
-            words.append("--no-header")
-        elif value is True:
-            words.append(flag)
-        elif value is not None and value is not False:
-            words += [flag, *map(str, value if isinstance(value, list) else [value])]
-    return tuple(words)
+def _regular_file(name: str | None) -> Path | None:
+    """None for a pipe or a device."""
+    return Path(name) if name and (Path(name).is_file() or not Path(name).exists()) else None

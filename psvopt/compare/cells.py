@@ -1,55 +1,56 @@
-"""What one solver did with one model."""
+"""What one solver did with one model, and whether that solved it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import median, median_low
-from typing import Any
+from statistics import median
 
-import numpy as np
-
-from psvopt.backends import Claim
-from psvopt.compare import residuals
-from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
-from psvopt.solving.recovery import Remedy
-from psvopt.solving.result import Result
 
 
 @dataclass(frozen=True)
 class Cell:
-    """One backend on one model. With repeats, each figure is the median of the runs.
+    """One backend on one model. With repeats, it has the worst answer and the median times.
 
     Attributes
     ----------
     model, backend : str
         Their names. A backend's has its options.
-    outcome : str
-        ``held``, ``recovered``, ``failed``, ``timeout``, ``crashed`` or ``unsupported``.
+    solved : bool
+        Whether `error` is within the comparison's accuracy.
+    error : float or None
+        For an optimum, the larger of `distance` and the relative distance of `own_objective` from
+        the proved one. Infinite if a proof contradicts the claim; None with no claim or no proof.
     claim : Status
-        What the solver said.
-    status : Status
-        What was proved.
-    objective, residual : float or None
-        The proved optimum, and the proof's largest violation relative to its terms.
-    solve_seconds, recovery_seconds : float or None
-        In the solver: up to its claim, and in further calls for a missing proof.
-    check_seconds : float or None
-        In psvopt: scaling, checking and polishing.
-    note : str
-        Why the proof did not hold as given.
+        What the solver said of the model as stated.
+    own_objective, primal_residual, dual_residual, duality_gap : float or None
+        Of the solver's own point and duals. Each residual is over 1 plus its terms.
     distance : float or None
-        How far the solver's raw answer was from a proof, from 0 to 1.
+        The largest of the three, or 1 if one is missing. Of a ray or of Farkas multipliers, the
+        largest violation over their gain; that has no part in `error`.
+    times : tuple of float
+        The time in the solver, for each run. `solve_seconds` is their median.
+    translation_seconds : float or None
+        In the backend, for handing the model over and taking the answer back.
     iterations : int or None
         As the solver counts them.
     peak_bytes : int or None
-        The most memory that the backend's process held during the solve.
-    times : tuple of float
-        All the time in the solver, for each run.
+        The most memory that the backend's process held: on Linux in that solve, and elsewhere in
+        its life. A solver in a process of its own is not counted.
+    outcome : str
+        What became of its certificate in `solve`: ``held``, ``recovered`` or ``failed``. Otherwise
+        ``timeout``, ``crashed`` or ``unsupported``.
+    status, objective, residual
+        What `solve` proved with this backend, as in `Result`.
+    recovery_seconds, check_seconds : float or None
+        Within that `solve`: in further calls of the backend, and in psvopt.
+    note : str
+        What went wrong.
     """
 
     model: str
     backend: str
-    outcome: str
+    outcome: str = "failed"
     claim: Status = Status.UNKNOWN
     status: Status = Status.UNKNOWN
     objective: float | None = None
@@ -62,75 +63,64 @@ class Cell:
     iterations: int | None = None
     peak_bytes: int | None = None
     times: tuple[float, ...] = ()
+    translation_seconds: float | None = None
+    own_objective: float | None = None
+    primal_residual: float | None = None
+    dual_residual: float | None = None
+    duality_gap: float | None = None
+    error: float | None = None
+    solved: bool = False
 
     @property
     def proved(self) -> bool:
         """Whether the outcome is ``held`` or ``recovered``."""
-        return self.status != Status.UNKNOWN
+        return self.outcome in ("held", "recovered")
 
     @property
     def seconds(self) -> float:
-        """All the time in the solver."""
-        if self.times:
-            return median(self.times)
-        return (self.solve_seconds or 0.0) + (self.recovery_seconds or 0.0)
+        """The time in the solver, or 0 if it gave no answer."""
+        return self.solve_seconds or 0.0
 
     @property
     def spread_seconds(self) -> float | None:
         """The slowest run's time less the fastest's. None for a single run."""
         return max(self.times) - min(self.times) if len(self.times) > 1 else None
 
-
-def cell_of(model: str, backend: str, result: Result, peak_bytes: int | None) -> Cell:
-    last, attempts = result.attempts[-1], result.attempts
-    outcome, note = last.outcome, "" if last.outcome == "held" else str(last)
-    # psvopt's rational simplex can settle a small model alone, which is no credit to the solver.
-    if last.recovery == Remedy.RATIONALS and last.claim != result.status:
-        said = last.message if last.claim == Status.UNKNOWN else last.claim
-        outcome, note = "failed", f"the solver said {said}; psvopt alone proved {result.status}"
-    proved = outcome in ("held", "recovered")
-    return Cell(
-        model=model,
-        backend=backend,
-        outcome="timeout" if last.out_of_time else outcome,
-        claim=last.claim,
-        status=result.status if proved else Status.UNKNOWN,
-        objective=result.objective if proved else None,
-        residual=result.residual if proved else None,
-        solve_seconds=sum(attempt.solve_seconds for attempt in attempts),
-        recovery_seconds=sum(attempt.recovery_seconds for attempt in attempts),
-        check_seconds=sum(attempt.check_seconds for attempt in attempts),
-        note=note,
-        distance=_distance(result.problem, getattr(last, "raw", None)),
-        iterations=last.iterations,
-        peak_bytes=peak_bytes,
-    )
+    def is_within(self, accuracy: float) -> bool:
+        """Whether it would count as solved at this accuracy."""
+        return self.error is not None and self.error <= accuracy
 
 
 def merged(runs: Sequence[Cell]) -> Cell:
-    """One cell for several runs. Only the last may lack a proof, and it then stands for all."""
-    last = runs[-1]
-    if not last.proved:
-        earlier = f"run {len(runs)} had no proof, though those before it had: "
-        return replace(last, note=earlier + last.note) if runs[1:] else last
-    middle: dict[str, Any] = {}
-    for name in ("solve_seconds", "recovery_seconds", "check_seconds", "iterations", "peak_bytes"):
-        if None not in (values := [getattr(run, name) for run in runs]):
-            middle[name] = (median if name.endswith("seconds") else median_low)(values)
-    shown = next((run for run in runs if run.outcome == "recovered"), last)
-    return replace(shown, **middle, times=tuple(run.seconds for run in runs))
+    """One cell for several runs. Only the last may differ in its claim."""
+    first, last = runs[0], runs[-1]
+    if last.claim != first.claim:
+        note = f"run 1 claimed {first.claim}, and run {len(runs)} {last.claim}. {last.note}"
+        return replace(last, claim=Status.UNKNOWN, note=note.strip())
+    if last.solve_seconds is None:
+        return last
+    return replace(
+        max(runs, key=lambda run: run.distance or 0.0),
+        times=tuple(run.seconds for run in runs),
+        solve_seconds=median(run.seconds for run in runs),
+        translation_seconds=median(run.translation_seconds or 0.0 for run in runs),
+    )
 
 
-def _distance(problem: Problem, raw: Claim | None) -> float | None:
-    """A solver that stopped short may still have left a point and duals."""
-    if raw is None:
-        return None
-    with np.errstate(all="ignore"):
-        if raw.status == Status.INFEASIBLE:
-            y = raw.multipliers
-            return None if y is None else residuals.of_multipliers(problem, y)
-        if raw.status == Status.UNBOUNDED:
-            return None if raw.ray is None else residuals.of_ray(problem, raw.ray)
-        if raw.x is None or raw.duals is None:
-            return None
-        return residuals.of_optimum(problem, raw.x, raw.duals)
+def judged(cell: Cell, proofs: Sequence[Cell], accuracy: float) -> Cell:
+    """With its own answer set against what any backend has proved of the model."""
+    if cell.claim == Status.UNKNOWN or not proofs:
+        return cell
+    cell = replace(cell, error=_error(cell, min(proofs, key=lambda proof: proof.residual or 0.0)))
+    return replace(cell, solved=cell.is_within(accuracy))
+
+
+def _error(cell: Cell, proof: Cell) -> float:
+    if cell.claim != proof.status:
+        return math.inf
+    if proof.objective is None:
+        return 0.0
+    if cell.own_objective is None or cell.distance is None:
+        return 1.0
+    miss = abs(cell.own_objective - proof.objective) / (1 + abs(proof.objective))
+    return max(cell.distance, miss) if miss < 1 else 1.0

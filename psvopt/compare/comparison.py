@@ -1,16 +1,17 @@
 """The outcome of `compare_solvers`."""
 
-import math
 import os
-import shlex
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from psvopt._base.files.compression import creating
+from psvopt._base.files.spreadsheets import write_csv
+from psvopt._base.text import printable
 from psvopt.compare import listings, statistics
 from psvopt.compare.cells import Cell
 from psvopt.compare.report import as_html
+from psvopt.proofs.certificates import Status
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,8 +32,10 @@ class Comparison:
         The runs of each backend on each model.
     environment : str
         The versions of psvopt, Python and the libraries, and the machine.
-    sources : tuple of str
-        The words of the command that chose the models, if it was a command.
+    accuracy : float
+        Within which an answer counts as solved.
+    command : str
+        The command that made it, if one did.
     """
 
     cells: tuple[Cell, ...]
@@ -41,7 +44,8 @@ class Comparison:
     refused: dict[str, str]
     repeats: int = 1
     environment: str = ""
-    sources: tuple[str, ...] = ()
+    accuracy: float = 1e-6
+    command: str = ""
 
     @cached_property
     def summary(self) -> dict[str, statistics.Summary]:
@@ -55,8 +59,8 @@ class Comparison:
 
     @property
     def unproved(self) -> list[str]:
-        """The models for which no backend has a proof."""
-        proved = {cell.model for cell in self.cells if cell.proved}
+        """The models for which none of the compared backends led to a proof."""
+        proved = {cell.model for cell in self.cells if cell.status != Status.UNKNOWN}
         return list(dict.fromkeys(c.model for c in self.cells if c.model not in proved))
 
     def write_csv(self, path: str | os.PathLike[str]) -> None:
@@ -66,7 +70,9 @@ class Comparison:
         ----------
         path : str or path-like
         """
-        listings.write_cells(path, self.cells, self.disagreements)
+        rows = (listings.csv_row(cell, cell.model in self.disagreements) for cell in self.cells)
+        with creating(path) as stream:
+            write_csv(stream, [listings.CSV_HEADINGS, *rows])
 
     def write_html(self, path: str | os.PathLike[str]) -> None:
         """Write one page that needs no other file, no script and no network.
@@ -80,7 +86,16 @@ class Comparison:
             stream.write(page.encode(errors="backslashreplace"))
 
     def __str__(self) -> str:
-        return listings.as_text(self.cells, self.summary, self._alerts(), self._conditions())
+        """The summary comes last, where a long table cannot push it off the screen."""
+        cells, summary = listings.cell_table(self.cells), listings.summary_table(self.summary)
+        parts = (
+            cells.aligned(),
+            self._conditions(),
+            summary.aligned(),
+            listings.LEGEND,
+            self._alerts(),
+        )
+        return "\n\n".join("\n".join(map(printable, lines)) for lines in parts if lines)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """A notebook shows the tables too."""
@@ -101,18 +116,10 @@ class Comparison:
         solvers = "; ".join(f"{name} {version}".strip() for name, version in self.versions.items())
         limit = "none" if self.time_limit is None else f"{self.time_limit:g} s"
         models = len(self.cells) // len(self.versions)
-        lines = [
-            f"Models: {models:,}. Time limit: {limit}. Repeats: {self.repeats}.",
+        return [
+            f"Models: {models:,}. Accuracy: {self.accuracy:g}. Time limit: {limit}. "
+            f"Repeats: {self.repeats}.",
             f"Backends: {solvers}.",
             *([f"Measured with {self.environment}."] if self.environment else []),
+            *([f"To repeat it: {self.command}"] if self.command else []),
         ]
-        if self.sources:
-            limits = (
-                "--time-limit",
-                f"{self.time_limit or math.inf:g}",
-                "--repeats",
-                str(self.repeats),
-            )
-            words = "psvopt", "compare", *self.sources, "--backends", *self.versions, *limits
-            lines.append(f"To repeat it: {shlex.join(words)}")
-        return lines

@@ -1,7 +1,6 @@
 """The cells of an unfinished comparison, saved one to a line so that it can be resumed."""
 
 import json
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -13,7 +12,7 @@ from psvopt.errors import InputError
 from psvopt.proofs.certificates import Status
 
 Key: TypeAlias = tuple[Any, ...]  # all that a cell's figures depend on
-_HEADING = {"format": "psvopt-comparison", "version": 1}
+_HEADING = json.dumps({"format": "psvopt-comparison", "version": 1}).encode()
 
 
 class Journal:
@@ -22,28 +21,24 @@ class Journal:
     def __init__(self, path: FilePath | None) -> None:
         self.path = None if path is None else Path(path)
         self.saved: dict[Key, Cell] = {}
-        if self.path and self.path.exists() and self.path.stat().st_size:
-            self.saved = dict(_read(self.path))
+        text = self.path.read_bytes() if self.path and self.path.exists() else b""
+        # A kill may have cut the file anywhere, and a power cut may have left zeros at its end.
+        heading, *lines = text.rstrip(b"\0").splitlines() or [b""]
+        if heading != _HEADING and (lines or not _HEADING.startswith(heading)):
+            raise InputError(f"{path} is no journal that this psvopt can resume. Move or delete it")
+        for line in lines:
+            with suppress(ValueError, TypeError, KeyError):  # that cell is then measured again
+                row = json.loads(line)
+                self.saved[tuple(row["key"])] = _cell(**row["cell"])
 
     def add(self, key: Key, cell: Cell) -> None:
         if self.path is None:
             return
-        with self.path.open("a", encoding="ascii") as file:
-            heading = "" if file.tell() else json.dumps(_HEADING)
-            # The line break comes first, since a kill may have cut the last line short.
-            file.write(f"{heading}\n{json.dumps({'key': key, 'cell': asdict(cell)})}")
-
-    def remove(self) -> None:
-        if self.path is not None:
-            self.path.unlink(missing_ok=True)
+        with self.path.open("ab" if self.saved else "wb") as file:
+            line = json.dumps({"key": key, "cell": asdict(cell)}).encode()
+            file.write((b"" if self.saved else _HEADING) + b"\n" + line)
+        self.saved[key] = cell
 
 
-def _read(path: Path) -> Iterator[tuple[Key, Cell]]:
-    heading, *lines = path.read_bytes().splitlines()
-    if heading != json.dumps(_HEADING).encode():
-        raise InputError(f"{path} is no journal that this psvopt can resume. Move or delete it")
-    for line in lines:
-        with suppress(ValueError, TypeError, KeyError):  # that cell is then measured again
-            row = json.loads(line)
-            fields = row["cell"] | {name: Status(row["cell"][name]) for name in ("claim", "status")}
-            yield tuple(row["key"]), Cell(**fields | {"times": tuple(fields["times"])})
+def _cell(claim: str, status: str, times: list[float], **rest: Any) -> Cell:
+    return Cell(claim=Status(claim), status=Status(status), times=tuple(times), **rest)

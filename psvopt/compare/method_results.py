@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from psvopt._base.text import printable
-from psvopt.compare.listings import Listing, aligned
-
-_HEADINGS = ("training set", "rows", "SVs lost", "PSVs lost", "test error", "seconds", "lossless")
+from psvopt.compare.listings import Listing, number
 
 
 @dataclass(frozen=True)
@@ -87,7 +85,7 @@ class MethodComparison:
             f"{self.n_train:,} training rows ({self.n_svs:,} support vectors, {psvs}) "
             f"and {self.n_test:,} test rows.",
             "",
-            *aligned(Listing(_HEADINGS, list(map(_cells, self.trials)), range(1, 6))),
+            *Listing(list(map(_row, self.trials)), range(1, 6)).aligned(),
             *self._notes(),
         ]
         return "\n".join(map(printable, lines))
@@ -100,8 +98,13 @@ class MethodComparison:
         return [line for note, who in names.items() for line in ("", f"{', '.join(who)}: {note}")]
 
 
-def _cells(trial: Trial) -> tuple[str, ...]:
-    figures = trial.kept, trial.svs_lost, trial.psvs_lost, trial.test_error, trial.seconds
-    forms = ",", ",", ",", ".2%", ",.3f"
-    shown = ("-" if v is None else format(v, form) for v, form in zip(figures, forms, strict=True))
-    return trial.name, *shown, "yes" if trial.lossless else ""
+def _row(trial: Trial) -> dict[str, str]:
+    return {
+        "training set": trial.name,
+        "rows": number(trial.kept, ",.0f"),
+        "SVs lost": number(trial.svs_lost, ",.0f"),
+        "PSVs lost": number(trial.psvs_lost, ",.0f"),
+        "test error": number(trial.test_error, ".2%"),
+        "seconds": number(trial.seconds, ",.3f"),
+        "lossless": "yes" if trial.lossless else "",
+    }

@@ -9,11 +9,11 @@ from psvopt._base.text import printable
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
 _DASHES = ("none", "9 4", "2 3", "9 3 2 3")  # so that curves differ in grey too
 _LEFT, _TOP, _WIDTH, _HEIGHT = 60, 12, 480, 280
-_MOST_TICKS = 8
+_MAX_TICKS = 8
 
 
 def profile(ratios: dict[str, list[float]], models: int, title: str) -> str:
-    """Each curve is the share of the models proved within a factor of the best time."""
+    """Each curve is the share of the models solved within a factor of the best time."""
     worst = max((own[-1] for own in ratios.values() if own), default=1.0)
     doublings = max(1, math.ceil(math.log2(worst) * 1.02))
     curves, keys = [], []
@@ -42,13 +42,13 @@ def _axes(doublings: int) -> Iterator[str]:
     for share in (0, 0.25, 0.5, 0.75, 1):
         yield f'<path class="grid" d="M{_x(0)} {_y(share)}H{_x(1)}"/>'
         yield f'<text x="{_LEFT - 6}" y="{_y(share) + 4}" text-anchor="end">{share:.0%}</text>'
-    for power in range(0, doublings + 1, math.ceil(doublings / _MOST_TICKS)):
+    for power in range(0, doublings + 1, math.ceil(doublings / _MAX_TICKS)):
         x = _x(power / doublings)
         yield f'<path class="grid" d="M{x} {_y(0)}V{_y(1)}"/>'
         yield f'<text x="{x}" y="{_y(0) + 17}" text-anchor="middle">{2**power:,}</text>'
     centred = '<text text-anchor="middle"'
     yield f'{centred} x="{_x(0.5)}" y="{_y(0) + 38}">within this factor of the best time</text>'
-    yield f'{centred} transform="translate(13 {_y(0.5)}) rotate(-90)">models proved</text>'
+    yield f'{centred} transform="translate(13 {_y(0.5)}) rotate(-90)">models solved</text>'
 
 
 def _x(share: float) -> float:

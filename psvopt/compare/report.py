@@ -1,6 +1,6 @@
 """The HTML report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 
 from psvopt._base.text import printable
@@ -20,15 +20,14 @@ body { font: 15px/1.45 system-ui, sans-serif; color: #1c1c1c; background: white;
        max-width: 82rem; margin: 2rem auto; padding: 0 1rem }
 .scroll { overflow-x: auto }
 table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }
-th, td { padding: .2rem .55rem; text-align: left; vertical-align: top; white-space: nowrap;
-         border-bottom: 1px solid #ddd }
-th { border-bottom-color: #555 }
+th, td { padding: .2rem .5rem; text-align: left; vertical-align: top }
+th { vertical-align: bottom }
+tr:not(.note) > td { border-top: 1px solid #ddd }
+td:not(.number) { overflow-wrap: break-word; max-width: 12rem }
 .number { text-align: right }
-#cells td:first-child, #cells td:last-child { white-space: normal; overflow-wrap: anywhere }
-#cells td:first-child { min-width: 9rem }
-#cells td:last-child { min-width: 16rem; color: #555 }
-.recovered { background: #fff8e1 }
-.failed, .timeout, .crashed, .alert { background: #fde7e5 }
+td.number { white-space: nowrap }
+.note { color: #555; font-size: 13px }
+.unsolved, .alert { background: #fde7e5 }
 .unsupported { color: #666 }
 .alert { margin: .3rem 0; padding: .3rem .6rem; overflow-wrap: anywhere }
 .profiles { display: flex; flex-wrap: wrap; gap: 1rem }
@@ -41,12 +40,10 @@ text { font-size: 12px; fill: #444 }
 <h1>Solver comparison</h1>"""
 _PROFILES = """<h2>Performance profiles</h2>
 <p>After Dolan and Moré. At the left edge a curve shows how often its backend was the fastest, and
-at the right edge how many models it proved. Higher is better.</p>"""
+at the right edge how many models it solved. Higher is better.</p>"""
 _CELLS = """<h2>Every solve</h2>
-<p>The claim is the solver's own, and the status is what was proved. A proof <b>held</b> as the
-solver gave it, or was <b>recovered</b> by polishing or by further solves.
-Interior-point and first-order solvers stop near an optimum, not on it, so judge their own answers
-by the distance.</p>"""
+<p>The objective and the residuals are those of the solver's own answer. The error is the largest of
+the residuals and the distance from the proved optimum, and is infinite for a wrong status.</p>"""
 
 
 def as_html(
@@ -54,7 +51,8 @@ def as_html(
 ) -> str:
     models = len(cells) // len(summary)
     alone = performance_ratios(cells, lambda cell: cell.seconds)
-    checked = performance_ratios(cells, lambda cell: cell.seconds + (cell.check_seconds or 0.0))
+    whole = performance_ratios(cells, lambda cell: cell.seconds + (cell.translation_seconds or 0.0))
+    kinds = [it.outcome if it.solved or it.outcome == "unsupported" else "unsolved" for it in cells]
     parts = [
         _HEAD,
         *(f"<p>{escape(printable(line))}</p>" for line in conditions),
@@ -65,21 +63,28 @@ def as_html(
         _PROFILES,
         '<div class="profiles">',
         profile(alone, models, "Time in the solver"),
-        profile(checked, models, "Time with checking"),
+        profile(whole, models, "Time with translation"),
         "</div>",
         _CELLS,
-        _table("cells", cell_table(cells), [cell.outcome for cell in cells]),
+        _table("cells", cell_table(cells), kinds),
         "</html>\n",
     ]
     return "\n".join(parts)
 
 
 def _table(name: str, table: Listing, kinds: list[str]) -> str:
-    def row(tag: str, texts: Sequence[str], kind: str) -> str:
-        marks = [' class="number"' * (j in table.numeric) for j in range(len(texts))]
-        entries = (f"<{tag}{m}>{escape(t)}</{tag}>" for m, t in zip(marks, texts, strict=True))
-        return f'<tr class="{kind}">{"".join(entries)}</tr>\n'
+    """A note has a line of its own, so that the columns fit a laptop's screen."""
+    headings = [heading for heading in table.rows[0] if heading != "note"]
 
-    body = "".join(row("td", texts, kind) for texts, kind in zip(table.rows, kinds, strict=True))
-    head = row("th", table.headings, "")
-    return f'<div class="scroll"><table id="{name}">\n{head}{body}</table></div>'
+    def entries(tag: str, texts: Iterable[str]) -> str:
+        marks = [' class="number"' * (j in table.numeric) for j in range(len(headings))]
+        pairs = zip(marks, map(printable, texts), strict=True)
+        return "".join(f"<{tag}{mark}>{escape(text)}</{tag}>" for mark, text in pairs)
+
+    lines = [f"<tr>{entries('th', headings)}</tr>"]
+    for row, kind in zip(table.rows, kinds, strict=True):
+        lines.append(f'<tr class="{kind}">{entries("td", map(row.__getitem__, headings))}</tr>')
+        if note := escape(printable(row.get("note", ""))):
+            span = f'<td colspan="{len(headings) - 1}">{note}</td>'
+            lines.append(f'<tr class="note {kind}"><td></td>{span}</tr>')
+    return "\n".join([f'<div class="scroll"><table id="{name}">', *lines, "</table></div>"])

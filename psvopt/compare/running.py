@@ -4,8 +4,9 @@ import math
 import os
 import platform
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from dataclasses import dataclass
 from importlib.metadata import version
 from numbers import Integral, Real
 from typing import Any
@@ -16,15 +17,18 @@ from psvopt._base.files.atomic import FilePath
 from psvopt._base.files.outputs import require_writable
 from psvopt._base.version import VERSION
 from psvopt.backends import Backend
-from psvopt.compare.cells import Cell, merged
+from psvopt.compare.cells import Cell, judged, merged
 from psvopt.compare.comparison import Comparison
-from psvopt.compare.entries import entries_of
 from psvopt.compare.journal import Journal
+from psvopt.compare.measuring import answer, certify
 from psvopt.compare.models import Builder, gather
 from psvopt.compare.worker import Worker
-from psvopt.errors import InputError
+from psvopt.errors import BackendError, InputError
 from psvopt.modeling.problem import Problem
+from psvopt.proofs.certificates import Status
 from psvopt.proofs.files.models import name_of
+
+_DEFAULT_BACKENDS = ("simplex", "highs", "glop", "clarabel")
 
 
 def compare_solvers(
@@ -32,23 +36,27 @@ def compare_solvers(
     backends: str | Backend | Iterable[str | Backend] | None = None,
     time_limit: float | None = 60.0,
     *,
+    accuracy: float = 1e-6,
     relax: bool = False,
     sample: int | None = None,
     repeats: int = 1,
     journal: FilePath | None = None,
 ) -> Comparison:
-    """Run each backend on each model in a worker process, and check every answer.
+    """Run each backend on each model, and judge its own answer against a proof.
 
     Parameters
     ----------
     models : path, Problem or Model, or a list or dict of them
         A path is that of an MPS, QPS or LP file, of a folder of them, or of a data file, which
-        stands for the LPs (18) of its rows.
+        stands for the discardability LPs of its rows.
     backends : str or Backend, or a list of them, optional
-        A name may have options after it, as in ``"highs,solver=ipm"``. The default is
-        ``simplex``, ``highs``, ``glop`` and ``clarabel``.
+        A name, or ``module:Class``, may have options after it, as in ``"highs,solver=ipm"``. The
+        default is ``simplex``, ``highs``, ``glop`` and ``clarabel``.
     time_limit : float or None, default 60
-        In seconds, for one run of one backend on one model.
+        In seconds, for one run of one backend on one model, and again for its certificate.
+    accuracy : float, default 1e-6
+        A solver has solved a model if its status is the proved one, and its residuals and its
+        distance from the proved optimum are at most this.
     relax : bool, default False
         Solve the relaxations of integer models.
     sample : int, optional
@@ -75,85 +83,106 @@ def compare_solvers(
     >>> problem = psvopt.Problem(c=[1, 2], A=[[1, 1]], row_lower=1, lower=0)
     >>> comparison = psvopt.compare_solvers(problem, "highs,solver=ipm", repeats=3)
     >>> cell = comparison.cells[0]
-    >>> cell.backend, cell.objective, len(cell.times)
-    ('highs,solver=ipm', 1.0, 3)
+    >>> cell.backend, cell.solved, cell.own_objective, len(cell.times)
+    ('highs,solver=ipm', True, 1.0, 3)
     """
     if journal is not None:
         require_writable(journal)
-    return compare(gather(models, relax, sample), backends, time_limit, repeats, Journal(journal))
+    contest = Contest(backends, time_limit, accuracy, repeats, Journal(journal))
+    return contest.run(gather(models, relax, sample))
 
 
-def compare(
-    builders: dict[str, Builder],
-    backends: Any,
-    time_limit: float | None,
-    repeats: int,
-    journal: Journal,
-    report: Callable[[Cell], None] | None = None,
-) -> Comparison:
-    """With `report`, which gets each cell as it finishes, a terminal shows the progress too."""
-    if not (isinstance(repeats, Integral) and repeats > 0):
-        raise InputError(f"repeats must be a whole number from 1, not {repeats!r}")
-    time_limit, workers = _checked(time_limit), list(map(Worker, entries_of(backends)))
-    cells, refused = [], {}
-    with ExitStack() as stack:
-        for worker in workers:
-            stack.callback(worker.stop)
-            worker.start()
-        size = {"ncols": 78, "nrows": 24}  # tqdm draws nothing on a terminal that reports none
-        quiet = None if report else True
-        for model in tqdm(builders, unit="model", leave=False, disable=quiet, **size):
-            try:
-                problem = builders[model]()
-            except (InputError, OSError) as error:
-                refused[model] = str(error)
-                continue
-            row = {}
-            for cell in _row(model, problem, workers, time_limit, int(repeats), journal):
-                row[cell.backend] = cell
+@dataclass
+class Contest:
+    backends: Any
+    time_limit: float | None
+    accuracy: float
+    repeats: int
+    journal: Journal
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.repeats, Integral) and self.repeats > 0):
+            raise InputError(f"repeats must be a whole number from 1, not {self.repeats!r}")
+        if not (isinstance(self.accuracy, Real) and 0 < self.accuracy < 1):
+            raise InputError(f"accuracy must be between 0 and 1, not {self.accuracy!r}")
+        limit = math.inf if self.time_limit is None else self.time_limit
+        if not (isinstance(limit, Real) and limit > 0):
+            raise InputError(f"time_limit must be a positive number of seconds, not {limit!r}")
+        self.time_limit = float(limit) if math.isfinite(limit) else None
+        self.repeats, self.accuracy = int(self.repeats), float(self.accuracy)
+        self.workers, self.referee = _workers(self.backends), Worker("auto")
+
+    def run(
+        self, builders: dict[str, Builder], report: Callable[[list[Cell]], None] | None = None
+    ) -> Comparison:
+        """With `report`, which gets the cells of each model, a terminal shows the progress too."""
+        cells, refused = [], {}
+        with ExitStack() as stack:
+            stack.callback(self.referee.stop)
+            for worker in self.workers:
+                stack.callback(worker.stop)
+                worker.start()
+            size = {"ncols": 78, "nrows": 24}  # tqdm draws nothing on a terminal that reports none
+            quiet = None if report else True
+            for model in tqdm(builders, unit="model", leave=False, disable=quiet, **size):
+                try:
+                    problem = builders[model]()
+                except (InputError, OSError) as error:
+                    refused[model] = str(error)
+                    continue
+                cells += (row := self._judged(self._measured(model, problem), problem))
                 if report:
-                    report(cell)
-            cells += [row[worker.name] for worker in workers]
-    if not cells:
-        raise InputError("\n".join(refused.values()))
-    for reason in refused.values():
-        warnings.warn(f"a model was left out: {reason}", stacklevel=3)
-    versions = {worker.name: worker.version for worker in workers}
-    return Comparison(tuple(cells), versions, time_limit, refused, int(repeats), _environment())
+                    report(row)
+        if not cells:
+            raise InputError("\n".join(refused.values()))
+        for reason in refused.values():
+            warnings.warn(f"a model was left out: {reason}", stacklevel=3)
+        versions = {worker.name: worker.version for worker in self.workers}
+        conditions = self.time_limit, refused, self.repeats, _environment(), self.accuracy
+        return Comparison(tuple(cells), versions, *conditions)
 
-
-def _row(
-    model: str,
-    problem: Problem,
-    workers: list[Worker],
-    time_limit: float | None,
-    repeats: int,
-    journal: Journal,
-) -> Iterator[Cell]:
-    """The backends take turns, so that a change in the machine's load touches all alike."""
-    common = model, journal.path and name_of(problem), time_limit, repeats, VERSION
-    keys = {worker: (*common, worker.name, worker.version) for worker in workers}
-    yield from (journal.saved[key] for key in keys.values() if key in journal.saved)
-    runs: dict[Worker, list[Cell]] = {it: [] for it in workers if keys[it] not in journal.saved}
-    while runs:
-        for worker, own in list(runs.items()):
-            own.append(worker.measure(model, problem, time_limit))
-            if len(own) == repeats or not own[-1].proved:
+    def _measured(self, model: str, problem: Problem) -> list[Cell]:
+        """The backends take turns, so that a change in the machine's load touches all alike."""
+        limit, saved = self.time_limit, self.journal.saved
+        common = model, self.journal.path and name_of(problem), limit, self.repeats, VERSION
+        keys = {it: (*common, it.name, it.version, "unscaled") for it in self.workers}
+        runs: dict[Worker, list[Cell]] = {it: [] for it in keys if keys[it] not in saved}
+        done = {it: saved[key] for it, key in keys.items() if key in saved}
+        while runs:
+            for worker, own in list(runs.items()):
+                own.append(worker.measure(answer, Cell(model, worker.name), problem, limit))
+                if len(own) < self.repeats and Status.UNKNOWN != own[-1].claim == own[0].claim:
+                    continue
                 cell = merged(runs.pop(worker))
-                journal.add(keys[worker], cell)
-                yield cell
+                if cell.outcome not in ("unsupported", "timeout", "crashed"):
+                    cell = worker.measure(certify, cell, problem, limit)
+                self.journal.add(keys[worker], cell)
+                done[worker] = cell
+        return [done[worker] for worker in self.workers]
+
+    def _judged(self, row: list[Cell], problem: Problem) -> list[Cell]:
+        """If none of the compared backends leads to a proof, ``auto`` is asked for one."""
+        proofs = [cell for cell in row if cell.status != Status.UNKNOWN]
+        if not proofs and any(cell.claim != Status.UNKNOWN for cell in row):
+            proof = self.referee.measure(certify, Cell("", ""), problem, self.time_limit)
+            proofs = [proof] if proof.status != Status.UNKNOWN else []
+        return [judged(cell, proofs, self.accuracy) for cell in row]
 
 
-def _checked(time_limit: Any) -> float | None:
-    if time_limit is None:
-        return None
-    if not (isinstance(time_limit, Real) and float(time_limit) > 0):
-        raise InputError(f"time_limit must be a positive number of seconds, not {time_limit!r}")
-    return float(time_limit) if math.isfinite(time_limit) else None
+def _workers(backends: Any) -> list[Worker]:
+    backends = _DEFAULT_BACKENDS if backends is None else backends
+    several = isinstance(backends, Iterable) and not isinstance(backends, str)
+    workers: dict[str, Worker] = {}
+    for worker in map(Worker, backends if several else [backends]):
+        if workers.setdefault(worker.name, worker) is not worker:
+            raise BackendError(f"the backend {worker.name!r} is named twice")
+    if not workers:
+        raise BackendError("there are no backends to compare")
+    return list(workers.values())
 
 
 def _environment() -> str:
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "numba"))
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy"))
     return (
         f"psvopt {VERSION}, Python {platform.python_version()}, {libraries}; "
         f"{platform.platform()}, {os.cpu_count()} processors"

@@ -73,7 +73,7 @@ class Caller:
     def _call(self, solve: Solve, problem: Problem) -> Claim:
         start = time.perf_counter()
         try:
-            claim = _well_formed(problem, solve(problem, self.deadline.remaining()))
+            claim = well_formed(problem, solve(problem, self.deadline.remaining()))
         except Exception as error:
             shown = cause_of(error)
             claim = Claim(Status.UNKNOWN, message=f"{type(shown).__name__}: {shown}")
@@ -86,7 +86,7 @@ class Caller:
         return claim
 
 
-def _well_formed(problem: Problem, claim: Claim) -> Claim:
+def well_formed(problem: Problem, claim: Claim) -> Claim:
     rows, columns = problem.shape
     iterations = getattr(claim, "iterations", None)  # any object with a claim's first fields serves
     return Claim(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from psvopt._base.arrays import Floats
-from psvopt.backends import Claim
+from psvopt.backends import Claim, residuals
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
 from psvopt.testing.problems import Known
@@ -36,8 +36,18 @@ def judge(claim: Claim, known: Known, rays: bool) -> None:
         return
     vector = _vector(given, what, known.problem.shape[unbounded])
     require(vector.any(), f"every entry of the {what} is zero")
-    judge_vector = _require_ray if unbounded else _require_farkas
-    judge_vector(known.problem, vector / abs(vector).max())
+    if unbounded:
+        require(
+            known.problem.sign * known.problem.c @ vector < 0, f"the ray {vector} does not improve"
+        )
+        is_right = residuals.of_ray(known.problem, vector) <= TOLERANCE
+        require(is_right, f"the ray {vector} leaves the feasible region")
+    else:
+        require(
+            residuals.of_multipliers(known.problem, vector) <= TOLERANCE,
+            f"the multipliers {vector} prove nothing; in either sense they are positive on a "
+            "row's lower bound and negative on its upper bound",
+        )
 
 
 def require_optimum(x: Any, duals: Any, known: Known) -> None:
@@ -49,37 +59,7 @@ def require_optimum(x: Any, duals: Any, known: Known) -> None:
 
 
 def require_feasible(problem: Problem, x: Floats) -> None:
-    values, (lower, upper) = _values(problem, x), _limits(problem)
-    require(_close(np.clip(values, lower, upper), values), f"the point {x} is not feasible")
-
-
-def _require_ray(problem: Problem, ray: Floats) -> None:
-    require(problem.sign * problem.c @ ray < -TOLERANCE, f"the ray {ray} does not improve")
-    change, (lower, upper) = _values(problem, ray), _limits(problem)
-    blocked = np.where(change > 0, np.isfinite(upper), np.isfinite(lower))
-    require(_close(change[blocked], 0), f"the ray {ray} leaves the feasible region")
-
-
-def _require_farkas(problem: Problem, multipliers: Floats) -> None:
-    weights = np.concatenate([multipliers, -(problem.A.T @ multipliers)])
-    bounds = np.where(weights > 0, *_limits(problem))
-    counted = abs(weights) > TOLERANCE
-    require(
-        weights[counted] @ bounds[counted] > TOLERANCE,
-        f"the multipliers {multipliers} prove nothing; in either sense they are positive on a "
-        "row's lower bound and negative on its upper bound",
-    )
-
-
-def _values(problem: Problem, x: Floats) -> Floats:
-    return np.concatenate([problem.A @ x, x])
-
-
-def _limits(problem: Problem) -> tuple[Floats, Floats]:
-    return (
-        np.concatenate([problem.row_lower, problem.lower]),
-        np.concatenate([problem.row_upper, problem.upper]),
-    )
+    require(residuals.of_point(problem, x) <= TOLERANCE, f"the point {x} is not feasible")
 
 
 def _vector(given: Any, what: str, size: int) -> Floats:

@@ -10,7 +10,7 @@ from numbers import Integral
 
 import numpy as np
 
-from psvopt.backends import Backend, Claims, Configurable, Outcome, get_backend
+from psvopt.backends import Backend, Claims, Configurable, Outcome, get_backend, residuals
 from psvopt.errors import BackendError
 from psvopt.proofs.certificates import Status
 from psvopt.testing import problems
@@ -95,9 +95,8 @@ def _no_time(backend: Backend, rays: bool) -> None:
     if claim.x is None or claim.duals is None:
         raise AssertionError("out of time, it claimed optimal without x and duals")
     require_feasible(problem, np.asarray(claim.x))
-    gap = problem.row_upper @ claim.duals - problem.c @ claim.x
-    shortfall = (problem.c - problem.A.T @ claim.duals).max()
-    require(max(abs(gap), shortfall) < TOLERANCE, "out of time, it called a lesser point optimal")
+    errors = residuals.of_duals(problem, np.asarray(claim.x), np.asarray(claim.duals))
+    require(max(errors) < TOLERANCE, "out of time, it called a lesser point optimal")
 
 
 def _batch(maximize: bool, offset: float, cutoff: float, backend: Backend, rays: bool) -> None:

@@ -5,6 +5,7 @@ import pytest
 
 from psvopt import Problem, write_mps
 from psvopt.cli.main import main
+from psvopt.compare.measuring import answer
 from psvopt.compare.worker import Worker
 from psvopt.formats.models import write_model
 
@@ -34,7 +35,7 @@ def test_a_bad_file_gives_status_2_but_the_rest_is_compared(capsys):
     Path("models/cut.mps").write_text("NAME\nROWS\n N cost\n")
     assert main(["compare", "models", "--backends", "highs"]) == 2
     out, err = capsys.readouterr()
-    assert "good.mps  highs    optimal  held" in out
+    assert "good.mps  highs    optimal  yes" in out
     assert "cut.mps, line 3" in err
 
 
@@ -46,6 +47,8 @@ def test_a_bad_file_gives_status_2_but_the_rest_is_compared(capsys):
         ("models --backends glop glop", "named twice"),
         ("models --backends highs,solvr=ipm", "no option 'solvr'"),
         ("models --backends highs,glop", "with spaces between them"),
+        ("models --backends absent:Backend", "No module named 'absent'"),
+        ("models --accuracy 1", "accuracy must be"),
         ("models --repeats 0", "repeats must be"),
         ("models --time-limit -1", "positive number"),
         ("models --sample 0", "sample must be"),
@@ -62,11 +65,12 @@ def test_an_interrupted_run_keeps_its_rows_and_resumes(monkeypatch, capsys):
         write_model(Problem([1], lower=lower), f"models/{name}.lp")
     measure, measured = Worker.measure, []
 
-    def counted(worker, model, *arguments):
-        measured.append(model)
-        if len(measured) == 3:
-            raise KeyboardInterrupt
-        return measure(worker, model, *arguments)
+    def counted(worker, step, cell, *arguments):
+        if step is answer:
+            measured.append(cell.model)
+            if len(measured) == 3:
+                raise KeyboardInterrupt
+        return measure(worker, step, cell, *arguments)
 
     def objectives():
         return [
@@ -85,3 +89,21 @@ def test_an_interrupted_run_keeps_its_rows_and_resumes(monkeypatch, capsys):
     assert objectives() == ["2.0", "5.0", "4.0"]
     assert not Path("out.csv.unfinished").exists()
     assert "To repeat it: psvopt compare models --backends highs " in capsys.readouterr().out
+
+
+def test_a_class_in_the_current_folder_is_compared_at_the_accuracy_asked():
+    Path("mine.py").write_text(
+        "from psvopt.backends import Backend, Claim\n"
+        "class Rough(Backend):\n"
+        "    name = 'rough'\n"
+        "    def version(self): return '1'\n"
+        "    def solve(self, problem, time_limit=None):\n"
+        "        return Claim('optimal', problem.lower + 3e-4, [])\n"
+    )
+    command = "compare models --backends mine:Rough --accuracy 1e-3 --csv out.csv"
+    assert main(command.split()) == 0
+    (row,) = csv.DictReader(Path("out.csv").read_text().splitlines())
+    figures = [float(row[name]) for name in ("objective", "own_objective", "error")]
+    assert figures == pytest.approx([2, 2.0003, 1e-4], rel=1e-5)
+    successes = [row[name] for name in ("solved", "success_1e-3", "success_1e-6", "success_1e-9")]
+    assert successes == ["1", "1", "0", "0"]

@@ -5,13 +5,14 @@ from html.parser import HTMLParser
 import pytest
 
 from psvopt import Status
-from psvopt.compare.cells import Cell, merged
+from psvopt.compare.cells import Cell, judged, merged
 from psvopt.compare.comparison import Comparison
 from psvopt.compare.statistics import performance_ratios
 
 
 def proved(model, backend, seconds=1.0, objective=-1.0, status=Status.OPTIMAL):
-    return Cell(model, backend, "held", status, status, objective, 0.0, seconds, 0.0, 5.0)
+    cell = Cell(model, backend, "held", status, status, objective, 0.0, seconds, 0.0, 5.0)
+    return replace(cell, own_objective=objective, distance=0.0, error=0.0, solved=True)
 
 
 def comparison(*cells):
@@ -27,6 +28,7 @@ def test_the_shift_keeps_the_ratio_of_very_short_solves():
 
 def test_failing_on_the_hard_model_earns_no_better_ratio():
     quitter = Cell("hard", "quitter", "failed", Status.UNBOUNDED, solve_seconds=1e-3)
+    quitter = judged(quitter, [proved("hard", "steady")], 1e-6)
     cells = proved("easy", "steady", 1), proved("easy", "quitter", 2), proved("hard", "steady", 100)
     record = comparison(*cells, quitter).summary["quitter"]
     assert (record.proved, record.unproved, record.wrong_claims) == (1, 1, 1)
@@ -82,9 +84,20 @@ def test_repeats_give_the_median_and_the_spread():
     assert comparison(cell).summary["p"].spread_seconds == pytest.approx(8)
 
 
-def test_one_run_with_no_proof_leaves_the_cell_unproved():
+def test_one_run_with_no_answer_leaves_the_cell_unsolved():
     cell = merged([proved("m", "p"), Cell("m", "p", "timeout")])
-    assert (cell.proved, cell.outcome, "run 2" in cell.note) == (False, "timeout", True)
+    assert (cell.claim, cell.outcome, "run 2" in cell.note) == ("unknown", "timeout", True)
+    assert not judged(cell, [proved("m", "q")], 1e-6).solved
+
+
+def test_the_worst_run_is_judged():
+    runs = [replace(proved("m", "p"), distance=distance) for distance in (0.0, 1e-4, 1e-9)]
+    assert judged(merged(runs), runs, 1e-6).error == 1e-4
+
+
+def test_small_residuals_do_not_excuse_a_wrong_objective():
+    cell = judged(proved("m", "p", objective=-1.01), [proved("m", "q")], 1e-6)
+    assert (cell.solved, cell.error) == (False, pytest.approx(0.005))
 
 
 @pytest.mark.parametrize(
@@ -102,7 +115,7 @@ def test_what_noise_cannot_tell_apart_is_not_ranked(times, ranks):
     assert ("=1" in str(result)) == (ranks == [1, 1])
 
 
-def test_more_proofs_rank_above_less_time():
+def test_more_models_solved_rank_above_less_time():
     quick = replace(repeated("quick", 1, 1, 1), model="n"), Cell("m", "quick", "failed")
     slow = repeated("slow", 9, 9, 9), replace(repeated("slow", 9, 9, 9), model="n")
     assert [it.rank for it in comparison(*quick, *slow).summary.values()] == [2, 1]

@@ -1,13 +1,22 @@
+import shutil
 import subprocess
 import sys
+import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from psvopt import InputError, Problem, compare_solvers, write_mps
+from psvopt.backends import Backend, Claim, get_backend
+from psvopt.compare.cells import Cell
 from psvopt.compare.journal import Journal
 from psvopt.compare.models import gather
+from psvopt.testing.problems import slow_problem
+from tests.pyomo_solvers import THROUGH_PYOMO
+
+STORED = Path(__file__).parents[1] / "stored" / "journal-v1.jsonl"
 
 # With no main guard, and with a backend that exists only in the script, as in a notebook.
 SCRIPT = """
@@ -85,18 +94,94 @@ def test_a_backend_with_options_is_its_own_entry():
     interior, limited, clarabel = comparison.cells
     assert list(comparison.summary) == names
     assert (interior.proved, len(interior.times), interior.iterations > 1) == (True, 2, True)
-    assert (limited.proved, limited.iterations) == (False, 1)
-    assert clarabel.outcome == "recovered"
+    assert (limited.solved, limited.iterations) == (False, 1)
+    assert (interior.solved, clarabel.solved, clarabel.proved) == (True, True, True)
     assert 0 < clarabel.distance < 1e-6
     assert 1e7 < interior.peak_bytes < 1e10
     assert f"highs,solver=ipm {comparison.versions[names[0]]}" in str(comparison)
 
 
-def test_the_stored_journal_of_the_first_version_is_read():
-    (cell,) = Journal(Path(__file__).parents[1] / "stored" / "journal-v1.jsonl").saved.values()
+def answering(label, answer):
+    class Given(Backend):
+        name = label
+
+        def version(self):
+            return "1"
+
+        def solve(self, problem, time_limit=None):
+            return answer(problem, get_backend("highs").solve(problem))
+
+    return Given()
+
+
+def test_a_solver_is_judged_by_its_own_answer_to_the_model_as_stated():
+    A = [[1000, 1000], [0.001, 0.003]]
+    models = [Problem([3e4, 2e4], A, row_lower=[4000 * k, 0.006], lower=0) for k in (1, 2, 3)]
+    answers = {
+        "zeros": lambda problem, claim: Claim("optimal", 0 * claim.x, 0 * claim.duals),
+        "rough": lambda problem, claim: replace(claim, x=claim.x * (1 + 1e-5)),
+        "wrong duals": lambda problem, claim: replace(claim, duals=0 * claim.duals),
+        "no duals": lambda problem, claim: replace(claim, duals=None),
+        "unscaled": lambda problem, claim: claim if problem.c[0] == 3e4 else Claim("unknown"),
+    }
+    backends = [answering(*pair) for pair in answers.items()]
+    summary = compare_solvers(models, [*backends, "auto"]).summary
+    assert [record.solved for record in summary.values()] == [0, 0, 0, 0, 3, 3]
+    assert [record.rank for record in summary.values()] == [3, 3, 3, 3, 1, 1]
+    assert summary["rough"].success_rates == {1e-3: 1, 1e-6: 0, 1e-9: 0}
+    assert summary["zeros"].success_rates[1e-3] == 0
+
+
+def test_a_proof_is_sought_where_no_compared_backend_leads_to_one():
+    def hanging(problem, claim):
+        is_scaled = problem.name == "big" and problem.c[0] != 3e4
+        return time.sleep(600) if is_scaled else claim
+
+    problem = Problem([3e4], [[1000]], row_lower=5, name="big")
+    (cell,) = compare_solvers(problem, answering("once", hanging), time_limit=1).cells
+    assert (cell.solved, cell.outcome, cell.status) == (True, "timeout", "unknown")
+
+
+@pytest.mark.parametrize("name", ["highs", "glop", "clarabel", "pdlp", *THROUGH_PYOMO])
+def test_a_backend_gives_its_solvers_own_time(name):
+    backend, start = get_backend(name), time.perf_counter()
+    assert 0 < backend.solve(slow_problem()).seconds < time.perf_counter() - start
+
+
+def test_translation_is_timed_apart():
+    slow = answering(
+        "slow", lambda problem, claim: time.sleep(0.05) or replace(claim, seconds=1e-3)
+    )
+    (cell,) = compare_solvers(Problem([1], lower=2), slow).cells
+    assert (cell.seconds, cell.translation_seconds > 0.04) == (1e-3, True)
+
+
+def test_the_stored_journal_is_read_but_its_scaled_solves_are_not_credited(tmp_path):
+    (cell,) = Journal(STORED).saved.values()
     assert (cell.backend, cell.status, cell.objective, len(cell.times)) == (
         "highs",
         "optimal",
         2,
         2,
     )
+    path = shutil.copy(STORED, tmp_path)
+    comparison = compare_solvers(Problem([1], lower=2), "highs", repeats=2, journal=path)
+    assert comparison.cells[0].solved
+    assert len(Journal(path).saved) == 2
+
+
+@pytest.mark.parametrize("padding", [b"", b"\0" * 9])
+def test_a_journal_that_is_cut_anywhere_goes_on(padding, tmp_path):
+    path, whole = tmp_path / "journal", STORED.read_bytes()
+    for length in range(len(whole)):
+        path.write_bytes(whole[:length] + padding)
+        Journal(path).add(("key",), Cell("m", "b"))
+        assert Journal(path).saved == {("key",): Cell("m", "b")}
+
+
+@pytest.mark.parametrize("text", ["my notes", "{\n}", "\nmore"])
+def test_another_file_is_not_taken_for_a_journal(text, tmp_path):
+    (tmp_path / "notes").write_text(text)
+    with pytest.raises(InputError, match="is no journal"):
+        compare_solvers(Problem([1]), journal=tmp_path / "notes")
+    assert (tmp_path / "notes").read_text() == text
