@@ -317,7 +317,7 @@ def test_pandas_rows_never_meet_by_position(odd):
         lambda **it: SVM(1).fit(X, **it).coef_,
         lambda **it: svm.score(X, **it),
         lambda **it: svm.verify(X, **it).residual,
-        lambda **it: search.fit(X, **it, groups=groups.loc[it[odd].index]).scores_,
+        lambda **it: search.fit(X, **it, groups=groups.reindex(it[odd].index)).scores_,
         lambda **it: psvopt.ReducedSVC().fit(X, **it).score(X, **it),
         lambda **it: psvopt.reduce(X, method="aggregate", **it).y,
         lambda **it: psvopt.Reducer("aggregate").partial_fit(X, **it).X_,
