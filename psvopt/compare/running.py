@@ -6,7 +6,6 @@ import platform
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass
 from importlib.metadata import version
 from numbers import Integral, Real
 from typing import Any
@@ -92,25 +91,19 @@ def compare_solvers(
     return contest.run(gather(models, relax, sample))
 
 
-@dataclass
 class Contest:
-    backends: Any
-    time_limit: float | None
-    accuracy: float
-    repeats: int
-    journal: Journal
-
-    def __post_init__(self) -> None:
-        if not (isinstance(self.repeats, Integral) and self.repeats > 0):
-            raise InputError(f"repeats must be a whole number from 1, not {self.repeats!r}")
-        if not (isinstance(self.accuracy, Real) and 0 < self.accuracy < 1):
-            raise InputError(f"accuracy must be between 0 and 1, not {self.accuracy!r}")
-        limit = math.inf if self.time_limit is None else self.time_limit
-        if not (isinstance(limit, Real) and limit > 0):
-            raise InputError(f"time_limit must be a positive number of seconds, not {limit!r}")
-        self.time_limit = float(limit) if math.isfinite(limit) else None
-        self.repeats, self.accuracy = int(self.repeats), float(self.accuracy)
-        self.workers, self.referee = _workers(self.backends), Worker("auto")
+    def __init__(
+        self, backends: Any, time_limit: Any, accuracy: Any, repeats: Any, journal: Journal
+    ) -> None:
+        if not (isinstance(repeats, Integral) and repeats > 0):
+            raise InputError(f"repeats must be a whole number from 1, not {repeats!r}")
+        if not (isinstance(accuracy, Real) and 0 < float(accuracy) < 1):
+            raise InputError(f"accuracy must be between 0 and 1, not {accuracy!r}")
+        if not (time_limit is None or (isinstance(time_limit, Real) and float(time_limit) > 0)):
+            raise InputError(f"time_limit must be a positive number of seconds, not {time_limit!r}")
+        self.time_limit = None if time_limit in (None, math.inf) else float(time_limit)
+        self.repeats, self.accuracy, self.journal = int(repeats), float(accuracy), journal
+        self.workers, self.referee = _workers(backends), Worker("auto")
 
     def run(
         self, builders: dict[str, Builder], report: Callable[[list[Cell]], None] | None = None

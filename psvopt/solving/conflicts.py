@@ -1,4 +1,4 @@
-"""An irreducible set of constraints and bounds that cannot all hold."""
+"""An irreducible infeasible subsystem (IIS), by Chinneck and Dravnieks's deletion filter."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,11 +10,12 @@ from psvopt._base.arrays import Floats, Ints, Matrix, dense
 from psvopt.backends import Backend
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Infeasible
-from psvopt.proofs.lp.residuals import TOLERANCE
+from psvopt.proofs.lp.checking import check
 from psvopt.solving.proving import prove
 from psvopt.solving.scaling import Scaling
 
-_LARGEST_RANK_TEST = 3000
+_MAX_RANK_TEST = 3000  # rows
+_CANCELLED = 1e-14  # of its terms, what rounding leaves of a sum that is zero
 
 
 @dataclass(frozen=True)
@@ -72,21 +73,21 @@ def find_conflict(problem: Problem, proof: Infeasible, backend: str | Backend) -
     crossed = np.flatnonzero(sides.values[: sides.count] > sides.values[sides.count :])
     if len(crossed):
         return sides.conflict(np.array([crossed[0], crossed[0] + sides.count]), True)
-    members = sides.used_by(np.arange(problem.shape[0]), proof)
+    everything = np.flatnonzero(np.isfinite(sides.values) & ~sides.of_helpers)
+    members = sides.support(everything, np.arange(problem.shape[0]), proof)
     needed: set[int] = set()
     irreducible, shrunk = True, True
     while untested := [side for side in members.tolist() if side not in needed]:
         if shrunk and sides.form_a_circuit(members):
             return sides.conflict(members, True)
-        rows, relaxed = sides.only(members[members != untested[0]])
+        rest = members[members != untested[0]]
+        rows, relaxed = sides.only(rest)
         found = prove(relaxed, backend)[1]
-        shrunk = found is not None and isinstance(found.certificate, Infeasible)
         if found is not None and isinstance(found.certificate, Infeasible):
-            members = np.intersect1d(members, sides.used_by(rows, found.certificate))
-            members = members[members != untested[0]]
+            members, shrunk = sides.support(rest, rows, found.certificate), True
         else:
             needed.add(untested[0])
-            irreducible &= found is not None
+            irreducible, shrunk = irreducible and found is not None, False
     return sides.conflict(members, irreducible)
 
 
@@ -109,30 +110,37 @@ class Sides:
     def scaled(self) -> Matrix:
         return sparse.csr_array(Scaling.of(self.problem).apply(self.problem).A)
 
-    def used_by(self, rows: Ints, proof: Infeasible) -> Ints:
-        y: Floats = np.zeros(self.problem.shape[0])
+    def support(self, members: Ints, rows: Ints, proof: Infeasible) -> Ints:
+        """Those of the members that the proof uses, once it is checked against them alone."""
+        y = np.zeros(self.problem.shape[0], proof.multipliers.dtype)
         y[rows] = proof.multipliers
-        combined, terms = self.problem.A.T @ y, abs(self.problem.A.T) @ abs(y)
-        weights = np.append(y, np.where(abs(combined) > 1e-5 * TOLERANCE * terms, -combined, 0))
-        used = np.append(weights > 0, weights < 0) & np.isfinite(self.values)
-        return np.flatnonzero(used & ~self.of_helpers)
+        by_row = y.astype(float)
+        by_column, terms = -(self.problem.A.T @ by_row), abs(self.problem.A.T) @ abs(by_row)
+        weights, noise = np.append(by_row, by_column), np.append(0 * by_row, _CANCELLED * terms)
+        # What looks cancelled in floats may not be, and then that column's bounds count too.
+        for least in (noise, -noise):
+            used = members[np.append(weights > least, weights < -least)[members]]
+            kept, subsystem = self.only(used)
+            if check(subsystem, Infeasible(y[kept])):
+                return used
+        return members
 
     def form_a_circuit(self, members: Ints) -> bool:
         """Whether the members cancel in one way only, so that no proof can leave one out."""
         m, lines = self.problem.shape[0], members % self.count
         block = self.scaled[lines[lines < m]]
         unbounded = np.setdiff1d(block.indices, lines[lines >= m] - m)
-        too_many = block.shape[0] > min(len(unbounded) + 1, _LARGEST_RANK_TEST)
-        if too_many or self.of_helpers[m + unbounded].any():
+        too_many = block.shape[0] > min(len(unbounded) + 1, _MAX_RANK_TEST)
+        if too_many or len(set(lines)) < len(lines) or self.of_helpers[m + unbounded].any():
             return False
         # A bound only takes up what the rows leave in its column, so the rows decide.
         matrix = dense(block[:, unbounded])
         left, sizes, _ = np.linalg.svd(matrix, full_matrices=len(matrix) > len(unbounded))
         if (sizes > 1e-9).sum() != len(matrix) - 1:
             return False
-        y = left[:, -1]
+        y, noise = left[:, -1], max(1e-9, _CANCELLED / sizes[sizes > 1e-9].min(initial=1.0))
         taken_up = abs(block.T @ y)[lines[lines >= m] - m]
-        return bool((abs(y) > 1e-9).all() and (taken_up > 1e-9).all())
+        return bool((abs(y) > noise).all() and (taken_up > noise).all())
 
     def keeping(self, members: Ints) -> tuple[Floats, Floats]:
         """The lower and the upper sides, with all others lifted."""

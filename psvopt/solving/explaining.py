@@ -12,7 +12,7 @@ from psvopt.modeling.problem import Problem
 from psvopt.solving.conflicts import Conflict, Limit
 from psvopt.solving.repairs import Repair
 
-_LONGEST_RUN = 5  # of limits from one block
+_MAX_RUN = 5  # of limits from one block
 
 _Key = TypeVar("_Key")
 
@@ -39,7 +39,7 @@ def section(heading: str, lines: Sequence[str], most: int) -> list[str]:
 
 def _run(problem: Problem, run: list[Limit]) -> list[str]:
     """Of a long run: its ends, and the limit that is least like the others, as a typo would be."""
-    if len(run) <= _LONGEST_RUN:
+    if len(run) <= _MAX_RUN:
         return [_row(problem, limit) for limit in run]
     values = np.array([limit.value for limit in run])
     shown = sorted({0, int(abs(values - np.median(values)).argmax()), len(run) - 1})
@@ -54,7 +54,7 @@ def _row(problem: Problem, limit: Limit) -> str:
 
 
 def _bounds(bounds: list[Limit]) -> list[str]:
-    if len(bounds) <= _LONGEST_RUN:
+    if len(bounds) <= _MAX_RUN:
         return list(map(str, bounds))
     kinds = _grouped(bounds, lambda limit: (_stem(limit), limit.relation))
     counts = [
@@ -63,7 +63,7 @@ def _bounds(bounds: list[Limit]) -> list[str]:
         else f"{len(run):,} {'lower' if relation == '>=' else 'upper'} bounds of {stem}"
         for (stem, relation), run in kinds.items()
     ]
-    return [f"and {len(bounds):,} bounds: {listed(counts, _LONGEST_RUN)}"]
+    return [f"and {len(bounds):,} bounds: {listed(counts, _MAX_RUN)}"]
 
 
 def _stem(limit: Limit) -> str:

@@ -1,21 +1,25 @@
 """The smallest change to the limits that makes an infeasible problem feasible."""
 
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from decimal import ROUND_CEILING, Decimal
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, Mask
+from psvopt._base.arrays import Floats, Ints
 from psvopt.backends import Backend
+from psvopt.backends.interface import with_costs
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Optimal, Verdict
 from psvopt.proofs.lp.checking import check
 from psvopt.solving.conflicts import Limit, Sides
 from psvopt.solving.proving import prove
 
-_AS_GOOD_AS_INFINITE = 1e20
+_NO_BOUND = 1e20  # solvers and MPS files take a bound of this size for none
+# A step below such a share of its row's terms may be rounding. It is listed only if it is needed.
+_NOISE_LEVELS = (1e-9, 1e-14, 0.0)
 
 
 class Change(NamedTuple):
@@ -26,17 +30,14 @@ class Change(NamedTuple):
     limit : Limit
         As it is in the model. Both sides of an equality move together.
     value : float
-        Its new value.
+        Its new value, rounded so that it is enough.
     """
 
     limit: Limit
     value: float
 
     def __str__(self) -> str:
-        # Rounded away from the old value, so that the number shown is enough.
-        away = Context(10, ROUND_FLOOR if self.value < self.limit.value else ROUND_CEILING)
-        shown = float(away.create_decimal(f"{self.value:.13g}"))
-        return f"{self.limit} becomes {shown + 0.0:.10g}"
+        return f"{self.limit} becomes {self.value + 0.0:.15g}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,8 @@ class Repair:
     changes : tuple of Change
         The largest share first.
     problem : Problem
-        With the new limits.
+        With the new limits. An equality whose value no decimal holds, such as a third, is a
+        narrow range around it.
     x : ndarray
         A point that meets them, with an entry for each column of `problem`.
     elastic : Problem
@@ -73,26 +75,20 @@ class Repair:
         -------
         Verdict
         """
-        rows, columns = self.problem.shape
-        region = altered(self.problem, c=np.zeros(columns), Q=None)
-        return check(region, Optimal(self.x, np.zeros(rows))) and check(
-            self.elastic, self.certificate
-        )
+        return _check_feasible(self.problem, self.x) and check(self.elastic, self.certificate)
 
 
 def find_repair(problem: Problem, backend: str | Backend) -> Repair | None:
     """None if no repair could be proved."""
     sides = Sides(problem)
     sizes = abs(sides.values)
-    movable = ~sides.of_helpers & (sizes < _AS_GOOD_AS_INFINITE)
+    movable = ~sides.of_helpers & (sizes < _NO_BOUND)
     nonzero = movable & (sizes > 0)
     sizes = np.where(nonzero, sizes, sizes[nonzero].min(initial=1.0))
-    for moving in (nonzero, ~sides.of_helpers & np.isfinite(sides.values)):
-        elastic = _elastic(sides, np.flatnonzero(moving), sizes[moving])
-        proof = prove(elastic, backend)[1]
-        if proof is not None and isinstance(proof.certificate, Optimal):
-            repair = _repair(sides, moving, elastic, proof.certificate)
-            return repair if repair.verify() else None
+    for moving in map(np.flatnonzero, (nonzero, ~sides.of_helpers & np.isfinite(sides.values))):
+        elastic = _elastic(sides, moving, sizes[moving])
+        if optimum := _optimum(elastic, backend):
+            return _repair(sides, moving, elastic, optimum, backend)
     return None
 
 
@@ -114,20 +110,62 @@ def _elastic(sides: Sides, moving: Ints, sizes: Floats) -> Problem:
     )
 
 
-def _repair(sides: Sides, moving: Mask, elastic: Problem, certificate: Optimal) -> Repair:
-    problem, (m, n) = sides.problem, sides.problem.shape
-    point = certificate.x.astype(float)
-    x, shares = point[:n], (point * elastic.c)[n:]
-    order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares > 0)]
-    reached, values, changes = np.append(problem.A @ x, x), sides.values.copy(), []
-    for side in np.flatnonzero(moving)[order].tolist():
-        limit, line = sides.limit(side), side % sides.count
-        if (reached[line] < limit.value) if limit.relation == ">=" else reached[line] > limit.value:
-            values[[line, line + sides.count] if limit.is_equality else side] = reached[line]
-            changes.append(Change(limit, float(reached[line])))
-    low, high = np.split(values, 2)
-    values.flags.writeable = low.flags.writeable = high.flags.writeable = False
-    repaired = altered(
-        problem, row_lower=low[:m], row_upper=high[:m], lower=low[m:], upper=high[m:]
-    )
-    return Repair(tuple(changes), repaired, x, elastic, certificate)
+def _repair(
+    sides: Sides, moving: Ints, elastic: Problem, optimum: Optimal, backend: str | Backend
+) -> Repair | None:
+    """The fewest of the elastic LP's steps, in the plainest numbers, that are proved enough."""
+    n, point = sides.problem.shape[1], optimum.x.astype(float)
+    x, steps = point[:n], point[n:]
+    terms = abs(elastic.A[: len(steps)]) @ abs(point)
+    order = np.argsort(-steps * elastic.c[n:], kind="stable")
+    choices = dict.fromkeys(tuple(order[(steps > it * terms)[order]]) for it in _NOISE_LEVELS)
+    for chosen, as_ranges in product(filter(None, choices), (False, True)):
+        changes, repaired = _moved(sides, {moving[k]: steps[k] for k in chosen}, as_ranges)
+        if _check_feasible(repaired, x):
+            return Repair(changes, repaired, x, elastic, optimum)
+        found = _optimum(with_costs(repaired, np.zeros(n)), backend)
+        if found and _check_feasible(repaired, inside := found.x.astype(float)):
+            return Repair(changes, repaired, inside, elastic, optimum)
+    return None
+
+
+def _moved(
+    sides: Sides, steps: dict[int, float], as_ranges: bool
+) -> tuple[tuple[Change, ...], Problem]:
+    values, changes = sides.values.copy(), []
+    for side, step in steps.items():
+        limit = sides.limit(int(side))
+        sign = 1 if limit.relation == "<=" else -1
+        reached, noise = (
+            Decimal(repr(sign * limit.value)) + Decimal(str(step)),
+            Decimal(step / 1e14),
+        )
+        # Ten digits of the step or of the new value, whichever is smaller, but none that is noise.
+        smaller = min(Decimal(step), abs(reached))
+        unit = Decimal(10) ** max(smaller / 10**9, 100 * noise).adjusted()
+        values[side] = value = sign * _ceiling(reached + (noise if as_ranges else -noise), unit)
+        if limit.is_equality:
+            other = (side + sides.count) % len(values)
+            values[other] = -sign * _ceiling(noise - reached, unit) if as_ranges else value
+            value = sign * float(reached) if as_ranges else value
+        changes.append(Change(limit, value + 0.0))
+    values.flags.writeable = False
+    m, (low, high) = sides.problem.shape[0], np.split(values, 2)
+    limits = {"row_lower": low[:m], "row_upper": high[:m], "lower": low[m:], "upper": high[m:]}
+    return tuple(changes), altered(sides.problem, **limits)
+
+
+def _ceiling(value: Decimal, unit: Decimal) -> float:
+    """A float that prints as the next multiple of `unit`, or as just more."""
+    rounded = (value / unit).to_integral_value(ROUND_CEILING) * unit
+    near = float(rounded)
+    return near if Decimal(repr(near)) >= rounded else float(np.nextafter(near, np.inf))
+
+
+def _optimum(problem: Problem, backend: str | Backend) -> Optimal | None:
+    proof = prove(problem, backend)[1]
+    return proof.certificate if proof and isinstance(proof.certificate, Optimal) else None
+
+
+def _check_feasible(problem: Problem, x: Floats) -> Verdict:
+    return check(with_costs(problem, np.zeros(len(x))), Optimal(x, np.zeros(problem.shape[0])))

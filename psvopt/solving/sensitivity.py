@@ -18,10 +18,10 @@ from psvopt.errors import InputError
 from psvopt.modeling.names import Names
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Optimal
-from psvopt.proofs.lp.residuals import TOLERANCE
 from psvopt.solving.bases import spanning_rows
 from psvopt.solving.scaling import Scaling
 
+_TOLERANCE = 1e-9  # of its terms, within which a value counts as zero
 _NOISE = 1e-12  # of a value or a rate of the scaled problem
 _ON_A_BOUND = 1e-5  # the weight, in the choice of a basis, of a variable that need not be in it
 _ENTRIES_AT_ONCE = 1_000_000
@@ -256,7 +256,7 @@ def _ratio_tests(rates: Callable[[Floats], Floats], count: int, room: Floats) ->
 
 
 def _cleaned(values: Floats, terms: Floats) -> Floats:
-    return np.where(abs(values) <= TOLERANCE * terms + _NOISE, 0.0, values)
+    return np.where(abs(values) <= _TOLERANCE * terms + _NOISE, 0.0, values)
 
 
 def _part(ends: Range, names: Names, key: Any) -> Range:

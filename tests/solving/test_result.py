@@ -65,7 +65,7 @@ def test_an_objective_whose_terms_cancel_keeps_its_digits():
     assert psvopt.solve(model).objective == pytest.approx(1 / 25, rel=1e-6)
 
 
-def status_of(problem, limits):
+def subsystem(problem, limits):
     sides = {
         (is_bound, relation): np.full(
             problem.shape[is_bound], -np.inf if relation == ">=" else np.inf
@@ -75,7 +75,11 @@ def status_of(problem, limits):
     }
     for limit in limits:
         sides[limit.is_bound, limit.relation][limit.index] = limit.value
-    return psvopt.solve(psvopt.Problem(0 * problem.c, problem.A, *sides.values())).status
+    return psvopt.Problem(0 * problem.c, problem.A, *sides.values())
+
+
+def status_of(problem, limits):
+    return psvopt.solve(subsystem(problem, limits)).status
 
 
 def assert_irreducible(result):
