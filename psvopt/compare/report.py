@@ -19,14 +19,14 @@ _HEAD = """<!doctype html>
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c1c1c; background: white;
        max-width: 82rem; margin: 2rem auto; padding: 0 1rem }
 .scroll { overflow-x: auto }
-table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }
-th, td { padding: .2rem .5rem; text-align: left; vertical-align: top }
+table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums }
+th, td { padding: .2rem .4rem; text-align: left; vertical-align: top }
 th { vertical-align: bottom }
 tr:not(.note) > td { border-top: 1px solid #ddd }
-td:not(.number) { overflow-wrap: break-word; max-width: 12rem }
+td:first-child, #cells td:nth-child(2) { overflow-wrap: anywhere; min-width: 5rem }
 .number { text-align: right }
-td.number { white-space: nowrap }
-.note { color: #555; font-size: 13px }
+td.number, #summary th { white-space: nowrap }
+.note { color: #555 }
 .unsolved, .alert { background: #fde7e5 }
 .unsupported { color: #666 }
 .alert { margin: .3rem 0; padding: .3rem .6rem; overflow-wrap: anywhere }
