@@ -11,7 +11,8 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Matrix, as_floats
 from psvopt._base.decimals import differences
-from psvopt.data.samples import as_samples
+from psvopt._base.labels import aligned
+from psvopt.data.samples import along_rows, as_samples
 from psvopt.errors import InputError
 from psvopt.modeling.expressions import sum_squares
 from psvopt.modeling.model import Model
@@ -25,6 +26,10 @@ __all__ = [
     "soft_margin",
     "version_space",
 ]
+
+
+class _Model(Model):
+    _meets_pandas = False  # so training an SVM leaves pandas as it is
 
 
 def hard_margin(X: Any, y: Any) -> Problem:
@@ -54,7 +59,7 @@ def hard_margin(X: Any, y: Any) -> Problem:
     ([0.5], -1.5)
     """
     X, y = _signed(X, y, keep_sparse=True)
-    model = Model("hard_margin")
+    model = _Model("hard_margin")
     w, b = model.variable("w", X.shape[1]), model.variable("b")
     model.require(y * (X @ w + b) >= 1, name="margin")
     model.minimize(sum_squares(w) / 2)
@@ -90,7 +95,7 @@ def version_space(X: Any, y: Any) -> Problem:
     infeasible
     """
     X, y = _signed(X, y)
-    model = Model("version_space")
+    model = _Model("version_space")
     w, b = model.variable("w", X.shape[1]), model.variable("b")
     model.require(y * (X @ w + b) >= 1, name="margin")
     return model.build()
@@ -102,7 +107,7 @@ def quasi_separators(X: Any, y: Any) -> Problem:
     A point of the positive class at which all of them are positive is discardable (Prop. 8).
     """
     X, y = _signed(X, y)
-    model = Model("quasi_separators")
+    model = _Model("quasi_separators")
     w = model.variable("w", X.shape[1])
     model.require(y * (X @ w + 1) >= 0, name="side")
     return model.build()
@@ -170,7 +175,7 @@ def kernel_discardability(K: Any, y: Any, i: int) -> Problem:
     >>> print(psvopt.solve(problem).status)
     unbounded
     """
-    K, y = _signed(K, y)
+    K, y = _signed(*aligned({"K": (K, "mm"), "y": (y, "m")})[0])
     if K.shape[0] != K.shape[1]:
         raise InputError(f"a Gram matrix is square, but K has shape {K.shape}")
     return _discardability("kernel_discardability", "c", K, y, i)
@@ -202,7 +207,7 @@ def separability(X: Any, y: Any) -> Problem:
     unbounded
     """
     X, y = _signed(X, y)
-    model = Model("separability")
+    model = _Model("separability")
     w, b = model.variable("w", X.shape[1]), model.variable("b")
     omega = model.variable("omega", lower=0)
     model.require(y * (X @ w + b) - omega >= 0, name="margin")
@@ -238,8 +243,9 @@ def soft_margin(X: Any, y: Any, C: Any) -> Problem:
     >>> result["w"].round(9).tolist(), round(result.objective, 9)
     ([0.5], 0.375)
     """
+    y, C = along_rows(X, y=y, C=C)
     X, y = _signed(X, y, keep_sparse=True)
-    model = Model("soft_margin")
+    model = _Model("soft_margin")
     w, b = model.variable("w", X.shape[1]), model.variable("b")
     slack = model.variable("slack", len(y), lower=0)
     model.require(y * (X @ w + b) >= 1 - slack, name="margin")
@@ -252,7 +258,7 @@ def hull_test(X: Any) -> Problem:
 
     With the origin inside the rows' hull, a point x is interior exactly when w.x stays above -1.
     """
-    model = Model("hull_test")
+    model = _Model("hull_test")
     w = model.variable("w", X.shape[1])
     model.require(X @ w + 1 >= 0, name="side")
     return model.build()
@@ -260,7 +266,7 @@ def hull_test(X: Any) -> Problem:
 
 def hull_membership(X: Floats, point: Floats) -> Problem:
     """Feasible exactly when the point is a convex combination of the rows."""
-    model = Model("hull_membership")
+    model = _Model("hull_membership")
     weights = model.variable("weights", len(X), lower=0)
     model.require(X.T @ weights == point, name="mean")
     model.require(np.ones(len(X)) @ weights == 1, name="total")
@@ -272,7 +278,7 @@ def enclosing_ball(X: Floats) -> Problem:
 
     The duals are the weights that make the centre a mean of the rows.
     """
-    model = Model("enclosing_ball")
+    model = _Model("enclosing_ball")
     centre, excess = model.variable("centre", X.shape[1]), model.variable("excess")
     model.require(2 * X @ centre + excess >= (X**2).sum(axis=1), name="inside")
     model.minimize(sum_squares(centre) + excess)
@@ -285,7 +291,7 @@ def _discardability(name: str, normal: str, X: Floats, y: Floats, i: int) -> Pro
     j = np.arange(len(y)) != i
     delta = (y[i] * y[j])[:, None] * -differences(X[j], X[i])  # (16)
     opposite = y[j] != y[i]
-    model = Model(name)
+    model = _Model(name)
     w, omega = model.variable(normal, X.shape[1]), model.variable("omega", lower=0)
     model.require(delta @ w + opposite * omega <= 0, name="side")
     model.maximize(omega)

@@ -23,6 +23,13 @@ def is_pandas(value: Any) -> bool:
     return pandas is not None and isinstance(value, (pandas.Series, pandas.DataFrame))
 
 
+def indexes_of(value: Any) -> list[Any]:
+    """The labels of each axis of a Series, a DataFrame or xarray's DataArray. Others have none."""
+    if isinstance(value, getattr(sys.modules.get("xarray"), "DataArray", ())) and value.indexes:
+        return [value.get_index(name) for name in value.dims]
+    return list(value.axes) if is_pandas(value) else []
+
+
 def is_default(index: Any) -> bool:
     return bool(index.equals(sys.modules["pandas"].RangeIndex(len(index))))
 
@@ -37,14 +44,27 @@ def require_unique(index: Any, what: str) -> None:
         raise InputError(f"{what} has the label {index[index.duplicated()].tolist()[0]!r} twice")
 
 
+def require_default(index: Any) -> None:
+    """For labels that meet an axis without any."""
+    if not is_default(index):
+        raise InputError(
+            f"the labels {quoted_labels(index)} meet an axis that has none, so they would be "
+            f"ignored. {BY_POSITION}"
+        )
+
+
 def difference(index: Any, wanted: Any) -> str:
     """How `index` differs from `wanted`, to follow its name in a message."""
     faults = []
     for verb, these, those in (("lacks", wanted, index), ("has the extra", index, wanted)):
         known = set(those)
-        if odd := [repr(label) for label in these.unique().tolist() if label not in known]:
-            faults.append(f"{verb} {listed(odd, _MAX_LISTED)}")
+        if odd := [label for label in these.unique() if label not in known]:
+            faults.append(f"{verb} {quoted_labels(odd)}")
     return ", and ".join(faults)
+
+
+def quoted_labels(labels: Iterable[Any]) -> str:
+    return listed(list(map(repr, labels)), _MAX_LISTED)
 
 
 def aligned(
@@ -58,12 +78,12 @@ def aligned(
     values = {what: value for what, (value, _) in given.items()}
     along: dict[str, list[tuple[str, int, Any]]] = {}
     for what, (value, letters) in given.items():
-        if not is_pandas(value):
+        if not (indexes := indexes_of(value)):
             continue
-        long = [k for k in range(value.ndim) if value.ndim == len(letters) or value.shape[k] > 1]
+        long = [k for k, it in enumerate(indexes) if len(indexes) == len(letters) or len(it) > 1]
         if len(long) == len(letters):  # a frame with one column may stand for a vector
             for k, letter in zip(long, letters, strict=True):
-                along.setdefault(letter, []).append((what, k, value.axes[k]))
+                along.setdefault(letter, []).append((what, k, indexes[k]))
     labels = {}
     for letter, axes in along.items():
         first, _, order = min(axes, key=lambda it: is_default(it[2]))
@@ -76,7 +96,8 @@ def aligned(
         labels[letter] = order
         for what, k, index in axes:
             if (places := _places(index, order, what, f"those of {first}")) is not None:
-                values[what] = values[what].take(places, axis=k)
+                by_position = getattr(values[what], "iloc", values[what])
+                values[what] = by_position[(*[slice(None)] * k, places)]
     return list(values.values()), labels
 
 

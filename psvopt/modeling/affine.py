@@ -5,7 +5,8 @@ Everything here is one flat vector. Shapes and labels only decide which entries 
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from itertools import islice
 from operator import matmul, mul
 from typing import Any
 
@@ -13,10 +14,12 @@ import numpy as np
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Mask, Matrix
+from psvopt._base.labels import BY_POSITION, quoted_labels, same_labels
 from psvopt.errors import InputError
 from psvopt.modeling.algebra import entries_in, sum_text, written
 from psvopt.modeling.arithmetic import (
     are_short,
+    as_wholes,
     first_inexact_sum,
     is_noise,
     typed_product,
@@ -28,6 +31,7 @@ from psvopt.modeling.names import ONE, Block, One
 _DENSE_IDENTITY_UP_TO = 64
 _FEW_CELLS = 2**16
 _MOST_DENSE_CELLS_PER_ENTRY = 8
+_RECENT_ORDERS = 4  # these are compared first, since hashing all labels takes longer
 
 Piece = tuple[int, int, Matrix]  # a matrix, after the row and the column at which it starts
 
@@ -37,6 +41,27 @@ class Scope:
     """What the variables of one model share."""
 
     has_labels: bool = False
+
+    def require_one_order(self, index: Any) -> None:
+        """Labels may go by position with variables that have none, if always in one order."""
+        if any(index.equals(it) for it in islice(reversed(self._orders.values()), _RECENT_ORDERS)):
+            return
+        declared = (it for it in self.indexes if index.is_unique and same_labels(it, index))
+        first = self._orders.setdefault((len(index), frozenset(index)), next(declared, index))
+        if not first.equals(index):
+            raise InputError(
+                f"the labels {quoted_labels(index)} came in another order before, and meet "
+                f"variables that have none. Give the variables these labels. {BY_POSITION}"
+            )
+
+    @cached_property
+    def indexes(self) -> list[Any]:
+        """The labels of the variables' axes."""
+        return []
+
+    @cached_property
+    def _orders(self) -> dict[tuple[int, frozenset[Any]], Any]:
+        return {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +126,14 @@ class Affine:
         constant = self.constant  # an absent one stays absent, whatever the factor
         if np.count_nonzero(constant):
             constant = typed_product(mul, factors, constant)
+        return Affine(terms, constant, self.rounded or rounded)
+
+    def divided(self, divisors: Floats, rounded: str | None = None) -> "Affine":
+        """Entry by entry."""
+        if np.count_nonzero(divisors) < len(divisors):
+            raise InputError("division by zero")
+        terms = {at: _scaled(*as_wholes(divisors, it), np.divide) for at, it in self.terms.items()}
+        constant = _scaled(*as_wholes(divisors, self.constant[:, None]), np.divide)[:, 0]
         return Affine(terms, constant, self.rounded or rounded)
 
     def mapped(self, factor: Matrix, rounded: str | None = None, adds: bool = False) -> "Affine":
@@ -239,7 +272,7 @@ def constant_sum(a: Floats, b: Floats) -> tuple[Floats, str | None]:
         return total, None
     both = (a != 0) & (b != 0) & np.isfinite(total)
     total[both], exact = typed_sum(a[both], b[both])
-    return total, None if exact else first_inexact_sum(a, b, total)
+    return total, None if exact else first_inexact_sum(a[both], b[both], total[both])
 
 
 def stacked(parts: Sequence[Affine]) -> Affine:
@@ -301,12 +334,12 @@ def _rows(matrix: Matrix, rows: Ints) -> Matrix:
     return matrix.take(rows, 0) if isinstance(matrix, np.ndarray) else matrix[rows]
 
 
-def _scaled(factors: Floats, matrix: Matrix) -> Matrix:
+def _scaled(factors: Floats, matrix: Matrix, scale: np.ufunc = np.multiply) -> Matrix:
     if isinstance(matrix, np.ndarray):
         # A NaN stays with its own variable, so that the error can name it.
-        return np.multiply(matrix, factors[:, None], np.zeros(matrix.shape), where=matrix != 0)
+        return scale(matrix, factors[:, None], np.zeros(matrix.shape), where=matrix != 0)
     values = np.repeat(factors, np.diff(matrix.indptr))
-    values *= matrix.data
+    scale(matrix.data, values, values)
     return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
 

@@ -13,10 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from psvopt._base import decimals
 from psvopt._base.arrays import Floats, Matrix
 
 _SHORT = 1e15  # every decimal of 15 digits has a float of its own
-_MOST_PLACES = 22  # floats hold the powers of ten up to this one
+_MAX_PLACES = 22  # floats hold the powers of ten up to this one
+_TYPED_DIGITS = 11
 _NOISE = 1e-13  # a few hundred roundings
 
 
@@ -39,11 +41,9 @@ def is_noise(total: Any, size: Any) -> Any:
 
 def typed_sum(a: Matrix, b: Matrix) -> tuple[Matrix, bool]:
     """``a + b``, and whether it is sure to be exact."""
-    if (first := _decimals(a)) and (second := _decimals(b)):
-        places = max(first.places, second.places)
-        if (first.largest + second.largest) * 10**places < _SHORT:
-            return _shrunk(_whole(a, places) + _whole(b, places), places), True
-    return a + b, False
+    if (places := _common_places(a, b)) is None:
+        return a + b, False
+    return _shrunk(_whole(a, places) + _whole(b, places), places), True
 
 
 def typed_product(
@@ -53,23 +53,39 @@ def typed_product(
     if (first := _decimals(a)) and (second := _decimals(b)):
         places = first.places + second.places
         if (
-            0 < places <= _MOST_PLACES
+            0 < places <= _MAX_PLACES
             and first.largest * second.largest * terms * 10**places < _SHORT
         ):
             return _shrunk(multiply(_whole(a, first.places), _whole(b, second.places)), places)
     return multiply(a, b)
 
 
+def as_wholes(a: Matrix, b: Matrix) -> tuple[Matrix, Matrix]:
+    """Both times one power of ten, if that makes them whole. A quotient is then rounded once."""
+    places = _common_places(a, b) or 0
+    return _whole(a, places), _whole(b, places)
+
+
 def first_inexact_sum(a: Floats, b: Floats, total: Floats) -> str | None:
-    """Names the first sum of two constants that `total` does not hold."""
-    for k in np.flatnonzero((a != 0) & (b != 0) & (total != 0) & np.isfinite(total)):
-        if _as_typed(a[k]) + _as_typed(b[k]) != _as_typed(total[k]):
-            return f"the constants {a[k]} and {b[k]} have a sum"
+    """Names the first sum of two typed constants that `total` does not hold."""
+    if are_typed(np.append(a, b)):
+        for x, y, z in zip(a.tolist(), b.tolist(), total.tolist(), strict=True):
+            if Fraction(repr(x)) + Fraction(repr(y)) != Fraction(repr(z)):
+                return f"the constants {x} and {y} have a sum"
     return None
 
 
-def _as_typed(value: float) -> Fraction:
-    return Fraction(repr(float(value)))
+def are_typed(values: Floats) -> bool:
+    """Whether none has the many digits that a quotient, or other arithmetic in floats, leaves."""
+    return decimals.are_short(values[values % 1 != 0], _TYPED_DIGITS)
+
+
+def _common_places(a: Matrix, b: Matrix) -> int | None:
+    if (first := _decimals(a)) and (second := _decimals(b)):
+        places = max(first.places, second.places)
+        if (first.largest + second.largest) * 10**places < _SHORT:
+            return places
+    return None
 
 
 def _decimals(matrix: Matrix) -> _Decimals | None:
@@ -80,7 +96,7 @@ def _decimals(matrix: Matrix) -> _Decimals | None:
     while True:
         if value % 1:  # true of a NaN too
             needed = -int(Decimal(repr(value)).as_tuple().exponent) if math.isfinite(value) else 0
-            if not places < needed <= _MOST_PLACES or abs(value) * 10**needed >= _SHORT:
+            if not places < needed <= _MAX_PLACES or abs(value) * 10**needed >= _SHORT:
                 return None
             places = needed
         largest = largest or max(float(values.max()), -float(values.min()))

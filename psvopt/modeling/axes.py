@@ -10,8 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints
-from psvopt._base.labels import is_pandas as is_pandas
-from psvopt._base.labels import require_unique
+from psvopt._base.labels import indexes_of, require_unique
 from psvopt.errors import InputError
 
 _NEEDS_QUOTES = re.compile(r"""[,\[\]'"]|^\s|\s$|^$""")
@@ -29,6 +28,7 @@ class Labels:
     whole: Any = None
     others: tuple[Any, ...] = ()
     is_data: bool = False  # those of a Series or a DataFrame, which never go by position
+    from_data: bool = False  # their order is that of some data, and not one that the model chose
 
     def __int__(self) -> int:
         return len(self.index)
@@ -68,13 +68,19 @@ def labels_of(index: Any, what: str) -> Labels:
 
 
 def axes_of_data(data: Any, what: str) -> Axes:
-    """Those of a Series or a DataFrame."""
-    return tuple(replace(labels_of(index, what), is_data=True) for index in data.axes)
+    """Those of a Series or a DataFrame. An array has none."""
+    indexes = (labels_of(index, what).index for index in indexes_of(data))
+    return tuple(Labels(index, is_data=True, from_data=True) for index in indexes)
 
 
 def settled(axis: Axis) -> Axis:
     """As an axis of an expression, though it may have come with data."""
-    return Labels(axis.index) if isinstance(axis, Labels) and axis.is_data else axis
+    return replace(axis, is_data=False) if isinstance(axis, Labels) and axis.is_data else axis
+
+
+def ordered_by_data(*axes: Axis) -> list[Any]:
+    """The labels among these axes whose order would change with that of the user's data."""
+    return [axis.index for axis in axes if isinstance(axis, Labels) and axis.from_data]
 
 
 def title(axis: Labels) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -12,6 +12,7 @@ from scipy import sparse
 
 from psvopt._base.arrays import Floats, Matrix, as_floats, as_matrix
 from psvopt._base.importing import when_imported
+from psvopt._base.labels import indexes_of
 from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
 from psvopt.modeling import joining
@@ -21,14 +22,15 @@ from psvopt.modeling.axes import (
     Axis,
     Labels,
     axes_of_data,
-    is_pandas,
     presented,
     settled,
 )
 from psvopt.modeling.constraints import Constraint
-from psvopt.modeling.matching import match_axis
+from psvopt.modeling.matching import match_axis, unmatched_among
 from psvopt.modeling.quadratic import NOT_LINEAR, Quadratic
-from psvopt.modeling.shaped import Shaped, constant, divided
+from psvopt.modeling.shaped import Shaped, labelled_axes, operand, require_order
+
+_FACTOR = "a factor of @"
 
 
 class Expression(Shaped):
@@ -120,7 +122,7 @@ class Expression(Shaped):
         if isinstance(other, Expression | Quadratic):
             raise InputError("division by a variable is not linear")
         left, right, axes = self._met(other, "a divisor")
-        return Expression(divided(left, right.constant, right.rounded), axes)
+        return Expression(left.divided(right.constant, right.rounded), axes)
 
     def __pow__(self, exponent: int) -> Quadratic:
         if exponent != 2:
@@ -129,7 +131,7 @@ class Expression(Shaped):
 
     def __matmul__(self, other: Any) -> Any:
         if not isinstance(other, Expression):
-            return self._contracted(other, is_pandas(other) and self._reads_labels(), on_left=False)
+            return self._contracted(other, on_left=False)
         if max(self.ndim, other.ndim) > 1:
             raise InputError("@ takes two expressions only as vectors: write (a * b).sum()")
         if len(self) != len(other):
@@ -138,11 +140,9 @@ class Expression(Shaped):
         return Quadratic((self * other).products, as_expression(0.0))
 
     def __rmatmul__(self, other: Any) -> Expression:
-        # A frame's rows label the product, unless they repeat and nothing asks for labels.
-        with_labels = is_pandas(other) and (
-            all(it.is_unique for it in other.axes) or self._reads_labels()
-        )
-        return self._contracted(other, with_labels, on_left=True)
+        # A frame's rows label the product even in a model without labels, unless they repeat.
+        is_unique = all(index.is_unique for index in indexes_of(other))
+        return self._contracted(other, True, axes_of_data(other, _FACTOR) if is_unique else ())
 
     def __le__(self, other: Any) -> Constraint:
         return self._compared(other, has_lower=False, has_upper=True)
@@ -186,6 +186,7 @@ class Expression(Shaped):
             flat = Affine(state.pop("_terms"), state.pop("_constant"))
             state |= {"_flat": flat, "_axes": () if state.pop("_scalar") else (len(flat),)}
         vars(self).update(state)
+        enable_pandas_matmul()
 
     def _value(self, values_of: Callable[[str], Any]) -> Floats:
         return self._flat.value(values_of)
@@ -199,25 +200,29 @@ class Expression(Shaped):
         upper = side if has_upper else np.full(len(side), np.inf)
         return Constraint(body._flat, body._axes, lower, upper)
 
-    def _contracted(self, given: Any, with_labels: bool, on_left: bool) -> Expression:
+    def _contracted(self, given: Any, on_left: bool, labelled: Axes = ()) -> Expression:
         """``given @ self`` or ``self @ given``, by NumPy's rules."""
-        factor, theirs = _factor(given, with_labels)
+        factor, shape = _factor(given)
+        labelled = labelled or labelled_axes(given, _FACTOR, [self])
+        theirs = labelled or shape
         if len(theirs) == 2 and not on_left:
             factor, theirs = factor.T, theirs[::-1]
             factor = factor.tocsr() if sparse.issparse(factor) else factor
         own = self._axes or (1,)
         k = max(len(own) - 2, 0) if on_left else len(own) - 1
-        if isinstance(own[k], Labels) and with_labels:
+        if isinstance(own[k], Labels) and labelled:
             _, spread, order = match_axis(own[k], theirs[-1])
             if spread is not None:
-                return self._spread(k, spread, theirs[-1])._contracted(given, True, on_left)
+                return self._spread(k, spread, theirs[-1])._contracted(given, on_left, labelled)
             factor = factor if order is None else factor[:, order]
+        elif labelled:
+            require_order(unmatched_among(own[k], theirs[-1]), [self])
         if factor.shape[1] != int(own[k]):
             raise InputError(
                 f"cannot multiply {factor.shape[1]} coefficients with {int(own[k])} entries"
             )
         kept = map(settled, theirs[:-1])
-        axes, rounded = (*own[:k], *kept, *own[k + 1 :]), first_rounded(given, "a factor of @")
+        axes, rounded = (*own[:k], *kept, *own[k + 1 :]), first_rounded(given, _FACTOR)
         if len(own) == 1:
             return Expression(self._flat.mapped(factor, rounded), axes)
         return self._along(k, factor, axes, rounded)
@@ -288,11 +293,10 @@ def sum_squares(expression: Expression) -> Quadratic:
 def as_expression(value: Any) -> Expression:
     if isinstance(value, Quadratic):
         raise InputError("this takes an affine expression, not a quadratic one")
-    return (
-        value
-        if isinstance(value, Expression)
-        else Expression(*constant(value, "a constant", False))
-    )
+    if isinstance(value, Expression):
+        return value
+    flat, axes = operand(value, "a constant", [])
+    return Expression(flat, tuple(map(settled, axes)))
 
 
 def evaluate(expression: Expression | Quadratic, values_of: Callable[[str], Any]) -> Any:
@@ -301,33 +305,14 @@ def evaluate(expression: Expression | Quadratic, values_of: Callable[[str], Any]
     return presented(expression._value(values_of), axes)
 
 
-def _factor(value: Any, with_labels: bool) -> tuple[Matrix, Axes]:
+def _factor(value: Any) -> tuple[Matrix, Axes]:
     """Coefficients as a matrix, and the one or two axes in which they were given."""
     if sparse.issparse(value) and value.ndim == 2:
-        return as_matrix(value, "a factor of @"), value.shape
-    numbers = as_floats(value, "a factor of @")
+        return as_matrix(value, _FACTOR), value.shape
+    numbers = as_floats(value, _FACTOR)
     if numbers.ndim not in (1, 2):
-        raise InputError(
-            f"a factor of @ must be a vector or a matrix, not of shape {numbers.shape}"
-        )
-    axes = axes_of_data(value, "a factor of @") if with_labels else numbers.shape
-    return numbers if numbers.ndim == 2 else numbers[None, :], axes
-
-
-def _dot(a: Any, b: Any) -> Any:
-    if isinstance(a, Expression):
-        return a @ b
-    return b._contracted(a, is_pandas(a) and b._reads_labels(), on_left=True)
-
-
-def _hstack(given: Any) -> Expression:
-    parts = joining.parts_of(given)
-    return Expression(*joining.concatenated(parts, int(any(len(axes) > 1 for _, axes in parts))))
-
-
-def _vstack(given: Any) -> Expression:
-    parts = [(flat, (1, 1, *axes)[-max(len(axes), 2) :]) for flat, axes in joining.parts_of(given)]
-    return Expression(*joining.concatenated(parts, 0))
+        raise InputError(f"{_FACTOR} must be a vector or a matrix, not of shape {numbers.shape}")
+    return np.atleast_2d(numbers), numbers.shape
 
 
 def _diff(a: Expression, axis: int = -1) -> Expression:
@@ -343,25 +328,29 @@ _NUMPY: dict[Any, Callable[..., Any]] = {
     np.mean: Expression.mean,
     np.cumsum: Expression.cumsum,
     np.diff: lambda a, *, axis=-1: _diff(a, axis),
-    np.dot: _dot,
+    np.dot: lambda a, b: a @ b if isinstance(a, Expression) else b._contracted(a, on_left=True),
     np.reshape: lambda a, shape: a.reshape(shape),
     np.ravel: Expression.flatten,
     np.transpose: lambda a, axes=None: a.transpose(axes),
-    np.concatenate: lambda it, axis=0: Expression(
-        *joining.concatenated(joining.parts_of(it), axis)
+    np.concatenate: lambda it, axis=0: Expression(*joining.concatenated(it, axis)),
+    np.stack: lambda it, axis=0: Expression(*joining.stacked_along(it, axis)),
+    np.hstack: lambda it: Expression(*joining.concatenated(it, int(max(map(np.ndim, it)) > 1))),
+    np.vstack: lambda it: Expression(
+        *joining.concatenated(it, 0, lambda axes: (1, 1, *axes)[-max(len(axes), 2) :])
     ),
-    np.stack: lambda it, axis=0: Expression(*joining.stacked_along(joining.parts_of(it), axis)),
-    np.hstack: _hstack,
-    np.vstack: _vstack,
 }
 
 
-def _teach_dot(pandas: ModuleType) -> None:
-    """pandas hands every operator over to an expression but ``@``, which would lose the labels.
+@cache
+def enable_pandas_matmul() -> None:
+    """pandas hands every operator over to an expression but ``@``, and has no protocol for it.
 
-    It has no protocol for that one, so its `dot` is wrapped. Other operands pass through.
+    So its `dot` is wrapped, once a user has a variable. Other operands pass through.
     """
+    when_imported("pandas", _wrap_dot)
 
+
+def _wrap_dot(pandas: ModuleType) -> None:
     def deferring(dot: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         @wraps(dot)
         def wrapper(self: Any, other: Any) -> Any:
@@ -372,6 +361,3 @@ def _teach_dot(pandas: ModuleType) -> None:
 
     for kind in (pandas.Series, pandas.DataFrame):
         kind.dot = deferring(kind.dot)
-
-
-when_imported("pandas", _teach_dot)

@@ -1,16 +1,22 @@
 """Functions of expressions."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from psvopt._base.arrays import as_matrix
+from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
 from psvopt.modeling import joining
 from psvopt.modeling.affine import Affine, largest
 from psvopt.modeling.axes import Axes
+from psvopt.modeling.convexity import nearest_semidefinite
 from psvopt.modeling.expressions import Expression, as_expression
+from psvopt.modeling.matching import match_axis, unmatched_among
 from psvopt.modeling.quadratic import Quadratic
+from psvopt.modeling.shaped import labelled_axes, require_order
 
 
 def quad_form(x: Expression, matrix: Any) -> Quadratic:
@@ -22,7 +28,7 @@ def quad_form(x: Expression, matrix: Any) -> Quadratic:
         The vector.
     matrix : array_like, sparse matrix or DataFrame of shape (n, n)
         A DataFrame is aligned with the labels of `x` along both axes. Building the model checks
-        that the objective is convex.
+        that the objective is convex, and otherwise gives the eigenvalue that is at fault.
 
     Returns
     -------
@@ -33,6 +39,12 @@ def quad_form(x: Expression, matrix: Any) -> Quadratic:
     ------
     InputError
         If the shapes or the labels do not match.
+
+    Warns
+    -----
+    UserWarning
+        If `matrix` misses being semidefinite by at most 1e-6 of its norm, as a covariance does
+        that was rounded. The nearest semidefinite matrix then takes its place.
 
     Examples
     --------
@@ -48,7 +60,14 @@ def quad_form(x: Expression, matrix: Any) -> Quadratic:
         raise InputError(
             f"quad_form takes a vector and a square matrix, not {x.shape} and {np.shape(matrix)}"
         )
-    return x @ (x @ matrix)
+    numbers, own = as_matrix(matrix, "the matrix"), x._axes[0] if x.ndim else 1
+    for k, axis in enumerate(labelled_axes(matrix, "the matrix", [x])):
+        require_order(unmatched_among(own, axis), [x])
+        if (order := match_axis(own, axis).right) is not None:
+            numbers = numbers.take(order, axis=k)
+    rounded = x._flat.rounded or first_rounded(matrix, "the matrix")
+    row = Expression(replace(x._flat, rounded=rounded), (len(x),))
+    return row @ (row @ nearest_semidefinite(numbers, "the matrix of quad_form"))
 
 
 def absolute(expression: Expression) -> Expression:
@@ -175,7 +194,7 @@ def concatenate(expressions: Iterable[Any], axis: int | str = 0) -> Expression:
       [1]  stock[0]
       [2]  stock[1]
     """
-    return Expression(*joining.concatenated(joining.parts_of(expressions), axis))
+    return Expression(*joining.concatenated(expressions, axis))
 
 
 def stack(expressions: Iterable[Any], axis: int = 0) -> Expression:
@@ -203,7 +222,7 @@ def stack(expressions: Iterable[Any], axis: int = 0) -> Expression:
     >>> psvopt.stack([x, 2 * x]).shape
     (2, 3)
     """
-    return Expression(*joining.stacked_along(joining.parts_of(expressions), axis))
+    return Expression(*joining.stacked_along(expressions, axis))
 
 
 def _pieces(given: tuple[Any, ...], name: str) -> tuple[list[Affine], Axes]:

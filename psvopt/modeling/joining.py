@@ -1,6 +1,6 @@
 """Expressions and constants laid side by side."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import reduce
 from typing import Any
 
@@ -9,81 +9,75 @@ import numpy as np
 from psvopt._base.text import listed
 from psvopt.errors import InputError
 from psvopt.modeling.affine import Affine, stacked
-from psvopt.modeling.axes import Axes, Axis, Labels, is_pandas, number_of, settled, shape_of
+from psvopt.modeling.axes import Axes, Axis, Labels, number_of, ordered_by_data, settled, shape_of
 from psvopt.modeling.matching import match_axis
 from psvopt.modeling.selecting import positions
-from psvopt.modeling.shaped import Shaped, constant
+from psvopt.modeling.shaped import operand, require_order
 
 Part = tuple[Affine, Axes]
+Layout = Callable[[Axes], Axes]
 
 
-def parts_of(given: Iterable[Any]) -> list[Part]:
+def concatenated(given: Iterable[Any], axis: Any, layout: Layout | None = None) -> Part:
+    """A part that lacks just that axis counts as one entry along it.
+
+    `layout` gives the axes that a part is to have, from those that it has.
+    """
     given = list(given)
     if not given:
         raise InputError("there is nothing to join")
-    labelled = any(isinstance(it, Shaped) and it._reads_labels() for it in given)
-    return [
-        (it._flat, it._axes)
-        if isinstance(it, Shaped)
-        else constant(it, "a constant", labelled and is_pandas(it))
-        for it in given
-    ]
-
-
-def concatenated(parts: list[Part], axis: Any) -> Part:
-    """A part that lacks just that axis counts as one entry along it."""
-    widest = max((axes for _, axes in parts), key=len) or (1,)
+    flats, shapes = zip(*(operand(it, "a constant", given) for it in given), strict=True)
+    shapes = tuple(map(layout, shapes)) if layout else shapes
+    widest = max(shapes, key=len) or (1,)
     k = number_of(widest, axis)
-    layouts = [axes if len(axes) == len(widest) else _widened(axes, k) for _, axes in parts]
-    misfit = f"the shapes {listed([shape_of(a) for _, a in parts], 6)} do not join along axis {k}"
-    if any(len(axes) != len(widest) for axes in layouts):
-        raise InputError(misfit)
-    common = [
-        _appended(along) if n == k else settled(reduce(_common, sorted(along, key=_is_data)))
-        for n, along in enumerate(zip(*layouts, strict=True))
-    ]
-    if len({shape_of(axes[:k] + axes[k + 1 :]) for axes in layouts}) > 1:
-        raise InputError(misfit)
+    layouts = [axes if len(axes) == len(widest) else _widened(axes, k) for axes in shapes]
+    common = []
+    for n, along in enumerate(zip(*layouts, strict=False)):
+        common.append(_appended(along) if n == k else _common(along))
+        if not all(isinstance(it, Labels) for it in (*along, common[n])):
+            require_order(ordered_by_data(*along), given)
+    if len({(len(axes), shape_of(axes[:k] + axes[k + 1 :])) for axes in layouts}) > 1:
+        shown = listed(list(map(shape_of, shapes)), 6)
+        raise InputError(f"the shapes {shown} do not join along axis {k}")
     entries, start = [], 0
-    for (flat, _), axes in zip(parts, layouts, strict=True):
+    for flat, axes in zip(flats, layouts, strict=True):
         own = start + positions(axes)
         for n in (n for n in range(len(axes)) if n != k):
             order = match_axis(common[n], axes[n]).right
             own = own if order is None else own.take(order, axis=n)
         entries.append(own)
         start += len(flat)
-    return stacked([flat for flat, _ in parts]).taken(np.concatenate(entries, k).ravel()), tuple(
-        common
-    )
+    return stacked(flats).taken(np.concatenate(entries, k).ravel()), tuple(common)
 
 
-def stacked_along(parts: list[Part], axis: int) -> Part:
+def stacked_along(given: Iterable[Any], axis: int) -> Part:
     """Along a new axis."""
-    k = number_of((1, *parts[0][1]), axis)
-    if len({len(axes) for _, axes in parts}) > 1:
+    given = list(given)
+    if len(set(map(np.ndim, given))) > 1:
         raise InputError("the parts of a stack must have the same shape")
-    return concatenated([(flat, _widened(axes, k)) for flat, axes in parts], k)
+    return concatenated(given, axis, lambda axes: _widened(axes, number_of((1, *axes), axis)))
 
 
 def _widened(axes: Axes, k: int) -> Axes:
     return (*axes[:k], 1, *axes[k:])
 
 
-def _is_data(axis: Axis) -> bool:
-    return isinstance(axis, Labels) and axis.is_data
-
-
-def _common(a: Axis, b: Axis) -> Axis:
-    return match_axis(a, b).axis
+def _common(along: tuple[Axis, ...]) -> Axis:
+    own_first = sorted(along, key=lambda axis: isinstance(axis, Labels) and axis.from_data)
+    return settled(reduce(lambda a, b: match_axis(a, b).axis, own_first))
 
 
 def _appended(along: tuple[Axis, ...]) -> Axis:
-    """The labels stay if every part has them, and none comes twice."""
-    labelled = [axis for axis in along if isinstance(axis, Labels)]
+    """The labels stay if every part has them, and none comes twice.
+
+    Slices of one axis that other parts fill up to its length have its labels: they are a shift.
+    """
+    length, labelled = sum(map(int, along)), [it for it in along if isinstance(it, Labels)]
+    wholes = [axis.whole for axis in labelled]
+    is_cut = bool(wholes) and all(it is not None and it.equals(wholes[0]) for it in wholes)
+    whole, from_data = wholes[0] if is_cut else None, bool(ordered_by_data(*along))
     if len(labelled) == len(along):
-        first, *rest = labelled
-        index = first.index.append([axis.index for axis in rest])
+        index = labelled[0].index.append([axis.index for axis in labelled[1:]])
         if index.is_unique:
-            is_cut = all(it.whole is not None and it.whole.equals(first.whole) for it in labelled)
-            return Labels(index, first.whole if is_cut else None)
-    return sum(map(int, along))
+            return Labels(index, whole, from_data=from_data)
+    return Labels(whole, from_data=from_data) if is_cut and len(wholes[0]) == length else length

@@ -1,12 +1,14 @@
 """Which entry of one operand meets which of another: by label, and else as NumPy broadcasts."""
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, as_floats
-from psvopt._base.text import listed
+from psvopt._base.labels import difference, indexes_of, same_labels
 from psvopt.errors import InputError
 from psvopt.modeling.axes import (
     Axes,
@@ -14,21 +16,23 @@ from psvopt.modeling.axes import (
     Labels,
     axes_of_data,
     has_labels,
-    is_pandas,
+    ordered_by_data,
     settled,
     shape_of,
     title,
 )
 
-_MOST_LABELS = 5
-
 
 class Match(NamedTuple):
-    """The common axes, and the entries of each operand that fill them. None takes all in order."""
+    """The common axes, and the entries of each operand that fill them. None takes all in order.
+
+    `unmatched` holds the labels of data that met an axis without any, and so went by position.
+    """
 
     axes: Axes
     left: Ints | None
     right: Ints | None
+    unmatched: list[Any]
 
 
 class AxisMatch(NamedTuple):
@@ -40,8 +44,8 @@ class AxisMatch(NamedTuple):
 def match(left: Axes, right: Axes) -> Match:
     """The result has the order of the operand with more axes, or else of the left one."""
     if len(left) < len(right):
-        axes, of_right, of_left = match(right, left)
-        return Match(axes, of_left, of_right)
+        axes, of_right, of_left, unmatched = match(right, left)
+        return Match(axes, of_left, of_right, unmatched)
     slots = slots_in(left, right)
     if (
         slots != sorted(slots)
@@ -65,17 +69,28 @@ def match(left: Axes, right: Axes) -> Match:
         axes,
         _entries(left, list(range(len(left))), [pair.left for pair in pairs], axes),
         _entries(right, slots, [pair.right for pair in pairs], axes),
+        [index for k, axis in facing.items() for index in unmatched_among(left[k], axis)],
     )
 
 
-def fitted(given: Any, axes: Axes, what: str) -> Floats:
-    """Numbers in one row, broadcast to the axes and aligned with their labels."""
+def unmatched_among(*axes: Axis) -> list[Any]:
+    """Of axes that meet, the labels of data, if one of as many entries has no labels."""
+    return [index for index in ordered_by_data(*axes) if len(index) in axes]
+
+
+def fitted(given: Any, axes: Axes, what: str, require_order: Callable[[Any], None]) -> Floats:
+    """Numbers in one row, broadcast to the axes and aligned with their labels.
+
+    `require_order` judges the labels that have none to be aligned with.
+    """
     numbers, shape = as_floats(given, what), shape_of(axes)
     if not numbers.ndim or (numbers.shape == (1,) and not axes):
         return np.full(math.prod(shape), numbers)
-    own = axes_of_data(given, what) if is_pandas(given) and has_labels(axes) else numbers.shape
     try:
-        common, spread, order = match(axes, own)
+        own = axes_of_data(given, "the data") if has_labels(axes) else ()
+        common, spread, order, unmatched = match(axes, own or numbers.shape)
+        for index in unmatched if own else indexes_of(given):
+            require_order(index)
     except InputError as error:
         raise InputError(f"{what}: {error}") from None
     if spread is not None or len(common) > len(axes):
@@ -148,12 +163,24 @@ def _match_labels(left: Labels, right: Labels) -> AxisMatch:
         return AxisMatch(settled(left))
     if ours is left.index and _go_by_position(left, right):
         return AxisMatch(_shifted(left, right))
+    is_turned = not (left.is_data or right.is_data) and (_is_turned(left) or _is_turned(right))
+    if is_turned and same_labels(left.index, theirs):
+        raise InputError(
+            f"two expressions have {title(left)} in different orders, one of them picked by "
+            "position, so they could meet in two ways. Give both one order with .loc[labels] "
+            "before you pick"
+        )
     for other in left.others if right.is_data else ():
-        if _same_labels(other, theirs) and not _same_labels(ours, theirs):
+        if same_labels(other, theirs) and not same_labels(ours, theirs):
             return AxisMatch(Labels(other, left.whole), None, theirs.get_indexer(other))
     places = theirs.get_indexer(ours)
     if (places < 0).any() or len(np.unique(places)) < len(theirs):
-        raise _mismatch(left, right, ours, places)
+        subject = "the data" if left.is_data or right.is_data else "one expression"
+        fault = difference(ours, theirs) if left.is_data else difference(theirs, ours)
+        axis = right if left.is_data else left
+        raise InputError(f"the labels differ along {title(axis)}: {subject} {fault}")
+    if left.from_data and not right.from_data and ours is left.index:
+        return AxisMatch(right, ours.get_indexer(theirs), None)  # the model's own order holds
     return AxisMatch(settled(left), None, places)
 
 
@@ -165,9 +192,15 @@ def _go_by_position(left: Labels, right: Labels) -> bool:
     if not cuts or left.index.nlevels != right.index.nlevels:
         return False
     sources = [(whole, it.index if it.whole is None else it.whole) for whole, it in cuts]
-    if _same_labels(left.index, right.index):  # only a turn of the same axis, as in a cycle
-        return any(whole.equals(source) for whole, source in sources)
+    if same_labels(left.index, right.index):  # only a turn of the same axis, as in a cycle
+        return left.from_data == right.from_data and any(a.equals(b) for a, b in sources)
     return any(_is_run(whole.get_indexer(source)) for whole, source in sources)
+
+
+def _is_turned(axis: Labels) -> bool:
+    """Whether it is a whole axis, picked by position in another order."""
+    is_whole = axis.whole is not None and len(axis.whole) == int(axis)
+    return is_whole and not axis.whole.equals(axis.index)
 
 
 def _is_run(places: Ints) -> bool:
@@ -182,36 +215,18 @@ def _shifted(left: Labels, right: Labels) -> Labels:
     starts = [left.whole.get_indexer(it.index[:1])[0] for it in (left, right)]
     late, early = (left, right) if starts[0] >= starts[1] else (right, left)
     others = [early.index, *late.others, *early.others]
-    return Labels(late.index, late.whole, tuple({id(it): it for it in others}.values()))
-
-
-def _mismatch(left: Labels, right: Labels, ours: Any, places: Ints) -> InputError:
-    only_left = ours[places < 0].unique()
-    only_right = right.index.delete(np.unique(places[places >= 0]))
-    if left.is_data:
-        only_left, only_right, left, right = only_right, only_left, right, left
-    faults = [
-        f"{verb} {listed([repr(label) for label in labels.tolist()], _MOST_LABELS)}"
-        for verb, labels in (("lacks", only_left), ("has the extra", only_right))
-        if len(labels)
-    ]
-    subject = "the data" if right.is_data else "one expression"
-    return InputError(f"the labels differ along {title(left)}: {subject} {', and '.join(faults)}")
+    return replace(late, others=tuple({id(it): it for it in others}.values()))
 
 
 def _interchangeable(a: Axis, b: Axis) -> bool:
     """Whether two axes of expressions have the same labels, whatever their names."""
     if not (isinstance(a, Labels) and isinstance(b, Labels)) or a.is_data or b.is_data:
         return False
-    return a.index.nlevels == b.index.nlevels and _same_labels(a.index, b.index)
+    return same_labels(a.index, b.index)
 
 
 def _names(axis: Labels) -> set[Any]:
     return set(axis.index.names) - {None}
-
-
-def _same_labels(a: Any, b: Any) -> bool:
-    return len(a) == len(b) and bool((a.get_indexer(b) >= 0).all())
 
 
 def _in_levels(index: Any, names: list[Any]) -> Any:

@@ -13,9 +13,9 @@ from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
 from psvopt.modeling.affine import Affine, Columns, Scope, joined
 from psvopt.modeling.assembly import Layout, parts_of, unused
-from psvopt.modeling.axes import Axes, has_labels, is_index, labels_of
+from psvopt.modeling.axes import Axes, Labels, has_labels, is_index, labels_of
 from psvopt.modeling.constraints import Constraint, block_of, merged, require_convex
-from psvopt.modeling.expressions import Expression, Variable, as_expression
+from psvopt.modeling.expressions import Expression, Variable, as_expression, enable_pandas_matmul
 from psvopt.modeling.matching import fitted
 from psvopt.modeling.names import Block, Names
 from psvopt.modeling.problem import Problem, adopted, altered
@@ -45,6 +45,7 @@ class Model(Displayed):
 
     _scope: Scope | None = None
     _rounded: str | None = None  # among the bounds
+    _meets_pandas = True
 
     def __init__(self, name: str = "") -> None:
         self.name = name
@@ -82,11 +83,15 @@ class Model(Displayed):
         _require_new(name, self._bounds, "variable")
         axes = _axes(size, name)
         block = Block(name, math.prod(map(int, axes)) if axes else None, axes)
-        (low, first), (high, second) = _bound(lower, block, "lower"), _bound(upper, block, "upper")
-        self._scope = self._scope or Scope()
-        self._scope.has_labels |= has_labels(axes)
+        self._scope = scope = self._scope or Scope()
+        low, first = _bound(lower, block, scope, "lower")
+        high, second = _bound(upper, block, scope, "upper")
+        scope.has_labels |= has_labels(axes)
+        scope.indexes.extend(axis.index for axis in axes if isinstance(axis, Labels))
+        if self._meets_pandas:
+            enable_pandas_matmul()
         self._bounds[name], self._rounded = (low, high), self._rounded or first or second
-        columns = Columns(block, self._scope)
+        columns = Columns(block, scope)
         self._starts[columns] = self._width
         self._width += block.length
         return Variable(columns)
@@ -278,9 +283,9 @@ def _are_texts(given: Any) -> bool:
     return isinstance(given, list) and bool(given) and all(isinstance(it, str) for it in given)
 
 
-def _bound(given: Any, block: Block, side: str) -> tuple[Floats, str | None]:
+def _bound(given: Any, block: Block, scope: Scope, side: str) -> tuple[Floats, str | None]:
     """The bound of each entry, and the first that a float could not hold."""
     if given is None:
         return np.full(block.length, -np.inf if side == "lower" else np.inf), None
     what = f"the {side} bound of {block.name!r}"
-    return fitted(given, block.axes, what), first_rounded(given, what)
+    return fitted(given, block.axes, what, scope.require_one_order), first_rounded(given, what)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psvopt._base.arrays import Floats, Ints, as_floats
-from psvopt._base.labels import BY_POSITION, is_default, is_pandas, require_unique
+from psvopt._base.labels import BY_POSITION, is_default, is_pandas, require_default, require_unique
 from psvopt.errors import InputError
 from psvopt.modeling.axes import (
     Axes,
@@ -151,13 +151,22 @@ class Names:
             axes = block.all_axes
             if block.entries is not None:
                 axes = (Labels(block.labels()) if has_labels(axes) else block.length,)
-        if is_pandas(values) and not has_labels(axes) and not all(map(is_default, values.axes)):
+        is_series = is_pandas(values) and values.ndim == 1
+        if is_series and not has_labels(axes) and not is_default(values.index):
             places, numbers = self.spread(values, what)
             if not np.array_equal(np.sort(places), np.atleast_1d(np.arange(len(self))[where])):
                 raise InputError(f"{what} must have a label for each entry. {BY_POSITION}")
             values = numbers[places.argsort()].reshape(shape_of(axes))
-        numbers = fitted(values, axes, what)
+        numbers = fitted(values, axes, what, require_default)
         return where, numbers if axes else numbers[0]
+
+    def in_order(self, x: Any) -> Any:
+        """A point as an array. A Series goes by its labels, and is zero where it has none."""
+        if not is_pandas(x):
+            return x
+        vector, (places, values) = np.zeros(len(self)), self.spread(x, "x")
+        vector[places] = values
+        return vector
 
     def spread(self, series: Any, what: str) -> tuple[Ints, Floats]:
         """The positions that a Series names, and its value at each."""

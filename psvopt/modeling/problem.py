@@ -14,7 +14,7 @@ from psvopt._base.labels import aligned
 from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
 from psvopt.modeling.algebra import bound_lines, objective_text, row_lines
-from psvopt.modeling.convexity import is_semidefinite
+from psvopt.modeling.convexity import require_convex
 from psvopt.modeling.names import Block, Names
 
 
@@ -157,6 +157,7 @@ class Problem(Displayed):
         -------
         float
         """
+        x = self.variables.in_order(x)
         curvature = 0.0 if self.Q is None else x @ (self.Q @ x) / 2
         return float(self.c @ x + curvature + self.offset)
 
@@ -173,7 +174,7 @@ class Problem(Displayed):
         ndarray
             ``c + Qx``.
         """
-        return self.c if self.Q is None else self.c + self.Q @ x
+        return self.c if self.Q is None else self.c + self.Q @ self.variables.in_order(x)
 
     def _sheet(self) -> Sheet:
         columns, sense = self.variables, "maximise" if self.maximize else "minimise"
@@ -284,9 +285,7 @@ def _hessian(Q: Any, columns: Names, maximize: bool) -> Matrix | None:
             f"Q is not symmetric: Q[{i}, {j}] is {matrix[i, j]}, but Q[{j}, {i}] is {matrix[j, i]}"
         )
     matrix = as_matrix((matrix + matrix.T) / 2, "Q")
-    if not is_semidefinite(-matrix if maximize else matrix):
-        needed = "negative semidefinite to maximise" if maximize else "positive semidefinite"
-        raise InputError(f"the QP is not convex: Q must be {needed}")
+    require_convex(matrix, maximize)
     return matrix
 
 

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from psvopt._base.arrays import Ints
+from psvopt._base.labels import is_default, is_pandas
 from psvopt.errors import InputError
 from psvopt.modeling.axes import (
     Axes,
@@ -15,8 +17,8 @@ from psvopt.modeling.axes import (
     axes_of_data,
     has_labels,
     index_of,
-    is_pandas,
     number_of,
+    settled,
     shape_of,
     title,
 )
@@ -70,7 +72,7 @@ def by_position(axes: Axes, key: Any) -> tuple[Ints, Axes]:
         entries = entries[(slice(None),) * len(new) + (part,)]
         if isinstance(part, slice) or np.ndim(part):
             is_cut = isinstance(part, slice) or np.asarray(part).dtype != bool
-            new.append(_picked(axis, np.arange(int(axis))[part], is_cut))
+            new.append(_own_labels(part) or _picked(axis, np.arange(int(axis))[part], is_cut))
     return np.ravel(entries), tuple(new)
 
 
@@ -96,7 +98,7 @@ def by_label(axes: Axes, key: Any) -> tuple[Ints, Axes]:
             new.append(_picked(axis, found.to_numpy(), is_cut=True))
         elif isinstance(found, pd.Series):
             is_labelled = isinstance(axis, Labels) and found.index.is_unique
-            new.append(Labels(found.index) if is_labelled else len(found))
+            new.append(Labels(found.index) if is_labelled else _own_labels(part) or len(found))
     return np.ravel(entries), (*new, *axes[len(keys) :])
 
 
@@ -141,6 +143,13 @@ def factorized(keys: Any, axis: Axis, sort: bool) -> tuple[Ints, Labels]:
     return codes, Labels(distinct.set_names(keys.names))
 
 
+def _own_labels(key: Any) -> Axis | None:
+    """A Series of positions or labels says what to pick for each of its own labels."""
+    if is_pandas(key) and key.dtype.kind != "b" and not is_default(key.index):
+        return settled(*axes_of_data(key, "the Series that picks"))
+    return None
+
+
 def _picked(axis: Axis, places: Ints, is_cut: bool) -> Axis:
     if not isinstance(axis, Labels):
         return len(places)
@@ -150,7 +159,7 @@ def _picked(axis: Axis, places: Ints, is_cut: bool) -> Axis:
     if not index.is_unique:
         return len(places)
     whole = axis.index if is_cut and axis.whole is None else axis.whole
-    return Labels(index, whole, tuple(other[places] for other in axis.others))
+    return replace(axis, index=index, whole=whole, others=tuple(it[places] for it in axis.others))
 
 
 def _masked(axes: Axes, mask: Any, own: Axes) -> tuple[Ints, Axes]:
@@ -159,7 +168,7 @@ def _masked(axes: Axes, mask: Any, own: Axes) -> tuple[Ints, Axes]:
         if k is not None:
             order = match_axis(axes[k], own[0]).right
             return by_position(axes, (*[slice(None)] * k, mask if order is None else mask[order]))
-    common, spread, order = match(axes, own)
+    common, spread, order, _ = match(axes, own)
     if spread is not None:
         raise InputError(f"a mask of shape {mask.shape} does not fit the shape {shape_of(axes)}")
     chosen = np.flatnonzero(mask if order is None else mask.ravel()[order])

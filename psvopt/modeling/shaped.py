@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, Matrix, as_floats
+from psvopt._base.arrays import Ints, Matrix, as_floats
 from psvopt._base.display import MOST_LINES, Sheet, heading_of, the_rest
+from psvopt._base.labels import indexes_of, require_default, same_labels
 from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW, first_rounded
 from psvopt.errors import InputError
 from psvopt.modeling import selecting
-from psvopt.modeling.affine import Affine
-from psvopt.modeling.arithmetic import are_short
+from psvopt.modeling.affine import Affine, Columns
 from psvopt.modeling.axes import (
     Axes,
     Labels,
     axes_of_data,
     has_labels,
-    is_pandas,
+    index_of,
     labels_of,
     number_of,
     settled,
@@ -86,6 +86,7 @@ class Shaped:
                 hint = f": for labels write .loc[{key}]" * has_labels(self._axes)
                 raise IndexError(f"there is no position {key} among {self.size:,} entries{hint}")
             return self._taken(np.array([key % self.size]), ())
+        self._require_order_of(*(key if isinstance(key, tuple) else [key]))
         as_vector = not (self._axes or key is None or isinstance(key, tuple))
         return self._taken(*selecting.by_position((1,) if as_vector else self._axes, key))
 
@@ -166,9 +167,7 @@ class Shaped:
         Expression
         """
         flat, axes, targets = self._summed(axis, keepdims)
-        return self._new(
-            divided(flat, np.bincount(targets, minlength=len(flat)).astype(float)), axes
-        )
+        return self._new(flat.divided(np.bincount(targets, minlength=len(flat)) + 0.0), axes)
 
     def cumsum(self, axis: Any = None) -> Self:
         """The running totals. Along n entries they hold n^2/2 terms.
@@ -211,6 +210,7 @@ class Shaped:
         """
         if not self._axes:
             raise InputError("a scalar has no axis to group")
+        self._require_order_of(by)
         return Groups(self, *selecting.groups(self._axes, by, axis))
 
     def reindex(self, labels: Any, axis: Any = 0) -> Self:
@@ -282,26 +282,25 @@ class Shaped:
             ).ravel()
         return self._flat.summed(targets, math.prod(shape_of(tuple(axes)))), tuple(axes), targets
 
-    def _reads_labels(self) -> bool:
-        """In a model without labels, a Series or a DataFrame is taken for a plain array."""
-        scopes = (columns.scope for columns in self._flat.all_columns())
-        return has_labels(self._axes) or any(scope and scope.has_labels for scope in scopes)
-
-    def _operand(self, other: Any, what: str = "a constant") -> tuple[Affine, Axes]:
-        if isinstance(other, Shaped):
-            return other._flat, other._axes
-        return constant(other, what, is_pandas(other) and self._reads_labels())
+    def _require_order_of(self, *keys: Any) -> None:
+        """A mask or a grouping goes by position along an axis without labels."""
+        for index in (it for key in keys for it in indexes_of(key) if len(it) in self._axes):
+            if not any(it is not None and same_labels(it, index) for it in self.labels):
+                require_order([index], [self])
 
     def _met(self, other: Any, what: str = "a constant") -> tuple[Affine, Affine, Axes]:
         """Both operands, entry against entry."""
-        left, (right, axes) = self._flat, self._operand(other, what)
+        left, (right, axes) = self._flat, operand(other, what, [self])
         if axes == self._axes:
             return left, right, axes
         if not axes:
             return left, right.taken(np.zeros(len(left), np.intp)), self._axes
         if not self._axes:
             return left.taken(np.zeros(len(right), np.intp)), right, tuple(map(settled, axes))
-        axes, of_left, of_right = match(self._axes, axes)
+        is_array = not (isinstance(other, Shaped) or has_labels(axes))
+        axes, of_left, of_right, unmatched = match(self._axes, axes)
+        if unmatched and not is_array:
+            require_order(unmatched, [self, other])
         return left.taken(of_left), right.taken(of_right), axes
 
     # Not from `Displayed`, since a test for an abstract class would slow every operator down.
@@ -353,31 +352,62 @@ class Groups:
         Expression
         """
         flat, axes, targets = self._summed()
-        return self._owner._new(divided(flat, np.bincount(targets).astype(float)), axes)
+        return self._owner._new(flat.divided(np.bincount(targets) + 0.0), axes)
 
     def _summed(self) -> tuple[Affine, Axes, Ints]:
         return self._owner._grouped({self._axis: (self._codes, self._labels)})
 
 
-def constant(value: Any, what: str, with_labels: bool) -> tuple[Affine, Axes]:
+def operand(value: Any, what: str, among: Sequence[Any]) -> tuple[Affine, Axes]:
+    """An expression or a constant, which is about to meet those `among`."""
+    if isinstance(value, Shaped):
+        return value._flat, value._axes
     if isinstance(value, float) or (type(value) is int and abs(value) < FLOATS_HOLD_WHOLES_BELOW):
         return Affine({}, np.array([value], float)), ()
     if isinstance(value, sparse.spmatrix):  # whose * means @
         raise InputError(f"{what} cannot be a sparse matrix: use @, or a sparse array")
     numbers = as_floats(value, what)
-    axes = axes_of_data(value, what) if with_labels else numbers.shape
+    axes = labelled_axes(value, what, among) or numbers.shape
     return Affine({}, numbers.flatten(), first_rounded(value, what)), axes
 
 
-def divided(flat: Affine, divisors: Floats, rounded: str | None = None) -> Affine:
-    if np.count_nonzero(divisors) < len(divisors):
-        raise InputError("division by zero")
-    result = flat.times(1 / divisors, rounded)
-    if not result.rounded and not _is_short(result) and are_short(divisors) and _is_short(flat):
-        odd = next((it for it in np.unique(divisors) if not are_short(np.array([1 / it]))), None)
-        result.rounded = odd and f"dividing by {odd:.15g} gives a number"
-    return result
+def labelled_axes(data: Any, what: str, among: Sequence[Any]) -> Axes:
+    """Those of a Series or a DataFrame, except in a model without labels, where it is an array."""
+    if not (indexes := indexes_of(data)):
+        return ()
+    scopes = {columns.scope for columns in _variables(among)}
+    is_labelled = any(has_labels(it._axes) for it in among if isinstance(it, Shaped))
+    if is_labelled or any(scope and scope.has_labels for scope in scopes):
+        return axes_of_data(data, what)
+    if not scopes and all(index.is_unique for index in indexes):  # data meets only data
+        return axes_of_data(data, what)
+    require_order(indexes, among)
+    return ()
 
 
-def _is_short(flat: Affine) -> bool:
-    return all(map(are_short, [*flat.terms.values(), flat.constant]))
+def require_order(indexes: Sequence[Any], among: Sequence[Any]) -> None:
+    """Labels that go by position with the expressions `among` must leave no doubt of their order.
+
+    Where the variables have labels, which an operation has dropped, it is the order of those.
+    """
+    variables = _variables(among)
+    layouts = [columns.block.axes for columns in variables]
+    for index in (it for it in indexes if len(it) > 1):
+        if not any(map(has_labels, layouts)) or any(len(index) in axes for axes in layouts):
+            for scope in filter(None, {columns.scope for columns in variables}):
+                scope.require_one_order(index)
+        elif not any(_is_in_order(index, axes) for axes in layouts):
+            require_default(index)
+
+
+def _variables(among: Sequence[Any]) -> list[Columns]:
+    flats = [it._flat for it in among if isinstance(it, Shaped)]
+    return [it for flat in flats for it in flat.all_columns() if it.block.helper is None]
+
+
+def _is_in_order(index: Any, axes: Axes) -> bool:
+    """Whether these are labels of one of the axes, or of all together, and in their order."""
+    known = [axis.index for axis in axes if isinstance(axis, Labels)]
+    known += [index_of(axes)] if len(axes) > 1 and index.nlevels > 1 else []
+    found = (it.get_indexer(index) for it in known if it.nlevels == index.nlevels)
+    return any(places[0] >= 0 and (np.diff(places) > 0).all() for places in found)

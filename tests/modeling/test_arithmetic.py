@@ -73,7 +73,6 @@ def test_large_whole_numbers_keep_their_difference():
         (lambda: model_of(lambda x: [[1, Fraction(2, 7)]] @ x >= 1), "2/7"),
         (lambda: model_of(lambda x: abs(x - Fraction(2, 9)) <= 1), "2/9"),
         (lambda: model_of(lambda x: x.between(0, 2**60 + 1)), str(2**60 + 1)),
-        (lambda: model_of(lambda x: x / 3 >= 1), "dividing by 3"),
         (lambda: model_of(lambda x: x - 1e-20 >= 1), "constants -1e-20 and -1"),
     ],
 )
@@ -91,3 +90,21 @@ def test_fractions_that_are_decimals_are_taken_exactly():
     x = model.variable("x", lower=Fraction(1, 10))
     model.minimize(Decimal("0.3") * x + 3 * x / 3)
     assert psvopt.solve(model, exact=True).exact_objective == Fraction(13, 100)
+
+
+@pytest.mark.parametrize(
+    ("row", "factor", "limit"),
+    [
+        (lambda x: x / 0.87 >= 1, 100 / 87, 1),
+        (lambda x: (x + 1) / 0.87 >= 5, 100 / 87, 5 - 100 / 87),
+        (lambda x: (49 * x - 4.9) / 49 >= 0, 1, 0.1),
+        (lambda x: 0.3 * x / 3 >= 1, 0.1, 1),
+    ],
+)
+def test_a_quotient_is_rounded_once_and_then_taken_exactly(row, factor, limit):
+    model = psvopt.Model()
+    x = model.variable("x")
+    model.require(row(x))
+    model.minimize(x)
+    expected = Fraction(repr(limit)) / Fraction(repr(factor))
+    assert psvopt.solve(model, exact=True).exact_objective == expected

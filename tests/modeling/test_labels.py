@@ -152,11 +152,13 @@ def test_a_label_that_does_not_fit_is_named(mistake, message):
 def test_without_labels_a_series_is_an_array():
     model = psvopt.Model()
     x = model.variable("x", 3, upper=demand)
-    model.require(shuffled(demand) * x <= demand, name="cap")
+    model.require(demand * x <= demand * [1, 1, 0.5], name="cap")
     model.maximize(x @ demand)
     result = psvopt.solve(model)
-    assert result[x].tolist() == [2, 1, 0.5]
+    assert result[x].tolist() == [1, 1, 0.5]
     assert type(result.dual("cap")) is np.ndarray
+    with pytest.raises(psvopt.InputError, match="another order"):
+        x * shuffled(demand)
 
 
 @pytest.fixture

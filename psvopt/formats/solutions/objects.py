@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from psvopt._base.arrays import as_floats
+from psvopt._base.labels import is_pandas
 from psvopt.errors import InputError
 from psvopt.formats.mps.faults import quoted
 from psvopt.formats.solutions.answers import Answer, Entry
-from psvopt.modeling.axes import Labels, is_pandas, shape_of
+from psvopt.modeling.axes import Labels, has_labels, shape_of
 from psvopt.modeling.names import Block, Names
 from psvopt.proofs.certificates import Optimal, Unbounded
 
@@ -20,8 +21,14 @@ def from_object(x: Any, names: Names) -> Answer:
     if isinstance(x, Optimal | Unbounded):
         duals = _in_order(x.duals) if isinstance(x, Optimal) else []
         return Answer(_in_order(x.x), duals)
-    is_named = is_pandas(x) and x.ndim == 1 and x.index.inferred_type == "string"
-    if not (is_named or isinstance(x, Mapping)):
+    if is_pandas(x):
+        try:
+            places, numbers = names.spread(x, "x")
+            return Answer(list(map(Entry, map(names.__getitem__, places), numbers.tolist())))
+        except InputError:
+            if x.ndim > 1 or x.index.inferred_type != "string":  # names may be a file's
+                raise
+    elif not isinstance(x, Mapping):
         if not (values := _in_order(x)) and len(names):
             raise InputError(f"there are 0 values, but the model has {len(names):,} variables")
         return Answer(values)
@@ -32,6 +39,9 @@ def from_object(x: Any, names: Names) -> Answer:
 def _entries(name: Any, value: Any, blocks: dict[str, Block]) -> Iterator[Entry]:
     if name not in blocks:
         yield _entry(name, value)
+    elif is_pandas(value) and has_labels(blocks[name].axes) and value.size == blocks[name].size:
+        numbers = Names([blocks[name]]).placed(name, value, name)[1]
+        yield from map(Entry, blocks[name].all_entries(), numbers.tolist())
     elif is_pandas(value):
         cells = value if value.ndim == 1 else value.stack()
         subscripts = Labels(cells.index).texts

@@ -4,13 +4,16 @@ import os
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from psvopt._base.arrays import Ints
+from psvopt._base.labels import is_pandas
 from psvopt.data.containers import feature_names
-from psvopt.data.samples import as_samples
+from psvopt.data.samples import Samples, as_rows, as_samples
 from psvopt.errors import InputError
 from psvopt.interfaces.plots.figures import axes_for
 from psvopt.reduction.result import Reduction, Subject
-from psvopt.reduction.separability import NotSeparableError
+from psvopt.reduction.separability import NotSeparableError, is_separable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -77,7 +80,19 @@ def _subject(outcome: Reduction | NotSeparableError, X: Any, y: Any) -> Subject:
     count = len(samples.X)
     if count != outcome.n_rows if isinstance(outcome, Reduction) else count <= outcome.rows.max():
         raise InputError(f"X has {count:,} rows, so it is not the data that was reduced")
+    if is_pandas(X) and not _is_in_order(outcome, samples):
+        raise InputError("X must have its rows and columns in the order in which they were reduced")
     return replace(own or Subject(samples), samples=samples, names=feature_names(X))
+
+
+def _is_in_order(outcome: Reduction | NotSeparableError, samples: Samples) -> bool:
+    """An outcome names rows by position, so it shows whether a frame has been reordered since."""
+    if isinstance(outcome, NotSeparableError):
+        codes = samples.codes[outcome.rows]
+        return len(set(codes)) == 2 and not is_separable(samples.X[outcome.rows], codes)
+    rows, kept = samples.X[outcome.indices], as_rows(outcome.X)[: len(outcome.indices)]
+    is_gram = rows.shape[1] == outcome.n_rows and kept.shape[1] == len(kept)
+    return np.array_equal(rows[:, outcome.indices] if is_gram else rows, kept)
 
 
 def _draw(
