@@ -1,12 +1,12 @@
 """A block of constraints."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from psvopt._base.arrays import Floats
 from psvopt._base.display import MOST_LINES, Displayed, Sheet, heading_of, the_rest
+from psvopt._base.pickles import migrated
 from psvopt.errors import InputError
 from psvopt.modeling.affine import Affine, joined, stacked
 from psvopt.modeling.algebra import limited
@@ -14,6 +14,7 @@ from psvopt.modeling.axes import Axes, Labels, shape_of, subscript
 from psvopt.modeling.names import Block
 
 
+@migrated("modeling:constraint")
 @dataclass(frozen=True, eq=False, repr=False)
 class Constraint(Displayed):
     """Limits on each entry of an expression, for `Model.require`. It prints as algebra.
@@ -43,12 +44,6 @@ class Constraint(Displayed):
 
     def __repr__(self) -> str:
         return f"<Constraint{f' of shape {self.shape}' if self._axes else f': {self._text(0)}'}>"
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "body" in state:  # from before expressions had shapes
-            body = state.pop("body")
-            state |= {"_body": body._flat, "_axes": body._axes}
-        vars(self).update(state)
 
     def _sheet(self) -> Sheet:
         count = len(self.lower) if self._axes else 0

@@ -13,6 +13,7 @@ from scipy import sparse
 from psvopt._base.arrays import Floats, Matrix, as_floats, as_matrix
 from psvopt._base.importing import when_imported
 from psvopt._base.labels import indexes_of
+from psvopt._base.pickles import migrated
 from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
 from psvopt.modeling import joining
@@ -33,6 +34,7 @@ from psvopt.modeling.shaped import Shaped, labelled_axes, operand, require_order
 _FACTOR = "a factor of @"
 
 
+@migrated("modeling:expression")
 class Expression(Shaped):
     """An array whose entries are affine in a model's variables. It prints as algebra.
 
@@ -180,13 +182,6 @@ class Expression(Shaped):
         blocks = (columns.block for columns in self._flat.all_columns())
         names = ", ".join(dict.fromkeys(block.name for block in blocks if block.helper is None))
         return f"<{type(self).__name__} of shape {self.shape} in {names or 'no variable'}>"
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_terms" in state:  # from before expressions had shapes
-            flat = Affine(state.pop("_terms"), state.pop("_constant"))
-            state |= {"_flat": flat, "_axes": () if state.pop("_scalar") else (len(flat),)}
-        vars(self).update(state)
-        enable_pandas_matmul()
 
     def _value(self, values_of: Callable[[str], Any]) -> Floats:
         return self._flat.value(values_of)

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from psvopt._base.pickles import migrated
 from psvopt._base.rounding import first_rounded, require_exact
 from psvopt._base.threads import thread_count
 from psvopt.backends import Backend, get_backend
@@ -26,6 +27,7 @@ def ignore_progress(done: int, total: int) -> None:
     """The default: unlike a lambda, it lets a result be pickled."""
 
 
+@migrated("reduction:settings")
 @dataclass(frozen=True)
 class Settings:
     """The arguments of `reduce`, but for the rows and their weights.
@@ -67,11 +69,6 @@ class Settings:
             random_state=seed_from(self.random_state),
         )
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        released_names = {"seed": "random_state", "threads": "n_jobs"}
-        renamed = {new: state[old] for old, new in released_names.items() if old in state}
-        vars(self).update(renamed | {k: v for k, v in state.items() if k not in released_names})
-
     @property
     def seed(self) -> int:
         return int(self.random_state)
@@ -102,13 +99,6 @@ class Settings:
 
 
 KEYWORDS = tuple(field.name for field in fields(Settings) if field.name != "progress")
-
-
-def with_settings(state: dict[str, Any]) -> dict[str, Any]:
-    """The state of a pickled object, in which a release had a dict of keywords."""
-    if "options" in state:
-        state["settings"] = Settings(**state.pop("options"))
-    return state
 
 
 def lp_backend(backend: str | Backend) -> Backend:

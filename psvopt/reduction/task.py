@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints
+from psvopt._base.pickles import forward, migrated
 from psvopt.data.class_pairs import ClassPair, class_pairs
 from psvopt.data.kernels import Kernel
 from psvopt.data.samples import Samples
 from psvopt.reduction.settings import Settings
 from psvopt.svm import training
 
-Parameters = Settings  # released pickles hold a part of the settings under this name
+forward(__name__)
 
 
+@migrated("reduction:task")
 @dataclass(frozen=True)
 class Task:
     """The kernel is fitted, and every weight is above 0."""
@@ -24,11 +25,6 @@ class Task:
     weights: Floats | None
     kernel: Kernel
     settings: Settings
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "parameters" in state:
-            state["settings"] = replace(state["settings"], **vars(state.pop("parameters")))
-        vars(self).update(state)
 
     @property
     def C(self) -> float:

@@ -10,7 +10,7 @@ from psvopt._base.blas import one_blas_thread
 from psvopt._base.threads import thread_count
 from psvopt.backends import Backend
 from psvopt.data.kernels import Kernel
-from psvopt.proofs.margins.machine import Machine as Machine  # released pickles name it here
+from psvopt.proofs.margins.machine import Machine as Machine
 from psvopt.proofs.margins.machine import Penalties
 from psvopt.solving.caller import Deadline
 from psvopt.svm.kernel import training as by_kernel

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from psvopt._base.arrays import Floats, Ints, dense
 from psvopt._base.files.atomic import FilePath
-from psvopt.data.kernels import Kernel
+from psvopt._base.pickles import migrated
 from psvopt.formats.model_files import write_model
 from psvopt.interfaces.estimators.validation import (
     OTHER_COLUMNS,
@@ -25,7 +25,7 @@ from psvopt.proofs.margins.models import Model
 from psvopt.solving.result import Result
 from psvopt.svm.prediction import predicted, scores, votes
 from psvopt.svm.results import PerPair, QpRows, result_of_pair, rows_of_pair
-from psvopt.svm.training import KERNEL_TOL, threads_for
+from psvopt.svm.training import threads_for
 
 # The attributes that show the model's fields. They are what predicts, and what is checked.
 _SHOWN = {
@@ -41,6 +41,7 @@ _SHOWN = {
 _FEW_CELLS = 2**22  # sparse support vectors up to this size are shown as an array
 
 
+@migrated("svm:estimator")
 class FittedSVM(Classifier):
     """A model of `proofs`, shown as scikit-learn's conventions ask."""
 
@@ -157,15 +158,6 @@ class FittedSVM(Classifier):
     def __getstate__(self) -> dict[str, Any]:
         return {key: it for key, it in super().__getstate__().items() if type(it) is not PerPair}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """The first release had fewer parameters, and kept the model in other attributes."""
-        super().__setstate__({"tol": None, "n_jobs": None} | state)
-        if "tol" not in state:
-            self.warm_start = False
-        if "_coefficients" in state:
-            self._show(_released_model(self))
-            self.results_, self.result_rows_ = state["results_"], state["result_rows_"]
-
     def _show(self, model: Model) -> None:
         if sparse.issparse(model.vectors) and np.prod(model.vectors.shape) <= _FEW_CELLS:
             model = replace(model, vectors=dense(model.vectors))
@@ -185,25 +177,3 @@ class FittedSVM(Classifier):
         if self._qp_rows is None and model.kernel.name == "precomputed":
             raise AttributeError("a model file does not hold the values of a precomputed kernel")
         return model, self._qp_rows or QpRows.of_support(model, model.vectors)
-
-
-def _released_model(svm: Any) -> Model:
-    """Its gaps were never measured, and its QPs were solved to about seven digits."""
-    state = svm.__dict__
-    del state["_coefficients"]
-    return Model(
-        state.pop("_kernel") or Kernel("precomputed"),
-        svm.C,
-        svm.class_weight,
-        KERNEL_TOL,
-        svm.classes_,
-        svm.n_features_in_,
-        svm.support_,
-        svm.n_support_,
-        svm.support_vectors_,
-        svm.dual_coef_,
-        svm.intercept_,
-        np.array([result.objective for result in svm.results_]),
-        np.full(len(svm.intercept_), np.nan),
-        state.pop("_normals"),
-    )

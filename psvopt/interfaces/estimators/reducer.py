@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from psvopt._base.pickles import migrated
 from psvopt.backends import Backend
 from psvopt.data.samples import as_labels, encode
 from psvopt.errors import InputError
@@ -28,6 +29,7 @@ _NEEDS_WEIGHTS = (
 )
 
 
+@migrated("reduction:reducer")
 class Reducer(BaseEstimator):
     """Keep the rows that an SVM needs, of one batch or of a stream.
 
@@ -112,11 +114,6 @@ class Reducer(BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         """A pickle would turn the default C into a C that was given."""
         return {name: it for name, it in super().__getstate__().items() if it is not DEFAULT_C}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"C": DEFAULT_C} | state)
-        if hasattr(self, "_stream") and not hasattr(self, "weights_"):  # from the first release
-            self._hold(self._stream)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Forget earlier rows, and reduce these.

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints
+from psvopt._base.pickles import migrated
 from psvopt.data.samples import Samples
 from psvopt.errors import InputError
 from psvopt.proofs.certificates import Optimal, Refusal, Verdict
 from psvopt.reduction.methods.auto import first_that_serves
 from psvopt.reduction.result import Evidence, Explanation, Reduction, rivals_of
-from psvopt.reduction.settings import Settings, with_settings
+from psvopt.reduction.settings import Settings
 from psvopt.reduction.streams import steps
 from psvopt.reduction.streams.candidates import SAMPLE_ROWS, drops_in_parts, sample_of, survivors
 from psvopt.reduction.streams.condensed import codes_among
@@ -110,6 +111,7 @@ def _like(data: Any, values: Any, index: Ints) -> Any:
     return pd.Series(values, index, name=getattr(data, "name", None), copy=True)
 
 
+@migrated("reduction:options")
 @dataclass(frozen=True)
 class _Evidence(Evidence):
     """Of psv and minimal. A certificate for one row is made when it is asked for."""
@@ -118,9 +120,6 @@ class _Evidence(Evidence):
     kept: Rows
     settings: Settings
     proofs: steps.Proof | None = None
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(with_settings(state))
 
     def explain(self, i: int, other: Any) -> Explanation:
         rows, reduction, position = self._with_row(i)

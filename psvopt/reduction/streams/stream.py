@@ -13,13 +13,14 @@ import numpy as np
 from scipy.sparse import issparse
 
 from psvopt._base.arrays import Ints
+from psvopt._base.pickles import migrated
 from psvopt.data.containers import feature_names
 from psvopt.data.samples import describe
 from psvopt.errors import InputError
 from psvopt.reduction.methods.auto import soft_margin_method
 from psvopt.reduction.names import SOFT_MARGIN_METHODS, promise_of
 from psvopt.reduction.result import Reduction
-from psvopt.reduction.settings import KEYWORDS, Settings, with_settings
+from psvopt.reduction.settings import KEYWORDS, Settings
 from psvopt.reduction.streams import forgetting
 from psvopt.reduction.streams.condensed import without_copies
 from psvopt.reduction.streams.forgetting import Forgotten
@@ -42,6 +43,7 @@ _WITHOUT_EFFECT = ("backend", "algorithm", "n_jobs", "random_state")  # on which
 _ONE_CLASS = "There is no SVM to prove yet: two classes are needed, and every row is held."
 
 
+@migrated("reduction:options")
 @dataclass(frozen=True, eq=False)
 class Stream:
     """Immutable, so a step that fails changes nothing.
@@ -67,9 +69,6 @@ class Stream:
     forgotten: Forgotten | None = None
     is_optimal: bool = False  # the kept rows are proved to give the soft-margin SVM of all rows
     own_promise: str = ""
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(with_settings(state))
 
     @classmethod
     def of_chunk(cls, X: Any, y: Any, settings: Settings, sample_weight: Any = None) -> "Stream":

@@ -1,0 +1,24 @@
+"""Models, expressions and their links to Pyomo."""
+
+from typing import Any
+
+MOVED = {
+    "io": "formats",
+    "io.pyomo_bridge": "formats.pyomo",
+}
+
+
+def constraint(old: Any) -> None:
+    state = vars(old)
+    if "body" in state:  # from before expressions had shapes
+        body = state.pop("body")
+        state |= {"_body": body._flat, "_axes": body._axes}
+
+
+def expression(old: Any) -> None:
+    from psvopt.modeling.affine import Affine
+
+    state = vars(old)
+    if "_terms" in state:  # from before expressions had shapes
+        flat = Affine(state.pop("_terms"), state.pop("_constant"))
+        state |= {"_flat": flat, "_axes": () if state.pop("_scalar") else (len(flat),)}
