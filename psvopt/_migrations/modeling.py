@@ -17,7 +17,9 @@ def constraint(old: Any) -> None:
 
 def expression(old: Any) -> None:
     from psvopt.modeling.affine import Affine
+    from psvopt.modeling.expressions import enable_pandas_matmul
 
+    enable_pandas_matmul()
     state = vars(old)
     if "_terms" in state:  # from before expressions had shapes
         flat = Affine(state.pop("_terms"), state.pop("_constant"))
