@@ -1,4 +1,4 @@
-"""Write the tables of the two reference pages, from the docstrings and the flags' help."""
+"""Write the tables of the two reference pages, from the docstrings and the commands' flags."""
 
 import argparse
 import inspect
@@ -56,25 +56,18 @@ def _signature(thing):
 
 
 def _commands():
-    """A group of flags that several commands share is listed once, at the end."""
+    """Each command's flags by name. A group that several commands share is listed once."""
     (action,) = (it for it in _parser()._actions if isinstance(it, argparse._SubParsersAction))
     groups = {name: _groups(command) for name, command in action.choices.items()}
     everywhere = [group for own in groups.values() for group in own[2:]]
     shared = [group for group in dict.fromkeys(everywhere) if everywhere.count(group) > 1]
-    text = ""
+    lines = []
     for name, own in groups.items():
-        text += f"## {name}\n\n{action.choices[name].description}"
-        links = [f"[{it[0]}](#{_anchor(it[0])})" for it in own if it in shared]
-        text += f" It also takes these flags: {', '.join(links)}." if links else ""
-        rows = [row for group in own if group not in shared for row in group[1]]
-        text += f"\n\n{_table('Argument', rows)}\n"
-    return text + "".join(
-        f"## {title[0].upper() + title[1:]}\n\n{_table('Flag', it)}\n" for title, it in shared
-    )
-
-
-def _anchor(title):
-    return re.sub(r"[^\w -]", "", title).replace(" ", "-").lower()
+        flags = [flag for group in own if group not in shared for flag in group[1]]
+        others = [f"*{group[0]}*" for group in own if group in shared]
+        lines.append(f"- **{name}** {', '.join([*flags, *others])}\n")
+    lines.append("\nThe groups in italics are:\n\n")
+    return "".join([*lines, *(f"- *{title}*: {', '.join(flags)}\n" for title, flags in shared)])
 
 
 def _groups(command):
@@ -85,10 +78,8 @@ def _groups(command):
 
 
 def _flag(action):
-    value = "" if action.nargs == 0 else action.metavar or action.dest.upper()
-    value += "..." * (action.nargs in ("+", "*"))
-    forms = [f"`{f'{flag} {value}'.strip()}`" for flag in action.option_strings or [""]]
-    return ", ".join(forms), action.help % vars(action)
+    name = action.metavar or action.dest.upper()
+    return f"`{max(action.option_strings, key=lambda it: it.startswith('--'), default=name)}`"
 
 
 def _table(heading, rows):

@@ -1,1 +1,1 @@
-"""Solvers side by side, judged by proved answers. docs/comparing-solvers.md has the details."""
+"""Solvers side by side, each judged by its own answer. See docs/comparing-solvers.md."""

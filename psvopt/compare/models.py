@@ -20,12 +20,8 @@ Builder = Callable[[], Problem]
 Reader = Callable[[Path], "tables.Table"]
 
 
-def _read(path: Path) -> "tables.Table":
-    return tables.read_table(path)
-
-
 def gather(
-    models: Any, relax: bool = False, sample: int | None = None, read: Reader = _read
+    models: Any, relax: bool = False, sample: int | None = None, read: Reader | None = None
 ) -> dict[str, Builder]:
     """A builder for each model, under a name of its own."""
     if sample is not None and not (isinstance(sample, Integral) and sample > 0):
@@ -50,7 +46,7 @@ def _labelled(models: Any) -> list[tuple[str | None, Any]]:
 
 
 def _expand(
-    source: Any, relax: bool, sample: int | None, read: Reader
+    source: Any, relax: bool, sample: int | None, read: Reader | None
 ) -> Iterator[tuple[str, Builder]]:
     if isinstance(source, Problem | Model):
         problem = as_problem(source)
@@ -80,11 +76,11 @@ def _model_files(folder: Path) -> list[Path]:
     return files
 
 
-def _family(path: Path, sample: int | None, read: Reader) -> Iterator[tuple[str, Builder]]:
+def _family(path: Path, sample: int | None, read: Reader | None) -> Iterator[tuple[str, Builder]]:
     """The LP (18) of each row of a data file, or of `sample` rows at even steps."""
     from psvopt.formats.tables.reading import require_two_classes  # PyArrow is slow to import
 
-    table = read(path)
+    table = (read or tables.read_table)(path)
     require_two_classes(table)
     if table.weights is not None:
         raise InputError("--weight does not apply to the LPs (18), which have no weights")
