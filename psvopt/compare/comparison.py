@@ -7,6 +7,7 @@ from typing import Any
 
 from psvopt._base.files.compression import creating
 from psvopt._base.files.spreadsheets import write_csv
+from psvopt._base.pickles import migrated
 from psvopt._base.text import printable
 from psvopt.compare import listings, statistics
 from psvopt.compare.cells import Cell
@@ -14,6 +15,7 @@ from psvopt.compare.report import as_html
 from psvopt.proofs.certificates import Status
 
 
+@migrated("compare:comparison")
 @dataclass(frozen=True, repr=False)
 class Comparison:
     """What `compare_solvers` measured. Printing it gives the tables.

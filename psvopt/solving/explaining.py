@@ -9,7 +9,7 @@ from psvopt._base.display import MOST_LINES
 from psvopt._base.text import listed
 from psvopt.modeling.algebra import row_text
 from psvopt.modeling.problem import Problem
-from psvopt.solving.conflicts import Conflict, Limit
+from psvopt.solving.iis import Conflict, Limit
 from psvopt.solving.repairs import Repair
 
 _MAX_RUN = 5  # of limits from one block

@@ -14,7 +14,7 @@ from psvopt.backends.interface import with_costs
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Optimal, Verdict
 from psvopt.proofs.lp.checking import check
-from psvopt.solving.conflicts import Limit, Sides
+from psvopt.solving.iis import Limit, Sides
 from psvopt.solving.proving import prove
 
 _NO_BOUND = 1e20  # solvers and MPS files take a bound of this size for none

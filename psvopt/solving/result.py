@@ -26,8 +26,8 @@ from psvopt.proofs.certificates import (
 )
 from psvopt.proofs.files import models
 from psvopt.solving.attempt import Attempt
-from psvopt.solving.conflicts import Conflict, find_conflict
 from psvopt.solving.explaining import conflict_lines, section
+from psvopt.solving.iis import Conflict, find_iis
 from psvopt.solving.repairs import Repair, find_repair
 from psvopt.solving.sensitivity import Sensitivity, sensitivity
 
@@ -257,7 +257,7 @@ class Result(Displayed):
         """For an infeasible problem, limits that cannot all hold. It may take more solves."""
         if not isinstance(self.certificate, Infeasible):
             return None
-        return find_conflict(self.problem, self.certificate, self._asked)
+        return find_iis(self.problem, self.certificate, self._asked)
 
     @cached_property
     def repair(self) -> Repair | None:

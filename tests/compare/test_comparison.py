@@ -1,6 +1,9 @@
 import csv
+import gzip
+import pickle
 from dataclasses import replace
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 
@@ -119,3 +122,12 @@ def test_more_models_solved_rank_above_less_time():
     quick = replace(repeated("quick", 1, 1, 1), model="n"), Cell("m", "quick", "failed")
     slow = repeated("slow", 9, 9, 9), replace(repeated("slow", 9, 9, 9), model="n")
     assert [it.rank for it in comparison(*quick, *slow).summary.values()] == [2, 1]
+
+
+@pytest.mark.parametrize("release", ["2af5114", "7d03a20"])
+def test_a_pickled_comparison_is_judged_and_written(release, tmp_path):
+    path = Path(__file__).parents[1] / "released" / release / "solver-comparison.pickle.gz"
+    stored = pickle.loads(gzip.decompress(path.read_bytes()))
+    assert (stored.summary["highs"].solved, stored.summary["highs"].held) == (1, 1)
+    stored.write_csv(tmp_path / "out.csv")
+    stored.write_html(tmp_path / "out.html")

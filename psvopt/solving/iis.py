@@ -67,7 +67,7 @@ class Conflict:
     irreducible: bool
 
 
-def find_conflict(problem: Problem, proof: Infeasible, backend: str | Backend) -> Conflict:
+def find_iis(problem: Problem, proof: Infeasible, backend: str | Backend) -> Conflict:
     """Start from the limits that the proof uses, and drop each that the rest can do without."""
     sides = Sides(problem)
     crossed = np.flatnonzero(sides.values[: sides.count] > sides.values[sides.count :])
