@@ -23,8 +23,7 @@ def comparison(it: Any) -> None:
     for cell in it.cells:
         if cell.outcome == "held":  # the first release kept no distance
             cell = replace(cell, distance=cell.distance or cell.residual)
-        verdict = judged(
-            replace(cell, own_objective=cell.objective), proofs[cell.model], it.accuracy
-        )
+        answer = replace(cell, own_objective=cell.objective)
+        verdict = judged(answer, proofs[cell.model], it.accuracy)
         cells.append(replace(cell, error=verdict.error, solved=verdict.solved))
     state["cells"] = tuple(cells)
