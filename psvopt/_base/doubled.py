@@ -5,8 +5,6 @@ The two floats that each returns add up to the exact result, unless it overflows
 
 from typing import Any
 
-from psvopt._base.compiled import inlined_in_order
-
 _SPLITTER = 2.0**27 + 1
 
 
@@ -21,7 +19,3 @@ def two_product(a: Any, b: Any) -> tuple[Any, Any]:
     a_high, b_high = a_large - (a_large - a), b_large - (b_large - b)
     a_low, b_low = a - a_high, b - b_high
     return product, a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low
-
-
-compiled_two_sum = inlined_in_order(two_sum)
-compiled_two_product = inlined_in_order(two_product)

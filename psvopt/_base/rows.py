@@ -1,13 +1,12 @@
-"""Dense and sparse rows in one form, so that a compiled loop over them is written once."""
+"""Dense and sparse rows, treated alike."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix, middle, slices
-from psvopt._base.compiled import inlined
 from psvopt._base.threads import in_threads
 
 _Result = TypeVar("_Result")
@@ -15,26 +14,15 @@ _CELLS_A_THREAD = 2**21  # some milliseconds, below which starting a thread cost
 _ROWS_FOR_ORIGIN = 101
 
 
-class Rows(NamedTuple):
-    """The arrays of a CSR matrix. Dense rows have only `values`."""
-
-    values: Floats
-    columns: Ints | None
-    starts: Ints | None
-    width: int
-
-    @classmethod
-    def of(cls, X: Matrix) -> "Rows":
-        if sparse.issparse(X):
-            return cls(fixed(X.data), fixed(X.indices, None), fixed(X.indptr, None), X.shape[1])
-        return cls(fixed(X).ravel(), None, None, X.shape[1])
+def arrays_of(X: Matrix) -> tuple[Any, ...]:
+    """As the compiled loops take them: the values, any columns and starts of CSR, and the width."""
+    if sparse.issparse(X):
+        return flat(X.data), flat(X.indices, np.int64), flat(X.indptr, np.int64), X.shape[1]
+    return flat(X), None, None, X.shape[1]
 
 
-def fixed(values: Any, dtype: Any = np.float64) -> Any:
-    """A contiguous, read-only view: another layout or flag would be compiled for anew."""
-    view = np.ascontiguousarray(values, dtype).view()
-    view.flags.writeable = False
-    return view
+def flat(values: Any, dtype: Any = np.float64) -> Any:
+    return np.ascontiguousarray(values, dtype).ravel()
 
 
 def origin_of(X: Matrix) -> Floats:
@@ -77,25 +65,3 @@ def in_parts(
     """`work` on runs of `count` rows. The runs, and so the rounding, do not depend on `threads`."""
     size = (count >> min(2 * (cells // _CELLS_A_THREAD).bit_length(), 4)) + 1
     return in_threads(work, slices(count, size), threads)
-
-
-@inlined
-def extent(starts: Any, width: int, i: int) -> tuple[int, int]:
-    """Where row i lies among the values."""
-    if starts is None:
-        return i * width, i * width + width
-    return starts[i], starts[i + 1]
-
-
-@inlined
-def column(columns: Any, start: int, k: int) -> int:
-    """The column of a row's value k."""
-    if columns is None:
-        return k
-    return columns[start + k]
-
-
-@inlined
-def entry(values: Floats, i: int) -> float:
-    """Row i's own number, or the one that all rows share."""
-    return values[min(i, len(values) - 1)]

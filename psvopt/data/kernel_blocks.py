@@ -2,22 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import log, sqrt
+from math import frexp, ldexp, log, sqrt
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Matrix, dense, middle, slices
-from psvopt._base.lanes import LEAST_POWER
-from psvopt.data import kernel_loops
-from psvopt.data.kernel_loops import GAUSSIAN, NEAR, Vectors
+from psvopt._base.turns import out_of_turn
+from psvopt._native import check_kernels
 
-_FEW_VALUES = 2**14  # NumPy is done with them before compiled code is loaded
-_MOST_DEGREE = 64  # the compiled loop multiplies that many times
+MAX_FEATURES = int(check_kernels.MAX_FEATURES)
+NEAR = 16.0  # gamma times a squared length, up to which distances are taken from products
+_MIN_POWER = -60.0  # of e; below it a value is as good as 0, and slow to compute with
+_MAX_DEGREE = 64  # the compiled loop multiplies that many times
 _FUSED_VALUES, _PRODUCT_VALUES = 2**20, 2**18  # in a block: about a millisecond, or a cache full
 _ROWS_A_TILE = 128
-_MOST_ROUGH = 1e4  # half a squared length, up to which single precision holds a row well enough
+_MAX_ROUGH = 1e4  # gamma times a squared length, up to which single precision holds a row
 
 
 @dataclass(frozen=True)
@@ -26,71 +27,95 @@ class Blocks:
 
     values: Callable[[Matrix], np.ndarray]
     count: int
-    dtype: Any = np.float64
-    least_rows: int = 64
+    dtype: Any
+    min_rows: int = 64
 
     def cut(self, rows: int) -> list[slice]:
-        return slices(rows, max(_PRODUCT_VALUES // self.count, self.least_rows))
+        return slices(rows, max(_PRODUCT_VALUES // self.count, self.min_rows))
 
-    def sums(self, rows: Matrix, coefficients: np.ndarray) -> Floats:
-        return np.asarray(self.values(rows) @ coefficients)
+    def add_sums(self, rows: Matrix, coefficients: np.ndarray, totals: np.ndarray) -> None:
+        totals += self.values(rows) @ coefficients
 
-    def tabulate(self, rows: Matrix, table: np.ndarray, part: slice) -> None:
-        table[:, part] = self.values(rows).T
+    def tabulate(self, rows: Matrix, table: np.ndarray) -> None:
+        table[:] = self.values(rows).T
 
 
-@dataclass(frozen=True)
 class FusedBlocks:
-    """The same by the compiled loops."""
+    """The same by the compiled loop, whose arguments it takes."""
 
-    vectors: Vectors
-
-    @property
-    def dtype(self) -> Any:
-        return self.vectors.points.dtype
+    def __init__(self, origin: Floats, unit: float, points: Any, degree: int, constant: float):
+        self.count, self.dtype = len(points), points.dtype
+        self._kernel = origin, unit, np.require(points, requirements="CW"), degree, constant
 
     def cut(self, rows: int) -> list[slice]:
-        tiles = -(-_FUSED_VALUES // (_ROWS_A_TILE * max(len(self.vectors.points), 64)))
-        return slices(rows, _ROWS_A_TILE * tiles)
+        return slices(
+            rows, _ROWS_A_TILE * -(-_FUSED_VALUES // (_ROWS_A_TILE * max(self.count, 64)))
+        )
 
-    def sums(self, rows: Matrix, coefficients: np.ndarray) -> Floats:
-        return kernel_loops.sums(dense(rows), self.vectors, coefficients)
+    def add_sums(self, rows: Matrix, coefficients: np.ndarray, totals: np.ndarray) -> None:
+        self._apply(rows, coefficients, None, totals)
 
-    def tabulate(self, rows: Matrix, table: np.ndarray, part: slice) -> None:
-        kernel_loops.tabulate(dense(rows), self.vectors, table, part.start)
+    def tabulate(self, rows: Matrix, table: np.ndarray) -> None:
+        self._apply(rows, None, table, None)
+
+    def _apply(self, rows: Matrix, *outputs: Any) -> None:
+        with out_of_turn():
+            check_kernels.apply(np.ascontiguousarray(dense(rows), float), *self._kernel, *outputs)
+
+
+def is_fused(width: int, dtype: Any) -> bool:
+    return width <= MAX_FEATURES and dtype in (np.float32, np.float64)
 
 
 def polynomial(
-    vectors: Matrix, gamma: float, coef0: float, degree: int, rows: int
+    vectors: Matrix, gamma: float, coef0: float, degree: int, dtype: Any
 ) -> Blocks | FusedBlocks:
-    count, width = vectors.shape
-    if _fusing_pays(vectors, rows) and 1 <= degree <= _MOST_DEGREE:
-        points, offsets = np.array(dense(vectors), float, order="C"), np.full(count, coef0)
-        return FusedBlocks(Vectors(points, offsets, np.zeros(width), gamma, degree))
+    (count, width), vectors = vectors.shape, vectors.astype(dtype, copy=False)
+    if is_fused(width, dtype) and 1 <= degree <= _MAX_DEGREE:
+        return FusedBlocks(np.zeros(width), gamma, dense(vectors), degree, coef0)
     products = products_with(gamma * vectors)
-    return Blocks(lambda block: (products(block) + coef0) ** degree, count)
+    return Blocks(lambda block: (products(block) + coef0) ** degree, count, dtype)
 
 
-def gaussian(vectors: Matrix, gamma: float, rows: int, rough: bool) -> Blocks | FusedBlocks:
+def gaussian(vectors: Matrix, gamma: float, dtype: Any) -> Blocks | FusedBlocks:
     """Dense rows are centred, since an offset would swamp their distances in a product."""
-    unit, is_fused = sqrt(2 * gamma / log(2)), _fusing_pays(vectors, rows)
-    if sparse.issparse(vectors) and not is_fused:
-        return _sparse_gaussian(unit * sparse.csr_array(vectors), unit)
-    vectors = dense(vectors)
-    origin = np.asarray(middle(vectors[:: len(vectors) // 16 + 1]), float)
-    points = vectors - origin
-    points *= unit
-    offsets = -0.5 * squared_lengths(points)
-    dtype = np.float32 if rough and -offsets.min() < _MOST_ROUGH else np.float64
-    points, offsets = np.ascontiguousarray(points, dtype), np.asarray(offsets, dtype)
-    if is_fused:
-        return FusedBlocks(Vectors(points, offsets, origin, unit, GAUSSIAN))
+    (count, width), exact = vectors.shape, np.promote_types(dtype, float).type
+    if width <= MAX_FEATURES:
+        vectors = dense(vectors)
+    unit = ldexp(1, frexp(sqrt(gamma))[1])  # a power of two, so it rounds nothing
+    if is_fused(width, dtype) and dtype == np.float64:
+        return FusedBlocks(np.zeros(width), unit, unit * vectors, 0, -gamma / unit / unit / log(2))
+    is_sparse, root = sparse.issparse(vectors), np.sqrt(exact(gamma))
+    origin = None if is_sparse else middle(vectors[:: count // 16 + 1]).astype(exact)
+
+    def moved(rows: Matrix) -> Matrix:
+        return root * (rows.astype(exact) if is_sparse else rows - origin)
+
+    points = moved(vectors)
+    squares = squared_lengths(points)
+    if dtype == np.float32 and (is_sparse or not squares.max() < _MAX_ROUGH):
+        return gaussian(vectors, gamma, np.float64)
+    points, squares = points.astype(dtype, copy=False), squares.astype(dtype)
+    if origin is not None and is_fused(width, dtype):
+        return FusedBlocks(origin, root, points, 0, -1 / log(2))
+    products = products_with(2 * points)
 
     def values(block: Matrix) -> np.ndarray:
-        centred = (unit * (dense(block) - origin)).astype(dtype, copy=False)
-        return _from_products(centred @ points.T, centred, points, offsets)
+        block = sparse.csr_array(block) if is_sparse else dense(block)
+        rows = moved(block).astype(dtype, copy=False)
+        powers, own = products(rows), squared_lengths(rows)
+        powers -= squares
+        powers -= own[:, None]
+        # A value errs by its size times the row's square. Where that is large, differences serve.
+        if len(far := np.flatnonzero(~(own <= NEAR))):
+            harmless = np.log(NEAR / own[far]) - 8 * (width + 8) * np.finfo(dtype).eps * own[far]
+            first, second = np.nonzero(~(powers[far] < harmless[:, None]))
+            for part in slices(len(first), 4096):
+                i, j = far[first[part]], second[part]
+                powers[i, j] = -squared_lengths(root * (block[i].astype(exact) - vectors[j]))
+        return np.asarray(np.exp(np.maximum(powers, _MIN_POWER, out=powers), out=powers))
 
-    return Blocks(values, len(points), dtype, min(points.shape[1], 256))
+    return Blocks(values, count, dtype, 64 if is_sparse else min(width, 256))
 
 
 def products_with(vectors: Matrix) -> Callable[[Matrix], Floats]:
@@ -102,34 +127,3 @@ def squared_lengths(rows: Matrix) -> Floats:
     if sparse.issparse(rows):
         return np.asarray(rows.multiply(rows).sum(axis=1)).ravel()
     return np.asarray(np.einsum("ij,ij->i", rows, rows))
-
-
-def _fusing_pays(vectors: Matrix, rows: int) -> bool:
-    count, width = vectors.shape
-    return bool(width <= kernel_loops.MOST_FEATURES and rows * count > _FEW_VALUES)
-
-
-def _sparse_gaussian(points: Matrix, unit: float) -> Blocks:
-    products, offsets = products_with(points), -squared_lengths(points) / 2
-
-    def values(block: Matrix) -> Floats:
-        scaled = unit * sparse.csr_array(block, dtype=float)
-        return _from_products(products(scaled), scaled, points, offsets)
-
-    return Blocks(values, points.shape[0])
-
-
-def _from_products(powers: Any, rows: Matrix, points: Matrix, offsets: Any) -> Any:
-    """Rows that are too long for products get their distances from differences, where it counts."""
-    halves = squared_lengths(rows) / 2
-    powers += offsets
-    powers -= halves[:, None]
-    if halves.max() > NEAR:  # a value errs by its size times the length, so small ones are right
-        harmless = -np.log2(np.maximum(halves / NEAR, 1)) - 1e-12 * halves
-        first, second = np.nonzero((halves > NEAR)[:, None] & ~(powers < harmless[:, None]))
-        for part in slices(len(first), 4096):
-            apart = rows[first[part]] - points[second[part]]
-            powers[first[part], second[part]] = -squared_lengths(apart) / 2
-    np.maximum(powers, LEAST_POWER, out=powers)
-    powers *= log(2)  # NumPy's exp is vectorised on more processors than its exp2
-    return np.exp(powers, out=powers)

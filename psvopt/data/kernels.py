@@ -13,13 +13,15 @@ from psvopt._base.arrays import Floats, Matrix, as_floats, dense, require_finite
 from psvopt._base.blas import one_blas_thread
 from psvopt._base.duplicates import distinct
 from psvopt._base.threads import in_threads
+from psvopt._native.check_kernels import TERMS_A_SUM
+from psvopt.data import kernel_blocks
 from psvopt.data.grams import (
     require_plausible,
     require_room_for_gram,
     require_semidefinite,
     require_square,
 )
-from psvopt.data.kernel_blocks import Blocks, FusedBlocks, gaussian, polynomial, products_with
+from psvopt.data.kernel_blocks import Blocks, FusedBlocks, products_with, squared_lengths
 from psvopt.data.samples import Samples
 from psvopt.errors import InputError
 
@@ -93,9 +95,9 @@ class Kernel:
             return self._called(A, B)
         if not A.shape[0]:
             return np.empty((0, B.shape[0]))
-        blocks = self._blocks(A, B.shape[0], rough)
+        blocks = self._blocks(A, rough, np.float64)
         table = np.empty((A.shape[0], B.shape[0]), blocks.dtype)
-        self._each(lambda part: blocks.tabulate(B[part], table, part), blocks, B, threads)
+        self._each(lambda part: blocks.tabulate(B[part], table[:, part]), blocks, B, threads)
         # Single precision is used only where nothing can overflow.
         return table if table.dtype == np.float32 else self._finite(table)
 
@@ -107,22 +109,56 @@ class Kernel:
         rough: bool = False,
         threads: int = 1,
     ) -> Floats:
-        """``between(X, vectors) @ coefficients``, in little memory, for a vector or a matrix."""
+        """``between(X, vectors) @ coefficients``, in little memory, for a vector or a matrix.
+
+        With coefficients in long doubles, all the work is done in those.
+        """
         if self.name == "linear":
             return np.asarray(X @ (vectors.T @ coefficients))
-        totals = np.zeros((X.shape[0], *coefficients.shape[1:]))
-        if not coefficients.any():
+        totals = np.zeros(
+            (X.shape[0], *coefficients.shape[1:]), np.result_type(coefficients, float)
+        )
+        if not coefficients.any() or not len(totals):
             return totals
-        blocks = self._blocks(vectors, X.shape[0], rough)
+        blocks, table = self._blocks(vectors, rough, totals.dtype), totals.reshape(len(totals), -1)
         # Scaled without rounding, so that single precision has the range for them.
         unit = np.ldexp(1.0, np.frexp(abs(coefficients).max())[1])
         columns = (coefficients / unit).reshape(len(coefficients), -1).astype(blocks.dtype, "C")
-
-        def work(part: slice) -> None:
-            totals[part] = unit * blocks.sums(X[part], columns).reshape(totals[part].shape)
-
-        self._each(work, blocks, X, threads)
+        self._each(lambda part: blocks.add_sums(X[part], columns, table[part]), blocks, X, threads)
+        totals *= unit
         return self._finite(totals)
+
+    def lengths(self, X: Matrix) -> Floats:
+        """For each row, such that no value, nor a term of one, exceeds the product of two."""
+        if self.name == "rbf" or callable(self.name):
+            return np.sqrt(abs(self.diagonal(X)))
+        if self.name == "linear":
+            return np.sqrt(squared_lengths(X))
+        squares = float(self.gamma) * squared_lengths(X) + abs(self.coef0)
+        return squares ** (self.degree / 2) if self.name == "poly" else np.sqrt(1 + squares)
+
+    def error(self, X: Matrix, count: int, dtype: Any) -> float:
+        """The worst error of `sums` over `count` rows of `X`, per coefficient and lengths of 1.
+
+        In units of rounding, with d terms in a product of two rows:
+
+        - A sum errs by the most additions that one term goes through, plus one.
+        - A power of a product errs by ``degree * (d + 4)``, plus 8 for NumPy's power or tanh.
+        - An RBF value ``exp(-D)`` from differences has D right to d + 6 units, so it errs by
+          ``(d + 6) / e``, plus 8 for the exponential.
+        - From products, for a centred row with the square S, D errs by ``(d + 8) (8 S + 2 D)``.
+          Products serve only where ``S exp(-D) <= NEAR``, so it errs by ``(d + 8) (8 NEAR + 2)``.
+        - A function's values are the kernel, so they have no error.
+
+        The last factor covers products of errors, and the rounding of the bound itself.
+        """
+        d = 2 * int(np.diff(X.indptr).max()) if sparse.issparse(X) else X.shape[1]
+        units = count + (0 if callable(self.name) else 8 + (d + 4) * (self.degree + 1))
+        if self.name == "rbf" and kernel_blocks.is_fused(X.shape[1], dtype):
+            units = min(count, TERMS_A_SUM) + count // TERMS_A_SUM + 8 + (d + 6) // 2
+        elif self.name == "rbf":
+            units = count + (d + 8) * int(8 * kernel_blocks.NEAR + 2)
+        return (units + 2) * float(np.finfo(dtype).eps) / 2 * 1.01
 
     def diagonal(self, X: Matrix) -> Floats:
         """A fitted kernel's value for each row with itself."""
@@ -172,22 +208,24 @@ class Kernel:
         require_finite(K, "the kernel's result")
         return K
 
-    def _blocks(self, vectors: Matrix, rows: int, rough: bool) -> Blocks | FusedBlocks:
+    def _blocks(self, vectors: Matrix, rough: bool, dtype: Any) -> Blocks | FusedBlocks:
         count = vectors.shape[0]
         if callable(self.name):
-            return Blocks(
-                lambda block: self._called(block, vectors), count, least_rows=_ROWS_A_CALL
-            )
+            return Blocks(lambda block: self._called(block, vectors), count, dtype, _ROWS_A_CALL)
         if self.name == "linear":
-            return Blocks(products_with(vectors), count)
-        gamma, coef0 = float(self.gamma), float(self.coef0)
+            return Blocks(products_with(vectors), count, dtype)
+        gamma, coef0, vectors = (
+            float(self.gamma),
+            float(self.coef0),
+            vectors.astype(float, copy=False),
+        )
         with np.errstate(all="ignore"):
             if self.name == "rbf":
-                return gaussian(vectors, gamma, rows, rough)
+                return kernel_blocks.gaussian(vectors, gamma, np.float32 if rough else dtype)
             if self.name == "poly":
-                return polynomial(vectors, gamma, coef0, int(self.degree), rows)
-            products = products_with(gamma * vectors)
-        return Blocks(lambda block: np.tanh(products(block) + coef0), count)
+                return kernel_blocks.polynomial(vectors, gamma, coef0, int(self.degree), dtype)
+            products = products_with(gamma * vectors.astype(dtype))
+        return Blocks(lambda block: np.tanh(products(block) + coef0), count, dtype)
 
     def _each(
         self, work: Callable[[slice], None], blocks: Blocks | FusedBlocks, X: Matrix, threads: int

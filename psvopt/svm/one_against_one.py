@@ -17,6 +17,7 @@ from psvopt._base.threads import in_threads
 from psvopt.data.kernels import Kernel, Lookup
 from psvopt.data.training_sets import TrainingSet
 from psvopt.errors import UnprovedError
+from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.margins.models import Model, orientation, within
 from psvopt.solving.caller import Deadline
@@ -83,7 +84,7 @@ def train_model(
         pair = data.pair(*pairs[k])
         earlier = None if start is None else within(pair, start.machine(k))
         try:
-            machine = own.train(pair.X, pair.signs, data.penalties(pair, C), earlier, report)
+            machine = own.train(pair.X, Dual(pair.signs, data.penalties(pair, C)), earlier, report)
         except UnprovedError as error:
             names = " and ".join(map(repr, pair.labels))
             raise UnprovedError(f"no optimum was proved for the classes {names}: {error}") from None

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt._base.turns import in_turn
-from psvopt.data.kernel_loops import MOST_FEATURES
+from psvopt.data.kernel_blocks import MAX_FEATURES
 from psvopt.data.kernels import Kernel
 from psvopt.data.samples import Samples
 from psvopt.data.training_sets import TrainingSet, weighted
@@ -97,7 +97,7 @@ class Path:
 def _is_light(fold: Fold) -> bool:
     """Whether all that is long in a fit is a compiled loop."""
     count, width = fold.data.samples.X.shape
-    return fold.trainer.kernel.name == "rbf" and count <= _FEW_ROWS and width <= MOST_FEATURES
+    return fold.trainer.kernel.name == "rbf" and count <= _FEW_ROWS and width <= MAX_FEATURES
 
 
 def fold_of(

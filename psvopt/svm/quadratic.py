@@ -22,7 +22,8 @@ from psvopt.errors import UnprovedError
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Optimal, Status
 from psvopt.proofs.lp.checking import check
-from psvopt.proofs.margins.machine import Machine, Penalties
+from psvopt.proofs.margins.dual import Dual, Penalties
+from psvopt.proofs.margins.machine import Machine
 from psvopt.solving.attempt import Attempt
 from psvopt.solving.caller import Deadline
 from psvopt.solving.recovery import Remedy
@@ -97,7 +98,7 @@ def solve_by_backend(
         return Review(inside[np.argsort(margins[inside])], max(_LEAST_ADDED, len(rows) // 2))
 
     machine, sums = solve_on_subset(np.sort(rows), solve_on, review)
-    return replace(machine, intercept=best_intercept(sums, signs, penalties))
+    return replace(machine, intercept=best_intercept(sums, Dual(signs, penalties)))
 
 
 def checked_result(

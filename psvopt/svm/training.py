@@ -1,4 +1,4 @@
-"""Training one SVM of two classes, by the trainer that suits its kernel."""
+"""Solving the problem of one SVM, by the trainer that suits its kernel."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -10,14 +10,16 @@ from psvopt._base.blas import one_blas_thread
 from psvopt._base.threads import thread_count
 from psvopt.backends import Backend
 from psvopt.data.kernels import Kernel
-from psvopt.proofs.margins.machine import Machine as Machine
-from psvopt.proofs.margins.machine import Penalties
+from psvopt.errors import InputError
+from psvopt.proofs.margins.dual import Dual
+from psvopt.proofs.margins.gaps import KERNEL_TOL as KERNEL_TOL
+from psvopt.proofs.margins.machine import Machine
 from psvopt.solving.caller import Deadline
 from psvopt.svm.kernel import training as by_kernel
 from psvopt.svm.kernel.dual import Memory
 from psvopt.svm.linear import training as by_features
 
-LINEAR_TOL, KERNEL_TOL = by_features.TOLERANCE, 1e-4
+LINEAR_TOL = by_features.TOLERANCE
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,13 @@ class Trainer:
     def train(
         self,
         X: Matrix,
-        signs: Ints,
-        penalties: Penalties,
+        dual: Dual,
         start: Machine | None = None,
         progress: Callable[[float], object] = lambda share: None,
     ) -> Machine:
         """The machine has passed the check on these rows. Otherwise `UnprovedError` says why."""
+        if self.backend != "auto" and not dual.is_classifier:
+            raise InputError("a named backend trains only classifiers")
         train = (
             by_features.train
             if self.has_normals
@@ -57,8 +60,7 @@ class Trainer:
         )
         return train(
             X,
-            signs,
-            penalties,
+            dual,
             self.kernel,
             tol=self.tol,
             start=start,
@@ -84,6 +86,6 @@ def fit(
     weights: Floats | None = None,
     threads: int = 1,
 ) -> Machine:
-    """Solve (26) for a fitted kernel. Row i has the penalty ``C * weights[i]``, above 0."""
+    """A classifier with a fitted kernel. Row i has the penalty ``C * weights[i]``, above 0."""
     trainer = replace(Trainer.suited_to(kernel, X), threads=threads)
-    return trainer.train(X, signs, C if weights is None else C * weights)
+    return trainer.train(X, Dual(signs, C if weights is None else C * weights))

@@ -1,3 +1,5 @@
+from decimal import Decimal, localcontext
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -88,3 +90,28 @@ def test_the_compiled_exponential_is_right_to_the_last_digits():
 def test_gamma_counts_the_zeros_of_sparse_rows():
     rows = X * (X > 0.5)
     assert Kernel().fitted(sparse.csr_array(rows)).gamma == pytest.approx(1 / (3 * rows.var()))
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.longdouble])
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("apart", [0, 40, 1e7])
+@pytest.mark.parametrize("width", [1, 7, 100])
+@pytest.mark.parametrize("name", KERNELS)
+def test_the_stated_error_bounds_that_of_the_sums(name, width, apart, container, dtype):
+    rng = np.random.default_rng(0)
+    A, values = rng.normal(size=(12, width)), rng.normal(size=12).astype(dtype)
+    A[:, 0] += apart * (np.arange(12) % 3 - 1)
+    kernel, rows = Kernel(name, 0.7 / width, 3, -0.3), container(A)
+    found, lengths = kernel.sums(rows, rows, values), kernel.lengths(rows)
+    bound = kernel.error(rows, 12, dtype) * (abs(values) @ lengths) * lengths
+    exact = np.vectorize(lambda it: Decimal(float(it)) + Decimal(float(it - float(it))), [object])
+    with localcontext(prec=60):
+        B, gamma, exp = exact(A), Decimal(kernel.gamma), np.vectorize(Decimal.exp, [object])
+        inner = gamma * (B @ B.T) + Decimal(kernel.coef0)
+        K = {
+            "linear": B @ B.T,
+            "poly": inner**3,
+            "sigmoid": 1 - 2 / (exp(2 * inner.clip(Decimal(-99), Decimal(99))) + 1),
+            "rbf": exp(-gamma * ((B[:, None] - B) ** 2).sum(axis=2)),
+        }[name]
+        assert (abs(K @ exact(values) - exact(found)).astype(float) <= bound).all()

@@ -11,6 +11,7 @@ from psvopt._base.arrays import Floats, Ints, Mask
 from psvopt.data.class_pairs import class_pair
 from psvopt.data.samples import Samples
 from psvopt.errors import InputError, UnprovedError
+from psvopt.proofs.margins.dual import Dual
 from psvopt.reduction.names import PROVED_METHODS
 from psvopt.reduction.result import Reduction, Subject
 from psvopt.solving.caller import Deadline
@@ -51,7 +52,7 @@ def border_of(reduction: Reduction, subject: Subject, kept: Samples) -> Border |
     penalties = None if is_hard else subject.C * reduction.weights[pair.numbers]
     trainer = replace(Trainer.suited_to(kernel, pair.X), deadline=Deadline.after(_SECONDS))
     try:
-        machine = trainer.train(pair.X, pair.signs, penalties)
+        machine = trainer.train(pair.X, Dual(pair.signs, penalties))
     except (UnprovedError, InputError):
         return None
     is_support = pair.signs * machine.scores(pair.X) <= _ON_THE_MARGIN

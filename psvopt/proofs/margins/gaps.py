@@ -1,23 +1,25 @@
 """How far an SVM's objective can lie above the optimum: its duality gap, on all rows.
 
-Multipliers from 0 to their penalties give a lower bound if the two classes' totals are equal. In
-floats they never quite are, so the bound is that of the multipliers with the heavier class scaled
-down to the other. docs/soft-margin.md derives it.
+The objective of any model is an upper bound, and that of any feasible multipliers a lower one. In
+floats their sum is never quite right, so the bound is that of nearby multipliers whose sum is.
+Every rounding is bounded for the worst case, and each test is one that NaN fails.
 """
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import EPSILON, Floats, Ints, Matrix
+from psvopt._base.arrays import EPSILON, Floats, Matrix
 from psvopt.data.polynomials import features
 from psvopt.proofs.certificates import Verdict
-from psvopt.proofs.margins.machine import Machine, Penalties
-from psvopt.proofs.margins.sums import Moments, Sums, multipliers_fault, sums_of
+from psvopt.proofs.margins.dual import Dual
+from psvopt.proofs.margins.machine import Machine
+from psvopt.proofs.margins.sums import Moments, Sums, sums_of
 
-_LEAST_OBJECTIVE = 1e-250  # below it, underflow could hide a part of the gap
-_ULPS_OF_AN_ENTRY = 16
+KERNEL_TOL = 1e-4
+_MIN_OBJECTIVE = 1e-250  # underflow, at 1e-323 a term, is far below `EPSILON` times this
 
 
 @dataclass(frozen=True)
@@ -42,44 +44,49 @@ class Gap:
 
 
 def measure(
-    machine: Machine, X: Matrix, signs: Ints, penalties: Penalties, threads: int = 1
+    machine: Machine, X: Matrix, dual: Dual, threads: int = 1, tol: float = KERNEL_TOL
 ) -> Gap:
-    """The gap of (26) on these rows, or of (8) if there are no penalties."""
+    """The gap on these rows. Where rounding alone keeps it above `tol`, more digits are used."""
     if X.shape[1:] != machine.origin.shape:
         return _none(f"the model has {len(machine.origin):,} features, the rows {X.shape[1]:,}")
     if machine.normal is None:
         with np.errstate(all="ignore"):
-            return _by_scores(machine, X, signs, penalties, threads)
-    X, normal = features(machine.kernel, X), machine.normal
-    multipliers = machine.support, machine.coefficients, machine.remainders
-    sums = sums_of(X, signs, penalties, normal, machine.intercept, *multipliers, threads)
-    return gap_of(sums, normal)
+            return _by_scores(machine, machine.centred(X), dual, threads, tol)
+    X, normal, intercept = features(machine.kernel, X), machine.normal, machine.intercept
+    sums = sums_of(X, dual, normal, intercept, machine.multipliers, threads)
+    return gap_of(sums, normal, intercept, dual.total)
 
 
-def gap_of(sums: Sums, normal: Floats) -> Gap:
-    """The gap of a linear SVM, from the sums of all rows."""
+def gap_of(sums: Sums, normal: Floats, intercept: float = 0.0, total: float = 0.0) -> Gap:
+    """The gap of a linear SVM, from the sums of all rows. The intercept counts with a `total`."""
     if sums.fault:
         return _none(sums.fault)
+    if sums.loss == 0 == total and not normal.any():
+        return Gap(0.0, 0.0, 0.0)
     with np.errstate(all="ignore"):
         objective = _half_square(normal) + (sums.loss or 0.0)
-        lower = _dual_value(sums.moments)
-    least = sums.least_margin if sums.loss is None else 1.0
-    return replace(_between(objective, lower, least), rounding=sums.rounding)
+        if total:
+            objective += total * intercept + 2 * EPSILON * (objective + abs(total * intercept))
+        lower = _dual_value(sums.moments, total)
+    shortfall = sums.shortfall if sums.loss is None else 0.0
+    return replace(_between(objective, lower, shortfall), rounding=sums.rounding)
 
 
-def _dual_value(moments: Moments) -> float:
-    """At most ``sum(alpha) - |sum(alpha y x)|^2 / 2``, with the heavier class scaled down."""
-    difference, totals = moments.difference(), moments.high[:, -1]
-    if not totals.min() > 0:
-        return 0.0
-    surplus = difference[-1]
-    taken = surplus * moments.high[int(surplus > 0)] / totals[int(surplus > 0)]
+def _dual_value(moments: Moments, total: float) -> float:
+    """At most ``p.b - |sum(b x)|^2 / 2``, once the sign that has a surplus is scaled down."""
+    difference, weights = moments.difference(total), moments.high[:, -1]
+    surplus, error = difference[-1], 4 * (moments.terms + 2) * EPSILON**2
+    side, doubt = int(surplus > 0), error * (weights.sum() + abs(total))
+    can_give = weights[side] > (abs(surplus) + doubt) * (1 + 4 * EPSILON)
+    if not (can_give and (abs(surplus) > doubt or weights.min() > 2 * doubt)):
+        return -math.inf if total else 0.0
+    taken = surplus * moments.high[side] / weights[side]
     # A column's own sums err, and so does the surplus, which is multiplied by a mean of the rows.
-    sizes = moments.sizes.sum(axis=0) + totals.sum() * (moments.sizes / totals[:, None]).max(axis=0)
-    doubt = 4 * EPSILON * (abs(difference) + abs(taken))
-    doubt += 4 * (moments.terms + 2) * EPSILON**2 * sizes
-    normal = abs(difference - taken) + doubt
-    return float(2 * totals.min() * (1 - 4 * EPSILON) - _half_square(normal[:-1]))
+    sizes, means = moments.sizes.sum(axis=0), np.fmax(*moments.sizes / weights[:, None])
+    doubts = 4 * EPSILON * (abs(difference) + abs(taken)) + error * sizes + doubt * means
+    gain = moments.high[:, -2].sum() - np.sign(surplus) * taken[-2]
+    gain -= doubts[-2] + 4 * EPSILON * sizes[-2]
+    return float(gain - _half_square((abs(difference - taken) + doubts)[:-2]))
 
 
 def _half_square(vector: Floats) -> float:
@@ -87,51 +94,76 @@ def _half_square(vector: Floats) -> float:
     return float(vector @ vector / 2 * (1 + (np.count_nonzero(vector) + 4) * EPSILON / 2))
 
 
-def _by_scores(machine: Machine, X: Matrix, signs: Ints, penalties: Penalties, threads: int) -> Gap:
+def _by_scores(machine: Machine, X: Matrix, dual: Dual, threads: int, tol: float) -> Gap:
     """The gap as a sum over the rows, in which only those near the margin mind their rounding."""
-    support, coefficients = machine.support, machine.coefficients
-    if fault := multipliers_fault(X.shape[0], signs, penalties, support, coefficients, None):
+    support, values, level = machine.support, machine.coefficients, machine.intercept
+    if fault := dual.fault(X.shape[0], support, values, None):
         return _none(fault)
-    if not _are_equal(machine.centred(X[support]), machine.vectors):
+    if not _are_equal(X[support], machine.vectors):
         return _none("the support vectors are not those of these rows")
-    if not math.isfinite(abs(coefficients).sum() + machine.intercept):
+    if not math.isfinite(abs(values).sum() + level + dual.total):
         return _none("the model is not made of finite numbers")
-    scores = machine.scores(X, threads=threads)
-    margins, alpha = signs * scores, np.zeros(len(scores))
-    alpha[support] = abs(coefficients)
-    # No kernel value exceeds the product of its two lengths, and a long sum's errors add up as a
-    # random walk does (Higham and Mary, "A New Approach to Probabilistic Rounding Error Analysis").
-    lengths = np.sqrt(abs(machine.kernel.diagonal(machine.centred(X))))
-    sizes = lengths * (alpha @ lengths) + abs(machine.intercept) + 1
-    allowances = (math.sqrt(len(support)) + _ULPS_OF_AN_ENTRY) * EPSILON * sizes
-    low, high = margins - allowances, margins + allowances
+    kernel, alpha, (costs, targets) = machine.kernel, np.zeros(X.shape[0]), dual.at()
+    alpha[support], lengths = abs(values), kernel.lengths(X)
+    surplus = math.fsum([*values.tolist(), -dual.total])
+    room = np.where(dual.signs * surplus > 0, alpha, costs - alpha).sum()
+    if not abs(surplus) <= room * (1 - (len(alpha) + 2) * EPSILON):
+        return _none("no multipliers within their bounds have the right sum")
 
-    surplus = math.fsum(coefficients)
-    heavy = alpha * (signs * surplus > 0)
-    width = (surplus * lengths.max()) ** 2 / 2
-    if surplus:
-        width += abs(surplus) * (1 - heavy @ low / heavy.sum())
-    square = alpha @ low - machine.intercept * surplus  # at most the normal's squared length
-    if penalties is None:
-        objective, least = square / 2, float(low.min())
-        width += alpha @ (high - 1)
-    else:
-        objective, least = square / 2 + np.sum(penalties * np.maximum(1 - high, 0)), 1.0
-        width += np.maximum((penalties - alpha) * (1 - low), alpha * (high - 1)).sum()
-    gap = _between(float(objective), float(objective - width), least)
-    return replace(gap, rounding=float(allowances.max()), scores=scores)
+    def scored(rows: Any, dtype: Any) -> tuple[Floats, Floats]:
+        """With a bound on the error of each margin's distance from its target."""
+        own = X if isinstance(rows, slice) else X[rows]
+        sums = kernel.sums(own, machine.vectors, values.astype(dtype), False, threads).astype(float)
+        errors = kernel.error(X, len(values), dtype) * (alpha @ lengths) * lengths[rows]
+        return sums + level, errors + 2 * EPSILON * (abs(sums) + abs(level) + abs(targets[rows]))
+
+    def gap_within(errors: Any) -> Gap:
+        """Each term is taken at its worst, and each sum with the rounding of its terms."""
+        lacks = targets - dual.signs * scores
+        low, high = lacks - errors, lacks + errors
+        # The objective is at least the sum of these. The first three make up half of b'Kb.
+        terms = [
+            alpha * targets / 2,
+            -alpha * high / 2,
+            np.array([dual.total - surplus]) * level / 2,
+        ]
+        excess = -alpha * low
+        if dual.penalties is not None:
+            terms.append(costs * np.maximum(low, 0))
+            excess = np.maximum(excess, (costs - alpha) * high)
+        objective = sum(it.sum() - _rounding(it) for it in terms)
+        # Spreading the surplus over rows that have room costs the dual no more than this.
+        spread = abs(surplus) * np.maximum(-low, high).max() + (surplus * lengths.max()) ** 2 / 2
+        width = excess.sum() + _rounding(excess) + 2 * spread
+        if objective == width == 0 and not len(support):
+            return Gap(0.0, 0.0, 0.0)
+        shortfall = high.max() if dual.penalties is None else 0.0
+        return _between(float(objective), float(objective - width), float(shortfall))
+
+    scores, errors = scored(slice(None), np.float64)
+    gap = gap_within(errors)
+    if not gap.verdict(tol) and gap_within(0.0).verdict(2 * tol):
+        is_near = abs(targets - dual.signs * scores) <= errors
+        rows = np.flatnonzero(is_near | ((alpha > 0) & (alpha < costs)) | (errors > 0.01))
+        scores[rows], errors[rows] = scored(rows, np.longdouble)
+        gap = gap_within(errors)
+    return replace(gap, rounding=float(errors.max()), scores=scores)
 
 
-def _between(objective: float, lower: float, least_margin: float) -> Gap:
+def _rounding(terms: Floats) -> float:
+    """Of their sum, in any order, if each has been rounded a few times itself."""
+    return float((np.count_nonzero(terms) + 8) * EPSILON / 2 * abs(terms).sum())
+
+
+def _between(objective: float, lower: float, shortfall: float) -> Gap:
     """A hard margin that falls short of 1 is met by scaling, and the shortfall joins the gap."""
-    if not least_margin > 0:
+    if not shortfall < 1:
         return _none("the model does not separate the classes")
-    least_margin = min(least_margin, 1.0)
-    objective = objective / least_margin / least_margin
-    if not (_LEAST_OBJECTIVE < objective < math.inf and math.isfinite(lower)):
+    shortfall = max(shortfall, 0.0)
+    objective = objective / (1 - shortfall) ** 2
+    if not (_MIN_OBJECTIVE < abs(objective) < math.inf and math.isfinite(lower)):
         return _none("the objective is beyond the range of floats: scale the features, or C")
-    relative = abs(objective - lower) / objective + (1 - least_margin) + 4 * EPSILON
-    return Gap(objective, lower, relative)
+    return Gap(objective, lower, abs(1 - lower / objective) + shortfall + 4 * EPSILON)
 
 
 def _none(reason: str) -> Gap:

@@ -7,6 +7,7 @@ import numpy as np
 from psvopt._base.arrays import Floats, Mask
 from psvopt.data.class_pairs import ClassPair
 from psvopt.proofs.certificates import Refusal, Verdict
+from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.gaps import measure
 from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.rows.proof import refuse
@@ -23,7 +24,7 @@ def check_kept_rows(
     is_by_svc = bool(np.isnan(machine.gap))
     if is_by_svc:
         machine = _in_order(machine)
-    gap = measure(machine, pair.X, pair.signs, penalties, threads)
+    gap = measure(machine, pair.X, Dual(pair.signs, penalties), threads)
     margins = pair.signs * (machine.scores(pair.X) if gap.scores is None else gap.scores)
     try:
         refuse(pair.numbers, ~is_kept & ~(margins >= 1), "is dropped, but lies inside the margin")

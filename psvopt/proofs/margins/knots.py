@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from psvopt._base.arrays import Floats, Ints, Matrix, dense
 from psvopt.data.kernels import Kernel
 from psvopt.proofs.certificates import Refusal
+from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.gaps import Gap, measure
 from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.rationals import Rationals, as_flint, rationals, signed_rows
@@ -81,7 +82,7 @@ def checked(knot: Knot, pair: Weighted, threads: int) -> Optimum:
     if knot.is_exact:
         return _checked_exactly(knot, pair)
     machine, penalties = knot.machine(pair), pair.penalties(knot.C)
-    gap = measure(machine, pair.X, pair.signs, penalties, threads)
+    gap = measure(machine, pair.X, Dual(pair.signs, penalties), threads)
     if not (verdict := gap.verdict(GAP)):
         raise Refusal(f"for C = {knot.C:g}, {verdict.reason}", verdict.residual)
     return Optimum(knot.C, knot.model, shares_of(machine, penalties, len(pair.signs)), gap)

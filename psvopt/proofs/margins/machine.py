@@ -1,15 +1,13 @@
 """What every trainer returns: a model, and the multipliers that prove it optimal."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Matrix, dense, slices
 from psvopt.data.kernels import Kernel
 from psvopt.data.polynomials import features
-
-Penalties: TypeAlias = Floats | float | None  # C times each row's weight; None for the hard margin
+from psvopt.proofs.margins.dual import Multipliers
 
 _MOST_FOR_ROUGH = 5000  # larger coefficients would magnify five digits to a tenth of a margin
 _CELLS_AT_ONCE = 2**22
@@ -34,6 +32,10 @@ class Machine:
     remainders: Floats | None = None  # further digits of the coefficients, if the proof needs them
     objective: float = np.nan  # on all rows; NaN until it is checked
     gap: float = np.nan  # relative to the objective
+
+    @property
+    def multipliers(self) -> Multipliers:
+        return self.support, self.coefficients, self.remainders
 
     def scores(self, X: Matrix, rough: bool = False, threads: int = 1) -> Floats:
         """The decision function, which is positive for the sign +1."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from psvopt._base.arrays import EPSILON, Floats, Ints, Mask
 from psvopt.proofs.certificates import Verdict
+from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.gaps import Gap, gap_of, measure
 from psvopt.proofs.margins.knots import GAP
 from psvopt.proofs.margins.machine import Machine
@@ -18,7 +19,7 @@ _ULPS_OF_A_CENTROID = 64
 
 def losses(X: Floats, signs: Ints, penalties: Floats, normal: Floats, intercept: float) -> Sums:
     """What these rows add to the objective of a model."""
-    return sums_of(X, signs, penalties, normal, intercept, np.zeros(0, int), np.zeros(0))
+    return sums_of(X, Dual(signs, penalties), normal, intercept)
 
 
 def lower_bound(
@@ -26,7 +27,7 @@ def lower_bound(
 ) -> float:
     """From a machine's multipliers on merged rows, less what the centroids' rounding can do."""
     assert machine.normal is not None
-    lower = measure(machine, X, signs, penalties).lower
+    lower = measure(machine, X, Dual(signs, penalties)).lower
     if not np.isfinite(lower):
         return -np.inf
     merged = is_centroid[machine.support]

@@ -15,6 +15,7 @@ from psvopt.data.kernels import Kernel
 from psvopt.data.training_sets import TrainingSet, training_set
 from psvopt.errors import InputError
 from psvopt.proofs.certificates import Refusal, Verdict
+from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.gaps import Gap, measure
 from psvopt.proofs.margins.machine import Machine
 
@@ -123,7 +124,9 @@ class Model:
         if self.kernel.name == "precomputed":
             vectors = pair.X[machine.support]
             machine = replace(machine, kernel=kernel, origin=np.zeros(1), vectors=vectors)
-        return measure(machine, pair.X, pair.signs, data.penalties(pair, self.C), threads)
+        return measure(
+            machine, pair.X, Dual(pair.signs, data.penalties(pair, self.C)), threads, self.tol
+        )
 
     def scaled(self, X: Matrix) -> Matrix:
         if X.shape[1] != self.n_features:

@@ -10,6 +10,7 @@ from psvopt._base.rounding import require_exact
 from psvopt.data.class_pairs import class_pair
 from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.files import summaries
+from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.gaps import measure
 from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.margins.summaries import Knots, Summary, verify_summary, weighted_pair
@@ -41,7 +42,7 @@ class SummaryEvidence(Evidence):
         for codes, (knot, *_) in self.knots.items():
             pair = weighted_pair(class_pair(self.task.samples, codes), self.task.weights)
             machine = knot.machine(pair)
-            gap = measure(machine, pair.X, pair.signs, pair.penalties(knot.C))
+            gap = measure(machine, pair.X, Dual(pair.signs, pair.penalties(knot.C)))
             machines[codes] = gap.stamped(machine)
         return machines
 

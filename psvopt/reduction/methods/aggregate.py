@@ -7,6 +7,7 @@ import numpy as np
 from psvopt._base.arrays import Mask
 from psvopt.errors import InputError, UnprovedError
 from psvopt.proofs.certificates import Refusal
+from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.knots import Knot, Optimum, Weighted, checked
 from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.margins.summaries import intercept_bounds, mark_inside, summarise, weighted_pair
@@ -76,5 +77,5 @@ def _solve(pair: Weighted, settings: Settings) -> tuple[tuple[Knot, ...], Optimu
 def _trained(pair: Weighted, settings: Settings, C: float, start: Machine | None) -> Machine:
     backend, threads = settings.backend if settings.backend.solves_qps else "auto", settings.threads
     return train(
-        pair.X, pair.signs, pair.penalties(C), start=start, backend=backend, threads=threads
+        pair.X, Dual(pair.signs, pair.penalties(C)), start=start, backend=backend, threads=threads
     )

@@ -12,6 +12,7 @@ from psvopt._base.duplicates import distinct
 from psvopt.data.class_pairs import ClassPair, class_pairs
 from psvopt.data.samples import Samples, encode
 from psvopt.proofs.margins import merging
+from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.margins.summaries import centroids
 from psvopt.reduction.result import Reduction
@@ -144,7 +145,7 @@ class Summary:
         for pair, penalties in self.rows.pairs(self.C):
             machine = self.machines[pair.codes]
             assert machine.normal is not None
-            low, high = optimal_intercepts(pair.X @ machine.normal, pair.signs, penalties)
+            low, high = optimal_intercepts(pair.X @ machine.normal, Dual(pair.signs, penalties))
             slack = _SAME_INTERCEPT * (1 + abs(machine.intercept))
             ends = [low + slack, high - slack] if high - low > 2 * slack else []
             found += [(pair.codes, machine.normal, it) for it in (machine.intercept, *ends)]

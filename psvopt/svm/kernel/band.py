@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Matrix
-from psvopt.svm.kernel import interior, smo
-from psvopt.svm.kernel.dual import Dual, rough_noise
+from psvopt.svm.kernel import interior
+from psvopt.svm.kernel.dual import KernelDual, rough_noise
 from psvopt.svm.kernel.subproblem import Status, Subproblem
 
 MOST_WORKING_ROWS = 4096  # 64 MB in single precision, and 192 MB at the peak in double
@@ -25,7 +25,7 @@ _PATIENCE = 30  # working sets without progress, beside those that it takes to v
 class Band:
     """Some rows of a dual. Their values are written back as they change, but not their slopes."""
 
-    def __init__(self, dual: Dual, rows: Ints) -> None:
+    def __init__(self, dual: KernelDual, rows: Ints) -> None:
         self.dual, self.rows, self.X = dual, rows, dual.X[rows]
         self.state, self.noise, self.value = dual.state.on(rows), dual.noise, dual.value()
         self._stored: tuple[Ints, Any] = (rows[:0], None)
@@ -40,14 +40,14 @@ class Band:
             if self.noise > max(violation, accuracy) / 4:
                 self.state.slopes[:], self.noise = self.dual.exact_slopes(self.rows), 0.0
                 continue
-            allowed = tol * self.value if self.value > 0 else np.inf
+            allowed = tol * abs(self.value) if self.value else np.inf
             if violation <= 4 * floor or (violation <= accuracy and gap <= allowed):
                 return True
             if violation <= accuracy:
                 accuracy = violation * allowed / gap
             self._improve(status, max(accuracy / 2, floor))
             idle += 1
-            if gap < 0.9 * least_gap or self.value > 1.001 * mark:
+            if gap < 0.9 * least_gap or self.value - mark > abs(mark) / 1000:
                 least_gap, mark, idle = min(gap, least_gap), self.value, 0
         return False
 
@@ -109,7 +109,7 @@ class Band:
 
     def _matrix(self, rows: Matrix) -> Any:
         dual, memory = self.dual, self.dual.memory
-        if memory is None or not keeps_matrix(dual) or rows.shape[0] < len(dual.signs):
+        if memory is None or not keeps_matrix(dual) or rows.shape[0] < len(dual.p):
             return dual.kernel.between(rows, rows, True, dual.threads)
         if memory.matrix is None:
             memory.matrix = dual.kernel.between(rows, rows, True, dual.threads)
@@ -127,7 +127,7 @@ class Band:
             self._stored = working, self._matrix(rows)
         needed = _rows_for(np.count_nonzero(problem.is_free()))
         visits = interior.cost(min(len(working), needed)) // (8 if self._has_crawled else 1)
-        crawled, is_done = smo.improve(problem, self._stored[1], target, visits, pulse)
+        crawled, is_done = problem.after_smo(self._stored[1], target, visits, pulse)
         noise = rough_noise(crawled.values - problem.values, self.dual.lengths[self.rows[working]])
         is_done &= noise < _REDUCTION * violation  # else the steps were too long to be trusted
         self._has_crawled |= not is_done
@@ -141,9 +141,9 @@ class Band:
         return jumped if is_better else crawled, 0.0
 
 
-def keeps_matrix(dual: Dual) -> bool:
+def keeps_matrix(dual: KernelDual) -> bool:
     """Whether the kernel matrix of all rows is kept from one fit to the next."""
-    return dual.memory is not None and len(dual.signs) <= _WHOLE
+    return dual.memory is not None and len(dual.p) <= _WHOLE
 
 
 def _rows_for(free: Any) -> int:

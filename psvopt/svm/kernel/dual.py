@@ -1,15 +1,16 @@
-"""The dual of (26) on all rows, and the passes of the kernel that keep its slopes up to date."""
+"""The dual on all rows, and the passes of the kernel that keep its slopes up to date."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from psvopt._base.arrays import EPSILON, Floats, Ints, Matrix, slices
-from psvopt.data.kernel_loops import MOST_FEATURES
+from psvopt.data.kernel_blocks import MAX_FEATURES
 from psvopt.data.kernels import Kernel
 from psvopt.errors import UnprovedError
+from psvopt.proofs.margins.dual import Dual
 from psvopt.svm.kernel.subproblem import Subproblem
 
 _SINGLE_ROUNDING = 3e-7  # of a rough sum, for each unit of its coefficients' norm
@@ -31,7 +32,7 @@ class _Watched(Kernel):
         rough: bool = False,
         threads: int = 1,
     ) -> Floats:
-        totals = np.zeros(X.shape[0])
+        totals = np.zeros(X.shape[0], coefficients.dtype)
         work = (len(coefficients) + 1) * min(X.shape[1] + 10, 1000)
         for part in slices(len(totals), max(_FEATURES_A_PULSE // work, 1024)):
             self.pulse()
@@ -48,39 +49,38 @@ class Memory:
 
 
 @dataclass
-class Dual:
+class KernelDual:
     """`pulse` is called every so often, and may raise an error to end the work."""
 
     kernel: Kernel
     X: Matrix
-    signs: Ints
-    state: Subproblem
+    problem: Dual
     tol: float
     threads: int
     pulse: Callable[[], None]
     memory: Memory | None = None
     noise: float = 0.0  # about how far single precision has moved the slopes
     relative_gap: float = 1.0  # the latest estimate
-    lengths: Floats = field(init=False)  # of the rows in the kernel's space
 
     def __post_init__(self) -> None:
-        self.lengths = np.sqrt(abs(self.kernel.diagonal(self.X)))
+        self.lengths, self.p = self.kernel.lengths(self.X), self.problem.p
+        self.state = Subproblem(np.array([0 * self.p, *self.problem.bounds(), self.p]))
         self.watched = _Watched(**vars(self.kernel), pulse=self.pulse)
 
     @property
     def is_costly(self) -> bool:
         """Whether the kernel's values are better stored than worked out again."""
-        return callable(self.kernel.name) or self.X.shape[1] > MOST_FEATURES
+        return callable(self.kernel.name) or self.X.shape[1] > MAX_FEATURES
 
     def value(self) -> float:
-        return float((self.state.values * (self.signs + self.state.slopes)).sum() / 2)
+        return float((self.state.values * (self.p + self.state.slopes)).sum() / 2)
 
     def rounding(self) -> float:
         """About how far double precision moves a slope."""
         return EPSILON * _size(self.state.values, self.lengths)
 
     def allowance(self) -> float:
-        """More than the checker will allow for the rounding of a margin."""
+        """More than rounding moves a margin in practice, as its errors add up at random."""
         alpha = abs(self.state.values)
         size = (
             (alpha * self.lengths).sum() * self.lengths.max()
@@ -90,7 +90,7 @@ class Dual:
         return float(2 * (np.sqrt(np.count_nonzero(alpha)) + 16) * EPSILON * size)
 
     def require_provable(self) -> None:
-        """Give up early on multipliers so large that the checker could never accept them."""
+        """Give up early on multipliers so large that their rounding swamps the margins."""
         if (allowance := self.allowance()) > max(_HOPELESS * self.tol, _HOPELESS / 1e4):
             raise self.failure("no gap can be proved", allowance)
 
@@ -101,12 +101,12 @@ class Dual:
         )
 
     def refresh(self) -> None:
-        self.state.slopes[:], self.noise = self.exact_slopes(np.arange(len(self.signs))), 0.0
+        self.state.slopes[:], self.noise = self.exact_slopes(np.arange(len(self.p))), 0.0
 
     def exact_slopes(self, rows: Ints) -> Floats:
         support = np.flatnonzero(self.state.values)
         scores, _ = self.scores(self.X[rows], support, self.state.values[support], 0.0)
-        return np.asarray(self.signs[rows] - scores)
+        return np.asarray(self.p[rows] - scores)
 
     def scores(
         self, X: Matrix, vectors: Ints, coefficients: Floats, allowed: float

@@ -8,7 +8,7 @@ from psvopt._base.arrays import Ints
 from psvopt._base.subsets import Review, solve_on_subset
 from psvopt.data.sampling import sample_of_each
 from psvopt.svm.kernel.band import Band
-from psvopt.svm.kernel.dual import Dual
+from psvopt.svm.kernel.dual import KernelDual
 
 _FIRST_ROWS = 3000
 _LOOSE = 0.1  # the violation that will do while many rows are missing
@@ -21,17 +21,19 @@ _NOISE = 2e-3  # allowed in the slopes outside the band
 class Search:
     """`accuracy` is the violation to end with, and `tol` the relative gap."""
 
-    def __init__(self, dual: Dual, accuracy: float, tol: float, is_close: bool = False) -> None:
+    def __init__(
+        self, dual: KernelDual, accuracy: float, tol: float, is_close: bool = False
+    ) -> None:
         self.dual, self.accuracy, self.tol = dual, accuracy, tol
         self._is_close = is_close  # so few rows are missing that all digits are worth having
         self._has_stalled = False
-        self._watched = np.ones(len(dual.signs), bool)
+        self._watched = np.ones(len(dual.p), bool)
 
     def run(self, rows: Ints | None = None) -> None:
         """From these rows, until the slopes show an optimum or progress ends."""
-        if len(self.dual.signs) <= _FIRST_ROWS * 3 // 2:
+        if len(self.dual.p) <= _FIRST_ROWS * 3 // 2:
             self._is_close = True
-            rows = np.arange(len(self.dual.signs)) if rows is None else rows
+            rows = np.arange(len(self.dual.p)) if rows is None else rows
         while True:
             first = self._first_rows() if rows is None else rows
             if solve_on_subset(first, self._solve, self._review) or self._has_stalled:
@@ -42,7 +44,7 @@ class Search:
         if self.dual.state.values.any():
             state = self.dual.state
             return np.flatnonzero(state.excesses(state.status().intercept) > -REACH)
-        return sample_of_each(self.dual.signs, _FIRST_ROWS, np.random.default_rng(0))
+        return sample_of_each(self.dual.problem.signs, _FIRST_ROWS, np.random.default_rng(0))
 
     def _solve(self, rows: Ints) -> bool:
         """Returns whether it went for all digits."""

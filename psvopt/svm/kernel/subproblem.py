@@ -1,11 +1,15 @@
-"""The dual of (26) in some of its variables, with the others held fixed."""
+"""The dual in some of its variables, with the others held fixed."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Mask
-from psvopt._base.compiled import always_compiled, step
+from psvopt._base.turns import out_of_turn
+from psvopt._native import smo
+
+_VISITS_A_CALL = 2**27  # of rows: about a twentieth of a second
 
 
 class Status(NamedTuple):
@@ -15,82 +19,49 @@ class Status(NamedTuple):
     is_hard: bool  # every multiplier is far below its penalty, which then hardly matters
 
 
-class Subproblem(NamedTuple):
+class Subproblem:
     """Move `values` by d, within their bounds and with sum(d) = 0, to raise ``slopes.d - d.K.d/2``.
 
-    A value is a multiplier times its row's sign. Its slope is the sign less the row's score without
-    the intercept. At the optimum, no value that may rise has a slope above the intercept, and none
-    that may fall has one below it.
+    The values are the dual's b, and the slopes ``p - Kb``. At the optimum, no value that may rise
+    has a slope above the intercept, and none that may fall has one below it.
     """
 
-    values: Floats
-    low: Floats
-    high: Floats
-    slopes: Floats
+    def __init__(self, arrays: Floats) -> None:
+        self.arrays, (self.values, self.low, self.high, self.slopes) = arrays, arrays
 
     def on(self, rows: Ints) -> "Subproblem":
-        return Subproblem(self.values[rows], self.low[rows], self.high[rows], self.slopes[rows])
+        return Subproblem(self.arrays.take(rows, axis=1))
 
     def moved_to(self, values: Floats, K: Floats) -> "Subproblem":
-        return self._replace(values=values, slopes=self.slopes - K @ (values - self.values))
+        slopes = self.slopes - K @ (values - self.values)
+        return Subproblem(np.array([values, self.low, self.high, slopes]))
 
     def is_free(self) -> Mask:
-        return (self.low < self.values) & (self.values < self.high)
+        return np.asarray((self.low < self.values) & (self.values < self.high))
 
     def status(self) -> Status:
-        return Status(*_status(*self))
+        return Status(*smo.status(self.arrays))
 
     def excesses(self, intercept: float) -> Floats:
         """How far each row is on the wrong side of its margin; negative if on the right one."""
-        excesses = np.empty(len(self.values))
-        _find_excesses(*self, intercept, excesses)
-        return excesses
+        return smo.excesses(self.arrays, intercept)
 
     def gain_to(self, later: "Subproblem", intercept: float) -> float:
         """The rise of the dual's value. The intercept adds nothing to it but rounding."""
         slopes = (self.slopes + later.slopes) / 2 - intercept
         return float(((later.values - self.values) * slopes).sum())
 
-
-@step
-def extremes(problem: Subproblem) -> tuple[float, float]:
-    """The greatest slope of a value that may rise, and the least of one that may fall."""
-    values, low, high, slopes = problem
-    top, bottom = -np.inf, np.inf
-    for t in range(len(values)):
-        top = max(top, slopes[t] if values[t] < high[t] else -np.inf)
-        bottom = min(bottom, slopes[t] if values[t] > low[t] else np.inf)
-    return top, bottom
-
-
-@always_compiled
-def _status(
-    values: Floats, low: Floats, high: Floats, slopes: Floats
-) -> tuple[float, float, float, bool]:
-    top, bottom = extremes(Subproblem(values, low, high, slopes))
-    free, total, size, large = 0, 0.0, 0.0, 0
-    for t in range(len(values)):
-        is_free = (low[t] < values[t]) & (values[t] < high[t])
-        free += is_free
-        total += slopes[t] if is_free else 0.0
-        size += abs(values[t])
-        large += 2 * abs(values[t]) >= high[t] - low[t]
-    intercept = total / free if free else (top + bottom) / 2
-    if abs(intercept) == np.inf:  # all may rise, or all may fall
-        intercept = top if intercept > 0 else bottom
-    if not large:  # stretching the model takes every row out of the margin
-        return top - bottom, intercept, max(top - bottom, 0.0) * size, True
-    gap = 0.0
-    for t in range(len(values)):
-        residual = slopes[t] - intercept
-        gap += max((high[t] - values[t]) * residual, (low[t] - values[t]) * residual)
-    return top - bottom, intercept, gap, False
-
-
-@always_compiled
-def _find_excesses(
-    values: Floats, low: Floats, high: Floats, slopes: Floats, intercept: float, excesses: Floats
-) -> None:
-    for t in range(len(values)):
-        rise = slopes[t] - intercept if values[t] < high[t] else -np.inf
-        excesses[t] = max(rise, intercept - slopes[t] if values[t] > low[t] else -np.inf)
+    def after_smo(
+        self, K: Any, target: float, visits: int, pulse: Callable[[], None]
+    ) -> tuple["Subproblem", bool]:
+        """And whether the violation is down to `target`. The slopes get noisy."""
+        later, size = Subproblem(self.arrays.copy()), 1.0
+        if K.dtype != np.float32:
+            size = float(K.diagonal().max()) or 1.0
+            K = np.divide(K, size, out=np.empty(K.shape, np.float32), casting="same_kind")
+        for left in range(visits, 0, -_VISITS_A_CALL):
+            with out_of_turn():
+                if smo.run(later.arrays, K, size, target, min(left, _VISITS_A_CALL)):
+                    return later, True
+            pulse()
+        return later, False

@@ -10,10 +10,10 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Mask
 from psvopt._base.subsets import Review, solve_on_subset
-from psvopt.svm.linear import passes
+from psvopt.proofs.margins.dual import Dual
 from psvopt.svm.linear.problem import Solver
 from psvopt.svm.linear.smoothing import Estimate, improved
-from psvopt.svm.linear.table import Table
+from psvopt.svm.linear.table import GROUPS, Table
 
 _ROWS_A_SAMPLED = 24
 _ROWS_A_NEAR = 12
@@ -46,7 +46,7 @@ def _near(table: Table) -> int:
 
 def _directly(table: Table, guess: Floats | None, solver: Solver) -> tuple[Floats, Ints, Floats]:
     rows = np.arange(table.count)
-    model, alpha = solver(table.centred(rows), table.signs, table.costs_of(rows), guess)
+    model, alpha = solver(table.centred(rows), table.dual.on(rows), guess)
     return model, np.flatnonzero(alpha), alpha[alpha > 0]
 
 
@@ -65,7 +65,7 @@ class _Band:
         self.model, self.distances = estimate.model, estimate.distances
         self.first_distances = abs(estimate.distances)
         self.sides = np.zeros(table.count, np.uint8)
-        self.shares = np.zeros(passes.GROUPS)  # of each group's cost, which is its multiplier
+        self.shares = np.zeros(GROUPS)  # of each group's cost, which is its multiplier
         self.violates, self.supports = np.empty((2, table.count), bool)
 
     def solve(self, band: Ints) -> tuple[Floats, Ints, Floats]:
@@ -74,13 +74,12 @@ class _Band:
         in_band[band] = True
         self.sides += self.sides + (self.distances < 0)
         totals = table.add_up(self.sides, in_band)
-        groups = np.flatnonzero(totals[:, -1])
-        weights = totals[groups, -1]
-        merged = table.of(
-            np.vstack([table.centred(band), totals[groups, :-1] / weights[:, None]]),
-            np.append(table.signs[band], 2 * (groups % 2) - 1),
-            np.append(table.costs_of(band), weights),
-        )
+        groups = np.flatnonzero(totals[:, -2])
+        weights, (costs, targets) = totals[groups, -2], table.dual.at(band)
+        means = totals[groups] / weights[:, None]
+        signs = np.append(table.dual.signs[band], 2 * (groups % 2) - 1)
+        dual = Dual(signs, np.append(costs, weights), np.append(targets, means[:, -1]))
+        merged = table.of(np.vstack([table.centred(band), means[:, :-2]]), dual)
         solve = solve_by_band if 4 * merged.count < table.count else _directly
         self.model, support, multipliers = solve(merged, self.model, self.solver)
         alpha = np.zeros(merged.count)
@@ -91,7 +90,7 @@ class _Band:
     def review(self, answer: tuple[Floats, Ints, Floats], band: Ints) -> Review:
         self.distances = self.table.score(self.model)[0]
         marks = self.violates, self.supports
-        passes.judge(self.table.signs, self.sides, self.distances, self.shares, *marks)
+        self.table.passes.judge(self.sides, self.distances, self.shares, *marks)
         self.violates[band] = False
         violators = np.flatnonzero(self.violates)
         if len(violators) <= len(band):
@@ -106,9 +105,9 @@ class _Band:
         """All support vectors and their multipliers. A group's rows get equal shares."""
         self.supports[band] = alpha > 0
         support = np.flatnonzero(self.supports)
-        multipliers = self.table.costs_of(support)
+        multipliers = self.table.dual.costs(support)
         if (self.shares % 1).any():
-            groups = 2 * self.sides[support].astype(int) + (self.table.signs[support] > 0)
+            groups = 2 * self.sides[support].astype(int) + (self.table.dual.signs[support] > 0)
             multipliers *= self.shares[groups]
         multipliers[np.searchsorted(support, band[alpha > 0])] = alpha[alpha > 0]
         return support, multipliers

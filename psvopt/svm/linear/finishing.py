@@ -8,13 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from psvopt._base.arrays import Floats, Ints, Matrix, dense
+from psvopt._base.arrays import Floats, Matrix, dense
 from psvopt._base.doubled import two_sum
 from psvopt._base.rows import moved
 from psvopt.errors import UnprovedError
+from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.gaps import gap_of
-from psvopt.proofs.margins.machine import Machine, Penalties
-from psvopt.proofs.margins.sums import Moments, shifted_intercept, sums_of
+from psvopt.proofs.margins.machine import Machine
+from psvopt.proofs.margins.sums import shifted_intercept, sums_of
 from psvopt.solving.caller import Deadline
 from psvopt.svm.linear.polishing import Correction
 from psvopt.svm.linear.problem import require_time
@@ -32,8 +33,7 @@ def checked(
     machine: Machine,
     origin: Floats,
     X: Matrix,
-    signs: Ints,
-    penalties: Penalties,
+    dual: Dual,
     tol: float,
     deadline: Deadline,
     threads: int,
@@ -46,43 +46,27 @@ def checked(
         stretch = share * min(tol, _MOST_STRETCH)
         w, b = _uncentred(normal * (1 + stretch), level * (1 + stretch), origin, stretch / 4)
         machine = replace(machine, normal=w, intercept=b)
-        multipliers = machine.support, machine.coefficients, machine.remainders
-        sums = sums_of(X, signs, penalties, w, b, *multipliers, threads)
-        gap = gap_of(sums, w)
+        sums = sums_of(X, dual, w, b, machine.multipliers, threads)
+        gap = gap_of(sums, w, b, dual.total)
         if gap.verdict(tol):
             return gap.stamped(machine)
-        pull = _pull(sums.moments, normal, origin)
+        # The multipliers' ``(w, b)`` less the model's ``(w, 0)``, on centred rows.
+        pull = np.delete(sums.moments.difference(dual.total), -2)
+        pull[:-1] -= pull[-1] * origin + normal
         if pull[:-1] @ pull[:-1] + abs(pull[-1]) > tol * gap.objective / 100:
-            machine = _rebalanced(machine, normal, origin, X, signs, penalties, pull, threads)
+            machine = _rebalanced(machine, origin, X, dual, pull)
     raise UnprovedError(gap.verdict(tol).reason)
 
 
-def _pull(moments: Moments, normal: Floats, origin: Floats) -> Floats:
-    """The multipliers' ``(w, b)`` less the model's ``(w, 0)``, on centred rows."""
-    pull = moments.difference()
-    pull[:-1] -= pull[-1] * origin + normal
-    return pull
-
-
-def _rebalanced(
-    machine: Machine,
-    normal: Floats,
-    origin: Floats,
-    X: Matrix,
-    signs: Ints,
-    penalties: Penalties,
-    pull: Floats,
-    threads: int,
-) -> Machine:
+def _rebalanced(machine: Machine, origin: Floats, X: Matrix, dual: Dual, pull: Floats) -> Machine:
     """The multipliers on the margin are moved, by less than a float shows if need be."""
     support, alpha = machine.support, abs(machine.coefficients)
-    costs = np.broadcast_to(np.inf if penalties is None else penalties, signs.shape)[support]
-    room = np.minimum(alpha, costs - alpha)
+    room = np.minimum(alpha, dual.costs(support) - alpha)
     free = np.flatnonzero(room > 0)
     free = free[:: len(free) // _MOST_FREE + 1]
     if not len(free):
         return machine
-    own = signs[support[free]]
+    own = dual.signs[support[free]]
     Z = signed(moved(X[support[free]], origin), own)
     if len(origin) > _MOST_TO_FACTOR:
         steps = balancing_steps(Z, room[free], pull)

@@ -1,21 +1,17 @@
-"""Mehrotra's interior-point method for (26), whose only system has the size of ``(w, b)``.
-
-Unlike SMO's, its number of steps hardly depends on C or on the scales of the features.
-"""
+"""The interior-point method on dense rows, whose only system has the size of ``(w, b)``."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
 
-from psvopt._base.arrays import EPSILON, Floats, Ints, slices
+from psvopt._base.arrays import Floats, slices
 from psvopt.errors import UnprovedError
+from psvopt.proofs.margins.dual import Dual
 from psvopt.solving.caller import Deadline
-from psvopt.svm.linear import newton_steps as steps
+from psvopt.svm.interior_point import REST, SHARE, SLACK, SURPLUS, iterates
 from psvopt.svm.linear.coordinates import coordinates
-from psvopt.svm.linear.newton_steps import REST, SHARE, SLACK, SURPLUS
-from psvopt.svm.linear.polishing import polished, stacked
+from psvopt.svm.linear.polishing import Polished, polished, stacked
 from psvopt.svm.linear.problem import Hinges, require_time
 
 _MOST_STEPS = 400
@@ -28,108 +24,81 @@ _SWAMPED = 1e-13
 _CELLS_IN_CACHE = 2**15
 
 
-class _Iterate(NamedTuple):
-    u: Floats
-    alpha: Floats
-    is_outside: np.ndarray
-    is_inside: np.ndarray
-    gap: float
-
-
 def solve_dense(
-    X: Floats, signs: Ints, costs: Floats, guess: Floats | None, deadline: Deadline
+    X: Floats, dual: Dual, guess: Floats | None, deadline: Deadline
 ) -> tuple[Floats, Floats]:
     """``(w, b)`` and the multipliers, of which those at a bound are exactly so."""
-    space = coordinates(X, signs)
-    hinges, u = (
-        Hinges(space.Z, costs),
-        np.zeros(len(space.Z)) if guess is None else space.from_rows(guess),
-    )
-    best = None
-    for hinges_now, it in _iterates(hinges, u, deadline):
-        found = polished(hinges_now, it.u, it.alpha, it.is_outside, it.is_inside)
-        if best is None or found.flaw < best.flaw:
-            best = found
+    space = coordinates(X, dual.signs)
+    u = np.zeros(len(space.Z)) if guess is None else space.from_rows(guess)
+    best = Polished(u, u, np.inf)
+    system = _System(Hinges(space.Z, *dual.at()), u)
+    for found in _candidates(system, dual.is_classifier, deadline):
+        best = min(best, found, key=lambda it: it.flaw)
         if best.flaw <= _CLEAN:
             break
-    if best is None or not best.flaw < np.inf:
+    if not best.flaw < np.inf:
         raise UnprovedError("the solver met numbers beyond the range of floats: scale the features")
     return space.to_rows(best.u), best.alpha
 
 
-def _iterates(hinges: Hinges, u: Floats, deadline: Deadline) -> Iterator[tuple[Hinges, _Iterate]]:
-    """Those that are near enough to the optimum to show which rows lie on the margin."""
-    path = _Path(hinges, u)
+def _candidates(system: "_System", is_classifier: bool, deadline: Deadline) -> Iterator[Polished]:
+    """From the points that are near enough to the optimum to show which rows lie on the margin."""
+    hinges, lacks = system.hinges, system.hinges.targets - system.margins
+    # If a centroid counted for all of its rows, it would steer the path alone.
+    weights = np.sqrt(np.minimum(np.median(hinges.costs) / hinges.costs, 1))
+    share = system.objective / (2 * hinges.costs @ weights)
+    before = _centred(lacks, 2 * max(float(np.median(abs(lacks))), share / 100, 1e-4) * weights)
+    steps = iterates(system, before, hinges.costs, weights)
     for count in range(1, _MOST_STEPS + 1):
         require_time(deadline)
-        # The multipliers add up to at most twice the optimum, so higher costs change nothing.
-        ceiling = 4 * path.least_objective()
-        if _FAR_TOO_COSTLY * ceiling < path.hinges.costs.max():
-            hinges = hinges._replace(costs=np.minimum(hinges.costs, ceiling))
-            path = _Path(hinges, path.u / max(path.margins.min(), 1))
-        before = path.point
-        if not path.step():
-            break
-        gap = path.gap / path.objective
-        if gap <= _POLISH_FROM or count == _MOST_STEPS:
+        # A classifier's multipliers add up to at most twice the optimum, which is at most that of
+        # any multiple of u that separates the rows. So higher costs change nothing.
+        u, least = system.u, system.margins.min()
+        ceiling = 4 * min(system.objective, u[:-1] @ u[:-1] / 2 / least**2 if least > 0 else np.inf)
+        if is_classifier and _FAR_TOO_COSTLY * ceiling < hinges.costs.max():
+            cheaper = hinges._replace(costs=np.minimum(hinges.costs, ceiling))
+            yield from _candidates(_System(cheaper, u / max(least, 1)), True, deadline)
+            return
+        point, gap = next(steps, (before, 0.0))
+        if not (0 < gap < np.inf and 0 < system.objective < np.inf):
+            return
+        if gap <= _POLISH_FROM * system.objective or count == _MOST_STEPS:
             # Of each product, the factor that falls faster is the one that ends at zero.
-            ratios = path.point / before
-            alpha = hinges.costs * path.point[SHARE]
-            is_outside = (ratios[SHARE] < ratios[SURPLUS]) & (path.point[SHARE] < 0.5)
-            is_inside = (ratios[REST] < ratios[SLACK]) & (path.point[REST] < 0.5)
-            yield hinges, _Iterate(path.u, alpha, is_outside, is_inside, gap)
-        if gap <= _LEAST_GAP:
-            break
+            ratios = point / before
+            is_outside = (ratios[SHARE] < ratios[SURPLUS]) & (point[SHARE] < 0.5)
+            is_inside = (ratios[REST] < ratios[SLACK]) & (point[REST] < 0.5)
+            yield polished(hinges, system.u, hinges.costs * point[SHARE], is_outside, is_inside)
+        if gap <= _LEAST_GAP * system.objective:
+            return
+        before = point
 
 
-class _Path:
+def _centred(lacks: Floats, product: Floats) -> Floats:
+    """The point whose margins lack so much, with both of its products equal to `product`."""
+    smaller = product + product**2 / (np.hypot(product, lacks / 2) + abs(lacks) / 2)
+    surplus, slack = smaller - np.minimum(lacks, 0), smaller + np.maximum(lacks, 0)
+    return np.array([product / surplus, product / slack, surplus, slack])
+
+
+class _System:
     def __init__(self, hinges: Hinges, u: Floats) -> None:
-        self.hinges, self.u, costs = hinges, u, hinges.costs
-        self.margins = u @ hinges.Z
-        self.objective = hinges.objective(u, self.margins)
-        # If a centroid counted for all of its rows, it would steer the path alone.
-        self.weights = np.sqrt(np.minimum(np.median(costs) / costs, 1))
-        self.count = float(2 * costs @ self.weights)
-        distance = float(np.median(abs(self.margins - 1)))
-        product = 2 * max(distance, self.objective / self.count / 100, 1e-4)
-        self.point = steps.centred(self.margins, product * self.weights)
-        self.direction, self.aims = np.zeros((4, len(costs))), np.zeros((2, len(costs)))
-        self.yields, self.loads = np.empty((2, len(costs)))
-        self.gap = steps.gap_after(self.point, self.direction, 0.0, costs)
+        self.hinges, self.u, self.change = hinges, u, u
+        self.advance(0.0)
 
-    def least_objective(self) -> float:
-        """Its own, or that of the multiple of `u` which separates the rows, if one does."""
-        least = self.margins.min()
-        apart = self.u[:-1] @ self.u[:-1] / (2 * least**2) if least > 0 else np.inf
-        return float(min(self.objective, apart))
+    def factor(self, point: Floats, rates: Floats) -> Floats | None:
+        self.alpha, self.rates = self.hinges.costs * point[SHARE], rates
+        self.root = _factor(self.hinges.Z, rates)
+        return None if self.root is None else self.hinges.targets - self.margins
 
-    def step(self) -> bool:
-        """False if the numbers have left the range of floats."""
-        point, direction, (Z, costs) = self.point, self.direction, self.hinges
-        steps.predict(point, self.margins, costs, self.yields, self.loads)
-        factor = _factor(Z, self.yields)
-        if factor is None:
-            return False
-        self.aims[:] = 0
-        length = min(self._aim(factor)[1], 1.0)
-        shrink = steps.gap_after(point, direction, length, costs) / self.gap
-        targets = shrink**3 * self.gap / self.count * self.weights
-        direction[SHARE] *= length  # the second-order terms of a step that cannot be taken mislead
-        steps.correct(point, direction, targets, self.yields, self.aims, self.loads)
-        change, length = self._aim(factor)
-        length = min(length * np.clip(1 - shrink, 0.99, 0.9999), 1.0)
-        self.gap = steps.gap_after(point, direction, length, costs)
-        direction[REST] = -direction[SHARE]
-        self.point, self.u = point + length * direction, self.u + length * change
-        self.margins = self.u @ Z
+    def solve(self, lacks: Floats) -> Floats:
+        pull = self.hinges.pull(self.u, self.alpha + self.rates * lacks)
+        self.change = lapack.dpotrs(self.root, pull)[0]
+        return self.rates * (lacks - self.change @ self.hinges.Z)
+
+    def advance(self, length: float) -> None:
+        self.u = self.u + length * self.change
+        self.margins = self.u @ self.hinges.Z
         self.objective = self.hinges.objective(self.u, self.margins)
-        return bool(0 < self.gap < np.inf and 0 < self.objective < np.inf)
-
-    def _aim(self, factor: Floats) -> tuple[Floats, float]:
-        """Newton's change of `u`, and the longest step that keeps the point positive."""
-        change = lapack.dpotrs(factor, self.hinges.pull(self.u, self.loads))[0]
-        steps.follow(self.point, self.margins + change @ self.hinges.Z, self.aims, self.direction)
-        return change, 1 / max(self.direction[REST].max(), EPSILON)
 
 
 def _factor(Z: Floats, weights: Floats) -> Floats | None:

@@ -26,7 +26,7 @@ def polished(
     hinges: Hinges, u: Floats, alpha: Floats, is_outside: Mask, is_inside: Mask
 ) -> Polished:
     """The other rows' multipliers make up for those that are put at their bounds."""
-    Z, costs = hinges
+    Z, costs, targets = hinges
     alpha = np.where(is_outside, 0, np.where(is_inside, costs, alpha))
     free = np.flatnonzero(~is_outside & ~is_inside)
     if not len(free):
@@ -37,7 +37,7 @@ def polished(
     for moves_model in (True, False):
         new_u, new_alpha = u, alpha.copy()
         for _ in range(_ROUNDS):
-            shortfalls = (1 - new_u @ Z[:, free]) * moves_model
+            shortfalls = (targets[free] - new_u @ Z[:, free]) * moves_model
             change, steps = correction.solve(hinges.pull(new_u, new_alpha), shortfalls)
             new_u = new_u + change * moves_model
             new_alpha[free] += steps
@@ -64,7 +64,7 @@ class Correction:
         """The changes of ``(w, b)`` and of the multipliers.
 
         `pull` is the multipliers' ``(w, b)`` less the model's ``(w, 0)``, and `shortfalls` are
-        what the margins lack of 1.
+        what the margins lack of their targets.
         """
         wanted = self.scales * shortfalls
         half = linalg.lapack.dtrtrs(self.R, pull, trans=1)[0] + wanted @ self.Q
@@ -80,10 +80,10 @@ def stacked(rows: Floats) -> Floats:
 
 def _judged(hinges: Hinges, u: Floats, alpha: Floats) -> Polished:
     """A pull is measured against its own terms or against the objective, whichever is larger."""
-    Z, costs = hinges
+    Z, costs, targets = hinges
     margins, pull = u @ Z, abs(hinges.pull(u, alpha))
     objective = hinges.objective(u, margins)
-    gap = (costs * np.maximum(1 - margins, 0) - alpha * (1 - margins)).sum()
+    gap = (costs * np.maximum(targets - margins, 0) - alpha * (targets - margins)).sum()
     errors = pull / (abs(Z) @ alpha + abs(np.append(u[:-1], 0)))
     errors[:-1] = np.fmin(errors[:-1], pull[:-1] / np.sqrt(objective))
     flaw = gap / objective + errors.max()

@@ -1,12 +1,13 @@
-"""The soft margin (26) as the solvers of this folder take it."""
+"""The problem as the solvers of this folder take it."""
 
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from psvopt._base.arrays import Floats, Ints, Matrix
+from psvopt._base.arrays import Floats, Matrix
 from psvopt.errors import UnprovedError
+from psvopt.proofs.margins.dual import Dual
 from psvopt.solving.caller import Deadline
 
 
@@ -15,9 +16,10 @@ class Hinges(NamedTuple):
 
     Z: Floats
     costs: Floats
+    targets: Floats
 
     def objective(self, u: Floats, margins: Floats) -> float:
-        return float(u[:-1] @ u[:-1] / 2 + self.costs @ np.maximum(1 - margins, 0))
+        return float(u[:-1] @ u[:-1] / 2 + self.costs @ np.maximum(self.targets - margins, 0))
 
     def pull(self, u: Floats, alpha: Floats) -> Floats:
         """The multipliers' ``(w, b)`` less the model's ``(w, 0)``. It is zero at the optimum."""
@@ -26,8 +28,8 @@ class Hinges(NamedTuple):
         return pull
 
 
-# From rows, their signs, their costs and perhaps a guess at (w, b), to (w, b) and the multipliers.
-Solver: TypeAlias = Callable[[Matrix, Ints, Floats, Floats | None], tuple[Floats, Floats]]
+# From rows, their problem and perhaps a guess at (w, b), to (w, b) and the multipliers.
+Solver: TypeAlias = Callable[[Matrix, Dual, Floats | None], tuple[Floats, Floats]]
 
 
 def require_time(deadline: Deadline) -> None:

@@ -1,87 +1,85 @@
-"""The rows of a soft-margin problem, however many, and what a pass over them tells."""
+"""The rows of a problem, however many, and what a pass over them tells."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Mask, Matrix, dense
-from psvopt._base.rows import Rows, fixed, in_parts, taken
+from psvopt._base.rows import arrays_of, flat, in_parts, taken
+from psvopt._native.hinges import Passes
 from psvopt.data.sampling import first_rows
-from psvopt.svm.linear import passes
+from psvopt.proofs.margins.dual import Dual
 
+GROUPS = 512  # a row's group is twice its last eight sides, plus one if its sign is positive
 _TYPICAL_ROWS = 600
 
 
 class Table:
-    """`costs` are one for all rows, or one for each. A model is ``(w, b)``, seen from `origin`."""
+    """The problem has penalties, and a total of zero. A model is ``(w, b)``, seen from `origin`."""
 
-    def __init__(self, X: Matrix, signs: Ints, costs: Floats, origin: Floats, threads: int) -> None:
-        self.X, self.threads, (self.count, self.width) = X, threads, X.shape
-        self.signs, self.costs, self.origin = fixed(signs, np.int8), fixed(costs), fixed(origin)
-        self._arrays = *Rows.of(X), self.signs, self.costs, self.origin
+    def __init__(self, X: Matrix, dual: Dual, origin: Floats, threads: int) -> None:
+        self.X, self.dual, self.origin, self.threads = X, dual, origin, threads
+        (self.count, self.width), self.costs = X.shape, flat(dual.penalties)
 
     def centred(self, rows: Ints) -> Floats:
         centred = dense(taken(self.X, rows, self.threads))
         centred -= self.origin
         return centred
 
-    def costs_of(self, rows: Ints) -> Floats:
-        return self.costs[rows] if len(self.costs) > 1 else np.full(len(rows), self.costs[0])
-
-    def of(self, centred: Floats, signs: Ints, costs: Floats) -> "Table":
-        return Table(centred, signs, costs, np.zeros(self.width), self.threads)
+    def of(self, centred: Floats, dual: Dual) -> "Table":
+        return Table(centred, dual, np.zeros(self.width), self.threads)
 
     def sample(self, size: int) -> "Table":
         """With costs that stand for all rows. A very heavy row stands for itself alone."""
-        rows = first_rows(self.signs, size, np.random.default_rng(0))
+        rows = first_rows(self.dual.signs, size, np.random.default_rng(0))
         heavy = rows[:0]
         if len(self.costs) > 1:
             heavy = np.flatnonzero(self.costs > self.costs.sum() / size)
             rows = np.union1d(rows, heavy)
-        costs, signs, is_light = self.costs_of(rows), self.signs[rows], ~np.isin(rows, heavy)
+        (costs, targets), signs = self.dual.at(rows), self.dual.signs[rows]
         for sign in (-1, 1):
-            is_own, scaled = self.signs == sign, is_light & (signs == sign)
+            is_own, scaled = self.dual.signs == sign, ~np.isin(rows, heavy) & (signs == sign)
             total = self.costs @ (is_own if len(self.costs) > 1 else [np.count_nonzero(is_own)])
             missing = max(total - costs[signs == sign].sum(), 0)
             costs[scaled] *= 1 + missing / costs[scaled].sum()
-        return self.of(self.centred(rows), signs, costs)
+        return self.of(self.centred(rows), Dual(signs, costs, targets))
 
     @cached_property
-    def typical(self) -> tuple[Floats, Ints]:
-        """Some centred rows, and their signs."""
+    def typical(self) -> tuple[Floats, Dual]:
+        """Some centred rows, and their problem."""
         rows = np.random.default_rng(0).integers(self.count, size=_TYPICAL_ROWS)
-        return self.centred(rows), self.signs[rows]
+        return self.centred(rows), self.dual.on(rows)
 
     @cached_property
     def precisions(self) -> Floats:
         squares = (self.typical[0] ** 2).mean(axis=0)
-        return fixed(np.where(squares > 0, 1 / (np.count_nonzero(squares) * squares), 0))
+        return np.where(squares > 0, 1 / (np.count_nonzero(squares) * squares), 0)
+
+    @cached_property
+    def passes(self) -> Any:
+        own = flat(self.dual.signs, np.int8), self.costs, flat(self.dual.targets)
+        return Passes(arrays_of(self.X), *own, flat(self.origin), self.precisions)
 
     def score(self, model: Floats, smoothing: float = 0.0) -> tuple[np.ndarray, float, Floats]:
         """Each row's distance from its margin, and the smoothed loss with its downhill slope."""
-        distances, given = np.empty(self.count, np.float32), (self.precisions, fixed(model))
-
-        def of_part(part: slice) -> Floats:
-            total = np.zeros(self.width + 1)
-            arrays = *self._arrays, part.start, part.stop, *given
-            room = np.empty((2, passes.RUN)), np.empty(passes.RUN, np.int64)
-            return np.append(total, passes.score(*arrays, smoothing, distances, total, *room))
-
-        totals = sum(in_parts(of_part, self.count, self.X.size, self.threads), np.zeros(1))
+        distances = np.empty(self.count, np.float32)
+        totals = self._total(self.passes.score, (), model, smoothing, distances)
         return distances, float(totals[-1]), totals[:-1]
 
     def curvature(self, rows: Ints) -> tuple[Floats, float]:
         """Of these rows' hinges, if smoothed over a width of 1; and that along a distance of 1."""
         block = np.zeros((len(rows), self.width + 1))
-        total = passes.weigh(*self._arrays, fixed(rows, np.int64), self.precisions, block)
+        total = self.passes.weigh(flat(rows, np.int64), block)
         return block.T @ block, total
 
     def add_up(self, sides: Ints, in_band: Mask) -> Floats:
-        """Each group's sum of ``cost * (x - origin, 1)``, without the rows of the band."""
+        """Each group's sum of ``cost * (x - origin, 1, target)``, without the rows of the band."""
+        return self._total(self.passes.add_up, (GROUPS,), sides, in_band)
 
+    def _total(self, add: Any, shape: tuple[int, ...], *given: Any) -> Floats:
         def of_part(part: slice) -> Floats:
-            totals = np.zeros((passes.GROUPS, self.width + 1))
-            passes.add_up(*self._arrays, part.start, part.stop, sides, in_band, totals)
+            add(part.start, part.stop, *given, totals := np.zeros((*shape, self.width + 2)))
             return totals
 
         return sum(in_parts(of_part, self.count, self.X.size, self.threads), np.zeros(1))

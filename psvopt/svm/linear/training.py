@@ -1,4 +1,4 @@
-"""The linear SVM of two classes, proved on all rows."""
+"""A linear SVM, proved on all rows."""
 
 from contextlib import nullcontext, suppress
 from functools import partial
@@ -10,10 +10,12 @@ from psvopt._base.arrays import Floats, Ints, Matrix, dense, slices
 from psvopt._base.blas import one_blas_thread
 from psvopt._base.rows import moved, origin_of
 from psvopt.backends import Backend
+from psvopt.data.kernel_blocks import squared_lengths
 from psvopt.data.kernels import Kernel
 from psvopt.data.polynomials import feature_count, features
 from psvopt.errors import UnprovedError
-from psvopt.proofs.margins.machine import Machine, Penalties
+from psvopt.proofs.margins.dual import Dual
+from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.margins.sums import shifted_intercept
 from psvopt.solving.caller import Deadline
 from psvopt.svm.intercepts import best_intercept
@@ -53,8 +55,7 @@ def serves(kernel: Kernel, X: Matrix) -> bool:
 
 def train(
     X: Matrix,
-    signs: Ints,
-    penalties: Penalties,
+    dual: Dual,
     kernel: Kernel = _LINEAR,
     *,
     tol: float = TOLERANCE,
@@ -63,13 +64,13 @@ def train(
     deadline: Deadline = _NO_DEADLINE,
     threads: int = 1,
 ) -> Machine:
-    """The optimum of (26), or of (8) without penalties, to a checked relative gap of `tol`.
+    """The optimum, to a checked relative gap of `tol`.
 
     `start` is a machine for similar rows. A named `backend` solves the QPs in place of our own
     solver. If there is no proof, an `UnprovedError` says why.
     """
     require_time(deadline)
-    rows = features(kernel, X)
+    rows, (signs, penalties, *_) = features(kernel, X), dual
     origin, is_wide = origin_of(rows), _is_wide(rows)
     solver: Solver = partial(solve_dense, deadline=deadline)
     if backend != "auto":
@@ -81,27 +82,51 @@ def train(
         np.errstate(all="ignore"),
         one_blas_thread() if len(origin) < _BLAS_PAYS or threads == 1 else nullcontext(),
     ):
+        table = Table(rows, dual, origin, threads)
         if penalties is None:
-            costs, solver = np.array([_prohibitive_cost(rows, origin)]), partial(_apart, solver)
-        else:
-            costs = np.atleast_1d(np.asarray(penalties, float))
-        table = Table(rows, signs, costs, origin, threads)
-        solve = _in_used_columns if is_wide else solve_by_band
-        model, support, alpha = solve(table, _guess(start, origin), solver)
-        normal, level = model[:-1], float(model[-1])
-        shares = alpha / (costs[support] if len(costs) > 1 else costs)
-        if penalties is not None and not (abs(shares - 0.5) < 0.5 - _CLEARLY_FREE).any():
-            level = best_intercept(_centred_scores(rows, origin, normal), signs, penalties)
+            table = Table(rows, Dual(signs, _prohibitive_cost(rows, origin)), origin, threads)
+            solver = partial(_apart, solver)
+        elif dual.total:
+            table = _without_total(rows, dual, tol, threads)
+        model, support, alpha = np.zeros(len(origin) + 1), np.zeros(0, int), np.zeros(0)
+        if dual.is_classifier or dual.total or not _fits_a_constant(dual):
+            solve = _in_used_columns if is_wide else solve_by_band
+            model, support, alpha = solve(table, _guess(start, table.origin), solver)
+        normal, level, origin = model[:-1], float(model[-1]), table.origin
+        is_free = abs(alpha / table.dual.costs(support) - 0.5) < 0.5 - _CLEARLY_FREE
+        if penalties is not None and not is_free.any():
+            level = best_intercept(_centred_scores(rows, origin, normal), dual)
 
         def proved(support: Ints, alpha: Floats) -> Machine:
+            if dual.total:
+                support, alpha = support[support < len(signs)], alpha[support < len(signs)]
             zero, coefficients = np.zeros(X.shape[1]), alpha * signs[support]
             machine = Machine(kernel, support, zero, X[:0].copy(), coefficients, level, normal)
-            return checked(machine, origin, rows, signs, penalties, tol, deadline, threads)
+            return checked(machine, origin, rows, dual, tol, deadline, threads)
 
         if vertex := at_a_vertex(table, support, alpha):
             with suppress(UnprovedError):  # so few free multipliers may not absorb the rounding
                 return proved(*vertex)
         return proved(support, alpha)
+
+
+def _fits_a_constant(dual: Dual) -> bool:
+    """The optimum is then zero, which no interior point comes relatively near."""
+    return bool(dual.p[dual.signs > 0].max() < dual.p[dual.signs < 0].min())
+
+
+def _without_total(X: Matrix, dual: Dual, tol: float, threads: int) -> Table:
+    """A row of zeros takes up the total, with a target so high that it always pays its penalty.
+
+    That is a hair more than the total, since the check can take away a surplus but add nothing.
+    """
+    (costs, targets), zeros = dual.at(), np.zeros((1, X.shape[1]))
+    rows = sparse.vstack([X, zeros], "csr") if sparse.issparse(X) else np.vstack([X, zeros])
+    weight = abs(dual.total) + 2 * costs[dual.signs * dual.total < 0].sum()  # at least sum(alpha)
+    highest = 2 * (weight * squared_lengths(X).max() + abs(targets).max())
+    signs = np.append(dual.signs, -1 if dual.total > 0 else 1)
+    costs = np.append(costs, abs(dual.total) * (1 + tol / 100))
+    return Table(rows, Dual(signs, costs, np.append(targets, highest)), zeros[0], threads)
 
 
 def _is_wide(X: Matrix) -> bool:
@@ -120,8 +145,8 @@ def _in_used_columns(
     if sparse.issparse(X) and X.nnz:
         used = np.append(np.flatnonzero(np.bincount(X.indices)), table.width)
         X = X[:, used[:-1]]
-    costs, model = table.costs_of(np.arange(table.count)), np.zeros(table.width + 1)
-    model[used], alpha = solver(X, table.signs, costs, None if guess is None else guess[used])
+    model = np.zeros(table.width + 1)
+    model[used], alpha = solver(X, table.dual, None if guess is None else guess[used])
     return model, np.flatnonzero(alpha), alpha[alpha > 0]
 
 
@@ -142,23 +167,15 @@ def _prohibitive_cost(X: Matrix, origin: Floats) -> float:
     return float((_NARROWEST_MARGIN * spreads[spreads > 0].min(initial=1.0)) ** -2)
 
 
-def _apart(
-    solver: Solver, X: Matrix, signs: Ints, costs: Floats, guess: Floats | None
-) -> tuple[Floats, Floats]:
-    model, alpha = solver(X, signs, costs, guess)
-    if not (signs * (X @ model[:-1] + model[-1])).min() > 0.5:
+def _apart(solver: Solver, X: Matrix, dual: Dual, guess: Floats | None) -> tuple[Floats, Floats]:
+    model, alpha = solver(X, dual, guess)
+    if not (dual.signs * (X @ model[:-1] + model[-1])).min() > 0.5:
         raise UnprovedError("no hyperplane was found that separates the classes")
     return model, alpha
 
 
 def _by_backend(
-    is_hard: bool,
-    backend: str | Backend,
-    deadline: Deadline,
-    X: Matrix,
-    signs: Ints,
-    costs: Floats,
-    guess: Floats | None,
+    is_hard: bool, backend: str | Backend, deadline: Deadline, X: Matrix, dual: Dual, guess: object
 ) -> tuple[Floats, Floats]:
-    found = solve_on_features(X, signs, None if is_hard else costs, backend, deadline)
+    found = solve_on_features(X, dual.signs, None if is_hard else dual.costs(), backend, deadline)
     return np.append(found.normal, found.intercept), found.alpha

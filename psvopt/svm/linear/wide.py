@@ -1,4 +1,4 @@
-"""(26) for rows with thousands of columns, by the method of multipliers.
+"""Rows with thousands of columns, by the method of multipliers.
 
 Each round minimises a smoothed objective by Newton's method, with conjugate gradients on the rows
 near the margin, so it needs only products with the rows and leaves sparse ones sparse. See Li, Sun
@@ -14,6 +14,7 @@ from scipy.linalg import lapack
 from scipy.sparse.linalg import LinearOperator, cg
 
 from psvopt._base.arrays import Floats, Ints, Matrix, dense
+from psvopt.proofs.margins.dual import Dual
 from psvopt.solving.caller import Deadline
 from psvopt.svm.linear.interior import cholesky
 from psvopt.svm.linear.polishing import STIFFNESS
@@ -31,20 +32,20 @@ _VALUES_TO_SAMPLE = 10_000
 
 
 def solve_wide(
-    X: Matrix, signs: Ints, costs: Floats, guess: Floats | None, tol: float, deadline: Deadline
+    X: Matrix, dual: Dual, guess: Floats | None, tol: float, deadline: Deadline
 ) -> tuple[Floats, Floats]:
     """``(w, b)`` and the multipliers, with a gap well below `tol` unless the steps run out."""
-    Z, square = signed(X, signs), _typical_square(X)
+    Z, square, (costs, targets) = signed(X, dual.signs), _typical_square(X), dual.at()
     u = np.zeros(Z.shape[1]) if guess is None else guess
     stiffness = np.minimum(costs, _FIRST_STIFFNESS / square)
-    centre, margins, noise = np.zeros(len(signs)), Z @ u, _ROUNDING * abs(Z).T
+    centre, margins, noise = np.zeros(len(costs)), Z @ u, _ROUNDING * abs(Z).T
     best, last_gap, accuracy = (np.inf, u, centre), np.inf, _INEXACT
     for _ in range(_MOST_STEPS):
         require_time(deadline)
-        wanted = centre + stiffness * (1 - margins)
+        wanted = centre + stiffness * (targets - margins)
         alpha = wanted.clip(0, costs)
         pull = alpha @ Z - _normal(u)
-        scale, objective, slackness = _judged(u, margins, alpha, costs)
+        scale, objective, slackness = _judged(u, margins, alpha, costs, targets)
         unmet = pull * (abs(pull) > noise @ alpha)
         imbalance = unmet[:-1] @ unmet[:-1] / 2 + abs(unmet[-1])
         gap = (slackness + imbalance) / objective
@@ -58,7 +59,7 @@ def solve_wide(
             if gap > last_gap / 10:
                 stiffness = stiffness * _GROWTH
             centre, last_gap, margins, accuracy = alpha, gap, Z @ u, _INEXACT
-            wanted = centre + stiffness * (1 - margins)
+            wanted = centre + stiffness * (targets - margins)
             pull = wanted.clip(0, costs) @ Z - _normal(u)
         free = np.flatnonzero((wanted > 0) & (wanted < costs))
         step = _newton(Z[free], stiffness[free], pull, square, accuracy, stiffness.min())
@@ -99,14 +100,16 @@ def _typical_square(X: Matrix) -> float:
     return float(np.median(some[some > 0]) ** 2 * len(values) / X.shape[0]) if some.any() else 1.0
 
 
-def _judged(u: Floats, margins: Floats, alpha: Floats, costs: Floats) -> tuple[float, float, float]:
+def _judged(
+    u: Floats, margins: Floats, alpha: Floats, costs: Floats, targets: Floats
+) -> tuple[float, float, float]:
     """A multiple of `u`, its objective, and the gap but for the pull.
 
     Where the costs are high, it pays to scale the model until no margin falls short of 1.
     """
     options: list[tuple[float, Any, Any]] = []
     for scale in (1.0, 1 / float(margins.min(initial=1.0, where=margins > 0.5)) + _ROUNDING):
-        lack, square = 1 - scale * margins, u[:-1] @ u[:-1] / 2
+        lack, square = targets - scale * margins, u[:-1] @ u[:-1] / 2
         loss = costs @ np.maximum(lack, 0)
         options.append(
             (scale, scale**2 * square + loss, loss - alpha @ lack + (scale - 1) ** 2 * square)

@@ -9,11 +9,17 @@ import psvopt
 from psvopt import formulations
 from psvopt.data.kernels import Kernel
 from psvopt.data.polynomials import features
-from psvopt.proofs.margins.gaps import gap_of, measure
+from psvopt.proofs.margins import gaps
+from psvopt.proofs.margins.dual import Dual
+from psvopt.proofs.margins.gaps import gap_of
 from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.margins.sums import sums_of
 
 FORMS = ["dense", "sparse", "kernel"]
+
+
+def measure(machine, X, signs, costs):
+    return gaps.measure(machine, X, Dual(signs, costs))
 
 
 def case(form, hard=False):
@@ -100,7 +106,7 @@ def test_the_bounds_hold_in_rationals_at_any_scale_and_offset(seed):
     X = scales * (np.tile(rng.normal(size=(6, 3)), (2, 1)) + 10.0 ** rng.integers(9, size=3))
     signs, w = np.repeat([1, -1], 6), rng.normal(size=3) / scales
     beta = signs * C * np.tile(rng.random(6), 2) * (1 - 1e-15 * rng.random(12))
-    gap = gap_of(sums_of(X, signs, C, w, -w @ X[0], np.arange(12), beta), w)
+    gap = gap_of(sums_of(X, Dual(signs, C), w, -w @ X[0], (np.arange(12), beta, None)), w)
 
     exact = np.vectorize(Fraction, [object])
     margins = signs * (exact(X) @ exact(w) + Fraction(-w @ X[0]))
@@ -120,7 +126,7 @@ def test_the_sums_of_chunks_add_up():
         rows, own = slice(start, start + 10), machine.support // 10 == start // 10
         multipliers = machine.support[own] - start, machine.coefficients[own]
         model = machine.normal, machine.intercept
-        parts.append(sums_of(X[rows], signs[rows], costs[rows], *model, *multipliers))
+        parts.append(sums_of(X[rows], Dual(signs[rows], costs[rows]), *model, (*multipliers, None)))
     gap = gap_of(sum(parts[1:], parts[0]), machine.normal)
     assert gap.verdict(1e-9)
     assert gap.objective == pytest.approx(measure(machine, X, signs, costs).objective, rel=1e-12)

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
+from psvopt.proofs.margins.dual import Dual
 from psvopt.svm.linear.training import train
 
 
@@ -41,8 +42,8 @@ def excess(X, y, kept_X, kept_y, kept_weights, C=1.0, weights=1.0):
     for pair in combinations(np.unique(y[costs > 0]), 2):
         own, kept = np.isin(y, pair) & (costs > 0), np.isin(kept_y, pair)
         signs, kept_signs = (np.where(it == pair[1], 1, -1) for it in (y[own], kept_y[kept]))
-        best = train(X[own] - origin, signs, costs[own])
-        found = train(kept_X[kept] - origin, kept_signs, C * np.asarray(kept_weights)[kept])
+        best = train(X[own] - origin, Dual(signs, costs[own]))
+        found = train(kept_X[kept] - origin, Dual(kept_signs, C * np.asarray(kept_weights)[kept]))
         slack = np.maximum(1 - signs * found.scores(X[own] - origin), 0)
         objective = found.normal @ found.normal / 2 + costs[own] @ slack
         worst = max(worst, objective / best.objective - 1)

@@ -12,6 +12,7 @@ from sklearn.svm import SVC
 import psvopt
 from psvopt import SVM, formulations
 from psvopt.data.kernels import Kernel
+from psvopt.proofs.margins.dual import Dual
 from psvopt.svm.kernel import band, search
 from psvopt.svm.kernel.dual import Memory
 from psvopt.svm.training import Trainer
@@ -58,7 +59,7 @@ def test_what_a_path_remembers_never_changes_an_optimum(count, is_spoilt):
     (X, y), kernel, memory, machine = moons(count), Kernel("rbf", gamma=2.0), Memory(), None
     trainer = Trainer(kernel, False, 1e-6, polishes=False, memory=memory)
     for C in (0.1, 1.0, 30.0):
-        machine = trainer.train(X, 2 * y - 1, C, machine)
+        machine = trainer.train(X, Dual(2 * y - 1, C), machine)
         optimum = SVM(C, "rbf", gamma=2, tol=1e-8).fit(X, y).objective_[0]
         assert machine.objective == pytest.approx(optimum, rel=1e-6)
         assert memory.sums + machine.intercept == pytest.approx(machine.scores(X))

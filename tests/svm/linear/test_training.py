@@ -10,6 +10,7 @@ from sklearn.svm import SVC
 import psvopt
 from psvopt import SVM
 from psvopt.backends import get_backend
+from psvopt.proofs.margins.dual import Dual
 from psvopt.svm.linear.training import train
 from tests.shared import shared
 from tests.ties import objective, optimum, overlap, tied
@@ -43,7 +44,7 @@ def test_a_band_gives_the_optimum_of_all_rows(form):
         form(X),
         np.random.default_rng(0).choice([0.5, 2, 1e4], 2500, p=[0.5, 0.499, 0.001]),
     )
-    machine, (w, _, best) = train(X, signs, penalties), optimum(X, signs, penalties)
+    machine, (w, _, best) = train(X, Dual(signs, penalties)), optimum(X, signs, penalties)
     assert machine.normal == pytest.approx(w, abs=1e-7)
     assert machine.objective == pytest.approx(best, rel=1e-9)
 
@@ -82,7 +83,7 @@ def test_the_intercept_that_is_returned_is_the_one_that_is_proved(form, C):
 def test_a_rare_class_within_the_other_gives_no_normal_and_few_vectors(rare):
     X, signs = overlap(30_000, 4)[0], np.where(np.arange(30_000) < rare, 1, -1)
     X[:rare] /= 4
-    machine = train(X, signs, 1.0)
+    machine = train(X, Dual(signs, 1.0))
     assert abs(machine.normal).max() < 1e-9
     assert (machine.intercept, machine.objective) == pytest.approx((-1, 2 * rare))
     assert len(machine.support) <= 2 * rare + 5
@@ -98,16 +99,16 @@ def test_the_unscaled_breast_cancer_set_has_a_hard_margin():
 def test_a_hard_margin_on_many_rows_or_the_reason_why_not():
     X, signs = overlap(20_000, 3)
     with pytest.raises(psvopt.UnprovedError, match="no hyperplane"):
-        train(X, signs, None)
+        train(X, Dual(signs, None))
     X[:, 0] = signs * abs(X[:, 0])
-    assert (signs * train(X, signs, None).scores(X)).min() == pytest.approx(1)
+    assert (signs * train(X, Dual(signs, None)).scores(X)).min() == pytest.approx(1)
 
 
 @pytest.mark.parametrize("C", [0.1, 1e6])
 def test_wide_sparse_rows_give_the_dense_answer(C):
     X, signs = words(200, 700)
     X = sparse.hstack([X, 1.7e9 + 1e4 * np.arange(200)[:, None]], format="csr")
-    wide, dense = train(X, signs, C), train(X.toarray(), signs, C)
+    wide, dense = train(X, Dual(signs, C)), train(X.toarray(), Dual(signs, C))
     assert wide.objective == pytest.approx(dense.objective, rel=2e-8)
 
 
@@ -134,8 +135,8 @@ def test_a_named_backend_solves_the_band(backend):
             return super().solve(problem, *arguments, **options)
 
     X, signs = overlap(5000, 2)
-    assert train(X, signs, 1.0, backend=Watched()).normal == pytest.approx(
-        train(X, signs, 1.0).normal
+    assert train(X, Dual(signs, 1.0), backend=Watched()).normal == pytest.approx(
+        train(X, Dual(signs, 1.0)).normal
     )
     assert 0 < max(sizes) < 1000
 
@@ -151,10 +152,10 @@ def test_a_polynomial_kernel_with_few_monomials_is_that_of_svc():
 
 def test_threads_and_a_start_do_not_change_the_answer():
     X, signs = overlap(120_000, 5)
-    alone = train(X, signs, 1.0)
-    assert train(X, signs, 1.0, threads=2).normal.tolist() == alone.normal.tolist()
+    alone = train(X, Dual(signs, 1.0))
+    assert train(X, Dual(signs, 1.0), threads=2).normal.tolist() == alone.normal.tolist()
     for C in (1e-5, 2.0):
-        started = train(X, signs, 1.0, start=train(X, signs, C))
+        started = train(X, Dual(signs, 1.0), start=train(X, Dual(signs, C)))
         assert started.normal == pytest.approx(alone.normal, abs=1e-8)
 
 

@@ -1,0 +1,6 @@
+from typing import Any
+
+MAX_FEATURES: int
+TERMS_A_SUM: int
+
+def apply(*arguments: Any) -> None: ...

@@ -1,0 +1,89 @@
+"""The passes of a linear SVM's duality gap. `proofs/margins/sums.py` states their errors."""
+
+from libc.float cimport DBL_EPSILON
+from libc.math cimport INFINITY, NAN, fabs
+from libc.stdint cimport int8_t, int64_t
+
+from psvopt._native.error_free cimport two_product, two_sum
+from psvopt._native.rows cimport Row, Rows, column, entry, row_at, rows_in
+
+
+def score_rows(
+    arrays, const int8_t[::1] signs, const double[::1] penalties, const double[::1] targets,
+    const double[::1] origin, const double[::1] normal, double intercept,
+    Py_ssize_t first, Py_ssize_t end, Py_ssize_t run,
+):
+    """The loss, the largest shortfall of a margin from its target, and the largest allowance.
+
+    A term of a row with n values is rounded at most n + 4 times on its way into the shortfall, and
+    the intercept once before. Two more units cover the rounding of the allowance itself.
+    """
+    cdef Rows X = rows_in(arrays)
+    cdef Row row
+    cdef double loss = 0, of_run = 0, worst = -INFINITY, rounding = 0, score, size, allowance, lack
+    cdef Py_ssize_t i, left = run
+    with nogil:
+        for i in range(first, end):
+            row = row_at(X, i)
+            score, size = _product(row, &origin[0], &normal[0])
+            size += fabs(intercept) + fabs(entry(targets, i))
+            if not size < INFINITY:
+                loss = NAN
+            allowance = (row.count + 6) * (DBL_EPSILON / 2) * size
+            lack = entry(targets, i) - signs[i] * (score + intercept) + allowance
+            of_run += entry(penalties, i) * (lack + fabs(lack)) / 2
+            worst, rounding, left = max(worst, lack), max(rounding, allowance), left - 1
+            if not left:
+                loss, of_run, left = loss + of_run, 0, run
+    return loss + of_run, worst, rounding
+
+
+cdef inline (double, double) _product(Row row, const double* origin, const double* w) noexcept nogil:
+    """Of the centred row with `w`, and the sum of its terms' sizes. Four sums go side by side."""
+    cdef double[4] sums, sizes
+    cdef double term
+    cdef Py_ssize_t k, lane, grouped = row.count - row.count % 4 if row.columns == NULL else 0
+    for lane in range(4):
+        sums[lane] = sizes[lane] = 0
+    for k in range(0, grouped, 4):
+        for lane in range(4):
+            term = (row.values[k + lane] - origin[k + lane]) * w[k + lane]
+            sums[lane] += term
+            sizes[lane] += fabs(term)
+    cdef double score = (sums[0] + sums[1]) + (sums[2] + sums[3])
+    cdef double size = (sizes[0] + sizes[1]) + (sizes[2] + sizes[3])
+    for k in range(grouped, row.count):
+        term = (row.values[k] - origin[column(row, k)]) * w[column(row, k)]
+        score, size = score + term, size + fabs(term)
+    return score, size
+
+
+def add_moments(
+    arrays, const double[::1] targets, const int64_t[::1] support, const double[::1] coefficients,
+    const double[::1] remainders, Py_ssize_t first, Py_ssize_t end, double[:, :, ::1] moments,
+):
+    """To each sign's high parts, low parts and sizes of ``alpha * (x, target, 1)``."""
+    cdef Rows X = rows_in(arrays)
+    cdef Row row
+    cdef Py_ssize_t place, k, side, stride = moments.shape[2]
+    cdef double alpha, remainder
+    cdef double* own
+    with nogil:
+        for place in range(first, end):
+            side, alpha = coefficients[place] > 0, fabs(coefficients[place])
+            remainder, own = (2 * side - 1) * entry(remainders, place), &moments[side, 0, 0]
+            row = row_at(X, support[place])
+            for k in range(row.count):
+                _add(own + column(row, k), stride, alpha, remainder, row.values[k])
+            _add(own + X.width, stride, alpha, remainder, entry(targets, support[place]))
+            _add(own + X.width + 1, stride, alpha, remainder, 1)
+
+
+cdef inline void _add(
+    double* high, Py_ssize_t stride, double alpha, double remainder, double x
+) noexcept nogil:
+    cdef double product, digits, total, error
+    product, digits = two_product(alpha, x)
+    total, error = two_sum(high[0], product)
+    high[0], high[stride] = two_sum(total, error + (digits + remainder * x) + high[stride])
+    high[2 * stride] += fabs(product)

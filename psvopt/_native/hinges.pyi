@@ -1,0 +1,5 @@
+from typing import Any
+
+Passes: Any
+
+def push(*arguments: Any) -> None: ...

@@ -1,0 +1,176 @@
+# rounding: any order
+"""The linear trainer's passes over the rows, and the pivots of its crossover.
+
+A row's distance from its margin is in units of how far an error of the model would move it, so
+that a row far from the others counts as near.
+"""
+
+from libc.math cimport fabs, sqrt
+from libc.stdint cimport int8_t, int64_t, uint8_t
+
+from psvopt._native.rows cimport Row, Rows, column, entry, row_at, rows_in
+from psvopt._native.simd cimport axpy, dot
+
+cdef enum:
+    RUN = 240  # rows whose scores stay in the nearest cache
+
+
+cdef class Passes:
+    """Over rows that are seen from `origin`. `precisions` weigh the columns in a row's unit."""
+
+    cdef object arrays
+    cdef Rows X
+    cdef const int8_t[::1] signs
+    cdef const double[::1] costs, targets, origin, precisions
+
+    def __init__(self, arrays, signs, costs, targets, origin, precisions):
+        self.arrays, self.X, self.signs, self.costs = arrays, rows_in(arrays), signs, costs
+        self.targets, self.origin, self.precisions = targets, origin, precisions
+
+    def score(
+        self, Py_ssize_t first, Py_ssize_t end, const double[::1] model, double smoothing,
+        float[::1] distances, double[::1] total,
+    ):
+        """The rows' distances. With `smoothing`, `total` gets their loss's descent, then the loss.
+
+        The smoothed hinge is a parabola for the rows within that distance of their margins. A run
+        of rows goes through one stage after another, so that no branch waits for a square root.
+        """
+        cdef double found[RUN]
+        cdef double units[RUN]
+        cdef int places[RUN + 1]
+        cdef double loss = 0, share, cost
+        cdef Py_ssize_t run = first, count, near, r, place
+        with nogil:
+            while run < end:
+                count, near = min(RUN, end - run), 0
+                self._measure(run, count, &model[0], found, units)
+                for r in range(count):
+                    found[r] = self.signs[run + r] * found[r] - entry(self.targets, run + r)
+                for r in range(count):
+                    units[r] = sqrt(units[r])
+                    found[r] /= units[r]
+                    distances[run + r] = <float>found[r]
+                for r in range(count if smoothing > 0 else 0):
+                    places[near], near = r, near + (found[r] < smoothing)
+                for place in range(near):
+                    r = places[place]
+                    share = min(0.5 - found[r] * (0.5 / smoothing), 1.0)
+                    cost = entry(self.costs, run + r)
+                    loss += cost * units[r] * (smoothing * share**2 + max(-found[r] - smoothing, 0))
+                    self._add_row(&total[0], cost * share * self.signs[run + r], run + r)
+                run += RUN
+        total[self.X.width + 1] = loss
+
+    def weigh(self, const int64_t[::1] rows, double[:, ::1] block):
+        """Fill `block` with ``(x, 1) * sqrt(cost / unit)``, and add ``cost * unit`` up."""
+        cdef double total = 0, unit, cost
+        cdef Py_ssize_t place
+        with nogil:
+            for place in range(rows.shape[0]):
+                self._measure(rows[place], 1, &block[place, 0], &cost, &unit)
+                cost, unit = entry(self.costs, rows[place]), sqrt(unit)
+                self._add_row(&block[place, 0], sqrt(cost / unit), rows[place])
+                total += cost * unit
+        return total
+
+    def add_up(
+        self, Py_ssize_t first, Py_ssize_t end, const uint8_t[::1] sides,
+        const uint8_t[::1] in_band, double[:, ::1] totals,
+    ):
+        """Each group's sum of ``cost * (x, 1, target)``, without the rows of the band."""
+        cdef Py_ssize_t i
+        cdef double* total
+        with nogil:
+            for i in range(first, end):
+                if not in_band[i]:
+                    total = &totals[2 * sides[i] + (self.signs[i] > 0), 0]
+                    self._add_row(total, entry(self.costs, i), i)
+                    total[self.X.width + 1] += entry(self.costs, i) * entry(self.targets, i)
+
+    def judge(
+        self, const uint8_t[::1] sides, const float[::1] distances, const double[::1] shares,
+        uint8_t[::1] violates, uint8_t[::1] supports,
+    ):
+        """Whether the share of its cost that a row has from its group is at odds with its side."""
+        cdef Py_ssize_t i
+        cdef double share, distance
+        with nogil:
+            for i in range(sides.shape[0]):
+                share, distance = shares[2 * sides[i] + (self.signs[i] > 0)], distances[i]
+                violates[i] = ((distance < -1e-11) & (share < 1)) | ((distance > 1e-11) & (share > 0))
+                supports[i] = share > 0
+
+    cdef inline void _measure(
+        self, Py_ssize_t first, Py_ssize_t count, const double* w, double* scores, double* squares
+    ) noexcept nogil:
+        """Dense rows go in threes, since starting a loop costs as much as a short row does."""
+        cdef Py_ssize_t width = self.X.width, r, j, k
+        cdef Py_ssize_t grouped = count - count % 3 if self.X.starts == NULL else 0
+        cdef const double* origin = &self.origin[0]
+        cdef const double* precisions = &self.precisions[0]
+        cdef const double* one
+        cdef double a, b, c, p, q, s, x, y, z
+        cdef Row row
+        for r in range(0, grouped, 3):
+            one = self.X.values + (first + r) * width
+            a = b = c = w[width]
+            p = q = s = 1
+            for j in range(width):
+                x, y = one[j] - origin[j], one[width + j] - origin[j]
+                z = one[2 * width + j] - origin[j]
+                a, p = a + x * w[j], p + x * x * precisions[j]
+                b, q = b + y * w[j], q + y * y * precisions[j]
+                c, s = c + z * w[j], s + z * z * precisions[j]
+            scores[r], scores[r + 1], scores[r + 2] = a, b, c
+            squares[r], squares[r + 1], squares[r + 2] = p, q, s
+        for r in range(grouped, count):
+            row, a, p = row_at(self.X, first + r), w[width], 1
+            for k in range(row.count):
+                j = column(row, k)
+                x = row.values[k] - origin[j]
+                a, p = a + x * w[j], p + x * x * precisions[j]
+            scores[r], squares[r] = a, p
+
+    cdef inline void _add_row(self, double* total, double factor, Py_ssize_t i) noexcept nogil:
+        cdef Row row = row_at(self.X, i)
+        cdef const double* origin = &self.origin[0]
+        for k in range(row.count):
+            total[column(row, k)] += factor * (row.values[k] - origin[column(row, k)])
+        total[self.X.width] += factor
+
+
+def push(
+    const double[:, ::1] Z, const double[::1] costs, Py_ssize_t first, Py_ssize_t end,
+    double[::1] alpha, int64_t[::1] basis, double[:, ::1] inverse, double[::1] shares, double tiny,
+):
+    """Each multiplier moves to its nearer bound, unless one of the basis meets a bound first.
+
+    The basis makes up for the move. A place of -1 in it is empty, and can make up for nothing.
+    """
+    cdef Py_ssize_t size = basis.shape[0], i, j, k, leaving
+    cdef double move, pivot, after
+    with nogil:
+        for i in range(first, end):
+            move = -alpha[i] if 2 * alpha[i] < costs[i] else costs[i] - alpha[i]
+            leaving, pivot = -1, tiny
+            for k in range(size):
+                shares[k], j = dot(&inverse[k, 0], &Z[i, 0], size), basis[k]
+                if j < 0 and fabs(shares[k]) > pivot:
+                    move, leaving, pivot = 0, k, fabs(shares[k])
+                elif j >= 0 and fabs(shares[k]) > tiny:
+                    after = alpha[j] - move * shares[k]
+                    if move != 0 and (after < 0 or after > costs[j]):
+                        move, leaving = (alpha[j] - min(max(after, 0), costs[j])) / shares[k], k
+            for k in range(size):
+                j = basis[k]
+                if j >= 0:
+                    alpha[j] = min(max(alpha[j] - move * shares[k], 0), costs[j])
+            alpha[i] += move
+            if leaving >= 0:
+                basis[leaving] = i
+                for k in range(size):
+                    inverse[leaving, k] /= shares[leaving]
+                for k in range(size):
+                    if k != leaving:
+                        axpy(&inverse[k, 0], -shares[k], &inverse[leaving, 0], size)
