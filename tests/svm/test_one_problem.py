@@ -37,7 +37,10 @@ def trained(kernel, X, dual):
     trainer = Trainer.suited_to(kernel, X, None if kernel.name == "linear" else 1e-7)
     machine = trainer.train(X, dual)
     assert measure(machine, X, dual, tol=trainer.tol).verdict(trainer.tol)
-    for other in (dual._replace(total=dual.total + dual.penalties.sum() / 3), dual._replace(targets=np.nan)):
+    for other in (
+        dual._replace(total=dual.total + dual.penalties.sum() / 3),
+        dual._replace(targets=np.nan),
+    ):
         assert not measure(machine, X, other).verdict(1e-7)
     moved = replace(machine, intercept=machine.intercept + 50 + abs(machine.scores(X)).max())
     assert not measure(moved, X, dual).verdict(1e-4)
@@ -46,7 +49,11 @@ def trained(kernel, X, dual):
 
 def bounds_of(peer, kernel, X, dual, linear_term):
     """Its dual and its primal value, between which the optimum lies."""
-    values, vectors, scores = peer.dual_coef_[0], peer.support_vectors_, peer._decision_function(X).ravel()
+    values, vectors, scores = (
+        peer.dual_coef_[0],
+        peer.support_vectors_,
+        peer._decision_function(X).ravel(),
+    )
     half = values @ kernel.between(vectors, vectors) @ values / 2
     slack = dual.penalties @ np.maximum(dual.targets - dual.signs * scores, 0)
     return linear_term - half, half + slack + dual.total * peer.intercept_[0]

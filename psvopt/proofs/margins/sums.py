@@ -67,7 +67,12 @@ class Sums:
 
 
 def sums_of(
-    X: Matrix, dual: Dual, normal: Floats, intercept: float, multipliers: Multipliers = _NONE, threads: int = 1
+    X: Matrix,
+    dual: Dual,
+    normal: Floats,
+    intercept: float,
+    multipliers: Multipliers = _NONE,
+    threads: int = 1,
 ) -> Sums:
     """The multipliers are those of these rows alone."""
     (count, width), (support, values, remainders), normal = X.shape, multipliers, flat(normal)
