@@ -18,7 +18,7 @@ from public_models import read_all, short_name
 
 import psvopt
 from psvopt.formats.solutions.reader import read_point
-from psvopt.proofs.lp import points
+from psvopt.solving.violations import measure
 
 SECONDS = 120
 FIELDS = ("c", "row_lower", "row_upper", "lower", "upper", "offset", "maximize")
@@ -54,14 +54,13 @@ def by_glpk(path):
     return found and float(found[1]), {"GLPK, --write": raw, "GLPK, --output": report}
 
 
-def is_refused_once_moved(problem, file, report):
+def is_refused_once_moved(problem, file, result):
     """Up and down, with the file's precision kept, and held against the same proof."""
     point = read_point(file, problem)
-    precision = points.Precision.of(point.x, point.digits)
     heaviest = np.arange(len(point.x)) == abs(problem.c * point.x).argmax()
     moved = (point.x * (1 + step * heaviest) for step in (0.01, -0.01))
-    judged = (points.judge(problem, x, report.certificate, precision, 1e-6) for x in moved)
-    return not any(finding.optimal for finding in judged)
+    found = (measure(result, x, point.errors, point.digits, 1e-6) for x in moved)
+    return not any(it.feasible and abs(it.gap) <= it.allowed_gap for it in found)
 
 
 def trials(expected, problem, path):
@@ -70,6 +69,7 @@ def trials(expected, problem, path):
     psvopt.write_lp(problem, path)
     yield f"{group}: `read_lp` gives the same problem", is_same(psvopt.read_lp(path), problem)
     solvers = {"HiGHS": by_highs, "GLPK": by_glpk} if problem.Q is None else {"HiGHS": by_highs}
+    result = psvopt.solve(problem) if problem.Q is None else None
     for name, solver in solvers.items():
         value, files = solver(path)
         is_right = value is not None and abs(value - optimum) <= 1e-6 * max(1, abs(optimum))
@@ -79,7 +79,7 @@ def trials(expected, problem, path):
             yield f"`audit` accepts: {style}", report.optimal
             yield (
                 f"`audit` refuses once moved: {style}",
-                is_refused_once_moved(problem, file, report),
+                is_refused_once_moved(problem, file, result),
             )
 
 

@@ -6,10 +6,10 @@ from .compare.running import compare_solvers as compare_solvers
 from .errors import BackendError as BackendError
 from .errors import InputError as InputError
 from .errors import UnprovedError as UnprovedError
-from .formats.lp.reader import read_lp as read_lp
-from .formats.lp.writer import write_lp as write_lp
-from .formats.mps.reader import read_mps as read_mps
-from .formats.mps.writer import write_mps as write_mps
+from .formats.models.files import read_lp as read_lp
+from .formats.models.files import read_mps as read_mps
+from .formats.models.lp.writer import write_lp as write_lp
+from .formats.models.mps.writer import write_mps as write_mps
 from .formats.pyomo.reader import from_pyomo as from_pyomo
 from .formats.pyomo.writer import to_pyomo as to_pyomo
 from .interfaces.cvxpy import cvxpy_solver as cvxpy_solver

@@ -10,6 +10,7 @@ from psvopt.cli.data_options import add_format_options, selection_from
 from psvopt.cli.progress import showing_compilation
 from psvopt.errors import InputError
 from psvopt.formats.models import read_model
+from psvopt.formats.solutions.programs import PROGRAMS
 from psvopt.formats.solutions.reader import read_point
 from psvopt.solving.auditing import DEFAULT_TOLERANCE, audit_point
 from psvopt.solving.audits import Audit
@@ -21,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "solution",
         metavar="SOLUTION",
-        help="from HiGHS, GLPK, CBC, SCIP, Gurobi or psvopt, or a table of names and values",
+        help=f"from psvopt, {PROGRAMS}, or a table of names and values",
     )
     add(
         "--tolerance",
@@ -30,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="T",
         help="what a limit or the optimum may be missed by, beyond rounding (default: 1e-6)",
     )
-    add("--backend", default="auto", metavar="B", help="what finds the duals (default: auto)")
+    add("--backend", default="auto", metavar="B", help="what finds the optimum (default: auto)")
     add("--time-limit", type=float, metavar="S", help="give that search this many seconds")
     add("--relax", action="store_true", help="take the relaxation of an integer model")
     add("--json", action="store_true", help="print the findings as JSON")

@@ -1,6 +1,7 @@
 """`audit`: judging a point that was found elsewhere."""
 
 import os
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -17,12 +18,11 @@ from psvopt.modeling.helpers import with_helpers
 from psvopt.modeling.model import as_problem
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Certificate, Optimal
-from psvopt.proofs.lp import points
 from psvopt.proofs.lp.checking import check
 from psvopt.solving.audits import Audit
-from psvopt.solving.caller import require_time_limit
-from psvopt.solving.proving import prove
-from psvopt.solving.result import Result, in_floats
+from psvopt.solving.result import Result
+from psvopt.solving.solve import solve
+from psvopt.solving.violations import measure
 
 DEFAULT_TOLERANCE = 1e-6
 
@@ -37,22 +37,22 @@ def audit(
 ) -> Audit:
     """Say whether a point from anywhere is feasible and optimal.
 
-    The optimum that it is held against is proved: by the duals that come with the point if they
-    pass the check, and otherwise by a solve.
+    The optimum that it is held against is proved by a solve. If that proves nothing in time, the
+    duals that come with the point serve, provided that they pass the check.
 
     Parameters
     ----------
     problem : Problem, Model, Pyomo model or path
         A path is that of an MPS, QPS or LP file.
     x : array_like, dict, Series, Result or path
-        The values, in order or by name. A name that is left out is zero. A path is that of a
-        solution file from HiGHS, GLPK, CBC, SCIP, Gurobi or psvopt, or of a table of names and
-        values.
+        The values, in order or by name. A variable that is left out is zero, or at its value if
+        it is fixed. A path is that of a solution file from CBC, CPLEX, GLPK, Gurobi, HiGHS, MOSEK,
+        SCIP or psvopt, or of a table of names and values.
     tolerance : float, default 1e-6
         What a limit or the optimum may be missed by, relative to its size or to 1. The rounding
-        of values that have six digits or more is allowed for on top of it.
+        in a file is allowed for on top of it. Values from Python are exact.
     backend : str or Backend, default "auto"
-        What finds the duals.
+        What finds the optimum.
     time_limit : float, optional
         For that search, in seconds.
 
@@ -68,7 +68,7 @@ def audit(
     Examples
     --------
     >>> problem = psvopt.Problem(c=[1], A=[[3]], row_lower=1, variables=["flour"])
-    >>> psvopt.audit(problem, [0.333333]).optimal
+    >>> psvopt.audit(problem, [1 / 3]).optimal
     True
     >>> report = psvopt.audit(problem, {"flour": 0.5})
     >>> report.feasible, report.optimal, round(report.gap, 4)
@@ -90,22 +90,23 @@ def audit_point(
 ) -> Audit:
     if not (isinstance(tolerance, Real) and 0 <= tolerance < 1):
         raise InputError(f"tolerance must be a number from 0 and below 1, not {tolerance!r}")
-    require_time_limit(time_limit)
-    precision = points.Precision.of(point.x, point.digits)
-    x = point.x if len(point.x) == problem.shape[1] else with_helpers(problem, point.x)
-    certificate = _from_own_duals(problem, x, point.duals)
-    attempts, proof = ([], None) if certificate else prove(problem, backend, time_limit)
-    certificate = proof.certificate if proof else certificate
-    with np.errstate(all="ignore"):  # what overflows is refused
-        finding = points.judge(problem, x, in_floats(certificate), precision, float(tolerance))
-    return Audit(problem, x, certificate, tolerance, finding, point.left_out, tuple(attempts))
+    x, errors = point.x, np.zeros(problem.shape[1])
+    errors[problem.variables.shown if len(x) < len(errors) else slice(None)] = point.errors
+    x = with_helpers(problem, x) if len(x) < len(errors) else x
+    result = solve(problem, backend, time_limit)
+    if result.certificate is None:
+        result = replace(result, certificate=_from_own_duals(problem, x, point.duals))
+    finding = measure(result, x, errors, point.digits, float(tolerance))
+    return Audit(
+        problem, x, result.certificate, tolerance, finding, point.left_out, result.attempts
+    )
 
 
 def _point(x: Any, problem: Problem) -> Point:
     if isinstance(x, str | os.PathLike):
         return read_point(x, problem)
     if isinstance(x, Result):
-        x = in_floats(x.certificate)
+        x = x.certificate
         if not hasattr(x, "x"):
             raise InputError("the result holds no point")
     return point_of(from_object(x, problem.variables), problem)

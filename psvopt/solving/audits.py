@@ -10,8 +10,8 @@ from psvopt._base.display import MOST_LINES
 from psvopt._base.text import printable
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Certificate, Status
-from psvopt.proofs.lp.points import Finding
 from psvopt.solving.attempt import Attempt
+from psvopt.solving.violations import Finding
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,8 @@ class Audit:
     @property
     def optimal(self) -> bool:
         """Whether the point is feasible, and its objective is that of a proved optimum."""
-        return self._finding.optimal
+        # An objective that is too good shows that the point gains from its violations.
+        return self.feasible and self.gap is not None and abs(self.gap) <= self._finding.allowed_gap
 
     @property
     def status(self) -> Status:
@@ -154,7 +155,8 @@ class Audit:
 
     def _on_feasibility(self) -> list[str]:
         if self.feasible:
-            return [f"The point is feasible. Its largest violation is {self._finding.largest:.2g}."]
+            largest = np.r_[0, self._finding.rows.amounts, self._finding.columns.amounts].max()
+            return [f"The point is feasible. Its largest violation is {largest:.2g}."]
         lines = [f"  {violation}" for violation in self.violations[:MOST_LINES]]
         if len(self.violations) > MOST_LINES:
             lines.append(f"  and {len(self.violations) - MOST_LINES:,} more")
@@ -174,6 +176,6 @@ class Audit:
         ]
 
     def _on_tolerance(self) -> str:
-        digits = self._finding.precision.digits
+        digits = self._finding.digits
         values = f"as rounded to {digits} digits" if digits else "as exact"
         return f"The tolerance is {self.tolerance:g}, and the values were taken {values}."

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from psvopt import InputError, Problem, solve, to_pyomo, write_mps
-from psvopt.formats.lp.reader import read_lp
 from psvopt.formats.models import is_model_file, read_model, write_model
+from psvopt.formats.models.files import read_lp
 from tests.formats.other_solvers import command, quiet_highs, solve_arrays
 from tests.formats.problems import assert_same, assert_same_numbers, random_problem
 

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from psvopt import Problem
-from psvopt.formats.lp.reader import read_lp
-from psvopt.formats.lp.writer import write_lp
+from psvopt.formats.models.files import read_lp
+from psvopt.formats.models.lp.writer import write_lp
 from tests.formats.other_solvers import LP_READERS, highs, scip, solve_arrays
 from tests.formats.problems import AWKWARD_NAMES, EDGES, assert_same_numbers, random_problem
 

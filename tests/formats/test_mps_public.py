@@ -9,7 +9,7 @@ from tests.formats.other_solvers import solve_arrays
 from tests.formats.problems import assert_same_numbers
 from tests.shared import shared
 
-pytestmark = pytest.mark.filterwarnings("ignore::psvopt.formats.mps.faults.MpsWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::psvopt.formats.models.faults.ModelFileWarning")
 
 
 def listed(folder):

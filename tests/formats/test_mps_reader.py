@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from psvopt import InputError, Problem, read_mps
-from psvopt.formats.mps.faults import MpsWarning
+from psvopt.formats.models.faults import ModelFileWarning
 from tests.formats.problems import assert_same, assert_same_numbers
 
 inf = np.inf
@@ -227,7 +227,7 @@ def test_quadratic_sections(read, section):
     ],
 )
 def test_what_is_passed_over_is_warned_of(read, text, message):
-    with pytest.warns(MpsWarning, match=message):
+    with pytest.warns(ModelFileWarning, match=message):
         assert_same(read(text), BAKERY)
 
 
@@ -304,7 +304,7 @@ def test_a_mutated_file_gives_a_clear_error_or_a_valid_problem(read, seed):
         for _ in range(rng.choice([1, 1, 2, 4])):
             data = mutated(data, rng)
         try:
-            with warnings.catch_warnings(action="ignore", category=MpsWarning):
+            with warnings.catch_warnings(action="ignore", category=ModelFileWarning):
                 problem = read(data, relax=True)
         except InputError as error:
             assert re.search(r"model\.txt(, line \d+: |: the (file|compressed data) )", str(error))

@@ -37,13 +37,57 @@ def test_violations_are_named_the_worst_first():
 
 @pytest.mark.parametrize("form", ["{:.6g}", "{:.8g}", "{:.6f}", "{:.15g}"])
 @pytest.mark.parametrize("seed", range(6))
-def test_a_rounded_optimum_is_told_from_a_wrong_one(seed, form):
+def test_a_rounded_optimum_is_told_from_a_wrong_one(tmp_path, seed, form):
     problem = random_problem(seed, quadratic=seed > 3)
     best = solve(problem).x
     heaviest = np.arange(len(best)) == abs(problem.c * best).argmax()
     for step in (0, 0.01, -0.01):
-        x = [float(form.format(value)) for value in best * (1 + step * heaviest)]
-        assert audit(problem, x).optimal == (step == 0)
+        (tmp_path / "x").write_text("\n".join(map(form.format, best * (1 + step * heaviest))))
+        assert audit(problem, tmp_path / "x").optimal == (step == 0)
+
+
+def shift(length):
+    names = ["start", "end", "fee"]
+    return Problem([0, 0, 0], [[-1, 1, 0]], row_lower=length, lower=0, variables=names)
+
+
+@pytest.mark.parametrize("time", [1e6, 123456.0, 123456.5, 1.7e12, 1.7e15])
+def test_values_from_python_are_exact(time):
+    report = audit(shift(0.25), {"start": time, "end": time, "fee": 1234.56})
+    assert [violation.amount for violation in report.violations] == [0.25]
+    assert "taken as exact" in report.explain()
+    assert audit(shift(0.25), {"start": time, "end": time + 0.25, "fee": 1234.56}).optimal
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["name,value\nstart,{0}\nend,{0}\nfee,1234.56\n", '{{"start":{0},"end":{0},"fee":1234.56}}'],
+)
+@pytest.mark.parametrize(
+    ("time", "hidden", "seen"),
+    [
+        *((time, 1e-7, 1e-5) for time in ("1e6", "1e+06", "1000000", "1000000.0", "1700000001")),
+        ("1.23457e+06", 10, 11),
+        ("1234.56", 0.01, 0.011),
+        ("1234.5600", 1e-4, 1.1e-4),
+    ],
+)
+def test_a_value_in_a_file_is_no_coarser_than_it_is_printed(tmp_path, form, time, hidden, seen):
+    (tmp_path / "x").write_text(form.format(time))
+    assert audit(replace(shift(hidden), upper=1e10), tmp_path / "x").feasible
+    assert not audit(shift(seen), tmp_path / "x").feasible
+
+
+def test_a_float_sum_neither_hides_a_violation_nor_makes_one():
+    problem = Problem([0, 0, 0], [[1, 1, -1]], row_lower=0.3, row_upper=0.3)
+    assert audit(problem, [1e15, 0.3, 1e15]).feasible  # 0.25 in floats
+    assert not audit(replace(problem, row_lower=0.25, row_upper=0.25), [1e15, 0.3, 1e15]).feasible
+
+
+def test_a_fixed_variable_that_is_left_out_is_at_its_value():
+    report = audit(replace(PLAN, lower=[3, 0]), {"bun": 1})
+    assert (report.optimal, report.x.tolist()) == (True, [3, 1])
+    assert "no value was given" not in report.explain()
 
 
 @pytest.mark.parametrize("x", [[3.0001, 1], [3, 1.0001], [3, 0.9999], [2.9999, 1.0001]])
@@ -84,6 +128,7 @@ def test_with_no_proof_nothing_is_called_optimal():
 
 def test_duals_that_come_with_the_point_need_no_solve():
     assert audit(PLAN, solve(PLAN), time_limit=0).optimal
+    assert audit(PLAN, solve(PLAN, exact=True), time_limit=0).optimal
 
 
 def test_a_model_takes_its_blocks_by_name():

@@ -1,6 +1,7 @@
 """What a solution says, and how it is matched with a problem's columns."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -9,10 +10,11 @@ import numpy as np
 
 from psvopt._base.arrays import Floats
 from psvopt.errors import InputError
-from psvopt.formats.lp.names import legal_in_lp
-from psvopt.formats.mps.faults import LineError, quoted
-from psvopt.formats.mps.names import Namespace, legal_in_mps
-from psvopt.formats.mps.portable import CONSTANT
+from psvopt.formats.models.faults import LineError, quoted
+from psvopt.formats.models.lp.writer import legal_in_lp
+from psvopt.formats.models.mps.writer import legal_in_mps
+from psvopt.formats.models.portable import CONSTANT, Namespace
+from psvopt.formats.solutions.rounding import rounding_errors
 from psvopt.modeling.names import Names
 from psvopt.modeling.problem import Problem
 
@@ -21,13 +23,18 @@ _SPELLINGS: tuple[Callable[[str], str], ...] = (
     legal_in_mps,
     legal_in_lp,
     lambda name: name.replace(" ", ""),  # as GLPK and CBC read the fixed form of MPS
+    lambda name: re.sub("^_(?=[eE]|scenario)", "", legal_in_lp(name)),  # our older LP files
 )
+# Columns that programs add: for a range, a constant, a quadratic objective or an empty row.
+_AUXILIARY = re.compile(r"(MPS_)?Rg.+|~r_\d+|Constant|qmatrixvar|quadobjvar|__dummy")
 
 
 class Entry(NamedTuple):
     name: str | None  # None where only the order tells
     value: float
     line: int | None = None
+    digits: int = 0  # the significant ones that were printed, or 0 for a value that never was
+    index: int | None = None  # from 0, where the file gives it
 
 
 @dataclass
@@ -36,89 +43,135 @@ class Answer:
 
     values: list[Entry] = field(default_factory=list)
     duals: list[Entry] = field(default_factory=list)
-    digits: int | None = None  # significant ones, where the format sets them
-    default_name: str = ""  # what the solver numbers on from, for a model with no names
+    digits: int = 0  # significant ones, where the format sets them
+    is_sparse: bool = False  # whether the format leaves out zeros
+    has_default_names: bool = False  # whether c0 or C0 may stand for the first column
+    may_start_with_rows: bool = False
 
 
 class Point(NamedTuple):
     """A value for each column, or for each of the user's own if the helpers are left out."""
 
     x: Floats
-    duals: Floats | None = None
-    digits: int | None = None
-    left_out: int = 0  # columns that were not named, and so are zero
+    errors: Floats  # the most by which printing has moved each value
+    digits: int  # to which some were rounded, or 0
+    duals: Floats | None
+    left_out: int  # columns that were not named, and so are zero
 
 
 def point_of(answer: Answer, problem: Problem) -> Point:
-    for entry in answer.values:
+    names, entries = problem.variables, answer.values
+    for entry in entries:
         if not np.isfinite(entry.value):
             whose = "a value" if entry.name is None else f"the value of {quoted(entry.name)}"
             cause = "missing or NaN" if np.isnan(entry.value) else "infinite"
             raise _fault(entry, f"{whose} is {cause}")
-    columns, own, values = problem.shape[1], problem.variables.shown, answer.values
-    if answer.default_name and _are_numbered(values, answer.default_name, problem.variables):
-        values = [entry._replace(name=None) for entry in values]
-    x = _vector(values, problem.variables, "variable", [CONSTANT] * bool(problem.offset))
-    is_missing = np.isnan(x)
-    if len(x) == columns and is_missing.sum() - is_missing[own].sum() == columns - len(x[own]):
-        x, is_missing = x[own], is_missing[own]
-    return Point(np.nan_to_num(x), _duals(answer, problem), answer.digits, int(is_missing.sum()))
+    if answer.may_start_with_rows:
+        entries = _after_rows(entries, problem)
+    if answer.has_default_names:
+        entries = _numbered(entries, list(names), answer.is_sparse)
+    found = _arranged(entries, names, "variable", [CONSTANT] * bool(problem.offset))
+    is_missing = np.array([entry is None for entry in found], dtype=bool)
+    is_fixed = problem.lower == problem.upper
+    x = np.array([0.0 if entry is None else entry.value for entry in found])
+    printed = np.array([0 if entry is None else entry.digits for entry in found], dtype=int)
+    x = np.where(is_missing & is_fixed, problem.lower, x)
+    kept = names.shown if np.delete(is_missing, names.shown).all() else slice(None)
+    errors, digits = rounding_errors(x[kept], printed[kept], answer.digits)
+    left_out = int((is_missing & ~is_fixed)[kept].sum())
+    return Point(x[kept], errors, digits, _duals(answer, problem), left_out)
 
 
-def _are_numbered(entries: list[Entry], stem: str, names: Names) -> bool:
-    is_default = all(entry.name == f"{stem}{k}" for k, entry in enumerate(entries))
-    return is_default and len(entries) >= len(names) and f"{stem}0" not in list(names)
+def _after_rows(entries: list[Entry], problem: Problem) -> list[Entry]:
+    """CBC prints rows and columns alike and leaves out zeros, so its index need not start again."""
+    for at in range(1, len(entries)):
+        if (entries[at].index or 0) <= (entries[at - 1].index or 0):
+            return entries[at:]
+    rows = _places(entries, problem.constraints, [])
+    columns = _places(entries, problem.variables, [CONSTANT])
+
+    def is_row(name: str, index: int | None) -> bool:
+        if name in columns:
+            return rows.get(name) == index != columns[name]
+        # psvopt's LP files split a range in two, and CBC numbers the rows that have no name.
+        return name.removesuffix("_upper") in rows or bool(re.fullmatch(r"(cons|R)\d+", name))
+
+    ends = (at for at, entry in enumerate(entries, 1) if is_row(entry.name or "", entry.index))
+    return entries[max(ends, default=0) :]
+
+
+def _numbered(entries: list[Entry], names: list[str], is_sparse: bool) -> list[Entry]:
+    """If the solver made up the names, they stand for the order.
+
+    Gurobi makes up C0(2) where a name holds a space. In its own LP file that is an underscore, and
+    the order is another, so only a model that still has the space can be matched.
+    """
+    known = set(names)
+    made_up = re.compile(r"[cC](\d+)" + r"(?:\(\d+\))?" * any(" " in name for name in names))
+    own = [it for it in entries if not _AUXILIARY.fullmatch(it.name or "")]
+    numbers = [int(match[1]) for it in own if (match := made_up.fullmatch(it.name or ""))]
+    if len(numbers) < len(own) or all(it.name in known for it in own):
+        return entries
+    if not is_sparse and numbers == list(range(len(own))) and len(own) >= len(names):
+        return [it._replace(name=None) for it in (entries if len(entries) == len(names) else own)]
+    if is_sparse and max(numbers) < len(names):
+        return [it._replace(name=names[k]) for it, k in zip(own, numbers, strict=True)]
+    return entries
 
 
 def _duals(answer: Answer, problem: Problem) -> Floats | None:
-    """They only save a solve, so those that do not fit are passed over."""
+    """They are only a second way to a proof, so those that do not fit are passed over."""
     try:
-        duals = _vector(answer.duals, problem.constraints, "constraint", [])
+        found = _arranged(answer.duals, problem.constraints, "constraint", [])
     except InputError:
         return None
-    return np.nan_to_num(duals) if answer.duals else None
+    return np.nan_to_num([it.value if it else 0.0 for it in found]) if answer.duals else None
 
 
-def _vector(entries: list[Entry], names: Names, kind: str, added: list[str]) -> Floats:
-    """With NaN where there is no entry. `added` are the names that psvopt's writers append."""
+def _arranged(
+    entries: list[Entry], names: Names, kind: str, added: list[str]
+) -> list[Entry | None]:
+    """The entry of each name, if it has one. `added` are the names that psvopt's writers append."""
+    found: list[Entry | None] = [None] * (len(names) + len(added))
     if entries and entries[0].name is None:
-        vector = np.array([entry.value for entry in entries])
-        if added and len(vector) == len(names) + 1 and vector[-1] == 1:
-            return vector[:-1]
-        own = len(np.arange(len(names))[names.shown])
-        if len(vector) not in (own, len(names)):
-            raise InputError(f"there are {len(vector):,} values, but the model has {own:,} {kind}s")
-        return vector
-    places = _best_naming(entries, names, added)
-    vector = np.full(len(names) + len(added), np.nan)
+        own = np.arange(len(names))[names.shown].tolist()
+        has_added = len(entries) == len(found) and entries[-1].value == 1
+        if len(entries) not in (len(own), len(names)) and not has_added:
+            raise InputError(
+                f"there are {len(entries):,} values, but the model has {len(own):,} {kind}s"
+            )
+        for at, entry in enumerate(entries):
+            found[own[at] if len(entries) == len(own) else at] = entry
+        return found[: len(names)]
+    places = _places(entries, names, added)
     for entry in entries:
         name = entry.name or ""
-        if name not in places:
+        # Gurobi's JSON keeps the spaces and colons that its LP file replaces.
+        place = places[name] if name in places else places.get(re.sub("[ :]", "_", name))
+        if place is None and not _AUXILIARY.fullmatch(name):
             close = get_close_matches(name, places, cutoff=0.5)
             hint = f"; the closest names are {', '.join(map(quoted, close))}" if close else ""
+            if re.fullmatch(r"C\d+\(\d+\)", name):
+                hint = ". Gurobi made that name up: audit its JSON solution, or its MPS file"
             raise _fault(entry, f"the model has no {kind} {quoted(name)}{hint}")
-        if not np.isnan(vector[places[name]]) and vector[places[name]] != entry.value:
-            raise _fault(entry, f"{quoted(name)} is given a second value")
-        vector[places[name]] = entry.value
-    return vector[: len(names)]
+        if place is not None:
+            if (found[place] or entry).value != entry.value:
+                raise _fault(entry, f"{quoted(name)} is given a second value")
+            found[place] = entry
+    return found[: len(names)]
 
 
-def _best_naming(entries: list[Entry], names: Names, added: list[str]) -> dict[str, int]:
-    """The solver may have read a file in which the names were made legal."""
+def _places(entries: list[Entry], names: Names, added: list[str]) -> dict[str, int]:
+    """In the spelling that most entries have, since the solver may have read an exported file."""
     given, best, fewest = {entry.name for entry in entries}, {}, np.inf
-    for places in _namings(list(names), added):
+    for space in map(Namespace, _SPELLINGS):
+        spelt = [*space.claim_all(names), *map(space.claim, added)]
+        places = {name: place for place, name in enumerate(spelt)}
         if (unknown := len(given - places.keys())) < fewest:
             best, fewest = places, unknown
         if not fewest:
             break
     return best
-
-
-def _namings(names: list[str], added: list[str]) -> Iterator[dict[str, int]]:
-    for spelling in _SPELLINGS:
-        space = Namespace(spelling)
-        spelt = [*space.claim_all(names), *map(space.claim, added)]
-        yield {name: place for place, name in enumerate(spelt)}
 
 
 def _fault(entry: Entry, cause: str) -> InputError:

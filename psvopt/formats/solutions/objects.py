@@ -9,11 +9,16 @@ import numpy as np
 from psvopt._base.arrays import as_floats
 from psvopt._base.labels import is_pandas
 from psvopt.errors import InputError
-from psvopt.formats.mps.faults import quoted
+from psvopt.formats.models.faults import quoted
 from psvopt.formats.solutions.answers import Answer, Entry
+from psvopt.formats.solutions.rounding import printed_digits
 from psvopt.modeling.axes import Labels, has_labels, shape_of
 from psvopt.modeling.names import Block, Names
 from psvopt.proofs.certificates import Optimal, Unbounded
+
+
+class _Numeral(str):
+    """A number in JSON, as it is printed."""
 
 
 def from_object(x: Any, names: Names) -> Answer:
@@ -64,14 +69,15 @@ def _in_order(values: Any) -> list[Entry]:
 def from_json(text: str) -> Answer:
     """Gurobi's, psvopt's own, or a plain object of names and values."""
     try:
-        document = json.loads(text)
+        document = json.loads(text, parse_float=_Numeral, parse_int=_Numeral)
     except (ValueError, RecursionError) as error:
         raise InputError(f"the JSON is not valid: {error}") from None
     if isinstance(document.get("SolutionInfo"), dict):
         variables = document.get("Vars")
         if not isinstance(variables, list) or not all(isinstance(it, dict) for it in variables):
             raise InputError("the file holds no point: it has no list of Vars")
-        return Answer([_entry(_gurobi_name(it), it.get("X")) for it in variables])
+        values = [_entry(_gurobi_name(it), it.get("X")) for it in variables]
+        return Answer(values, is_sparse=True, has_default_names=True)
     if document.get("values", ()) is None:
         raise InputError(f"the file holds no point: its status is {document.get('status')}")
     if not isinstance(document.get("values"), dict):
@@ -89,7 +95,8 @@ def _named(values: Any) -> list[Entry]:
 
 
 def _entry(name: Any, value: Any) -> Entry:
+    digits = printed_digits(value) if isinstance(value, _Numeral) else 0
     try:
-        return Entry(str(name), np.nan if value is None else float(value))
+        return Entry(str(name), np.nan if value is None else float(value), None, digits)
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"the value of {quoted(str(name))} is not a number") from None

@@ -2,15 +2,15 @@
 
 from psvopt._base.files.atomic import FilePath
 from psvopt._base.files.inputs import InputFile
-from psvopt.formats.mps.faults import in_file
-from psvopt.formats.mps.reader import decoded, lines_of
+from psvopt.formats.models.faults import in_file
+from psvopt.formats.models.files import lines_of
 from psvopt.formats.solutions.answers import Answer, Point, point_of
 from psvopt.formats.solutions.objects import from_json
 from psvopt.formats.solutions.programs import Line, parser_for
 from psvopt.formats.tables.selection import AUTOMATIC, Selection
 from psvopt.modeling.problem import Problem
 
-_HEAD_BYTES = 4096
+_HEAD_CHARACTERS = 4096
 
 
 def read_point(path: FilePath, problem: Problem, selection: Selection = AUTOMATIC) -> Point:
@@ -27,11 +27,12 @@ def read_point(path: FilePath, problem: Problem, selection: Selection = AUTOMATI
 
 
 def _from_program(file: InputFile) -> Answer | None:
-    start = decoded(file.read(_HEAD_BYTES))
+    with file.open_text() as stream:
+        start = stream.read(_HEAD_CHARACTERS)
     head = "".join(" ".join(words) + "\n" for line in start.splitlines() if (words := line.split()))
     if head.startswith("{"):
-        return from_json("\n".join(lines_of(file.read())))
+        return from_json("\n".join(lines_of(file)))
     if (parse := parser_for(head)) is None:
         return None
-    lines = enumerate(map(str.split, lines_of(file.read())), start=1)
-    return parse([Line(number, words) for number, words in lines if words])
+    lines = enumerate(lines_of(file), start=1)
+    return parse([Line(number, raw, words) for number, raw in lines if (words := raw.split())])

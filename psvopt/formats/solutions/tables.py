@@ -1,9 +1,12 @@
 """A solution that is a table of names and values, in any format that data can have."""
 
+from psvopt._base.files.compression import format_suffix
 from psvopt._base.files.inputs import InputFile, name_of_input
 from psvopt._base.text import listed
 from psvopt.errors import InputError
 from psvopt.formats.solutions.answers import Answer, Entry
+from psvopt.formats.solutions.programs import PROGRAMS
+from psvopt.formats.solutions.rounding import printed_digits
 from psvopt.formats.tables.cells import Cells, read_cells
 from psvopt.formats.tables.selection import Selection
 
@@ -13,7 +16,13 @@ _VALUES = ("value", "values", "solution", "primal", "level", "activity", "val", 
 
 def from_table(file: InputFile, selection: Selection) -> Answer:
     """A row for each variable, or else one row under the variables' names."""
-    cells = read_cells(file, selection)
+    unknown = f"{name_of_input(file.path)}: this is in no format known from {PROGRAMS}"
+    try:
+        cells = read_cells(file, selection)
+    except InputError as error:
+        if format_suffix(file.path) in (".csv", ".tsv"):
+            raise
+        raise InputError(f"{unknown}. Nor is it a table: {error}") from None
     titles = [name.strip().lower().replace("_", " ") for name in cells.names or ()]
     name, value = _titled(titles, _NAMES), _titled(titles, _VALUES)
     if cells.width == 1:
@@ -29,8 +38,7 @@ def from_table(file: InputFile, selection: Selection) -> Answer:
     if name is None or value is None:
         found = f"its columns are {listed(cells.names)}" if cells.names else "it has no header"
         raise InputError(
-            f"{name_of_input(file.path)}: this is no solver's solution file, and as a table it "
-            f"needs two columns, or the columns name and value, but {found}"
+            f"{unknown}. A table needs two columns, or the columns name and value, but {found}"
         )
     names = cells.text(name)
     entries = _entries(list(names), cells, value)
@@ -59,4 +67,5 @@ def _is_wide(cells: Cells) -> bool:
 
 
 def _entries(names: list[str | None], cells: Cells, column: int) -> list[Entry]:
-    return list(map(Entry, names, cells.numbers(column).tolist(), cells.lines))
+    digits = map(printed_digits, cells.text(column))
+    return list(map(Entry, names, cells.numbers(column).tolist(), cells.lines, digits))

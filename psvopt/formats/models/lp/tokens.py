@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
-from psvopt.formats.mps.faults import LineError, quoted
+from psvopt.formats.models.faults import LineError, quoted
 
 
 class Kind(Enum):

@@ -6,9 +6,9 @@ from decimal import Decimal
 import numpy as np
 
 from psvopt._base.arrays import Floats
-from psvopt.formats.mps.contents import Contents, Stated
-from psvopt.formats.mps.faults import LineError, quoted
-from psvopt.formats.mps.numerals import INFINITE_FROM, far_end
+from psvopt.formats.models.contents import Contents, Stated
+from psvopt.formats.models.faults import LineError, quoted
+from psvopt.formats.models.numerals import INFINITE_FROM, far_end
 
 
 def row_bounds(contents: Contents) -> tuple[Floats, Floats]:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection
 
-from psvopt.formats.lp.tokens import Tokens
-from psvopt.formats.mps.contents import Stated
-from psvopt.formats.mps.faults import quoted
+from psvopt.formats.models.contents import Stated
+from psvopt.formats.models.faults import quoted
+from psvopt.formats.models.lp.tokens import Tokens
 
 _QUOTIENT = re.compile(r"(.+)/[0-9.]+")
 

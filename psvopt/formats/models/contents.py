@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Generic, NamedTuple, TypeVar
 
-from psvopt.formats.mps.notes import Notes
+from psvopt.formats.models.notes import Notes
 
 Value = TypeVar("Value")
 
@@ -51,7 +51,6 @@ class Contents:
     semicontinuous: set[int] = field(default_factory=set)
     hessian: Entries = field(default_factory=Entries)
     hessian_section: Stated[str] | None = None
-    sense_comment: int | None = None  # the line of a comment that says to maximise
     notes: Notes = field(default_factory=Notes)
     doubts: list[Stated[str]] = field(default_factory=list)
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import TypeVar
 
-from psvopt.formats.lp.headings import heading
-from psvopt.formats.lp.tokens import Kind, Tokens
-from psvopt.formats.mps.faults import LineError, quoted
-from psvopt.formats.mps.numerals import far_end
+from psvopt.formats.models.faults import LineError, quoted
+from psvopt.formats.models.lp.headings import heading
+from psvopt.formats.models.lp.tokens import Kind, Tokens
+from psvopt.formats.models.numerals import far_end
 
 _Key = TypeVar("_Key")
 INFINITIES = ("inf", "infinity")

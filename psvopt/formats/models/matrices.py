@@ -5,8 +5,8 @@ from scipy import sparse
 
 from psvopt._base.arrays import Ints, Matrix
 from psvopt._base.duplicates import repeated
-from psvopt.formats.mps.contents import Contents
-from psvopt.formats.mps.faults import LineError, quoted
+from psvopt.formats.models.contents import Contents
+from psvopt.formats.models.faults import LineError, quoted
 
 
 def coefficients(contents: Contents) -> Matrix:

@@ -16,7 +16,7 @@ class LineError(InputError):
         self.line = line
 
 
-class MpsWarning(UserWarning):
+class ModelFileWarning(UserWarning):
     """The file was read as most readers would, which may not be what its author meant."""
 
 

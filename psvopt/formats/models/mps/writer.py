@@ -1,4 +1,4 @@
-"""`write_mps`: the one free form that HiGHS, OR-Tools, GLPK, Clp and CBC read alike."""
+"""`write_mps`: the one free form that the common solvers all read alike."""
 
 import math
 import os
@@ -9,12 +9,16 @@ from itertools import pairwise
 from scipy import sparse
 
 from psvopt._base.files.compression import creating
-from psvopt.formats.mps.names import legal_in_mps
-from psvopt.formats.mps.notes import NO_NAME
-from psvopt.formats.mps.numerals import numeral, width_between
-from psvopt.formats.mps.portable import Portable, portable
+from psvopt.formats.models.mps.sections import HEADERS
+from psvopt.formats.models.notes import NO_NAME
+from psvopt.formats.models.numerals import numeral, width_between
+from psvopt.formats.models.portable import Portable, portable
 from psvopt.modeling.model import Model, as_problem
 from psvopt.modeling.problem import Problem
+
+_MAX_BYTES = 150  # with a suffix, still within the 159 that Clp and CBC hold
+# Some reader takes each of these for a header or a sign, even in place of a name.
+_RESERVED = HEADERS | {"MAX", "MIN", "+", "-"}
 
 
 def write_mps(
@@ -44,6 +48,16 @@ def write_mps(
     True
     """
     write_lines(_lines(as_problem(problem), objsense), path)
+
+
+def legal_in_mps(name: str) -> str:
+    """A name that every reader takes as one plain word."""
+    if " " in name or not name.isprintable():
+        name = "".join(c if c.isprintable() and c != " " else "_" for c in name)
+    name = name.replace("'MARKER'", "_MARKER_")  # OR-Tools looks for it anywhere on a line
+    if not name or name[0] in "$*'" or name.upper() in _RESERVED:  # Gurobi sees a marker in '
+        name = "_" + name
+    return name.encode()[:_MAX_BYTES].decode(errors="ignore")
 
 
 def write_lines(lines: Iterable[str], path: str | os.PathLike[str]) -> None:

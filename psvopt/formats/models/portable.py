@@ -1,18 +1,41 @@
 """A problem restated within what all readers agree on, with notes on how to undo that."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix
-from psvopt.formats.mps.names import Namespace
-from psvopt.formats.mps.notes import Notes
-from psvopt.formats.mps.numerals import INFINITE_FROM
+from psvopt.formats.models.notes import Notes
+from psvopt.formats.models.numerals import INFINITE_FROM
 from psvopt.modeling.problem import Problem
 
 CONSTANT = "constant"  # the column that carries the objective's constant
+
+
+class Namespace:
+    """Hands out legal names, each of them once."""
+
+    def __init__(self, legal: Callable[[str], str]) -> None:
+        self._legal = legal
+        self._taken: set[str] = set()
+        self._last_suffix: dict[str, int] = {}
+
+    def claim_all(self, wanted: Iterable[str]) -> list[str]:
+        """A name that is legal as it stands goes before one that was altered to match it."""
+        names = list(wanted)
+        for at in sorted(range(len(names)), key=lambda at: self._legal(names[at]) != names[at]):
+            names[at] = self.claim(names[at])
+        return names
+
+    def claim(self, wanted: str) -> str:
+        name = stem = self._legal(wanted)
+        while name in self._taken:
+            self._last_suffix[stem] = self._last_suffix.get(stem, 1) + 1
+            name = f"{stem}_{self._last_suffix[stem]}"
+        self._taken.add(name)
+        return name
 
 
 @dataclass

@@ -3,13 +3,13 @@
 import math
 import re
 
-from psvopt.formats.lp.expressions import INFINITIES, Sum, added, read_number, read_sum
-from psvopt.formats.lp.headings import Section, heading, take_heading
-from psvopt.formats.lp.slips import slips
-from psvopt.formats.lp.tokens import Kind, Tokens
-from psvopt.formats.mps.contents import Contents, Stated
-from psvopt.formats.mps.faults import LineError, quoted
-from psvopt.formats.mps.numerals import is_numeral
+from psvopt.formats.models.contents import Contents, Stated
+from psvopt.formats.models.faults import LineError, quoted
+from psvopt.formats.models.lp.expressions import INFINITIES, Sum, added, read_number, read_sum
+from psvopt.formats.models.lp.headings import Section, heading, take_heading
+from psvopt.formats.models.lp.slips import slips
+from psvopt.formats.models.lp.tokens import Kind, Tokens
+from psvopt.formats.models.numerals import is_numeral
 
 _OBJECTIVE = ":"  # no row can have this name
 _MIRRORED = {"L": "G", "G": "L", "E": "E"}

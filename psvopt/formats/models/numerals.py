@@ -5,7 +5,7 @@ import re
 from decimal import Context, Decimal
 
 from psvopt.errors import InputError
-from psvopt.formats.mps.faults import quoted
+from psvopt.formats.models.faults import quoted
 
 INFINITE_FROM = 1e20  # a bound of this size stands for no bound
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Mask, Matrix
 from psvopt.errors import InputError
-from psvopt.formats.mps.bounds import column_bounds, row_bounds
-from psvopt.formats.mps.contents import Contents
-from psvopt.formats.mps.faults import LineError, quoted
-from psvopt.formats.mps.matrices import coefficients, hessian
+from psvopt.formats.models.bounds import column_bounds, row_bounds
+from psvopt.formats.models.contents import Contents
+from psvopt.formats.models.faults import LineError, quoted
+from psvopt.formats.models.matrices import coefficients, hessian
 from psvopt.modeling.problem import Problem
 
 

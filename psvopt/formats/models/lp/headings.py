@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from psvopt.formats.lp.tokens import Kind, Tokens
+from psvopt.formats.models.lp.tokens import Kind, Tokens
 
 
 class Section(Enum):

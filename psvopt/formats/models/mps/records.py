@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 
 from psvopt.errors import InputError
-from psvopt.formats.mps.contents import Contents, Stated, Value
-from psvopt.formats.mps.faults import quoted
-from psvopt.formats.mps.numerals import coefficient, decimal, is_numeral, number
+from psvopt.formats.models.contents import Contents, Stated, Value
+from psvopt.formats.models.faults import quoted
+from psvopt.formats.models.numerals import coefficient, decimal, is_numeral, number
 
 _SENSES = {
     stem + ending: stem == "MAX"

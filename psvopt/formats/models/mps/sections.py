@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from psvopt.errors import InputError
-from psvopt.formats.mps.contents import Contents, Stated
-from psvopt.formats.mps.faults import LineError, quoted
-from psvopt.formats.mps.fixed import fixed_fields
-from psvopt.formats.mps.notes import NO_NAME
-from psvopt.formats.mps.records import Records
+from psvopt.formats.models.contents import Contents, Stated
+from psvopt.formats.models.faults import LineError, quoted
+from psvopt.formats.models.mps.fixed import fixed_fields
+from psvopt.formats.models.mps.records import Records
+from psvopt.formats.models.notes import NO_NAME
 
 _SETTINGS: dict[str, Callable[[Records, list[str]], None]] = {
     **dict.fromkeys(("OBJSENSE", "OBJSENS", "OBJSEN", "OBJSENCE"), Records.sense),
@@ -39,10 +39,25 @@ _REFUSED = {
     "USERCUTS": "cuts for an integer model",
 }
 HEADERS = frozenset({"NAME", "ENDATA", *_SETTINGS, *_TABLES, *_REFUSED})
+_TRUNCATED = "the file ends before ENDATA, so it may be truncated"
 
 
-def parse(lines: list[str], fixed: bool) -> Contents:
-    """Read the lines in one of the two forms, or raise a `LineError`."""
+def parse_mps(lines: list[str]) -> Contents:
+    """Read the lines in the free form or else in the fixed one, or raise a `LineError`."""
+    errors = []
+    for fixed in (False, True):
+        try:
+            return _parse(lines, fixed)
+        except LineError as error:
+            errors.append(error)
+    # The form that got further is the one that the file is in.
+    furthest = max(errors, key=lambda error: error.line)
+    if furthest.line == len(lines) > 1 and "ENDATA" not in "".join(lines).upper():
+        raise LineError(len(lines), _TRUNCATED)
+    raise furthest
+
+
+def _parse(lines: list[str], fixed: bool) -> Contents:
     walk = _Walk(fixed)
     records = walk.records
     try:
@@ -51,7 +66,10 @@ def parse(lines: list[str], fixed: bool) -> Contents:
     except InputError as error:
         raise LineError(records.line, str(error)) from None
     if walk.section != "ENDATA":
-        raise LineError(len(lines), "the file ends before ENDATA, so it may be truncated")
+        raise LineError(len(lines), _TRUNCATED)
+    if walk.sense_comment and records.contents.maximize is None:
+        doubt = "only a comment says to maximise, so the model is minimised; add OBJSENSE MAX"
+        records.contents.doubts.append(Stated(doubt, walk.sense_comment))
     return records.contents
 
 
@@ -59,6 +77,7 @@ class _Walk:
     def __init__(self, fixed: bool) -> None:
         self.records = Records()
         self.section = ""
+        self.sense_comment = 0  # the line of a comment that says to maximise
         self._contents = self.records.contents
         self._fixed = fixed
         self._opened: set[str] = set()
@@ -100,7 +119,7 @@ class _Walk:
     def _comment(self, line: str) -> None:
         self._contents.notes.take(line)
         if line.upper().startswith("*SENSE:MAX"):  # how PuLP marks a maximisation
-            self._contents.sense_comment = self.records.line
+            self.sense_comment = self.records.line
 
     def _is_header(self, line: str, fields: list[str]) -> bool:
         """Rows, columns and vectors may be named like sections, and data may touch the margin."""

@@ -1,22 +1,29 @@
-"""`write_lp`: the one form that HiGHS, GLPK, CBC and SCIP read alike."""
+"""`write_lp`: the one form that the common solvers all read alike."""
 
 import math
 import os
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
 from scipy import sparse
 
 from psvopt._base.text import printable
-from psvopt.formats.lp.names import legal_in_lp
-from psvopt.formats.lp.tokens import FOR_PSVOPT_ALONE
-from psvopt.formats.mps.numerals import numeral
-from psvopt.formats.mps.portable import Portable, portable
-from psvopt.formats.mps.writer import write_lines
+from psvopt.formats.models.lp.headings import KEYWORDS
+from psvopt.formats.models.lp.tokens import FOR_PSVOPT_ALONE
+from psvopt.formats.models.mps.writer import write_lines
+from psvopt.formats.models.numerals import numeral
+from psvopt.formats.models.portable import Portable, portable
 from psvopt.modeling.model import Model, as_problem
 from psvopt.modeling.problem import Problem
 
 _WIDTH = 100
+_MAX_LETTERS = 90  # with a suffix, still within the 100 that CBC holds
+_BRACKETS = str.maketrans("[]", "()")
+_ILLEGAL = re.compile(r"""[^A-Za-z0-9!"#$%&(),.?@_'`{}~]""")
+# HiGHS takes the start of "inflow" or "nano" for a number, and CPLEX "e" or "E24" for an exponent.
+_LIKE_A_NUMBER = re.compile(r"[0-9.,]|inf|nan|e[0-9.e]|e?$", re.IGNORECASE)
+_RESERVED = KEYWORDS | {"free", "sos1", "sos2", "scenario"}
 
 
 def write_lp(problem: Problem | Model, path: str | os.PathLike[str]) -> None:
@@ -43,6 +50,14 @@ def write_lp(problem: Problem | Model, path: str | os.PathLike[str]) -> None:
     ['x(0)', 'x(1)']
     """
     write_lines(_lines(as_problem(problem)), path)
+
+
+def legal_in_lp(name: str) -> str:
+    """A name that every reader takes as one plain word."""
+    name = _ILLEGAL.sub("_", name.translate(_BRACKETS))
+    if _LIKE_A_NUMBER.match(name) or name.lower() in _RESERVED:
+        name = "_" + name
+    return name[:_MAX_LETTERS]
 
 
 def _lines(problem: Problem) -> Iterator[str]:

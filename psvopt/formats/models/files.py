@@ -1,0 +1,159 @@
+"""Reading a model file, and telling the two formats apart."""
+
+import os
+import re
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from psvopt._base.files.atomic import FilePath
+from psvopt._base.files.compression import format_suffix
+from psvopt._base.files.inputs import InputFile, name_of_input
+from psvopt.errors import InputError
+from psvopt.formats.models.assembly import assemble
+from psvopt.formats.models.contents import Contents
+from psvopt.formats.models.faults import LineError, ModelFileWarning, in_file, quoted
+from psvopt.formats.models.lp.sections import parse_lp
+from psvopt.formats.models.lp.writer import write_lp
+from psvopt.formats.models.mps.sections import parse_mps
+from psvopt.formats.models.mps.writer import write_mps
+from psvopt.modeling.model import Model
+from psvopt.modeling.problem import Problem
+
+_ROWS = re.compile(r"^[ \t]*ROWS[ \t]*\n\s*[NLGE]\s", re.MULTILINE | re.IGNORECASE)
+_SENSE = re.compile(r"\s*+(\\.*+\s++)*(min|max)(imi[sz]e|imum)?\b", re.IGNORECASE)
+_SUBJECT_TO = re.compile(r"^ *(subject to|such that|st|s\.t\.)\s", re.MULTILINE | re.IGNORECASE)
+_HEAD_LINES, _HEAD_CHARACTERS = 1000, 2**16
+
+
+class ModelFile(NamedTuple):
+    problem: Problem
+    relaxed: int  # how many of its columns the file has as integer or semi-continuous
+
+
+def read_mps(path: str | os.PathLike[str], *, relax: bool = False) -> Problem:
+    """Read an MPS or QPS file: fixed or free, plain or compressed, whatever its extension.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file, or ``-`` for standard input.
+    relax : bool, default False
+        Take the relaxation of integer and semi-continuous columns, which are otherwise refused.
+
+    Returns
+    -------
+    Problem
+        With the file's names.
+
+    Raises
+    ------
+    InputError
+        If the file holds no LP or convex QP. The message has the file, the line and the cause.
+    OSError
+        If it cannot be opened.
+
+    Examples
+    --------
+    >>> psvopt.write_mps(psvopt.Problem(c=[1, 2], A=[[1, 1]], row_lower=3, lower=0), "plan.mps")
+    >>> psvopt.read_mps("plan.mps").shape
+    (1, 2)
+    """
+    return _read(path, parse_mps, relax).problem
+
+
+def read_lp(path: str | os.PathLike[str], *, relax: bool = False) -> Problem:
+    r"""Read a file in the CPLEX LP format: plain or compressed, whatever its extension.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file, or ``-`` for standard input.
+    relax : bool, default False
+        Take the relaxation of integer and semi-continuous columns, which are otherwise refused.
+
+    Returns
+    -------
+    Problem
+        With the file's names. The columns are in order of appearance.
+
+    Raises
+    ------
+    InputError
+        If the file holds no LP or convex QP, or could mean two. The message has the file, the
+        line and the cause.
+    OSError
+        If it cannot be opened.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("plan.lp").write_text("Maximize\n 3 x + y\nSubject To\n oven: x + y <= 4\nEnd\n")
+    >>> psvopt.solve(psvopt.read_lp("plan.lp")).objective
+    12.0
+    """
+    return _read(path, parse_lp, relax).problem
+
+
+def read_model(path: FilePath, relax: bool = False) -> Problem:
+    return read_model_file(path, relax).problem
+
+
+def read_model_file(path: FilePath, relax: bool) -> ModelFile:
+    """Read a file that is known by its contents, or failing that by its extension."""
+
+    def parse(lines: list[str]) -> Contents:
+        head = "\n".join(lines[:_HEAD_LINES])
+        is_lp = format_suffix(path) == ".lp" or head.lstrip().startswith("\\") or _SENSE.match(head)
+        return parse_lp(lines) if is_lp and not _ROWS.search(head) else parse_mps(lines)
+
+    return _read(path, parse, relax)
+
+
+def write_model(problem: Problem | Model, path: FilePath, objsense: bool = False) -> None:
+    """Write an LP file if the name ends in ``.lp``, compressed or not, and otherwise MPS."""
+    if format_suffix(path) == ".lp":
+        write_lp(problem, path)
+    else:
+        write_mps(problem, path, objsense=objsense)
+
+
+def is_model_file(path: Path) -> bool:
+    """By its name or, since Netlib's files have no extension, by how it starts."""
+    if format_suffix(path) in (".mps", ".qps", ".lp"):
+        return True
+    if not path.is_file():  # a pipe can be read only once
+        return False
+    try:
+        head = "\n".join(lines_of(InputFile(path), _HEAD_CHARACTERS))
+    except (OSError, InputError):
+        return False
+    # A table's first column may be called "max", so the sense alone does not settle it.
+    return bool(_ROWS.search(head) or (_SENSE.match(head) and _SUBJECT_TO.search(head)))
+
+
+def lines_of(file: InputFile, characters: int = -1) -> list[str]:
+    with file.open_text() as stream:
+        text = stream.read(characters).rstrip("\0\x1a")
+    if not text.strip():
+        raise InputError("the file is empty")
+    if "\0" in text:
+        raise InputError("the file is not Unicode or ASCII text, nor such text compressed")
+    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+
+
+def _read(path: FilePath, parse: Callable[[list[str]], Contents], relax: bool) -> ModelFile:
+    """Faults and doubts get the file's name."""
+    with in_file(path):
+        contents = parse(lines_of(InputFile(path)))
+        for column, (kind, line) in () if relax else contents.discrete.items():
+            raise LineError(
+                line,
+                f"the column {quoted(list(contents.columns)[column])} is {kind}, and psvopt solves"
+                " continuous models only; ask for the relaxation with --relax or relax=True",
+            )
+        problem = assemble(contents)
+    for doubt, line in contents.doubts:
+        warnings.warn(f"{name_of_input(path)}, line {line}: {doubt}", ModelFileWarning, 3)
+    return ModelFile(problem, len(contents.discrete))
