@@ -31,3 +31,25 @@ cdef inline void copy(double* target, const double* source, Py_ssize_t count) no
     cdef Py_ssize_t i
     for i in range(count):
         target[i] = source[i]
+
+
+cdef inline void combine(
+    double* out, const double* factors, Py_ssize_t count,
+    const double* lines, Py_ssize_t stride, Py_ssize_t length,
+) noexcept nogil:
+    """``out = factors @ lines``. Each block of `out` stays in registers until it is complete."""
+    cdef Py_ssize_t width = BLOCK_BYTES // 8, first = 0, j
+    cdef block total, line
+    if length < width:
+        fill(out, 0, length)
+        for j in range(count):
+            axpy(out, factors[j], lines + j * stride, length)
+        return
+    while first < length:
+        first, total = min(first, length - width), spread(0, 8)  # the last two may overlap
+        for j in range(count):
+            if factors[j] != 0:
+                line = load(lines + j * stride + first, 8)
+                total = add(total, multiply(line, spread(factors[j], 8), 8), 8)
+        store(out + first, total, 8)
+        first += width

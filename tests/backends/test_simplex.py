@@ -3,9 +3,9 @@ import pytest
 
 import psvopt
 from psvopt import Problem, formulations
+from psvopt._native.simplex import Batch, State
 from psvopt.backends import Outcome, get_backend
-from psvopt.backends.simplex import backend, state
-from psvopt.backends.simplex.objectives import NOT_STARTED, solve_in_turn
+from psvopt.backends.simplex import backend, starting
 from tests.families import about, slab
 
 simplex = get_backend("simplex")
@@ -38,27 +38,19 @@ def test_18_on_a_grid_where_every_step_is_degenerate():
 
 def test_the_basis_has_the_size_of_the_smaller_side():
     problem = formulations.separability(*slab(100_000, 10))
-    assert state.start(state.region_of(problem)).basis.edges.shape == (13, 13)
+    assert State(*starting.region_of(problem)).inverse.shape == (13, 13)
     assert psvopt.solve(problem, "simplex").status == "unbounded"
 
 
 def test_blands_rule_ends_without_perturbation():
     """The last resort, reached here by pretending that every round of perturbation is used up."""
     problem = formulations.discardability(*slab(300, 6), 0)
-    s, claims = state.start(state.region_of(problem)), psvopt.backends.Claims.blank(problem, 1)
-    claims.outcomes[0] = NOT_STARTED
-    arguments = (
-        s,
-        state.empty_vertices(s, 0),
-        -problem.c[None],
-        -np.inf,
-        True,
-        *vars(claims).values(),
-    )
-    assert not solve_in_turn(*arguments)
-    s.walk.counts[[state.SETTLED, state.WORK]] = 10, 10**9
-    assert solve_in_turn(*arguments)
-    assert (s.walk.low == s.region.lower).all() and (s.walk.high == s.region.upper).all()
+    s, claims = State(*starting.region_of(problem)), psvopt.backends.Claims.blank(problem, 1)
+    batch = Batch(s, -problem.c[None], -np.inf, *vars(claims).values())
+    assert not batch.run(0)
+    s.settlings = 10
+    assert batch.run(10**9)
+    assert np.array_equal(s.low, s.lower) and np.array_equal(s.high, s.upper)
     assert Outcome(claims.outcomes[0]).name.lower() == psvopt.solve(problem, "highs").status
 
 

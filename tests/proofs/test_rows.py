@@ -10,11 +10,11 @@ from hypothesis import given, settings
 import psvopt
 from psvopt import formulations
 from psvopt.proofs.rows import screens
+from psvopt.proofs.rows.drops import DropChecker
 from psvopt.proofs.rows.exact import ExactPair
 from psvopt.proofs.rows.hyperplanes import check_keeps
 from psvopt.proofs.rows.pair import Pair
 from psvopt.proofs.rows.spans import Span
-from psvopt.proofs.rows.supports import SupportChecker
 from tests import oracle
 from tests.families import blobs, integer_sets
 
@@ -30,7 +30,7 @@ def test_some_support_drops_a_row_just_when_it_is_discardable(data):
     pair, psvs, size = pair_of(X, y), oracle.psvs(X, y), np.linalg.matrix_rank(X - X[0]) + 1
     supports = np.array(list(combinations(range(len(X)), size)))
     for i in range(len(X)):
-        proved, weights = SupportChecker(pair).check_drops(np.full(len(supports), i), supports)
+        proved, weights = DropChecker(pair).check(np.full(len(supports), i), supports)
         assert proved.any() == (i not in psvs)
         for support, weight in zip(supports[proved][:3], weights[proved], strict=False):
             duals = np.zeros(len(X))
@@ -56,21 +56,17 @@ def test_a_normal_keeps_a_row_just_when_its_ray_passes_check(data):
 )
 def test_a_tie_is_not_dropped_on_noise(lift, dropped):
     pair = pair_of([[0, 1], [2, 1], [1, 1 + lift], [1, -1]], [1, 1, 1, 0])
-    assert SupportChecker(pair).check_drops(np.array([2]), np.array([[0, 1, 3]]))[0][0] == dropped
+    assert DropChecker(pair).check(np.array([2]), np.array([[0, 1, 3]]))[0][0] == dropped
 
 
 def test_a_row_just_outside_the_cone_is_not_dropped():
     pair = pair_of([[0, 0], [1, 1], [2, 2 + 1e-10], [5, 0]], [0, 1, 1, 1])
-    assert (
-        not SupportChecker(pair)
-        .check_drops(np.array([2, 2]), np.array([[0, 1, 3], [0, 1, -1]]))[0]
-        .any()
-    )
+    assert not DropChecker(pair).check(np.array([2, 2]), np.array([[0, 1, 3], [0, 1, -1]]))[0].any()
 
 
 def test_a_far_row_is_not_dropped_on_terms_that_cancel():
     pair = pair_of([[-2, -5, -4], [2, -5, -4], [2, -4, -5], [-3e8, -2e8, 2e8]], [0, 0, 1, 0])
-    assert not SupportChecker(pair).check_drops(np.array([3]), np.array([[0, 1, 2]]))[0][0]
+    assert not DropChecker(pair).check(np.array([3]), np.array([[0, 1, 2]]))[0][0]
 
 
 @pytest.fixture(scope="module")

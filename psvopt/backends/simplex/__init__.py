@@ -1,1 +1,1 @@
-"""The package's own primal simplex, compiled with Numba. docs/simplex.md explains the method."""
+"""The package's own primal simplex. docs/simplex.md explains the method."""

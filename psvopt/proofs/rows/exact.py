@@ -1,5 +1,6 @@
 """The checks of drops and keeps in rationals, on rows made rational before any arithmetic."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -50,7 +51,12 @@ class ExactPair:
 
 
 def check_drops_exactly(
-    X: Floats, signs: Ints, rows: Ints, supports: Ints, columns: Ints | slice = slice(None)
+    X: Floats,
+    signs: Ints,
+    rows: Ints,
+    supports: Ints,
+    columns: Ints | slice = slice(None),
+    exact: Callable[[Ints], Rationals] | None = None,
 ) -> Mask:
     """Which rows their supports prove discardable. Only the rows that are named become rational."""
     proved = np.zeros(len(rows), bool)
@@ -58,6 +64,8 @@ def check_drops_exactly(
         cases = np.column_stack([rows[part], supports[part]])
         named = np.unique(cases[cases >= 0])
         pair = ExactPair(X[named][:, columns], signs[named])
+        if exact:
+            pair.Z[:, :-1] = exact(named)[:, columns] * signs[named, None].astype(object)
         cases = np.where(cases >= 0, np.searchsorted(named, cases), -1)
         proved[part] = [pair.drop_weights(case[0], case[1:]) is not None for case in cases]
     return proved

@@ -6,14 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psvopt._base.arrays import EPSILON, Floats, Ints, Mask, slices
-from psvopt._base.compiled import compiled
 from psvopt._base.duplicates import distinct
-from psvopt._base.loops import fill
 from psvopt._base.threads import in_threads
-from psvopt.proofs.lp.residuals import MARGIN, TOLERANCE
+from psvopt._native.check_hyperplanes import sure_margins, violations
 from psvopt.proofs.rationals import exact_margins, fractions
 from psvopt.proofs.rows.pair import Pair
 
+# A needless row does no harm, so unlike a drop, a keep has a tolerance: the differences between
+# classmates may move by this share of themselves, if the other class stays far clearer than that.
+_KEEP_TOLERANCE, _CLEARANCE = 5e-10, 4e6
+_PASSED_OVER = 1e-5  # of the largest terms that a level can have: far above its rounding
 _ENTRIES_A_THREAD = 1_000_000
 
 
@@ -23,18 +25,23 @@ def check_keeps(pair: Pair, rows: Ints, normals: Floats, among: Ints, threads: i
     The hyperplane through the row must have all of its class on one side, and all of the other
     class strictly on the other (Prop. 8). A normal points towards the class +1.
     """
+    if normals.shape != (len(rows), len(pair.columns)):
+        raise ValueError("each row needs a normal, with an entry for each column")
     among = among[distinct(pair.features(among), pair.signs[among])[0]]
     cases, copies = distinct(pair.features(rows), pair.signs[rows], normals)
-    others = np.array(pair.features(among).T, order="C")
-    points, normals = (np.array(a[cases], float, order="C") for a in (pair.features(rows), normals))
-    extents, signs, other_signs = np.ptp(others, axis=1), pair.signs[rows[cases]], pair.signs[among]
-    proved = np.zeros(len(cases), bool)
+    others, normals = pair.features(among), np.array(normals[cases], float, order="C")
+    centred = np.ascontiguousarray((others - others[0]).T)
+    points, signs = pair.features(rows[cases]), pair.signs[rows[cases]]
+    clear, found = _PASSED_OVER * abs(normals) @ np.ptp(centred, axis=1), np.empty((len(cases), 2))
 
     def work(part: slice) -> None:
-        ours = points[part], signs[part], normals[part], proved[part]
-        _check_each(others, other_signs, extents, np.zeros(len(among)), *ours)
+        ours = points[part], signs[part], normals[part], clear[part], found[part]
+        violations(others, centred, pair.signs[among], *ours)
 
     in_threads(work, slices(len(cases), 1 + 4 * _ENTRIES_A_THREAD // (others.size + 1)), threads)
+    crossing, gap = found.T
+    noise = np.maximum(np.minimum(_CLEARANCE * crossing, 4e-6), 4 * (len(centred) + 2) * EPSILON)
+    proved: Mask = (clear < np.inf) & (crossing <= _KEEP_TOLERANCE) & (gap > noise)
     return proved[copies]
 
 
@@ -44,9 +51,11 @@ def margins(X: Floats, signs: Ints, hyperplane: NDArray[Any], threads: int = 1) 
         return fractions(exact_margins(X, signs, hyperplane))
     pair, result = Pair.of(X, signs, signs[:0]), np.empty(len(X))
     w, b = np.array(hyperplane[:-1], float), float(hyperplane[-1])
+    if w.shape != X.shape[1:]:
+        raise ValueError("a hyperplane needs an entry for each column, and an intercept")
 
     def work(part: slice) -> None:
-        _sure_margins(pair.X[part], pair.signs[part], w, b, result[part])
+        sure_margins(pair.X[part], pair.signs[part], w, b, result[part])
 
     in_threads(work, slices(len(X), 1 + _ENTRIES_A_THREAD // len(w)), threads)
     return result
@@ -57,50 +66,3 @@ def unseparated(X: Floats, signs: Ints, hyperplane: NDArray[Any], threads: int =
     values = margins(X, signs, hyperplane, threads)
     wrong = np.flatnonzero(~(values > 0))
     return wrong[np.argsort(values[wrong], kind="stable")]
-
-
-@compiled
-def _check_each(
-    others: Floats,
-    other_signs: Ints,
-    extents: Floats,
-    levels: Floats,
-    points: Floats,
-    signs: Ints,
-    normals: Floats,
-    proved: Mask,
-) -> None:
-    for q in range(len(points)):
-        fill(levels, 0.0)
-        most_terms = 0.0
-        for k in range(len(others)):
-            slope, origin, column = normals[q, k], points[q, k], others[k]
-            most_terms += abs(slope) * extents[k]
-            for j in range(len(levels)):
-                levels[j] += slope * (column[j] - origin)
-        violation, gap, gap_terms = 0.0, np.inf, 0.0
-        for j in range(len(levels)):
-            level = other_signs[j] * levels[j]
-            if level > 1e-5 * most_terms:
-                continue
-            terms = 0.0
-            for k in range(len(others)):
-                terms += abs(normals[q, k] * (others[k, j] - points[q, k]))
-            if other_signs[j] != signs[q]:
-                gap = min(gap, level)
-                if level <= 4e-6 * terms:  # `check` would see this row as nearly tight
-                    gap_terms = max(gap_terms, terms)
-            elif terms > 0:
-                violation = max(violation, EPSILON - level / terms)
-        noise = 4 * max(MARGIN * violation, (len(others) + 2) * EPSILON) * gap_terms
-        proved[q] = most_terms < np.inf and violation <= TOLERANCE / 2 and gap > noise
-
-
-@compiled
-def _sure_margins(X: Floats, signs: Ints, w: Floats, b: float, margins: Floats) -> None:
-    for i in range(len(X)):
-        level, terms = b, abs(b) + 1e-290
-        for k in range(len(w)):
-            level += w[k] * X[i, k]
-            terms += abs(w[k] * X[i, k])
-        margins[i] = signs[i] * level - 2 * (len(w) + 2) * EPSILON * terms

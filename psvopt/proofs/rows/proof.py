@@ -10,12 +10,12 @@ from psvopt._base.arrays import Ints, Mask
 from psvopt._base.decimals import without_offsets
 from psvopt.data.class_pairs import ClassPair
 from psvopt.proofs.certificates import Refusal
+from psvopt.proofs.rows.drops import DropChecker
 from psvopt.proofs.rows.exact import ExactPair, check_drops_exactly
 from psvopt.proofs.rows.hyperplanes import check_keeps, unseparated
 from psvopt.proofs.rows.pair import Pair
 from psvopt.proofs.rows.screens import Screen, check_screen, unscreened
 from psvopt.proofs.rows.spans import Span
-from psvopt.proofs.rows.supports import SupportChecker
 
 NO_DROP_PROOF = "is dropped, but its proof does not hold"
 NO_KEEP_PROOF = "is called a PSV, but its proof does not hold"
@@ -96,8 +96,8 @@ def require_proof(classes: ClassPair, proof: PairProof, threads: int) -> None:
         screens = [it for screen in proof.screens[::-1] if (it := check_screen(pair, screen))]
     left = unscreened(pair, screens, proof.unlisted(len(numbers)), threads)
     refuse(numbers[left], None, NO_DROP_PROOF)
-    checker = SupportChecker(pair, threads)
-    failed = ~checker.check_drops(proof.dropped, proof.supports)[0]
+    checker = DropChecker(pair, threads)
+    failed = ~checker.check(proof.dropped, proof.supports)[0]
     failed[failed] = ~checker.check_exactly(proof.dropped[failed], proof.supports[failed])
     refuse(numbers[proof.dropped], failed, NO_DROP_PROOF)
     kept = check_keeps(pair, proof.psvs, proof.normals, proof.kept, threads)

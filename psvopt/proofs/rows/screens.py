@@ -21,6 +21,9 @@ decimal that prints it included. So it holds in exact arithmetic. The constants 
 3. A hyperplane is known to be from 0 at the true centre, and the one in use is off by `shift`. With
    ``2 * R * shift`` below 1/4, the same steps show that no hyperplane is 0 or less there, so each
    can indeed be scaled to 1.
+4. A row's coordinates err in proportion to ``|q| @ |inverse of T| @ reach``. With any approximate
+   inverse that misses by under a half, twice its own product bounds that. Adding up the descent
+   errs by a few epsilons of the largest rate for each coordinate, which all rates are raised by.
 """
 
 from collections.abc import Callable
@@ -30,17 +33,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from psvopt._base.arrays import EPSILON, Floats, Ints, Mask, slices
-from psvopt._base.compiled import compiled, inlined
-from psvopt._base.loops import add_multiple, fill
+from psvopt._base.arrays import EPSILON, Floats, Ints, slices
 from psvopt._base.threads import in_threads
-from psvopt.proofs.rows.pair import Pair
+from psvopt._native.check_hyperplanes import apply_screen
+from psvopt.proofs.rows.pair import Pair, indices
 
 LARGEST_GROUP = 10
 LEAST_CLEARANCE = 1e-6  # so that a tie which rounding broke before the data came is not screened
-_MOST_ERROR = 0.25  # steps 2 and 3
-_LEAST_RATE = 1e-3  # any bound on w above 0 will do, where the rates are all but 0
-_BLOCK = 256
+_MAX_ERROR = 0.25  # steps 2 and 3
+_MIN_RATE = 1e-3  # any bound on w above 0 will do, where the rates are all but 0
 _ROWS_A_THREAD = 50_000
 
 
@@ -116,6 +117,8 @@ def check_probes(
 ) -> CheckedScreen | None:
     """The rates that the duals prove, or None if they bound no region."""
     T, size = screen.transform, len(centre)
+    if T.shape != (size, size) or not 1 <= screen.group <= LARGEST_GROUP:
+        return None
     if np.tril(T, -1).any() or not T.diagonal().all():
         return None
     rows, places = np.unique(np.maximum(screen.supports, 0), return_inverse=True)
@@ -126,13 +129,17 @@ def check_probes(
     wall_errors = (rounding * abs(walls.vectors) + EPSILON * walls.sizes) @ reach
     errors = abs(left).sum(axis=1) + (weights * wall_errors[places]).sum(axis=1)
     # The rows to be screened are rounded on their way into these coordinates too.
-    errors += rounding * abs(directions) @ (abs(np.linalg.inv(T)) @ reach)
+    inverse = np.linalg.inv(T)
+    spans = 2 * abs(inverse) @ reach
+    missed = abs(inverse @ T - np.eye(size)) + rounding * abs(inverse) @ abs(T)
+    errors += rounding * abs(directions) @ spans
     rates = (weights * (walls.levels + rounding * abs(walls.levels))[places]).sum(axis=1)
     on_axis = abs(directions).sum(axis=1) == 1
-    steepest = 2 * max(abs(rates[on_axis]).max(), _LEAST_RATE)
+    steepest = 2 * max(abs(rates[on_axis]).max(), _MIN_RATE)
     lost, rates = steepest * (shift @ reach), rates + steepest * errors
-    is_bounded = errors[on_axis].max() < _MOST_ERROR and lost < _MOST_ERROR
-    if not (is_bounded and np.isfinite(rates).all()):
+    is_bounded = errors[on_axis].max() < _MAX_ERROR and lost < _MAX_ERROR
+    rates += 2 * screen.group * rounding * abs(rates).max()
+    if not (is_bounded and (missed @ spans <= spans / 4).all() and np.isfinite(rates).all()):
         return None
     table, first = np.zeros((-(-size // screen.group), 3**screen.group)), 0
     for g, part in enumerate(slices(size, screen.group)):
@@ -144,76 +151,12 @@ def check_probes(
 
 def unscreened(pair: Pair, screens: list[CheckedScreen], rows: Ints, threads: int = 1) -> Ints:
     """The rows that lie in none of the screens."""
-    rows = np.asarray(rows, np.int64)
+    rows = indices(rows, 0, len(pair.X))
 
     def work(part: slice) -> Ints:
         left = np.ones(part.stop - part.start, bool)
-        scratch = np.zeros((2, len(pair.columns), _BLOCK)), np.zeros((2, _BLOCK))
         for screen in screens:
-            _apply(pair, screen, rows[part], left, np.zeros(_BLOCK + 1, np.int64), *scratch)
+            apply_screen(pair, screen, rows[part], left)
         return rows[part][left]
 
     return np.concatenate([rows[:0], *in_threads(work, slices(len(rows), _ROWS_A_THREAD), threads)])
-
-
-@compiled
-def _apply(
-    pair: Pair,
-    screen: CheckedScreen,
-    rows: Ints,
-    left: Mask,
-    block: Ints,
-    planes: Floats,
-    sums: Floats,
-) -> None:
-    """Rows are gathered in blocks, a line for each coordinate, so that the loops are vectorised."""
-    position = 0
-    while position < len(rows):
-        count = 0
-        while position < len(rows) and count < _BLOCK:
-            block[count] = position
-            count += left[position] & (pair.signs[rows[position]] == screen.sign)
-            position += 1
-        for b in range(count):
-            row = pair.X[rows[block[b]]]
-            for k in range(len(pair.columns)):
-                planes[0, k, b] = row[pair.columns[k]] - screen.centre[k]
-        _transform(screen, planes[0], planes[1])
-        _descent(screen, planes[1], planes[0], sums[0], sums[1])
-        for b in range(count):
-            left[block[b]] = not -np.inf < sums[1, b] < screen.limit
-
-
-@inlined
-def _transform(screen: CheckedScreen, moved: Floats, coordinates: Floats) -> None:
-    for j in range(len(moved)):
-        fill(coordinates[j], 0.0)
-        for k in range(j + 1):
-            add_multiple(coordinates[j], screen.transform[k, j], moved[k])
-
-
-@inlined
-def _descent(
-    screen: CheckedScreen, point: Floats, digits: Floats, codes: Floats, total: Floats
-) -> None:
-    """From the largest coordinate down, each adds its size times the rate that it adds."""
-    fill(total, 0.0)
-    for g in range(len(screen.rates)):
-        first, end = g * screen.group, min((g + 1) * screen.group, len(point))
-        for j in range(first, end):
-            unit = 3.0 ** (j - first)
-            for b in range(_BLOCK):
-                digits[j, b] = 2 * unit if point[j, b] < 0 else unit
-                point[j, b] = abs(point[j, b])
-        for j in range(first, end):
-            fill(codes, 0.0)
-            for k in range(first, j):
-                for b in range(_BLOCK):
-                    codes[b] += digits[k, b] * (point[k, b] >= point[j, b])
-            for k in range(j + 1, end):
-                for b in range(_BLOCK):
-                    codes[b] += digits[k, b] * (point[k, b] > point[j, b])
-            rates = screen.rates[g]
-            for b in range(_BLOCK):
-                added = rates[np.uint32(codes[b] + digits[j, b])] - rates[np.uint32(codes[b])]
-                total[b] += point[j, b] * added

@@ -13,10 +13,10 @@ from psvopt.data.class_pairs import ClassPair
 from psvopt.proofs.certificates import Certificate, Optimal, Status, Unbounded
 from psvopt.proofs.lp.checking import check
 from psvopt.proofs.rationals import fractions, rationals
+from psvopt.proofs.rows.drops import DropChecker
 from psvopt.proofs.rows.exact import ExactPair
 from psvopt.proofs.rows.pair import Pair
 from psvopt.proofs.rows.proof import PairProof
-from psvopt.proofs.rows.supports import SupportChecker
 from psvopt.reduction.engine.version_space import VersionSpace
 from psvopt.reduction.settings import Settings
 from psvopt.solving.proving import prove
@@ -55,7 +55,7 @@ def _optima(classes: ClassPair, proof: PairProof, i: int, settings: Settings) ->
         pair = Pair.of(without_offsets(classes.X), classes.signs, proof.span.columns)
         if not len(support):  # it was screened out
             support = VersionSpace(pair, proof.kept).test(np.array([i]), settings)[1]
-        proved, weights = SupportChecker(pair).check_drops(np.array([i]), support)
+        proved, weights = DropChecker(pair).check(np.array([i]), support)
         if proved[0]:
             yield _optimum(classes, i, support[weights > 0], weights[weights > 0])
     rows = support[support >= 0]

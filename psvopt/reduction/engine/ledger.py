@@ -7,12 +7,12 @@ from psvopt import formulations
 from psvopt._base.arrays import Floats, Ints, Mask
 from psvopt._base.duplicates import distinct
 from psvopt.proofs.certificates import Optimal, Unbounded, rounded
+from psvopt.proofs.rows.drops import DropChecker
 from psvopt.proofs.rows.hyperplanes import check_keeps
 from psvopt.proofs.rows.pair import Pair
 from psvopt.proofs.rows.proof import PairProof
 from psvopt.proofs.rows.screens import Screen
 from psvopt.proofs.rows.spans import Span, typical_sizes
-from psvopt.proofs.rows.supports import SupportChecker
 from psvopt.reduction.settings import Settings
 from psvopt.solving.proving import prove
 
@@ -24,7 +24,7 @@ class Ledger:
         self.pair, self.span, self.settings = pair, span, settings
         self.screens: list[Screen] = []
         self.normals: dict[int, Floats] = {}
-        self._checker = SupportChecker(pair, settings.threads)
+        self._checker = DropChecker(pair, settings.threads)
         self._copies: list[Ints] = [np.zeros((2, 0), np.int64)]
         self._width = len(pair.columns) + 1
         self._dropped: list[Ints] = [np.zeros(0, np.int64)]
@@ -41,7 +41,7 @@ class Ledger:
         """Record the rows that their supports prove discardable, and say which those are."""
         padded = np.full((len(rows), self._width), -1, np.int32)
         padded[:, : supports.shape[1]] = supports
-        proved, weights = self._checker.check_drops(rows, padded)
+        proved, weights = self._checker.check(rows, padded)
         self._dropped.append(rows[proved])
         self._supports.append(np.where(weights > 0, padded, -1)[proved])
         return proved

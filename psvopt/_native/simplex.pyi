@@ -1,0 +1,16 @@
+from typing import Any
+
+from psvopt._base.arrays import Floats, Ints
+
+class Lines:
+    entries: int
+    def __init__(self, starts: Ints, indices: Ints, values: Floats) -> None: ...
+
+class State:
+    def __init__(self, rows: Lines, columns: Lines, lower: Floats, upper: Floats) -> None: ...
+    def __getattr__(self, name: str) -> Any: ...  # counts and memoryviews: see simplex.pyx
+    def __setattr__(self, name: str, value: Any) -> None: ...
+
+class Batch:
+    def __init__(self, s: State, objectives: Floats, cutoff: float, *answers: Any) -> None: ...
+    def run(self, work: float) -> bool: ...
