@@ -18,6 +18,7 @@ def add_data_options(parser: ArgumentParser) -> None:
 def selection_from(args: Namespace) -> Selection:
     """Also for a command that has only the flags of `add_format_options`."""
     given = {field.name: getattr(args, field.name, None) for field in fields(Selection)}
+    given["precomputed"] = getattr(args, "kernel", None) == "precomputed"
     return Selection(**{name: value for name, value in given.items() if value is not None})
 
 

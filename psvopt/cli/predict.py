@@ -20,7 +20,6 @@ from psvopt.errors import InputError
 from psvopt.formats.model_files import is_model_file, read_model
 from psvopt.formats.tables.grid import NO_COLUMN
 from psvopt.formats.tables.matching import open_matching
-from psvopt.formats.tables.reading import parts_of
 from psvopt.formats.tables.source import Encoded, Source, reading
 from psvopt.formats.tables.summary import counted, describe_file, list_columns
 from psvopt.formats.tables.writing import check_output, write_with_classes
@@ -46,8 +45,8 @@ def run(args: argparse.Namespace) -> int:
         require_writable(args.output, [args.model])
     model, selection = read_model(args.model), selection_from(args)
     schema, flags = recorded_in(model, args.model)
-    if selection.missing is None:
-        selection = replace(selection, missing=flags.get("missing"))
+    missing = selection.missing or flags.get("missing")
+    selection = replace(selection, missing=missing, precomputed=model.kernel.name == "precomputed")
     with showing_progress("reading") as meter:
         source, doubts = open_matching(args.data, selection, schema, model.classes.tolist())
         meter.begin("predicting")
@@ -87,7 +86,7 @@ class Scoring:
         if output is not None:
             return [write_with_classes(self.source, output, self.classes.tolist(), self._classify)]
         with reading(self.source.grid.file.path):
-            for _, part in parts_of(self.source, self.source.columns):
+            for part in self.source.parts():
                 self._classify(part)
         return []
 

@@ -10,18 +10,19 @@ from typing import Any
 import numpy as np
 from sklearn.preprocessing import StandardScaler
 
+from psvopt._base.arrays import Floats
 from psvopt._base.files.outputs import require_writable
 from psvopt._base.text import printable
 from psvopt._base.threads import thread_count
 from psvopt.cli.data_options import add_data_options, selection_from
 from psvopt.cli.method_options import add_svm_options, given_among
 from psvopt.cli.predict import Scoring
-from psvopt.cli.progress import showing_progress
+from psvopt.cli.progress import Meter, showing_progress
 from psvopt.cli.trained import record_of
 from psvopt.errors import InputError, UnprovedError
 from psvopt.formats.model_files import write_model
 from psvopt.formats.tables.matching import open_matching
-from psvopt.formats.tables.reading import Table, read_compactly, read_table
+from psvopt.formats.tables.reading import Table, read_table
 from psvopt.formats.tables.schema import Schema
 from psvopt.formats.tables.summary import counted
 from psvopt.interfaces.estimators.svm import SVM
@@ -55,17 +56,16 @@ def run(args: argparse.Namespace) -> int:
     svm, selection, threads = _estimator(args), selection_from(args), thread_count(args.jobs)
     require_writable(args.output, [args.data, *filter(None, [args.test])])
     with showing_progress("reading") as meter:
-        table = (read_table if args.scale else read_compactly)(args.data, selection)
+        table = read_table(args.data, selection, sparse_ok=not args.scale)
         data, schema, classes = table.describe(), Schema.of(table.source), _classes(args, table)
         test, doubts = None, list[str]()
         if args.test is not None:  # a fault in it shows before the training
             test, doubts = open_matching(
                 args.test, replace(selection, weight=None), schema, classes
             )
-        scaling = _scale(table) if args.scale else None
         meter.begin("training")
         try:
-            svm._fit(table.X, table.y, table.weights, meter)
+            scaling = _fit(svm, table, args.scale, meter)
         except NotSeparableError as error:
             clash = error._renumbered(table.rows)._restated(advice="give a finite -C")
             raise UnprovedError(f"the data is not separable: {clash}") from None
@@ -124,15 +124,24 @@ def _classes(args: argparse.Namespace, table: Table) -> list[Any]:
     return classes
 
 
-def _scale(table: Table) -> Scaling:
-    """Standardises the rows in place, just as the model will."""
-    with np.errstate(all="ignore"):
-        scaler = StandardScaler().fit(table.X, sample_weight=table.weights)
-    for k in np.flatnonzero(~np.isfinite(scaler.var_))[:1]:
-        raise InputError(f"the feature {table.feature_names[k]} is too large for --scale")
-    np.subtract(table.X, scaler.mean_, out=table.X)
-    np.divide(table.X, scaler.scale_, out=table.X)
-    return Scaling(scaler.mean_, scaler.scale_)
+def _fit(svm: SVM, table: Table, scale: bool, meter: Meter) -> Scaling | None:
+    """Returns the scaling of all rows. A fold has its own, so that its test rows stay unseen."""
+
+    def scaling_of(X: Floats, weights: Floats | None) -> Scaling:
+        with np.errstate(all="ignore"):
+            scaler = StandardScaler().fit(X, sample_weight=weights)
+        for k in np.flatnonzero(~np.isfinite(scaler.var_))[:1]:
+            raise InputError(f"the feature {table.feature_names[k]} is too large for --scale")
+        return Scaling(scaler.mean_, scaler.scale_)
+
+    X, scaling = table.X, scaling_of(table.X, table.weights) if scale else None
+    if isinstance(svm, SVMCV):
+        svm._fit(X, table.y, table.weights, meter, scaler=scaling_of if scale else None)
+        return scaling
+    if scaling:  # in place, and just as the model will
+        np.divide(np.subtract(X, scaling.center, out=X), scaling.scale, out=X)
+    svm._fit(X, table.y, table.weights, meter)
+    return scaling
 
 
 def _feature_names(table: Table) -> tuple[str, ...] | None:

@@ -9,7 +9,7 @@ from psvopt.errors import InputError
 from psvopt.formats.model_files import read_model
 from psvopt.formats.tables.columns import fold
 from psvopt.formats.tables.grid import NO_COLUMN
-from psvopt.formats.tables.reading import read_compactly, read_table
+from psvopt.formats.tables.reading import read_table
 from psvopt.formats.tables.schema import Schema
 from psvopt.formats.tables.selection import Selection
 from psvopt.proofs.certificates import Verdict
@@ -51,8 +51,7 @@ def check_trained(data: str, path: str, selection: Selection) -> tuple[Verdict, 
     """The verdict on a model for these training rows, and what it claims."""
     model = read_model(path)
     schema, flags = recorded_in(model, path)
-    read = read_table if model.scaling else read_compactly
-    table = read(data, Selection(**flags | given_in(selection)))
+    table = read_table(data, Selection(**flags | given_in(selection)), not model.scaling)
     found = Schema.of(table.source)
     names = schema.feature_columns, found.feature_columns
     are_renamed = all(names) and [*map(fold, names[0])] != [*map(fold, names[1])]

@@ -69,7 +69,7 @@ def test_many_files_are_one_data_set(run, flags):
     assert [file["first_row"] for file in found["files"]] == [0, 150, 400, 700]
     kept, table = read_table("kept.parquet"), read_table("all.csv")
     assert np.array_equal(kept.X, table.X[found["indices"]])
-    assert (kept.feature_names, kept.label_name) == (["u", "v"], "kind")
+    assert kept.feature_names == ["u", "v"] and "Label: kind;" in kept.describe()
 
 
 def save_days(frame, suffix, source):

@@ -61,9 +61,9 @@ class InputFile:
         """As chardet finds it. Plain ASCII counts as UTF-8."""
         import chardet
 
-        size = _ENCODING_SAMPLE_BYTES
+        sample = self.read(size := _ENCODING_SAMPLE_BYTES).removesuffix(b"\x1a")  # DOS's end mark
         found = chardet.detect(
-            self.read(size), max_bytes=size, include_encodings=_ENCODINGS, no_match_encoding=None
+            sample, max_bytes=size, include_encodings=_ENCODINGS, no_match_encoding=None
         )["encoding"]
         return "utf-8" if found in (None, "ascii") else str(found)
 

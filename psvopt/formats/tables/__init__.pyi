@@ -1,6 +1,5 @@
 from .cells import read_cells as read_cells
 from .reading import Table as Table
-from .reading import read_chunks as read_chunks
 from .reading import read_table as read_table
 from .selection import Selection as Selection
 from .source import Source as Source

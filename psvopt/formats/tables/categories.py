@@ -2,16 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from psvopt.errors import InputError
 from psvopt.formats.tables.columns import fold
-from psvopt.formats.tables.grid import Grid
-from psvopt.formats.tables.labels import MISSING, tidy
+from psvopt.formats.tables.labels import Levels, tidy
 from psvopt.formats.tables.notation import could_be_number
 from psvopt.formats.tables.survey import Tally
 
-UNSEEN = -2  # the code of a value that a trained model does not know
 _FEW_CATEGORIES = 20
 _FEW_GRADES = 4  # such as 3G, 4G and 5G
 _MONEY = "$€£¥₹"
@@ -27,44 +24,32 @@ _QUANTITIES = {
 }
 
 
-@dataclass(frozen=True)
-class Categories:
-    names: list[str]  # sorted
-    codes: dict[str, int]  # for each cell, a position in `names`, MISSING or UNSEEN
-
-
-def find_categories(grid: Grid, column: int, tally: Tally, asked_for: bool) -> Categories:
+def find_categories(tally: Tally, asked_for: bool) -> Levels:
     """Unless the column is declared or `asked_for` as categorical, doubtful text is refused."""
-    values = {c: tidy(c) for c in tally.counts if not grid.layout.notation.is_missing(c)}
+    layout, column = tally.grid.layout, tally.column
+    values = {cell: tidy(cell) for cell in tally.counts if not layout.notation.is_missing(cell)}
     if not values:
-        raise InputError(
-            f"every value in {grid.layout.mention(column)} is missing. "
-            f"Leave it out with --ignore {column}"
-        )
-    declared = set(map(tidy, grid.layout.nominal.get(column, ())))
+        cause = f"every value in {layout.mention(column)} is missing"
+        raise InputError(f"{cause}. Leave it out with --ignore {column}")
+    declared = set(map(tidy, layout.nominal.get(column, ())))
     for cell, value in values.items():
         if declared and value not in declared:
-            place = grid.place(tally.lines[cell], column)
-            raise InputError(f"{place} has {value!r}, which the header does not declare")
+            raise InputError(
+                f"{tally.place(cell)} has {value!r}, which the header does not declare"
+            )
     if not asked_for and (doubt := _doubt(values, tally)):
         raise InputError(
-            f"{grid.place(tally.lines[doubt[0]], column)} has {doubt[0]!r}, {doubt[1]}. Mend the "
-            f"column, leave it out with --ignore {column}, or one-hot encode it as it is with "
-            f"--categorical {column}"
+            f"{tally.place(doubt[0])} has {doubt[0]!r}, {doubt[1]}. Mend the column, leave it out "
+            f"with --ignore {column}, or one-hot encode it as it is with --categorical {column}"
         )
-    positions = {name: position for position, name in enumerate(sorted(set(values.values())))}
-    codes = {cell: positions[values[cell]] if cell in values else MISSING for cell in tally.counts}
-    return Categories(list(positions), codes)
+    return Levels.of(tally, values, sorted(set(values.values())))
 
 
 def _doubt(values: dict[str, str], tally: Tally) -> tuple[str, str] | None:
     """A cell that shows these values to be no categories, and how it shows that."""
     for cell, value in values.items():
         if could_be_number(value):
-            return (
-                cell,
-                "a number whose mark is unclear (name the decimal one with --decimal . or ,)",
-            )
+            return cell, "a number whose mark is unclear (name the decimal one with --decimal)"
     for kind, pattern in _QUANTITIES.items():
         matching = [cell for cell, value in values.items() if re.fullmatch(pattern, value)]
         if 2 * len(matching) > len(values):
@@ -75,7 +60,7 @@ def _doubt(values: dict[str, str], tally: Tally) -> tuple[str, str] | None:
     for cell, value in values.items():
         if (other := first.setdefault(fold(value), value)) != value:
             return cell, f"which differs only in case, spaces or a stop from {other!r}"
-    if len(first) > max(_FEW_CATEGORIES, sum(tally.counts[cell] for cell in values) / 2):
+    if len(first) > max(_FEW_CATEGORIES, tally.rows(values) / 2):
         return next(iter(values)), f"one of {len(first):,} texts that hardly repeat, like names"
     return None
 

@@ -6,12 +6,14 @@ from collections.abc import Iterable
 
 from psvopt._base.text import listed
 from psvopt.errors import InputError
-from psvopt.formats.tables.grid import Layout
+from psvopt.formats.tables.grid import Grid, Layout
+from psvopt.formats.tables.notation import Notation
 from psvopt.formats.tables.selection import Selection
 
 
-def choose_columns(layout: Layout, selection: Selection) -> tuple[int, list[int], int | None]:
+def choose_columns(grid: Grid, selection: Selection) -> tuple[int, list[int], int | None]:
     """The label column, the feature columns and the weight column."""
+    layout, default = grid.layout, grid.default_features()
     weight = None if selection.weight is None else find_column(layout, selection.weight, "--weight")
     used = [j for j in range(layout.width) if j not in layout.unused and j != weight]
     if len(used) < 2 and not selection.features:
@@ -31,7 +33,7 @@ def choose_columns(layout: Layout, selection: Selection) -> tuple[int, list[int]
     if weight is not None and weight in (label, *features):
         raise InputError(f"{layout.mention(weight)} holds the weights, so it has no other use")
     ignored = {label, *find_columns(layout, selection.ignore, "--ignore")}
-    features = [j for j in features or used if j not in ignored]
+    features = [j for j in features or default or used if j not in ignored]
     if not features:
         raise InputError("no feature is left after --ignore")
     return label, features, weight
@@ -55,18 +57,17 @@ def fold(text: str) -> str:
     return re.sub(r"[\s\u200b\ufeff]", "", plain).removesuffix(".")
 
 
-def named(layout: Layout, wanted: str) -> list[int]:
-    """The columns that have exactly this name, or else have it in any case."""
-    names = layout.names or []
-    if wanted in names:
-        return [j for j, name in enumerate(names) if name == wanted]
-    return [j for j, name in enumerate(names) if fold(name) == fold(wanted)]
+def name_key(name: str) -> object:
+    """Equal for two spellings of a column's name, such as 400 and 400.0."""
+    number = Notation().number(name.replace(",", "."))
+    return fold(name) if number is None else number
 
 
 def find_column(layout: Layout, wanted: str, flag: str) -> int:
     """A column by its name, or else by its number."""
     wanted, names = str(wanted), layout.names or []
-    found = named(layout, wanted)
+    compared = str if wanted in names else fold
+    found = [j for j, name in enumerate(names) if compared(name) == compared(wanted)]
     if len(found) > 1:
         raise InputError(f"{flag} {wanted}: columns {listed(found)} have that name; give a number")
     if found:

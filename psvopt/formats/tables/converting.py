@@ -16,7 +16,7 @@ from psvopt._base.files.spreadsheets import write_csv
 from psvopt.formats.tables.formats.arff import declaration, quote
 from psvopt.formats.tables.formats.libsvm import format_entries
 from psvopt.formats.tables.formats.parquet import write_parquet
-from psvopt.formats.tables.formats.workbook import write_sheet
+from psvopt.formats.tables.formats.xlsx import write_sheet
 from psvopt.formats.tables.grid import Added, Batch, plain
 from psvopt.formats.tables.labels import MISSING, tidy
 from psvopt.formats.tables.source import Encoded, Source
@@ -38,11 +38,11 @@ class Output:
     def classes(self) -> NDArray[Any]:
         return np.unique(np.concatenate([source.labels.classes for source in self.sources]))
 
-    def encoded(self) -> Iterator[tuple[Encoded, Batch]]:
+    def encoded(self) -> Iterator[Encoded]:
         """Only for one file, since another may have other categories."""
         assert len(self.sources) == 1
         for source, batch in self.batches(range(self.source.grid.layout.width)):
-            yield from ((part, batch) for part in source.encode(batch))
+            yield from source.encode(batch)
 
     @property
     def columns(self) -> list[int]:
@@ -83,7 +83,7 @@ class Output:
     def _cells(self, source: Source, batch: Batch, column: int) -> pa.Array:
         cells, labels = batch.text(column), source.labels
         if column == source.label:
-            codes = np.array([labels.codes.get(cell, -1) for cell in cells.to_pylist()])
+            codes = np.array([labels.codes.get(cell, MISSING) for cell in cells.to_pylist()])
             classes = pa.array(labels.classes.astype(self.classes.dtype).tolist())
             return classes.take(pa.array(codes, mask=codes < 0))
         cells = pc.utf8_trim_whitespace(cells)
@@ -116,20 +116,20 @@ def _write_arff(output: Output, stream: IO[bytes]) -> None:
 def _write_libsvm(output: Output, stream: IO[bytes]) -> None:
     classes = output.source.labels.classes
     labels = np.arange(1, len(classes) + 1) if classes.dtype.kind == "U" else classes
-    for part, _ in output.encoded():
+    for part in output.encoded():
         for row, label in zip(part.X.tolist(), labels[part.codes].tolist(), strict=True):
             stream.write(f"{format_entries(str(label), list(map(repr, row)))}\n".encode())
 
 
 def _write_npz(output: Output, stream: IO[bytes]) -> None:
     names, parts = output.source.feature_names, list(output.encoded())
-    codes = np.concatenate([np.empty(0, np.int64), *(part.codes for part, _ in parts)])
+    codes = np.concatenate([np.empty(0, np.int64), *(part.codes for part in parts)])
     arrays: dict[str, Any] = {
-        "X": np.concatenate([np.empty((0, len(names))), *(part.X for part, _ in parts)]),
+        "X": np.concatenate([np.empty((0, len(names))), *(part.X for part in parts)]),
         "y": output.source.labels.classes[codes],
     }
     if output.added:
-        weights = (np.asarray(batch.added)[part.positions] for part, batch in parts)
+        weights = (np.asarray(part.batch.added)[part.positions] for part in parts)
         arrays[output.added.name] = np.concatenate([np.empty(0), *weights])
     np.savez_compressed(stream, **arrays, feature_names=names)
 

@@ -11,10 +11,26 @@ import pyarrow as pa
 from psvopt._base.arrays import Floats, Ints
 from psvopt._base.files.inputs import InputFile
 from psvopt.errors import InputError
-from psvopt.formats.tables.notation import Notation
+from psvopt.formats.tables.notation import Notation, detect_notation
 from psvopt.formats.tables.selection import Selection
 
 NO_COLUMN = -1
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    text: str = ""  # as the file has it
+
+    def check_width(self, width: int) -> None:
+        """Refuse a short row, or a long one whose further cells are not empty."""
+        count = len(self.cells)
+        if count < width or any(map(str.strip, self.cells[width:])):
+            raise InputError(
+                f"line {self.line} is too {'short' if count < width else 'long'}: it has {count} "
+                f"column{'s' * (count != 1)} where the table has {width}. Mend the line, or if the "
+                "table was misjudged, give --delimiter or --skip-lines"
+            )
 
 
 @dataclass(frozen=True)
@@ -27,6 +43,14 @@ class Batch:
     records: Any = None  # the rows as the file has them, to be written back
     added: Any = None  # each row's value in the `Added` column
 
+    @classmethod
+    def of(cls, rows: Sequence[Row], width: int, columns: Iterable[int]) -> "Batch":
+        for row in rows:
+            row.check_width(width)
+        cells = {j: pa.array([row.cells[j] for row in rows], pa.string()) for j in columns}
+        lines, texts = [row.line for row in rows], [row.text for row in rows]
+        return cls(np.array(lines), cells, records=pa.array(texts))
+
     def __len__(self) -> int:
         return len(self.lines)
 
@@ -35,26 +59,19 @@ class Batch:
             return self.columns[index]
         return pa.array(self.matrix[:, index])
 
-    def holds_numbers(self, index: int) -> bool:
-        """Whether the file stores the column as numbers and not as text."""
-        if index not in self.columns:
-            return True
-        kind = self.columns[index].type
-        return pa.types.is_integer(kind) or pa.types.is_floating(kind)
-
     def text(self, index: int) -> pa.Array:
-        column = self.column(index)
-        if column.type != pa.string():
-            try:
-                column = column.cast(pa.string())
-            except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-                raise InputError(
-                    f"column {index} holds {column.type}, which is neither numbers nor text. "
-                    f"Leave it out with --ignore {index}"
-                ) from None
-        return column.fill_null("") if column.null_count else column
+        try:
+            return self.column(index).cast(pa.string()).fill_null("")
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            raise InputError(
+                f"column {index} holds {self.column(index).type}, which is neither numbers nor "
+                f"text. Leave it out with --ignore {index}"
+            ) from None
 
     def take(self, positions: Ints) -> "Batch":
+        """The rows at these rising positions."""
+        if len(positions) == len(self):
+            return self
         columns = {index: column.take(positions) for index, column in self.columns.items()}
         matrix = None if self.matrix is None else self.matrix[positions]
         records = None if self.records is None else self.records.take(positions)
@@ -73,15 +90,15 @@ class Added(NamedTuple):
         return pa.array(self.classes or [1.0]).type
 
 
-def plain(value: Any) -> str:
+def plain(value: Any, decimal: str = ".") -> str:
     """The shortest text that gives the value back."""
     if isinstance(value, float):
-        return repr(value).removesuffix(".0")
+        return repr(value).removesuffix(".0").replace(".", decimal)
     return "" if value is None else str(value)
 
 
-def text_columns(rows: Sequence[Sequence[str]], indices: Iterable[int]) -> dict[int, pa.Array]:
-    return {index: pa.array([row[index] for row in rows], pa.string()) for index in indices}
+def is_number_type(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind)
 
 
 @dataclass
@@ -95,7 +112,8 @@ class Layout:
     label: int = -1  # unless the user names another
     unused: dict[int, str] = field(default_factory=dict)  # no features, and what they are instead
     nominal: dict[int, list[str]] = field(default_factory=dict)  # declared categories, if listed
-    numeric: set[int] = field(default_factory=set)  # declared to be numbers
+    numeric: set[int] = field(default_factory=set)  # declared or seen to have numbers
+    floats: frozenset[int] = frozenset()  # used as numbers, so their text need not be kept
     notation: Notation = field(default_factory=Notation)
     padded: bool = False  # whether spaces around cells are this file's habit
     notes: list[str] = field(default_factory=list)  # for the summary
@@ -116,6 +134,8 @@ class Grid(ABC):
     format: str  # one of selection.FORMATS
     title: str  # the format in words
     unit = "line"  # what Batch.lines counts
+    delimiter = ""
+    sample: Sequence[Row] = ()  # the first data rows, of a format that people type and edit
 
     @abstractmethod
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
@@ -125,23 +145,28 @@ class Grid(ABC):
     def copy(self, batches: Iterable[Batch], stream: IO[bytes], added: Added | None) -> None:
         """Write a file like this one with these rows, which `pick` took from a file like it."""
 
-    def check_spelling(self, column: int, lines: Mapping[str, int]) -> None:  # noqa: B027
-        """Refuse labels or categories that may be wrongly decoded. Each has its first line."""
-
     def can_hold(self, added: Added) -> bool:
         """Whether `copy` can write this column."""
         return True
 
-    def settle(self, columns: Sequence[int], selection: Selection) -> None:  # noqa: B027
-        """Finish the layout, now that the columns to read are known. No other has a say."""
+    def default_features(self) -> list[int] | None:
+        """The features in their order, if that is not simply the order of the columns."""
+        return None
 
-    def is_like(self, other: "Grid") -> bool:
-        """Whether the rows of both mean the same in one file."""
-        return self.format == other.format and self._dialect() == other._dialect()
+    def settle(self, columns: Sequence[int], selection: Selection) -> None:
+        """Find how these columns write numbers. No other column has a say."""
+        rows, layout = self.sample, self.layout
+        cells = [(n, j, row[j]) for n, row, _ in rows for j in columns if j < len(row)]
+        if rows or self.format == "parquet":  # which may hold numbers as text
+            layout.notation = detect_notation(cells, selection.decimal, self.delimiter, self.place)
+        for _, j, cell in cells:
+            if j not in layout.numeric and layout.notation.reads(cell):
+                layout.numeric.add(j)
 
-    def _dialect(self) -> object:
+    def dialect(self) -> object:
+        """What two files must share for their rows to mean the same in one."""
         layout = self.layout
-        return layout.width, layout.names, layout.nominal, layout.notation.decimal
+        return self.format, layout.width, layout.names, layout.nominal, layout.notation.decimal
 
     def place(self, line: int, column: int) -> str:
         return f"{self.unit} {line}, {self.layout.mention(column)}"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from psvopt.errors import InputError
+from psvopt.formats.tables.columns import name_key
 from psvopt.formats.tables.notation import Notation, could_be_number
 from psvopt.formats.tables.selection import Selection
 
@@ -13,23 +14,41 @@ _LABEL_NAMES = {"category", "class", "label", "outcome", "species", "target", "t
 _is_missing = Notation().is_missing
 
 
-def is_header(line: int, cells: list[str], columns: list[list[str]], selection: Selection) -> bool:
-    """Whether the cells are unlike the columns below them. Mixed signs are refused."""
+def is_header(
+    line: int,
+    cells: list[str],
+    columns: list[list[str]],
+    selection: Selection,
+    known: Sequence[str],
+) -> bool:
+    """Whether the cells are a model's `known` names, or unlike the columns below them.
+
+    Mixed signs are refused.
+    """
     if selection.header is not None:
         return selection.header
+    names = set(map(name_key, known))
+    found = {j: key for j, cell in enumerate(cells) if (key := name_key(cell)) in names}
+    count = len(set(found.values()))
+    has_all, has_most = 0 < count == len(names), 2 * count > len(names)
+    is_new = has_most and any(key not in map(name_key, columns[j]) for j, key in found.items())
+    if has_all and is_new:
+        return True
     if not any(columns):
         return not any(map(could_be_number, cells))
     signs = [_sign(cell, column) for cell, column in zip(cells, columns, strict=True)]
     numbers = [cell for cell, sign in zip(cells, signs, strict=True) if sign == "number"]
-    words, known = signs.count("word"), signs.count("known")
-    if words > len(numbers) + known:
+    words, usual = signs.count("word"), signs.count("usual")
+    if words > len(numbers) + usual:
         return True
-    if not known and _looks_named(cells, signs, numbers, columns, selection):
+    asked = [selection.label, *(selection.features or known)]
+    if not usual and _looks_named(cells, signs, numbers, columns, asked):
         return True
-    odd = [j for j, sign in enumerate(signs) if sign == "word" or (sign == "new" and not known)]
+    odd = [j for j, sign in enumerate(signs) if sign == "word" or (sign == "new" and not usual)]
     numbered = len(numbers) > 2 and counts_up(numbers) and _stands_out(cells, columns)
     numbered |= _is_numbered_by_pandas(cells, columns)
-    if odd or (not known and (numbered or not numbers)):
+    numbered |= has_all or (has_most and is_new and len(names) > 2)
+    if odd or (not usual and (numbered or not numbers)):
         column = odd[0] if odd else 0
         raise InputError(
             f"line {line}, column {column} has {cells[column][:60]!r}, and it is unclear whether "
@@ -67,7 +86,7 @@ def _sign(cell: str, column: list[str]) -> str:
     if is_numeric(column):
         return "number" if could_be_number(cell) else "word"
     if cell in column:
-        return "known"
+        return "usual"
     repeats = len(column) >= _ENOUGH_ROWS and 2 * len(set(column)) <= len(column)
     return "new" if repeats else "text"
 
@@ -77,14 +96,11 @@ def _looks_named(
     signs: list[str],
     numbers: list[str],
     columns: list[list[str]],
-    selection: Selection,
+    asked: list[str | None],
 ) -> bool:
     """The weaker signs of a header, for names that are numbers or that stand above text."""
-    asked = {
-        str(name).casefold() for name in [selection.label, *(selection.features or ())] if name
-    }
     names = {cell.casefold() for cell in cells if not could_be_number(cell)}
-    named = bool(names & (_LABEL_NAMES | asked))
+    named = bool(names & (_LABEL_NAMES | {str(name).casefold() for name in asked if name}))
     if not numbers:
         return named or "new" in signs
     if named and ("word" in signs or "new" in signs):

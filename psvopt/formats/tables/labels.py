@@ -3,71 +3,89 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
+from psvopt._base.arrays import Ints
 from psvopt._base.files.spreadsheets import unguarded
 from psvopt._base.text import listed
 from psvopt.errors import InputError
 from psvopt.formats.tables.columns import fold, split_lists
-from psvopt.formats.tables.grid import Grid
 from psvopt.formats.tables.notation import Notation
 from psvopt.formats.tables.selection import Selection
 from psvopt.formats.tables.survey import Tally
 
-MISSING, UNWANTED = -1, -2
+MISSING = -1
+UNWANTED = -2  # a class that was not chosen, or a category that a model does not know
 _FEW_CLASSES = 20
 
 
 @dataclass(frozen=True)
-class Labels:
-    classes: NDArray[Any]  # the chosen ones, sorted: integers, floats or strings
-    codes: dict[str, int]  # for each cell, a position in `classes`, MISSING or UNWANTED
-    rows: int  # how many rows have a chosen class
+class Levels:
+    """The classes of the label, or the categories of a text column."""
+
+    names: list[Any]  # sorted: integers, floats or strings
+    codes: dict[str, int]  # for each cell, a position in `names`, MISSING or UNWANTED
+    rows: int  # how many rows have such a position
+
+    @classmethod
+    def of(cls, tally: Tally, values: dict[str, Any], names: list[Any]) -> "Levels":
+        """A cell that is not among the `values` is missing."""
+        positions = {name: position for position, name in enumerate(names)}
+        codes = dict.fromkeys(tally.counts, MISSING)
+        codes |= {cell: positions.get(value, UNWANTED) for cell, value in values.items()}
+        return cls(names, codes, tally.rows(cell for cell, code in codes.items() if code >= 0))
+
+    @cached_property
+    def classes(self) -> NDArray[Any]:
+        return np.array(self.names)
+
+    def look_up(self, cells: pa.Array) -> Ints:
+        encoded = cells.dictionary_encode()
+        try:
+            codes = np.array([self.codes[cell] for cell in encoded.dictionary.to_pylist()])
+        except KeyError:
+            raise InputError("the file changed while it was in use") from None
+        return codes[np.asarray(encoded.indices)]
 
     def spelling(self, value: Any) -> str:
         """How the file writes this class."""
         for cell, code in self.codes.items():
-            if code >= 0 and self.classes[code] == value:
+            if code >= 0 and self.names[code] == value:
                 return cell.strip()
-        raise InputError(f"{value} is not one of the classes {listed(self.classes.tolist())}")
+        raise InputError(f"{value} is not one of the classes {listed(self.names)}")
 
 
-def find_labels(
-    grid: Grid, column: int, tally: Tally, selection: Selection, is_part: bool = False
-) -> Labels:
-    notation = grid.layout.notation
+def find_labels(tally: Tally, selection: Selection, is_part: bool) -> Levels:
+    layout, notation = tally.grid.layout, tally.grid.layout.notation
     cells = [cell for cell in tally.counts if not notation.is_missing(cell)]
     if not cells:
-        raise InputError(f"the label, {grid.layout.mention(column)}, is empty. See --label")
+        raise InputError(f"the label, {layout.mention(tally.column)}, is empty. See --label")
     numbers = {cell: value for cell in cells if (value := notation.number(cell)) is not None}
-    check = _Checks(grid, column, tally)
-    check.plain_values(cells, numbers)
-    declared = grid.layout.nominal.get(column)
+    declared = layout.nominal.get(tally.column)
+    _check_cells(tally, cells, numbers, set(declared or ()))
     if twins := _spelt_differently([*(declared or ()), *numbers], notation, declared is not None):
         if declared is not None or selection.labels_as_is:
             numbers = {}
         else:
-            grid.layout.notes.append(f"{twins} taken for one class (see --labels-as-is)")
-    values = _values(cells, numbers, selection, grid.layout.padded)
-    chosen = _choose(selection.classes, values, numbers, grid, is_part)
-    if not selection.labels_as_is:
-        if not selection.classes:
-            check.stray_word(cells, numbers)
-            check.continuous(values)
-        if not selection.merge_labels and not declared:
-            folded = {fold(str(value)) for value in chosen}
-            check.alike([c for c in cells if c not in numbers and fold(values[c]) in folded])
-    positions = {value: position for position, value in enumerate(chosen)}
-    codes = dict.fromkeys(tally.counts, MISSING)
-    codes |= {cell: positions.get(value, UNWANTED) for cell, value in values.items()}
-    rows = sum(count for cell, count in tally.counts.items() if codes[cell] >= 0)
-    return Labels(np.array(chosen), codes, rows)
+            layout.notes.append(f"{twins} taken for one class (see --labels-as-is)")
+    values = _values(cells, numbers, selection, layout.padded)
+    chosen = _choose(
+        split_lists(selection.classes or (), values), values, numbers, notation, is_part
+    )
+    if not selection.labels_as_is and not selection.classes and declared is None:
+        _check_one_kind(tally, cells, numbers)
+        _check_discrete(tally, values)
+    if not selection.labels_as_is and not selection.merge_labels and not declared:
+        folded = {fold(str(value)) for value in chosen}
+        _check_distinct(tally, [c for c in cells if c not in numbers and fold(values[c]) in folded])
+    return Levels.of(tally, values, chosen)
 
 
 def tidy(cell: str) -> str:
@@ -105,16 +123,16 @@ def _values(
 
 
 def _choose(
-    wanted: Sequence[str] | None,
+    wanted: list[str],
     values: dict[str, Any],
     numbers: dict[str, Decimal],
-    grid: Grid,
+    notation: Notation,
     is_part: bool,
 ) -> list[Any]:
     classes = sorted(set(values.values()))
     chosen = set()
-    for name in split_lists(wanted or (), values):
-        number = grid.layout.notation.number(name.replace(".", grid.layout.notation.decimal))
+    for name in wanted:
+        number = notation.number(name.replace(".", notation.decimal))
         found = (
             {value for cell, value in values.items() if tidy(cell) == tidy(name)}
             or {values[cell] for cell, value in numbers.items() if value == number}
@@ -126,62 +144,56 @@ def _choose(
     return sorted(chosen) if wanted else classes
 
 
-@dataclass(frozen=True)
-class _Checks:
-    """The signs that a column's values are not the classes they would be taken for."""
+def _fault(tally: Tally, cell: str, cause: str) -> InputError:
+    return InputError(f"{tally.place(cell)} has the label {cell!r}, {cause}")
 
-    grid: Grid
-    column: int
-    tally: Tally
 
-    def _at(self, cell: str) -> str:
-        return f"{self.grid.place(self.tally.lines[cell], self.column)} has the label {cell!r}"
+def _check_cells(
+    tally: Tally, cells: list[str], numbers: dict[str, Decimal], declared: set[str]
+) -> None:
+    for cell in cells:
+        if cell in numbers and np.isinf(float(numbers[cell])):
+            raise _fault(tally, cell, "and infinity is no class")
+        if len(cell.strip().splitlines()) > 1:
+            raise _fault(tally, cell, "with a line break: is a quote out of place?")
+        if declared and cell.strip() not in declared:
+            raise _fault(tally, cell, "which the header does not declare")
 
-    def plain_values(self, cells: list[str], numbers: dict[str, Decimal]) -> None:
-        declared = set(self.grid.layout.nominal.get(self.column, ()))
-        for cell in cells:
-            if cell in numbers and np.isinf(float(numbers[cell])):
-                raise InputError(f"{self._at(cell)}: infinity is no class")
-            if len(cell.strip().splitlines()) > 1:
-                raise InputError(f"{self._at(cell)}, with a line break: is a quote out of place?")
-            if declared and cell.strip() not in declared:
-                raise InputError(f"{self._at(cell)}, which the header does not declare")
 
-    def stray_word(self, cells: list[str], numbers: dict[str, Decimal]) -> None:
-        words = [cell for cell in cells if cell not in numbers]
-        if words and numbers and self.column not in self.grid.layout.nominal:
-            rarer = min(
-                words, list(numbers), key=lambda c: sum(map(self.tally.counts.__getitem__, c))
+def _check_one_kind(tally: Tally, cells: list[str], numbers: dict[str, Decimal]) -> None:
+    if numbers and (words := [cell for cell in cells if cell not in numbers]):
+        cause = (
+            "in a column that mixes numbers and words. Mend it, choose with --classes, or take "
+            "each for a class with --labels-as-is"
+        )
+        raise _fault(tally, min(words, list(numbers), key=tally.rows)[0], cause)
+
+
+def _check_discrete(tally: Tally, values: dict[str, Any]) -> None:
+    sizes: Counter[Any] = Counter()
+    for cell, value in values.items():
+        sizes[value] += tally.counts[cell]
+    fractions = [cell for cell, value in values.items() if isinstance(value, float) and value % 1]
+    rare = [cell for cell, value in values.items() if sizes[value] == 1]
+    is_scattered = rare and len(sizes) > max(_FEW_CLASSES, sizes.total() ** 0.5)
+    if is_scattered or (fractions and len(sizes) > 2):
+        cause = (
+            f"and the column looks continuous: {len(sizes):,} values in {sizes.total():,} rows. "
+            "Name the column of classes with --label, or take each value for a class with "
+            "--labels-as-is"
+        )
+        raise _fault(tally, (fractions or rare)[0], cause)
+
+
+def _check_distinct(tally: Tally, cells: list[str]) -> None:
+    first: dict[str, str] = {}
+    for cell in cells:
+        other = first.setdefault(fold(tidy(cell)), cell)
+        has_stray_space = other != cell and other.strip() == cell.strip()
+        if tidy(other) != tidy(cell) or (has_stray_space and not tally.grid.layout.padded):
+            cause = (
+                f"which differs only in case, spaces or a stop from {other!r} on "
+                f"{tally.grid.unit} {tally.lines[other]}. Join them with --merge-labels, or take "
+                "them as they are with --labels-as-is"
             )
-            raise InputError(
-                f"{self._at(rarer[0])}, in a column that mixes numbers and words. Mend it, choose "
-                "with --classes, or take each for a class with --labels-as-is"
-            )
-
-    def continuous(self, values: dict[str, Any]) -> None:
-        sizes: Counter[Any] = Counter()
-        for cell, value in values.items():
-            sizes[value] += self.tally.counts[cell]
-        fractions = [c for c, value in values.items() if isinstance(value, float) and value % 1]
-        rare = [cell for cell, value in values.items() if sizes[value] == 1]
-        scattered = rare and len(sizes) > max(_FEW_CLASSES, sizes.total() ** 0.5)
-        if self.column in self.grid.layout.nominal:
-            return
-        if scattered or (fractions and len(sizes) > 2):
-            raise InputError(
-                f"{self._at((fractions or rare)[0])}, and the column looks continuous: "
-                f"{len(sizes):,} values in {sizes.total():,} rows. Name the column of classes "
-                "with --label, or take each value for a class with --labels-as-is"
-            )
-
-    def alike(self, cells: list[str]) -> None:
-        first: dict[str, str] = {}
-        for cell in cells:
-            other = first.setdefault(fold(tidy(cell)), cell)
-            stray_space = other != cell and other.strip() == cell.strip()
-            if tidy(other) != tidy(cell) or (stray_space and not self.grid.layout.padded):
-                raise InputError(
-                    f"{self._at(cell)}, which differs only in case, spaces or a stop from "
-                    f"{other!r} on {self.grid.unit} {self.tally.lines[other]}. Join them with "
-                    "--merge-labels, or take them as they are with --labels-as-is"
-                )
+            raise _fault(tally, cell, cause)

@@ -1,5 +1,7 @@
 """How much a data file may ask for."""
 
+from collections.abc import Iterator
+
 from psvopt.data.samples import MOST_DENSE_BYTES
 from psvopt.errors import InputError
 
@@ -8,6 +10,7 @@ MAX_CLASSES = 10_000
 MAX_LINE_BYTES = 16 * 2**20
 MAX_STREAMED_FEATURES = 1_000  # with more, so many rows are kept that a stream saves no memory
 
+SAMPLE_ROWS = 1000  # by which a file's layout is judged
 CHUNK_CELLS = 2**20
 
 
@@ -25,6 +28,7 @@ def check_dense(rows: int, features: int) -> None:
         )
 
 
-def chunk_rows(width: int) -> int:
-    """How many rows of this width to hold at a time."""
-    return max(1, CHUNK_CELLS // max(1, width))
+def chunks(rows: int, width: int) -> Iterator[slice]:
+    """As many rows of this width as to hold at a time."""
+    step = max(1, CHUNK_CELLS // max(1, width))
+    return (slice(start, start + step) for start in range(0, rows, step))

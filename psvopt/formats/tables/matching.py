@@ -1,22 +1,17 @@
 """Reading a data file with the features, the categories and the classes of a trained model."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from decimal import Decimal
+from collections.abc import Callable
 from itertools import islice
 from typing import Any
-
-import numpy as np
 
 from psvopt._base.files.atomic import FilePath
 from psvopt._base.files.inputs import InputFile
 from psvopt._base.text import listed
 from psvopt.errors import InputError
-from psvopt.formats.tables.categories import UNSEEN, Categories
 from psvopt.formats.tables.columns import find_column, fold, split_lists
 from psvopt.formats.tables.formats import open_grid
 from psvopt.formats.tables.grid import NO_COLUMN, Grid
-from psvopt.formats.tables.labels import MISSING, UNWANTED, Labels, tidy
+from psvopt.formats.tables.labels import Levels, tidy
 from psvopt.formats.tables.notation import Notation
 from psvopt.formats.tables.schema import Schema
 from psvopt.formats.tables.selection import Selection
@@ -33,8 +28,9 @@ def open_matching(
     Its classes begin with the model's, in their order.
     """
     with reading(path):
-        hints = selection.features or schema.feature_columns  # by which a header is known
-        grid = open_grid(InputFile(path), replace(selection, features=hints))
+        grid = open_grid(
+            InputFile(path), selection, () if schema.is_libsvm else schema.feature_columns
+        )
         if grid.format == "libsvm" and not schema.is_libsvm:  # it has the encoded features
             schema = Schema.of_numbers(schema.n_features)
         label, features = schema.locate(grid, selection)
@@ -42,20 +38,20 @@ def open_matching(
             label = _unnamed_label(grid, features, classes)
         weight = _weight_column(grid, selection, [label, *features])
         known = {j: names for j, names in zip(features, schema.categories, strict=True) if names}
-        settle(grid, {label, weight, *features} - known.keys(), selection)
-        found = survey(grid, label, list(known), set(known))
-        labels = _labels(grid, label, found.labels, classes, selection)
-    categories = {j: Categories(it, _codes(grid, found.texts[j], it)) for j, it in known.items()}
-    warnings = [
-        _unseen(grid, j, found.texts[j], [c for c, code in it.codes.items() if code == UNSEEN])
-        for j, it in categories.items()
-    ]
-    new = [cell for cell, code in labels.codes.items() if code >= len(classes)]
-    warnings.append(_unseen(grid, label, found.labels, new, "count as wrongly predicted"))
+        numeric = {j for j in (*features, weight) if j is not None and j not in known}
+        settle(grid, label, numeric, selection)
+        batches = grid.batches([j for j in (label, *known) if j != NO_COLUMN])
+        rows, tally, texts = survey(grid, batches, label, list(known), set(known))
+        labels, new = _labels(tally, classes, selection)
+    categories, warnings = {}, []
+    for j, names in known.items():
+        values, unseen = _values(texts[j], names)
+        categories[j] = Levels.of(texts[j], values, names)
+        warnings += _unseen(texts[j], unseen, "have 0 in all of its features")
     source = Source(
-        grid, found.rows, label, features, labels, categories, selection.drop_missing, weight, False
+        grid, rows, label, features, labels, categories, selection.drop_missing, weight, False
     )
-    return source, [*filter(None, warnings)]
+    return source, warnings + _unseen(tally, new, "count as wrongly predicted")
 
 
 def _weight_column(grid: Grid, selection: Selection, taken: list[int]) -> int | None:
@@ -69,75 +65,59 @@ def _weight_column(grid: Grid, selection: Selection, taken: list[int]) -> int | 
 
 def _unnamed_label(grid: Grid, features: list[int], classes: list[Any]) -> int:
     """The last of the other columns whose first rows hold nothing but the model's classes."""
-    others, known = sorted({*range(grid.layout.width)} - {*features}), _Known(classes, Notation())
+    others, match = sorted({*range(grid.layout.width)} - {*features}), _matcher(classes, Notation())
     for batch in islice(grid.batches(others), 1):
         for j in reversed(others):
             cells = {*map(str, batch.column(j).drop_null().to_pylist())} - {""}
-            if cells and all(known.position(cell) is not None for cell in cells):
+            if cells and None not in map(match, cells):
                 return j
     return NO_COLUMN
 
 
-class _Known:
-    """The model's categories or classes. A file may spell them a little differently."""
+def _matcher(names: list[Any], notation: Notation) -> Callable[[str], Any]:
+    """Finds a cell among a model's categories or classes, though it be spelt a little otherwise."""
+    texts = {str(name): name for name in reversed(names)}
+    folded = {fold(text): name for text, name in texts.items()}
+    numbers = {Notation().number(text): name for text, name in texts.items()} | {None: None}
 
-    def __init__(self, values: Sequence[Any], notation: Notation) -> None:
-        self._notation = notation
-        texts = [*enumerate(map(str, values))][::-1]
-        self._exact = {text: k for k, text in texts}
-        self._folded = {fold(text): k for k, text in texts}
-        self._numbers: dict[Decimal | None, int] = {Notation().number(it): k for k, it in texts}
-        self._numbers.pop(None, None)
+    def match(cell: str) -> Any:
+        exact = texts.get(cell), texts.get(tidy(cell)), numbers.get(notation.number(cell))
+        return next((it for it in exact if it is not None), folded.get(fold(tidy(cell))))
 
-    def position(self, cell: str) -> int | None:
-        found = (
-            self._exact.get(cell),
-            self._exact.get(tidy(cell)),
-            self._numbers.get(self._notation.number(cell)),
-            self._folded.get(fold(tidy(cell))),
-        )
-        return next((position for position in found if position is not None), None)
+    return match
 
 
-def _codes(grid: Grid, tally: Tally, values: Sequence[Any]) -> dict[str, int]:
-    notation = grid.layout.notation
-    known, codes = _Known(values, notation), {}
-    for cell in tally.counts:
-        is_missing = notation.is_missing(cell) and tidy(cell) not in values
-        position = MISSING if is_missing else known.position(cell)
-        codes[cell] = UNSEEN if position is None else position
-    return codes
+def _values(tally: Tally, names: list[Any]) -> tuple[dict[str, Any], list[str]]:
+    """What each cell that is not missing stands for, and the cells that are none of the names."""
+    notation = tally.grid.layout.notation
+    match = _matcher(names, notation)
+    found = {c: match(c) for c in tally.counts if not notation.is_missing(c) or tidy(c) in names}
+    values = {cell: tidy(cell) if name is None else name for cell, name in found.items()}
+    return values, [cell for cell, name in found.items() if name is None]
 
 
-def _labels(
-    grid: Grid, column: int, tally: Tally, classes: list[Any], selection: Selection
-) -> Labels:
-    unseen = [cell for cell, code in _codes(grid, tally, classes).items() if code == UNSEEN]
-    values = [*classes, *dict.fromkeys(map(tidy, unseen))]
-    codes = _codes(grid, tally, values)
-    if selection.classes:
-        if column == NO_COLUMN:
-            raise InputError("--classes needs a label, and the file has none. See --label")
-        known = _Known(values, Notation())
-        chosen = {known.position(name) for name in split_lists(selection.classes, codes)}
-        codes = {cell: code if code in chosen else UNWANTED for cell, code in codes.items()}
-    rows = sum(count for cell, count in tally.counts.items() if codes[cell] >= 0)
-    if selection.classes and not rows:
+def _labels(tally: Tally, classes: list[Any], selection: Selection) -> tuple[Levels, list[str]]:
+    """And the cells of the chosen classes that the model lacks."""
+    values, unseen = _values(tally, classes)
+    names = [*classes, *dict.fromkeys(map(tidy, unseen))]
+    if not selection.classes:
+        return Levels.of(tally, values, names), unseen
+    if tally.column == NO_COLUMN:
+        raise InputError("--classes needs a label, and the file has none. See --label")
+    chosen = set(map(_matcher(names, Notation()), split_lists(selection.classes, tally.counts)))
+    values = {
+        cell: values[cell] if cell in values and values[cell] in chosen else None
+        for cell in tally.counts
+    }
+    if not (labels := Levels.of(tally, values, names)).rows:
         raise InputError(f"--classes {listed(selection.classes)}: no row has such a class")
-    return Labels(np.array(values), codes, rows)
+    return labels, [cell for cell in unseen if values[cell] is not None]
 
 
-def _unseen(
-    grid: Grid,
-    column: int,
-    tally: Tally,
-    cells: list[str],
-    outcome: str = "have 0 in all of its features",
-) -> str | None:
+def _unseen(tally: Tally, cells: list[str], outcome: str) -> list[str]:
     if not cells:
-        return None
-    rows = counted(sum(map(tally.counts.__getitem__, cells)), "row")
-    return (
-        f"{grid.layout.mention(column)} has {listed([repr(tidy(c)) for c in cells], 5)}, which the "
-        f"model never saw, in {rows} from {grid.unit} {tally.lines[cells[0]]}. Such rows {outcome}"
-    )
+        return []
+    grid, names = tally.grid, listed([repr(tidy(cell)) for cell in cells], 5)
+    rows = f"{counted(tally.rows(cells), 'row')} from {grid.unit} {tally.lines[cells[0]]}"
+    column = grid.layout.mention(tally.column)
+    return [f"{column} has {names}, which the model never saw, in {rows}. Such rows {outcome}"]

@@ -1,7 +1,8 @@
 """How a file writes numbers and missing values."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -57,11 +58,9 @@ class Notation:
 
     def parse(self, cells: pa.Array) -> tuple[Floats, Mask]:
         """Correctly rounded values, NaN where there is none, and which cells are words."""
-        if self.decimal == ".":
-            try:
+        if self.decimal == "." or pa.types.is_floating(cells.type):
+            with suppress(pa.ArrowInvalid):
                 return np.asarray(cells.cast(pa.float64())), np.zeros(len(cells), bool)
-            except pa.ArrowInvalid:
-                pass
         cells = pc.utf8_trim_whitespace(cells)
         gaps = pa.array([*_GAPS, *(mark.lower() for mark in (*self.missing, *_ERRORS))])
         absent = np.asarray(pc.is_in(pc.ascii_lower(cells), gaps))
@@ -70,8 +69,8 @@ class Notation:
         values[numeric] = self._standard(cells.filter(numeric)).cast(pa.float64())
         return values, ~(numeric | absent)
 
-    def first_rounded(self, cells: pa.Array, values: Floats) -> int | None:
-        """The first whole number that its float is not, either exactly or as it prints.
+    def rounded(self, cells: pa.Array, values: Floats) -> Iterator[int]:
+        """Where a whole number is not its float, either exactly or as that prints.
 
         Rounding would merge distinct rows, such as timestamps in nanoseconds.
         """
@@ -79,8 +78,7 @@ class Notation:
         for position, cell in zip(large.tolist(), cells.take(large).to_pylist(), strict=True):
             value, is_whole = float(values[position]), not re.search(f"[eE{self.decimal}]", cell)
             if is_whole and self.number(cell) not in (Decimal(value), Decimal(repr(value))):
-                return position
-        return None
+                yield position
 
     def _standard(self, numbers: pa.Array) -> pa.Array:
         """Numbers with a decimal point and no separators."""

@@ -1,12 +1,12 @@
 """Finding a table among the first rows of a file: its width, its titles, its idle columns."""
 
 from collections import Counter
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from psvopt._base.files.spreadsheets import unguarded
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
-from psvopt.formats.tables.grid import Layout
+from psvopt.formats.tables.grid import Layout, Row
 from psvopt.formats.tables.header import (
     counts_up,
     is_header,
@@ -17,23 +17,19 @@ from psvopt.formats.tables.header import (
 from psvopt.formats.tables.notation import Notation, could_be_number
 from psvopt.formats.tables.selection import Selection
 
-SAMPLE_ROWS = 1000
 _is_missing = Notation().is_missing
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-
 def find_layout(
-    sample: list[Row], selection: Selection, spaced: bool = False
+    sample: list[Row], selection: Selection, known: Sequence[str], spaced: bool = False
 ) -> tuple[Layout, list[Row]]:
     """The columns of a table that starts with these non-empty rows, and which rows are data.
 
-    In a `spaced` table, each word of a title is a cell.
+    A trained model expects the `known` names. In a `spaced` table, each word of a title is a cell.
     """
-    rows = [Row(line, [cell.strip() for cell in cells]) for line, cells in sample]
+    if not sample:
+        raise InputError("there are no data rows")
+    rows = [Row(line, [cell.strip() for cell in cells]) for line, cells, _ in sample]
     width = _width(rows)
     limits.check_features(width - 1, "the first row")
     skipped = _count_titles(rows, width) if selection.skip_lines is None else 0
@@ -42,28 +38,19 @@ def find_layout(
     first, *body = rows[skipped:]
     if _lacks_name_for_row_names([first, *body], width):
         first = Row(first.line, ["", *first.cells])
-    check_width(first, width)
+    first.check_width(width)
     layout = Layout(width, titles=skipped, padded=_is_padded(sample[skipped:]))
-    columns = [[cells[j] for _, cells in body if j < len(cells)] for j in range(width)]
-    if is_header(first.line, first.cells[:width], columns, selection):
+    columns = [[cells[j] for _, cells, _ in body if j < len(cells)] for j in range(width)]
+    if is_header(first.line, first.cells[:width], columns, selection, known):
         layout.names = [" ".join(unguarded(name).split()) for name in first.cells[:width]]
         layout.header_line = first.line
     else:
         _check_titles(sample[:skipped], columns[0], spaced, layout.padded)
     data = sample[skipped + (layout.names is not None) :]
+    if not data:
+        raise InputError("there are no data rows below the header")
     layout.unused = _unused_columns(layout.names, data, width)
     return layout, data
-
-
-def check_width(row: Row, width: int) -> None:
-    """Refuse a short row, or a long one whose further cells are not empty."""
-    count = len(row.cells)
-    if count < width or any(cell.strip() for cell in row.cells[width:]):
-        raise InputError(
-            f"line {row.line} is too {'short' if count < width else 'long'}: it has {count} "
-            f"column{'s' * (count != 1)} where the table has {width}. Mend the line, or if the "
-            "table was misjudged, give --delimiter or --skip-lines"
-        )
 
 
 def _width(rows: list[Row]) -> int:
@@ -81,7 +68,7 @@ def _count_titles(rows: list[Row], width: int) -> int:
     """How many of the first rows are words that do not fill the table's width."""
     starts = Counter(next(filter(None, row.cells), "") for row in rows)
     most = max(sum(map(bool, row.cells[:width])) for row in rows)
-    for count, (_, cells) in enumerate(rows):
+    for count, (_, cells, _) in enumerate(rows):
         filled = [cell for cell in cells if cell]
         fits = len(cells) >= width and not any(cells[width:])
         mostly_filled = 2 * len(filled) > most or (len(filled) == 1 and not cells[0] and most == 2)
@@ -94,7 +81,7 @@ def _count_titles(rows: list[Row], width: int) -> int:
 
 def _check_titles(titles: list[Row], first_column: list[str], spaced: bool, padded: bool) -> None:
     """With no header below it, a supposed title may well be a broken header or first row."""
-    for line, cells in titles:
+    for line, cells, _ in titles:
         rest = [cell for cell in cells[1:] if cell.strip()]
         prose = spaced or (not padded and all(cell.startswith(" ") for cell in rest))
         numbers = sum(map(could_be_number, rest))
@@ -107,7 +94,7 @@ def _check_titles(titles: list[Row], first_column: list[str], spaced: bool, padd
 
 
 def _is_padded(rows: list[Row]) -> bool:
-    return len({j for _, cells in rows for j, cell in enumerate(cells) if cell != cell.strip()}) > 1
+    return len({j for row in rows for j, cell in enumerate(row.cells) if cell != cell.strip()}) > 1
 
 
 def _lacks_name_for_row_names(rows: list[Row], width: int) -> bool:

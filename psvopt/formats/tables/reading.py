@@ -1,7 +1,6 @@
 """Reading a data file, whole or in chunks."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,15 +10,25 @@ from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints
 from psvopt._base.files.atomic import FilePath
+from psvopt._base.files.inputs import InputFile
 from psvopt.data.samples import describe
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
-from psvopt.formats.tables.grid import Batch
+from psvopt.formats.tables.categories import find_categories
+from psvopt.formats.tables.columns import choose_columns, find_columns
+from psvopt.formats.tables.formats import open_grid
+from psvopt.formats.tables.grid import NO_COLUMN, Batch, Grid
+from psvopt.formats.tables.labels import find_labels
 from psvopt.formats.tables.selection import AUTOMATIC, Selection
-from psvopt.formats.tables.source import Encoded, Source, open_source, reading
+from psvopt.formats.tables.source import Source, reading, settle
 from psvopt.formats.tables.summary import describe_columns, describe_file
+from psvopt.formats.tables.survey import survey
+from psvopt.formats.tables.totals import refuse_units_and_totals
 
-_MOST_DENSITY = 0.1
+_MAX_DENSITY = 0.1
+# The parsed cells are held from the survey to their use, so that the file is parsed once.
+_MAX_HELD_BYTES, _MAX_HELD_BYTES_OF_A_STREAM = 2**30, 2**25
+_MAX_HELD_RATIO = 8  # to the file's size: a file that unpacks to more may yet prove too large
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +46,6 @@ class Table:
     def feature_names(self) -> list[str]:
         return self.source.feature_names
 
-    @property
-    def label_name(self) -> str:
-        return self.source.grid.layout.name(self.source.label)
-
     def position_of(self, row: int) -> int:
         """Where a data row of the file lies among the chosen rows."""
         count = self.source.n_rows
@@ -57,99 +62,47 @@ class Table:
         return f"{describe_file(self.source, self.dropped)}\n{columns}"
 
 
-def read_table(path: FilePath, selection: Selection = AUTOMATIC) -> Table:
-    """All the chosen rows. The path ``-`` is standard input."""
-    return table_of(open_table(path, selection))
+def read_table(path: FilePath, selection: Selection = AUTOMATIC, sparse_ok: bool = False) -> Table:
+    """All the chosen rows. The path ``-`` is standard input.
 
-
-def read_compactly(path: FilePath, selection: Selection = AUTOMATIC) -> Table:
-    """As `read_table`, but the `X` of a wide LIBSVM file that is mostly zeros is sparse."""
-    source = open_table(path, selection)
-    if source.grid.format != "libsvm" or len(source.feature_names) <= limits.MAX_STREAMED_FEATURES:
+    With `sparse_ok`, the `X` of a wide LIBSVM file that is mostly zeros is sparse.
+    """
+    with reading(path):
+        source = _open(path, selection, False, _MAX_HELD_BYTES)
+    is_wide = len(source.feature_names) > limits.MAX_STREAMED_FEATURES
+    if not (sparse_ok and is_wide and source.grid.format == "libsvm"):
         return table_of(source)
     with reading(path):
-        parts = [replace(chunk, X=sparse.csr_array(chunk.X)) for chunk in _chunks(source)]
-    X = sparse.vstack([part.X for part in parts], format="csr")
-    y, rows = np.concatenate([it.y for it in parts]), np.concatenate([it.rows for it in parts])
-    weighed = [it.weights for it in parts if it.weights is not None]
-    weights = np.concatenate(weighed) if weighed else None
-    is_dense = X.nnz > _MOST_DENSITY * X.shape[0] * X.shape[1]
-    return replace(parts[-1], X=X.toarray() if is_dense else X, y=y, rows=rows, weights=weights)
-
-
-def table_of(source: Source) -> Table:
-    with reading(source.grid.file.path):
-        most, width = source.labels.rows, len(source.feature_names)
-        limits.check_dense(most, width)
-        X, rows = np.empty((most, width)), np.empty(most, np.int64)
-        y = np.empty(most, source.labels.classes.dtype)
-        weights, end = None if source.weight is None else np.empty(most), 0
-        for chunk in _chunks(source):
-            start, end = end, end + len(chunk.rows)
-            X[start:end], y[start:end], rows[start:end] = chunk.X, chunk.y, chunk.rows
-            if weights is not None:
-                weights[start:end] = chunk.weights
-        weights = None if weights is None else weights[:end]
-        return Table(X[:end], y[:end], rows[:end], source, chunk.dropped, weights)
-
-
-def read_chunks(path: FilePath, selection: Selection = AUTOMATIC) -> Iterator[Table]:
-    """The rows of `read_table`, some megabytes at a time.
-
-    No chunk is empty, and all have the same features and the same type of label.
-    """
-    yield from chunks_of(open_table(path, selection))
+        chunks = [replace(chunk, X=sparse.csr_array(chunk.X)) for chunk in _chunks(source)]
+    X = sparse.vstack([chunk.X for chunk in chunks], format="csr")
+    return _joined(chunks, X.toarray() if X.nnz > _MAX_DENSITY * X.shape[0] * X.shape[1] else X)
 
 
 def open_table(path: FilePath, selection: Selection = AUTOMATIC, is_part: bool = False) -> Source:
     """A file that can be read many times. A part of the data may lack some chosen classes."""
     with reading(path):
-        return open_source(path, selection, is_part)
+        return _open(path, selection, is_part, 0 if is_part else _MAX_HELD_BYTES_OF_A_STREAM)
+
+
+def table_of(source: Source) -> Table:
+    with reading(source.grid.file.path):
+        limits.check_dense(source.labels.rows, len(source.feature_names))
+        X, chunks, end = np.empty((source.labels.rows, len(source.feature_names))), [], 0
+        for chunk in _chunks(source):
+            X[end : (end := end + len(chunk.X))] = chunk.X
+            chunks.append(replace(chunk, X=X))
+        return _joined(chunks, X[:end])
 
 
 def chunks_of(source: Source) -> Iterator[Table]:
+    """The rows of `table_of`, some megabytes at a time.
+
+    No chunk is empty, and all have the same features and the same type of label.
+    """
     with reading(source.grid.file.path):
         if len(source.feature_names) > limits.MAX_STREAMED_FEATURES:
             limits.check_dense(source.labels.rows, len(source.feature_names))
         yield from _chunks(source)
-
-
-def parts_of(source: Source, columns: Sequence[int]) -> Iterator[tuple[Batch, Encoded]]:
-    """Each part of the rows, and the batch that it lies in. Some parts may be empty, not all."""
-    count = 0
-    for batch in _ahead(source.grid.batches(columns)):
-        for part in source.encode(batch):
-            count += len(part.positions)
-            yield batch, part
-    source.grid.file.check_unchanged()
-    if not count:
-        raise InputError("every row has a missing value. Leave columns out with --ignore")
-
-
-def _chunks(source: Source) -> Iterator[Table]:
-    start = end = dropped = 0
-    held = last = None  # one chunk is held back, so that the last can count every dropped row
-    for batch, part in parts_of(source, source.columns):
-        if batch is not last:
-            start, end, last = end, end + len(batch), batch
-        if len(part.positions):
-            if held:
-                yield replace(held, dropped=dropped)
-            y = source.labels.classes[part.codes]
-            held = Table(part.X, y, start + part.positions, source, 0, part.weights)
-        dropped += part.dropped
-    assert held
-    yield replace(held, dropped=dropped)
-
-
-def _ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
-    """Read the next batch on another thread while this one is in use."""
-    with ThreadPoolExecutor(1) as pool:
-        batch = next(batches, None)
-        while batch is not None:
-            following = pool.submit(next, batches, None)
-            yield batch
-            batch = following.result()
 
 
 def require_two_classes(table: Table) -> None:
@@ -157,3 +110,60 @@ def require_two_classes(table: Table) -> None:
     if len(classes) != 2:
         advice = ". Choose two with --classes" if len(classes) > 2 else ""
         raise InputError(f"two classes are needed, but the data has {describe(classes)}{advice}")
+
+
+def _open(path: FilePath, selection: Selection, is_part: bool, room: int) -> Source:
+    grid = open_grid(InputFile(path), selection)
+    layout, (label, features, weight) = grid.layout, choose_columns(grid, selection)
+    limits.check_features(len(features), "the table")
+    categorical = {*layout.nominal, *find_columns(layout, selection.categorical, "--categorical")}
+    used = features + ([] if weight is None else [weight])
+    settle(grid, NO_COLUMN if label in categorical else label, {*used} - categorical, selection)
+    held, texts = _hold(grid, [label, *used], room), [j for j in features if j not in layout.floats]
+    batches = held or grid.batches([label, *texts])
+    rows, labels, tallies = survey(grid, batches, label, texts, categorical)
+    if grid.sample and not selection.classes and not selection.labels_as_is:
+        numeric = [j for j in used if j not in tallies]
+        refuse_units_and_totals(labels, numeric, selection.drop_missing)
+    classes = find_labels(labels, selection, is_part)
+    categories = {j: find_categories(tally, j in categorical) for j, tally in tallies.items()}
+    source = Source(
+        grid, rows, label, features, classes, categories, selection.drop_missing, weight, held=held
+    )
+    limits.check_features(len(source.feature_names), "one-hot encoding")
+    return source
+
+
+def _hold(grid: Grid, columns: list[int], room: int) -> list[Batch]:
+    """All rows of these columns, or none if they would take more than `room` bytes."""
+    if 2 * grid.file.size > room or grid.format == "npz":  # which is in memory as it is
+        return []
+    held, room = [], min(room, _MAX_HELD_RATIO * grid.file.size + _MAX_HELD_BYTES_OF_A_STREAM)
+    for batch in grid.batches(columns):
+        held.append(replace(batch, records=None))
+        room -= sum(it.nbytes for it in (batch.matrix, *batch.columns.values()) if it is not None)
+        if room < 0:
+            return []
+    return held
+
+
+def _chunks(source: Source) -> Iterator[Table]:
+    start = end = dropped = 0
+    waiting = last = None  # one chunk is held back, so that the last can count every dropped row
+    for part in source.parts():
+        if part.batch is not last:
+            start, end, last = end, end + len(part.batch), part.batch
+        if len(part.positions):
+            if waiting:
+                yield replace(waiting, dropped=dropped)
+            y = source.labels.classes[part.codes]
+            waiting = Table(part.X, y, start + part.positions, source, 0, part.weights)
+        dropped += part.dropped
+    assert waiting
+    yield replace(waiting, dropped=dropped)
+
+
+def _joined(chunks: list[Table], X: Floats) -> Table:
+    y, rows = np.concatenate([it.y for it in chunks]), np.concatenate([it.rows for it in chunks])
+    weights = [it.weights for it in chunks if it.weights is not None]
+    return replace(chunks[-1], X=X, y=y, rows=rows, weights=np.hstack(weights) if weights else None)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from psvopt._base.text import listed
 from psvopt.errors import InputError
-from psvopt.formats.tables.columns import find_column, find_columns, fold
+from psvopt.formats.tables.columns import find_column, find_columns, name_key
 from psvopt.formats.tables.formats.libsvm import LibsvmGrid
 from psvopt.formats.tables.grid import NO_COLUMN, Grid, Layout
 from psvopt.formats.tables.selection import Selection
@@ -64,8 +64,8 @@ class Schema:
         absent = [self.names[j] for j in self.features if j not in places] if self.names else []
         if self.names and not absent:
             label, features = places.get(self.label, NO_COLUMN), [places[j] for j in self.features]
-            if is_libsvm and self.is_libsvm and len(features) < layout.width - 1:
-                unused = [layout.name(j) for j in sorted({*range(1, layout.width)} - {*features})]
+            unused = [layout.name(j) for j in sorted({*range(1, layout.width)} - {*features})]
+            if is_libsvm and self.is_libsvm and unused:
                 layout.notes.append(f"indices that the model lacks left out ({listed(unused, 5)})")
         elif selection.features:
             label, features = places.get(self.label, NO_COLUMN), self._as_listed(layout, selection)
@@ -94,10 +94,12 @@ class Schema:
         exact, folded = defaultdict(list), defaultdict(list)
         for j, name in enumerate(layout.names or ()):
             exact[name].append(j)
-            folded[fold(name)].append(j)
+            folded[name_key(name)].append(j)
         places, counts, seen = {}, Counter(self.names or ()), Counter[str]()
         for k, name in enumerate(self.names or ()):
-            found = exact[name] or [j for j in folded[fold(name)] if layout.name(j) not in counts]
+            found = exact[name] or [
+                j for j in folded[name_key(name)] if layout.name(j) not in counts
+            ]
             if len(found) == counts[name] and (name or k != self.label):
                 places[k] = found[seen[name]]
             seen[name] += 1

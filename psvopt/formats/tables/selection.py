@@ -30,6 +30,7 @@ class Selection:
     encoding: str | None = None
     sheet: str | None = None
     weight: str | None = None
+    precomputed: bool = False  # --kernel precomputed
 
 
 AUTOMATIC = Selection()

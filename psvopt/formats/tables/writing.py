@@ -19,9 +19,8 @@ from psvopt.formats.tables.columns import fold
 from psvopt.formats.tables.converting import WRITERS, Output
 from psvopt.formats.tables.formats import SUFFIXES
 from psvopt.formats.tables.formats.text import TextGrid
-from psvopt.formats.tables.formats.workbook import require_openpyxl
-from psvopt.formats.tables.grid import Added, Batch, text_columns
-from psvopt.formats.tables.reading import parts_of
+from psvopt.formats.tables.formats.xlsx import require_openpyxl
+from psvopt.formats.tables.grid import Added, Batch, Row
 from psvopt.formats.tables.source import Encoded, Source, naming
 
 # Keeping the input's format under one of these names would mislead whoever opens the file.
@@ -72,7 +71,7 @@ def write_rows(
 def can_join(first: Source, other: Source, path: FilePath) -> bool:
     """Whether `write_joined` can put rows of both files, with all their columns, in one."""
     target = format_for(first, path)
-    if not first.grid.is_like(other.grid) or first.weight != other.weight:
+    if first.grid.dialect() != other.grid.dialect() or first.weight != other.weight:
         return False
     if target == first.grid.format:
         return True
@@ -105,12 +104,9 @@ def write_with_classes(
     everything = range(grid.layout.width)
 
     def batches(columns: Sequence[int]) -> Iterator[tuple[Source, Batch]]:
-        columns = columns or (everything if grid.format == "parquet" else source.columns)
-        for batch, part in parts_of(source, columns):
-            predictions = pa.array(classes).take(classify(part))
-            if len(predictions):
-                rows = batch if len(predictions) == len(batch) else batch.take(part.positions)
-                yield source, replace(rows, added=predictions)
+        for part in source.parts(columns or (everything if grid.format == "parquet" else None)):
+            if len(predictions := pa.array(classes).take(classify(part))):
+                yield source, replace(part.batch.take(part.positions), added=predictions)
 
     _write(Output([source], batches, added), path, as_copy=target == grid.format)
     place = f"the column {added.name!r}" if _has_names(source, target) else "the last column"
@@ -219,14 +215,12 @@ def _made_up_rows(source: Source, X: ArrayLike, y: ArrayLike) -> Batch | None:
         )
     if points.shape != (len(labels), len(source.features)):
         raise InputError(f"made-up rows need a label and {len(source.features)} features each")
-    rows = []
+    rows, grid = list[Row](), source.grid
     for point, label in zip(points.tolist(), labels.tolist(), strict=True):
         numbers = (repr(value).replace(".", layout.notation.decimal) for value in point)
         cells = dict(zip(source.features, numbers, strict=True))
         cells[source.label] = source.labels.spelling(label)
-        rows.append([cells.get(j, "1" * (j == source.weight)) for j in range(layout.width)])
-    grid, columns = source.grid, text_columns(rows, range(layout.width))
-    lines = (
-        [grid.format_row(row) + grid.ending for row in rows] if isinstance(grid, TextGrid) else []
-    )
-    return Batch(np.arange(len(rows)), columns, records=pa.array(lines))
+        row = [cells.get(j, "1" * (j == source.weight)) for j in range(layout.width)]
+        text = grid.format_row(row) + grid.ending if isinstance(grid, TextGrid) else ""
+        rows.append(Row(len(rows), row, text))
+    return Batch.of(rows, layout.width, range(layout.width))

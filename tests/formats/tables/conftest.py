@@ -1,7 +1,7 @@
 import pytest
 
 from psvopt.formats.tables import Selection, read_table
-from psvopt.formats.tables.formats import lines
+from psvopt.formats.tables.formats import text
 
 
 @pytest.fixture
@@ -22,4 +22,4 @@ def read(save):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Put a block boundary after nearly every line."""
-    monkeypatch.setattr(lines, "BLOCK_SIZE", 16)
+    monkeypatch.setattr(text, "BLOCK_SIZE", 16)

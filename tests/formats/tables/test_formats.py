@@ -9,6 +9,7 @@ import pytest
 from sklearn.datasets import dump_svmlight_file
 
 from psvopt.errors import InputError
+from psvopt.formats.tables import write_rows
 
 ARFF = """% trees
 @RELATION trees
@@ -146,11 +147,13 @@ def test_xlsx_with_two_tables_needs_a_choice(read):
     assert read(content, sheet="Test").X.tolist() == [[3], [4]]
 
 
-def test_xlsx_without_its_library(read, monkeypatch):
+def test_only_writing_a_workbook_needs_openpyxl(read, monkeypatch, tmp_path):
     content = xlsx(train=[[1, 0], [2, 1]])
     monkeypatch.setitem(sys.modules, "openpyxl", None)
-    with pytest.raises(InputError, match="need openpyxl"):
-        read(content)
+    table = read(content)
+    assert table.X.tolist() == [[1], [2]]
+    with pytest.raises(InputError, match="openpyxl is needed"):
+        write_rows(table.source, [0], tmp_path / "kept.xlsx")
 
 
 BROKEN = {

@@ -5,7 +5,6 @@ import pytest
 from psvopt.errors import InputError
 from psvopt.formats.tables import Selection, read_cells, read_table, write_rows
 from psvopt.formats.tables.matching import open_matching
-from psvopt.formats.tables.reading import parts_of, read_compactly
 from psvopt.formats.tables.schema import Schema
 from psvopt.formats.tables.writing import write_with_classes
 
@@ -19,7 +18,7 @@ def match(read, save):
         table = read(training, **trained_with or {})
         schema, classes = Schema.of(table.source), table.source.labels.classes.tolist()
         source, doubts = open_matching(save(content, "new"), Selection(**flags), schema, classes)
-        (part,) = (part for _, part in parts_of(source, source.columns))
+        (part,) = source.parts()
         return part.X.tolist(), part.codes.tolist(), doubts
 
     return match
@@ -135,6 +134,6 @@ def test_parquet_keeps_the_columns_that_the_model_does_not_use(save, tmp_path):
 
 def test_a_wide_libsvm_file_stays_sparse(save):
     path = save("1 1:2 5000:3\n0 7:4\n")
-    table = read_compactly(path)
+    table = read_table(path, sparse_ok=True)
     assert table.X.nnz == 3 and np.array_equal(table.X.toarray(), read_table(path).X)
     assert "5,000 features" in table.describe()

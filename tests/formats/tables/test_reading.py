@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from psvopt.errors import InputError
-from psvopt.formats.tables import Selection, read_chunks, read_table, write_rows
+from psvopt.formats.tables import Selection, read_table, write_rows
+from psvopt.formats.tables.reading import chunks_of, open_table
 from tests.shared import shared
 
 PLANTS = "Height,Soil,Age,Kind\n1.5,clay,3,oak\n2.5,sand,NA,elm\n3.5,clay,5,ash\n4.5,peat,6,elm\n"
@@ -27,7 +28,7 @@ def test_text_is_one_hot_encoded_in_place(read):
 @pytest.mark.parametrize("label", ["Soil", "SOIL", "1", "-3"])
 def test_columns_go_by_name_in_any_case_or_by_number(read, label):
     table = read(PLANTS, label=label, features=["height"])
-    assert (table.label_name, table.feature_names) == ("Soil", ["Height"])
+    assert (table.source.label, table.feature_names) == (1, ["Height"])
 
 
 def test_only_the_chosen_rows_and_columns_need_be_complete(read):
@@ -113,7 +114,7 @@ def test_chunks_are_the_rows_of_the_table(save, small_blocks):
     rows = [f"{n},{'clay' if n < 30 else 'sand'},{n // 15}\n" for n in range(45)]
     path = save("x,soil,y\n" + "".join(rows) + "NA,peat,2\n" * 5)
     selection = Selection(classes=["0", "2"], drop_missing=True)
-    whole, chunks = read_table(path, selection), list(read_chunks(path, selection))
+    whole, chunks = read_table(path, selection), list(chunks_of(open_table(path, selection)))
     assert len(chunks) > 5
     assert whole.rows.tolist() == [*range(15), *range(30, 45)]
     for name in ("X", "y", "rows"):

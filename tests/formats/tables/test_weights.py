@@ -8,11 +8,11 @@ import pytest
 from psvopt.errors import InputError
 from psvopt.formats.tables import (
     Selection,
-    read_chunks,
     read_table,
     require_room_for_weights,
     write_rows,
 )
+from psvopt.formats.tables.reading import chunks_of, open_table
 from psvopt.formats.tables.writing import write_joined
 
 SUFFIXES = [".csv", ".tsv", ".arff", ".parquet", ".npz", ".xlsx"]
@@ -33,7 +33,8 @@ def test_the_weight_is_neither_a_feature_nor_the_label(save, small_blocks):
     table = read_table(path, selection)
     assert table.X.tolist() == [[1, 1, 0], [5, 0, 1], [9, 0, 1]]
     assert (table.y.tolist(), table.weights.tolist()) == (["p", "q", "q"], [2, 0.5, 0])
-    assert [w for chunk in read_chunks(path, selection) for w in chunk.weights] == [2, 0.5, 0]
+    chunks = chunks_of(open_table(path, selection))
+    assert [w for chunk in chunks for w in chunk.weights] == [2, 0.5, 0]
     assert "weights: w" in table.describe()
 
 

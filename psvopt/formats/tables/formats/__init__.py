@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections.abc import Sequence
 
 from psvopt._base.files.compression import format_suffix
 from psvopt._base.files.inputs import InputFile
@@ -41,8 +42,8 @@ _FOREIGN = {
 }
 
 
-def open_grid(file: InputFile, selection: Selection) -> Grid:
-    """Open a file as what its content shows it to be, whatever its name."""
+def open_grid(file: InputFile, selection: Selection, known: Sequence[str] = ()) -> Grid:
+    """Open a file as what its content shows it to be. A header may have the `known` names."""
     if selection.format not in (None, *FORMATS):
         raise InputError(f"--format {selection.format}: choose from {', '.join(FORMATS)}")
     chosen = selection.format or _binary_format(file)
@@ -51,13 +52,15 @@ def open_grid(file: InputFile, selection: Selection) -> Grid:
     if chosen == "npz":
         return NpzGrid(file)
     if chosen == "xlsx":
-        return XlsxGrid(file, selection)
+        return XlsxGrid(file, selection, known)
     text = Text(file, selection.encoding)
     if not chosen and not selection.delimiter:
         chosen = _text_format(text)
     if chosen == "arff":
         return ArffGrid(text)
-    return LibsvmGrid(text) if chosen == "libsvm" else DelimitedGrid(text, selection)
+    if chosen == "libsvm":
+        return LibsvmGrid(text, selection.precomputed)
+    return DelimitedGrid(text, selection, known)
 
 
 def _binary_format(file: InputFile) -> str | None:

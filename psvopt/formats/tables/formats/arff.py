@@ -10,13 +10,11 @@ import pyarrow.compute as pc
 
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
-from psvopt.formats.tables.formats.lines import LineBlock, content
-from psvopt.formats.tables.formats.splitting import split_regular
-from psvopt.formats.tables.formats.text import Text, TextGrid
-from psvopt.formats.tables.grid import Added, Batch, Layout, plain, text_columns
+from psvopt.formats.tables.formats.splitting import parse_block
+from psvopt.formats.tables.formats.text import Block, Text, TextGrid
+from psvopt.formats.tables.grid import Added, Batch, Layout, Row, plain
 from psvopt.formats.tables.header import is_row_number_name
 from psvopt.formats.tables.notation import Notation
-from psvopt.formats.tables.preamble import Row, check_width
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _LIST = rf"\{{(?:(?<=[\s,{{])(?:{_QUOTED})|[^}}])*+\}}"
@@ -51,13 +49,20 @@ class ArffGrid(TextGrid):
         self._defaults = [(self.layout.nominal.get(j) or ["0"])[0] for j in range(len(names))]
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
-        with self.text.open(self.top_lines) as reader:
-            for block in reader.blocks():
-                block = block.without(r"^[\s\x1a]*(?:%|$)")
-                if not len(block.lines):
-                    continue
-                batch = self._regular(block, columns)
-                yield from [batch] if batch else self._irregular(block, columns)
+        def parse(block: Block) -> tuple[Block, Batch | None]:
+            block = block.where(~block.skipped(r"^[\s\x1a]*(?:%|$)"))
+            return block, self._plain_batch(block, columns)
+
+        for _, (block, batch) in self.parsed(parse):
+            if batch:
+                yield batch
+                continue
+            lines = list(block)
+            for part in limits.chunks(len(lines), self.layout.width):
+                rows = [
+                    Row(number, self._cells(number, line), line) for number, line in lines[part]
+                ]
+                yield Batch.of(rows, self.layout.width, columns)
 
     def format_row(self, cells: Sequence[str]) -> str:
         return ",".join(map(quote, cells))
@@ -97,24 +102,16 @@ class ArffGrid(TextGrid):
             raise InputError(f"line {number}: attributes of type {kind} cannot be read")
         return _unquote(match[1])
 
-    def _regular(self, block: LineBlock, columns: Sequence[int]) -> Batch | None:
-        if pc.any(pc.match_substring_regex(block.lines, r"""["{%]|'\?'|(^|,)\s*'[^']*$""")).as_py():
+    def _plain_batch(self, block: Block, columns: Sequence[int]) -> Batch | None:
+        """The rows, if they are CSV: with no braces, comments, double quotes or quoted ?."""
+        if not block or any(mark in block.data for mark in (b'"', b"{", b"%", b"'?'")):
             return None
-        batch = split_regular(block, ",", self.layout.width, columns)
-        if not batch or b"?" not in content(block.lines).to_pybytes():
+        batch = parse_block(block, ",", self.layout, columns)
+        if not batch or b"?" not in block.data:
             return batch
-        cells = {
-            j: pc.if_else(pc.equal(pc.utf8_trim_whitespace(column), "?"), "", column)
-            for j, column in batch.columns.items()
-        }
-        return replace(batch, columns=cells)
-
-    def _irregular(self, block: LineBlock, columns: Sequence[int]) -> Iterator[Batch]:
-        step = limits.chunk_rows(self.layout.width)
-        for start in range(0, len(block.lines), step):
-            numbers, lines = block.numbers[start : start + step], block.lines[start : start + step]
-            rows = list(map(self._cells, numbers.tolist(), lines.to_pylist()))
-            yield Batch(numbers, text_columns(rows, columns), records=lines)
+        texts = {j: batch.text(j) for j, cells in batch.columns.items() if cells.type == "string"}
+        gaps = {j: pc.replace_substring_regex(it, r"^\s*\?\s*$", "") for j, it in texts.items()}
+        return replace(batch, columns={**batch.columns, **gaps})
 
     def _cells(self, number: int, line: str) -> list[str]:
         """A missing value is an empty cell."""
@@ -129,7 +126,7 @@ class ArffGrid(TextGrid):
         values = _between_commas(number, row)
         if len(values) < width and all(values):  # Weka also takes spaces and tabs for commas
             values = _words(number, row)
-        check_width(Row(number, values), width)
+        Row(number, values).check_width(width)
         return list(map(self._value, range(width), values))
 
     def _sparse_cells(self, number: int, words: list[str]) -> list[str]:

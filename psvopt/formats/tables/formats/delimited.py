@@ -4,24 +4,20 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 
-import numpy as np
-import pyarrow as pa
-
 from psvopt.errors import InputError
-from psvopt.formats.tables.formats.lines import LineBlock, LineReader
 from psvopt.formats.tables.formats.splitting import (
     WHITESPACE,
     detect_delimiter,
+    parse_block,
     skipped_lines,
-    split_carefully,
     split_line,
-    split_regular,
+    split_rows,
 )
-from psvopt.formats.tables.formats.text import Text, TextGrid
-from psvopt.formats.tables.grid import Added, Batch, text_columns
+from psvopt.formats.tables.formats.text import Block, Text, TextGrid
+from psvopt.formats.tables.grid import Added, Batch
 from psvopt.formats.tables.header import is_numeric
-from psvopt.formats.tables.notation import could_be_number, detect_notation
-from psvopt.formats.tables.preamble import check_width, find_layout
+from psvopt.formats.tables.notation import could_be_number
+from psvopt.formats.tables.preamble import find_layout
 from psvopt.formats.tables.selection import Selection
 
 _FORMATS = {"\t": "tsv", WHITESPACE: "whitespace"}
@@ -33,56 +29,44 @@ _SPELLED_OUT = {
 
 
 class DelimitedGrid(TextGrid):
-    def __init__(self, text: Text, selection: Selection) -> None:
+    def __init__(self, text: Text, selection: Selection, known: Sequence[str]) -> None:
         super().__init__(text)
         if (selection.skip_lines or 0) < 0:
             raise InputError("--skip-lines cannot be negative")
-        lines = text.sample(selection.skip_lines or 0)
-        given = _given_delimiter(selection)
+        lines, given = text.sample(selection.skip_lines or 0), _given_delimiter(selection)
         self.delimiter = given or detect_delimiter(lines)
-        self.format = _FORMATS.get(self.delimiter, "csv")
-        further = text.lines(lines[-1][0] if lines else 0)
-        records = list(split_carefully(lines, self.delimiter, further))
-        if not records:
-            raise InputError("there are no data rows")
-        rows = [row for row, _ in records]
-        self.layout, data = find_layout(rows, selection, self.delimiter == WHITESPACE)
+        rows = list(split_rows(lines, self.delimiter, text.blocks(lines[-1][0] if lines else 0)))
+        self.layout, self.sample = find_layout(rows, selection, known, self.delimiter == WHITESPACE)
         if self.layout.width == 1 and not given:  # a column that is added needs a delimiter
-            self.delimiter, self.format = ",", "csv"
-        if not data:
-            raise InputError("there are no data rows below the header")
-        self.top_lines = data[0].line - 1
-        self._header = {row.line: text for row, text in records}.get(self.layout.header_line, "")
+            self.delimiter = ","
+        self.format = _FORMATS.get(self.delimiter, "csv")
+        self.title = _TITLES.get(self.delimiter, f"CSV with {self.delimiter!r}")
+        self.top_lines = self.sample[0].line - 1
+        self._header = {row.line: row.text for row in rows}.get(self.layout.header_line, "")
         if self.layout.names is None and selection.header is None:
             self._take_commented_names(dict(lines).get(self.top_lines, ""))
-        self._sample = data
-        starts = [row.cells[0].strip() for row in data]
+        starts = [row.cells[0].strip() for row in self.sample]
         self._may_hide_rows = self.delimiter != WHITESPACE and not is_numeric(starts)
-        if self._may_hide_rows:
-            self._refuse_hidden_rows(
-                line for line in lines if rows[0].line < line[0] < data[0].line
-            )
-        self.title = _TITLES.get(self.delimiter, f"CSV with {self.delimiter!r}")
+        self._refuse_hidden_rows(it for it in lines if rows[0].line < it[0] <= self.top_lines)
         self.layout.notes += ["a header" if self.layout.names else "no header", *text.notes]
 
-    def settle(self, columns: Sequence[int], selection: Selection) -> None:
-        cells = ((n, j, row[j]) for n, row in self._sample for j in columns if j < len(row))
-        self.layout.notation = detect_notation(cells, selection.decimal, self.delimiter, self.place)
-
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
+        def parse(block: Block) -> Batch | None:
+            skipped = block.skipped(skipped_lines(self.delimiter))
+            if skipped.any():
+                self._refuse_hidden_rows(block.where(skipped))
+            return parse_block(block.where(~skipped), self.delimiter, self.layout, columns)
+
         # Each column of each block has a fixed cost, so wide tables get longer blocks.
-        scale = min(4, 1 + self.layout.width // 1000)
-        with self.text.open(self.top_lines) as reader:
-            for block in reader.blocks(scale):
-                filled = block.without(skipped_lines(self.delimiter))
-                if self._may_hide_rows and len(filled.lines) < len(block.lines):
-                    gaps = np.flatnonzero(~np.isin(block.numbers, filled.numbers))
-                    skipped = block.numbers[gaps].tolist(), block.lines.take(gaps).to_pylist()
-                    self._refuse_hidden_rows(zip(*skipped, strict=True))
-                if len(filled.lines):
-                    batch = split_regular(filled, self.delimiter, self.layout.width, columns)
-                    if batch := batch or self._irregular(block, reader, columns):
-                        yield batch
+        parsed = self.parsed(parse, scale=min(4, 1 + self.layout.width // 1000))
+        for block, batch in parsed:
+            if batch is None:
+                rows = split_rows(
+                    block, self.delimiter, (it for it, _ in parsed), self.layout.width
+                )
+                batch = Batch.of(list(rows), self.layout.width, columns)
+            if len(batch):
+                yield batch
 
     def format_row(self, cells: Sequence[str]) -> str:
         if self.delimiter == WHITESPACE:
@@ -92,13 +76,14 @@ class DelimitedGrid(TextGrid):
         return line.getvalue().removesuffix("\r\n")
 
     def with_cell(self, line: str, column: int, cell: str) -> str:
-        if column < self.layout.width:
-            return self._replaced(line, self._split(line), column, cell)
-        if self.delimiter != WHITESPACE and line.rstrip(' "').endswith(self.delimiter):
-            surplus = len(self._split(line)) - column  # the empty cells that are no columns
-            line = line.rsplit(self.delimiter, max(0, surplus))[0]
-        needs_quotes = self.delimiter in cell or '"' in cell or not cell.isprintable()
-        return f"{line}{self.delimiter}{self.format_row([cell]) if needs_quotes else cell}"
+        delimiter, width = self.delimiter, self.layout.width
+        if column < width:
+            return self._replaced(line, split_line(line, delimiter, width).cells, column, cell)
+        if delimiter != WHITESPACE and line.rstrip(' "').endswith(delimiter):
+            surplus = len(split_line(line, delimiter, width).cells) - width  # empty cells
+            line = line.rsplit(delimiter, max(0, surplus))[0]
+        needs_quotes = delimiter in cell or '"' in cell or not cell.isprintable()
+        return f"{line}{delimiter}{self.format_row([cell]) if needs_quotes else cell}"
 
     def top_with(self, added: Added) -> str:
         top, header = self.text.top(self.top_lines), self._header.rstrip("\r\n")
@@ -107,14 +92,12 @@ class DelimitedGrid(TextGrid):
         above = self.text.top(self.layout.header_line - 1)
         return above + self.with_cell(header, added.column, added.name) + top[len(above + header) :]
 
-    def _split(self, line: str) -> list[str]:
-        return split_line(0, line, self.delimiter, iter(()), self.layout.width)[0]
-
     def _refuse_hidden_rows(self, skipped: Iterable[tuple[int, str]]) -> None:
         """Where rows start with text, what looks like a comment may be one, as in ``# 2 nut``."""
-        for number, line in skipped:
+        for number, line in skipped if self._may_hide_rows else ():
             cells = line.split(self.delimiter)
-            if len(cells) == self.layout.width and any(map(could_be_number, cells[1:])):
+            is_whole = len(cells) == self.layout.width and any(map(could_be_number, cells[1:]))
+            if is_whole and line.startswith("#") and number != self.layout.header_line:
                 raise InputError(
                     f"line {number} starts like a comment, but has all the columns of a row. "
                     "Delete the line, or put its first cell in double quotes"
@@ -126,17 +109,6 @@ class DelimitedGrid(TextGrid):
         fits = len(names) == self.layout.width and not any(map(could_be_number, names))
         if fits and line.startswith("#"):
             self.layout.names, self.layout.header_line, self._header = names, self.top_lines, line
-
-    def _irregular(self, block: LineBlock, reader: LineReader, columns: Sequence[int]) -> Batch:
-        lines = zip(block.numbers.tolist(), block.lines.to_pylist(), strict=True)
-        numbers, rows, records = [], [], []
-        for row, record in split_carefully(lines, self.delimiter, reader, self.layout.width):
-            if len(row.cells) != self.layout.width:
-                check_width(row, self.layout.width)
-            numbers.append(row.line)
-            rows.append(row.cells)
-            records.append(record)
-        return Batch(np.array(numbers), text_columns(rows, columns), records=pa.array(records))
 
 
 def _given_delimiter(selection: Selection) -> str | None:

@@ -49,19 +49,18 @@ class NpzGrid(Grid):
         self._vectors = dict(enumerate(vectors.values(), width))
         self._by_row = {key, *by_row}
         names = self._matrix_names(key) + list(vectors)
-        self.layout = Layout(len(names), names, numeric=set(range(width)))
+        numeric = {j for j, vector in self._vectors.items() if vector.dtype.kind in "fiu"}
+        self.layout = Layout(len(names), names, numeric=numeric.union(range(width)))
         if label and key:
             self.layout.unused = {j: names[j] for j in self._vectors if names[j] != label}
         elif label:
             self.layout.label = names.index(label)
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
-        step = limits.chunk_rows(self.layout.width)
-        for start in range(0, len(self._matrix), step):
-            rows = slice(start, start + step)
+        for rows in limits.chunks(len(self._matrix), self.layout.width):
             matrix = self._matrix[rows].astype(np.float64)
             vectors = {j: _column(v[rows]) for j, v in self._vectors.items() if j in columns}
-            yield Batch(start + np.arange(len(matrix)), vectors, matrix)
+            yield Batch(rows.start + np.arange(len(matrix)), vectors, matrix)
 
     def can_hold(self, added: Added) -> bool:
         return added.column == self.layout.width or added.name in self._by_row
@@ -79,7 +78,7 @@ class NpzGrid(Grid):
             kept[added.name] = np.array([it for _, values in parts for it in values.to_pylist()])
         np.savez_compressed(stream, **kept)
 
-    def _dialect(self) -> object:
+    def dialect(self) -> object:
         return self  # `copy` takes its rows from this file's own arrays
 
     def _find_matrix(self) -> tuple[str, NDArray[Any]]:

@@ -11,10 +11,8 @@ import pyarrow as pa
 from psvopt._base.files.inputs import InputFile
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
-from psvopt.formats.tables.grid import Added, Batch, Grid, Layout
+from psvopt.formats.tables.grid import Added, Batch, Grid, Layout, is_number_type
 from psvopt.formats.tables.header import is_row_number_name
-from psvopt.formats.tables.notation import Notation
-from psvopt.formats.tables.selection import Selection
 
 
 class ParquetGrid(Grid):
@@ -36,18 +34,16 @@ class ParquetGrid(Grid):
                 self.layout.unused[j] = "row names"
             elif pa.types.is_dictionary(field.type):
                 self.layout.nominal[j] = []
-
-    def settle(self, columns: Sequence[int], selection: Selection) -> None:
-        if selection.decimal:  # for numbers that are stored as text
-            self.layout.notation = Notation(selection.decimal, grouped=True)
+            elif is_number_type(field.type):
+                self.layout.numeric.add(j)
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
         """With no columns named, each batch has all of them as its records."""
         names = [self._schema.field(j).name for j in columns]
         start = 0
         with self._open() as parquet:
-            size = max(256, limits.chunk_rows(self.layout.width))
-            for part in parquet.iter_batches(size, columns=names or None, use_threads=False):
+            size = max(256, limits.CHUNK_CELLS // self.layout.width)
+            for part in parquet.iter_batches(size, columns=names or None):
                 arrays = {j: part.column(name) for j, name in zip(columns, names, strict=True)}
                 if len(part):
                     yield Batch(start + np.arange(len(part)), arrays, records=part)
@@ -71,7 +67,7 @@ class ParquetGrid(Grid):
 
         write_parquet(schema, map(changed, batches), stream)
 
-    def _dialect(self) -> object:
+    def dialect(self) -> object:
         return self._schema
 
     @contextmanager

@@ -1,92 +1,117 @@
-"""Splitting delimited lines into cells: fast where they are regular, carefully where not."""
+"""From delimited lines to cells.
+
+PyArrow parses the blocks. The csv module takes what PyArrow cannot: the ragged lines of a sample,
+and a block with padded quotes, a cell of several lines, or a bad line that must be named.
+"""
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
+from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
+from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW
 from psvopt.errors import InputError
-from psvopt.formats.tables.formats.lines import LineBlock, content
-from psvopt.formats.tables.formats.text import is_row
-from psvopt.formats.tables.grid import Batch
+from psvopt.formats.tables.formats.text import Block, is_row
+from psvopt.formats.tables.grid import Batch, Layout, Row
 from psvopt.formats.tables.notation import could_be_number
-from psvopt.formats.tables.preamble import Row
 
 WHITESPACE = " "  # as a delimiter: any run of spaces and tabs
-_WIDEST_REGULAR = 2000  # PyArrow sets tens of kilobytes aside for each column
+_MAX_ARROW_COLUMNS = 2000  # PyArrow sets tens of kilobytes aside for each
 _DELIMITERS = "\t;|,"  # a comma comes last, since it also occurs within numbers
+_Lines = Iterable[tuple[int, str]]
 
 
-def split_regular(
-    block: LineBlock, delimiter: str, width: int, columns: Sequence[int]
+def parse_block(
+    block: Block, delimiter: str, layout: Layout, columns: Sequence[int]
 ) -> Batch | None:
-    """The cells, if every line has exactly `width` of them and any quoting is plain."""
-    if width > _WIDEST_REGULAR:
+    """The cells, if every line has the table's width and any quoting is plain."""
+    quote = _quote_of(block, delimiter) if len(block) > 0 else None
+    if quote is None or layout.width > _MAX_ARROW_COLUMNS:
         return None
-    lines, text = block.lines, content(block.lines).to_pybytes()
-    quote = "'" if b"'" in text and _has_single_quotes(lines, delimiter) else '"'
-    quoted = quote.encode() in text
-    if quoted and not _is_plainly_quoted(lines, delimiter, quote):
-        return None
-    if delimiter == WHITESPACE and not quoted:
-        cells = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+    data, names = block.data, list(map(str, range(layout.width)))
+    if delimiter == WHITESPACE and not quote:
+        cells = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(block.lines))
         lines = pc.binary_join_element_wise(pc.binary_join(cells, " "), "", "\n")
-    data, names = content(lines), list(map(str, range(width)))
-    wanted = [names[j] for j in columns or [0]]
-    try:
-        table = pyarrow.csv.read_csv(
-            data,
-            pyarrow.csv.ReadOptions(
-                column_names=names, block_size=len(data) + 1, use_threads=False
-            ),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char=quote),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(wanted, pa.string()),
-                include_columns=wanted,
-                check_utf8=False,
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    if len(table) != len(lines):
-        return None
-    arrays = [column.chunk(0) for column in table.combine_chunks().columns]
-    return Batch(block.numbers, dict(zip(columns, arrays, strict=False)), records=block.lines)
+        data = Block(lines, block.numbers).data
+    # A gap, a word or a number that may have been rounded is judged by its text.
+    for floats in dict.fromkeys([layout.floats.intersection(columns), frozenset[int]()]):
+        types = {names[j]: pa.float64() if j in floats else pa.string() for j in columns or [0]}
+        with suppress(pa.ArrowInvalid):
+            table = read_csv(
+                pa.BufferReader(data),
+                ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
+                ParseOptions(delimiter=delimiter, quote_char=quote or False),
+                ConvertOptions(
+                    column_types=types,
+                    include_columns=list(types),
+                    null_values=[],
+                    decimal_point=layout.notation.decimal,
+                    check_utf8=False,
+                ),
+            ).combine_chunks()
+            arrays = {j: table[names[j]].chunk(0) for j in columns}
+            is_exact = all(
+                abs(np.asarray(arrays[j])).max() < FLOATS_HOLD_WHOLES_BELOW for j in floats
+            )
+            if is_exact and len(table) == len(block):
+                return Batch(block.numbers, arrays, records=block.lines)
+    return None
 
 
-def split_carefully(
-    lines: Iterable[tuple[int, str]],
-    delimiter: str,
-    further: Iterable[tuple[int, str]] = (),
-    width: int | None = None,
-) -> Iterator[tuple[Row, str]]:
-    """Each row and its text. A quoted cell may run on over several lines, also into `further`."""
-    lines = iter(lines)
-    skipped = re.compile(skipped_lines(delimiter))
-    for number, line in lines:
+def split_rows(
+    lines: _Lines, delimiter: str, more: Iterable[_Lines] = (), width: int | None = None
+) -> Iterator[Row]:
+    """The rows that are not empty. A quoted cell may run on into the blocks of `more` lines."""
+    waiting, more, skipped = deque(lines), iter(more), re.compile(skipped_lines(delimiter))
+
+    def further() -> Iterator[str]:
+        while True:
+            waiting.extend(() if waiting else next(more, ()))
+            if not waiting:
+                return
+            yield waiting.popleft()[1]
+
+    while waiting:
+        number, line = waiting.popleft()
         if not skipped.match(line):
-            cells, record = split_line(number, line, delimiter, chain(lines, further), width)
-            if any(cell.strip() for cell in cells):
-                yield Row(number, cells), record
+            row = split_line(line, delimiter, width, number, further())
+            if any(cell.strip() for cell in row.cells):
+                yield row
 
 
 def split_line(
-    number: int, line: str, delimiter: str, further: Iterator[tuple[int, str]], width: int | None
-) -> tuple[list[str], str]:
-    """The cells of the row that starts with this line, and its text."""
-    usual = _with_double_quotes(line, delimiter, width) if "'" in line else line
-    if '"' not in usual:
-        return _split_plain(line, delimiter), line
-    cells, rest = _split_quoted(number, usual, further, delimiter)
-    return cells, line + rest
+    line: str, delimiter: str, width: int | None, number: int = 0, further: Iterable[str] = ()
+) -> Row:
+    """The row that starts with this line."""
+    if delimiter == WHITESPACE:
+        cells = re.split(r"\s+", line.strip(" \t\r\n\f\v"), flags=re.ASCII)
+    else:
+        cells = line.rstrip("\r\n").split(delimiter)
+    taken = [_with_double_quotes(line, delimiter, len(cells) == width) if "'" in line else line]
+    if '"' not in taken[0]:
+        return Row(number, cells, line)
+
+    def feed() -> Iterator[str]:
+        yield taken[0].strip().replace("\t", " ") + "\n" if delimiter == WHITESPACE else taken[0]
+        for more in further:
+            taken.append(more)
+            yield more
+        raise csv.Error
+
+    try:
+        cells = next(csv.reader(feed(), delimiter=delimiter, skipinitialspace=True))
+        if len(taken) > 1:  # only faultless quoting may join lines
+            next(csv.reader(taken, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        raise InputError(f"line {number} opens a quote that is not properly closed") from None
+    return Row(number, cells, "".join([line, *taken[1:]]))
 
 
 def skipped_lines(delimiter: str) -> str:
@@ -113,43 +138,31 @@ def detect_delimiter(lines: list[tuple[int, str]]) -> str:
         return WHITESPACE
     if best == "\t":  # tabs may merely align the columns, and then their number varies
         tabbed = _usual_rows([line for line in lines if best in line[1]], WHITESPACE)
-        regular = len(rows[best]) >= len(tabbed) and not _holds_several_numbers(rows[best])
-        return best if regular else WHITESPACE
+        is_mixed = all(any(map(_is_several_numbers, row)) for row in rows[best])
+        return WHITESPACE if is_mixed or len(rows[best]) < len(tabbed) else best
     spaced = rows[WHITESPACE]
     unsplit = sum(any(best in c and not could_be_number(c) for c in row[:50]) for row in spaced)
     return WHITESPACE if scores[WHITESPACE] > scores[best] and 2 * unsplit < len(spaced) else best
 
 
-def _holds_several_numbers(rows: list[list[str]]) -> bool:
-    """Whether every row has a cell such as ``1.5 2.5``."""
-
-    def is_several(cell: str) -> bool:
-        words = cell.split()
-        return len(words) > 1 and all(map(could_be_number, words)) and not could_be_number(cell)
-
-    return all(any(map(is_several, row)) for row in rows)
+def _is_several_numbers(cell: str) -> bool:
+    words = cell.split()
+    return len(words) > 1 and all(map(could_be_number, words)) and not could_be_number(cell)
 
 
-def _usual_rows(lines: list[tuple[int, str]], delimiter: str) -> list[list[str]]:
+def _usual_rows(lines: _Lines, delimiter: str) -> list[list[str]]:
     """The rows that have the most common number of cells, if that is two or more."""
     rows = []
     with suppress(InputError):  # the sample may end within a quote
-        for row, _ in split_carefully(lines, delimiter):
+        for row in split_rows(lines, delimiter):
             rows.append(row.cells)
     counts = Counter(map(len, rows))
     width = max(counts, key=lambda length: (counts[length], length), default=0)
     return [row for row in rows if len(row) == width > 1]
 
 
-def _split_plain(line: str, delimiter: str) -> list[str]:
-    if delimiter == WHITESPACE:
-        return re.split(r"\s+", line.strip(" \t\r\n\f\v"), flags=re.ASCII)
-    return line.rstrip("\r\n").split(delimiter)
-
-
-def _with_double_quotes(line: str, delimiter: str, width: int | None) -> str:
+def _with_double_quotes(line: str, delimiter: str, is_full: bool) -> str:
     """Weka puts cells in single quotes. Where they would make a full row short, they are text."""
-    is_full = len(_split_plain(line, delimiter)) == width
 
     def requoted(match: re.Match[str]) -> str:
         if match[1] is None or (is_full and delimiter in match[1]):
@@ -162,46 +175,22 @@ def _with_double_quotes(line: str, delimiter: str, width: int | None) -> str:
 @cache
 def _quoted_cell(delimiter: str) -> re.Pattern[str]:
     """A cell in either kind of quotes. The group is what single ones hold."""
-    mark = _mark(delimiter)
+    mark = r"[ \t]" if delimiter == WHITESPACE else rf"\x{ord(delimiter):02x}"
     end = rf"[ ]*(?:{mark}|\r?$)"
     inside = rf"(?:[^'\\]|\\.|(?<!{mark})'(?!{end}))*+"
     return re.compile(rf"""(?:^|(?<={mark}))[ ]*+(?:"(?:[^"]|"")*+"?|'({inside})'(?={end}))""")
 
 
-def _split_quoted(
-    number: int, line: str, further: Iterator[tuple[int, str]], delimiter: str
-) -> tuple[list[str], str]:
-    """The cells, and the further lines that they take up."""
-    taken = [line]
-
-    def feed() -> Iterator[str]:
-        yield line.strip().replace("\t", " ") + "\n" if delimiter == WHITESPACE else line
-        for _, more in further:
-            taken.append(more)
-            yield more
-        raise csv.Error
-
-    try:
-        cells = next(csv.reader(feed(), delimiter=delimiter, skipinitialspace=True))
-        if len(taken) > 1:  # only faultless quoting may join lines
-            next(csv.reader(taken, delimiter=delimiter, skipinitialspace=True, strict=True))
-    except csv.Error:
-        raise InputError(f"line {number} opens a quote that is not properly closed") from None
-    return cells, "".join(taken[1:])
-
-
-def _has_single_quotes(lines: pa.Array, delimiter: str) -> bool:
-    mark = _mark(delimiter)
-    return pc.any(pc.match_substring_regex(lines, rf"(^|{mark}) *'.*' *({mark}|\s*$)")).as_py()
-
-
-def _is_plainly_quoted(lines: pa.Array, delimiter: str, quote: str) -> bool:
+def _quote_of(block: Block, delimiter: str) -> str | None:
+    """The one kind of quote around the block's cells, or "". None if PyArrow would misread them."""
+    if b'"' not in block.data and b"'" not in block.data:
+        return ""
     mark = rf"\x{ord(delimiter):02x}"
-    bare = rf'[^"{quote}\s]+' if delimiter == WHITESPACE else rf'[^"{quote}{mark}]*'
-    cell = rf'(?:"(?:[^"]|"")*"|{bare})' if quote == '"' else rf"(?:'[^'\\]*'|{bare})"
-    return pc.all(pc.match_substring_regex(lines, rf"^{cell}(?:{mark}{cell})*\r?\n?$")).as_py()
-
-
-def _mark(delimiter: str) -> str:
-    """A pattern for the character next to a cell."""
-    return r"[ \t]" if delimiter == WHITESPACE else rf"\x{ord(delimiter):02x}"
+    bare = rf"""(?: *[^"' {mark}][^"{mark}]*| *)"""
+    if delimiter == WHITESPACE:
+        bare = r"""[^"'\s][^"\s]*"""
+    for quote, quoted in (('"', '"(?:[^"]|"")*"'), ("'", r"'[^'\\]*'")):
+        line = rf"^(?:{quoted}|{bare})(?:{mark}(?:{quoted}|{bare}))*\r?\n?$"
+        if pc.all(pc.match_substring_regex(block.lines, line)).as_py():
+            return quote
+    return None

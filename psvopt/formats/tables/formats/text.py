@@ -1,84 +1,139 @@
-"""What the text formats share: decoding, and copying rows."""
+"""What the text formats share: numbered lines in blocks, and copying rows."""
 
 import codecs
-import io
 import re
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
-from typing import IO, Any
+from typing import IO, TypeVar
 
-import chardet
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from psvopt._base.arrays import Ints, Mask
 from psvopt._base.files.inputs import InputFile
 from psvopt._base.files.spreadsheets import guarded
 from psvopt.errors import InputError
-from psvopt.formats.tables import limits
-from psvopt.formats.tables.formats.lines import LineReader
 from psvopt.formats.tables.grid import Added, Batch, Grid, plain
-from psvopt.formats.tables.preamble import SAMPLE_ROWS
+from psvopt.formats.tables.limits import MAX_LINE_BYTES, SAMPLE_ROWS
 
-_SAMPLE_SIZE, _FEWEST_SAMPLE_ROWS = 2**18, 12
-_MOST_SAMPLE_LINES = 100_000
+BLOCK_SIZE = 2**21
+_MAX_THREADS = 4  # one thread decodes for them all
+_SAMPLE_SIZE, _MIN_SAMPLE_ROWS, _MAX_SAMPLE_LINES = 2**18, 12, 100_000
 _BOM = "\N{ZERO WIDTH NO-BREAK SPACE}"
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "cp1252"),
-    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
-)
-# With a few of these, such as the mark that DOS ends a file with, chardet sees no text at all.
-_CONTROLS_AS_SPACES = bytes.maketrans(bytes(range(1, 32)), b" " * 31)
+_STARTS_DATA = np.array([bytes([code]).isalnum() or code in b"+-" for code in range(256)])
+_Parsed = TypeVar("_Parsed")
+
+
+@dataclass(frozen=True)
+class Block:
+    """Whole lines, each with its ending, and their numbers from 1."""
+
+    lines: pa.Array
+    numbers: Ints
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __iter__(self) -> Iterator[tuple[int, str]]:
+        return zip(self.numbers.tolist(), self.lines.to_pylist(), strict=True)
+
+    @cached_property
+    def data(self) -> bytes:
+        """The lines joined, in UTF-8."""
+        return self.lines.buffers()[2][self._offsets[0] : self._offsets[-1]].to_pybytes()
+
+    def where(self, kept: Mask) -> "Block":
+        return self if kept.all() else Block(self.lines.filter(kept), self.numbers[kept])
+
+    def skipped(self, pattern: str) -> Mask:
+        """The empty lines and comments that match. None starts like a word or a number."""
+        mask = ~_STARTS_DATA[np.frombuffer(self.lines.buffers()[2], np.uint8)[self._offsets[:-1]]]
+        if mask.any():
+            mask[mask] = np.asarray(pc.match_substring_regex(self.lines.filter(mask), pattern))
+        return mask
+
+    @property
+    def _offsets(self) -> Ints:
+        return np.frombuffer(self.lines.buffers()[1], np.int32)[: len(self) + 1]
 
 
 class Text:
     """A file as lines that encode back to the very bytes they came from."""
 
     def __init__(self, file: InputFile, encoding: str | None) -> None:
-        self.file, self.is_detected = file, not encoding
-        self._samples: dict[int, list[tuple[int, str]]] = {}
-        start = file.read(4)
-        self.encoding = _reversible(encoding or _encoding_of(file), start)
+        self.file, self.is_detected, start = file, not encoding, file.read(4)
+        try:
+            "".encode(name := codecs.lookup(encoding or file.encoding).name)
+        except LookupError:
+            raise InputError(f"--encoding {encoding}: no such encoding") from None
+        if name in ("utf-16", "utf-32"):  # these would write this machine's byte order
+            name += "-be" if start.startswith((b"\xfe\xff", b"\0")) else "-le"
+        self.encoding = name.removesuffix("-sig")
         self.bom = _BOM if start.decode(self.encoding, "ignore").startswith(_BOM) else ""
+        self.notes = [] if self.encoding == "utf-8" else [f"{self.encoding} text"]
 
-    @contextmanager
-    def open(self, skip: int = 0) -> Iterator[LineReader]:
-        with io.TextIOWrapper(self.file.open(), self.encoding, "surrogateescape", "") as stream:
+    def blocks(self, skip: int = 0, size: int = 2**14) -> Iterator[Block]:
+        """All lines but the first `skip`, about `size` characters at a time."""
+        count = 0
+        with self.file.open_text(self.encoding, "surrogateescape") as stream:
             stream.read(len(self.bom))
-            reader = LineReader(stream)
-            for _ in islice(reader, skip):
-                pass
-            yield reader
+            while text := stream.read(size):
+                lines = self._split(text, stream.readline(MAX_LINE_BYTES), count)
+                numbers = np.arange(count, count := count + len(lines)) + 1
+                if count > skip:
+                    yield Block(lines, numbers).where(numbers > skip)
 
     def lines(self, skip: int = 0) -> Iterator[tuple[int, str]]:
-        with self.open(skip) as reader:
-            yield from reader
+        return chain.from_iterable(self.blocks(skip))
 
     def sample(self, skip: int = 0) -> list[tuple[int, str]]:
         """The first lines, with their numbers. Empty lines and comments do not use it up."""
-        if skip not in self._samples:
-            lines, rows, size = self._samples.setdefault(skip, []), 0, 0
-            for number, line in islice(self.lines(skip), _MOST_SAMPLE_LINES):
-                lines.append((number, line))
-                rows, size = rows + is_row(line), size + len(line)
-                enough = rows >= SAMPLE_ROWS or size > _SAMPLE_SIZE
-                if size > limits.MAX_LINE_BYTES or (enough and rows >= _FEWEST_SAMPLE_ROWS):
-                    break
-        return self._samples[skip]
-
-    @property
-    def notes(self) -> list[str]:
-        return [] if self.encoding == "utf-8" else [f"{self.encoding} text"]
+        lines, rows, size = [], 0, 0
+        for number, line in islice(self.lines(skip), _MAX_SAMPLE_LINES):
+            lines.append((number, line))
+            rows, size = rows + is_row(line), size + len(line)
+            enough = rows >= SAMPLE_ROWS or size > _SAMPLE_SIZE
+            if size > MAX_LINE_BYTES or (enough and rows >= _MIN_SAMPLE_ROWS):
+                break
+        return lines
 
     def top(self, count: int) -> str:
         """The first lines as they stand."""
         return self.bom + "".join(line for _, line in islice(self.lines(), count))
 
+    def _split(self, start: str, rest_of_line: str, lines_above: int) -> pa.Array:
+        def fault(position: int, cause: str) -> InputError:
+            number = lines_above + len(re.split(r"\r\n?|\n", text[:position]))
+            return InputError(f"line {number} {cause}")
+
+        text = start + rest_of_line
+        if len(rest_of_line) == MAX_LINE_BYTES:
+            raise fault(len(start), f"is longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
+        if (zero := text.find("\0")) >= 0:
+            raise fault(zero, "has a zero byte: the file is damaged, not text, or needs --encoding")
+        try:
+            data = text.encode()
+        except UnicodeEncodeError as error:
+            cause = f"is not {self.encoding} text. Mend it, or give --encoding, such as cp1252"
+            raise fault(error.start, cause) from None
+        codes = np.frombuffer(data, np.uint8)
+        ends = codes == ord("\n")
+        if b"\r" in data:
+            ends[:-1] |= (codes[:-1] == ord("\r")) & ~ends[1:]
+        ends[-1] = True
+        offsets = np.append(0, np.flatnonzero(ends) + 1).astype(np.int32)
+        return pa.StringArray.from_buffers(len(offsets) - 1, *map(pa.py_buffer, (offsets, data)))
+
 
 class TextGrid(Grid):
     """A format whose rows are written back byte for byte."""
 
-    text: Text
     top_lines = 0  # how many lines precede the data
 
     def __init__(self, text: Text) -> None:
@@ -96,16 +151,24 @@ class TextGrid(Grid):
         """The lines above the data, when the table gains a column."""
         return self.text.top(self.top_lines)
 
-    def cell_for(self, value: Any) -> str:
-        """A value as this file spells it, before any quoting."""
-        if isinstance(value, str):
-            return value if self.format == "arff" else guarded(value)
-        return plain(value).replace(".", self.layout.notation.decimal)
-
     @cached_property
     def ending(self) -> str:
         found = re.search(r"\r\n|\r|\n", self.text.top(1))
         return found[0] if found else "\n"
+
+    def parsed(
+        self, parse: Callable[[Block], _Parsed], scale: int = 1
+    ) -> Iterator[tuple[Block, _Parsed]]:
+        """Each block of the data, in order. Other threads parse the next ones meanwhile."""
+        threads = min(_MAX_THREADS, pa.cpu_count())
+        waiting: deque[tuple[Block, Future[_Parsed]]] = deque()
+        with ThreadPoolExecutor(threads) as pool:
+            for block in self.text.blocks(self.top_lines, scale * BLOCK_SIZE):
+                waiting.append((block, pool.submit(parse, block)))
+                if len(waiting) > threads:
+                    block, future = waiting.popleft()
+                    yield block, future.result()
+            yield from ((block, future.result()) for block, future in waiting)
 
     def copy(self, batches: Iterable[Batch], stream: IO[bytes], added: Added | None) -> None:
         encode = codecs.getincrementalencoder(self.text.encoding)().encode
@@ -119,8 +182,9 @@ class TextGrid(Grid):
             last = text
 
     def _changed(self, batch: Batch, added: Added) -> Iterator[str]:
-        values = batch.added.to_pylist()
-        cells = {value: self.cell_for(value) for value in set(values)}
+        values, decimal = batch.added.to_pylist(), self.layout.notation.decimal
+        guard = str if self.format == "arff" else guarded
+        cells = {it: guard(it) if isinstance(it, str) else plain(it, decimal) for it in set(values)}
         for record, value in zip(batch.records.to_pylist(), values, strict=True):
             line = record.rstrip("\r\n")
             yield self.with_cell(line, added.column, cells[value]) + record[len(line) :]
@@ -132,49 +196,10 @@ class TextGrid(Grid):
             return line
         return self.format_row([*cells[:column], cell, *cells[column + 1 :]])
 
-    def check_spelling(self, column: int, lines: Mapping[str, int]) -> None:
-        """A stray byte makes UTF-8 look like Windows-1252, in which a class may have two names."""
-        if not self.text.is_detected or self.text.encoding != "cp1252":
-            return
-        for cell, line in lines.items():
-            if not cell.isascii() and (meant := _as_utf8(cell)):
-                stray = next(number for number, text in self.text.lines() if not _as_utf8(text))
-                raise InputError(
-                    f"line {stray} is not UTF-8, but {self.place(line, column)} has {meant!r} in "
-                    f"UTF-8. Mend line {stray}, or if {cell!r} is meant, give --encoding cp1252"
-                )
-
-    def _dialect(self) -> object:
-        return super()._dialect(), self.title, self.text.encoding
+    def dialect(self) -> object:
+        return super().dialect(), self.title, self.text.encoding
 
 
 def is_row(line: str) -> bool:
     """Whether a line is neither empty nor, by its look, a comment."""
     return line.lstrip()[:1] not in ("", "#", "%")
-
-
-def _encoding_of(file: InputFile) -> str:
-    """What chardet makes of the first block that is more than plain ASCII."""
-    with file.open() as stream:
-        blocks = iter(lambda: stream.read(2**16) + stream.readline(2**16), b"")
-        block = min(chain([b""], blocks), key=lambda it: it.isascii() and 0 not in it)
-    block = block.translate(_CONTROLS_AS_SPACES)
-    found = chardet.detect(block, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
-    return found["encoding"] or "utf-8"
-
-
-def _reversible(encoding: str, start: bytes) -> str:
-    """The encoding's codec that writes back the bytes it read, a byte-order mark included."""
-    try:
-        "".encode(name := codecs.lookup(encoding).name)
-    except LookupError:
-        raise InputError(f"--encoding {encoding}: no such encoding") from None
-    if name in ("utf-16", "utf-32"):
-        return name + ("-be" if start.startswith((b"\xfe\xff", b"\0")) else "-le")
-    return name.removesuffix("-sig")
-
-
-def _as_utf8(text: str) -> str | None:
-    """What the bytes of this Windows-1252 text say in UTF-8, if they are that too."""
-    other = text.encode("cp1252").decode(errors="replace")
-    return None if "\N{REPLACEMENT CHARACTER}" in other else other
