@@ -132,7 +132,7 @@ def main():
     from sklearnex.svm import SVC as intelex  # only a benchmark needs it, and it loads slowly
 
     X = np.random.default_rng(0).normal(size=(5000, 3))
-    for kind in (psvopt.SVM, intelex):  # compiling and loading stay off the clock
+    for kind in (psvopt.SVM, intelex):  # loading stays off the clock
         kind(C=1, kernel="rbf").fit(X, X[:, 0] > 0).predict(X)
     for part in (passes, fits, ijcnn1, searches):
         if part.__name__ in args.parts:

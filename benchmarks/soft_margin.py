@@ -149,7 +149,7 @@ def main():
     parser.add_argument("--write", action="store_true", help="put the tables in the docs")
     args = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
-    for data in (overlap(5000), words(100, 1000, 5)):  # compiling stays off the clock
+    for data in (overlap(5000), words(100, 1000, 5)):  # loading stays off the clock
         psvopt.SVM(C=1).fit(*data)
     for part in (million, sets, growth, summaries, wide):
         if part.__name__ in args.parts:

@@ -53,7 +53,7 @@ def of_file(chunks, folder):
             if not path.exists():
                 pool.submit(write_by_class, path, count).result()
         parsing = pool.submit(seconds_to_parse, large).result()
-    measure(small, "--method", "aggregate")  # compiles the kernels
+    measure(small, "--method", "aggregate")  # loading stays off the clock
     report, taken, peak = measure(large, "--method", "aggregate")
     heading = ["Rows", "File", "Kept", "Proved", "Time", "In bare parses by Arrow", "Peak memory"]
     size, kept = f"{large.stat().st_size / 1e6:,.0f} MB", report["kept"] + report["synthetic"]
@@ -72,7 +72,9 @@ def of_stream(chunks, _):
     import psvopt
 
     data = list(map(overlap, range(chunks)))
-    psvopt.Reducer("aggregate").partial_fit(*data[0]).partial_fit(*data[1])  # compiles
+    psvopt.Reducer("aggregate").partial_fit(*data[0]).partial_fit(
+        *data[1]
+    )  # loading stays off the clock
     reducer, most_held, start = psvopt.Reducer("aggregate"), 0, time.perf_counter()
     for X, y in data:
         most_held = max(most_held, reducer.partial_fit(X, y).n_rows_held_)
@@ -100,7 +102,7 @@ def of_dask(chunks, _):
 
     X, y = map(np.concatenate, zip(*map(overlap, range(chunks)), strict=True))
     lazy = da.from_array(X, (5 * CHUNK, -1), name=False), da.from_array(y, 5 * CHUNK, name=False)
-    psvopt.reduce(*(it[:CHUNK] for it in lazy), "aggregate")  # compiles
+    psvopt.reduce(*(it[:CHUNK] for it in lazy), "aggregate")  # loading stays off the clock
     rows = []
     for name, data in (("Dask arrays, on threads", lazy), ("NumPy arrays", (X, y))):
         start = time.perf_counter()

@@ -1,4 +1,4 @@
-"""psvopt against its peers, in one run on the same data, with proofs checked and code compiled."""
+"""psvopt against its peers, in one run on the same data, with proofs checked."""
 
 import argparse
 import warnings

@@ -52,7 +52,7 @@ def main() -> None:
         # A child's peak starts from its parent's memory, so this process stays small.
         with ProcessPoolExecutor(1) as pool:
             list(pool.map(write_slab, [small, large], [100_000, args.rows], [args.by_class] * 2))
-        measure(small)  # compiles the kernels
+        measure(small)  # loading stays off the clock
         report, seconds, peak = measure(large)
         print(f"file         {report['rows']:,} x {FEATURES}, {large.stat().st_size / 1e6:,.0f} MB")
     print(f"kept         {report['kept']:,} rows, lossless: {report['lossless']}")

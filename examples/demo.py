@@ -9,7 +9,6 @@ import psvopt
 
 
 def show(X, y):
-    psvopt.reduce(X[:20_000], y[:20_000], "auto")  # compiles what only larger data needs
     start = time.perf_counter()
     reduction = psvopt.reduce(X, y, "auto")
     seconds = time.perf_counter() - start
@@ -18,7 +17,7 @@ def show(X, y):
     print(f"  {reduction.promise}", flush=True)
 
 
-print("Iris, setosa against versicolor. The first run compiles for about a minute.", flush=True)
+print("Iris, setosa against versicolor.", flush=True)
 X, y = (part[:100] for part in load_iris(return_X_y=True))
 for backend in ("simplex", "highs", "glop"):
     reduction = psvopt.reduce(X, y, backend=backend)

@@ -7,7 +7,6 @@ from dataclasses import asdict
 from typing import Any
 
 from psvopt.cli.data_options import add_format_options, selection_from
-from psvopt.cli.progress import showing_compilation
 from psvopt.errors import InputError
 from psvopt.formats.models import read_model
 from psvopt.formats.solutions.programs import PROGRAMS
@@ -43,8 +42,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("only one of the two files can come from standard input")
     problem = read_model(args.model, args.relax)
     point = read_point(args.solution, problem, selection_from(args))
-    with showing_compilation():
-        report = audit_point(problem, point, args.tolerance, args.backend, args.time_limit)
+    report = audit_point(problem, point, args.tolerance, args.backend, args.time_limit)
     print(json.dumps(_as_json(report)) if args.json else report.explain())
     return int(not report.optimal)
 

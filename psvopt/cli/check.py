@@ -5,7 +5,6 @@ import json
 
 from psvopt._base.text import printable
 from psvopt.cli.data_options import add_data_options, selection_from
-from psvopt.cli.progress import showing_compilation
 from psvopt.cli.proof_files import check_file
 from psvopt.cli.trained import check_trained
 from psvopt.errors import InputError
@@ -24,8 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with showing_compilation():
-        verdict, claim = _check(args)
+    verdict, claim = _check(args)
     if args.json:
         print(json.dumps({"passed": verdict.passed, "reason": verdict.reason, "claim": claim}))
     elif verdict:

@@ -10,7 +10,6 @@ import os
 import sys
 import warnings
 from collections.abc import Collection, Sequence
-from contextlib import nullcontext
 from importlib import import_module
 from typing import Any
 
@@ -42,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            status = _run(args)
+            status = int(args.run(args))
         sys.stdout.flush()
         return status
     except BrokenPipeError:
@@ -59,14 +58,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(str(error), 1)
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
-
-
-def _run(args: argparse.Namespace) -> int:
-    from psvopt._base.interpreting import interpreting_small_work  # NumPy is slow to import
-
-    is_timed = args.command.startswith("compare")
-    with nullcontext() if is_timed else interpreting_small_work():
-        return int(args.run(args))
 
 
 def _parser(loaded: Collection[str] = _COMMANDS) -> argparse.ArgumentParser:

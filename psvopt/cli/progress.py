@@ -4,19 +4,13 @@ import math
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from types import ModuleType
+from contextlib import contextmanager
 
 from tqdm import tqdm
-
-from psvopt._base.importing import when_imported
 
 _QUIET_SECONDS = 1.0
 _SECONDS_BETWEEN_LINES = 10.0
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}"
-_COMPILING = "compiling (first run only): {elapsed}"
-
-_compilations: list[object] = []  # those under way
 
 
 class Meter:
@@ -33,21 +27,18 @@ class Meter:
         self.stage, self.done, self.total = stage, 0, 0
 
     def draw_until_finished(self) -> None:
-        on_terminal, pause, is_shown = sys.stderr.isatty(), _QUIET_SECONDS, False
+        on_terminal, pause = sys.stderr.isatty(), _QUIET_SECONDS
         delay = _QUIET_SECONDS if on_terminal else math.inf  # a log gets whole lines instead
         # The size is given, since tqdm draws nothing on a terminal that reports none.
         with tqdm(ncols=78, nrows=24, ascii=True, leave=False, miniters=0, delay=delay) as bar:
             while not self.finished.wait(pause):
-                bar.desc, bar.bar_format = self.stage, _COMPILING if _compilations else _BAR
+                bar.desc, bar.bar_format = self.stage, _BAR
                 bar.n = bar.last_print_n = min(self.done, self.total)
                 bar.total = self.total or 1
-                was_shown, is_shown = is_shown, bool(self.stage or _compilations)
-                if not on_terminal:
-                    print(bar, file=sys.stderr, flush=True)
-                elif is_shown:
+                if on_terminal:
                     bar.update(0)
-                elif was_shown:
-                    bar.clear()
+                else:
+                    print(bar, file=sys.stderr, flush=True)
                 pause = 0.2 if on_terminal else _SECONDS_BETWEEN_LINES
 
 
@@ -62,21 +53,3 @@ def showing_progress(stage: str) -> Iterator[Meter]:
     finally:
         meter.finished.set()
         painter.join()
-
-
-def showing_compilation() -> AbstractContextManager[object]:
-    """For work with no progress to show: a line on a terminal, only while Numba compiles."""
-    return showing_progress("") if sys.stderr.isatty() else nullcontext()
-
-
-def _watch(numba: ModuleType) -> None:
-    class Watcher(numba.core.event.Listener):  # type: ignore[name-defined]
-        on_start = _compilations.append
-
-        def on_end(self, _: object) -> None:
-            del _compilations[-1:]
-
-    numba.core.event.register("numba:compile", Watcher())
-
-
-when_imported("numba", _watch)

@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    # These load the compiler, which ``--help`` should not wait for.
+    # These load the solvers, which ``--help`` should not wait for.
     from psvopt.cli import reduce_many, reduce_one
     from psvopt.reduction.settings import Settings
 

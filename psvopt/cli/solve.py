@@ -13,7 +13,6 @@ from psvopt._base.files.outputs import require_distinct, require_writable
 from psvopt._base.text import printable
 from psvopt.backends.options import parse_options
 from psvopt.cli import solution_file
-from psvopt.cli.progress import showing_compilation
 from psvopt.formats.models import read_model_file
 from psvopt.proofs.certificates import Status
 from psvopt.proofs.files.writing import write_proof
@@ -54,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
     if args.sensitivity:
         require_linear(problem)
     steps = _showing_steps() if args.log else nullcontext()
-    with showing_compilation(), redirect_stdout(sys.stderr), steps:
+    with redirect_stdout(sys.stderr), steps:
         result = solve(
             problem, args.backend, args.time_limit, args.exact, options=options, log=args.log
         )

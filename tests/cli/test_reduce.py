@@ -105,9 +105,7 @@ def test_bad_input_gets_one_line(capsys, data, text, flags, message):
 
 
 @pytest.mark.parametrize("on_terminal", [False, True])
-def test_long_work_shows_progress_and_says_when_it_compiles(capsys, monkeypatch, on_terminal):
-    from numba.core import event
-
+def test_long_work_shows_progress(capsys, monkeypatch, on_terminal):
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 0.01)
     monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0.01)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: on_terminal)
@@ -124,8 +122,6 @@ def test_long_work_shows_progress_and_says_when_it_compiles(capsys, monkeypatch,
     with progress.showing_progress("reducing") as meter:
         meter(1, 4)
         assert shown("reducing:  25%")
-        with event.trigger_event("numba:compile"):
-            assert shown("compiling")
 
 
 def test_backends_are_listed_with_versions(capsys):
@@ -140,7 +136,7 @@ import contextlib, sys
 from psvopt.cli.main import main
 with contextlib.suppress(SystemExit):
     main(["--help"])
-heavy = "numpy", "numba", "highspy", "ortools", "clarabel", "pyomo", "sklearn", "dask"
+heavy = "numpy", "highspy", "ortools", "clarabel", "pyomo", "sklearn", "dask"
 sys.exit(" ".join(name for name in heavy if name in sys.modules) or 0)
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)

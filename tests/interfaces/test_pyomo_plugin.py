@@ -34,7 +34,7 @@ def test_both_factories_know_it_after_either_order_of_import(imports):
     script = (
         f"import sys, {imports}; from pyomo.contrib.solver.common.factory import SolverFactory;"
         "print(pyomo.environ.SolverFactory('psvopt').available(), SolverFactory('psvopt').name,"
-        "{'highspy', 'ortools', 'numba', 'clarabel'} & set(sys.modules))"
+        "{'highspy', 'ortools', 'clarabel'} & set(sys.modules))"
     )
     output = subprocess.check_output([sys.executable, "-W", "error", "-c", script], text=True)
     assert output.split() == ["True", "psvopt", "set()"]

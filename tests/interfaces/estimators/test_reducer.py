@@ -54,4 +54,4 @@ def test_the_help_loads_neither_scikit_learn_nor_dask():
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "psvopt" in loaded
-    assert not loaded & {"sklearn", "dask", "distributed", "numba"}
+    assert not loaded & {"sklearn", "dask", "distributed"}
