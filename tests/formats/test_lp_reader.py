@@ -55,6 +55,8 @@ def read(tmp_path):
         ("0.5 bun <= 8", "0.3 bun + .2 bun + 1 =< 9"),
         ("rye >= 1", "1 < rye"),
         (" demand", "Lazy Constraints\n demand"),
+        (" demand", "Lazy Constraints 2\n demand"),
+        ("bun <= 4", "+-0.0 <= bun <= --4"),
         ("bun <= 4", "4 >= bun >= 0 rye <= +Infinity"),
         ("bun <= 4", "0 <= bun <= 4\n rye <= 1e30\nGenerals\nBinaries\nsemi-continuous\nSOS"),
     ],
@@ -113,7 +115,6 @@ def test_a_discrete_column_is_refused_or_relaxed(read, section, kind, bounds):
         ("<= 8", "<= 8 rye", "line 5: the end of the row"),
         ("<= 8", ">= inf", r"line 5: the row 'oven' would have to be at least \+infinity"),
         ("rye + 0.5", "rye 0.5", "line 5: a sign or a comparison is needed after 'rye'"),
-        ("demand", "oven", "line 6: the name 'oven' is that of the row on line 5"),
         ("rye >= 1", "0 <= rye >= 1", "line 6: the two comparisons"),
         ("rye >= 1", "[ rye^2 ] <= 1", "line 6: the row is quadratic"),
         ("rye >= 1", "bun = 1 -> rye >= 1", "line 6: .*indicator"),
@@ -141,18 +142,18 @@ def test_bounds_that_may_not_be_meant_get_a_warning(read, new, doubt, bounds):
 @pytest.mark.parametrize(
     ("old", "new", "doubt"),
     [
-        ("rye + 0.5 bun", "2 (rye + bun)", r"line 5: '\(rye' .* no parentheses"),
-        ("0.5 bun", "bun/2", "line 5: 'bun/2' .* no division"),
-        ("bun <= 4", "rye,bun <= 4", "line 8: 'rye,bun' .* for one variable"),
+        ("rye + 0.5 bun", "2 (rye + bun)", r"line 5: '\(rye' .* parentheses"),
+        ("0.5 bun", "bun/2", "line 5: 'bun/2' .* division"),
+        ("bun <= 4", "rye,bun <= 4", "line 8: 'rye,bun' .* is for one"),
         ("bun <= 4", "Bun <= 4", "line 8: 'Bun' .* letter case"),
     ],
 )
-def test_algebra_that_the_format_takes_for_a_name_gets_a_warning(read, old, new, doubt):
-    with pytest.warns(UserWarning, match=doubt):
-        assert read(TEXT.replace(old, new)).shape[1] > 2
+def test_algebra_that_the_format_takes_for_a_name_is_refused(read, old, new, doubt):
+    with pytest.raises(InputError, match=doubt):
+        read(TEXT.replace(old, new))
 
 
-def test_such_marks_in_true_names_get_none(read):
+def test_such_marks_in_true_names_are_read(read):
     text = TEXT.replace("rye", "(rye,2024/25)").replace("End", " pie,bun <= 1\nEnd")
     with warnings.catch_warnings():
         warnings.simplefilter("error")

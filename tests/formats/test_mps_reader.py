@@ -111,6 +111,7 @@ SPELLINGS = {
     ),
     "objname": edited("ROWS", "OBJNAME\n cost\nROWS\n N spare"),
     "lazy rows": edited(" G demand", "LAZYCONS\n G demand"),
+    "lazy rows with a level": edited(" G demand", "LAZYCONS 2\n G demand"),
     "free on the name line": edited("bakery", "bakery FREE"),
     "repeated bound": with_bounds(" UP bnd bun 4\n UP bnd bun 4.0"),
     "1e30": with_bounds(" UP bnd bun 4\n UP bnd rye 1e30"),
@@ -223,12 +224,18 @@ def test_quadratic_sections(read, section):
     [
         (edited("RANGES", " other oven 99\nRANGES"), "line 12: RHS holds more than one vector"),
         (ending_with(" UP other rye 1"), "line 16: BOUNDS holds more than one vector"),
-        ("*SENSE:Maximize\n" + FREE, "line 1: only a comment says to maximise"),
     ],
 )
 def test_what_is_passed_over_is_warned_of(read, text, message):
     with pytest.warns(ModelFileWarning, match=message):
         assert_same(read(text), BAKERY)
+
+
+def test_the_comment_in_which_pulp_gives_the_sense_is_obeyed(read):
+    with pytest.warns(ModelFileWarning, match="line 1: only PuLP's comment says to maximise"):
+        problem = read("*SENSE:Maximize\n" + FREE)
+    assert (problem.maximize, problem.c.tolist()) == (True, [2, -3])
+    assert not read("*SENSE:Maximize\nOBJSENSE MIN\n" + FREE).maximize
 
 
 FAULTS = [

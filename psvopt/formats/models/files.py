@@ -14,7 +14,7 @@ from psvopt.errors import InputError
 from psvopt.formats.models.assembly import assemble
 from psvopt.formats.models.contents import Contents
 from psvopt.formats.models.faults import LineError, ModelFileWarning, in_file, quoted
-from psvopt.formats.models.lp.sections import parse_lp
+from psvopt.formats.models.lp.dialects import parse_lp
 from psvopt.formats.models.lp.writer import write_lp
 from psvopt.formats.models.mps.sections import parse_mps
 from psvopt.formats.models.mps.writer import write_mps

@@ -3,14 +3,12 @@
 import math
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import TypeVar
 
 from psvopt.formats.models.faults import LineError, quoted
 from psvopt.formats.models.lp.headings import heading
 from psvopt.formats.models.lp.tokens import Kind, Tokens
 from psvopt.formats.models.numerals import far_end
 
-_Key = TypeVar("_Key")
 INFINITIES = ("inf", "infinity")
 
 
@@ -22,6 +20,13 @@ class Sum:
     terms: dict[int, float] = field(default_factory=dict)
     products: dict[tuple[int, int], float] = field(default_factory=dict)
     constant: float | None = None
+    repeated: list[int] = field(default_factory=list)  # columns that have a second term
+
+    def add(self, column: int, value: float) -> None:
+        if column in self.terms:
+            self.repeated.append(column)
+            value = added(self.terms[column], value)
+        self.terms[column] = value
 
 
 def read_sum(tokens: Tokens, columns: dict[str, int]) -> Sum:
@@ -34,11 +39,11 @@ def read_sum(tokens: Tokens, columns: dict[str, int]) -> Sum:
         if tokens.take_if("["):
             _read_products(tokens, columns, sign, total)
         elif tokens.next.kind is not Kind.NUMBER:
-            _add(total.terms, _column(tokens, columns), sign)
+            total.add(_column(tokens, columns), sign)
         else:
             value = sign * _coefficient(tokens)
             if tokens.take_if("*") or _is_factor(tokens):
-                _add(total.terms, _column(tokens, columns), value)
+                total.add(_column(tokens, columns), value)
             else:
                 total.constant = added(total.constant or 0.0, value)
         if tokens.next.text in ("*", "^"):
@@ -81,7 +86,10 @@ def _read_products(tokens: Tokens, columns: dict[str, int], outer: float, total:
     if is_halved:
         _take_two(tokens)
     for pair, value in found:
-        _add(total.products, pair, value if is_halved else 2 * value)
+        value *= 1 if is_halved else 2
+        total.products[pair] = (
+            added(total.products[pair], value) if pair in total.products else value
+        )
 
 
 def _take_two(tokens: Tokens) -> None:
@@ -117,7 +125,3 @@ def _column(tokens: Tokens, columns: dict[str, int]) -> int:
     if name not in columns and name.lower() in (*INFINITIES, "nan"):
         raise LineError(line, f"{quoted(name)} stands where a finite number or a variable must")
     return columns.setdefault(name, len(columns))
-
-
-def _add(values: dict[_Key, float], key: _Key, value: float) -> None:
-    values[key] = added(values[key], value) if key in values else value

@@ -14,7 +14,7 @@ class Section(Enum):
     BOUNDS = ("bounds", "bound")
     GENERAL = ("general", "generals", "gen", "integer", "integers", "int")
     BINARY = ("binary", "binaries", "bin")
-    SEMI = ("semi - continuous", "semi", "semis")
+    SEMI = ("semi - continuous", "semi-continuous", "semi", "semis")
     SOS = ("sos",)
     CUTS = ("user cuts",)
     GENERAL_CONSTRAINTS = ("general constraints", "general constraint", "gencons")
@@ -28,7 +28,7 @@ KEYWORDS = frozenset(words[0] for words in _SECTIONS)
 
 def heading(tokens: Tokens) -> tuple[Section, int] | None:
     """The section that the next tokens open, if they do, and how many they are."""
-    if tokens.next.text.lower() not in KEYWORDS:
+    if tokens.next.text.lower() not in KEYWORDS or not tokens.may_be_heading:
         return None
     words = tuple(tokens.ahead(k).text.lower() for k in range(3))
     for count in (3, 2):
@@ -57,4 +57,7 @@ def take_heading(tokens: Tokens) -> Section | None:
     for _ in range(found[1]):
         tokens.take()
     tokens.take_if(":")
+    is_alone = not tokens.starts_line and tokens.ahead(1).line != tokens.next.line
+    if tokens.last.text.lower() == "constraints" and tokens.next.kind is Kind.NUMBER and is_alone:
+        tokens.take()  # Gurobi says how lazy they are
     return found[0]

@@ -2,14 +2,15 @@
 
 import math
 import re
+from itertools import count
 
 from psvopt.formats.models.contents import Contents, Stated
 from psvopt.formats.models.faults import LineError, quoted
 from psvopt.formats.models.lp.expressions import INFINITIES, Sum, added, read_number, read_sum
 from psvopt.formats.models.lp.headings import Section, heading, take_heading
-from psvopt.formats.models.lp.slips import slips
 from psvopt.formats.models.lp.tokens import Kind, Tokens
 from psvopt.formats.models.numerals import is_numeral
+from psvopt.formats.models.portable import Namespace
 
 _OBJECTIVE = ":"  # no row can have this name
 _MIRRORED = {"L": "G", "G": "L", "E": "E"}
@@ -28,33 +29,33 @@ _TITLE = re.compile(r"\\\*?\s*Problem(?: name)?\s*:(.*)")
 _GLPK_CONSTANT = re.compile(r"\\\* constant term = (\S+) \*\\")
 
 
-def parse_lp(lines: list[str]) -> Contents:
-    """Read the lines, or raise a `LineError`."""
-    walk = _Walk(Tokens(lines))
-    for number, line in enumerate(lines, start=1):
-        if "\\" in line:
-            walk.comment(line, number)
-    walk.read()
-    return walk.contents
+class Parser:
+    """Reads all the tokens into `contents`, or raises a `LineError`."""
 
-
-class _Walk:
     def __init__(self, tokens: Tokens) -> None:
         self.contents = Contents(rows={_OBJECTIVE: 0}, row_types=["N"])
+        self.listed: set[str] = set()  # names under Bounds and the like, where no algebra stands
+        self.only_bounded: set[str] = set()
+        self.repeated: list[str] = []  # the first name that one sum has twice
+        self.lines_with_constants: list[int] = []  # of rows
         self._tokens = tokens
-        self._labels: list[str | None] = []
-        self._lines_of_labels: dict[str, int] = {}
+        self._labels: list[Stated[str | None]] = []
         self._binaries: dict[int, int] = {}  # each with its line
-        self._only_bounded: list[str] = []
+        for number, line in enumerate(tokens.lines, start=1):
+            if "\\" in line:
+                self._comment(line, number)
+        self._sections()
+        self._name_rows()
+        self._finish_bounds()
 
-    def comment(self, line: str, number: int) -> None:
+    def _comment(self, line: str, number: int) -> None:
         self.contents.notes.take(line.replace("\\", "*", 1))
         if title := _TITLE.match(line):
             self.contents.name = title[1].strip().removesuffix("*\\").strip()
         elif (constant := _GLPK_CONSTANT.search(line)) and is_numeral(constant[1]):
             self.contents.rhs[0] = Stated(-float(constant[1]), number)
 
-    def read(self) -> None:
+    def _sections(self) -> None:
         tokens = self._tokens
         self._objective()
         section = take_heading(tokens)
@@ -76,16 +77,13 @@ class _Walk:
                 raise LineError(tokens.next.line, cause)
         if tokens.next.kind is not Kind.END:
             raise LineError(tokens.next.line, f"{quoted(tokens.next.text)} follows End")
-        self._name_rows()
-        self._finish_bounds()
-        self.contents.doubts += slips(tokens, self.contents.columns, self._only_bounded)
 
     def _objective(self) -> None:
         tokens, contents = self._tokens, self.contents
         if heading(tokens) not in ((Section.MINIMISE, 1), (Section.MAXIMISE, 1)):
             raise tokens.unexpected("Minimize or Maximize")
         contents.maximize = take_heading(tokens) is Section.MAXIMISE
-        if [tokens.ahead(k).text.lower() for k in range(3)] == ["multi", "-", "objectives"]:
+        if "".join(tokens.ahead(k).text.lower() for k in range(3)).startswith("multi-objectives"):
             raise LineError(tokens.next.line, "psvopt solves for one objective, not several")
         self._label()
         total = read_sum(tokens, contents.columns)
@@ -99,10 +97,7 @@ class _Walk:
 
     def _constraint(self) -> None:
         tokens, contents, line = self._tokens, self.contents, self._tokens.next.line
-        label = self._label()
-        if label is not None and label in self._lines_of_labels:
-            first = self._lines_of_labels[label]
-            raise LineError(line, f"the name {quoted(label)} is that of the row on line {first}")
+        self._labels.append(Stated(self._label(), line))
         sides = self._leading_side()
         total = read_sum(tokens, contents.columns)
         if not sides or tokens.next.kind is Kind.COMPARISON:
@@ -111,14 +106,12 @@ class _Walk:
         row = len(contents.row_types)
         self._add_terms(row, total)
         if total.constant:
+            self.lines_with_constants.append(line)
             sides = [(kind, added(side, -total.constant)) for kind, side in sides]
         contents.row_types.append(sides[0][0])
         contents.rhs[row] = Stated(sides[0][1], line)
         if len(sides) == 2:
             contents.second_sides[row] = Stated(sides[1][1], line)
-        self._labels.append(label)
-        if label is not None:
-            self._lines_of_labels[label] = line
 
     def _require_plain(self, total: Sum, sides: list[tuple[str, float]]) -> None:
         tokens = self._tokens
@@ -135,10 +128,7 @@ class _Walk:
     def _bound(self) -> None:
         tokens, contents = self._tokens, self.contents
         sides = self._leading_side()
-        _, name, line = tokens.expect(Kind.NAME, "a variable")
-        if name not in contents.columns:
-            self._only_bounded.append(name)
-        column = contents.columns.setdefault(name, len(contents.columns))
+        name, column, line = self._listed_column()
         if not sides and tokens.take_if("free"):
             sides = [("G", -math.inf)]
             if column in contents.upper and math.isfinite(contents.upper[column].value):
@@ -157,13 +147,19 @@ class _Walk:
                 contents.upper[column] = Stated(value, line)
 
     def _discrete(self, section: Section) -> None:
-        _, name, line = self._tokens.expect(Kind.NAME, "a variable")
-        column = self.contents.columns.setdefault(name, len(self.contents.columns))
+        _, column, line = self._listed_column()
         self.contents.discrete.setdefault(column, Stated(_DISCRETE[section], line))
         if section is Section.BINARY:
             self._binaries[column] = line
         elif section is Section.SEMI:
             self.contents.semicontinuous.add(column)
+
+    def _listed_column(self) -> tuple[str, int, int]:
+        _, name, line = self._tokens.expect(Kind.NAME, "a variable")
+        self.listed.add(name)
+        if name not in self.contents.columns:
+            self.only_bounded.add(name)
+        return name, self.contents.columns.setdefault(name, len(self.contents.columns)), line
 
     def _label(self) -> str | None:
         tokens = self._tokens
@@ -176,7 +172,7 @@ class _Walk:
     def _leading_side(self) -> list[tuple[str, float]]:
         """What ``3 <=`` says of the terms that follow it."""
         tokens = self._tokens
-        signs = int(tokens.next.kind is Kind.SIGN)
+        signs = next(k for k in count() if tokens.ahead(k).kind is not Kind.SIGN)
         value, after = tokens.ahead(signs), tokens.ahead(signs + 1)
         is_number = value.kind is Kind.NUMBER or value.text.lower() in INFINITIES
         if not is_number or after.kind is not Kind.COMPARISON:
@@ -191,14 +187,25 @@ class _Walk:
     def _add_terms(self, row: int, total: Sum) -> None:
         for column, value in total.terms.items():
             self.contents.matrix.add(row, column, value, total.line)
+        if total.repeated and not self.repeated:
+            self.repeated.append(list(self.contents.columns)[total.repeated[0]])
 
     def _name_rows(self) -> None:
         """A row with no name is called by its number, as CPLEX calls it."""
-        for number, label in enumerate(self._labels, start=1):
+        rows, given, space = self.contents.rows, {it.value for it in self._labels}, Namespace(str)
+        space.claim_all(filter(None, given))
+        repeats = []
+        for number, (label, line) in enumerate(self._labels, start=1):
             name = label or f"c{number}"
-            while label is None and name in self._lines_of_labels:
+            while not label and name in given:
                 name += "_"
-            self.contents.rows[name] = number
+            if name in rows or not label:
+                name = space.claim(name)
+            if label and name != label:
+                doubt = f"an earlier row is called {quoted(label)}, so this one is {quoted(name)}"
+                repeats.append(Stated(f"{doubt}, and other repeats are numbered too", line))
+            rows[name] = number
+        self.contents.doubts += repeats[:1]
 
     def _finish_bounds(self) -> None:
         lower, upper, names = self.contents.lower, self.contents.upper, list(self.contents.columns)

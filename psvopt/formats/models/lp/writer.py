@@ -55,7 +55,8 @@ def write_lp(problem: Problem | Model, path: str | os.PathLike[str]) -> None:
 def legal_in_lp(name: str) -> str:
     """A name that every reader takes as one plain word."""
     name = _ILLEGAL.sub("_", name.translate(_BRACKETS))
-    if _LIKE_A_NUMBER.match(name) or name.lower() in _RESERVED:
+    is_opening = name.startswith("(") and ")" not in name[:_MAX_LETTERS]
+    if _LIKE_A_NUMBER.match(name) or name.lower() in _RESERVED or is_opening:
         name = "_" + name
     return name[:_MAX_LETTERS]
 

@@ -68,7 +68,8 @@ def _parse(lines: list[str], fixed: bool) -> Contents:
     if walk.section != "ENDATA":
         raise LineError(len(lines), _TRUNCATED)
     if walk.sense_comment and records.contents.maximize is None:
-        doubt = "only a comment says to maximise, so the model is minimised; add OBJSENSE MAX"
+        records.contents.maximize = True
+        doubt = "only PuLP's comment says to maximise: psvopt obeys it, but most readers do not"
         records.contents.doubts.append(Stated(doubt, walk.sense_comment))
     return records.contents
 
