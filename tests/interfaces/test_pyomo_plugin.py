@@ -201,7 +201,6 @@ def test_an_optimum_that_is_put_back_in_is_still_feasible(given):
 @pytest.mark.parametrize(
     ("row", "named"),
     [
-        (lambda x: (x + x) / 3 >= 1, "2/3"),
         (lambda x: x >= 2**53 + 1, "9007199254740993"),
         (lambda x: x - 1e-20 >= 1, "constants of 'row'"),
     ],

@@ -53,7 +53,7 @@ def columns(model: Any, used: list[Any], relax: bool) -> list[Any]:
     declared = {
         id(variable): variable
         for variable in active(model, pyo.Var)
-        if id(variable) in by_id or (variable.is_continuous() and not variable.fixed)
+        if id(variable) in by_id or _is_idle_column(variable)
     }
     return list((declared | by_id).values())
 
@@ -63,6 +63,16 @@ def names(members: list[Any]) -> Names:
     if len({block.name for block in blocks}) < len(blocks):  # members of two models may clash
         return Names(f"{member.name}#{position}" for position, member in enumerate(members))
     return Names(blocks)
+
+
+def _is_idle_column(variable: Any) -> bool:
+    """A variable that nothing uses must not change the verdict, as in Pyomo's other solvers."""
+    try:
+        lower, upper = variable.bounds
+    except ValueError:  # such as a parameter that has no value
+        return False
+    is_crossed = lower is not None and upper is not None and lower > upper
+    return variable.is_continuous() and not variable.fixed and not is_crossed
 
 
 def _require_continuous(variable: Any, relax: bool) -> None:

@@ -6,27 +6,31 @@ enters linearly, and numbers are combined exactly and rounded once.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
-from numbers import Number
 from typing import Any, TypeAlias
 
 import pyomo.environ as pyo
 from flint import fmpq
 from pyomo.core import expr as nodes
 
-from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW, first_rounded
+from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
 
 Exact: TypeAlias = Any  # a flint.fmpq, or a float that stands for the decimal that prints it
 Monomial: TypeAlias = tuple[int, ...]  # the identities of one or two variables
 
-_LARGEST_EXACT_POWER = 64
+_MAX_EXACT_POWER = 64
+_MAX_BITS = 1024  # a longer product is no short decimal, and would grow with every step of a loop
 
 
 @dataclass
 class Polynomial:
+    """With `is_folded`, fixed variables count as their values."""
+
+    is_folded: bool = True
     constants: list[Exact] = field(default_factory=list)
     terms: dict[Monomial, Exact] = field(default_factory=dict)
 
@@ -39,8 +43,20 @@ class Polynomial:
             self.terms[monomial] = merged
 
     def all_terms(self) -> list[tuple[Monomial, Exact]]:
-        constant = total(self.constants)
-        return [*self.terms.items(), *([((), constant)] if constant else [])]
+        """The constants of each sign stay apart, so that it still shows if they cancel."""
+        sums = (total([it for it in self.constants if (it > 0) == side]) for side in (True, False))
+        return [*self.terms.items(), *(((), value) for value in sums if value)]
+
+    def number(self, within: Any) -> Exact:
+        """Its value, which must be constant for the expression that it is `within` to be linear."""
+        if self.terms:
+            raise _nonlinear(within)
+        return total(self.constants)
+
+
+# A step yields each ``(node, factor, into)`` that must be added before it goes on. That stands in
+# for recursion, since a loop can nest an expression deeper than Python's stack allows.
+Steps: TypeAlias = Iterator[tuple[Any, Exact, Polynomial]]
 
 
 class Expander:
@@ -49,67 +65,83 @@ class Expander:
     def __init__(self) -> None:
         self.variables: dict[int, Any] = {}
         self.rounded: str | None = None
+        self._named: dict[tuple[int, bool], Polynomial] = {}
 
-    def expand(self, node: Any, folded: bool = False) -> Polynomial:
-        """If `folded`, fixed variables count as their values."""
-        if node is None:
-            raise InputError("it has no expression")
-        polynomial = Polynomial()
-        self._collect(node, 1.0, polynomial, folded)
+    def expand(self, node: Any, is_folded: bool = False) -> Polynomial:
+        polynomial = Polynomial(is_folded)
+        stack: list[Steps] = [iter([(node, 1.0, polynomial)])]
+        while stack:
+            for part in stack[-1]:
+                if not self._add_term(*part):
+                    stack.append(self._steps(*part))
+                    break
+            else:
+                stack.pop()
         return polynomial
 
     def number(self, value: Any) -> float:
-        if isinstance(value, float) or (
-            type(value) is int and abs(value) < FLOATS_HOLD_WHOLES_BELOW
-        ):
-            return float(value)
         if isinstance(value, complex | str) or value is None:
             raise InputError(f"a coefficient evaluates to {value!r}, not a real number")
         self.rounded = self.rounded or first_rounded(value, "the Pyomo model")
         return float(value)
 
-    def _collect(self, node: Any, factor: Exact, into: Polynomial, folded: bool) -> None:
+    def _add_term(self, node: Any, factor: Exact, into: Polynomial) -> bool:
+        """Adds a number or a multiple of a variable, and says whether it was one."""
+        if type(node) is nodes.MonomialTermExpression and type(node.args[0]) in (float, int):
+            node, factor = node.args[1], _times(factor, self.number(node.args[0]))
         if not factor:
-            return
-        if isinstance(node, nodes.SumExpression):
-            for part in node.args:
-                self._collect(part, factor, into, folded)
-        elif isinstance(node, nodes.ProductExpression):
-            self._product(node, node.args[0], node.args[1], factor, into, folded)
-        elif not hasattr(node, "is_expression_type"):
+            return True
+        if not hasattr(node, "is_expression_type"):
             into.add((), _times(factor, self.number(node)))
-        elif node.is_variable_type() and not (folded and node.fixed):
+        elif node.is_expression_type():
+            return False
+        elif node.is_variable_type() and not (into.is_folded and node.fixed):
             self.variables[id(node)] = node
             into.add((id(node),), factor)
-        elif node.is_named_expression_type():
-            self._collect(node.expr, factor, into, folded)
-        elif isinstance(node, nodes.NegationExpression):
-            self._collect(node.args[0], -factor, into, folded)
-        elif isinstance(node, nodes.DivisionExpression):
-            divisor = self._constant(node.args[1], node)
-            if not divisor:
-                raise InputError("division by zero")
-            self._collect(node.args[0], exact(factor) / exact(divisor), into, folded)
-        elif isinstance(node, nodes.PowExpression):
-            self._power(node, factor, into, folded)
-        elif isinstance(node, nodes.Expr_ifExpression) and pyo.is_fixed(node.args[0]):
-            self._collect(node.args[1 if pyo.value(node.args[0]) else 2], factor, into, folded)
-        elif node.is_fixed():
+        else:
             into.add((), _times(factor, self.number(pyo.value(node))))
+        return True
+
+    def _steps(self, node: Any, factor: Exact, into: Polynomial) -> Steps:
+        if isinstance(node, nodes.SumExpression):
+            yield from ((part, factor, into) for part in node.args)
+        elif isinstance(node, nodes.ProductExpression):
+            yield from self._product(node, *node.args, factor, into)
+        elif node.is_named_expression_type():
+            if (key := (id(node), into.is_folded)) not in self._named:
+                yield node.expr, 1.0, self._named.setdefault(key, Polynomial(into.is_folded))
+            for monomial, value in self._named[key].all_terms():
+                into.add(monomial, _times(factor, value))
+        elif isinstance(node, nodes.NegationExpression):
+            yield node.args[0], -factor, into
+        elif isinstance(node, nodes.DivisionExpression):
+            yield node.args[1], 1.0, (divisor := Polynomial())
+            if not divisor.number(node):
+                raise InputError("division by zero")
+            yield node.args[0], _times(factor, 1 / exact(divisor.number(node))), into
+        elif isinstance(node, nodes.PowExpression):
+            yield from self._power(node, factor, into)
+        elif isinstance(node, nodes.Expr_ifExpression) and pyo.is_fixed(node.args[0]):
+            yield node.args[1 if pyo.value(node.args[0]) else 2], factor, into
+        elif node.is_fixed():
+            yield pyo.value(node), factor, into
         else:
             raise _nonlinear(node)
 
-    def _product(
-        self, node: Any, left: Any, right: Any, factor: Exact, into: Polynomial, folded: bool
-    ) -> None:
-        if type(left) in (float, int):
-            return self._collect(right, _times(factor, self.number(left)), into, folded)
-        left, right = sorted((left, right), key=_variability)
-        first = self.expand(left, folded=True)
+    def _product(self, node: Any, left: Any, right: Any, factor: Exact, into: Polynomial) -> Steps:
+        if _variability(right) < _variability(left):
+            left, right = right, left
+        yield left, 1.0, (first := Polynomial())
         if not first.terms:
-            return self._collect(right, _times(factor, total(first.constants)), into, folded)
+            if right is left:
+                into.add((), _times(factor, exact(first.number(node)) ** 2))
+            else:
+                yield right, _times(factor, first.number(node)), into
+            return
         # Folded on both sides, since a fixed variable could make the objective look non-convex.
-        second = first if right is left else self.expand(right, folded=True)
+        second = first
+        if right is not left:
+            yield right, 1.0, (second := Polynomial())
         if max(map(len, first.terms)) + max(map(len, second.terms), default=0) > 2:
             raise _nonlinear(node)
         others = [(those, exact(other)) for those, other in second.all_terms()]
@@ -121,26 +153,19 @@ class Expander:
             for those, other in partners:
                 into.add(these + those if these < those else those + these, scale * other)
 
-    def _power(self, node: Any, factor: Exact, into: Polynomial, folded: bool) -> None:
-        base, power = node.args[0], as_float(self._constant(node.args[1], node))
-        if power == 1:
-            self._collect(base, factor, into, folded)
+    def _power(self, node: Any, factor: Exact, into: Polynomial) -> Steps:
+        yield node.args[1], 1.0, (exponent := Polynomial())
+        base, power = node.args[0], as_float(exponent.number(node))
+        if power in (0, 1):
+            yield base if power else 1.0, factor, into
         elif power == 2:
-            self._product(node, base, base, factor, into, folded=True)
-        elif power == 0:
-            into.add((), factor)
+            yield from self._product(node, base, base, factor, into)
         else:
-            value = self._constant(base, node)
-            if power.is_integer() and abs(power) <= _LARGEST_EXACT_POWER:
-                into.add((), _times(factor, exact(value) ** int(power)))
+            yield base, 1.0, (constant := Polynomial())
+            if power.is_integer() and abs(power) <= _MAX_EXACT_POWER:
+                into.add((), _times(factor, exact(constant.number(node)) ** int(power)))
             else:
-                into.add((), _times(factor, self.number(as_float(value) ** power)))
-
-    def _constant(self, part: Any, node: Any) -> Exact:
-        polynomial = self.expand(part, folded=True)
-        if polynomial.terms:
-            raise _nonlinear(node)
-        return total(polynomial.constants)
+                yield as_float(constant.number(node)) ** power, factor, into
 
 
 def total(values: list[Exact]) -> Exact:
@@ -165,14 +190,17 @@ def _as_typed(value: float) -> Any:
 
 
 def _times(a: Exact, b: Exact) -> Exact:
-    return a * b if type(a) is type(b) is float and 1 in (abs(a), abs(b)) else exact(a) * exact(b)
+    if type(a) is type(b) is float and 1 in (abs(a), abs(b)):
+        return a * b
+    product = exact(a) * exact(b)
+    return as_float(product) if product.height_bits() > _MAX_BITS else product
 
 
 def _variability(node: Any) -> int:
-    """Numbers and parameters come first, and then whatever is fixed."""
-    if isinstance(node, Number) or not pyo.is_potentially_variable(node):
+    """Numbers and parameters come first, and then fixed variables."""
+    if not pyo.is_potentially_variable(node):
         return 0
-    return 1 if node.is_fixed() else 2
+    return 1 if node.is_variable_type() and node.fixed else 2
 
 
 def _nonlinear(node: Any) -> InputError:

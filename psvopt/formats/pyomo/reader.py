@@ -24,12 +24,14 @@ from psvopt.formats.pyomo.polynomials import (
     exact,
     total,
 )
-from psvopt.modeling.arithmetic import are_short, is_noise
+from psvopt.modeling.arithmetic import are_short, are_typed, is_noise
+from psvopt.modeling.convexity import nearest_semidefinite
 from psvopt.modeling.names import ONE, Names
 from psvopt.modeling.problem import Problem, altered
 
 _Terms = dict[Monomial, float]
 _ONE = (id(ONE),)
+_NO_LIMITS = -math.inf, math.inf
 
 
 class _Row(NamedTuple):
@@ -120,39 +122,32 @@ class _Reader(Expander):
             return {}, 0.0
         with _blaming("objective", objective):
             cost = self.expand(objective.expr)
-            return self._floats(cost, objective), self._finite(total(cost.constants), objective)
+            return self._floats(cost), self._finite(total(cost.constants))
 
     def row(self, constraint: Any) -> _Row:
         with _blaming("constraint", constraint):
             values = constraint.to_bounded_expression(evaluate_bounds=True)[::2]
             lower, expression, upper = constraint.to_bounded_expression()
             body = self.expand(expression)
-            for keys in body.terms:
-                if len(keys) > 1:
-                    name = self._name(keys)
-                    raise InputError(
-                        f"{name} is nonlinear, and only the objective may be quadratic"
-                    )
-            moved = [-constant for constant in body.constants]
-            sides = [
-                None if value is None else [*self.expand(side, folded=True).constants, *moved]
-                for side, value in zip((lower, upper), values, strict=True)
-            ]
-            terms = self._floats(body, constraint)
+            for name in (self._name(keys) for keys in body.terms if len(keys) > 1):
+                raise InputError(f"{name} is nonlinear, and only the objective may be quadratic")
+            terms, moved, sides = self._floats(body), [-it for it in body.constants], {}
+            for side, value, absent in zip((lower, upper), values, _NO_LIMITS, strict=True):
+                if value is not None and absent not in map(as_float, moved):
+                    sides[absent] = [*self.expand(side, is_folded=True).constants, *moved]
             # Where only noise would be left, the checker must see the terms that it came from.
-            kept = max(map(_cancelled, sides), key=abs)
-            if kept:
+            if kept := max(map(_cancelled, sides.values()), key=abs, default=0.0):
                 terms[_ONE] = -kept
             least, most = (
-                absent if side is None else self._side([*side, -kept], constraint)
-                for side, absent in zip(sides, (-math.inf, math.inf), strict=True)
+                self._side([*sides[it], -kept], constraint) if it in sides else it
+                for it in _NO_LIMITS
             )
             return _Row(least, terms, most)
 
     def bounds(self, variable: Any) -> tuple[float, float]:
         with _blaming("variable", variable):
             if variable.fixed:
-                value = self._finite(self.number(pyo.value(variable)), variable)
+                value = self._finite(self.number(pyo.value(variable)))
                 return value, value
             lower, upper = variable.bounds
             return (
@@ -160,23 +155,22 @@ class _Reader(Expander):
                 math.inf if upper is None else self.number(upper),
             )
 
-    def _floats(self, polynomial: Polynomial, part: Any) -> _Terms:
-        return {keys: self._finite(value, part, keys) for keys, value in polynomial.terms.items()}
+    def _floats(self, polynomial: Polynomial) -> _Terms:
+        return {keys: self._finite(value, keys) for keys, value in polynomial.terms.items()}
 
     def _side(self, constants: list[Exact], constraint: Any) -> float:
         whole = total(constants)
-        side = self._finite(whole, constraint)
-        if sum(map(bool, constants)) > 1 and whole != exact(side):
+        side = self._finite(whole)
+        is_lost = sum(map(bool, constants)) > 1 and whole != exact(side)
+        if is_lost and are_typed(np.array(list(map(as_float, constants)))):
             self.rounded = self.rounded or f"the constants of {constraint.name!r} have a sum"
         return side
 
-    def _finite(self, value: Exact, part: Any, keys: Monomial = ()) -> float:
+    def _finite(self, value: Exact, keys: Monomial = ()) -> float:
         number = as_float(value)
         if not math.isfinite(number):
             what = f"the coefficient of {self._name(keys)}" if keys else "the constant term"
             raise InputError(f"{what} is {'NaN' if math.isnan(number) else 'infinite'}")
-        if not (self.rounded or isinstance(value, float) or _is_decimal(int(value.q))):
-            self.rounded = f"{part.name!r} has {value}"
         return number
 
     def _name(self, keys: Monomial) -> str:
@@ -194,18 +188,14 @@ def _blaming(kind: str, component: Any) -> Iterator[None]:
         raise InputError(f"the {kind} {component.name!r}: {error}") from None
 
 
-def _cancelled(constants: list[Exact] | None) -> float:
+def _cancelled(constants: list[Exact]) -> float:
     """The largest of the constants if they add up to noise, and otherwise 0."""
-    if constants is None or len(constants) < 2:
+    if len(constants) < 2:
         return 0.0
     values = np.array(list(map(as_float, constants)))
     if not is_noise(as_float(total(constants)), abs(values).sum()) or are_short(values):
         return 0.0
     return float(max(values, key=abs))
-
-
-def _is_decimal(denominator: int) -> bool:
-    return pow(10, denominator.bit_length(), denominator) == 0
 
 
 def _coefficients(parts: list[_Terms], column: dict[int, int]) -> Matrix:
@@ -220,4 +210,6 @@ def _hessian(products: _Terms, column: dict[int, int]) -> Matrix | None:
         return None
     indices = np.array([[column[key] for key in keys] for keys in products], dtype=np.int32)
     half = sparse.csr_array((list(products.values()), tuple(indices.T)), (len(column),) * 2)
-    return half + half.T
+    # Rounding can make a covariance indefinite, but cannot turn the sign of a variance.
+    is_mixed = half.diagonal().min() < 0 < half.diagonal().max()
+    return half + half.T if is_mixed else nearest_semidefinite(half + half.T, "the objective's Q")

@@ -1,7 +1,6 @@
 """CVXPY's standard form in, and its solution out."""
 
 import time
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,12 @@ from cvxpy import settings as keys
 from cvxpy.error import SolverError
 from cvxpy.reductions.solution import Solution, failure_solution
 from cvxpy.reductions.solvers.qp_solvers.qp_solver import QpSolver
-from cvxpy.reductions.solvers.utilities import extract_dual_value, get_dual_values
+from cvxpy.reductions.solvers.utilities import extract_dual_value
 from scipy import sparse
 
 from psvopt.backends import Backend
 from psvopt.errors import InputError
+from psvopt.modeling.convexity import nearest_semidefinite
 from psvopt.modeling.names import Block, Names
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Infeasible
@@ -72,10 +72,11 @@ class CvxpySolver(QpSolver):
             keys.NUM_ITERS: result.iterations,
         }
         weights = proof.multipliers.astype(float) if isinstance(proof, Infeasible) else result.duals
-        duals = {}
-        if weights is not None:  # CVXPY's are the slopes of the optimum, negated
-            rows = [*inverse[self.EQ_CONSTR], *inverse[self.NEQ_CONSTR]]
-            duals = get_dual_values(0.0 - weights, extract_dual_value, rows)
+        duals, start = dict[int, Any](), 0
+        for row in [] if weights is None else inverse[self.EQ_CONSTR] + inverse[self.NEQ_CONSTR]:
+            # CVXPY's are the slopes of the optimum, negated. One constraint may be listed twice.
+            slopes, start = extract_dual_value(weights, start, row)
+            duals[row.id] = duals.get(row.id, 0.0) - slopes
         if status != keys.OPTIMAL:
             return failure_solution(status, stats, duals)
         return Solution(status, result.objective, {self.VAR_ID: np.array(result.x)}, duals, stats)
@@ -84,6 +85,8 @@ class CvxpySolver(QpSolver):
 def _problem(data: dict[str, Any]) -> Problem:
     """Minimise ``x'Px/2 + q.x`` with ``Ax = b`` and ``Fx <= g``."""
     program, P, b, g = data[keys.PARAM_PROB], data[keys.P], data[keys.B], data[keys.G]
+    rows = program.constraints
+    variables = sorted(program.variables, key=lambda it: program.var_id_to_col[it.id])
     return Problem(
         c=data[keys.Q],
         A=sparse.vstack([data[keys.A], data[keys.F]], format="csr"),
@@ -91,21 +94,18 @@ def _problem(data: dict[str, Any]) -> Problem:
         row_upper=np.append(b, g),
         lower=data.get(keys.LOWER_BOUNDS),
         upper=data.get(keys.UPPER_BOUNDS),
-        Q=(P + P.T) / 2,  # its triangles can differ by rounding
+        Q=nearest_semidefinite((P + P.T) / 2, "the objective's P"),
         offset=float(data[keys.OFFSET]),
-        variables=_names(sorted(program.variables, key=lambda it: program.var_id_to_col[it.id])),
-        constraints=Names(_block(f"constraint{it.id}", it) for it in program.constraints),
+        variables=_names(variables, [it.name() for it in variables]),
+        constraints=_names(rows, [f"constraint{it.id}" for it in rows]),
     )
 
 
-def _names(variables: list[Any]) -> Names:
-    uses = Counter(it.name() for it in variables)
-    return Names(
-        _block(it.name() if uses[it.name()] == 1 else f"{it.name()}#{it.id}", it)
-        for it in variables
-    )
-
-
-def _block(name: str, part: Any) -> Block:
-    """In one row, since CVXPY lays a matrix out by columns."""
-    return Block(name, int(part.size) if part.shape else None)
+def _names(parts: list[Any], names: list[str]) -> Names:
+    """Each part in one row, since CVXPY lays a matrix out by columns."""
+    blocks: dict[str, Block] = {}
+    for part, name in zip(parts, names, strict=True):
+        while name in blocks:
+            name += f"#{len(blocks)}"
+        blocks[name] = Block(name, int(part.size) if part.shape else None)
+    return Names(blocks.values())
