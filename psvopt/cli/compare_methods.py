@@ -9,8 +9,7 @@ from psvopt._base.text import printable
 from psvopt.cli.data_options import add_data_options, selection_from
 from psvopt.cli.method_options import add_method_options, method_options_from
 from psvopt.cli.progress import showing_progress
-from psvopt.cli.streams.features import Features, common_names, placed
-from psvopt.cli.streams.parts import numbered_rows
+from psvopt.cli.reducing.features import Features, common_names, numbered_rows, placed
 from psvopt.compare.methods import compare_methods
 from psvopt.errors import InputError
 from psvopt.formats import tables

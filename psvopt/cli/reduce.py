@@ -33,12 +33,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     # These load the solvers, which ``--help`` should not wait for.
-    from psvopt.cli import reduce_many, reduce_one
+    from psvopt.cli.reducing import command
     from psvopt.reduction.settings import Settings
 
     given = given_among(args, ("method", "backend", "algorithm", "exact"))
     given |= method_options_from(args)
     settings = Settings(**given, n_jobs=args.jobs, random_state=args.seed)
-    if len(args.files) > 1 or args.state is not None or args.scheduler is not None:
-        return reduce_many.run(args, settings)
-    return reduce_one.run(args, settings)
+    return command.run(args, settings)

@@ -1,13 +1,16 @@
 """Reducing rows that are all at hand, by the method that the settings name."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from psvopt._base.arrays import Ints
 from psvopt.data.containers import columns_of, feature_names, rows_of, with_points
 from psvopt.data.samples import Samples, along_rows, as_labels, as_samples
 from psvopt.data.weights import require_exact_weights, row_weights
+from psvopt.errors import InputError
 from psvopt.reduction import forecast
 from psvopt.reduction.methods import (
     aggregate,
@@ -21,9 +24,9 @@ from psvopt.reduction.methods import (
     working_set,
 )
 from psvopt.reduction.result import Choice, Reduction, Subject
+from psvopt.reduction.separability import NotSeparableError
 from psvopt.reduction.settings import Settings
 from psvopt.reduction.task import Task
-from psvopt.reduction.weightless import choose_among_weighted
 
 CHOOSERS: dict[str, Callable[[Task], Choice]] = {
     "psv": psv.choose,
@@ -49,12 +52,19 @@ def reduce_in_memory(
         require_exact_weights(sample_weight, settings.class_weight)
     kernel, inputs = settings.unfitted_kernel().ready_for(samples)
     task = Task(inputs, weights, kernel, settings)
+    weighted = None if weights is None or weights.all() else np.flatnonzero(weights)
     forecast.warn_if_most_stay(samples.X, samples.codes, len(samples.codes), settings, depth + 1)
     with forecast.silenced() as warnings:
-        choice = choose_among_weighted(CHOOSERS[settings.method], task)
+        choice = CHOOSERS[settings.method](task) if weighted is None else _among(weighted, task)
     for message in warnings:
         forecast.warn(message, depth + 1)
     rows, labels = _chosen(X, y, samples, choice)
+    svm_params = settings.svm_params(kernel.gamma)
+    if settings.class_weight is not None and sample_weight is None and choice.weights is None:
+        assert weights is not None
+        codes, first = np.unique(samples.codes[choice.indices], return_index=True)
+        by_class = zip(codes, weights[choice.indices[first]].tolist(), strict=True)
+        svm_params["class_weight"] = {samples.classes[code]: it for code, it in by_class}
     named_kernel = None if callable(kernel.name) else kernel
     return Reduction(
         indices=choice.indices,
@@ -70,6 +80,24 @@ def reduce_in_memory(
         _subject=Subject(samples, feature_names(X), named_kernel, task.C, weights),
         _weights=choice.weights,
         _promise=choice.promise,
+        _svm_params=svm_params,
+        _weighted=weighted,
+    )
+
+
+def _among(rows: Ints, task: Task) -> Choice:
+    """The rows of zero weight are left out before a method sees them."""
+    weighted = task.on(rows)
+    if len(weighted.samples.classes) < 2:
+        raise InputError("the weights are zero in all classes, or in all but one; two are needed")
+    try:
+        choice = CHOOSERS[task.settings.method](weighted)
+    except NotSeparableError as error:
+        raise error._renumbered(rows) from None
+    count = len(task.samples.codes) - len(rows)
+    notes = (*choice.notes, f"The rows of zero weight, {count:,} in all, were left out first.")
+    return replace(
+        choice, indices=rows[choice.indices], undecided=rows[choice.undecided], notes=notes
     )
 
 

@@ -9,7 +9,7 @@ from psvopt.reduction.in_memory import reduce_in_memory
 from psvopt.reduction.methods.auto import advice, first_that_serves
 from psvopt.reduction.result import Reduction
 from psvopt.reduction.separability import NotSeparableError
-from psvopt.reduction.settings import DEFAULT_C, Progress, Settings, ignore_progress
+from psvopt.reduction.settings import Progress, Settings, ignore_progress
 
 
 def reduce(
@@ -23,7 +23,7 @@ def reduce(
     n_jobs: int | None = None,
     random_state: Any = 0,
     *,
-    C: float | tuple[float, float] = DEFAULT_C,
+    C: float | tuple[float, float] | None = None,
     gamma: float | str = "scale",
     degree: int = 3,
     coef0: float = 0.0,
@@ -60,8 +60,8 @@ def reduce(
         The number of threads. The default is every core.
     random_state : int, generator or None, default 0
         For the random choices.
-    C : float or (float, float), default 1.0
-        The penalty on slack. With a range, aggregate is exact for every `C` in it.
+    C : float or (float, float), optional
+        The penalty on slack, 1 by default. With a range, aggregate is exact for every `C` in it.
     gamma, degree, coef0
         The kernel's parameters, as in `SVC`.
     rho, theta : float
@@ -128,6 +128,6 @@ def reduce_by(X: Any, y: Any, settings: Settings, sample_weight: Any, depth: int
     if any(type(data).__module__.partition(".")[0] == "dask" for data in (X, y)):
         from psvopt.reduction.streams.distributed import reduce_partitions  # it imports Dask
 
-        return reduce_partitions(X, y, settings, sample_weight)
+        return first_that_serves(settings.quiet(), partial(reduce_partitions, X, y, sample_weight))
     attempt = partial(reduce_in_memory, X, y, sample_weight=sample_weight, depth=depth + 2)
     return first_that_serves(settings, attempt)

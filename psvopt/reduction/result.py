@@ -9,11 +9,11 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Ints
 from psvopt._base.display import MOST_LINES, Displayed, Sheet, heading_of, the_rest
+from psvopt._base.pickles import migrated
 from psvopt.data.kernels import Kernel
 from psvopt.data.samples import Samples, describe
 from psvopt.errors import InputError, UnprovedError
 from psvopt.proofs.certificates import Certificate, Verdict
-from psvopt.proofs.rows.reductions import ReductionProof
 from psvopt.reduction.names import promise_of
 
 
@@ -81,17 +81,10 @@ class Explanation:
 
 
 class Evidence:
-    """What a method can say for its choice. By default it can prove nothing, and says why."""
+    """What a method can say for its choice. This one can prove nothing, and `limit` says why."""
 
-    @property
-    def limit(self) -> str:
-        """A clause on why there is no more to say, such as "km is a heuristic"."""
-        return "the method has no proof"
-
-    @property
-    def proof(self) -> ReductionProof | None:
-        """For the hard margin: the proof without its rows."""
-        return None
+    def __init__(self, limit: str) -> None:
+        self.limit = limit
 
     def explain(self, i: int, other: Any) -> Explanation:
         return Explanation(i, True, None, f"it is undecided: {self.limit}")
@@ -144,6 +137,7 @@ class Subject:
     weights: Floats | None = None
 
 
+@migrated("reduction:reduction")
 @dataclass(frozen=True, eq=False, repr=False)
 class Reduction(Displayed):
     """The rows that `reduce` kept.
@@ -173,6 +167,8 @@ class Reduction(Displayed):
     <Reduction by psv: kept 2 of 5 rows, lossless>
     >>> bool(kept.verify()), kept.weights
     (True, array([1., 1.]))
+    >>> few = psvopt.reduce([[0], [1], [2], [5]], [0, 0, 0, 1], "auto", kernel="rbf", C=10)
+    >>> svm = psvopt.SVM(**few.svm_params).fit(few.X, few.y, few.sample_weight)
     """
 
     indices: Ints
@@ -188,10 +184,28 @@ class Reduction(Displayed):
     _subject: Subject | None = None
     _weights: Floats | None = None
     _promise: str = ""
+    _svm_params: dict[str, Any] = field(default_factory=dict)
+    _weighted: Ints | None = None  # if some rows have no weight: the others, which evidence numbers
+
+    @property
+    def svm_params(self) -> dict[str, Any]:
+        """The SVM that these rows were kept for, as keywords of `SVM` or scikit-learn's `SVC`.
+
+        `gamma` and `class_weight` are numbers, worked out from all rows, and `C` is infinite for
+        the hard margin. Train with ``SVC(**svm_params).fit(X, y, sample_weight)``.
+        """
+        if not self._svm_params:
+            raise InputError("an earlier release pickled this without its kernel: reduce again")
+        return {name: dict(it) if type(it) is dict else it for name, it in self._svm_params.items()}
+
+    @property
+    def sample_weight(self) -> Floats | None:
+        """What to train with beside `svm_params`: `weights`, unless its `class_weight` says all."""
+        return None if self._svm_params.get("class_weight") else self.weights
 
     @property
     def weights(self) -> Floats:
-        """The weight of each row of `X`, to pass as `sample_weight`. It includes `class_weight`."""
+        """The whole weight of each row of `X`, which includes that of its class."""
         if self._weights is not None:
             return self._weights
         weights = np.ones(len(self.indices) + self.n_synthetic)
@@ -202,7 +216,7 @@ class Reduction(Displayed):
     @property
     def promise(self) -> str:
         """One sentence: what is proved of these rows, or that nothing is."""
-        return self._promise or promise_of(self.method, self.lossless)
+        return self._promise or promise_of(self.method, self.lossless, self._svm_params)
 
     def explain(self, i: int, other: Any = None) -> Explanation:
         """Say why a row was kept or dropped.
@@ -224,7 +238,10 @@ class Reduction(Displayed):
         InputError
             If there is no such row or class.
         """
-        return self._evidence.explain(self._row(i), other)
+        if (position := self._position(i)) is None:
+            return Explanation(int(i), False, None, "its weight is zero")
+        found = self._evidence.explain(position, other)
+        return found if self._weighted is None else found.renumbered(self._weighted)
 
     def witness(self, i: int, other: Any = None) -> tuple[Floats, Any]:
         """Find a future point (30) that makes a potential support vector a support vector.
@@ -248,7 +265,9 @@ class Reduction(Displayed):
         InputError
             If the row is no potential support vector, or the method or the kernel has no witnesses.
         """
-        return self._evidence.witness(self._row(i), other)
+        if (position := self._position(i)) is None:
+            raise InputError("the row has no witness: its weight is zero")
+        return self._evidence.witness(position, other)
 
     def verify(self, exact: bool = False) -> Verdict:
         """Check the `promise` again, on every row and with no solver.
@@ -265,17 +284,29 @@ class Reduction(Displayed):
         Verdict
             True if the proof holds; otherwise it says where it fails.
         """
-        return self._evidence.verify(self.indices, exact)
+        if self._weighted is not None and not np.isin(self.indices, self._weighted).all():
+            return Verdict(False, "a row of zero weight is kept")
+        return self._evidence.verify(self._kept_positions(), exact)
 
     def _proof_contents(self) -> dict[str, Any]:
-        return self._evidence.stored(self.indices)
+        if self._weighted is not None and self.method != "aggregate":
+            raise InputError(
+                "this proof has no weights: leave out the rows of zero weight yourself"
+            )
+        return self._evidence.stored(self._kept_positions())
 
-    def _row(self, i: Any) -> int:
+    def _kept_positions(self) -> Ints:
+        return self.indices if self._weighted is None else self._weighted.searchsorted(self.indices)
+
+    def _position(self, i: Any) -> int | None:
+        """Of row i among the rows that have weight."""
         if not isinstance(i, Integral) or not 0 <= int(i) < self.n_rows:
             raise InputError(
                 f"there is no row {i!r}: rows are numbered from 0 to {self.n_rows - 1}"
             )
-        return int(i)
+        if self._weighted is None:
+            return int(i)
+        return int(self._weighted.searchsorted(int(i))) if i in self._weighted else None
 
     def _sheet(self) -> Sheet:
         shown = ", ".join(map(str, self.indices[:MOST_LINES]))

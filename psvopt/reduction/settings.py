@@ -14,12 +14,15 @@ from psvopt.backends import Backend, get_backend
 from psvopt.backends.registry import FOR_BATCHES
 from psvopt.data.kernels import Kernel
 from psvopt.errors import InputError
-from psvopt.reduction.names import METHODS, RATIONAL_METHODS
+from psvopt.reduction.names import METHODS, PROVED_METHODS, RATIONAL_METHODS
 
 Progress: TypeAlias = Callable[[int, int], object]  # called with the work done, and all the work
 
-# An object of its own, so that the method auto can tell it from a C of 1 that the user gave.
-DEFAULT_C = float("1")
+_KERNEL_PARAMETERS = {
+    "poly": ("gamma", "degree", "coef0"),
+    "rbf": ("gamma",),
+    "sigmoid": ("gamma", "coef0"),
+}
 _SMALLEST, _LARGEST = 5e-324, np.finfo(float).max
 
 
@@ -42,7 +45,7 @@ class Settings:
     exact: bool = False
     n_jobs: int | None = None
     random_state: Any = 0
-    C: float | tuple[float, float] = DEFAULT_C
+    C: float | tuple[float, float] | None = None  # None is 1, but lets auto try the hard margin
     gamma: float | str = "scale"
     degree: int = 3
     coef0: float = 0.0
@@ -63,7 +66,7 @@ class Settings:
         _require("k", self.k, Integral, 1, np.inf, "a whole number from 1")
         _require("sample_size", self.sample_size, Integral, 2, np.inf, "a whole number from 2")
         vars(self).update(
-            C=_penalty(self.C, self.method, self.exact),
+            C=None if self.C is None else _penalty(self.C, self.method, self.exact),
             backend=lp_backend(self.backend),
             exact=bool(self.exact),
             random_state=seed_from(self.random_state),
@@ -80,7 +83,21 @@ class Settings:
     @property
     def C_range(self) -> tuple[float, float]:
         """The least and the greatest C. They are equal unless a range was given."""
-        return self.C if isinstance(self.C, tuple) else (self.C, self.C)
+        return self.C if isinstance(self.C, tuple) else (self.C or 1.0, self.C or 1.0)
+
+    @property
+    def middle_C(self) -> float:
+        """The one C, or the geometric middle of a range."""
+        low, high = self.C_range
+        return low if low == high else low**0.5 * high**0.5
+
+    def svm_params(self, gamma: float | str) -> dict[str, Any]:
+        """Those that have an effect, with the gamma that was worked out, and no class weights."""
+        known = {"gamma": gamma, "degree": self.degree, "coef0": self.coef0}
+        used = _KERNEL_PARAMETERS.get(self.kernel, ()) if isinstance(self.kernel, str) else ()
+        C = np.inf if self.method in PROVED_METHODS else self.middle_C
+        shape = {name: np.asarray(known[name]).item() for name in used}
+        return {"kernel": self.kernel, "C": C, **shape, "class_weight": None}
 
     def keywords(self) -> dict[str, Any]:
         """As `Reducer` takes them, with the backend by its name."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Ints
 from psvopt._base.pickles import forward, migrated
+from psvopt.data.chunks import subset
 from psvopt.data.class_pairs import ClassPair, class_pairs
 from psvopt.data.kernels import Kernel
 from psvopt.data.samples import Samples
@@ -28,9 +29,7 @@ class Task:
 
     @property
     def C(self) -> float:
-        """The one C, or the geometric middle of a range."""
-        low, high = self.settings.C_range
-        return low if low == high else low**0.5 * high**0.5
+        return self.settings.middle_C
 
     def pairs(self) -> Iterator[ClassPair]:
         """Each pair of classes, with a report of progress after it."""
@@ -54,7 +53,4 @@ class Task:
 
     def on(self, rows: Ints) -> "Task":
         """The same for some of the rows, among the classes that they have."""
-        present, codes = np.unique(self.samples.codes[rows], return_inverse=True)
-        classes = tuple(self.samples.classes[code] for code in present)
-        samples = replace(self.samples, X=self.samples.X[rows], codes=codes, classes=classes)
-        return replace(self, samples=samples, weights=self.weights_of(rows))
+        return replace(self, samples=subset(self.samples, rows), weights=self.weights_of(rows))

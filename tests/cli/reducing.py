@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from psvopt.cli.main import main
-from psvopt.cli.streams import large, parts
+from psvopt.cli.reducing import files
 from psvopt.formats.tables import limits
-from psvopt.reduction.streams import candidates
+from psvopt.reduction.streams import sources
 
 
 @pytest.fixture
@@ -32,7 +32,6 @@ def days(frame, cuts=(150, 400, 700)):
 
 
 def stream_everything(monkeypatch):
-    monkeypatch.setattr(parts, "_MOST_CELLS_WHOLE", 0)
-    monkeypatch.setattr(large, "table_of", None)
+    monkeypatch.setattr(sources, "_MAX_CELLS_WHOLE", 0)
+    monkeypatch.setattr(files, "table_of", None)
     monkeypatch.setattr(limits, "CHUNK_CELLS", 200)
-    monkeypatch.setattr(candidates, "_CELLS_AT_ONCE", 500)

@@ -7,7 +7,7 @@ import pytest
 
 from psvopt.cli.main import main
 from psvopt.formats.tables import Selection, limits, read_table
-from psvopt.reduction.streams import forgetting, samples, shapes
+from psvopt.reduction.streams import confidence, online, sampling
 from tests.cli.reducing import days, stream_everything
 from tests.cli.reducing import run as run
 from tests.clusters import local_cluster
@@ -32,7 +32,7 @@ def excess_in(path, C=1.0, weight=None, column="weight"):
 def in_passes(monkeypatch):
     stream_everything(monkeypatch)
     monkeypatch.setattr(limits, "CHUNK_CELLS", 2000)
-    monkeypatch.setattr(samples, "_LEAST_ROWS", 50)
+    monkeypatch.setattr(sampling, "_MIN_ROWS", 50)
 
 
 @pytest.mark.parametrize("is_large", [False, True])
@@ -105,8 +105,8 @@ def test_a_scheduler_takes_aggregate(run):
 def test_a_state_takes_sorted_files_and_new_categories_but_says_when_they_drift(
     run, monkeypatch, is_large
 ):
-    for module in (forgetting, shapes):
-        monkeypatch.setattr(module, "LEAST_BAND", 50)
+    for module in (online, confidence):
+        monkeypatch.setattr(module, "MIN_BAND", 50)
     if is_large:
         in_passes(monkeypatch)
     frame = table(6000, by_class=False)

@@ -16,6 +16,8 @@ RELEASES = sorted(path.parent for path in surface.HERE.glob("*/names.json"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 # Answers that a release gave wrongly. This reduction dropped rows that ``exact=True`` keeps.
 CORRECTED = {("2af5114", "reduction-null-column"): {"verified": False}}
+# Defaults that are spelt another way and mean the same: a C of None is 1, as if none were given.
+RESPELT = {"psvopt.reduce": {"C": "None"}, "psvopt.Reducer": {"C": "None"}}
 
 
 def recorded(release, part):
@@ -36,6 +38,7 @@ def test_every_call_still_binds(release):
         by_position = [it for it in old if it[1] == "POSITIONAL_OR_KEYWORD"]
         assert [it[:2] for it in new[: len(by_position)]] == [it[:2] for it in by_position], name
         before, now = ({it[0]: it[2] for it in each} for each in (old, new))
+        before |= RESPELT.get(name, {})
         assert before.keys() <= now.keys(), name
         assert all(before[key] in (None, now[key]) for key in before), name
         assert all(it[2] or it[1].startswith("VAR") for it in new if it[0] not in before), name

@@ -20,6 +20,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from psvopt._base.arrays import Floats, Ints, as_floats, dense
 from psvopt.backends import Backend
+from psvopt.data.chunks import MADE_UP
 from psvopt.data.kernels import Kernel
 from psvopt.data.samples import MOST_DENSE_BYTES
 from psvopt.data.training_sets import TrainingSet, training_set
@@ -35,7 +36,6 @@ from psvopt.reduction import forecast
 from psvopt.reduction.reduce import reduce_by
 from psvopt.reduction.result import Reduction
 from psvopt.reduction.settings import Settings
-from psvopt.reduction.streams.rows import MADE_UP
 
 _FOR_BOTH = ("C", "kernel", "degree", "coef0")
 _FOR_REDUCE = (*_FOR_BOTH, "method", "backend", "n_jobs", "rho", "theta", "k", "sample_size")

@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from psvopt._base.arrays import Floats
 from psvopt._base.pickles import migrated
 from psvopt.backends import Backend
 from psvopt.data.samples import as_labels, encode
@@ -19,7 +20,7 @@ from psvopt.reduction.methods.auto import advice
 from psvopt.reduction.reduce import reduce_by
 from psvopt.reduction.result import Reduction
 from psvopt.reduction.separability import NotSeparableError
-from psvopt.reduction.settings import DEFAULT_C, Settings
+from psvopt.reduction.settings import Settings
 from psvopt.reduction.streams import saved
 from psvopt.reduction.streams.stream import Stream, for_stream
 
@@ -50,6 +51,8 @@ class Reducer(BaseEstimator):
     ----------
     X_, y_, weights_ : ndarray
         The kept rows and then any made-up ones, with their labels and weights.
+    svm_params_, sample_weight_
+        As in a `Reduction`: train with ``SVC(**svm_params_).fit(X_, y_, sample_weight_)``.
     sample_indices_ : ndarray of int
         The numbers of the kept rows among all `n_samples_seen_`.
     proved_ : bool
@@ -84,7 +87,7 @@ class Reducer(BaseEstimator):
         exact: bool = False,
         n_jobs: int | None = None,
         random_state: Any = 0,
-        C: float | tuple[float, float] = DEFAULT_C,
+        C: float | tuple[float, float] | None = None,
         gamma: float | str = "scale",
         degree: int = 3,
         coef0: float = 0.0,
@@ -110,10 +113,6 @@ class Reducer(BaseEstimator):
         self.k = k
         self.sample_size = sample_size
         self.class_weight = class_weight
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A pickle would turn the default C into a C that was given."""
-        return {name: it for name, it in super().__getstate__().items() if it is not DEFAULT_C}
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Forget earlier rows, and reduce these.
@@ -281,6 +280,8 @@ class Reducer(BaseEstimator):
         except NotSeparableError as error:
             raise error._restated(advice=advice("Reducer", settings)) from None
         self._hold(Stream.of_reduction(reduction, X, y, settings, sample_weight))
+        self.svm_params_, self.sample_weight_ = reduction.svm_params, reduction.sample_weight
+        self.promise_ = reduction.promise
         return reduction
 
     def _go_on(self, stream: Stream, settings: Settings) -> Self:
@@ -292,7 +293,9 @@ class Reducer(BaseEstimator):
     def _hold(self, stream: Stream) -> Self:
         kept = stream.kept.copy()  # the user may change these; the stream must not follow
         self._stream, self.X_, self.y_ = stream, kept.X, kept.y
-        self.sample_indices_, self.weights_ = stream.indices, kept.every_weight
+        self.sample_indices_, self.weights_ = kept.indices, kept.every_weight
+        self.svm_params_ = stream.svm_params
+        self.sample_weight_: Floats | None = self.weights_
         self.method_, self.promise_ = stream.settings.method, stream.promise
         self.proved_, self.n_rows_held_ = stream.is_proved, stream.n_held
         self.classes_ = as_labels(list(stream.classes))

@@ -1,7 +1,7 @@
 """The proof of a summary by the method `aggregate`, to and from a file's fields."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from psvopt._base.arrays import Floats
 from psvopt._base.rounding import require_exact
 from psvopt._base.threads import thread_count
+from psvopt.data.chunks import subset
 from psvopt.data.samples import Samples, along_rows, as_samples
 from psvopt.data.weights import row_weights
 from psvopt.proofs.certificates import Verdict
@@ -47,12 +48,7 @@ def check(data: tuple[Any, ...], fields: Fields, exact: bool) -> Verdict:
     weights = row_weights(samples, sample_weight, _class_weight(fields, samples))
     if weights is not None and not weights.all():
         rows = np.flatnonzero(weights)
-        present, codes = np.unique(samples.codes[rows], return_inverse=True)
-        classes = tuple(samples.classes[code] for code in present)
-        samples, weights = (
-            replace(samples, X=samples.X[rows], codes=codes, classes=classes),
-            weights[rows],
-        )
+        samples, weights = subset(samples, rows), weights[rows]
     if fields.get("sha256", str) != _name_of(samples, weights):
         return Verdict(
             False, "the proof is that of other rows, labels or weights: the hashes differ"

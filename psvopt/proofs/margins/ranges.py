@@ -16,10 +16,10 @@ from psvopt._base.rows import origin_of
 from psvopt.proofs.margins.knots import Optimum, Weighted
 from psvopt.proofs.margins.sums import shifted_intercept
 
-MOST_FEATURES = 2000
-_LEAST_ROOM = 1e-9  # far above what balancing the classes does to a share
+MAX_FEATURES = 2000
+_MIN_ROOM = 1e-9  # far above what balancing the classes does to a share
 _ROUNDS = 6
-_MOST_CONDITION = 1e12
+_MAX_CONDITION = 1e12
 _SAFETY = 1.01  # covers the rounding of the ellipsoid, whose condition is limited
 _ROUNDING = 1e-13
 _CELLS_AT_ONCE = 2**16
@@ -58,8 +58,8 @@ def _axes(
         for end in (low, high)
     )
     total = low.shares + high.shares
-    rows = np.flatnonzero(abs(total - 1) < 1 - _LEAST_ROOM)
-    if not len(rows) or len(origin) > MOST_FEATURES:
+    rows = np.flatnonzero(abs(total - 1) < 1 - _MIN_ROOM)
+    if not len(rows) or len(origin) > MAX_FEATURES:
         return None
     rooms = np.minimum(total[rows], 2 - total[rows]) / _SAFETY
     rooms *= 1 if pair.weights is None else pair.weights[rows]
@@ -73,7 +73,7 @@ def _axes(
         if not np.isfinite(scales).all():
             return None
         R = np.linalg.qr(stacked / scales, "r")
-        if not linalg.lapack.dtrcon(R)[0] * _MOST_CONDITION > 1:
+        if not linalg.lapack.dtrcon(R)[0] * _MAX_CONDITION > 1:
             return None
         axes = linalg.solve_triangular(R, np.eye(len(R))) / scales[:, None]
         lengths = np.linalg.norm(Z @ axes, axis=1)
@@ -90,7 +90,7 @@ def _budget(low: Optimum, high: Optimum) -> float:
         inexact = abs(slope) * _error(end) * (length + _error(end))
         bounds.append(2 * end.gap.objective / end.C + slope * length**2 / 2 + inexact)
     rounding = _ROUNDING * (high.gap.objective + low.gap.objective * (1 + high.C / low.C)) / low.C
-    return max(bounds) - low.gap.lower / low.C - high.gap.lower / high.C + rounding
+    return float(np.max(bounds)) - low.gap.lower / low.C - high.gap.lower / high.C + rounding
 
 
 def _error(end: Optimum) -> float:

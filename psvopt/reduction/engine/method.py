@@ -11,10 +11,10 @@ from psvopt.data.class_pairs import ClassPair, class_pairs
 from psvopt.data.samples import Samples
 from psvopt.proofs.rows.proof import PairProof
 from psvopt.proofs.rows.ranks import inexact_columns
-from psvopt.reduction.engine.evidence import PsvEvidence
 from psvopt.reduction.engine.exact import prove_pair_exactly
 from psvopt.reduction.engine.faint import keep_rows_in_doubt
 from psvopt.reduction.engine.pairwise import prove_pair
+from psvopt.reduction.evidence.hard_margin import HardMarginEvidence
 from psvopt.reduction.result import Choice
 from psvopt.reduction.separability import Separator, early_hyperplanes
 from psvopt.reduction.settings import Settings
@@ -42,7 +42,7 @@ def choose(samples: Samples, settings: Settings, exact_rank: bool = False) -> Ch
                 proof = keep_rows_in_doubt(classes, proof, np.array(columns), own)
                 faint.update(columns)
             proofs[classes.codes], done = proof, done + len(classes.X)
-    evidence = PsvEvidence(samples, proofs, settings.quiet())
+    evidence = HardMarginEvidence(samples, proofs, settings.quiet())
     notes = _null_directions(list(proofs.values()), samples.X.shape[1], faint)
     return Choice(evidence.kept, True, evidence, evidence.undecided, notes)
 

@@ -10,11 +10,9 @@ from psvopt._base.rounding import require_exact
 from psvopt.data.class_pairs import class_pair
 from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.files import summaries
-from psvopt.proofs.margins.dual import Dual
-from psvopt.proofs.margins.gaps import measure
-from psvopt.proofs.margins.machine import Machine
+from psvopt.proofs.margins.kept_rows import Machines
 from psvopt.proofs.margins.summaries import Knots, Summary, verify_summary, weighted_pair
-from psvopt.reduction.result import Evidence, Explanation, rivals_of
+from psvopt.reduction.result import Evidence, Explanation, Reduction, rivals_of
 from psvopt.reduction.task import Task
 
 
@@ -28,23 +26,12 @@ class SummaryEvidence(Evidence):
     inside: Mask
 
     @property
-    def limit(self) -> str:
+    def limit(self) -> str:  # type: ignore[override]
         return f"aggregate holds {self.scope}, not for future rows. Use the method psv"
 
     @property
     def scope(self) -> str:
         return summaries.for_C(*self.task.settings.C_range)
-
-    @property
-    def machines(self) -> dict[tuple[int, int], Machine]:
-        """The SVM of each pair of classes, for the least C."""
-        machines = {}
-        for codes, (knot, *_) in self.knots.items():
-            pair = weighted_pair(class_pair(self.task.samples, codes), self.task.weights)
-            machine = knot.machine(pair)
-            gap = measure(machine, pair.X, Dual(pair.signs, pair.penalties(knot.C)))
-            machines[codes] = gap.stamped(machine)
-        return machines
 
     def explain(self, i: int, other: Any) -> Explanation:
         samples, margins = self.task.samples, {}
@@ -87,3 +74,13 @@ class SummaryEvidence(Evidence):
         if self.inside[i].any():
             return "it lies inside a margin, so a centroid stands for it"
         return "it lies outside the margin, so it does not move the optimum"
+
+
+def machines_of(reduction: Reduction) -> Machines:
+    """The SVM of each pair of classes, for the least C."""
+    evidence = reduction._evidence
+    assert isinstance(evidence, SummaryEvidence)
+    task, machines = evidence.task, {}
+    for codes, (knot, *_) in evidence.knots.items():
+        machines[codes] = knot.machine(weighted_pair(class_pair(task.samples, codes), task.weights))
+    return machines

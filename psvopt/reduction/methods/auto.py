@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from psvopt.errors import InputError, UnprovedError
 from psvopt.reduction.separability import NotSeparableError
-from psvopt.reduction.settings import DEFAULT_C, Settings
+from psvopt.reduction.settings import Settings
 
 _T = TypeVar("_T")
 
@@ -17,7 +17,7 @@ def first_that_serves(settings: Settings, attempt: Callable[[Settings], _T]) -> 
     if settings.method != "auto":
         return attempt(settings)
     # With any other kernel, psv keeps every row or is not lossless.
-    if settings.C is DEFAULT_C and settings.kernel in ("linear", "poly"):
+    if settings.C is None and settings.kernel in ("linear", "poly"):
         # Rows too wide for psv are bad input to it alone. Any other fault is met again below.
         with suppress(NotSeparableError, UnprovedError, InputError):
             return attempt(replace(settings, method="psv"))

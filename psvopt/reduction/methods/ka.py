@@ -4,7 +4,7 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Mask
 from psvopt.reduction.balls import Ball, enclosing_ball
-from psvopt.reduction.evidence.unproved import Rule, Rulings
+from psvopt.reduction.evidence.heuristic import Rule, Rulings
 from psvopt.reduction.result import Choice
 from psvopt.reduction.task import Task
 

@@ -8,7 +8,7 @@ from psvopt._base.arrays import Ints
 from psvopt._base.duplicates import first_copies
 from psvopt.data.kernels import Lookup
 from psvopt.errors import InputError
-from psvopt.reduction.evidence.unproved import Rule, Rulings
+from psvopt.reduction.evidence.heuristic import Rule, Rulings
 from psvopt.reduction.result import Choice
 from psvopt.reduction.task import Task
 

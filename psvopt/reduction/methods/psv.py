@@ -1,32 +1,29 @@
 """The method `psv`: Algorithm 1, in the kernel's feature space."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from psvopt import formulations
-from psvopt._base.arrays import Ints
-from psvopt.data.class_pairs import ClassPair, class_pair
-from psvopt.errors import UnprovedError
-from psvopt.proofs.certificates import Certificate, Optimal, Unbounded, Verdict
-from psvopt.proofs.files.reductions import encode
-from psvopt.proofs.lp.checking import check
+from psvopt._base.pickles import forward
+from psvopt.data.class_pairs import class_pair
+from psvopt.proofs.rows.independence import point_with_two_labels
 from psvopt.proofs.rows.ranks import monomials_outrank
-from psvopt.proofs.rows.reductions import ReductionProof
+from psvopt.proofs.rows.reductions import PairProofs
+from psvopt.reduction import forecast
 from psvopt.reduction.engine import method
-from psvopt.reduction.engine.evidence import PsvEvidence, verify_proof
-from psvopt.reduction.evidence.independent import IN_FEATURE_SPACE, keep_every_row
-from psvopt.reduction.evidence.unclear_rank import keep_undecided
-from psvopt.reduction.result import Choice, Evidence, Explanation
-from psvopt.reduction.separability import NotSeparableError
+from psvopt.reduction.evidence.hard_margin import HardMarginEvidence
+from psvopt.reduction.result import Choice, Evidence
+from psvopt.reduction.separability import Clash, NotSeparableError, not_separable
 from psvopt.reduction.spaces import Space, space_of
 from psvopt.reduction.task import Task
-from psvopt.solving.proving import prove
+
+forward(__name__)
 
 NUMERICAL_RANK = (
     "The drops rest on a numerical rank of the feature space, so the result is not marked lossless."
 )
+_UNCLEAR_RANK = "the Gram matrix has no clear rank, since its eigenvalues fade into rounding errors"
+UNCLEAR = Evidence(f"the data is not proved separable: {_UNCLEAR_RANK}")
 
 
 def choose(task: Task) -> Choice:
@@ -34,10 +31,8 @@ def choose(task: Task) -> Choice:
 
 
 def psvs_in(space: Space, task: Task) -> Choice:
-    if space.is_independent:
-        return keep_every_row(space, task.quiet())
-    if not space.has_clear_rank:
-        return keep_undecided(space, task.quiet())
+    if space.is_independent or not space.has_clear_rank:
+        return _every_row(space, task.quiet())
     try:
         choice = method.choose(space.samples, task.settings, exact_rank=space.is_exact)
     except NotSeparableError as error:
@@ -48,70 +43,49 @@ def psvs_in(space: Space, task: Task) -> Choice:
         raise error._restated(remark=remark) from None
     if task.kernel.name == "linear":
         return choice
-    assert isinstance(choice.evidence, PsvEvidence)
+    evidence = choice.evidence
+    assert isinstance(evidence, HardMarginEvidence)
     keeps_all = len(choice.indices) == len(space.samples.X)
-    lossless = keeps_all or space.is_exact or not _may_hide_rank(space, task, choice.evidence)
-    evidence = _InSpace(choice.evidence, space, task.quiet(), lossless)
+    lossless = keeps_all or space.is_exact or not _may_hide_rank(space, task, evidence.proofs)
+    evidence = replace(evidence, space=space, task=task.quiet(), lossless=lossless)
     notes = () if lossless else (NUMERICAL_RANK,)
     return replace(choice, lossless=lossless, evidence=evidence, notes=notes)
 
 
-def _may_hide_rank(space: Space, task: Task, evidence: PsvEvidence) -> bool:
-    """Whether a proof may have taken features for dependent that are only ill conditioned."""
-    return space.monomials is None or any(
-        monomials_outrank(space.monomials, class_pair(task.samples, codes).X, len(span.columns))
-        for codes, proof in evidence.proofs.items()
-        if (span := proof.span)
+def independence_note(space: Space) -> str:
+    cause = "The Gram matrix has full rank, so" if space.is_factor else "With an RBF kernel,"
+    return (
+        f"{cause} every row is a potential support vector, by theorem. To train on fewer rows, "
+        "use the method working-set or relabel."
     )
 
 
-@dataclass(frozen=True)
-class _InSpace(Evidence):
-    """Certificates are those of (24) on the monomials, or of (25) on the Gram matrix."""
+def _every_row(space: Space, task: Task) -> Choice:
+    """Where distinct rows are independent, ``K c`` can take any values on them, so all are PSVs.
 
-    evidence: PsvEvidence
-    space: Space
-    task: Task
-    lossless: bool
+    Where the rank is unclear, cutting it off would hide directions in which a row is a PSV.
+    """
+    samples, rows = space.samples, np.arange(len(space.samples.X))
+    if (twins := point_with_two_labels(samples)) is not None:
+        pair = class_pair(samples, tuple(samples.codes[twins].tolist()))
+        raise not_separable(pair, Clash(np.searchsorted(pair.numbers, twins), np.full(2, -0.5)))
+    if space.is_independent:
+        forecast.warn(note := independence_note(space))
+        evidence = HardMarginEvidence(samples, {}, task.settings, space, task)
+        return Choice(rows, True, evidence, notes=(note,))
+    note = (
+        f"Every row is kept as undecided, and separability is not proved: {_UNCLEAR_RANK}. Scale "
+        "the features and compute it in float64; for a kernel like rbf, use the method working-set "
+        "or relabel."
+    )
+    forecast.warn(note)
+    return Choice(rows, False, UNCLEAR, rows, (note,))
 
-    @property
-    def limit(self) -> str:
-        return IN_FEATURE_SPACE
 
-    @property
-    def proof(self) -> ReductionProof:
-        is_numerical = self.space.is_factor or not self.lossless
-        return ReductionProof(self.evidence.proofs, None, self.space.monomials, is_numerical)
-
-    def explain(self, i: int, other: Any) -> Explanation:
-        found = self.evidence.explain(i, other)
-        if not self.space.is_factor or found.certificate is None:
-            return found
-        samples = self.task.samples
-        own, rival = int(samples.codes[i]), samples.classes.index(found.other_class)
-        pair = class_pair(samples, (own, rival))
-        return replace(found, certificate=self._for_gram(found.certificate, pair, i))
-
-    def verify(self, kept: Ints, exact: bool) -> Verdict:
-        samples = self.task.samples if self.space.monomials else self.space.samples
-        return verify_proof(self.proof, samples, kept, exact, self.task.settings.threads)
-
-    def stored(self, kept: Ints) -> dict[str, Any]:
-        if self.space.monomials is None or not self.lossless:
-            raise UnprovedError("there is no proof to write: it would rest on a numerical rank")
-        return encode(self.space.samples, self.proof, kept)
-
-    def _for_gram(self, found: Certificate, pair: ClassPair, i: int) -> Certificate | None:
-        """The same verdict on (25), or None where rounding in the Gram matrix stands in the way."""
-        K, origin = self.task.kernel.gram(pair.X), np.zeros(len(pair.X) + 1)
-        position = int(np.searchsorted(pair.numbers, i))
-        problem = formulations.kernel_discardability(K, pair.signs, position)
-        if isinstance(found, Unbounded):
-            c = np.linalg.lstsq(self.space.samples.X[pair.numbers].T, found.ray[:-1])[0]
-            found = Unbounded(origin, np.append(c, found.ray[-1]))  # K c = F w
-        elif isinstance(found, Optimal):
-            found = Optimal(origin, found.duals)
-        if check(problem, found):
-            return found
-        proof = prove(problem, self.task.settings.backend)[1]
-        return proof.certificate if proof and proof.certificate.status == found.status else None
+def _may_hide_rank(space: Space, task: Task, proofs: PairProofs) -> bool:
+    """Whether a proof may have taken features for dependent that are only ill conditioned."""
+    return space.monomials is None or any(
+        monomials_outrank(space.monomials, class_pair(task.samples, codes).X, len(span.columns))
+        for codes, proof in proofs.items()
+        if (span := proof.span)
+    )

@@ -8,10 +8,9 @@ from psvopt._base.arrays import Floats, Ints
 from psvopt.data.samples import Samples
 from psvopt.errors import UnprovedError
 from psvopt.reduction.engine import method
-from psvopt.reduction.evidence.independent import advice
-from psvopt.reduction.evidence.unproved import Rule, Rulings
+from psvopt.reduction.evidence.heuristic import Rule, Rulings
 from psvopt.reduction.hulls import boundary
-from psvopt.reduction.methods.psv import psvs_in
+from psvopt.reduction.methods.psv import independence_note, psvs_in
 from psvopt.reduction.result import Choice
 from psvopt.reduction.separability import NotSeparableError
 from psvopt.reduction.settings import Settings
@@ -30,7 +29,7 @@ def choose(task: Task) -> Choice:
     rulings = Rulings("psvh", (_DISCARDABLE, _PSV, _SUPPORT), len(task.samples.X))
     if space.is_independent:
         rulings.apply(_PSV, np.arange(len(task.samples.X)))
-        return rulings.choice(advice(space))
+        return rulings.choice(independence_note(space))
     settings, is_only_pair = task.quiet().settings, len(task.samples.classes) == 2
     for pair in task.pairs():
         X, rest = space.samples.X[pair.numbers], np.arange(len(pair.X))

@@ -7,7 +7,7 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Mask
 from psvopt.proofs.margins.machine import Machine
-from psvopt.reduction.evidence.optimality import OptimalityEvidence
+from psvopt.reduction.evidence.working_set import WorkingSetEvidence
 from psvopt.reduction.result import Choice
 from psvopt.reduction.task import Task
 
@@ -26,7 +26,7 @@ def choose(task: Task) -> Choice:
         margins[close] = pair.signs[close] * machine.scores(pair.X[close], threads=threads)
         kept[pair.numbers[_needed(machine, margins, pair.signs)]] = True
     indices = np.flatnonzero(kept)
-    return Choice(indices, False, OptimalityEvidence(task.quiet(), machines, indices))
+    return Choice(indices, False, WorkingSetEvidence(task.quiet(), machines, indices))
 
 
 def _needed(machine: Machine, margins: Floats, signs: Ints) -> Mask:

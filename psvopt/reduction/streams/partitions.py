@@ -1,9 +1,10 @@
-"""Dask arrays and data frames, as delayed pieces of X and y that match row for row."""
+"""Dask arrays and data frames as a source, in partitions of X and y that match row for row."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import repeat
+from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
 import dask
@@ -11,131 +12,140 @@ import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
 
-from psvopt._base.arrays import Ints, as_floats
-from psvopt.data.samples import as_labels
+from psvopt._base.arrays import Ints, as_floats, column_names
+from psvopt._base.labels import is_pandas
+from psvopt._base.pickles import migrated
+from psvopt.data.chunks import ChangedError, Rows, all_classes, joined
+from psvopt.data.samples import along_rows, as_labels
 from psvopt.errors import InputError
-from psvopt.reduction.streams.cluster import gathered, shared
-from psvopt.reduction.streams.pieces import Piece, pieces_of
-from psvopt.reduction.streams.rows import ChangedError, Rows
+from psvopt.reduction.streams.fusion import Partition, fused
+from psvopt.reduction.streams.sampling import PILOT_ROWS, Sample, pilot_of
+from psvopt.reduction.streams.sources import gathered, shared
 
 _T = TypeVar("_T")
 
 
-@dataclass(frozen=True, eq=False)
+@migrated("reduction:partitions")
+@dataclass(eq=False)
 class Partitions:
-    pieces: list[Piece]
-    starts: Ints  # the number of each piece's first row, and then the number of rows
+    """`pilot` or `sample` comes first: that pass also finds the number of each first row."""
+
+    parts: list[Partition]
+    exact: bool = False
+    columns: tuple[Any, ...] = ()  # if X is a frame
+    starts: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # and then the end
+
+    is_distributed, size = True, np.inf
 
     @classmethod
-    def of(
-        cls, X: Any, y: Any, weights: Any, exact: bool, sample: Callable[[Rows, int], _T]
-    ) -> tuple["Partitions", list[_T]]:
-        """One pass counts the rows of each piece, and takes ``sample(rows, number of pieces)``."""
-        pieces = _matching_pieces(X, y, weights, exact)
-        look = partial(_count_and_sample, sample, len(pieces), exact)
-        found = dask.compute(*(it.task("psvopt-sample", look, k) for k, it in enumerate(pieces)))
-        starts = np.cumsum([0, *(count for count, _ in found)])
-        if not starts[-1]:
-            raise InputError("X has no rows")
-        return cls(pieces, starts), [drawn for _, drawn in found]
+    def of(cls, X: Any, y: Any, weights: Any, exact: bool) -> "Partitions":
+        return cls(_matching(X, y, weights, exact), exact, column_names(X))
 
-    @property
-    def n_rows(self) -> int:
-        return int(self.starts[-1])
+    def pilot(self) -> Rows:
+        samples = self._first_pass(partial(pilot_of, most=PILOT_ROWS // len(self.parts)))
+        all_classes(rows.classes() for rows in samples)
+        return joined(map(Rows.after, samples, self.starts))
 
-    def tasks(
-        self,
-        name: str,
-        function: Callable[..., Any],
-        arguments: Iterable[tuple[Any, ...]],
-        exact: bool = False,
-    ) -> list[Any]:
-        """``function(rows, *its arguments)`` for each piece that has rows, delayed."""
-        ends, call = self.starts.tolist(), partial(_on_rows, function, exact)
-        spans = [it for it in zip(self.pieces, ends, ends[1:], strict=False) if it[1] < it[2]]
-        return [
-            piece.task(name, call, start, end, *own)
-            for (piece, start, end), own in zip(spans, arguments, strict=False)
-        ]
+    def sample(self) -> Sample:
+        count = len(self.parts)
+        samples = self._first_pass(lambda rows: Sample.of(rows, len(rows) * count))
+        numbered = zip(samples, self.starts, strict=False)
+        return Sample.joined([replace(it, rows=it.rows.after(start)) for it, start in numbered])
 
-    def tasks_of(self, name: str, work: Callable[[Rows], Any]) -> list[Any]:
-        """The same `work` for each, which is sent to a worker only once."""
-        return self.tasks(name, _apply, repeat((shared(work),)))
+    def gather(self, work: Callable[[Rows], _T], combine: Callable[[Sequence[_T]], _T]) -> list[_T]:
+        return gathered(self._tasks(work, repeat(())), combine)
 
-    def read(self, work: Callable[[Rows], _T], combine: Callable[[Sequence[_T]], _T]) -> _T:
-        return combine(gathered(self.tasks_of("psvopt-pass", work), combine))
+    def whole(self) -> Rows:
+        return joined(self.gather(Rows.copy, joined))
+
+    def each(self, work: Callable[[Rows, Any], _T], arguments: Iterable[Any]) -> Sequence[_T]:
+        """``work(rows, argument)`` for each partition that has rows."""
+        return list(dask.compute(*self._tasks(work, ((shared(it),) for it in arguments))))
 
     def row(self, i: int) -> Rows:
         k = int(np.searchsorted(self.starts, i, side="right")) - 1
-        start = int(self.starts[k])
-        row: Rows = self.pieces[k].task("psvopt-row", _row, i - start).compute()
-        return row.after(start)
+        one = replace(self, parts=self.parts[k : k + 1], starts=self.starts[k : k + 2])
+        return one.gather(itemgetter([i - self.starts[k]]), joined)[0]
 
     def labels(self) -> NDArray[Any]:
-        parts = dask.compute(*(dask.delayed(as_labels)(piece.y) for piece in self.pieces))
-        return np.concatenate([part for part in parts if len(part)])
+        return np.concatenate(self.gather(attrgetter("y"), np.concatenate))
+
+    def _first_pass(self, draw: Callable[[Rows], _T]) -> list[_T]:
+        look = partial(_count_and_draw, draw, self.exact, self.columns)
+        found = dask.compute(
+            *(it.task("psvopt-sample", look, k) for k, it in enumerate(self.parts))
+        )
+        self.starts = np.cumsum([0, *(count for count, _ in found)])
+        if not self.starts[-1]:
+            raise InputError("X has no rows")
+        return [drawn for _, drawn in found]
+
+    def _tasks(self, work: Callable[..., Any], arguments: Iterable[tuple[Any, ...]]) -> list[Any]:
+        ends, once = self.starts.tolist(), shared(work)  # so that it goes to each worker once
+        spans = [it for it in zip(self.parts, ends, ends[1:], strict=False) if it[1] < it[2]]
+        return [
+            part.task("psvopt-pass", partial(_on_rows, self.exact), start, end, once, *own)
+            for (part, start, end), own in zip(spans, arguments, strict=False)
+        ]
 
 
-def _rows_of(parts: Sequence[Any], exact: bool = False) -> Rows:
-    X, y, *weights = parts
-    return Rows.of(X, y, exact, *weights)
-
-
-def _count_and_sample(
-    sample: Callable[[Rows, int], _T], count: int, exact: bool, parts: Sequence[Any], number: int
+def _count_and_draw(
+    draw: Callable[[Rows], _T], exact: bool, columns: tuple[Any, ...], data: Sequence[Any], k: int
 ) -> tuple[int, _T]:
+    X, y, *weights = data
     try:
-        rows = _rows_of(parts, exact)
-        return len(rows), sample(rows, count)
+        if columns and (own := column_names(X)) != columns:
+            raise InputError(f"the columns are {list(own)}, but those of X are {list(columns)}")
+        rows = Rows.of(X, y, exact, *weights)
+        return len(rows), draw(rows)
     except InputError as error:
-        raise InputError(f"in partition {number}, {error}") from None
+        raise InputError(f"in partition {k}, {error}") from None
 
 
 def _on_rows(
-    function: Callable[..., _T], exact: bool, parts: Sequence[Any], start: int, end: int, *args: Any
+    exact: bool, data: Sequence[Any], start: int, end: int, work: Callable[..., _T], *args: Any
 ) -> _T:
-    rows = _rows_of(parts, exact)
+    X, y, *weights = data
+    rows = Rows.of(X, y, exact, *weights)
     if len(rows) != end - start:
         raise ChangedError
-    return function(rows.after(start), *args)
+    return work(rows.after(start), *args)
 
 
-def _apply(rows: Rows, work: Callable[[Rows], _T]) -> _T:
-    return work(rows)
-
-
-def _row(parts: Sequence[Any], position: int) -> Rows:
-    return _rows_of(parts)[[position]]
-
-
-def _matching_pieces(X: Any, y: Any, weights: Any, exact: bool) -> list[Piece]:
+def _matching(X: Any, y: Any, weights: Any, exact: bool) -> list[Partition]:
+    frame = X if hasattr(X, "iloc") else None
     X = X if dask.is_dask_collection(X) else da.from_array(Rows.of(X, np.zeros(len(X)), exact).X)
     if X.ndim != 2:
         raise InputError(f"X must have two dimensions, rows by features, but it has {X.ndim}")
-    features = _pieces(X)
-    sizes = cache(lambda: _known_sizes(X) or _counted(features))
+    features, known = _delayed(X), _known_sizes(X)
+    sizes = cache(lambda: known or tuple(dask.compute(*map(dask.delayed(len), features))))
 
-    def matching(column: Any, what: str) -> list[Any]:
-        if not dask.is_dask_collection(column):
-            _require_as_many(sum(sizes()), len(column), what)
-            return list(map(shared, np.split(column, np.cumsum(sizes())[:-1])))
-        own, own_sizes = _pieces(column), _known_sizes(column)
-        if len(own) == len(features) and not (_known_sizes(X) and own_sizes not in ((), sizes())):
-            return own
-        own_sizes = own_sizes or _counted(own)
-        _require_as_many(sum(sizes()), sum(own_sizes), what)
-        return _cut_anew(own, own_sizes, sizes())
+    def matching(column: Any, name: str, convert: Callable[[Any], Any], unit: str) -> list[Any]:
+        if dask.is_dask_collection(column):
+            own, own_sizes = _delayed(column), _known_sizes(column)
+            is_cut_alike = len(own) == len(features) and (not known or own_sizes in ((), known))
+            if is_cut_alike and not is_pandas(frame):
+                return own
+            if own_sizes and sum(own_sizes) == sum(sizes()):
+                return _delayed(column.rechunk({0: sizes()}))
+            column = column.compute()
+        if is_pandas(column) and frame is not None:
+            (index,) = dask.compute(frame.index)
+            (column,) = along_rows(index.to_frame()[[]], **{name: column})
+        column = convert(column)
+        column = column if column.ndim else np.broadcast_to(column, sum(sizes()))
+        if len(column) != sum(sizes()):
+            raise InputError(f"X has {sum(sizes()):,} rows, but {name} has {len(column):,} {unit}")
+        return list(map(shared, np.split(column, np.cumsum(sizes())[:-1])))
 
-    labels = matching(y if dask.is_dask_collection(y) else as_labels(y), "y has {:,} labels")
-    if weights is None:
-        return pieces_of(features, labels)
-    if not dask.is_dask_collection(weights):
-        weights = as_floats(weights, "sample_weight")
-        weights = weights if weights.ndim else np.broadcast_to(weights, sum(sizes()))
-    return pieces_of(features, labels, matching(weights, "sample_weight has {:,} numbers"))
+    columns = [features, matching(y, "y", as_labels, "labels")]
+    if weights is not None:
+        convert = partial(as_floats, what="sample_weight")
+        columns.append(matching(weights, "sample_weight", convert, "numbers"))
+    return fused(*columns)
 
 
-def _pieces(data: Any) -> list[Any]:
+def _delayed(data: Any) -> list[Any]:
     """Unoptimised, so that X and y share the tasks that they have in common."""
     if not isinstance(data, da.Array):
         return list(data.to_delayed(optimize_graph=False))
@@ -146,21 +156,3 @@ def _pieces(data: Any) -> list[Any]:
 def _known_sizes(data: Any) -> tuple[int, ...]:
     is_known = isinstance(data, da.Array) and not np.isnan(data.shape[0])
     return tuple(data.chunks[0]) if is_known else ()
-
-
-def _counted(pieces: list[Any]) -> tuple[int, ...]:
-    return tuple(dask.compute(*map(dask.delayed(len), pieces)))
-
-
-def _require_as_many(rows: int, count: int, what: str) -> None:
-    if rows != count:
-        raise InputError(f"X has {rows:,} rows, but {what.format(count)}")
-
-
-def _cut_anew(labels: list[Any], old: tuple[int, ...], new: tuple[int, ...]) -> list[Any]:
-    blocks = [
-        da.from_delayed(dask.delayed(as_labels)(piece), (size,), dtype=object)
-        for piece, size in zip(labels, old, strict=True)
-        if size
-    ]
-    return _pieces(da.concatenate(blocks).rechunk((new,))) if blocks else labels[:1] * len(new)

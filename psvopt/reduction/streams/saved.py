@@ -13,26 +13,26 @@ import numpy as np
 from filelock import FileLock
 
 from psvopt._base.files.atomic import FilePath
+from psvopt.data.chunks import MADE_UP, Rows
 from psvopt.data.samples import as_labels
 from psvopt.errors import InputError
 from psvopt.proofs.files import document
 from psvopt.proofs.files.document import Fields, Format
-from psvopt.proofs.margins.ellipsoids import Ellipsoid, Region
+from psvopt.proofs.streams.ellipsoids import Ellipsoid, Region
+from psvopt.proofs.streams.forgotten import Forgotten
 from psvopt.reduction.settings import KEYWORDS, Settings
-from psvopt.reduction.streams.condensed import codes_among
-from psvopt.reduction.streams.forgetting import Forgotten
-from psvopt.reduction.streams.rows import MADE_UP, Rows
-from psvopt.reduction.streams.spread import Spread
+from psvopt.reduction.streams.batches import Moments
 from psvopt.reduction.streams.stream import Stream
 
 STREAM = Format("saved stream", "psvopt-stream", 2)
 _PLAIN = (str, int, float, bool)
-_MOST_ROWS = 2**62
+_MAX_ROWS = 2**62
 
 
 def save(stream: Stream, path: FilePath, keywords: Mapping[str, Any]) -> None:
     """`keywords` are the parameters of the `Reducer` that is to be loaded."""
-    content = {"options": {name: _option(it, name) for name, it in keywords.items()}}
+    given = {name: it for name, it in keywords.items() if name != "C" or it is not None}
+    content = {"options": {name: _option(it, name) for name, it in given.items()}}
     content |= _encoded(stream)
     # What the first version can hold is written in it, so that the first release reads it too.
     kind = STREAM if content.keys() & {"weights", "aggregate"} else STREAM._replace(version=1)
@@ -64,7 +64,7 @@ def checksum(content: dict[str, Any]) -> str:
 
 
 def _encoded(stream: Stream) -> dict[str, Any]:
-    held, spread, forgotten = stream.held, stream.spread, stream.forgotten
+    held, moments, forgotten = stream.held, stream.moments, stream.forgotten
     content = {
         "n_rows": stream.n_rows,
         "n_left_out": stream.n_left_out,
@@ -74,7 +74,7 @@ def _encoded(stream: Stream) -> dict[str, Any]:
         "declared": [_plain(label, "the label") for label in stream.declared],
         "closed": bool(stream.closed),
         "lossless": bool(stream.lossless),
-        "spread": {"count": spread.count, "moments": [spread.mean, spread.variance]},
+        "spread": {"count": moments.count, "moments": [moments.mean, moments.variance]},
         "files": list(stream.files),
         "spare": [] if forgotten else np.setdiff1d(held.numbers, stream.kept.numbers).tolist(),
         "undecided": stream.undecided.tolist(),
@@ -95,7 +95,7 @@ def _encoded(stream: Stream) -> dict[str, Any]:
 
 
 def _encoded_rows(rows: Rows, classes: tuple[Any, ...]) -> dict[str, Any]:
-    codes = codes_among(rows, classes)
+    codes = rows.codes(classes)
     content = {"numbers": rows.numbers.tolist(), "y": codes.tolist(), "X": rows.X.tolist()}
     return content if rows.weights is None else content | {"weights": rows.weights.tolist()}
 
@@ -127,7 +127,7 @@ def _plain(value: Any, what: str) -> Any:
 def _decoded(fields: Fields, settings: Settings) -> Stream:
     classes, n_rows = _labels(fields, "classes"), _count(fields, "n_rows", 0)
     width = _count(fields, "n_features", 1, 2**31)
-    held, spread = _rows(fields, classes, n_rows, width), fields.part("spread")
+    held, moments = _rows(fields, classes, n_rows, width), fields.part("spread")
     features = _texts(fields, "features")
     if len(features) not in (0, held.X.shape[1]):
         raise fields.fault("features", "must be empty, or name every feature")
@@ -143,7 +143,7 @@ def _decoded(fields: Fields, settings: Settings) -> Stream:
         fields.get("closed", bool),
         fields.get("lossless", bool),
         fields.indices("undecided", MADE_UP, n_rows, None),
-        Spread(_count(spread, "count", 0), *spread.floats("moments", 2).tolist()),
+        Moments(_count(moments, "count", 0), *moments.floats("moments", 2).tolist()),
         _count(fields, "n_left_out", 0, n_rows + 1),
         _texts(fields, "files"),
         is_optimal=settings.method == "working-set",
@@ -232,7 +232,7 @@ def _texts(fields: Fields, name: str) -> tuple[str, ...]:
     return tuple(fields.content[name])
 
 
-def _count(fields: Fields, name: str, least: int, end: int = _MOST_ROWS) -> int:
+def _count(fields: Fields, name: str, least: int, end: int = _MAX_ROWS) -> int:
     count: int = fields.get(name, int)
     if not least <= count < end:
         raise fields.fault(name, f"must be from {least} to {end - 1}")

@@ -7,43 +7,42 @@ and says nothing of a class that had not yet been seen.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.sparse import issparse
 
-from psvopt._base.arrays import Ints
+from psvopt._base.arrays import Ints, column_names
 from psvopt._base.pickles import migrated
-from psvopt.data.containers import feature_names
+from psvopt.data.chunks import Rows, all_classes, joined
 from psvopt.data.samples import describe
 from psvopt.errors import InputError
+from psvopt.proofs.streams.forgotten import Forgotten
 from psvopt.reduction.methods.auto import soft_margin_method
-from psvopt.reduction.names import SOFT_MARGIN_METHODS, promise_of
+from psvopt.reduction.names import ORDER_FREE_METHODS, SOFT_MARGIN_METHODS, promise_of
 from psvopt.reduction.result import Reduction
-from psvopt.reduction.settings import KEYWORDS, Settings
-from psvopt.reduction.streams import forgetting
-from psvopt.reduction.streams.condensed import without_copies
-from psvopt.reduction.streams.forgetting import Forgotten
-from psvopt.reduction.streams.hulls import on_hulls
-from psvopt.reduction.streams.passes import can_take_passes
-from psvopt.reduction.streams.rows import (
-    MADE_UP,
-    Rows,
-    all_classes,
-    joined,
+from psvopt.reduction.settings import Settings
+from psvopt.reduction.streams import online
+from psvopt.reduction.streams.batches import (
+    Moments,
     kept_by,
+    on_hulls,
     reduce_rows,
     with_weights_of,
 )
-from psvopt.reduction.streams.spread import Spread
+from psvopt.reduction.streams.driver import Outcome
+from psvopt.reduction.streams.merge_tree import drops_in_parts, survivors
+from psvopt.reduction.streams.passes import can_take_passes
+from psvopt.reduction.streams.sources import Source, is_large
 
-ORDER_FREE_METHODS = ("psv", "minimal")  # they keep the rows of one batch, however it is cut
+Features: TypeAlias = tuple[str, ...] | None
+
 HEURISTICS = ("psvh", "ka", "km")
 _WITHOUT_EFFECT = ("backend", "algorithm", "n_jobs", "random_state")  # on which rows are needed
 _ONE_CLASS = "There is no SVM to prove yet: two classes are needed, and every row is held."
 
 
-@migrated("reduction:options")
+@migrated("reduction:stream")
 @dataclass(frozen=True, eq=False)
 class Stream:
     """Immutable, so a step that fails changes nothing.
@@ -57,12 +56,12 @@ class Stream:
     kept: Rows
     n_rows: int
     classes: tuple[Any, ...]
-    features: tuple[str, ...] | None = None
+    features: Features = None
     declared: tuple[Any, ...] = ()
     closed: bool = False  # rows were dropped that a further class might need
     lossless: bool = True
     undecided: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
-    spread: Spread = field(default_factory=Spread)
+    moments: Moments = field(default_factory=Moments)
     n_left_out: int = 0  # rows of files that have a number, but were not chosen
     files: tuple[str, ...] = ()  # the fingerprints of those that were added
     notes: tuple[str, ...] = ()  # of the latest reduction
@@ -77,25 +76,23 @@ class Stream:
             raise InputError("a stream takes weights only for the method aggregate")
         if settings.method == "aggregate":
             require_streamable(settings)
-        return cls.of_rows(Rows.of(X, y, settings.exact, sample_weight), settings, feature_names(X))
+        return cls.of_rows(Rows.of(X, y, settings.exact, sample_weight), settings, _features(X))
 
     @classmethod
-    def of_rows(cls, rows: Rows, settings: Settings, features: tuple[str, ...] | None) -> "Stream":
-        spread = Spread.of(rows.X) if needs_spread(settings) else Spread()
-        stream = cls(settings, rows, rows, len(rows), rows.classes(), features, spread=spread)
+    def of_rows(cls, rows: Rows, settings: Settings, features: Features) -> "Stream":
+        moments = Moments.of(rows.X, settings)
+        stream = cls(settings, rows, rows, len(rows), rows.classes(), features, moments=moments)
         if settings.method != "aggregate":
             return stream
         held = rows.weighted_by_class(settings.class_weight) if len(rows) else rows
         return replace(stream, held=held, lossless=False, forgotten=Forgotten.nothing_of(held))
 
     @classmethod
-    def of_kept(
-        cls, reduction: Reduction, kept: Rows, undecided: Ints, settings: Settings, n_rows: int
-    ) -> "Stream":
-        """The outcome of a reduction, where its rows have the numbers in `kept` and `undecided`."""
-        return cls(settings, kept, kept, n_rows, kept.classes()).ended_by(
-            reduction, kept, undecided
-        )
+    def of_outcome(cls, found: Outcome, settings: Settings, features: Features) -> "Stream":
+        kept = found.kept
+        stream = cls(settings, kept, kept, found.n_rows, kept.classes(), features)
+        stream = replace(stream, moments=found.moments, closed=len(kept.indices) < found.n_rows)
+        return stream._ended_by(found.last, kept, found.undecided)
 
     @classmethod
     def of_reduction(
@@ -103,26 +100,28 @@ class Stream:
     ) -> "Stream":
         """A stream that begins with a batch, which has been reduced."""
         settings, kept = replace(settings, method=reduction.method), kept_by(reduction)
-        stream = replace(
-            cls.of_kept(reduction, kept, reduction.undecided, settings, reduction.n_rows),
-            features=feature_names(X),
-            spread=Spread.of(X) if needs_spread(settings) else Spread(),
-        )
+        subject, evidence = reduction._subject, reduction._evidence
+        moments = getattr(evidence, "moments", Moments())  # of Dask data
+        moments = Moments.of(subject.samples.X, settings) if subject else moments
+        found = Outcome(reduction, kept, reduction.undecided, reduction.n_rows, moments)
+        stream = cls.of_outcome(found, settings, _features(X))
         if settings.method != "aggregate":
             return stream
-        if _why_not_streamable(settings) or reduction._subject is None or issparse(X):
+        if _why_not_streamable(settings) or subject is None or issparse(X):
             return replace(
                 stream,
                 held=kept[: len(reduction.indices)],
                 forgotten=Forgotten.without_region(kept),
             )
         chunk = cls.of_chunk(X, y, settings, sample_weight)
-        held, forgotten = forgetting.after_batch(chunk.held, reduction, settings.C_range[0])
+        held, forgotten = online.after_batch(chunk.held, reduction, settings.middle_C)
         return replace(stream, held=held, classes=chunk.classes, forgotten=forgotten)
 
     @property
-    def indices(self) -> Ints:
-        return self.kept.numbers[self.kept.numbers != MADE_UP]
+    def svm_params(self) -> dict[str, Any]:
+        """Without class weights: the rows' weights include them."""
+        moments = self.moments if self.moments.count else Moments.of(self.held.X, self.settings)
+        return self.settings.svm_params(moments.gamma(self.settings, self.held.X.shape[1]))
 
     @property
     def awaited(self) -> tuple[Any, ...]:
@@ -138,7 +137,7 @@ class Stream:
 
     @property
     def promise(self) -> str:
-        return self.own_promise or promise_of(self.settings.method, self.lossless)
+        return self.own_promise or promise_of(self.settings.method, self.lossless, self.svm_params)
 
     def followed_by(self, later: "Stream") -> "Stream":
         """Both as one, with the rows of `later` numbered after these. Nothing is dropped yet."""
@@ -158,31 +157,64 @@ class Stream:
             declared,
             self.closed or later.closed,
             self.lossless and later.lossless and not late,
-            spread=self.spread + later.spread,
+            moments=self.moments + later.moments,
             n_left_out=self.n_left_out + later.n_left_out,
             files=self.files + later.files,
             forgotten=self.forgotten and later.forgotten and self.forgotten + later.forgotten,
         )
 
+    def reading(self, source: Source, later: "Stream") -> "Stream":
+        """With the rows of a source, which numbers them after these, reduced.
+
+        `later` holds none of them, but says how many there are and what else is known.
+        """
+        pilot, settings = source.pilot(), later.settings
+        later = replace(later, held=pilot.after(-self.n_rows), classes=pilot.classes())
+        stream = replace(self.followed_by(later), settings=settings)
+        stream._require_declared()
+        if not len(pilot):
+            left_out = self.n_left_out + later.n_rows
+            counts = {"n_rows": stream.n_rows, "n_left_out": left_out, "files": stream.files}
+            return replace(self, declared=stream.declared, **counts)  # type: ignore[arg-type]
+        held, forgotten, moments = stream.held, self.forgotten, Moments()
+        if forgotten and is_large(source) and not stream._is_open:
+            count = (sample := source.sample()).n_rows
+            held, forgotten = online.after_source(self.held, forgotten, source, sample, settings)
+        elif drops_in_parts(settings):
+            held, _, count, moments = survivors(source, held, settings, is_open=stream._is_open)
+            is_closed = not stream._is_open and len(held) < len(self.held) + count
+            stream = replace(stream, closed=stream.closed or is_closed)
+        else:
+            rows = source.whole()
+            held, count = joined([self.held, rows.weighted()]), len(rows)
+            moments = Moments.of(rows.X, settings)
+            forgotten = forgotten and forgotten + Forgotten.nothing_of(rows)
+        return replace(
+            stream,
+            held=held,
+            forgotten=forgotten,
+            moments=self.moments + moments,
+            n_left_out=self.n_left_out + later.n_rows - count,
+        ).reduced()
+
     def reduced(self) -> "Stream":
         """The same stream, holding only the rows that are needed."""
         require_streamable(self.settings)
-        self.require_declared()
+        self._require_declared()
         if self.forgotten:
             return self._aggregated(self.forgotten)
-        is_open = self.settings.method in ORDER_FREE_METHODS and (
-            bool(self.awaited) or len(self.classes) < 2
-        )
+        is_open = self.settings.method in ORDER_FREE_METHODS and self._is_open
         held = on_hulls(self.held, self.settings) if is_open else self.held
         if len(held.classes()) < 2:
             held = held.copy()  # the caller may reuse the arrays of its chunk
             return replace(self, held=held, kept=held)
-        reduction = reduce_rows(replace(held, weights=None), self._resolved_settings())
+        settings = replace(self.settings, gamma=self.svm_params.get("gamma", self.settings.gamma))
+        reduction = reduce_rows(replace(held, weights=None), settings)
         kept = with_weights_of(held, reduction)
-        ended = self.ended_by(reduction, kept, held.numbers[reduction.undecided])
+        ended = self._ended_by(reduction, kept, held.numbers[reduction.undecided])
         return replace(ended, held=held.copy(), closed=self.closed) if is_open else ended
 
-    def ended_by(self, reduction: Reduction, kept: Rows, undecided: Ints) -> "Stream":
+    def _ended_by(self, reduction: Reduction, kept: Rows, undecided: Ints) -> "Stream":
         """The same stream, holding what a reduction has kept."""
         return replace(
             self,
@@ -196,13 +228,12 @@ class Stream:
             own_promise=reduction.promise if reduction.method == "aggregate" else "",
         )
 
-    def declaring(self, classes: tuple[Any, ...]) -> "Stream":
-        """The same stream, where no other classes than these will come."""
-        declared = all_classes([classes])
-        late = self._late_among(all_classes([self.classes, declared]))
-        return replace(self, declared=declared, lossless=self.lossless and not late)
+    @property
+    def _is_open(self) -> bool:
+        """Whether a class is still to come."""
+        return bool(self.awaited) or len(self.classes) < 2
 
-    def require_declared(self) -> None:
+    def _require_declared(self) -> None:
         strangers = tuple(label for label in self.classes if label not in self.declared)
         if self.declared and strangers:
             raise InputError(
@@ -212,17 +243,19 @@ class Stream:
 
     def _aggregated(self, forgotten: Forgotten) -> "Stream":
         if len(forgotten.beside(self.held).classes()) < 2:
-            held = without_copies(self.held).copy()
+            held = self.held.without_copies().copy()
             return replace(self, held=held, kept=held, own_promise=_ONE_CLASS)
-        step = forgetting.step(self.held, forgotten, self.settings, not self.awaited)
-        unproved = f"Nothing is proved of these rows: {step.verdict.reason}."
+        band, forgotten, solution, verdict = online.step(
+            self.held, forgotten, self.settings, not self.awaited
+        )
+        unproved = f"Nothing is proved of these rows: {verdict.reason}."
         return replace(
             self,
-            held=step.band.copy(),
-            kept=step.summary.kept(),
-            forgotten=step.forgotten,
-            is_optimal=bool(step.verdict),
-            own_promise=step.summary.reduction.promise if step.verdict else unproved,
+            held=band.copy(),
+            kept=solution.kept(),
+            forgotten=forgotten,
+            is_optimal=bool(verdict),
+            own_promise=solution.reduction.promise if verdict else unproved,
         )
 
     def _late_among(self, expected: tuple[Any, ...]) -> list[Any]:
@@ -235,11 +268,6 @@ class Stream:
                 "at the start, with classes= in partial_fit or with --classes"
             )
         return late
-
-    def _resolved_settings(self) -> Settings:
-        if not needs_spread(self.settings):
-            return self.settings
-        return replace(self.settings, gamma=self.spread.gamma(self.held.X.shape[1]))
 
 
 def for_stream(settings: Settings, earlier: Stream | None) -> Settings:
@@ -277,13 +305,10 @@ def _why_not_streamable(settings: Settings) -> str:
     return ""
 
 
-def needs_spread(settings: Settings) -> bool:
-    """Whether gamma must be worked out from all rows. No value of it changes which are PSVs."""
-    return (
-        settings.method in HEURISTICS
-        and settings.kernel in ("poly", "rbf", "sigmoid")
-        and settings.gamma == "scale"
-    )
+def _features(X: Any) -> Features:
+    """The names of a frame's columns, unless they only count them."""
+    names = column_names(X)
+    return None if names == tuple(range(len(names))) else tuple(map(str, names))
 
 
 def _require_alike(first: Stream, later: Stream) -> None:
@@ -294,9 +319,9 @@ def _require_alike(first: Stream, later: Stream) -> None:
         pairs = zip(first.features, later.features, strict=True)
         old, new = next(pair for pair in pairs if pair[0] != pair[1])
         raise InputError(f"the feature names differ: X has {new!r} where earlier rows have {old!r}")
-    for name in KEYWORDS:
-        old, new = getattr(first.settings, name), getattr(later.settings, name)
-        if name not in _WITHOUT_EFFECT and old != new:
+    before, after = (it.settings.keywords() | {"C": it.settings.C or 1.0} for it in (first, later))
+    for name, old in before.items():
+        if name not in _WITHOUT_EFFECT and old != (new := after[name]):
             raise InputError(
                 f"the earlier rows were reduced with {name}={old!r}, so "
                 f"{name}={new!r} cannot follow"

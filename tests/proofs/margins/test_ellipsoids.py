@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from psvopt.proofs.margins.ellipsoids import Ellipsoid, Region
 from psvopt.proofs.margins.summaries import centroids
+from psvopt.proofs.streams.ellipsoids import Ellipsoid, Region
 
 
 def loss(X, codes, weights, model):

@@ -13,5 +13,6 @@ def lazily(X, y, rows):
 
 def with_rows(reduction, X, y, rows, weights=None):
     """The same reduction, as if its data had since become this."""
-    partitions = Partitions.of(*lazily(X, y, rows), weights, False, lambda *_: None)[0]
+    partitions = Partitions.of(*lazily(X, y, rows), weights, False)
+    partitions.pilot()
     return replace(reduction, _evidence=replace(reduction._evidence, partitions=partitions))

@@ -24,7 +24,7 @@ def streamed(*arguments, **options):
 
 
 def excess_of(reducer, X, y, weights=1.0):
-    return excess(X, y, reducer.X_, reducer.y_, reducer.weights_, reducer.C, weights)
+    return excess(X, y, reducer.X_, reducer.y_, reducer.weights_, reducer.svm_params_["C"], weights)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 import psvopt
 from psvopt import InputError
-from psvopt.reduction.streams import passes, samples
+from psvopt.reduction.streams import passes, sampling
 from tests.reduction.streams.lazy import lazily, with_rows
 from tests.reduction.streams.optima import excess, noisy
 
@@ -17,7 +17,7 @@ TOLERANCE = 3e-8
 @pytest.fixture(autouse=True)
 def small_sample(monkeypatch):
     """So that a few thousand rows need several passes."""
-    monkeypatch.setattr(samples, "_LEAST_ROWS", 50)
+    monkeypatch.setattr(sampling, "_MIN_ROWS", 50)
     with dask.config.set(scheduler="synchronous"):
         yield
 
@@ -45,7 +45,7 @@ def test_a_class_hidden_in_the_others_leaves_them_their_band(monkeypatch):
     X, y, _ = noisy("overlap", 2000)
     X[:12], y[:12] = X[:12] / 100, 2
     X[:12, 0] += np.tile([-1, 1], 6)
-    monkeypatch.setattr(passes, "_MOST_PASSES", 6)
+    monkeypatch.setattr(passes, "_MAX_PASSES", 6)
     assert excess_of(psvopt.reduce(*lazily(X, y, 1000), "aggregate"), X, y) < TOLERANCE
 
 

@@ -14,8 +14,8 @@ import numpy as np
 from psvopt._base.arrays import EPSILON, Floats, Ints, Mask, slices
 from psvopt.proofs.margins.sums import shifted_intercept
 
-_MOST_CONDITION = 1e12
-_MOST_RADIUS = 0.99  # solving with such axes errs by far less than the rest
+_MAX_CONDITION = 1e12
+_MAX_RADIUS = 0.99  # solving with such axes errs by far less than the rest
 _CELLS_AT_ONCE = 2**16
 
 
@@ -47,7 +47,7 @@ class Ellipsoid:
         with np.errstate(all="ignore"):
             units = abs(self.axes).max(axis=1, keepdims=True)
             axes, points = self.axes / units, np.column_stack([model, self.centre]) / units
-            if not (np.isfinite(axes).all() and np.linalg.cond(axes) < _MOST_CONDITION):
+            if not (np.isfinite(axes).all() and np.linalg.cond(axes) < _MAX_CONDITION):
                 return np.inf
             share = 1.0
             if self.outside_only and model.any():
@@ -101,5 +101,5 @@ class Region:
         )
         model = np.append(known, level) * (1 if first < second else -1)
         return (
-            self.ellipsoids[min(first, second), max(first, second)].radius_of(model) < _MOST_RADIUS
+            self.ellipsoids[min(first, second), max(first, second)].radius_of(model) < _MAX_RADIUS
         )

@@ -1,4 +1,4 @@
-"""Tasks that make their own partition, so that the scheduler has no partition to move.
+"""Task fusion: a task makes its own partition, so that the scheduler has none to move.
 
 Left to itself, Dask makes a block of X in one task and may hand it to another worker for the next.
 """
@@ -13,11 +13,11 @@ import dask
 from dask.optimization import cull
 from dask.sizeof import sizeof
 
-_MOST_BYTES_TO_COPY = 2**16
+_MAX_BYTES_TO_COPY = 2**16
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class Partition:
     """Delayed rows, labels and weights, and all that makes them if that is theirs alone."""
 
     X: Any
@@ -34,13 +34,13 @@ class Piece:
         return dask.delayed(partial(_make_and_call, self.recipe, keys, function), name)(*args)
 
 
-def pieces_of(*columns: list[Any]) -> list[Piece]:
+def fused(*columns: list[Any]) -> list[Partition]:
     """From the delayed parts of X, of y and, if there are any, of the weights."""
     parts, delayed = list(zip(*columns, strict=True)), [it for column in columns for it in column]
     graphs = {id(it.dask): it.dask for it in delayed}.values()
     layers = (layer for graph in graphs for layer in getattr(graph, "layers", {}).values())
     if any(layer.annotations for layer in layers):  # the user has said where tasks are to run
-        return [Piece(X, y, None, *weights) for X, y, *weights in parts]
+        return [Partition(X, y, None, *weights) for X, y, *weights in parts]
     whole = {key: node for graph in graphs for key, node in graph.items()}
     nodes, needs = cull(whole, [it.key for it in delayed])
     users: Counter[Any] = Counter()
@@ -49,7 +49,7 @@ def pieces_of(*columns: list[Any]) -> list[Piece]:
     shared = (key for key, count in users.items() if count > 1)
     common = {key for key in shared if needs[key] or not _is_cheap(nodes[key])}
     return [
-        Piece(X, y, recipe if recipe and common.isdisjoint(recipe) else None, *weights)
+        Partition(X, y, recipe if recipe and common.isdisjoint(recipe) else None, *weights)
         for (X, y, *weights), recipe in zip(parts, recipes, strict=True)
     ]
 
@@ -74,7 +74,7 @@ def _ancestry(
 
 def _is_cheap(node: Any) -> bool:
     """A small constant, such as the handle of a stored array."""
-    return not dask.istask(node) and sizeof(node) <= _MOST_BYTES_TO_COPY
+    return not dask.istask(node) and sizeof(node) <= _MAX_BYTES_TO_COPY
 
 
 def _make_and_call(

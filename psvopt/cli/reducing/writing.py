@@ -7,52 +7,45 @@ from pathlib import Path
 import numpy as np
 
 from psvopt._base.files.spreadsheets import write_csv
-from psvopt.cli.streams.features import Features
-from psvopt.cli.streams.many import ReducedFiles
+from psvopt.cli.reducing.files import Files
+from psvopt.data.chunks import Rows
 from psvopt.errors import InputError
 from psvopt.formats import tables
 from psvopt.formats.tables.source import Source
 from psvopt.formats.tables.writing import can_join, format_for, write_joined
-from psvopt.reduction.streams.rows import Rows
 from psvopt.reduction.streams.stream import Stream
 
 _ONLY_FEATURES = "It has only the encoded features and the label."
 _NO_WEIGHTS = "The rows' weights are left out, since LIBSVM has no place for them."
 
 
-def write_from_file(source: Source, stream: Stream, path: str) -> list[str]:
-    """Returns the lines for the report."""
-    count = len(stream.indices)
-    if source.categories and count < len(stream.kept):  # a centroid lies between the categories
-        named = replace(stream, features=tuple(source.feature_names))
-        return _write_features(named, Features.of(source).label, path)
-    kept, remarks = _as_fits(stream, source, path)
-    extra = (kept.X[count:], kept.y[count:]) if count < len(kept) else None
-    remark = tables.write_rows(source, stream.indices, path, extra, kept.weights)
-    return _lines(path, *remarks, remark)
-
-
-def write_from_files(reduced: ReducedFiles, path: str, are_at_hand: bool) -> list[str]:
-    """Whole rows, if the files of all of them `are_at_hand` and alike."""
-    if not len(reduced.stream.kept):
+def write_kept(stream: Stream, files: Files | None, label: str | None, path: str) -> list[str]:
+    """Whole rows, if their `files` are at hand and alike. Returns the lines for the report."""
+    if not len(stream.kept):
         raise InputError(f"{path} cannot be written: no row has been chosen so far")
-    label = [*reduced.added, *reduced.repeated][0].features.label
-    lines = _write_whole_rows(reduced, path) if are_at_hand else []
-    return lines or _write_features(reduced.stream, label, path)
+    lines = _write_whole_rows(stream, files, path) if files else []
+    return lines or _write_features(stream, label, path)
 
 
-def _write_whole_rows(reduced: ReducedFiles, path: str) -> list[str]:
-    indices = reduced.stream.indices
-    if len(indices) < len(reduced.stream.kept):  # some are made up
+def _write_whole_rows(stream: Stream, files: Files, path: str) -> list[str]:
+    indices, starts, parts = stream.kept.indices, files.starts, []
+    count = len(indices)
+    if len(files.files) == 1:
+        source = files.files[0].opened()
+        if source.categories and count < len(stream.kept):  # a centroid lies between categories
+            return []
+        kept, remarks = _as_fits(stream, source, path)
+        extra = (kept.X[count:], kept.y[count:]) if count < len(kept) else None
+        return _lines(path, *remarks, tables.write_rows(source, indices, path, extra, kept.weights))
+    if count < len(stream.kept):
         return []
-    parts = []
-    by_file = np.split(indices, np.searchsorted(indices, reduced.starts[1:]))
-    for part, start, rows in zip(reduced.added, reduced.starts, by_file, strict=True):
+    by_file = np.split(indices, np.searchsorted(indices, starts[1:]))
+    for file, start, rows in zip(files.files, starts, by_file, strict=True):
         if len(rows):
-            parts.append((part.opened(), rows - start))
+            parts.append((file.opened(), rows - start))
             if not can_join(parts[0][0], parts[-1][0], path):
                 return []
-    kept, remarks = _as_fits(reduced.stream, parts[0][0], path)
+    kept, remarks = _as_fits(stream, parts[0][0], path)
     return _lines(path, *remarks, write_joined(parts, path, kept.weights))
 
 

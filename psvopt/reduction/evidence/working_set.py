@@ -7,34 +7,26 @@ import numpy as np
 
 from psvopt._base.arrays import Ints
 from psvopt.data.class_pairs import class_pairs
+from psvopt.data.samples import Samples
 from psvopt.errors import InputError
 from psvopt.proofs.certificates import Verdict
-from psvopt.proofs.margins.kept_rows import check_kept_rows
-from psvopt.proofs.margins.machine import Machine
+from psvopt.proofs.margins.kept_rows import Machines, check_kept_rows
 from psvopt.reduction.result import Evidence, Explanation, rivals_of
 from psvopt.reduction.task import Task
 
 
 @dataclass(frozen=True)
-class OptimalityEvidence(Evidence):
+class WorkingSetEvidence(Evidence):
     task: Task
-    machines: dict[tuple[int, int], Machine]
+    machines: Machines
     kept: Ints
 
-    @property
-    def limit(self) -> str:
-        return "working-set holds for one C and kernel, to a tolerance, and not for future rows"
+    limit = "working-set holds for one C and kernel, to a tolerance, and not for future rows"
 
     def explain(self, i: int, other: Any) -> Explanation:
-        samples, margins = self.task.samples, {}
-        own = int(samples.codes[i])
-        for rival in rivals_of(samples, i, other):
-            score = self.machines[min(own, rival), max(own, rival)].scores(samples.X[[i]])[0]
-            margins[samples.classes[rival]] = score if own > rival else -score
-        label, is_kept = min(margins, key=margins.__getitem__), i in self.kept
-        reason = f"at the soft-margin optimum against class {label!r}, y f(x) is "
-        reason += f"{margins[label]:.4g}, and only rows up to about 1 can move that optimum"
-        return Explanation(i, is_kept, None, reason, label)
+        found, label = least_margin(self.machines, self.task.samples, i, other)
+        reason = f"{found}, and only rows up to about 1 can move that optimum"
+        return Explanation(i, i in self.kept, None, reason, label)
 
     def verify(self, kept: Ints, exact: bool) -> Verdict:
         if exact:
@@ -49,3 +41,14 @@ class OptimalityEvidence(Evidence):
 
     def stored(self, kept: Ints) -> dict[str, Any]:
         raise InputError(f"there is no proof file: {self.limit}")
+
+
+def least_margin(machines: Machines, samples: Samples, i: int, other: Any) -> tuple[str, Any]:
+    """Row i's margin in words, and the class against which it is least."""
+    own, margins = int(samples.codes[i]), {}
+    for rival in rivals_of(samples, i, other):
+        score = machines[min(own, rival), max(own, rival)].scores(samples.X[[i]])[0]
+        margins[samples.classes[rival]] = score if own > rival else -score
+    label = min(margins, key=margins.__getitem__)
+    where = f"at the soft-margin optimum against class {label!r}"
+    return f"{where}, y f(x) is {margins[label]:.4g}", label

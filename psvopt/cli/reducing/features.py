@@ -1,18 +1,25 @@
-"""Matching the features of several files by their names.
+"""Matching the features and classes of several files by their names.
 
 A file lacks the feature of a category that it never has, and of a LIBSVM index above its last.
 Those are zero in all of its rows. Any other difference is a mistake.
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from psvopt._base.text import listed
+from psvopt.data.chunks import Rows
 from psvopt.errors import InputError
+from psvopt.formats.tables.columns import fold, split_lists
+from psvopt.formats.tables.labels import tidy
+from psvopt.formats.tables.reading import Table
 from psvopt.formats.tables.source import Source
-from psvopt.reduction.streams.rows import Rows
+from psvopt.reduction.streams.batches import Moments
+from psvopt.reduction.streams.stream import Stream
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,10 @@ def common_names(named: Mapping[str, Sequence[str]], model: Features) -> tuple[s
     return *names, *dict.fromkeys(name for _, own in others for name in own if name not in known)
 
 
+def numbered_rows(chunk: Table) -> Rows:
+    return Rows(chunk.X, chunk.y, chunk.rows, chunk.weights)
+
+
 def placed(rows: Rows, own: tuple[str, ...], names: tuple[str, ...]) -> Rows:
     """Rows that have the features `own`, with a column for each of the `names`."""
     if own == names:
@@ -57,3 +68,42 @@ def placed(rows: Rows, own: tuple[str, ...], names: tuple[str, ...]) -> Rows:
     X = np.zeros((len(rows), len(names)))
     X[:, [places[name] for name in own]] = rows.X
     return replace(rows, X=X)
+
+
+def widened(stream: Stream, names: tuple[str, ...]) -> Stream:
+    if not stream.features:
+        return stream
+    held, kept = (placed(rows, stream.features, names) for rows in (stream.held, stream.kept))
+    forgotten = stream.forgotten and replace(
+        stream.forgotten,
+        origin=np.pad(stream.forgotten.origin, (0, len(names) - len(stream.features))),
+        centroids=placed(stream.forgotten.centroids, stream.features, names),
+    )
+    zeros = stream.moments.count // len(stream.features) * (len(names) - len(stream.features))
+    stream = replace(stream, moments=stream.moments + Moments(zeros))
+    return replace(stream, held=held, kept=kept, features=names, forgotten=forgotten)
+
+
+def absent_classes(wanted: Sequence[str], seen: tuple[Any, ...]) -> tuple[Any, ...]:
+    is_text = any(isinstance(label, str) for label in seen)
+    known = {fold(label) if is_text else label for label in seen}
+    names = split_lists(wanted, map(str, seen))
+    values = [tidy(name) if is_text else _number(name) for name in names]
+    return tuple(value for value in values if (fold(str(value)) if is_text else value) not in known)
+
+
+def require_unlike(classes: tuple[Any, ...]) -> None:
+    first: dict[str, str] = {}
+    for label in classes:
+        if isinstance(label, str) and (other := first.setdefault(fold(label), label)) != label:
+            raise InputError(
+                f"the labels {other!r} and {label!r}, in different files, differ only in case, "
+                "spaces or a stop. Mend them, or take them as they are with --labels-as-is"
+            )
+
+
+def _number(name: str) -> Any:
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(name)
+    return name

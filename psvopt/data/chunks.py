@@ -1,25 +1,22 @@
-"""Some rows of a larger data set, each with its number there."""
+"""Chunks of a larger data set, whose rows keep their numbers there."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Number
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from psvopt._base.arrays import Floats, Ints
+from psvopt._base.duplicates import distinct
 from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW, first_rounded, require_exact
 from psvopt.data.samples import Samples, along_rows, as_labels, as_rows, encode
 from psvopt.data.weights import row_weights
 from psvopt.errors import InputError
-from psvopt.proofs.certificates import Optimal
-from psvopt.reduction import forecast
-from psvopt.reduction.in_memory import reduce_in_memory
-from psvopt.reduction.result import Reduction
-from psvopt.reduction.separability import NotSeparableError
-from psvopt.reduction.settings import Settings
 
+_T = TypeVar("_T")
+FAN_IN = 8  # results that are combined at once
 MADE_UP = -1  # the number of a row that is not in the data, such as a centroid
 
 
@@ -55,6 +52,10 @@ class Rows:
         weights = row_weights(Samples(rows, np.zeros(len(rows), np.int8), ()), sample_weight, None)
         return cls(rows, labels, np.arange(len(rows)), weights)
 
+    @classmethod
+    def empty(cls, width: int) -> "Rows":
+        return cls.of(np.zeros((0, width)), [])
+
     def __len__(self) -> int:
         return len(self.numbers)
 
@@ -65,6 +66,30 @@ class Rows:
     @property
     def every_weight(self) -> Floats:
         return np.ones(len(self)) if self.weights is None else self.weights
+
+    @property
+    def indices(self) -> Ints:
+        """The numbers of the rows that are not made up."""
+        return self.numbers[self.numbers != MADE_UP]
+
+    def samples(self) -> Samples:
+        return Samples(self.X, *encode(self.y))
+
+    def codes(self, classes: tuple[Any, ...]) -> Ints:
+        """Each row's place among these classes."""
+        codes, present = encode(self.y)
+        if any(label not in classes for label in present):
+            raise ChangedError
+        return np.array([classes.index(label) for label in present], np.int32)[codes]
+
+    def without_copies(self) -> "Rows":
+        """The first copy of each row has the weight of all."""
+        # Rows that differ in a random projection are no copies, and numbers sort faster than rows.
+        direction = np.random.default_rng(0).random(self.X.shape[1])
+        if len(np.unique(np.einsum("ij,j->i", self.X, direction))) == len(self):
+            return self
+        first, copies = distinct(self.X, encode(self.y)[0])
+        return replace(self[first], weights=np.bincount(copies, self.every_weight).astype(float))
 
     def copy(self) -> "Rows":
         return self[np.arange(len(self))]
@@ -123,44 +148,28 @@ def all_classes(groups: Iterable[Iterable[Any]]) -> tuple[Any, ...]:
     return encode([label for piece in pieces for label in piece])[1]
 
 
-def reduce_rows(rows: Rows, settings: Settings) -> Reduction:
-    """`reduce`, but a clash names rows by their numbers, and its proof is on those rows alone."""
-    try:
-        with forecast.silenced():
-            return reduce_in_memory(rows.X, rows.y, settings, rows.weights)
-    except NotSeparableError as error:
-        if isinstance(proof := error.certificate, Optimal):
-            proof = Optimal(proof.x, proof.duals[proof.duals != 0])
-        raise error._restated(rows=rows.numbers[error.rows], certificate=proof) from None
+class Gather(Protocol):
+    def __call__(
+        self, work: Callable[[Rows], _T], combine: Callable[[Sequence[_T]], _T]
+    ) -> list[_T]:
+        """One pass: `work` on each chunk, and `combine` on neighbours until a few are left."""
 
 
-def kept_by(reduction: Reduction, numbers: Ints | None = None) -> Rows:
-    """The rows of a reduction. `numbers` are those of all the rows that it was given."""
-    real = reduction.indices if numbers is None else numbers[reduction.indices]
-    made_up, weights = np.full(reduction.n_synthetic, MADE_UP), reduction.weights
-    return Rows(
-        np.array(as_rows(reduction.X, "the kept rows")),
-        np.array(as_labels(reduction.y)),
-        np.append(real, made_up),
-        None if (weights == 1).all() else weights,
-    )
+def folded(results: Iterable[_T], combine: Callable[[Sequence[_T]], _T]) -> list[_T]:
+    """Combine neighbours in a tree as they come, so that few are held at a time."""
+    held: list[_T] = []
+    for count, result in enumerate(results, 1):
+        held.append(result)
+        while count % FAN_IN == 0:
+            held[-FAN_IN:], count = [combine(held[-FAN_IN:])], count // FAN_IN
+    return held
 
 
-def with_weights_of(rows: Rows, reduction: Reduction) -> Rows:
-    """What a reduction that saw no weights has kept. A centroid gets those of its nearest rows."""
-    kept = kept_by(reduction, rows.numbers)
-    if rows.weights is None:
-        return kept
-    real, dropped = len(reduction.indices), np.delete(np.arange(len(rows)), reduction.indices)
-    weights = rows.weights[reduction.indices]
-    if reduction.n_synthetic:
-        from sklearn.metrics import pairwise_distances_argmin
-
-        nearest = pairwise_distances_argmin(
-            rows.X[dropped] - kept.X[-1], kept.X[real:] - kept.X[-1]
-        )
-        weights = np.append(weights, np.bincount(nearest, rows.weights[dropped], len(kept) - real))
-    return replace(kept, weights=weights)
+def subset(samples: Samples, rows: Ints) -> Samples:
+    """Some of the rows, among the classes that they have."""
+    present, codes = np.unique(samples.codes[rows], return_inverse=True)
+    classes = tuple(samples.classes[code] for code in present)
+    return replace(samples, X=samples.X[rows], codes=codes, classes=classes)
 
 
 def _joined_labels(parts: list[NDArray[Any]]) -> NDArray[Any]:

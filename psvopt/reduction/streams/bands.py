@@ -1,4 +1,4 @@
-"""The models that were tried so far, which decide what a pass over the rows keeps and merges."""
+"""Bands around the margins of the iterates so far: what a pass keeps, and how it merges."""
 
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -8,18 +8,18 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Mask
 from psvopt._base.duplicates import distinct
-from psvopt.proofs.margins.ellipsoids import Ellipsoid, Region
-from psvopt.reduction.streams.condensed import Condensed, Summary, codes_among, model_of
-from psvopt.reduction.streams.rows import MADE_UP, joined
-from psvopt.reduction.streams.samples import Sample
-from psvopt.reduction.streams.shapes import Window
+from psvopt.data.chunks import MADE_UP, joined
+from psvopt.proofs.streams.aggregates import Aggregate, Optima
+from psvopt.proofs.streams.ellipsoids import Ellipsoid, Region
+from psvopt.reduction.streams.confidence import Window, model_of
+from psvopt.reduction.streams.sampling import Sample
 
 _ON_THE_MARGIN = 1e-7
-_NEAR_SHARE = 0.4  # of the sample: the rows that may cross a margin before the next guess
+_NEAR_SHARE = 0.4  # of the sample: the rows that may cross a margin before the next iterate
 
 
 @dataclass(frozen=True, eq=False)
-class Guesses:
+class Bands:
     """Regions, each with radii. The band has the rows within that many reaches of a margin.
 
     The radii have a row for each class, and a column for each of its rivals.
@@ -38,31 +38,31 @@ class Guesses:
             marks += [excess < -_ON_THE_MARGIN, excess > _ON_THE_MARGIN]
         return is_loose, np.hstack(marks)
 
-    def adding(self, summary: Summary, sample: Sample, room: int) -> "Guesses":
-        """With the summary's models too, and a band around them of about `room` distinct rows."""
+    def adding(self, optima: Optima, sample: Sample, room: int) -> "Bands":
+        """With these models too, and a band around them of about `room` distinct rows."""
         ellipsoids = {}
-        for pair, weights in Condensed.of(sample.rows, self.origin).pairs(1.0):
-            window = Window.of(pair, weights, weights > 0, model_of(summary.machines[pair.codes]))
+        for pair, weights in Aggregate.of(sample.rows, self.origin).pairs(1.0):
+            window = Window.of(pair, weights, weights > 0, model_of(optima.machines[pair.codes]))
             ellipsoids[pair.codes] = Ellipsoid(window.model, window.axes)
         region = Region(self.origin, self.classes, ellipsoids)
         radii = _radii_of_band(region, sample, room)
         regions = [(region, radii)]
         # Where the intercept is an interval, no centroid may hide the rows that bound it.
-        for codes, normal, level in summary.models:
+        for codes, normal, level in optima.models:
             if level != ellipsoids[codes].centre[-1]:
                 end = replace(ellipsoids[codes], centre=np.append(normal, level))
                 moved = replace(region, ellipsoids=ellipsoids | {codes: end})
                 regions.append((moved, np.zeros_like(radii)))
         return replace(self, regions=(*self.regions, *regions))
 
-    def with_sample(self, rows: Condensed, sample: Sample) -> Condensed:
+    def with_sample(self, rows: Aggregate, sample: Sample) -> Aggregate:
         """The same rows, with a sample of those just beyond the band taken out of their groups.
 
         A centroid gives its group's slope exactly, but hides the rows that would cross the margin,
-        so the SVM overshoots. The sample puts that curvature back. It gives a guess, not a bound.
+        so the SVM overshoots. The sample puts that curvature back. It gives no bound.
         """
-        drawn = Condensed.of(sample.rows, self.origin).centred()
-        codes = codes_among(drawn, self.classes)
+        drawn = Aggregate.of(sample.rows, self.origin).centred()
+        codes = drawn.codes(self.classes)
         distances = _distances(self.regions[-1][0], drawn.X, codes)
         radii = _radii(distances, codes, np.ones(len(codes)), _NEAR_SHARE * len(codes))
         is_near = (distances < radii[codes]).any(axis=1)
@@ -70,7 +70,7 @@ class Guesses:
         near = replace(near, numbers=np.full(len(near), MADE_UP))
         less = joined([rows.centroids, replace(near, weights=-near.every_weight)])
         with np.errstate(all="ignore"):
-            rest = Condensed(rows.band[:0], self.origin, less).merged(self.grouping, self.classes)
+            rest = Aggregate(rows.band[:0], self.origin, less).merged(self.grouping, self.classes)
         groups = rest.centroids[rest.centroids.every_weight > 0]
         return replace(rows, centroids=joined([groups, near]))
 
@@ -81,7 +81,7 @@ def _distances(region: Region, X: Floats, codes: Ints) -> Floats:
 
 
 def _radii_of_band(region: Region, sample: Sample, room: int) -> Floats:
-    codes = codes_among(sample.rows, region.classes)
+    codes = sample.rows.codes(region.classes)
     first, copies = distinct(sample.rows.X, codes)
     distances = _distances(region, sample.rows.X[first] - region.origin, codes[first])
     # A row that was drawn once stands for other rows, and one drawn often for its own copies.

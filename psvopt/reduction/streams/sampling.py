@@ -1,4 +1,4 @@
-"""A sample that stands for all rows, drawn from each chunk on its own."""
+"""Stratified samples, drawn from each chunk on its own."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,28 +8,41 @@ from typing import Any
 import numpy as np
 
 from psvopt._base.arrays import Floats
+from psvopt.data.chunks import Rows, all_classes, joined
 from psvopt.data.samples import Samples, encode
 from psvopt.data.sampling import sample_of_each
 from psvopt.data.weights import row_weights
 from psvopt.errors import InputError
-from psvopt.reduction.streams.rows import Rows, all_classes, joined
 
-_LEAST_ROWS = 4000
-_LEAST_BAND = 5  # times as many
+PILOT_ROWS = 20_000  # at most, of all parts together
+_PILOT_SHARE = 0.01
+_MIN_OF_A_CLASS = 2
+_MIN_ROWS = 4000
+_MIN_BAND = 5  # times as many
 _ROWS_A_FEATURE = 10
-_MOST_CELLS = 2**23
-_LEAST_SHARE = 0.25  # for a rare class, of its equal share
+_MAX_CELLS = 2**23
+_MIN_SHARE = 0.25  # for a rare class, of its equal share
+
+
+def pilot_of(rows: Rows, most: int) -> Rows:
+    """A few rows of each class."""
+    rows = rows.weighted()
+    if not len(rows):
+        return rows.copy()
+    codes, classes = encode(rows.y)
+    size = max(int(min(most, _PILOT_SHARE * len(rows))), _MIN_OF_A_CLASS * len(classes))
+    return rows[sample_of_each(codes, size, np.random.default_rng(0), 1 / len(classes))]
 
 
 def sample_size(n_rows: int, width: int) -> int:
     """A smaller sample needs a wider band, and this size keeps the two alike."""
-    size = min((n_rows * (width + 1)) ** (2 / 3) / 4, _MOST_CELLS / (width + 1))
-    return int(max(size, _LEAST_ROWS, _ROWS_A_FEATURE * width))
+    size = min((n_rows * (width + 1)) ** (2 / 3) / 4, _MAX_CELLS / (width + 1))
+    return int(max(size, _MIN_ROWS, _ROWS_A_FEATURE * width))
 
 
 def band_size(n_rows: int, width: int) -> int:
-    """The rows that one guess adds to the band. A wider one could save a pass, but not memory."""
-    return max(sample_size(n_rows, width), _LEAST_BAND * _LEAST_ROWS)
+    """The rows that one iterate adds to the band. A wider one could save a pass, but not memory."""
+    return max(sample_size(n_rows, width), _MIN_BAND * _MIN_ROWS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +63,7 @@ class Sample:
             return cls(rows.copy(), np.zeros(0), sizes)
         size = sample_size(n_rows, rows.X.shape[1]) * len(chunk) // n_rows + 1
         generator = np.random.default_rng(int(rows.numbers[0]) + 1)
-        drawn = sample_of_each(codes, size, generator, _LEAST_SHARE / len(classes))
+        drawn = sample_of_each(codes, size, generator, _MIN_SHARE / len(classes))
         counts = np.bincount(codes)[codes[drawn]] / np.bincount(codes[drawn])[codes[drawn]]
         return cls(rows[drawn].weighted(counts), counts, sizes)
 

@@ -19,7 +19,8 @@ class Rulings(Evidence):
     """Of the rules that apply to a row, in any pair of classes, the last in `rules` decides."""
 
     def __init__(self, method: str, rules: tuple[Rule, ...], count: int) -> None:
-        self.method, self.rules, self.applied = method, rules, np.zeros(count, np.int8)
+        super().__init__(f"{method} is a heuristic, and has no proof")
+        self.rules, self.applied = rules, np.zeros(count, np.int8)
 
     def apply(self, rule: Rule, rows: Ints) -> None:
         self.applied[rows] = np.maximum(self.applied[rows], self.rules.index(rule))
@@ -27,10 +28,6 @@ class Rulings(Evidence):
     def choice(self, *notes: str) -> Choice:
         keeps = np.array([rule.keeps for rule in self.rules])
         return Choice(np.flatnonzero(keeps[self.applied]), False, self, notes=notes)
-
-    @property
-    def limit(self) -> str:
-        return f"{self.method} is a heuristic, and has no proof"
 
     def explain(self, i: int, other: Any) -> Explanation:
         rule = self.rules[self.applied[i]]

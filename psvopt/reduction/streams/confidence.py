@@ -1,4 +1,4 @@
-"""Guessing where the optimum of more rows will lie. A poor guess costs rows or a proof, no more.
+"""A confidence ellipsoid for the optimum of more rows. A poor one costs rows or a proof, no more.
 
 The objective bends only where rows cross their margins. So its curvature is the second moment of
 the rows near the margin, and its slope is a sum over the rows inside, which varies from one sample
@@ -11,20 +11,21 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Mask, middle
 from psvopt.data.class_pairs import ClassPair
-from psvopt.proofs.margins.ellipsoids import Ellipsoid
+from psvopt.proofs.margins.machine import Machine
+from psvopt.proofs.streams.ellipsoids import Ellipsoid
 
-LEAST_BAND = 2000  # rows that are held however narrow the ellipsoid could be
+MIN_BAND = 2000  # rows that are held however narrow the ellipsoid could be
 _ROWS_A_FEATURE = 20
 _WINDOW_SHARE = 0.1
-_LEAST_EIGENVALUE = 1e-12  # relative: no row has shown the directions below it
-_SAFETY = 1.3  # the standard error is itself a guess
+_MIN_EIGENVALUE = 1e-12  # relative: no row has shown the directions below it
+_SAFETY = 1.3  # the standard error is itself an estimate
 _FURTHER_ERRORS = 3
 _FAR = 3  # times the usual squared length of a whitened row
-_MOST_LEVERAGE = 0.03
+_MAX_LEVERAGE = 0.03
 _ROUNDS = 4
 _TRENDS = 2.5
 _HORIZON = 1e6  # times the rows so far
-_LEAST_SPREAD = 0.1  # of the scores
+_MIN_DEVIATION = 0.1  # of the scores
 _BENDING = 0.5
 _FOR_GROWTH = 1.5  # as many rows are worth holding, to let the model grow without bound
 
@@ -50,7 +51,7 @@ class Window:
         # As if one row of the window were drawn from all, so that no direction of theirs is missed.
         prior = _moments(_with_ones(pair.X - origin), weights / weights.sum() / count)
         # A far-out row on the margin pins the model only until it slips off, so it counts for less.
-        most = max(_MOST_LEVERAGE, _FAR * len(model) / count)
+        most = max(_MAX_LEVERAGE, _FAR * len(model) / count)
         for _ in range(_ROUNDS):
             axes = _whitening(_moments(Z, shares) + prior)
             leverages = shares * np.square(Z @ axes).sum(axis=1)
@@ -69,16 +70,16 @@ def ellipsoid_around(
     inside = max(weights[is_inside].sum(), len(model) * row_weight)
     # Many rows may lie exactly on the margin, and the optimum still jump. Hence the mean depth.
     depth = weights @ np.maximum(-window.excess, 0) / inside
-    yielding = max(window.width / window.weight, depth / inside)  # to a slope of one row
-    error = yielding * np.sqrt(inside * row_weight)
+    sensitivity = max(window.width / window.weight, depth / inside)  # to a slope of one row
+    error = sensitivity * np.sqrt(inside * row_weight)
     radius = _SAFETY * (np.sqrt(len(model)) + _FURTHER_ERRORS) * error
     excess, reach = Ellipsoid(model, window.axes).clearances(X, signs)
-    radius = max(radius, np.sort(abs(excess) / reach)[:LEAST_BAND].max(initial=0))
+    radius = max(radius, np.sort(abs(excess) / reach)[:MIN_BAND].max(initial=0))
     # Far-out rows inside the margin shake the slope more than the window lets one expect.
     is_far = is_inside[is_real] & (reach**2 > _FAR * len(model))
     far = X[is_far] @ window.axes[:-1] + window.axes[-1]
     noise = radius**2 * (np.eye(len(model)) + _moments(far, weights[is_real][is_far] / inside))
-    trend = _trend(window, float(C / yielding), pair.X)
+    trend = _trend(window, float(C / sensitivity), pair.X)
     along = np.linalg.solve(window.axes, model)
     across = trend - along * (along @ trend) / (along @ along) if along.any() else trend
     both = Ellipsoid(model, window.axes @ _root(noise, trend))
@@ -89,10 +90,15 @@ def ellipsoid_around(
     return outside if cost < _FOR_GROWTH * _count_held(both, X, signs) else both
 
 
+def model_of(machine: Machine) -> Floats:
+    assert machine.normal is not None
+    return np.append(machine.normal, machine.intercept)
+
+
 def _trend(window: Window, curvature: float, X: Floats) -> Floats:
     """Along the axes: the model's steady move, as more rows outweigh the term ``|w|^2 / 2``."""
     normal, axes = window.model[:-1], window.axes[:-1]
-    if np.std(X @ normal) < _LEAST_SPREAD:  # it has hardly begun, and may still change sides
+    if np.std(X @ normal) < _MIN_DEVIATION:  # it has hardly begun, and may still change sides
         return np.asarray(normal @ axes / curvature)
     # The weight of a tiny feature would grow on and on, but no stream is that long.
     left, lengths, right = np.linalg.svd(axes, full_matrices=False)
@@ -103,7 +109,7 @@ def _root(noise: Floats, trend: Floats) -> Floats:
     """The axes for both. The trend is a tangent, so its path may bend to any side."""
     bends = (_BENDING * np.linalg.norm(trend)) ** 2 * np.eye(len(trend))
     values, vectors = np.linalg.eigh(noise + bends + _TRENDS**2 * np.outer(trend, trend))
-    return np.asarray(vectors * np.sqrt(np.maximum(values, _LEAST_EIGENVALUE * values[-1])))
+    return np.asarray(vectors * np.sqrt(np.maximum(values, _MIN_EIGENVALUE * values[-1])))
 
 
 def _count_held(ellipsoid: Ellipsoid, X: Floats, signs: Ints) -> int:
@@ -122,4 +128,4 @@ def _moments(Z: Floats, weights: Floats) -> Floats:
 def _whitening(moments: Floats) -> Floats:
     units = np.sqrt(np.where(moments.diagonal() > 0, moments.diagonal(), 1))
     values, vectors = np.linalg.eigh(moments / units / units[:, None])
-    return np.asarray(vectors / np.sqrt(np.maximum(values, _LEAST_EIGENVALUE)) / units[:, None])
+    return np.asarray(vectors / np.sqrt(np.maximum(values, _MIN_EIGENVALUE)) / units[:, None])

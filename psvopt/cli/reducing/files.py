@@ -1,0 +1,208 @@
+"""Data files as one source of rows, numbered on from file to file."""
+
+import hashlib
+import json
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import accumulate, chain, islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from psvopt.cli.progress import Meter
+from psvopt.cli.reducing.features import Features, numbered_rows, placed
+from psvopt.data.chunks import ChangedError, Rows, folded, joined
+from psvopt.formats.tables import limits
+from psvopt.formats.tables.reading import Table, chunks_of, open_table, table_of
+from psvopt.formats.tables.selection import Selection
+from psvopt.formats.tables.source import Source
+from psvopt.reduction.streams.sampling import PILOT_ROWS, Sample, pilot_of
+from psvopt.reduction.streams.sources import gathered, shared
+
+_T = TypeVar("_T")
+_HELD_IN_MEMORY = ("npz", "xlsx")
+
+
+@dataclass(eq=False)
+class File:
+    """What opening a file shows. Without `source` it is small, and can travel."""
+
+    path: str
+    selection: Selection
+    source: Source | None
+    n_rows: int
+    n_chosen: int  # by their classes, until a whole reading also shows the missing values
+    classes: list[Any]
+    features: Features
+    fingerprint: str = ""
+    description: str = ""
+
+    @classmethod
+    def open(cls, path: str, selection: Selection, is_part: bool = False) -> "File":
+        source = open_table(path, selection, is_part)
+        counts, classes = (source.n_rows, source.labels.rows), source.labels.classes.tolist()
+        return cls(path, selection, source, *counts, classes, Features.of(source))
+
+    @classmethod
+    def open_part(cls, path: str, selection: Selection, remember: bool, travels: bool) -> "File":
+        """One of many. Only a file to `remember` is read once more, for its hash."""
+        file = cls.open(path, selection, is_part=True)
+        source, none = file.opened(), Rows.empty(len(file.features.names))
+        first = next(file.tables(), Table(none.X, none.y, none.numbers, source, 0))
+        is_heavy = source.grid.format in _HELD_IN_MEMORY and path != "-"
+        return replace(
+            file,
+            source=None if travels or is_heavy else source,
+            fingerprint=_fingerprint(source, selection) if remember else "",
+            description=first.describe(),
+        )
+
+    def opened(self) -> Source:
+        source = self.source or open_table(self.path, self.selection, is_part=True)
+        if source.n_rows != self.n_rows or Features.of(source) != self.features:
+            raise ChangedError
+        return source
+
+    def tables(self) -> Iterator[Table]:
+        first, count = None, 0
+        for chunk in chunks_of(self.opened()) if self.n_chosen else ():
+            first, count = first or chunk, count + len(chunk.X)
+            yield chunk
+        if first:
+            self.description = replace(first, dropped=chunk.dropped).describe()
+            self.n_chosen = count
+
+    def table(self) -> Table:
+        table = table_of(self.opened())
+        self.description, self.n_chosen = table.describe(), len(table.X)
+        return table
+
+    def describe(self) -> str:
+        """A lone file is read to its end: a fault there matters more than any other news."""
+        if not self.description:
+            deque(self.tables(), 0)
+        return self.description
+
+
+@dataclass(eq=False)
+class Files:
+    """The rows have a column for each of the `names`, and the first has the number `first`."""
+
+    files: list[File]
+    names: tuple[str, ...]
+    first: int
+    is_distributed: bool
+    meter: Meter
+    passes: int = 0
+
+    @property
+    def starts(self) -> list[int]:
+        return list(accumulate((file.n_rows for file in self.files), initial=self.first))[:-1]
+
+    @property
+    def n_chosen(self) -> int:
+        return sum(file.n_chosen for file in self.files)
+
+    @property
+    def size(self) -> int:
+        return self.n_chosen * len(self.names)
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        limits.check_dense(self.n_chosen, len(self.names))
+        return [file.table() for file in self.files if file.n_chosen]
+
+    def whole(self) -> Rows:
+        starts = (at for at, file in zip(self.starts, self.files, strict=True) if file.n_chosen)
+        rows = list(map(partial(_rows_of, self.names), starts, self.tables))
+        self.meter.begin("reducing")
+        return joined([Rows.empty(len(self.names)), *rows])
+
+    def head(self) -> Iterator[Table]:
+        """The first chunk, if it is at hand."""
+        return islice(chain.from_iterable(it.tables() for it in self.files[:1] if it.source), 1)
+
+    def pilot(self) -> Rows:
+        draw = partial(_pilot, PILOT_ROWS // max(len(self.files), 1))
+        return joined([Rows.empty(len(self.names)), *self._each(draw, joined)])
+
+    def sample(self) -> Sample:
+        return Sample.joined(self.gather(partial(Sample.of, n_rows=self.n_chosen), Sample.joined))
+
+    def gather(self, work: Callable[[Rows], _T], combine: Callable[[Sequence[_T]], _T]) -> list[_T]:
+        self.passes += 1
+        self.meter.begin(f"reading, pass {self.passes}")
+        if self.is_distributed:
+            return self._each(lambda _, rows: combine(folded(map(work, rows), combine)), combine)
+        return folded(map(work, self._metered()), combine)
+
+    def _metered(self) -> Iterator[Rows]:
+        total = sum(file.n_rows for file in self.files)
+        for chunk in chain.from_iterable(
+            map(partial(_chunks, self.names), self.files, self.starts)
+        ):
+            self.meter(int(chunk.numbers[-1]) - self.first, total)
+            yield chunk
+
+    def _each(
+        self, work: Callable[[File, Iterator[Rows]], _T], combine: Callable[[Sequence[_T]], _T]
+    ) -> list[_T]:
+        """`work` on each file that has rows, with its chunks."""
+        places = [it for it in zip(self.files, self.starts, strict=True) if it[0].n_chosen]
+        tasks = [partial(_on_chunks, self.names, *place) for place in places]
+        if not self.is_distributed:
+            return [task(work) for task in tasks]
+        import dask
+
+        once = shared(work)
+        return gathered([dask.delayed(task, "psvopt-pass")(once) for task in tasks], combine)
+
+
+def open_parts(
+    paths: Sequence[str], selection: Selection, remember: bool, on_dask: bool
+) -> list[File]:
+    look = partial(File.open_part, selection=selection, remember=remember, travels=on_dask)
+    if not on_dask:
+        return list(map(look, paths))
+    import dask
+
+    # A worker has its own working folder.
+    tasks = [dask.delayed(look, "psvopt-open")(str(Path(path).absolute())) for path in paths]
+    return list(dask.compute(*tasks))
+
+
+def _rows_of(names: tuple[str, ...], start: int, table: Table) -> Rows:
+    return placed(numbered_rows(table), tuple(table.feature_names), names).after(start)
+
+
+def _chunks(names: tuple[str, ...], file: File, start: int) -> Iterator[Rows]:
+    return map(partial(_rows_of, names, start), file.tables())
+
+
+def _on_chunks(
+    names: tuple[str, ...], file: File, start: int, work: Callable[[File, Iterator[Rows]], _T]
+) -> _T:
+    return work(file, _chunks(names, file, start))
+
+
+def _pilot(most: int, file: File, chunks: Iterator[Rows]) -> Rows:
+    """The file is read only as far as the first rows of its last class."""
+    samples, unseen = [], set(file.classes)
+    for chunk in chunks:
+        sample = pilot_of(chunk, most)
+        if not samples or unseen.intersection(sample.classes()):
+            samples.append(sample)
+            unseen.difference_update(sample.classes())
+        if not unseen:
+            break
+    return joined(samples)
+
+
+def _fingerprint(source: Source, selection: Selection) -> str:
+    """The same bytes with other classes chosen are other rows."""
+    digest = hashlib.sha256(json.dumps(sorted(selection.classes or ())).encode())
+    with source.grid.file.open() as stream:
+        while block := stream.read(2**22):
+            digest.update(block)
+    return digest.hexdigest()

@@ -1,1 +1,0 @@
-"""Reducing data files that are large, many, or added day by day."""

@@ -1,0 +1,1 @@
+"""Checks of reductions whose rows are never all in memory."""
