@@ -17,10 +17,13 @@ def migrated(upgrade: str) -> Callable[[Class], Class]:
     """Have each unpickled instance passed to `upgrade`, the ``file:function`` of a migration."""
 
     def decorate(cls: Any) -> Any:
-        inherited = getattr(cls, "__setstate__", lambda self, state: vars(self).update(state))
+        inherited = getattr(cls, "__setstate__", None)
 
         def __setstate__(self: Any, state: dict[str, Any]) -> None:
-            inherited(self, state)
+            if inherited:
+                inherited(self, state)
+            else:
+                vars(self).update(state)
             resolve_name(f"{_MIGRATIONS}.{upgrade}")(self)
 
         cls.__setstate__ = __setstate__

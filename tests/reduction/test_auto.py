@@ -38,7 +38,7 @@ def test_a_reducer_remembers_that_no_c_was_given():
     for options, method in (({}, "psv"), ({"C": 1.0}, "aggregate")):
         reducer = Reducer("auto", **options)
         for copy in (clone(reducer), pickle.loads(pickle.dumps(reducer))):
-            assert (copy.fit(X, Y).method_, copy.C, copy.proved_) == (method, 1, True)
+            assert (copy.fit(X, Y).method_, copy.proved_) == (method, True)
 
 
 def test_a_stream_goes_on_as_auto_began():

@@ -188,7 +188,8 @@ def _on_chunks(
 
 def _pilot(most: int, file: File, chunks: Iterator[Rows]) -> Rows:
     """The file is read only as far as the first rows of its last class."""
-    samples, unseen = [], set(file.classes)
+    samples: list[Rows] = []
+    unseen = set(file.classes)
     for chunk in chunks:
         sample = pilot_of(chunk, most)
         if not samples or unseen.intersection(sample.classes()):

@@ -10,7 +10,6 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from psvopt._base.arrays import Floats
 from psvopt._base.pickles import migrated
 from psvopt.backends import Backend
 from psvopt.data.samples import as_labels, encode
@@ -294,8 +293,7 @@ class Reducer(BaseEstimator):
         kept = stream.kept.copy()  # the user may change these; the stream must not follow
         self._stream, self.X_, self.y_ = stream, kept.X, kept.y
         self.sample_indices_, self.weights_ = kept.indices, kept.every_weight
-        self.svm_params_ = stream.svm_params
-        self.sample_weight_: Floats | None = self.weights_
+        self.svm_params_, self.sample_weight_ = stream.svm_params, self.weights_
         self.method_, self.promise_ = stream.settings.method, stream.promise
         self.proved_, self.n_rows_held_ = stream.is_proved, stream.n_held
         self.classes_ = as_labels(list(stream.classes))

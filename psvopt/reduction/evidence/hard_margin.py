@@ -62,10 +62,9 @@ class HardMarginEvidence(Evidence):
     def proof(self) -> ReductionProof:
         """Without its rows. An empty list of combinations allows needless rows to be kept."""
         none = None if self.boundary is None else Combinations(self.kept[:0], self.kept[:0, None])
-        monomials, is_numerical = self.space and self.space.monomials, not self.lossless
-        return ReductionProof(
-            self.proofs, self.combinations or none, monomials, is_numerical or self._is_gram
-        )
+        monomials = self.space.monomials if self.space else None
+        is_numerical = self._is_gram or not self.lossless
+        return ReductionProof(self.proofs, self.combinations or none, monomials, is_numerical)
 
     @property
     def _is_gram(self) -> bool:

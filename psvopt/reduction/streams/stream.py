@@ -320,9 +320,9 @@ def _require_alike(first: Stream, later: Stream) -> None:
         old, new = next(pair for pair in pairs if pair[0] != pair[1])
         raise InputError(f"the feature names differ: X has {new!r} where earlier rows have {old!r}")
     before, after = (it.settings.keywords() | {"C": it.settings.C or 1.0} for it in (first, later))
-    for name, old in before.items():
-        if name not in _WITHOUT_EFFECT and old != (new := after[name]):
+    for name in before:
+        if name not in _WITHOUT_EFFECT and before[name] != after[name]:
             raise InputError(
-                f"the earlier rows were reduced with {name}={old!r}, so "
-                f"{name}={new!r} cannot follow"
+                f"the earlier rows were reduced with {name}={before[name]!r}, so "
+                f"{name}={after[name]!r} cannot follow"
             )
