@@ -8,6 +8,8 @@ import highspy
 import pytest
 from scipy import sparse
 
+from tests.formats.packaged_solvers import Cplex, Gurobi, Scip, run
+
 
 def solve_arrays(problem):
     """HiGHS on the problem's arrays, so that no file is involved."""
@@ -66,15 +68,19 @@ def cbc(path):
 
 
 def scip(path):
-    said = command("scip", "-c", f"read {path} optimize quit")
-    status = re.search(r"problem is solved \[(\w+)", said)[1]
-    return status, float(
-        re.search(r"Primal Bound *: (\S+)", said)[1]
-    ) if status == "optimal" else None
+    return run(Scip, "solve", str(path))
 
 
-READERS = [highs, ortools, glpsol, cbc]
-LP_READERS = [highs, glpsol, cbc, scip]
+def gurobi(path):
+    return run(Gurobi, "solve", str(path))
+
+
+def cplex(path):
+    return run(Cplex, "solve", str(path))
+
+
+LP_READERS = [highs, glpsol, cbc, scip, gurobi, cplex]
+READERS = [*LP_READERS, ortools]
 
 
 def quiet_highs():

@@ -11,7 +11,7 @@ AWKWARD_NAMES = [
     ["RHS", "rhs", "RANGES", "BOUNDS", "NAME", "OBJSENSE", "ENDATA", "MAX", "QUADOBJ", "SOS"],
     ["objective", "constant", "RHS1", "RNG1", "BND1", "'MARKER'", "MARKER", "FREE", "S1", "UP"],
     ["1", "2", "1e5", "-", "+", "-1", "inf", "nan", "größe", "x[1,'a']"],
-    ["N", "E", "S2", "S3", "MAXIMIZE", "min_cost", "a$b", "a*", "#", "'INTORG'"],
+    ["N", "E", "S2", "S3", "MAXIMIZE", "min_cost", "'a$b", "a*", "#", "'INTORG'"],
 ]
 EDGES = {
     "empty": Problem(c=[]),

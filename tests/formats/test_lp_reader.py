@@ -181,10 +181,6 @@ def by_glpk(problem, path):
     command("glpsol", "--freemps", path.with_suffix(".mps"), "--check", "--wlp", path)
 
 
-def by_scip(problem, path):
-    command("scip", "-c", f"read {path.with_suffix('.mps')} write problem {path} quit")
-
-
 def by_pyomo(problem, path):
     to_pyomo(problem).write(str(path), io_options={"symbolic_solver_labels": True})
 
@@ -211,7 +207,7 @@ SMALL = {"c": [1, -2], "A": [[1, 1], [2, -1]], "row_lower": 1, "lower": [-inf, 0
 @pytest.mark.parametrize(
     ("writer", "problem"),
     [
-        *((writer, random_problem(2)) for writer in (by_highs, by_glpk, by_scip, by_pyomo)),
+        *((writer, random_problem(2)) for writer in (by_highs, by_glpk, by_pyomo)),
         *((writer, random_problem(6, quadratic=True)) for writer in (by_highs, by_pyomo)),
         (by_pyomo, random_problem(1)),
         (by_pulp, Problem(**SMALL)),

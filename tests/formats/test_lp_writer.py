@@ -6,13 +6,14 @@ from hypothesis import strategies as st
 from psvopt import Problem
 from psvopt.formats.models.files import read_lp
 from psvopt.formats.models.lp.writer import write_lp
-from tests.formats.other_solvers import LP_READERS, highs, scip, solve_arrays
+from tests.formats.other_solvers import LP_READERS, cplex, gurobi, highs, scip, solve_arrays
 from tests.formats.problems import AWKWARD_NAMES, EDGES, assert_same_numbers, random_problem
 
 KEYWORDS = [
     ["st", "s.t.", "subject", "to", "bounds", "free", "end", "gen", "bin", "semi"],
     ["inflow", "nano", "e1", "E", "e", "int", "min", "a;b", "a/b", "a:b"],
     ["a-b", "a+b", "a<b", "a\\b", "a^2", ".a", ",a", "a|b", "sos", "lazy"],
+    ["E24", "ee", "e.", "e1e", "scenario", "(a", "b)", "user", "such", "Constant"],
 ]
 
 
@@ -68,7 +69,7 @@ def test_other_tools_agree_on_edge_cases(tmp_path, reader, case):
     assert_solved_alike(reader, EDGES[case], tmp_path / "a.lp")
 
 
-@pytest.mark.parametrize("reader", [highs, scip])
+@pytest.mark.parametrize("reader", [highs, scip, gurobi, cplex])
 @pytest.mark.parametrize("sign", [1, -1])
 def test_other_tools_read_a_quadratic_objective(tmp_path, reader, sign):
     Q = sign * np.array([[2, -1], [-1, 3]])

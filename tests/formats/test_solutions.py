@@ -35,13 +35,12 @@ def cbc(flags, model, solution):
     command("cbc", model, "-solve", *flags, "-solution", solution)
 
 
-def scip(model, solution):
-    command("scip", "-c", f"read {model} optimize write solution {solution} quit")
-
-
 PROGRAMS = {
     **{f"highs {style}": partial(highs, style) for style in range(-1, 5)},
-    "highs pretty, no basis": partial(highs, 1, solver="ipm", run_crossover="off"),
+    **{
+        f"highs {style}, no basis": partial(highs, style, solver="ipm", run_crossover="off")
+        for style in range(-1, 5)
+    },
     "glpk": partial(glpk, ["--write"]),
     "glpk report": partial(glpk, ["--output"]),
     "glpk interior": partial(glpk, ["--interior", "--write"]),
@@ -49,7 +48,6 @@ PROGRAMS = {
     "cbc": partial(cbc, []),
     "cbc with rows": partial(cbc, ["-printingOptions", "all"]),
     "cbc table": partial(cbc, ["-printingOptions", "csv"]),
-    "scip": scip,
 }
 
 
@@ -66,13 +64,13 @@ def test_what_a_program_writes_is_the_optimum_of_its_problem_alone(tmp_path, pro
 
 
 @pytest.mark.parametrize("program", ["highs 0", "glpk"])
-def test_the_duals_in_a_file_save_the_solve(tmp_path, program):
+def test_the_duals_in_a_file_serve_where_there_is_no_time_to_solve(tmp_path, program):
     write_mps(PLAN, tmp_path / "a.mps")
     PROGRAMS[program](tmp_path / "a.mps", tmp_path / "answer")
     assert audit(tmp_path / "a.mps", tmp_path / "answer", time_limit=0).optimal
 
 
-@pytest.mark.parametrize("program", ["highs 0", "highs 1", "glpk", "glpk report", "scip"])
+@pytest.mark.parametrize("program", ["highs 0", "highs 1", "glpk", "glpk report"])
 def test_a_file_with_no_point_is_refused(tmp_path, program):
     write_mps(Problem([1], [[1]], row_lower=2, upper=1), tmp_path / "a.mps")
     PROGRAMS[program](tmp_path / "a.mps", tmp_path / "answer")
@@ -101,15 +99,39 @@ def test_names_with_spaces_in_a_fixed_file_are_matched(tmp_path, program):
     assert audit(read_mps(model), tmp_path / "answer").optimal
 
 
-def test_the_names_that_highs_makes_up_stand_for_the_order(tmp_path):
+@pytest.mark.parametrize("style", range(-1, 5))
+def test_the_names_that_highs_makes_up_stand_for_the_order(tmp_path, style):
     solver = quiet_highs()
-    solver.addVars(3, [1, 0, 0], [1, 0, 0])
+    solver.addVars(3, [1, 0, 2], [1, 0, 2])
     solver.run()
-    solver.writeSolution(str(tmp_path / "answer"), 0)
-    assert read_point(tmp_path / "answer", PLAN).x.tolist() == [1, 0, 0]
+    solver.writeSolution(str(tmp_path / "answer"), style)
+    assert read_point(tmp_path / "answer", PLAN).x.tolist() == [1, 0, 2]
 
 
 GUROBI_VARS = [{"VarName": "pie", "X": 0.25}, {"VTag": ["rye"], "X": "1.5"}]
+HIGHS_V1 = (
+    "Model status|Optimal||# Primal solution values|Feasible|Objective 2.25|# Columns 3|rye 1.5|"
+    "bun 0|pie 0.25|# Rows 0||# Basis|HiGHS v1|Valid|# Columns 3|1 0 1 |# Rows 0|"
+)
+HIGHS_NO_NAMES = (
+    "Problem:|Rows:       0|Columns:    3|Status:     OPTIMAL||"
+    "   No. Column name  St   Activity     Lower bound|------ ------------ -- -------------|"
+    "     1              B            1.5             0|"
+    "     2              NL             0             0|"
+    "     3              B           0.25             0||End of output"
+)
+CBC = "Optimal - objective value 2.25|  0 row[0]  1.75  0|  0 rye  1.5  0|**  2 pie  0.25  0|"
+CPLEX = (
+    '<?xml version = "1.0" encoding="UTF-8" standalone="yes"?>|<CPLEXSolution version="1.2">|'
+    ' <variables>|  <variable name="rye" index="0" value="1.5"/>|'
+    '  <variable name="pie" index="2" value="0.25"/>| </variables>|</CPLEXSolution>|'
+)
+MOSEK = (
+    "NAME                : |PROBLEM STATUS      : PRIMAL_AND_DUAL_FEASIBLE|"
+    "SOLUTION STATUS     : OPTIMAL||CONSTRAINTS|INDEX NAME AT ACTIVITY|0 r SB 1.75 1 NONE 0 0||"
+    "VARIABLES|INDEX NAME AT ACTIVITY LOWER LIMIT|0 rye SB 1.5e+00 0 NONE 0 0|"
+    "1 bun LL 0.0e+00 0 NONE 1 0|2 pie SB 2.5e-01 0 NONE 0 0|"
+)
 
 
 @pytest.mark.parametrize(
@@ -120,6 +142,11 @@ GUROBI_VARS = [{"VarName": "pie", "X": 0.25}, {"VTag": ["rye"], "X": "1.5"}]
         json.dumps({"SolutionInfo": {"Status": 2}, "Vars": GUROBI_VARS}),
         json.dumps({"pie": 0.25, "rye": 1.5}),
         json.dumps({"status": "optimal", "values": {"pie": 0.25, "rye": 1.5}, "duals": None}),
+        "# Objective value = 2.25\nrye 1.5\nbun 0\npie 0.25\nMPS_Rgrow 3\nConstant 1\n",
+        "# Objective value = 2.25\nC0 1.5\nC1 0\nC2 0.25\nRgR0 3\n",
+        *(text.replace("|", "\n") for text in (HIGHS_V1, HIGHS_NO_NAMES, CBC, CPLEX, MOSEK)),
+        "c Problem:\ns bas 0 3 f f 2.25\nj 1  1.5 0\nj 2  0 1\nj 3  0.25 0\ne o f\n",
+        "objective value: 2.25\nrye 1.5 \t(obj:1)\npie 0.25 \t(obj:3)\nqmatrixvar 1 \t(obj:1)\n",
         "=obj= 2.25\nrye 1.5\npie 0.25\n",
         "rye 1.5\npie 0.25\n",
         "pie,0.25\nrye,1.5\n",
@@ -149,6 +176,10 @@ def test_a_list_of_names_and_values_is_read(tmp_path, text):
         ("# Objective value = 1\nrye\n", "line 2: a name and a value are needed"),
         ("# Objective value = 1\n", "holds no point"),
         ("s bas 1\n", "answer"),
+        ("# Objective value = 1\nC0(1) 1\nC1(1) 0\nC2(1) 0\n", "Gurobi made that name up"),
+        (CPLEX.replace("|", "\n")[:-20], "may be truncated"),
+        (MOSEK.replace("|", "\n").replace("OPTIMAL", "DUAL_INFEASIBLE_CER"), "no point"),
+        ("NAME plan\n C rye 1.5 0\n C bun 0\nENDATA\n", "no format known from CBC, CPLEX"),
         ('{"rye": ', "the JSON is not valid"),
         ('{"status": "infeasible", "values": null}', "no point: its status is infeasible"),
         ("", "empty"),

@@ -23,6 +23,7 @@ _SPELLINGS: tuple[Callable[[str], str], ...] = (
     legal_in_mps,
     legal_in_lp,
     lambda name: name.replace(" ", ""),  # as GLPK and CBC read the fixed form of MPS
+    lambda name: legal_in_mps(name).encode().decode("latin-1"),  # as CPLEX reads UTF-8
     lambda name: re.sub("^_(?=[eE]|scenario)", "", legal_in_lp(name)),  # our older LP files
 )
 # Columns that programs add: for a range, a constant, a quadratic objective or an empty row.
@@ -103,20 +104,21 @@ def _after_rows(entries: list[Entry], problem: Problem) -> list[Entry]:
 def _numbered(entries: list[Entry], names: list[str], is_sparse: bool) -> list[Entry]:
     """If the solver made up the names, they stand for the order.
 
-    Gurobi makes up C0(2) where a name holds a space. In its own LP file that is an underscore, and
-    the order is another, so only a model that still has the space can be matched.
+    Gurobi makes up C0(2) where a name holds a space or a colon. Its own LP file has neither, and
+    another order, so only a model that still has them is matched. Its ranges' columns come last.
     """
-    known = set(names)
-    made_up = re.compile(r"[cC](\d+)" + r"(?:\(\d+\))?" * any(" " in name for name in names))
+    known, is_renamed = set(names), any(" " in name or ":" in name for name in names)
+    made_up = re.compile(r"[cC](\d+)(\(\d+\))?" if is_renamed else r"[cC](\d+)")
     own = [it for it in entries if not _AUXILIARY.fullmatch(it.name or "")]
     numbers = [int(match[1]) for it in own if (match := made_up.fullmatch(it.name or ""))]
     if len(numbers) < len(own) or all(it.name in known for it in own):
         return entries
-    if not is_sparse and numbers == list(range(len(own))) and len(own) >= len(names):
-        return [it._replace(name=None) for it in (entries if len(entries) == len(names) else own)]
     if is_sparse and max(numbers) < len(names):
         return [it._replace(name=names[k]) for it, k in zip(own, numbers, strict=True)]
-    return entries
+    if numbers != list(range(len(own))) or len(entries) < len(names):
+        return entries
+    stop = len(names) if len(own) <= len(names) or "(" in str(own[0].name) else len(own)
+    return [it._replace(name=None) for it in entries[:stop]]
 
 
 def _duals(answer: Answer, problem: Problem) -> Floats | None:
