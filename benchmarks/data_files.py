@@ -1,6 +1,8 @@
-"""Reading data files beside the fastest plain reader, and the memory of `psvopt predict`."""
+"""Reading and training beside the fastest plain reader, and the memory of `psvopt predict`."""
 
 import argparse
+import contextlib
+import io
 import re
 import subprocess
 import sys
@@ -14,9 +16,10 @@ from measuring import publish, seconds, timed
 from pyarrow import csv, parquet
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
+from psvopt.cli.main import main as psvopt_main
 from psvopt.formats.tables import read_table
 
-ROWS, FEATURES = 200_000, 10
+ROWS, TRAINING_ROWS, FEATURES = 200_000, 1_000_000, 10
 PEERS = {
     "rows.csv": ("`pyarrow.csv`", csv.read_csv),
     "rows.csv.gz": ("`pyarrow.csv`", csv.read_csv),
@@ -31,10 +34,14 @@ print(open("/proc/self/status").read())
 """
 
 
-def write_files(folder):
-    X = np.random.default_rng(0).normal(size=(ROWS, FEATURES)).round(6)
+def table_of(rows):
+    X = np.random.default_rng(0).normal(size=(rows, FEATURES)).round(6)
     y = np.where(X[:, 0] + X[:, 1] ** 2 > 1, 1, -1)
-    table = pa.table([*X.T, y], [*(f"x{j}" for j in range(FEATURES)), "label"])
+    return X, y, pa.table([*X.T, y], [*(f"x{j}" for j in range(FEATURES)), "label"])
+
+
+def write_files(folder):
+    X, y, table = table_of(ROWS)
     for name in ("rows.csv", "rows.csv.gz"):
         with pa.output_stream(folder / name) as stream:
             csv.write_csv(table, stream)
@@ -54,6 +61,19 @@ def command(*words):
     status = subprocess.check_output([sys.executable, "-c", COMMAND, *map(str, words)])
     peak = int(re.search(rb"VmHWM:\s+(\d+)", status)[1]) * 1024 / 1e6
     return time.perf_counter() - start, peak
+
+
+def training(folder):
+    """The command runs in this process, which leaves out its start-up."""
+    path = folder / "training.csv"
+    csv.write_csv(table_of(TRAINING_ROWS)[2], path)
+    words = ["train", str(path), "-o", str(folder / "model")]
+    with contextlib.redirect_stdout(io.StringIO()):
+        psvopt_main(words)  # which imports what it needs
+        ours, status = timed(psvopt_main, words)
+    assert status == 0
+    theirs = timed(csv.read_csv, path)[0]
+    yield f"{TRAINING_ROWS:,}", seconds(ours), seconds(theirs), f"{ours / theirs:.1f}"
 
 
 def predicting(folder):
@@ -76,6 +96,8 @@ def main():
         write_files(folder := Path(name))
         heading = ["File", "psvopt", "Peer", "Times the peer's time"]
         publish("reading", heading, list(reading(folder)), write, page="data-files")
+        heading = ["Rows", "`psvopt train`", "`pyarrow.csv`", "Times the peer's time"]
+        publish("training", heading, list(training(folder)), write, page="data-files")
         heading = ["Rows", "CSV file", "Time", "Peak memory"]
         publish("predicting", heading, list(predicting(folder)), write, page="data-files")
 

@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
@@ -177,3 +179,39 @@ def test_a_training_that_fails_leaves_the_old_model(frame, run, flags, status, m
     frame.drop(columns="soil").to_csv("other.csv", index=False)
     assert message in run(f"train trees.csv -o model {flags}", status)
     assert Path("model").read_text() == "old"
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_each_fold_has_its_own_scaling(frame, run, kernel):
+    frame.loc[7, "height"] = 1e7
+    frame.drop(columns="w").to_csv("far.csv", index=False)
+    found = run(f"train far.csv --cv 5 --Cs 0.5 5 --scale --kernel {kernel} --tol 1e-8 -o m --json")
+    pipeline = make_pipeline(StandardScaler(), SVC(kernel=kernel, tol=1e-8))
+    search = GridSearchCV(pipeline, {"svc__C": [0.5, 5]}, cv=5).fit(encoded(frame), frame.kind)
+    assert found["cv"]["accuracies"] == pytest.approx(search.cv_results_["mean_test_score"])
+    assert found["C"] == search.best_params_["svc__C"]
+    assert (psvopt.SVM.load("m").predict(encoded(frame)) == search.predict(encoded(frame))).all()
+    run("check far.csv m")
+
+
+@pytest.mark.parametrize("rows", [range(40), [*range(39, 0, -2)]], ids=["all", "some, reordered"])
+def test_libsvms_precomputed_format_numbers_its_rows_by_index_0(frame, run, rows):
+    X, y = frame[["girth"]].to_numpy(), np.arange(60) % 3
+    gram = np.exp(-((X - X[:40].T) ** 2))
+    for name, chosen, mark in (("train", rows, "{}"), ("test", range(40, 60), "?")):
+        lines = (
+            f"{y[i]} 0:{mark.format(i + 1)} "
+            + " ".join(f"{j}:{k}" for j, k in enumerate(gram[i], 1))
+            for i in chosen
+        )
+        Path(name).write_text("\n".join(lines))
+    run("train train --kernel precomputed --tol 1e-8 -o m")
+    run("check train m")
+    peer = SVC(kernel="precomputed", tol=1e-8).fit(gram[rows][:, rows], y[rows])
+    expected = peer.predict(gram[40:, rows]).tolist()
+    run("predict m test -o out")
+    assert [int(line[0]) for line in Path("out").read_text().splitlines()] == expected
+    if len(rows) == 40:
+        psvopt.SVM(1, "precomputed", tol=1e-8).fit(gram[:40], y[:40]).save("m")
+        run("predict m test -o out")
+        assert [int(line[0]) for line in Path("out").read_text().splitlines()] == expected

@@ -156,10 +156,15 @@ class Grid(ABC):
     def settle(self, columns: Sequence[int], selection: Selection) -> None:
         """Find how these columns write numbers. No other column has a say."""
         rows, layout = self.sample, self.layout
-        cells = [(n, j, row[j]) for n, row, _ in rows for j in columns if j < len(row)]
-        if rows or self.format == "parquet":  # which may hold numbers as text
-            layout.notation = detect_notation(cells, selection.decimal, self.delimiter, self.place)
-        for _, j, cell in cells:
+        places = [(row, j) for row in rows for j in columns if j < len(row.cells)]
+        cells = [row.cells[j] for row, j in places]
+        if selection.decimal and (rows or self.format == "parquet"):  # it may hold numbers as text
+            layout.notation = Notation(selection.decimal, grouped=True)
+        elif rows:
+            layout.notation = detect_notation(
+                cells, self.delimiter, lambda k: self.place(places[k][0].line, places[k][1])
+            )
+        for (_, j), cell in zip(places, cells, strict=True):
             if j not in layout.numeric and layout.notation.reads(cell):
                 layout.numeric.add(j)
 

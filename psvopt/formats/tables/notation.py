@@ -1,7 +1,7 @@
 """How a file writes numbers and missing values."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -114,28 +114,17 @@ def could_be_number(cell: str) -> bool:
     return _POINT.reads(cell) or _COMMA.reads(cell)
 
 
-def detect_notation(
-    cells: Iterable[tuple[int, int, str]],
-    decimal: str | None,
-    delimiter: str,
-    place: Callable[[int, int], str],
-) -> Notation:
-    """The notation that a sample leaves no doubt about. Each cell follows its line and column."""
-    if decimal:
-        return Notation(decimal, grouped=True)
-    votes, grouped, doubtful = {".": 0, ",": 0}, False, None
-    for line, column, cell in cells:
-        if "," not in cell and "." not in cell:
-            continue
-        point, comma = _POINT.reads(cell), _COMMA.reads(cell)
-        if point != comma:
-            votes["." if point else ","] += 1
-            grouped |= "," in cell and "." in cell
-        elif point and ("," in cell or delimiter == ";"):
-            doubtful = doubtful or (place(line, column), cell.strip())
-    if doubtful and not any(votes.values()):
+def detect_notation(cells: list[str], delimiter: str, place: Callable[[int], str]) -> Notation:
+    """The notation that a sample leaves no doubt about. `place` says where one of its cells is."""
+    array = pa.array(cells, pa.string())
+    point, comma = _POINT.is_number(array), _COMMA.is_number(array)
+    has_point, has_comma = (np.asarray(pc.match_substring(array, mark)) for mark in ".,")
+    doubtful = point & comma & (has_comma | (has_point & (delimiter == ";")))
+    if doubtful.any() and (point == comma).all():
+        first = int(doubtful.argmax())
         raise InputError(
-            f"{doubtful[0]} has {doubtful[1]!r}, whose mark may be decimal or separate "
+            f"{place(first)} has {cells[first].strip()!r}, whose mark may be decimal or separate "
             "thousands. Name the decimal mark with --decimal . or --decimal ,"
         )
-    return Notation("," if votes[","] > votes["."] else ".", grouped)
+    is_grouped = bool(((point != comma) & has_point & has_comma).any())
+    return Notation("," if comma.sum() > point.sum() else ".", is_grouped)

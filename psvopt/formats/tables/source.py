@@ -1,10 +1,11 @@
 """A data file once it is understood, and the numbers that its rows stand for."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -74,12 +75,15 @@ class Source:
 
     def parts(self, columns: Sequence[int] | None = None) -> Iterator[Encoded]:
         """All rows, with these columns in their batches. Some parts may be empty, not all."""
-        held, count = self.held[::-1] * (columns is None), 0
+        held, count = self.held[::-1] if columns is None else [], 0
         self.held.clear()
-        unheld = (held.pop() for _ in range(len(held)))
-        for batch in unheld if held else self.grid.batches(columns or self.columns):
-            for part in self.encode(batch):
-                count += len(part.positions)
+        released = (held.pop() for _ in range(len(held)))
+        batches = released if held else self.grid.batches(columns or self.columns)
+        parts = chain.from_iterable(map(self.encode, batches))
+        with ThreadPoolExecutor(1) as pool:  # which prepares a part while the one before is in use
+            following = pool.submit(next, parts, None)
+            while part := following.result():
+                following, count = pool.submit(next, parts, None), count + len(part.positions)
                 yield part
         self.grid.file.check_unchanged()
         if not count:

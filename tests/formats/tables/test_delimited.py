@@ -5,13 +5,16 @@ import io
 import lzma
 
 import numpy as np
+import pyarrow.csv
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from psvopt._base.files import inputs
 from psvopt._base.files.inputs import InputFile
 from psvopt.errors import InputError
 from psvopt.formats.tables import Selection, read_table
+from psvopt.formats.tables.formats import splitting
 from psvopt.formats.tables.formats.text import Text
 
 HEADER = "width,height,kind\n"
@@ -194,6 +197,26 @@ def test_a_stray_byte_does_no_harm_among_notes(read):
     content = "x,note,y\n1,é,a\n".encode() + b"2,\xe9,b\n"
     assert read(content, ignore=["note"]).y.tolist() == ["a", "b"]
     assert read("1,é\n".encode() + b"2,\xe9\n", encoding="cp1252").y.tolist() == ["Ã©", "é"]
+
+
+def test_an_accent_beyond_what_chardet_sees_is_refused_by_its_line(read, monkeypatch):
+    monkeypatch.setattr(inputs, "_ENCODING_SAMPLE_BYTES", 100)
+    text = "1,a\n" * 50 + "2,é\n"
+    assert read(text).y[-1] == read(text.encode("cp1252"), encoding="cp1252").y[-1] == "é"
+    with pytest.raises(InputError, match=r"line 51 is not utf-8 text.*--encoding"):
+        read(text.encode("cp1252"))
+
+
+def test_a_table_is_parsed_once(read, monkeypatch, small_blocks):
+    parsed = []
+
+    def read_csv(*arguments):
+        table = pyarrow.csv.read_csv(*arguments)
+        parsed.append(len(table))
+        return table
+
+    monkeypatch.setattr(splitting, "read_csv", read_csv)
+    assert len(read(HEADER + BODY * 10).y) == sum(parsed) == 40
 
 
 def test_lines_are_counted_across_blocks_and_quoted_breaks(read, small_blocks):

@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,6 +60,35 @@ def test_the_models_features_are_found(match, content, flags, codes):
 def test_a_file_that_does_not_fit_is_refused(match, training, content, message):
     with pytest.raises(InputError, match=message):
         match(training, content)
+
+
+SPECTRA = "400,500,600,class\n" + "1.5,2.5,3.5,oak\n4.5,5.5,6.5,elm\n" * 4
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "600,500,400\n3,2,1\n",
+        "600.0,400.0,500.0\n3,1,2\n",
+        "Spectra\n600;500;400\n3,0;2;1\n",
+        "700,600,500,400\n9,3,2,1\n",
+        "600,500,400,note\n3,2,1,dry\n",
+        "1,2,3\n",
+        pd.DataFrame({600: [3], 500: [2], 400: [1]}),
+    ],
+)
+def test_a_header_of_numbers_is_matched_by_name(match, content):
+    if isinstance(content, pd.DataFrame):
+        content.to_excel(stream := io.BytesIO(), index=False)
+        content = stream.getvalue()
+    assert match(SPECTRA, content)[0] == [[1, 2, 3]]
+
+
+@pytest.mark.parametrize("content", ["600,500,450\n3,2,1\n", "400,500,600\n400,500,600\n"])
+def test_a_row_that_may_be_the_models_names_is_not_guessed(match, content):
+    with pytest.raises(InputError, match="unclear whether that line is a header"):
+        match(SPECTRA, content)
+    assert len(match(SPECTRA, content, header=False)[0]) == 2
 
 
 def test_no_rows_to_predict_is_an_error(match):

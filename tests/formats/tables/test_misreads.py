@@ -81,6 +81,39 @@ def test_weights_and_months_are_no_categories(read, cell):
         read("c,y" + "".join(f"\n{cell.format(i % 6 + 1)},{i % 2}" for i in range(24)))
 
 
+TREES = [["x", "z", "y"], *([k, k / 4, k % 2] for k in range(1, 9))]
+
+
+@pytest.mark.parametrize(
+    "save_as", [workbook, lambda rows: pd.DataFrame(rows).to_csv(header=False, index=False)]
+)
+@pytest.mark.parametrize(
+    ("place", "row", "kind"),
+    [
+        (1, ["cm", "kg", None], "units"),
+        (1, ["[cm]", None, "class"], "units"),
+        (1, [36, 9, None], "totals"),
+        (9, [36, 9, None], "totals"),
+        (9, [36, 9, 4], "totals"),
+        (9, [None, 9, "all"], "totals"),
+        (9, ["Total", 9, None], "totals"),
+        (9, [4.5, 1.125, "Mean"], "totals"),
+        (5, ["Subtotal", 2.5, None], "totals"),
+    ],
+)
+def test_a_row_of_units_or_totals_is_named(read, save_as, place, row, kind):
+    with pytest.raises(InputError, match=f"(line|row) {place + 1} looks like a row of {kind}"):
+        read(save_as([*TREES[:place], row, *TREES[place:]]))
+
+
+def test_a_row_that_is_no_total_or_is_left_out_is_not_refused(read):
+    trees = "".join(f"{x},{z},{y}\n" for x, z, y in TREES)
+    assert len(read(trees + "36,9,\n", drop_missing=True).y) == 8
+    assert len(read(trees + "36,9,4\n", classes=["0", "1"]).y) == 8
+    assert len(read(trees + "36,9,4\n", labels_as_is=True).y) == 9
+    assert len(read(trees + "36,8,4\n").y) == len(read(trees + "36,9,1\n").y) == 9
+
+
 def test_a_formula_needs_a_calculated_value(read):
     rows = [["a", "b", "y"], [1, "=A2*2", 0], [2, "=A3*2", 1]]
     for placeholder in (None, 0):

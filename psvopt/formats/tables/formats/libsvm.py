@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from psvopt._base.arrays import Ints, Mask
+from psvopt._base.arrays import Floats, Ints, Mask
 from psvopt._base.duplicates import repeated
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
@@ -30,7 +29,7 @@ class LibsvmGrid(TextGrid):
         starts = (line.split()[0] for _, line in text.sample() if is_row(line))
         self._has_labels, self._precomputed = not all(":" in it for it in starts), precomputed
         first, last = 1, 0
-        for _, indices in self.parsed(lambda block: self._entries(block).indices):
+        for _, indices in self.parsed(lambda block: _entries(self._rows(block))[2]):
             first, last = int(indices.min(initial=first)), int(indices.max(initial=last))
         self._name_columns(first, last)
 
@@ -42,8 +41,8 @@ class LibsvmGrid(TextGrid):
             self._name_columns(first, max(last, first + wanted - 1))
             self.layout.unused = {1: "row numbers"} if is_numbered else {}
         else:
-            indices = [first, last, *(int(name) for name in wanted if name.isdecimal())]
-            self._name_columns(min(first, *indices[2:], 1), max(indices[1:]))
+            indices = [int(name) for name in wanted if name.isdecimal()]
+            self._name_columns(min([first, *indices]), max([last, *indices]))
 
     def default_features(self) -> list[int] | None:
         """In a precomputed kernel, ``0:i`` says that the row's own column has the index i."""
@@ -61,17 +60,19 @@ class LibsvmGrid(TextGrid):
         return (serials.astype(int) + 1).tolist()
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
-        def parse(block: Block) -> tuple[_Entries, sparse.csr_array | None]:
-            entries = self._entries(block)
-            return entries, entries.matrix(self._first, self.layout.width) if any(columns) else None
+        def parse(block: Block) -> tuple[Block, pa.Array, sparse.csr_array | None]:
+            block = self._rows(block)
+            if not any(columns):
+                return block, pc.list_element(_words(block, max_splits=1), 0), None
+            labels, rows, indices, pairs = _entries(block)
+            values = _values(pc.list_element(pairs, 1), block.numbers[rows])
+            places, shape = (rows, indices + 1 - self._first), (len(block), self.layout.width)
+            return block, labels, sparse.csr_array((values, places), shape)
 
-        for _, (entries, matrix) in self.parsed(parse):
-            block = entries.block
+        for _, (block, labels, matrix) in self.parsed(parse):
             for part in limits.chunks(len(block), 1 if matrix is None else self.layout.width):
                 dense = None if matrix is None else matrix[part].toarray()
-                yield Batch(
-                    block.numbers[part], {0: entries.labels[part]}, dense, block.lines[part]
-                )
+                yield Batch(block.numbers[part], {0: labels[part]}, dense, block.lines[part])
 
     def format_row(self, cells: Sequence[str]) -> str:
         return format_entries(cells[0], cells[1:], self._first)
@@ -90,11 +91,11 @@ class LibsvmGrid(TextGrid):
         self._first, names = first, ["label", *map(str, range(first, last + 1))]
         self.layout = Layout(len(names), names, label=0, numeric=set(range(1, len(names))))
 
-    def _entries(self, block: Block) -> "_Entries":
+    def _rows(self, block: Block) -> Block:
         block = block.where(~block.skipped(r"^[\s\x1a]*(?:#|$)"))
-        if not self._has_labels:
-            block = Block(pc.binary_join_element_wise("?", block.lines, " "), block.numbers)
-        return _Entries(block)
+        if self._has_labels:
+            return block
+        return Block(pc.binary_join_element_wise("?", block.lines, " "), block.numbers)
 
 
 def format_entries(label: str, values: Sequence[str], first_index: int = 1) -> str:
@@ -108,48 +109,42 @@ def format_entries(label: str, values: Sequence[str], first_index: int = 1) -> s
     return " ".join([label, *entries])
 
 
-class _Entries:
-    """The words of a block. They are split further only if more than the labels is needed."""
+def _words(block: Block, max_splits: int | None = None) -> pa.Array:
+    has_comments = b"#" in block.data
+    lines = pc.replace_substring_regex(block.lines, "#.*", "") if has_comments else block.lines
+    return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines), max_splits=max_splits)
 
-    def __init__(self, block: Block) -> None:
-        self.block, lines = block, block.lines
-        if b"#" in block.data:
-            lines = pc.replace_substring_regex(lines, "#.*", "")
-        if re.search(rb":(?:(?<=[ \t]:)|[ \t])", block.data):
-            lines = pc.replace_substring_regex(lines, SPACED_COLON, ":")
-        words = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
-        self.labels, rest = pc.list_element(words, 0), pc.list_slice(words, 1)
-        faulty = np.asarray(pc.match_substring_regex(self.labels, "[:,]"))
-        _refuse(faulty, block.numbers, self.labels, "where a single label belongs")
-        self._words, self._rows = rest.flatten(), np.asarray(pc.list_parent_indices(rest))
-        if (is_query := np.asarray(pc.starts_with(self._words, "qid:"))).any():
-            self._words, self._rows = self._words.filter(~is_query), self._rows[~is_query]
 
-    @cached_property
-    def _pairs(self) -> pa.Array:
-        return pc.split_pattern(self._words, ":")
+def _entries(block: Block) -> tuple[pa.Array, Ints, Ints, pa.Array]:
+    """The labels, and for each index:value its row in the block, its index and its two halves."""
+    words = _words(block)
+    labels, rest = pc.list_element(words, 0), pc.list_slice(words, 1)
+    faulty = np.asarray(pc.match_substring_regex(labels, "[:,]"))
+    _refuse(faulty, block.numbers, labels, "where a single label belongs")
+    entries, rows = rest.flatten(), np.asarray(pc.list_parent_indices(rest))
+    if (is_query := np.asarray(pc.starts_with(entries, "qid:"))).any():
+        entries, rows = entries.filter(~is_query), rows[~is_query]
+    lines, pairs = block.numbers[rows], pc.split_pattern(entries, ":")
+    numerals = pc.list_element(pairs, 0)
+    faulty = ~np.asarray(pc.ascii_is_decimal(numerals))
+    faulty |= np.asarray(pc.list_value_length(pairs)) != 2
+    if faulty.any():
+        closed_up = pc.replace_substring_regex(block.lines, SPACED_COLON, ":")
+        if not closed_up.equals(block.lines):
+            return _entries(Block(closed_up, block.numbers))
+    _refuse(faulty, lines, entries, "which is not index:value")
+    indices, most = np.asarray(numerals.cast(pa.float64())), limits.MAX_FEATURES
+    _refuse(indices > most, lines, entries, f"past the limit of {most:,} features")
+    _refuse(repeated(rows * (most + 1.0) + indices), lines, entries, "whose index occurs twice")
+    return labels, rows, indices.astype(np.int64), pairs
 
-    @property
-    def indices(self) -> Ints:
-        lines, numerals = self.block.numbers[self._rows], pc.list_element(self._pairs, 0)
-        faulty = ~np.asarray(pc.ascii_is_decimal(numerals))
-        faulty |= np.asarray(pc.list_value_length(self._pairs)) != 2
-        _refuse(faulty, lines, self._words, "which is not index:value")
-        indices = np.asarray(numerals.cast(pa.float64()))
-        cause = f"past the limit of {limits.MAX_FEATURES:,} features"
-        _refuse(indices > limits.MAX_FEATURES, lines, self._words, cause)
-        keys = self._rows * (limits.MAX_FEATURES + 1.0) + indices
-        _refuse(repeated(keys), lines, self._words, "whose index occurs twice on the line")
-        return indices.astype(np.int64)
 
-    def matrix(self, first: int, width: int) -> sparse.csr_array:
-        places = self._rows, self.indices + 1 - first
-        lines, cells = self.block.numbers[self._rows], pc.list_element(self._pairs, 1)
-        values, words = Notation().parse(cells)
-        _refuse(words, lines, cells, "which is not a number")
-        for k in Notation().rounded(cells, values):
-            raise InputError(f"line {lines[k]} has {cells[k].as_py()!r}, which a float cannot hold")
-        return sparse.csr_array((values, places), (len(self.block), width))
+def _values(cells: pa.Array, lines: Ints) -> Floats:
+    values, words = Notation().parse(cells)
+    _refuse(words, lines, cells, "which is not a number")
+    for k in Notation().rounded(cells, values):
+        raise InputError(f"line {lines[k]} has {cells[k].as_py()!r}, which a float cannot hold")
+    return values
 
 
 def _refuse(faulty: Mask, lines: Ints, cells: pa.Array, cause: str) -> None:
