@@ -33,7 +33,7 @@ class _Model(Model):
 
 
 def hard_margin(X: Any, y: Any) -> Problem:
-    """QP (8): the separating hyperplane with the widest margin.
+    """The hard-margin problem, (8): the separating hyperplane with the widest margin.
 
     Parameters
     ----------
@@ -216,7 +216,7 @@ def separability(X: Any, y: Any) -> Problem:
 
 
 def soft_margin(X: Any, y: Any, C: Any) -> Problem:
-    """QP (26): the margin traded against slack.
+    """The soft-margin problem, (26): the margin traded against slack.
 
     Parameters
     ----------

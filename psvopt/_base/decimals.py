@@ -7,12 +7,11 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Mask, middle
 
-_MOST_DIGITS = 1e15  # every decimal of 15 digits has a float of its own
-_LARGEST_WHOLE = 2.0**53
-_MOST_PLACES = 15
+_MAX_SIGNIFICAND = 1e15  # every decimal of 15 digits has a float of its own
+_MAX_WHOLE = 2.0**53
+_MAX_PLACES = 15
 _EXACT_POWERS = 22  # of ten, in floats
 _FEW_ROWS = 64
-_MANY_STEPS = 1e5
 _LARGE_OFFSET = 100
 
 
@@ -44,9 +43,9 @@ def as_wholes(X: Floats) -> tuple[Floats, Floats]:
     wholes, places = X.copy(), np.full(X.shape[1], np.inf)
     for k, column in enumerate(X.T):
         few, largest = column[:_FEW_ROWS], abs(column).max(initial=0)
-        for count in range(_MOST_PLACES + 1):
+        for count in range(_MAX_PLACES + 1):
             unit = 10.0**count
-            if largest >= (_MOST_DIGITS / unit if count else _LARGEST_WHOLE):
+            if largest >= (_MAX_SIGNIFICAND / unit if count else _MAX_WHOLE):
                 break
             if _are_multiples(few, unit) and _are_multiples(column, unit):
                 wholes[:, k], places[k] = np.rint(column * unit), count
@@ -60,27 +59,16 @@ def are_short(values: Floats, digits: int = 15) -> bool:
         part = abs(part[part != 0])
         powers = np.clip(digits - 1 - np.floor(np.log10(part)), -_EXACT_POWERS, _EXACT_POWERS)
         up, down = 10.0 ** np.maximum(powers, 0), 10.0 ** np.maximum(-powers, 0)
-        is_whole = (digits >= _MOST_PLACES) & (part <= _LARGEST_WHOLE) & (part == np.rint(part))
+        is_whole = (digits >= _MAX_PLACES) & (part <= _MAX_WHOLE) & (part == np.rint(part))
         if not (is_whole | (np.rint(part * up / down) * down / up == part)).all():
             return False
     return True
 
 
-def has_many_steps(X: Floats) -> bool:
-    """Whether all values are short decimals, and some column spans very many of its last place.
-
-    Rows of such numbers can miss a tie by less than floats resolve.
-    """
-    if not np.isfinite(as_wholes(X[:_FEW_ROWS])[1]).all():
-        return False
-    wholes, places = as_wholes(X)
-    return bool(np.isfinite(places).all() and np.ptp(wholes, axis=0).max(initial=0) > _MANY_STEPS)
-
-
 def _typed_differences(X: Floats, origin: Floats) -> tuple[Mask, Floats]:
     largest = np.maximum(abs(X).max(axis=0, initial=1), abs(origin))
-    units = np.maximum(10.0 ** np.floor(np.log10(_MOST_DIGITS / largest)), 1)
-    typed = (largest <= _LARGEST_WHOLE) & _are_multiples(np.vstack([origin, X[:_FEW_ROWS]]), units)
+    units = np.maximum(10.0 ** np.floor(np.log10(_MAX_SIGNIFICAND / largest)), 1)
+    typed = (largest <= _MAX_WHOLE) & _are_multiples(np.vstack([origin, X[:_FEW_ROWS]]), units)
     typed[typed] = _are_multiples(X[:, typed], units[typed])
     units = units[typed]
     return typed, (np.rint(X[:, typed] * units) - np.rint(origin[typed] * units)) / units

@@ -1,6 +1,5 @@
 """A heading over pairs of texts, for a terminal and for a notebook."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from html import escape
 from typing import NamedTuple
@@ -33,11 +32,11 @@ class Sheet(NamedTuple):
         )
 
 
-class Displayed(ABC):
+class Displayed:
     """Prints as its sheet. Its `repr` stays one line."""
 
-    @abstractmethod
-    def _sheet(self) -> Sheet: ...
+    def _sheet(self) -> Sheet:  # not abstract, which would slow down `isinstance` in a model's loop
+        raise NotImplementedError
 
     def __str__(self) -> str:
         return self._sheet().text()

@@ -25,9 +25,9 @@ def is_pandas(value: Any) -> bool:
 
 def indexes_of(value: Any) -> list[Any]:
     """The labels of each axis of a Series, a DataFrame or xarray's DataArray. Others have none."""
-    if isinstance(value, getattr(sys.modules.get("xarray"), "DataArray", ())) and value.indexes:
+    if hasattr(type(value), "coords") and getattr(value, "indexes", None):
         return [value.get_index(name) for name in value.dims]
-    return list(value.axes) if is_pandas(value) else []
+    return list(value.axes) if hasattr(type(value), "axes") and is_pandas(value) else []
 
 
 def is_default(index: Any) -> bool:

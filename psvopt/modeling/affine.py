@@ -19,8 +19,8 @@ from psvopt.errors import InputError
 from psvopt.modeling.algebra import entries_in, sum_text, written
 from psvopt.modeling.arithmetic import (
     are_short,
-    as_wholes,
-    first_inexact_sum,
+    constant_sum,
+    in_whole_units,
     is_noise,
     typed_product,
     typed_sum,
@@ -28,9 +28,9 @@ from psvopt.modeling.arithmetic import (
 from psvopt.modeling.names import ONE, Block, One
 
 # Below these sizes, SciPy's overhead costs more than the zeros of a dense matrix.
-_DENSE_IDENTITY_UP_TO = 64
+_MAX_DENSE_IDENTITY = 64
 _FEW_CELLS = 2**16
-_MOST_DENSE_CELLS_PER_ENTRY = 8
+_MAX_CELLS_PER_NONZERO = 8
 _RECENT_ORDERS = 4  # these are compared first, since hashing all labels takes longer
 
 Piece = tuple[int, int, Matrix]  # a matrix, after the row and the column at which it starts
@@ -83,14 +83,14 @@ class Affine:
     is_block: bool = False  # and they are a whole block, in its order
 
     @classmethod
-    def of_block(cls, columns: Columns) -> "Affine":
+    def of_block(cls, columns: Columns, rounded: str | None = None) -> "Affine":
         length = columns.block.length
-        if length <= _DENSE_IDENTITY_UP_TO:
+        if length <= _MAX_DENSE_IDENTITY:
             identity = _identity(length)
         else:
             starts = np.arange(length + 1, dtype=np.int32)
             identity = sparse.csr_array((np.ones(length), starts[:-1], starts), (length, length))
-        return cls({columns: identity}, np.zeros(length), None, True, True)
+        return cls({columns: identity}, np.zeros(length), rounded, True, True)
 
     def __len__(self) -> int:
         return len(self.constant)
@@ -132,8 +132,10 @@ class Affine:
         """Entry by entry."""
         if np.count_nonzero(divisors) < len(divisors):
             raise InputError("division by zero")
-        terms = {at: _scaled(*as_wholes(divisors, it), np.divide) for at, it in self.terms.items()}
-        constant = _scaled(*as_wholes(divisors, self.constant[:, None]), np.divide)[:, 0]
+        terms = {
+            at: _scaled(*in_whole_units(divisors, it), np.divide) for at, it in self.terms.items()
+        }
+        constant = np.divide(*in_whole_units(self.constant, divisors))
         return Affine(terms, constant, self.rounded or rounded)
 
     def mapped(self, factor: Matrix, rounded: str | None = None, adds: bool = False) -> "Affine":
@@ -141,9 +143,8 @@ class Affine:
         rounded, constant = self.rounded or rounded, np.zeros(factor.shape[0])
         if self.is_block:
             # A product with the identity would spread a NaN along its row and hide where it was.
-            return Affine(
-                dict.fromkeys(self.terms, factor if adds else factor.copy()), constant, rounded
-            )
+            own = factor if adds else factor.copy()
+            return Affine(dict.fromkeys(self.terms, own), constant, rounded)
         terms = {columns: _product(factor, matrix, adds) for columns, matrix in self.terms.items()}
         if np.count_nonzero(self.constant):
             constant = typed_product(matmul, factor, self.constant, len(self))
@@ -159,9 +160,7 @@ class Affine:
         if count == 1:
             return self.mapped(ones[None, :], adds=True)
         starts = np.arange(len(self) + 1, dtype=np.int32)
-        factor = sparse.csc_array(
-            (ones, targets.astype(np.int32, copy=False), starts), (count, len(self))
-        )
+        factor = sparse.csc_array((ones, targets, starts), (count, len(self)))
         return self.mapped(factor.tocsr(), adds=True)
 
     def keeping_constants(self, others: Floats) -> "Affine":
@@ -261,18 +260,7 @@ def largest(pieces: Sequence[Affine], name: str) -> Affine:
                 "convex QP can state it"
             )
     helper = Maximum(tuple(pieces), is_absolute=name == "absolute")
-    block = Affine.of_block(Columns(Block(name, len(pieces[0]), helper=helper)))
-    return Affine(block.terms, block.constant, rounded, is_picked=True, is_block=True)
-
-
-def constant_sum(a: Floats, b: Floats) -> tuple[Floats, str | None]:
-    """``a + b`` as they were typed, and the first sum that a float could not hold."""
-    total = a + b
-    if not (np.count_nonzero(a) and np.count_nonzero(b)):
-        return total, None
-    both = (a != 0) & (b != 0) & np.isfinite(total)
-    total[both], exact = typed_sum(a[both], b[both])
-    return total, None if exact else first_inexact_sum(a[both], b[both], total[both])
+    return Affine.of_block(Columns(Block(name, len(pieces[0]), helper=helper)), rounded)
 
 
 def stacked(parts: Sequence[Affine]) -> Affine:
@@ -291,7 +279,7 @@ def stacked(parts: Sequence[Affine]) -> Affine:
 def assembled(pieces: Sequence[Piece], shape: tuple[int, int]) -> Matrix:
     """One matrix from pieces that do not overlap: dense if they are, and fill it."""
     cells = sum(piece.size for _, _, piece in pieces)
-    if shape[0] * shape[1] <= max(_MOST_DENSE_CELLS_PER_ENTRY * cells, shape[1]) and all(
+    if shape[0] * shape[1] <= max(_MAX_CELLS_PER_NONZERO * cells, shape[1]) and all(
         isinstance(piece, np.ndarray) for _, _, piece in pieces
     ):
         matrix = np.zeros(shape)
@@ -329,7 +317,7 @@ def _count(matrix: Matrix) -> int:
 
 def _rows(matrix: Matrix, rows: Ints) -> Matrix:
     is_large = isinstance(matrix, np.ndarray) and len(rows) * matrix.shape[1] > _FEW_CELLS
-    if is_large and _MOST_DENSE_CELLS_PER_ENTRY * _count(matrix) < matrix.size:
+    if is_large and _MAX_CELLS_PER_NONZERO * _count(matrix) < matrix.size:
         matrix = sparse.csr_array(matrix)
     return matrix.take(rows, 0) if isinstance(matrix, np.ndarray) else matrix[rows]
 
@@ -345,7 +333,7 @@ def _scaled(factors: Floats, matrix: Matrix, scale: np.ufunc = np.multiply) -> M
 
 def _merged(a: Matrix, b: Matrix) -> Matrix:
     total = a + b
-    return total if _count(total) == _count(a) + _count(b) else typed_sum(a, b)[0]
+    return total if _count(total) == _count(a) + _count(b) else typed_sum(a, b)
 
 
 def _product(factor: Matrix, matrix: Matrix, adds: bool) -> Matrix:

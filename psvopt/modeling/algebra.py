@@ -1,6 +1,7 @@
 """Sums and limits written out as algebra, cut off where they are long."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable
 from itertools import islice, pairwise
 
 import numpy as np
@@ -8,9 +9,10 @@ from scipy import sparse
 
 from psvopt._base.arrays import Floats, Matrix
 from psvopt._base.display import MOST_LINES, the_rest
+from psvopt.modeling.axes import Axes, shape_of, subscript
 from psvopt.modeling.names import Block, Names
 
-_MOST_TERMS = 6
+_MAX_TERMS = 6
 
 Term = tuple[float, str]
 Line = tuple[str, str]
@@ -25,7 +27,7 @@ def objective_text(c: Floats, Q: Matrix | None, offset: float, names: Names) -> 
         for i, j, value in zip(*products.coords, products.data, strict=True)
     )
     linear, count = _row(c[None, :], 0, names)
-    return sum_text([*islice(squares, _MOST_TERMS), *linear], products.nnz + count, offset)
+    return sum_text([*islice(squares, _MAX_TERMS), *linear], products.nnz + count, offset)
 
 
 def row_text(A: Matrix, i: int, lower: float, upper: float, names: Names) -> str:
@@ -54,6 +56,12 @@ def bound_lines(lower: Floats, upper: Floats, names: Names) -> list[Line]:
     return lines + the_rest(len(changes) + 1, "bounds")
 
 
+def entry_lines(axes: Axes, text: Callable[[int], str], what: str) -> list[Line]:
+    count = math.prod(shape_of(axes))
+    lines = [(f"[{subscript(axes, k)}]" * bool(axes), text(k)) for k in range(count)[:MOST_LINES]]
+    return lines + the_rest(count, what)
+
+
 def entries_in(matrix: Matrix, i: int) -> tuple[list[int], list[float], int]:
     """The columns and values of the first few nonzeros in a row, and the count of all."""
     if sparse.issparse(matrix):
@@ -62,7 +70,7 @@ def entries_in(matrix: Matrix, i: int) -> tuple[list[int], list[float], int]:
     else:
         columns, values = np.arange(matrix.shape[1]), matrix[i]
     used = np.flatnonzero(values)
-    first = used[np.argsort(columns[used])[:_MOST_TERMS]]
+    first = used[np.argsort(columns[used])[:_MAX_TERMS]]
     return columns[first].tolist(), values[first].tolist(), len(used)
 
 
@@ -74,11 +82,11 @@ def written(block: Block, k: int) -> str:
 def sum_text(terms: Iterable[Term], count: int, constant: float = 0.0) -> str:
     """The first few of `count` terms, and the constant."""
     text, count = "", count + bool(constant)
-    for factor, name in [*terms, (constant, "")][: min(count, _MOST_TERMS)]:
+    for factor, name in [*terms, (constant, "")][: min(count, _MAX_TERMS)]:
         size = "" if name and abs(factor) == 1 else f"{abs(factor):.10g}"
         signs = (" + ", " - ") if text else ("", "-")
         text += signs[bool(factor < 0)] + f"{size} {name}".strip()
-    return f"{text} + ... ({count:,} terms)" if count > _MOST_TERMS else text or "0"
+    return f"{text} + ... ({count:,} terms)" if count > _MAX_TERMS else text or "0"
 
 
 def limited(lower: float, body: str, upper: float) -> str:

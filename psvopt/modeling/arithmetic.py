@@ -39,11 +39,25 @@ def is_noise(total: Any, size: Any) -> Any:
     return (total != 0) & (abs(total) / _NOISE < size)
 
 
-def typed_sum(a: Matrix, b: Matrix) -> tuple[Matrix, bool]:
-    """``a + b``, and whether it is sure to be exact."""
-    if (places := _common_places(a, b)) is None:
-        return a + b, False
-    return _shrunk(_whole(a, places) + _whole(b, places), places), True
+def typed_sum(a: Matrix, b: Matrix) -> Matrix:
+    places = _common_places(a, b) or 0
+    return _shrunk(_whole(a, places) + _whole(b, places), places)
+
+
+def constant_sum(a: Floats, b: Floats) -> tuple[Floats, str | None]:
+    """``a + b`` as they were typed, and the first sum of typed numbers that a float cannot hold."""
+    total = a + b
+    if not (np.count_nonzero(a) and np.count_nonzero(b)):
+        return total, None
+    both = (a != 0) & (b != 0) & np.isfinite(total)
+    a, b = a[both], b[both]
+    if (places := _common_places(a, b)) is not None:
+        total[both] = _shrunk(_whole(a, places) + _whole(b, places), places)
+    elif are_typed(np.append(a, b)):
+        for x, y in zip(a.tolist(), b.tolist(), strict=True):
+            if Fraction(repr(x)) + Fraction(repr(y)) != Fraction(repr(x + y)):
+                return total, f"the constants {x} and {y} have a sum"
+    return total, None
 
 
 def typed_product(
@@ -60,19 +74,10 @@ def typed_product(
     return multiply(a, b)
 
 
-def as_wholes(a: Matrix, b: Matrix) -> tuple[Matrix, Matrix]:
+def in_whole_units(a: Matrix, b: Matrix) -> tuple[Matrix, Matrix]:
     """Both times one power of ten, if that makes them whole. A quotient is then rounded once."""
     places = _common_places(a, b) or 0
     return _whole(a, places), _whole(b, places)
-
-
-def first_inexact_sum(a: Floats, b: Floats, total: Floats) -> str | None:
-    """Names the first sum of two typed constants that `total` does not hold."""
-    if are_typed(np.append(a, b)):
-        for x, y, z in zip(a.tolist(), b.tolist(), total.tolist(), strict=True):
-            if Fraction(repr(x)) + Fraction(repr(y)) != Fraction(repr(z)):
-                return f"the constants {x} and {y} have a sum"
-    return None
 
 
 def are_typed(values: Floats) -> bool:
@@ -102,11 +107,7 @@ def _decimals(matrix: Matrix) -> _Decimals | None:
         largest = largest or max(float(values.max()), -float(values.min()))
         if places and not largest * 10**places < _SHORT:
             return None
-        off = (
-            _shrunk(_whole(values, places), places) != values
-            if places
-            else np.rint(values) != values
-        )
+        off = (_shrunk(_whole(values, places), places) if places else np.rint(values)) != values
         if not off.any():
             return _Decimals(places, largest)
         value = float(values.flat[off.argmax()])

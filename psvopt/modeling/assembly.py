@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from operator import matmul
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -14,12 +13,6 @@ from psvopt.modeling.arithmetic import typed_product, typed_sum
 from psvopt.modeling.constraints import Constraint
 from psvopt.modeling.names import Block
 from psvopt.modeling.quadratic import Quadratic
-
-
-class Objective(NamedTuple):
-    c: Floats
-    Q: Matrix | None
-    offset: float
 
 
 class Layout:
@@ -43,11 +36,11 @@ class Layout:
             top += len(part)
         return assembled(pieces, (top, self.width))
 
-    def objective(self, objective: Quadratic) -> Objective:
+    def objective(self, objective: Quadratic) -> tuple[Floats, Matrix | None, float]:
         affine = objective.affine._flat
         c, offset = dense(self.matrix([affine]))[0], affine.constant
         if not objective.products:
-            return Objective(c, None, offset[0])
+            return c, None, offset[0]
         sides = [[pair[k]._flat for pair in objective.products] for k in (0, 1)]
         L, R = map(self.matrix, sides)
         if sparse.issparse(L) or sparse.issparse(R) or len(L) < self.width / 8:
@@ -55,9 +48,9 @@ class Layout:
         half = _inner(L, R)
         left, right = (joined([part.constant for part in side]) for side in sides)
         if left.any() or right.any():
-            c = _total(c, _inner(L, right), _inner(R, left))
-            offset = _total(offset, _inner(left[:, None], right))
-        return Objective(c, sparse.csr_array(_total(half, half.T)), offset[0])
+            c = typed_sum(typed_sum(c, _inner(L, right)), _inner(R, left))
+            offset = typed_sum(offset, _inner(left[:, None], right))
+        return c, sparse.csr_array(typed_sum(half, half.T)), offset[0]
 
     def helper_blocks(self, taken: Iterable[str]) -> list[Block]:
         names, blocks = set(taken), []
@@ -123,9 +116,3 @@ def unused(name: str, taken: set[str] | dict[str, Constraint]) -> str:
 
 def _inner(left: Matrix, right: Matrix) -> Matrix:
     return typed_product(matmul, left.T, right, left.shape[0])
-
-
-def _total(first: Matrix, *others: Matrix) -> Matrix:
-    for other in others:
-        first = typed_sum(first, other)[0]
-    return first

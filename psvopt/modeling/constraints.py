@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from psvopt._base.arrays import Floats
-from psvopt._base.display import MOST_LINES, Displayed, Sheet, heading_of, the_rest
+from psvopt._base.display import Displayed, Sheet, heading_of
 from psvopt._base.pickles import migrated
 from psvopt.errors import InputError
 from psvopt.modeling.affine import Affine, joined, stacked
-from psvopt.modeling.algebra import limited
-from psvopt.modeling.axes import Axes, Labels, shape_of, subscript
+from psvopt.modeling.algebra import entry_lines, limited
+from psvopt.modeling.axes import Axes, Labels, shape_of
 from psvopt.modeling.names import Block
 
 
@@ -46,11 +46,8 @@ class Constraint(Displayed):
         return f"<Constraint{f' of shape {self.shape}' if self._axes else f': {self._text(0)}'}>"
 
     def _sheet(self) -> Sheet:
-        count = len(self.lower) if self._axes else 0
-        lines = [
-            (f"[{subscript(self._axes, k)}]", self._text(k)) for k in range(count)[:MOST_LINES]
-        ]
-        return Sheet(heading_of(self), lines + the_rest(count, "constraints"))
+        lines = entry_lines(self._axes, self._text, "constraints") if self._axes else []
+        return Sheet(heading_of(self), lines)
 
     def _text(self, k: int) -> str:
         return limited(self.lower[k], self._body.text(k, with_constant=False), self.upper[k])
@@ -62,10 +59,8 @@ def block_of(constraint: Constraint, name: str) -> Block:
 
 def merged(constraints: list[Constraint]) -> Constraint:
     """One block: along a new first axis if all have the same axes, and else in one row."""
-    lower, upper = (
-        joined([it.lower for it in constraints]),
-        joined([it.upper for it in constraints]),
-    )
+    lower = joined([constraint.lower for constraint in constraints])
+    upper = joined([constraint.upper for constraint in constraints])
     layouts = [constraint._axes for constraint in constraints]
     alike = layouts and all(_are_same(layouts[0], axes) for axes in layouts)
     axes = (len(layouts), *layouts[0]) if alike else (len(lower),)

@@ -10,26 +10,21 @@ from typing import Any, NoReturn
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Matrix, as_floats, as_matrix
+from psvopt._base.arrays import Matrix, as_floats, as_matrix
 from psvopt._base.importing import when_imported
 from psvopt._base.labels import indexes_of
 from psvopt._base.pickles import migrated
 from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
 from psvopt.modeling import joining
-from psvopt.modeling.affine import Affine, Columns, constant_sum, largest
-from psvopt.modeling.axes import (
-    Axes,
-    Axis,
-    Labels,
-    axes_of_data,
-    presented,
-    settled,
-)
+from psvopt.modeling.affine import Affine, Columns, largest
+from psvopt.modeling.arithmetic import constant_sum
+from psvopt.modeling.axes import Axes, Axis, Labels, axes_of_data, presented, settled
 from psvopt.modeling.constraints import Constraint
 from psvopt.modeling.matching import match_axis, unmatched_among
+from psvopt.modeling.operands import labelled_axes, operand, require_order
 from psvopt.modeling.quadratic import NOT_LINEAR, Quadratic
-from psvopt.modeling.shaped import Shaped, labelled_axes, operand, require_order
+from psvopt.modeling.shaped import Shaped
 
 _FACTOR = "a factor of @"
 
@@ -106,8 +101,7 @@ class Expression(Shaped):
         return Expression(left.plus(right.negated()), axes)
 
     def __rsub__(self, other: Any) -> Expression:
-        left, right, axes = self._met(other)
-        return Expression(left.negated().plus(right), axes)
+        return -self + other
 
     def __mul__(self, other: Any) -> Any:
         if isinstance(other, Quadratic):
@@ -182,9 +176,6 @@ class Expression(Shaped):
         blocks = (columns.block for columns in self._flat.all_columns())
         names = ", ".join(dict.fromkeys(block.name for block in blocks if block.helper is None))
         return f"<{type(self).__name__} of shape {self.shape} in {names or 'no variable'}>"
-
-    def _value(self, values_of: Callable[[str], Any]) -> Floats:
-        return self._flat.value(values_of)
 
     def _compared(self, other: Any, has_lower: bool, has_upper: bool) -> Constraint:
         if isinstance(other, Quadratic):
@@ -296,8 +287,12 @@ def as_expression(value: Any) -> Expression:
 
 def evaluate(expression: Expression | Quadratic, values_of: Callable[[str], Any]) -> Any:
     """The value of an expression, given each block's values by its name."""
-    axes = (expression.affine if isinstance(expression, Quadratic) else expression)._axes
-    return presented(expression._value(values_of), axes)
+    form = expression if isinstance(expression, Quadratic) else Quadratic((), expression)
+    total = form.affine._flat.value(values_of)
+    for left, right in form.products:
+        entries = left._flat.value(values_of) * right._flat.value(values_of)
+        total += entries if form.entrywise else entries.sum()
+    return presented(total, form.affine._axes)
 
 
 def _factor(value: Any) -> tuple[Matrix, Axes]:

@@ -15,8 +15,8 @@ from psvopt.modeling.axes import Axes
 from psvopt.modeling.convexity import nearest_semidefinite
 from psvopt.modeling.expressions import Expression, as_expression
 from psvopt.modeling.matching import match_axis, unmatched_among
+from psvopt.modeling.operands import labelled_axes, require_order
 from psvopt.modeling.quadratic import Quadratic
-from psvopt.modeling.shaped import labelled_axes, require_order
 
 
 def quad_form(x: Expression, matrix: Any) -> Quadratic:

@@ -11,8 +11,8 @@ from psvopt.errors import InputError
 from psvopt.modeling.affine import Affine, stacked
 from psvopt.modeling.axes import Axes, Axis, Labels, number_of, ordered_by_data, settled, shape_of
 from psvopt.modeling.matching import match_axis
+from psvopt.modeling.operands import operand, require_order
 from psvopt.modeling.selecting import positions
-from psvopt.modeling.shaped import operand, require_order
 
 Part = tuple[Affine, Axes]
 Layout = Callable[[Axes], Axes]

@@ -47,11 +47,8 @@ def match(left: Axes, right: Axes) -> Match:
         axes, of_right, of_left, unmatched = match(right, left)
         return Match(axes, of_left, of_right, unmatched)
     slots = slots_in(left, right)
-    if (
-        slots != sorted(slots)
-        and len(left) == len(right)
-        and all(map(_interchangeable, left, right))
-    ):
+    is_crossed = len(left) == len(right) and slots != sorted(slots)
+    if is_crossed and all(map(_interchangeable, left, right)):
         raise InputError(
             "these axes have the same labels and their names are crossed, as in x + x.T, so they "
             "could meet in two ways. To go by name, transpose one side; to go by position, drop "
@@ -61,9 +58,8 @@ def match(left: Axes, right: Axes) -> Match:
     try:
         pairs = [match_axis(axis, facing.get(k, 1)) for k, axis in enumerate(left)]
     except LengthError:
-        raise InputError(
-            f"the shapes {shape_of(left)} and {shape_of(right)} do not match"
-        ) from None
+        shapes = f"{shape_of(left)} and {shape_of(right)}"
+        raise InputError(f"the shapes {shapes} do not match") from None
     axes = tuple(pair.axis for pair in pairs)
     return Match(
         axes,
@@ -108,7 +104,7 @@ def slots_in(large: Axes, small: Axes) -> list[int]:
     if len(large) == 1 or not (has_labels(large) and has_labels(small)):
         return trailing
     claims = [
-        (_kinship(axis, other, slot == trailing[k]), slot == trailing[k], slot, k)
+        (_similarity(axis, other, slot == trailing[k]), slot == trailing[k], slot, k)
         for k, axis in enumerate(small)
         for slot, other in enumerate(large)
     ]
@@ -129,7 +125,7 @@ def match_axis(left: Axis, right: Axis) -> AxisMatch:
     return AxisMatch(settled(left if right == 1 or int(left) != 1 else right))
 
 
-def _kinship(axis: Axis, other: Axis, is_trailing: bool) -> float:
+def _similarity(axis: Axis, other: Axis, is_trailing: bool) -> float:
     """How surely two axes are the same one. Up to 1, it is the share of labels in common."""
     if not (isinstance(axis, Labels) and isinstance(other, Labels)):
         if is_trailing and isinstance(axis, Labels) and other == 1:
@@ -239,11 +235,8 @@ def _in_levels(index: Any, names: list[Any]) -> Any:
 
 def _entries(own: Axes, slots: list[int], picks: list[Ints | None], axes: Axes) -> Ints | None:
     shape, target = shape_of(own), shape_of(axes)
-    if (
-        slots == sorted(slots)
-        and math.prod(shape) == math.prod(target)
-        and all(p is None for p in picks)
-    ):
+    is_in_order = slots == sorted(slots) and all(pick is None for pick in picks)
+    if is_in_order and math.prod(shape) == math.prod(target):
         return None
     entries = np.zeros(target, np.intp)
     for k, slot in enumerate(slots):

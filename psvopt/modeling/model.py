@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -43,7 +44,6 @@ class Model(Displayed):
     array([1.5, 2.5])
     """
 
-    _scope: Scope | None = None
     _rounded: str | None = None  # among the bounds
     _meets_pandas = True
 
@@ -83,15 +83,12 @@ class Model(Displayed):
         _require_new(name, self._bounds, "variable")
         axes = _axes(size, name)
         block = Block(name, math.prod(map(int, axes)) if axes else None, axes)
-        self._scope = scope = self._scope or Scope()
-        low, first = _bound(lower, block, scope, "lower")
-        high, second = _bound(upper, block, scope, "upper")
-        scope.has_labels |= has_labels(axes)
-        scope.indexes.extend(axis.index for axis in axes if isinstance(axis, Labels))
+        self._bounds[name] = self._bound(lower, block, "lower"), self._bound(upper, block, "upper")
+        self._scope.has_labels |= has_labels(axes)
+        self._scope.indexes.extend(axis.index for axis in axes if isinstance(axis, Labels))
         if self._meets_pandas:
             enable_pandas_matmul()
-        self._bounds[name], self._rounded = (low, high), self._rounded or first or second
-        columns = Columns(block, scope)
+        columns = Columns(block, self._scope)
         self._starts[columns] = self._width
         self._width += block.length
         return Variable(columns)
@@ -210,11 +207,23 @@ class Model(Displayed):
         name = f" {self.name!r}" if self.name else ""
         return f"<Model{name}: {self._width:,} variables, {rows:,} constraints>"
 
+    @cached_property
+    def _scope(self) -> Scope:
+        return Scope()
+
     def _sheet(self) -> Sheet:
         try:
             return Sheet(heading_of(self), self.build()._sheet().lines)
         except InputError as error:
             return Sheet(heading_of(self), [("invalid", str(error))])
+
+    def _bound(self, given: Any, block: Block, side: str) -> Floats:
+        if given is None:
+            return np.full(block.length, -np.inf if side == "lower" else np.inf)
+        what = f"the {side} bound of {block.name!r}"
+        bounds = fitted(given, block.axes, what, self._scope.require_one_order)
+        self._rounded = self._rounded or first_rounded(given, what)
+        return bounds
 
     def _set_objective(self, objective: Expression | Quadratic | float, maximize: bool) -> None:
         if not isinstance(objective, Quadratic):
@@ -281,11 +290,3 @@ def _axes(size: Any, name: str) -> Axes:
 
 def _are_texts(given: Any) -> bool:
     return isinstance(given, list) and bool(given) and all(isinstance(it, str) for it in given)
-
-
-def _bound(given: Any, block: Block, scope: Scope, side: str) -> tuple[Floats, str | None]:
-    """The bound of each entry, and the first that a float could not hold."""
-    if given is None:
-        return np.full(block.length, -np.inf if side == "lower" else np.inf), None
-    what = f"the {side} bound of {block.name!r}"
-    return fitted(given, block.axes, what, scope.require_one_order), first_rounded(given, what)

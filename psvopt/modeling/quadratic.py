@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import Floats
 from psvopt.errors import InputError
 from psvopt.modeling.shaped import Shaped
 
@@ -136,13 +135,6 @@ class Quadratic:
         pairs = ((scale(left), right) for left, right in self.products)
         products = tuple((left, _like(left, right)) for left, right in pairs)
         return Quadratic(products, scale(self.affine), self.entrywise)
-
-    def _value(self, values_of: Callable[[str], Any]) -> Floats:
-        total = self.affine._value(values_of)
-        for left, right in self.products:
-            entries = left._value(values_of) * right._value(values_of)
-            total += entries if self.entrywise else entries.sum()
-        return total
 
 
 def _like(model: Any, part: Any) -> Any:

@@ -102,7 +102,7 @@ def by_label(axes: Axes, key: Any) -> tuple[Ints, Axes]:
     return np.ravel(entries), (*new, *axes[len(keys) :])
 
 
-def groups(axes: Axes, by: Any, axis: Any) -> tuple[int, Ints, Labels]:
+def groups(axes: Axes, by: Any, axis: Any) -> dict[int, tuple[Ints, Labels | None]]:
     """The axis that `by` divides, the group of each of its entries, and the groups, sorted."""
     import pandas as pd
 
@@ -121,7 +121,7 @@ def groups(axes: Axes, by: Any, axis: Any) -> tuple[int, Ints, Labels]:
         keys = pd.Index(by) if order is None else pd.Index(by)[order]
         if not len(keys) == int(common) == int(axes[k]):
             raise InputError(f"{len(by)} groups were given for {int(axes[k])} entries")
-    return k, *factorized(keys, axes[k], sort=True)
+    return {k: factorized(keys, axes[k], sort=True)}
 
 
 def levels(axis: Axis, names: list[Any]) -> Any:

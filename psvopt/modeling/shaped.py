@@ -3,36 +3,34 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Ints, Matrix, as_floats
-from psvopt._base.display import MOST_LINES, Sheet, heading_of, the_rest
-from psvopt._base.labels import indexes_of, require_default, same_labels
-from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW, first_rounded
+from psvopt._base.arrays import Ints, Matrix
+from psvopt._base.display import Displayed, Sheet, heading_of
+from psvopt._base.labels import indexes_of, same_labels
 from psvopt.errors import InputError
 from psvopt.modeling import selecting
-from psvopt.modeling.affine import Affine, Columns
+from psvopt.modeling.affine import Affine
+from psvopt.modeling.algebra import entry_lines
 from psvopt.modeling.axes import (
     Axes,
     Labels,
-    axes_of_data,
     has_labels,
-    index_of,
     labels_of,
     number_of,
     settled,
     shape_of,
-    subscript,
 )
 from psvopt.modeling.matching import match
+from psvopt.modeling.operands import operand, require_order
 
 
-class Shaped:
+class Shaped(Displayed):
     """The entries of `_flat`, laid out along `_axes` in NumPy's order."""
 
     __array_ufunc__ = None  # NumPy hands its operators over to ours
@@ -150,7 +148,7 @@ class Shaped:
         -------
         Expression
         """
-        return self._new(*self._summed(axis, keepdims)[:2])
+        return self._summed(axis, keepdims)
 
     def mean(self, axis: Any = None, *, keepdims: bool = False) -> Self:
         """Average entries.
@@ -166,8 +164,7 @@ class Shaped:
         -------
         Expression
         """
-        flat, axes, targets = self._summed(axis, keepdims)
-        return self._new(flat.divided(np.bincount(targets, minlength=len(flat)) + 0.0), axes)
+        return self._summed(axis, keepdims, is_mean=True)
 
     def cumsum(self, axis: Any = None) -> Self:
         """The running totals. Along n entries they hold n^2/2 terms.
@@ -211,7 +208,7 @@ class Shaped:
         if not self._axes:
             raise InputError("a scalar has no axis to group")
         self._require_order_of(by)
-        return Groups(self, *selecting.groups(self._axes, by, axis))
+        return Groups(self, selecting.groups(self._axes, by, axis))
 
     def reindex(self, labels: Any, axis: Any = 0) -> Self:
         """Spread an axis over more labels, with 0 for each new one.
@@ -234,7 +231,7 @@ class Shaped:
         places = new.index.get_indexer(old)
         if (places < 0).any():
             raise InputError(f"reindex would lose the label {old.tolist()[places.argmin()]!r}")
-        return Groups(self, k, places, new).sum()
+        return self._grouped({k: (places, new)}, is_mean=False)
 
     def _taken(self, entries: Ints, axes: Axes) -> Any:
         return self._new(self._flat.taken(entries), axes)
@@ -247,16 +244,13 @@ class Shaped:
             factor = sparse.csr_array(sparse.kron(factor, sparse.eye_array(after), format="csr"))
         return self._new(self._flat.mapped(factor, rounded), axes)
 
-    def _summed(self, axis: Any, keepdims: bool) -> tuple[Affine, Axes, Ints]:
-        """The sums, their axes, and the sum into which each entry went."""
-        if axis is None:
-            targets = np.zeros(self.size, np.int32)
-            return self._flat.summed(targets, 1), (1,) * (keepdims * self.ndim), targets
+    def _summed(self, axis: Any, keepdims: bool, is_mean: bool = False) -> Any:
         asked: dict[int, list[Any]] = {}
+        axis = list(range(self.ndim)) if axis is None else axis
         for name in axis if isinstance(axis, tuple | list) else [axis]:
             asked.setdefault(number_of(self._axes, name), []).append(name)
         groups = {k: self._without_levels(k, names) for k, names in asked.items()}
-        return self._grouped(groups, keepdims)
+        return self._grouped(groups, is_mean, keepdims)
 
     def _without_levels(self, k: int, names: list[Any]) -> tuple[Ints, Labels | None]:
         axis = self._axes[k]
@@ -269,18 +263,20 @@ class Shaped:
         return np.zeros(int(axis), int), None
 
     def _grouped(
-        self, groups: dict[int, tuple[Ints, Labels | None]], keepdims: bool = False
-    ) -> tuple[Affine, Axes, Ints]:
+        self, groups: dict[int, tuple[Ints, Labels | None]], is_mean: bool, keepdims: bool = False
+    ) -> Any:
         """For some axes, each entry's group and the groups' labels. With none, the axis goes."""
         targets, axes = np.zeros(1, np.int32), []
         for k, axis in enumerate(self._axes):
             codes, new = groups.get(k) or (np.arange(int(axis)), axis)
             if new is not None or keepdims:
                 axes.append(1 if new is None else new)
-            targets = (
-                targets[:, None] * int(1 if new is None else new) + codes.astype(np.int32)
-            ).ravel()
-        return self._flat.summed(targets, math.prod(shape_of(tuple(axes)))), tuple(axes), targets
+            count = 1 if new is None else int(new)
+            targets = (targets[:, None] * count + codes.astype(np.int32)).ravel()
+        flat = self._flat.summed(targets, math.prod(map(int, axes)))
+        if is_mean:
+            flat = flat.divided(np.bincount(targets, minlength=len(flat)).astype(float))
+        return self._new(flat, tuple(axes))
 
     def _require_order_of(self, *keys: Any) -> None:
         """A mask or a grouping goes by position along an axis without labels."""
@@ -297,25 +293,13 @@ class Shaped:
             return left, right.taken(np.zeros(len(left), np.intp)), self._axes
         if not self._axes:
             return left.taken(np.zeros(len(right), np.intp)), right, tuple(map(settled, axes))
-        is_array = not (isinstance(other, Shaped) or has_labels(axes))
         axes, of_left, of_right, unmatched = match(self._axes, axes)
-        if unmatched and not is_array:
+        if unmatched and (isinstance(other, Shaped) or indexes_of(other)):
             require_order(unmatched, [self, other])
         return left.taken(of_left), right.taken(of_right), axes
 
-    # Not from `Displayed`, since a test for an abstract class would slow every operator down.
-    def __str__(self) -> str:
-        return self._sheet().text()
-
-    def _repr_html_(self) -> str:
-        return self._sheet().html()
-
     def _sheet(self) -> Sheet:
-        lines = [(self._entry(k), self._flat.text(k)) for k in range(self.size)[:MOST_LINES]]
-        return Sheet(heading_of(self), lines + the_rest(self.size, "entries"))
-
-    def _entry(self, k: int) -> str:
-        return f"[{subscript(self._axes, k)}]" if self._axes else ""
+        return Sheet(heading_of(self), entry_lines(self._axes, self._flat.text, "entries"))
 
 
 @dataclass(frozen=True)
@@ -331,9 +315,7 @@ class Groups:
     """An expression with one axis divided into groups, from `Expression.groupby`."""
 
     _owner: Shaped
-    _axis: int
-    _codes: Ints
-    _labels: Labels
+    _groups: dict[int, tuple[Ints, Labels | None]]
 
     def sum(self) -> Any:
         """Add up each group.
@@ -342,7 +324,7 @@ class Groups:
         -------
         Expression
         """
-        return self._owner._new(*self._summed()[:2])
+        return self._owner._grouped(self._groups, is_mean=False)
 
     def mean(self) -> Any:
         """Average each group.
@@ -351,63 +333,4 @@ class Groups:
         -------
         Expression
         """
-        flat, axes, targets = self._summed()
-        return self._owner._new(flat.divided(np.bincount(targets) + 0.0), axes)
-
-    def _summed(self) -> tuple[Affine, Axes, Ints]:
-        return self._owner._grouped({self._axis: (self._codes, self._labels)})
-
-
-def operand(value: Any, what: str, among: Sequence[Any]) -> tuple[Affine, Axes]:
-    """An expression or a constant, which is about to meet those `among`."""
-    if isinstance(value, Shaped):
-        return value._flat, value._axes
-    if isinstance(value, float) or (type(value) is int and abs(value) < FLOATS_HOLD_WHOLES_BELOW):
-        return Affine({}, np.array([value], float)), ()
-    if isinstance(value, sparse.spmatrix):  # whose * means @
-        raise InputError(f"{what} cannot be a sparse matrix: use @, or a sparse array")
-    numbers = as_floats(value, what)
-    axes = labelled_axes(value, what, among) or numbers.shape
-    return Affine({}, numbers.flatten(), first_rounded(value, what)), axes
-
-
-def labelled_axes(data: Any, what: str, among: Sequence[Any]) -> Axes:
-    """Those of a Series or a DataFrame, except in a model without labels, where it is an array."""
-    if not (indexes := indexes_of(data)):
-        return ()
-    scopes = {columns.scope for columns in _variables(among)}
-    is_labelled = any(has_labels(it._axes) for it in among if isinstance(it, Shaped))
-    if is_labelled or any(scope and scope.has_labels for scope in scopes):
-        return axes_of_data(data, what)
-    if not scopes and all(index.is_unique for index in indexes):  # data meets only data
-        return axes_of_data(data, what)
-    require_order(indexes, among)
-    return ()
-
-
-def require_order(indexes: Sequence[Any], among: Sequence[Any]) -> None:
-    """Labels that go by position with the expressions `among` must leave no doubt of their order.
-
-    Where the variables have labels, which an operation has dropped, it is the order of those.
-    """
-    variables = _variables(among)
-    layouts = [columns.block.axes for columns in variables]
-    for index in (it for it in indexes if len(it) > 1):
-        if not any(map(has_labels, layouts)) or any(len(index) in axes for axes in layouts):
-            for scope in filter(None, {columns.scope for columns in variables}):
-                scope.require_one_order(index)
-        elif not any(_is_in_order(index, axes) for axes in layouts):
-            require_default(index)
-
-
-def _variables(among: Sequence[Any]) -> list[Columns]:
-    flats = [it._flat for it in among if isinstance(it, Shaped)]
-    return [it for flat in flats for it in flat.all_columns() if it.block.helper is None]
-
-
-def _is_in_order(index: Any, axes: Axes) -> bool:
-    """Whether these are labels of one of the axes, or of all together, and in their order."""
-    known = [axis.index for axis in axes if isinstance(axis, Labels)]
-    known += [index_of(axes)] if len(axes) > 1 and index.nlevels > 1 else []
-    found = (it.get_indexer(index) for it in known if it.nlevels == index.nlevels)
-    return any(places[0] >= 0 and (np.diff(places) > 0).all() for places in found)
+        return self._owner._grouped(self._groups, is_mean=True)

@@ -93,11 +93,9 @@ def _blocks(members: list[Any]) -> Iterator[Block]:
     for _, group in groupby(members, key=lambda member: id(member.parent_component())):
         run = list(group)
         component = run[0].parent_component()
-        if component is None:
-            yield from (Block(member.name) for member in run)
-        elif not component.is_indexed():
+        if component is not None and not component.is_indexed():
             yield Block(_name(component))
-        elif len(run) == len(component) and [m.index() for m in run] == list(range(len(run))):
+        elif component is not None and [it.index() for it in run] == list(range(len(component))):
             yield Block(_name(component), len(run))
         else:
             yield from (Block(member.name) for member in run)

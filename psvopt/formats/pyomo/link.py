@@ -1,15 +1,17 @@
 """The correspondence between a problem and a Pyomo model."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
+from pyomo.common.collections import ComponentMap
+from pyomo.contrib.solver.common.solution_loader import SolutionLoader
 from pyomo.core.expr import identify_variables, replace_expressions
 
 from psvopt._base.arrays import Floats
-from psvopt.formats.pyomo.loading import Loader
 from psvopt.modeling.names import Names
 from psvopt.modeling.problem import Problem
 
@@ -60,17 +62,9 @@ class Link:
             raise KeyError(f"{key.name} was fixed or deactivated, so it was not solved for")
         return float(vector[places[None]])
 
-    def loader(self, optimum: Any) -> Loader:
+    def loader(self, optimum: Any) -> "_Loader":
         """For anything that has the `x`, `duals` and `reduced_costs` of an optimum."""
-        free = [j for j in range(len(self.variables)) if j not in self.fixed]
-        return Loader(
-            self.model,
-            [self.variables[j] for j in free],
-            self._keeping_idle_values(optimum.x)[free],
-            optimum.reduced_costs[free],
-            self.constraints,
-            optimum.duals,
-        )
+        return _Loader(self, optimum)
 
     def __getstate__(self) -> dict[str, Any]:
         """Identities do not outlive a copy."""
@@ -93,3 +87,37 @@ class Link:
             if present is not None and problem.lower[j] <= present <= problem.upper[j]:
                 values[j] = present
         return values
+
+
+class _Loader(SolutionLoader):
+    """Its `load_solution` sets the variables, and fills the suffixes ``dual`` and ``rc``."""
+
+    def __init__(self, link: Link, optimum: Any) -> None:
+        free = [j for j in range(len(link.variables)) if j not in link.fixed]
+        variables = [link.variables[j] for j in free]
+        self._pyomo_model = link.model
+        self._values = _by_member(variables, link._keeping_idle_values(optimum.x)[free])
+        self._duals = _by_member(link.constraints, optimum.duals)
+        self._reduced_costs = _by_member(variables, optimum.reduced_costs[free])
+
+    def get_number_of_solutions(self) -> int:
+        return 1
+
+    def get_vars(self, vars_to_load: Iterable[Any] | None = None) -> Any:
+        if vars_to_load is None:
+            return ComponentMap(self._values)
+        return ComponentMap((v, self._values.get(v, v.value)) for v in vars_to_load)
+
+    def get_duals(self, cons_to_load: Iterable[Any] | None = None) -> Any:
+        return dict(_chosen(self._duals, cons_to_load))
+
+    def get_reduced_costs(self, vars_to_load: Iterable[Any] | None = None) -> Any:
+        return ComponentMap(_chosen(self._reduced_costs, vars_to_load))
+
+
+def _by_member(members: list[Any], values: Floats) -> Any:
+    return ComponentMap(zip(members, (values + 0.0).tolist(), strict=True))  # no negative zeros
+
+
+def _chosen(values: Any, members: Iterable[Any] | None) -> list[tuple[Any, float]]:
+    return [(member, values[member]) for member in (values if members is None else members)]

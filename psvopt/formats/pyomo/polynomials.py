@@ -106,7 +106,7 @@ class Expander:
         if isinstance(node, nodes.SumExpression):
             yield from ((part, factor, into) for part in node.args)
         elif isinstance(node, nodes.ProductExpression):
-            yield from self._product(node, *node.args, factor, into)
+            yield from self._product(node, node.args[0], node.args[1], factor, into)
         elif node.is_named_expression_type():
             if (key := (id(node), into.is_folded)) not in self._named:
                 yield node.expr, 1.0, self._named.setdefault(key, Polynomial(into.is_folded))

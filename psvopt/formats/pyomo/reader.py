@@ -43,7 +43,9 @@ class _Row(NamedTuple):
 def from_pyomo(model: Any, *, relax: bool = False) -> Problem:
     """Take a snapshot of the active part of a Pyomo model.
 
-    Parameters count at their present values. A fixed variable is a column with equal bounds.
+    Parameters count at their present values. A fixed variable is a column with both bounds at its
+    value, and a number where it is a factor or inside a function. An unused variable is an empty
+    column, unless it is fixed, discrete, in a deactivated block, or has bounds that are not valid.
 
     Parameters
     ----------
@@ -55,12 +57,14 @@ def from_pyomo(model: Any, *, relax: bool = False) -> Problem:
     Returns
     -------
     Problem
-        Its columns and rows have Pyomo's names, in order of declaration.
+        Its columns and rows have Pyomo's names, in order of declaration. A component that is
+        indexed 0, 1, 2... is one block. With no active objective, the costs are zero.
 
     Raises
     ------
     InputError
-        For anything nonlinear, non-convex or discrete. The message names the component.
+        For anything nonlinear, non-convex or discrete, for several active objectives, and for a
+        NaN or a missing value. The message names the component.
 
     Examples
     --------

@@ -17,7 +17,7 @@ from scipy import sparse
 
 from psvopt._base.arrays import Matrix
 from psvopt.formats.pyomo.link import Link
-from psvopt.modeling.axes import Labels, has_labels, index_of
+from psvopt.modeling.axes import Labels, has_labels
 from psvopt.modeling.model import Model, as_problem
 from psvopt.modeling.names import Block
 from psvopt.modeling.problem import Problem
@@ -74,7 +74,7 @@ def _indices(block: Block) -> list[Any]:
     """The sets that index a block's component."""
     if block.entries is not None:
         is_plain = len(block.axes) == 1 and not has_labels(block.axes)
-        return [(block.entries if is_plain else index_of(block.axes)[block.entries]).tolist()]
+        return [(block.entries if is_plain else block.labels()).tolist()]
     return [it.index.tolist() if isinstance(it, Labels) else range(it) for it in block.all_axes]
 
 

@@ -1,5 +1,6 @@
 """psvopt as a solver of CVXPY's."""
 
+from importlib.util import find_spec
 from typing import Any
 
 from psvopt.backends import Backend, get_backend
@@ -41,12 +42,8 @@ def cvxpy_solver(backend: str | Backend = "auto") -> Any:
     """
     if backend != "auto":
         get_backend(backend)
-    try:
-        from psvopt.interfaces.cvxpy.solver import CvxpySolver
-    except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] != "cvxpy":
-            raise
-        raise ModuleNotFoundError(
-            "cvxpy_solver needs CVXPY: pip install cvxpy", name="cvxpy"
-        ) from error
+    if find_spec("cvxpy") is None:
+        raise ModuleNotFoundError("cvxpy_solver needs CVXPY: pip install cvxpy", name="cvxpy")
+    from psvopt.interfaces.cvxpy.solver import CvxpySolver
+
     return CvxpySolver(backend)

@@ -17,9 +17,9 @@ from psvopt.reduction.result import Reduction, Subject
 from psvopt.solving.caller import Deadline
 from psvopt.svm.training import Trainer
 
-_MOST_ROWS = 20_000  # beyond these, training would take far longer than drawing
-_MOST_CELLS = 2_000_000
-_SECONDS = 20.0
+_MAX_ROWS = 20_000  # beyond these, training would take far longer than drawing
+_MAX_CELLS = 2_000_000
+_TIME_LIMIT = 20.0
 _ON_THE_MARGIN = 1 + 1e-5
 
 
@@ -44,13 +44,13 @@ def border_of(reduction: Reduction, subject: Subject, kept: Samples) -> Border |
     if subject.kernel is None or len(np.unique(kept.codes)) < 2:
         return None
     pair = class_pair(kept, _nearest_classes(kept))
-    if len(pair.X) > _MOST_ROWS or pair.X.size > _MOST_CELLS:
+    if len(pair.X) > _MAX_ROWS or pair.X.size > _MAX_CELLS:
         return None
     kernel, is_hard = subject.kernel, reduction.lossless or reduction.method in PROVED_METHODS
     if is_hard and kernel.name not in ("linear", "poly"):
         return None
     penalties = None if is_hard else subject.C * reduction.weights[pair.numbers]
-    trainer = replace(Trainer.suited_to(kernel, pair.X), deadline=Deadline.after(_SECONDS))
+    trainer = replace(Trainer.suited_to(kernel, pair.X), deadline=Deadline.after(_TIME_LIMIT))
     try:
         machine = trainer.train(pair.X, Dual(pair.signs, penalties))
     except (UnprovedError, InputError):

@@ -1,11 +1,13 @@
 """The marks of a picture, on matplotlib's axes."""
 
+import io
 from textwrap import fill
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Polygon
 from scipy.sparse.csgraph import connected_components
@@ -16,11 +18,20 @@ from psvopt.data.samples import Samples
 from psvopt.interfaces.plots.border import Border
 from psvopt.interfaces.plots.views import View, outline, thinned, window_on
 
-_MOST_NAMED_CLASSES = 12
-_MOST_NUMBERED_ROWS = 12
-_LONGEST_NAME = 40
+_MAX_NAMED_CLASSES = 12
+_MAX_NUMBERED_ROWS = 12
+_MAX_NAME_LENGTH = 40
 _GREY, _BAND = "0.35", "#fdf6d8"
 _TEXT_SHARES = np.array([0.1, 0.05])  # of the axes, about the size of a row's number
+
+
+class ShownFigure(Figure):
+    """A figure that a notebook shows, even if pyplot was never imported there."""
+
+    def _repr_png_(self) -> bytes:
+        stream = io.BytesIO()
+        self.savefig(stream, format="png")
+        return stream.getvalue()
 
 
 class Canvas:
@@ -30,7 +41,7 @@ class Canvas:
         self.window, self.n_outside = np.array([[-np.inf] * 2, [np.inf] * 2]), 0
         self.colours = _colours(len(self.classes))
         self.legend: list[tuple[Any, str]] = []
-        if len(self.classes) <= _MOST_NAMED_CLASSES:
+        if len(self.classes) <= _MAX_NAMED_CLASSES:
             named = zip(self.colours, self.classes, strict=True)
             self.legend += [(Patch(color=colour), _plain(label)) for colour, label in named]
 
@@ -85,7 +96,7 @@ class Canvas:
         self._name(name, len(points), "o", color="black", markerfacecolor="none", markersize=10)
 
     def numbers(self, points: Floats, numbers: Ints) -> None:
-        if len(points) > _MOST_NUMBERED_ROWS:
+        if len(points) > _MAX_NUMBERED_ROWS:
             return
         self.axes.autoscale_view()
         sizes = np.ptp([self.axes.get_xlim(), self.axes.get_ylim()], axis=1)
@@ -93,7 +104,7 @@ class Canvas:
         is_near = (abs(points[:, None] - points) < _TEXT_SHARES * sizes).all(axis=2)
         groups = connected_components(is_near)[1]
         for group in np.unique(groups):
-            text = fill(", ".join(map(str, numbers[groups == group])), _LONGEST_NAME // 2)
+            text = fill(", ".join(map(str, numbers[groups == group])), _MAX_NAME_LENGTH // 2)
             x, y = points[groups == group].mean(axis=0)
             self.axes.annotate(text, (x, y), (8, 7), textcoords="offset points", zorder=5)
 
@@ -119,12 +130,10 @@ class Canvas:
     def finish(self, title: str) -> None:
         self.axes.set_title(title, loc="left")
         if self.n_outside:
-            self.legend.append(
-                (Line2D([], [], ls="none"), f"outliers cut off ({self.n_outside:,})")
-            )
+            self._name("outliers cut off", self.n_outside, marker="")
         self.axes.set_xlabel(_plain(self.view.titles[0]), parse_math=False)
         self.axes.set_ylabel(_plain(self.view.titles[1]), parse_math=False)
-        if self.has_strips and len(self.classes) <= _MOST_NAMED_CLASSES:
+        if self.has_strips and len(self.classes) <= _MAX_NAMED_CLASSES:
             names = list(map(_plain, self.classes))
             self.axes.set_yticks(range(len(names)), names, parse_math=False)
         # The texts are set afterwards, since some versions skip one that starts with "_".
@@ -151,4 +160,4 @@ def _colours(count: int) -> Floats:
 
 def _plain(name: Any) -> str:
     text = printable(str(name))
-    return text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME - 3]}..."
+    return text if len(text) <= _MAX_NAME_LENGTH else f"{text[: _MAX_NAME_LENGTH - 3]}..."

@@ -11,7 +11,7 @@ from psvopt._base.files.atomic import replacing
 from psvopt.errors import InputError
 
 _FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
-_INCHES, _DOTS_AN_INCH = (8, 5), 100
+_INCHES, _DPI = (8, 5), 100
 
 
 def require_matplotlib() -> None:
@@ -36,7 +36,7 @@ def axes_for(to: Any) -> Iterator[Any]:
     require_matplotlib()
     from matplotlib.axes import Axes
 
-    from psvopt.interfaces.plots.notebook import ShownFigure
+    from psvopt.interfaces.plots.canvas import ShownFigure
 
     if isinstance(to, Axes):
         yield to
@@ -44,7 +44,7 @@ def axes_for(to: Any) -> Iterator[Any]:
     if not (to is None or isinstance(to, str | os.PathLike)):
         raise InputError(f"a picture goes to a path or to axes, not to {type(to).__name__}")
     suffix = None if to is None else format_of(to)
-    figure = ShownFigure(_INCHES, _DOTS_AN_INCH, layout="constrained")
+    figure = ShownFigure(_INCHES, _DPI, layout="constrained")
     yield figure.add_subplot()
     if to is not None:
         with replacing(to) as stream:

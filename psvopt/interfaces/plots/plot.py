@@ -31,6 +31,9 @@ def plot(
 ) -> "Figure":
     """Draw a reduction, or the rows that clash.
 
+    No SVM is drawn for a callable or precomputed kernel, the hard margin with an RBF kernel, Dask
+    data, more than 20,000 kept rows or 2 million kept values, or one not proved in 20 seconds.
+
     Parameters
     ----------
     outcome : Reduction or NotSeparableError

@@ -9,9 +9,9 @@ from scipy.spatial import ConvexHull, QhullError
 from psvopt._base.arrays import Floats, Ints
 
 _SAMPLED_CELLS = 200_000
-_CELLS_A_SIDE = 250
+_GRID_SIZE = 250
 _BULK = (0.01, 0.99)  # quantiles
-_LEAST_SHARE = 0.2  # of an axis that the bulk must fill, or else outliers are cut off
+_MIN_SHARE = 0.2  # of an axis that the bulk must fill, or else outliers are cut off
 
 
 @dataclass(frozen=True)
@@ -38,13 +38,13 @@ def view_of(X: Floats, normal: Floats | None, names: Sequence[str] | None) -> Vi
     sample = _clipped(X[:: len(X) // max(_SAMPLED_CELLS // width, 100) + 1])
     origin = sample.mean(axis=0)
     if normal is None or not normal.any():
-        first = _widest(sample - origin)
+        first = _principal_direction(sample - origin)
         pair = "first principal direction", "second principal direction"
     else:
         first = normal / np.linalg.norm(normal)
         pair = "across the hyperplane", "widest direction along the hyperplane"
     rest = sample - origin - np.outer((sample - origin) @ first, first)
-    second = np.linalg.qr(np.column_stack([first, _widest(rest)]))[0][:, 1]
+    second = np.linalg.qr(np.column_stack([first, _principal_direction(rest)]))[0][:, 1]
     return View(origin, np.column_stack([first, second]), pair)
 
 
@@ -58,22 +58,22 @@ def window_on(points: Floats, codes: Ints, needed: Floats) -> Floats:
     spare = np.ptp(bulks, axis=0) / 4
     inside = np.vstack([bulks - spare, bulks + spare, needed])
     low, high = inside.min(axis=0), inside.max(axis=0)
-    is_cut = (high > low) & (high - low < _LEAST_SHARE * np.ptp(points, axis=0))
+    is_cut = (high > low) & (high - low < _MIN_SHARE * np.ptp(points, axis=0))
     border = (high - low) / 20
     return np.where(is_cut, [low - border, high + border], [[-np.inf], [np.inf]])
 
 
 def thinned(points: Floats) -> Ints:
     """One point from each cell of a fine grid: more would only cover each other."""
-    if len(points) <= _CELLS_A_SIDE:
+    if len(points) <= _GRID_SIZE:
         return np.arange(len(points))
     cells = np.zeros(len(points), np.int64)
     for values in points.T:
         shares = (values - values.min()) / (np.ptp(values) or 1)
-        cells = cells * (_CELLS_A_SIDE + 1) + (shares * _CELLS_A_SIDE).astype(np.int64)
+        cells = cells * (_GRID_SIZE + 1) + (shares * _GRID_SIZE).astype(np.int64)
     # In random order, so that no class hides another just because it comes later in the file.
     order = np.random.default_rng(0).permutation(len(points))
-    chosen = np.full((_CELLS_A_SIDE + 1) ** 2, -1)
+    chosen = np.full((_GRID_SIZE + 1) ** 2, -1)
     chosen[cells[order]] = order
     return chosen[chosen >= 0]
 
@@ -94,5 +94,5 @@ def _clipped(sample: Floats) -> Floats:
     return clipped if np.count_nonzero(np.ptp(clipped, axis=0)) > 1 else sample
 
 
-def _widest(centred: Floats) -> Floats:
+def _principal_direction(centred: Floats) -> Floats:
     return np.linalg.svd(centred, full_matrices=False)[2][0]

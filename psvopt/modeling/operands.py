@@ -1,0 +1,69 @@
+"""What an expression is combined with, and when labelled data may go by position."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from psvopt._base.arrays import as_floats
+from psvopt._base.labels import indexes_of, require_default
+from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW, first_rounded
+from psvopt.errors import InputError
+from psvopt.modeling.affine import Affine, Columns
+from psvopt.modeling.axes import Axes, Labels, axes_of_data, has_labels, index_of
+
+
+def operand(value: Any, what: str, among: Sequence[Any]) -> tuple[Affine, Axes]:
+    """An expression or a constant, which is about to meet those `among`."""
+    if hasattr(value, "_flat"):
+        return value._flat, value._axes
+    if isinstance(value, float) or (type(value) is int and abs(value) < FLOATS_HOLD_WHOLES_BELOW):
+        return Affine({}, np.array([value], float)), ()
+    if isinstance(value, sparse.spmatrix):  # whose * means @
+        raise InputError(f"{what} cannot be a sparse matrix: use @, or a sparse array")
+    numbers = as_floats(value, what)
+    axes = labelled_axes(value, what, among) or numbers.shape
+    return Affine({}, numbers.flatten(), first_rounded(value, what)), axes
+
+
+def labelled_axes(data: Any, what: str, among: Sequence[Any]) -> Axes:
+    """Those of a Series or a DataFrame, except in a model without labels, where it is an array."""
+    if not (indexes := indexes_of(data)):
+        return ()
+    scopes = {columns.scope for columns in _variables(among)}
+    is_labelled = any(has_labels(it._axes) for it in among if hasattr(it, "_flat"))
+    if is_labelled or any(scope and scope.has_labels for scope in scopes):
+        return axes_of_data(data, what)
+    if not scopes and all(index.is_unique for index in indexes):  # data meets only data
+        return axes_of_data(data, what)
+    require_order(indexes, among)
+    return ()
+
+
+def require_order(indexes: Sequence[Any], among: Sequence[Any]) -> None:
+    """Labels that go by position with the expressions `among` must leave no doubt of their order.
+
+    Where the variables have labels, which an operation has dropped, it is the order of those.
+    """
+    variables = _variables(among)
+    layouts = [columns.block.axes for columns in variables]
+    for index in (it for it in indexes if len(it) > 1):
+        if not any(map(has_labels, layouts)) or any(len(index) in axes for axes in layouts):
+            for scope in filter(None, {columns.scope for columns in variables}):
+                scope.require_one_order(index)
+        elif not any(_is_in_order(index, axes) for axes in layouts):
+            require_default(index)
+
+
+def _variables(among: Sequence[Any]) -> list[Columns]:
+    flats = [it._flat for it in among if hasattr(it, "_flat")]
+    return [it for flat in flats for it in flat.all_columns() if it.block.helper is None]
+
+
+def _is_in_order(index: Any, axes: Axes) -> bool:
+    """Whether these are labels of one of the axes, or of all together, and in their order."""
+    known = [axis.index for axis in axes if isinstance(axis, Labels)]
+    known += [index_of(axes)] if len(axes) > 1 and index.nlevels > 1 else []
+    found = (it.get_indexer(index) for it in known if it.nlevels == index.nlevels)
+    return any(places[0] >= 0 and (np.diff(places) > 0).all() for places in found)
