@@ -103,6 +103,7 @@ class Problem(Displayed):
         variables, constraints = (
             list(it) if isinstance(it, Iterator) else it for it in (variables, constraints)
         )
+        arguments: dict[str, tuple[Any, str]]
         arguments = {"variables": (variables, "n"), "constraints": (constraints, "m")}
         arguments |= {"c": (c, "n"), "A": (A, "mn"), "Q": (Q, "nn")}
         arguments |= {"lower": (lower, "n"), "upper": (upper, "n")}
