@@ -29,7 +29,6 @@ _DEFAULTS = {
     "output_flag": False,
     "primal_feasibility_tolerance": 1e-9,
     "dual_feasibility_tolerance": 1e-9,
-    "small_matrix_value": 1e-12,  # the least that it allows; smaller entries are dropped
     "infinite_bound": np.inf,
     "infinite_cost": np.inf,
     "no_unnecessary_rebuild_refactor": False,  # a fresh inverse at the end spares polishing
@@ -37,6 +36,7 @@ _DEFAULTS = {
 }
 # A new objective leaves the last basis feasible, which suits the primal method.
 _FOR_BATCHES = {"presolve": "off", "simplex_strategy": 4, "no_unnecessary_rebuild_refactor": True}
+_SMALL = "small_matrix_value"
 _METHODS = ("simplex", "ipm", "crossover", "pdlp", "qp")
 _QUICK_WORK = 10**10  # entries times the basis's area: such an LP needs no thread for Ctrl-C
 
@@ -97,6 +97,7 @@ class _Session(Session):
             _send_log(self.highs, sys.stdout)
         for name, value in options.items():  # as text, which HiGHS reads by the option's own type
             _require(self.highs.setOptionValue(name, str(value)), f"the option {name}")
+        self._keep_small_entries(problem)
         rows, columns = problem.shape
         count, *entries = _by_rows(problem.A)
         sense = highspy.ObjSense.kMaximize if problem.maximize else highspy.ObjSense.kMinimize
@@ -115,6 +116,7 @@ class _Session(Session):
         highs, (m, n), (old_m, old_n) = self.highs, problem.shape, self.problem.shape
         costs_and_bounds = problem.c, problem.lower, problem.upper
         sides = problem.row_lower, problem.row_upper
+        self._keep_small_entries(problem)
         for delete, kept, size in (
             (highs.deleteRows, rows, old_m),
             (highs.deleteCols, columns, old_n),
@@ -168,6 +170,15 @@ class _Session(Session):
             out_of_time=native == highspy.HighsModelStatus.kTimeLimit,
             seconds=seconds,
         )
+
+    def _keep_small_entries(self, problem: Problem) -> None:
+        """It drops entries below this option, but with a low one it refuses its own dual rays.
+
+        It then goes round for ever, as on klein3. So the option is no lower than it must be.
+        """
+        sizes = abs(problem.A.data if sparse.issparse(problem.A) else problem.A)
+        least = np.clip(sizes.min(where=sizes > 0, initial=1) / 2, 1e-12, 1e-9)
+        self.highs.setOptionValue(_SMALL, float(self.options.get(_SMALL, least)))
 
     def _cancel(self) -> None:
         """A running solve reads its limit afresh. An interrupt callback would slow every pivot."""

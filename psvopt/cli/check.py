@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("subject", metavar="MODEL_OR_DATA", help="the file that was solved, reduced or trained on")
     add("proof", metavar="PROOF", help="the file that --proof wrote, or a trained model")
     add("--exact", action="store_true", help="check in rationals, with no tolerance")
+    add("--tolerance", type=float, metavar="T", help="as was given to `psvopt solve`")
     add("--relax", action="store_true", help="the proof is for an integer model's relaxation")
     add("--json", action="store_true", help="print the verdict as JSON")
     add_data_options(parser)
@@ -25,9 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     verdict, claim = _check(args)
     if args.json:
-        print(json.dumps({"passed": verdict.passed, "reason": verdict.reason, "claim": claim}))
+        answer = {"passed": verdict.passed, "reason": verdict.reason, "proof": verdict.proof}
+        print(json.dumps(answer | {"claim": claim}))
     elif verdict:
-        lines = f"The proof holds{' exactly' if args.exact else ''}: {claim}".split("\n")
+        how = f" for nearby numbers, to {verdict.residual:.1g}" * (verdict.proof == "nearby")
+        lines = f"The proof holds{' exactly' if args.exact else how}: {claim}".split("\n")
         print("\n".join(map(printable, lines)))
     else:
         print(printable(f"The proof is refused: {verdict.reason}."))
@@ -37,7 +40,9 @@ def run(args: argparse.Namespace) -> int:
 def _check(args: argparse.Namespace) -> tuple[Verdict, str]:
     selection = selection_from(args)
     if not is_model_file(args.proof):
-        return check_file(args.subject, args.proof, selection, args.relax, args.exact)
+        return check_file(
+            args.subject, args.proof, selection, args.relax, args.exact, args.tolerance
+        )
     if args.exact:
         raise InputError("a trained model is optimal only up to its gap, so --exact does not apply")
     return check_trained(args.subject, args.proof, selection)

@@ -22,13 +22,13 @@ def write_file_proof(reduction: Provable, selection: Selection, path: str) -> No
 
 
 def check_file(
-    subject: str, path: str, selection: Selection, relax: bool, exact: bool
+    subject: str, path: str, selection: Selection, relax: bool, exact: bool, tolerance: float | None
 ) -> tuple[Verdict, str]:
     """The verdict on a proof for a model file or a data file, and what the proof claims."""
     fields = document.read(path)
     if kind_of(fields) in OF_PROBLEMS:
         problem = read_model(subject, relax=relax)
-        return check_fields(problem, fields, exact), f"{_claim_about(problem, fields)}."
+        return check_fields(problem, fields, exact, tolerance), f"{_claim_about(problem, fields)}."
     table = tables.read_table(subject, Selection(**stored_selection(fields) | given_in(selection)))
     verdict = check_fields((table.X, table.y, table.weights), fields, exact)
     return verdict, f"{_claim_about_rows(len(table.X), fields)}.\n{table.describe()}"

@@ -9,12 +9,14 @@ from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import asdict
 from typing import Any
 
+from flint import fmpq
+
 from psvopt._base.files.outputs import require_distinct, require_writable
 from psvopt._base.text import printable
 from psvopt.backends.options import parse_options
 from psvopt.cli import solution_file
 from psvopt.formats.models import read_model_file
-from psvopt.proofs.certificates import Status
+from psvopt.proofs.certificates import Status, is_rational
 from psvopt.proofs.files.writing import write_proof
 from psvopt.solving.result import Result
 from psvopt.solving.sensitivity import Sensitivity, require_linear
@@ -25,7 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="an MPS, QPS or LP file, or - for standard input")
     add("--backend", default="auto", metavar="B", help="see `psvopt backends` (default: auto)")
-    add("--exact", action="store_true", help="prove the answer in rationals")
+    add("--exact", action="store_true", help="move no number, and give the optimum as a fraction")
+    add(
+        "--tolerance", type=float, metavar="T", help="let every number move by this share of itself"
+    )
     add("--time-limit", type=float, metavar="S", help="give up after this many seconds")
     add(
         "--option",
@@ -55,7 +60,13 @@ def run(args: argparse.Namespace) -> int:
     steps = _showing_steps() if args.log else nullcontext()
     with redirect_stdout(sys.stderr), steps:
         result = solve(
-            problem, args.backend, args.time_limit, args.exact, options=options, log=args.log
+            problem,
+            args.backend,
+            args.time_limit,
+            args.exact,
+            tolerance=args.tolerance,
+            options=options,
+            log=args.log,
         )
         is_optimal = result.status == Status.OPTIMAL
         ranges = result.sensitivity() if args.sensitivity and is_optimal else None
@@ -101,9 +112,9 @@ def _as_lines(result: Result, ranges: Sensitivity | None) -> list[str]:
     if result.status != Status.OPTIMAL:
         return result.explain().split("\n")
     lines = [f"Objective: {result.objective:.12g}"]
-    if result.exact_objective is not None:
-        lines.append(f"Exactly: {_fraction(result)}")
-    lines += [f"{attempt}." for attempt in result.attempts]
+    if fraction := _fraction(result):
+        lines.append(f"Exactly: {fraction}")
+    lines += [f"Proof: {result.proof}"] + [f"{attempt}." for attempt in result.attempts]
     if ranges is None:
         return lines + _aligned([*(result.by_name() or {}).items()])
     if ranges.degenerate:
@@ -129,6 +140,7 @@ def _as_json(result: Result, ranges: Sensitivity | None) -> dict[str, Any]:
     conflict = result.conflict
     return solution_file.as_json(result, ranges) | {
         "exact_objective": _fraction(result),
+        "proof": result.proof,
         "backend": result.backend,
         "residual": result.residual,
         "iterations": result.iterations,
@@ -140,8 +152,7 @@ def _as_json(result: Result, ranges: Sensitivity | None) -> dict[str, Any]:
 
 
 def _fraction(result: Result) -> str | None:
-    if result.exact_objective is None:
+    """Only where it was asked for. Python itself refuses to print some thousand digits."""
+    if result.exact_objective is None or not is_rational(result.certificate):
         return None
-    from flint import fmpq  # Python refuses to print an integer of some thousand digits
-
     return str(fmpq(*result.exact_objective.as_integer_ratio()))

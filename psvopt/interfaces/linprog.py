@@ -14,7 +14,6 @@ from psvopt.backends import Backend, get_backend
 from psvopt.errors import InputError
 from psvopt.modeling.names import Block, Names
 from psvopt.modeling.problem import Problem, altered
-from psvopt.proofs.lp.floating import is_at
 from psvopt.solving.caller import require_time_limit
 from psvopt.solving.result import Result
 from psvopt.solving.solve import solve
@@ -50,6 +49,7 @@ def linprog(
     integrality: Any = None,
     *,
     backend: str | Backend = "auto",
+    tolerance: float | None = None,
 ) -> OptimizeResult:
     """Minimise ``c @ x`` as `scipy.optimize.linprog` does, and check the answer's proof.
 
@@ -79,13 +79,15 @@ def linprog(
         Must be all zero.
     backend : str or Backend, default "auto"
         As for `solve`.
+    tolerance : float, optional
+        As for `solve`.
 
     Returns
     -------
     scipy.optimize.OptimizeResult
         With SciPy's fields and signs. `status` is 0 for optimal, 2 for infeasible and 3 for
         unbounded, each with a proof; 1 at a limit, and 4 if nothing was proved. It also has
-        `certificate`, the `problem` that it is about, and the whole `Result` as `result`.
+        `proof`, `certificate`, the `problem` that it is about, and the whole `Result` as `result`.
 
     Raises
     ------
@@ -120,9 +122,10 @@ def linprog(
     for note in notes:
         warnings.warn(note, OptimizeWarning, stacklevel=2)
     backend = "highs" if settings.own and backend == "auto" else backend
-    result = solve(problem, backend, settings.time_limit, options=settings.own, log=settings.log)
+    limit, own = settings.time_limit, settings.own
+    result = solve(problem, backend, limit, tolerance=tolerance, options=own, log=settings.log)
     first = result.attempts[0]
-    if first.claim == "unknown" and (first.iterations or 0) >= settings.most_iterations:
+    if first.claim == "unknown" and (first.iterations or 0) >= settings.max_iterations:
         unproved = Result(problem, None, None, result.attempts[:1])
         return _answer(unproved, _LIMIT_REACHED, "The iteration limit was reached.")
     code = _LIMIT_REACHED if result.attempts[-1].out_of_time else _CODES[result.status]
@@ -137,7 +140,7 @@ class _Settings:
         self._backend, self._notes = "highs" if backend == "auto" else backend, notes
         self.own: dict[str, Any] = {}
         self.time_limit: float | None = None
-        self.log, self.most_iterations = False, np.inf
+        self.log, self.max_iterations = False, np.inf
 
     def add(self, name: str, value: Any) -> None:
         value = value.item() if isinstance(value, np.generic) else value
@@ -154,7 +157,7 @@ class _Settings:
                 own = _for_highs(name, value) if backend.name == "highs" else {name: value}
                 backend.with_options(own)
                 self.own |= own
-                self.most_iterations = value if name == "maxiter" else self.most_iterations
+                self.max_iterations = value if name == "maxiter" else self.max_iterations
         except InputError as error:
             self._notes.append(f"the option {name!r} is left out: {error}")
 
@@ -249,11 +252,12 @@ def _answer(result: Result, code: int, message: str) -> OptimizeResult:
         x, duals, costs = (np.asarray(it) + 0.0 for it in vectors)  # writable, and with no -0
         left = problem.row_upper - problem.A @ x
         ub, eq = map(problem.constraints.locate, ("ub", "eq"))
+        on_lower, on_upper = (abs(x - it) <= 1e-9 * abs(x) for it in (problem.lower, problem.upper))
         parts = {
             "ineqlin": (left[ub], duals[ub]),
             "eqlin": (left[eq], duals[eq]),
-            "lower": (x - problem.lower, np.where(is_at(x, problem.lower), costs.clip(min=0), 0.0)),
-            "upper": (problem.upper - x, np.where(is_at(x, problem.upper), costs.clip(max=0), 0.0)),
+            "lower": (x - problem.lower, np.where(on_lower, costs.clip(min=0), 0.0)),
+            "upper": (problem.upper - x, np.where(on_upper, costs.clip(max=0), 0.0)),
         }
     return OptimizeResult(
         x=x,
@@ -269,6 +273,7 @@ def _answer(result: Result, code: int, message: str) -> OptimizeResult:
         mip_node_count=0,
         mip_dual_bound=0.0,
         mip_gap=0.0,
+        proof=result.proof,
         certificate=result.certificate,
         problem=problem,
         result=result,

@@ -1,6 +1,6 @@
 """The three kinds of proof, and the outcome of checking one. docs/proofs.md gives the signs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import StrEnum
 from fractions import Fraction
 from typing import Any, ClassVar, TypeAlias
@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psvopt._base.arrays import as_floats
+from psvopt._base.rationals import nearest_floats
+from psvopt.errors import InputError
 
 
 class Status(StrEnum):
@@ -31,10 +33,23 @@ class Status(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class _Vectors:
-    """Read-only vectors: of floats, or of `Fraction`s in an exact certificate."""
+    """Read-only vectors: of floats, or of `Fraction`s in an exact certificate.
+
+    The floats of a proved answer remember what they are the rounding of, as `unrounded`.
+    """
+
+    __slots__ = ("unrounded",)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (type(self), vars(self), getattr(self, "unrounded", None))
 
     def __post_init__(self) -> None:
-        for name, given in vectors_of(self).items():
+        for name, given in list(vars(self).items()):
+            if hasattr(given, "iloc") and list(given.index) != list(range(len(given))):
+                raise InputError(
+                    f"{name} has labels, but a certificate goes by position. Put it in the "
+                    "problem's order, and pass .to_numpy()"
+                )
             exact = not isinstance(given, np.ndarray) or given.dtype == object
             if exact and np.ndim(given) == 1 and _are_fractions(given):
                 vector = np.array([Fraction(value) for value in given], dtype=object)
@@ -113,6 +128,7 @@ class Infeasible(_Vectors):
 
 
 Certificate: TypeAlias = Optimal | Unbounded | Infeasible
+KINDS: dict[str, type[Certificate]] = {it.status: it for it in (Optimal, Unbounded, Infeasible)}
 
 
 @dataclass(frozen=True)
@@ -127,6 +143,8 @@ class Verdict:
         Where it fails, if it does.
     residual : float
         The largest violation that was met, relative to the size of its own terms.
+    proof : {"exact", "nearby"} or None
+        For an LP or a QP: whether it holds for the numbers as given, or only once some have moved.
 
     Examples
     --------
@@ -139,6 +157,7 @@ class Verdict:
     passed: bool
     reason: str = ""
     residual: float = 0.0
+    proof: str | None = None
 
     def __bool__(self) -> bool:
         return self.passed
@@ -147,24 +166,36 @@ class Verdict:
 class Refusal(Exception):
     """Ends a check at its first fault. It never leaves the package: a `Verdict` does."""
 
-    def __init__(self, reason: str, residual: float = np.inf, doubtful: bool = False) -> None:
+    def __init__(self, reason: str, residual: float = np.inf) -> None:
         self.verdict = Verdict(False, reason, residual)
-        self.doubtful = doubtful  # rounding may be to blame, so rationals could still accept it
 
 
 def vectors_of(certificate: _Vectors) -> dict[str, NDArray[Any]]:
     return dict(vars(certificate))
 
 
-def is_rational(certificate: Certificate) -> bool:
-    return any(vector.dtype == object for vector in vectors_of(certificate).values())
+def is_rational(certificate: Certificate | None) -> bool:
+    return certificate is not None and any(it.dtype == object for it in vars(certificate).values())
 
 
 def rounded(certificate: Certificate) -> Certificate:
     """The same certificate in floats."""
     if not is_rational(certificate):
         return certificate
-    return type(certificate)(*(v.astype(float) for v in vectors_of(certificate).values()))
+    return type(certificate)(*map(nearest_floats, vectors_of(certificate).values()))
+
+
+def rounding_of(status: Status, vectors: list[Any]) -> Certificate:
+    """The certificate in floats of some exact `Vector`s."""
+    pairs = zip(fields(KINDS[status]), vectors, strict=True)
+    floats = {field.name: vector.floats + 0.0 for field, vector in pairs}
+    return _restored(KINDS[status], floats, vectors)
+
+
+def _restored(kind: type[Certificate], vectors: dict[str, Any], unrounded: Any) -> Certificate:
+    certificate = kind(**vectors)
+    object.__setattr__(certificate, "unrounded", unrounded)
+    return certificate
 
 
 def _are_fractions(values: Any) -> bool:

@@ -5,20 +5,16 @@ from dataclasses import InitVar, dataclass
 
 import numpy as np
 
-from psvopt.backends import Backend, Claim
+from psvopt._base.arrays import Floats
+from psvopt._native.check_sums import allowances
+from psvopt.backends import Claim
 from psvopt.backends.interface import OUT_OF_TIME
-from psvopt.modeling.problem import Problem
-from psvopt.proofs.certificates import Infeasible, Optimal, Status, rounded
-from psvopt.proofs.lp.checking import bounds_cross, check
-from psvopt.solving.caller import Caller, Deadline
+from psvopt.modeling.problem import Problem, altered
+from psvopt.proofs.certificates import Infeasible, Status, Verdict
+from psvopt.proofs.lp.checking import check_strictly
+from psvopt.proofs.lp.conditions import bounds_cross
+from psvopt.solving.caller import Caller
 from psvopt.solving.recovery import Proof, Recovery, Remedy, Shortcut
-
-# Up to these sizes, doubt is settled in rationals even though nobody asked for it.
-_SMALL_BASIS = 80
-_SMALL_ENTRIES = 100_000
-_UNASKED_SECONDS = 10.0
-_ROUNDING = 2e-14  # a residual that better arithmetic in floats would not remove
-_AIM_WHEN_LARGE = 1e-11
 
 
 @dataclass(frozen=True)
@@ -91,28 +87,23 @@ class Attempt:
 
 
 def attempt(
-    problem: Problem,
-    backend: Backend,
-    deadline: Deadline,
-    exact: bool,
-    shortcut: Shortcut | None = None,
+    problem: Problem, caller: Caller, tolerance: float | None, shortcut: Shortcut | None = None
 ) -> tuple[Attempt, Proof | None]:
     if bounds_cross(problem):
-        crossed = Proof(Infeasible(np.zeros(problem.shape[0])), 0.0, Remedy.CROSSED_BOUNDS)
-        unasked = backend.name, Status.UNKNOWN, "it was not asked", "", crossed.recovery
-        return Attempt(*unasked, 0.0, 0.0, 0.0), crossed
-    start, caller = time.perf_counter(), Caller(backend, deadline)
-    aim = _ROUNDING if _is_small(problem) else _AIM_WHEN_LARGE
+        return _with_crossed_bounds(problem, caller, tolerance)
+    start = time.perf_counter()
     with np.errstate(all="ignore"):  # a wild claim may overflow; the check then refuses it
-        recovery = Recovery(problem, caller, aim, shortcut)
+        recovery = Recovery(problem, caller, tolerance, shortcut)
         claim, solve_seconds = recovery.claim, caller.seconds
-        proof, refusal = _search(recovery, exact)
-    is_late = proof is None and (claim.out_of_time or deadline.passed())
+        proof = recovery.search()
+    is_late = proof is None and (
+        claim.out_of_time or caller.has_stalled or caller.deadline.passed()
+    )
     record = Attempt(
-        backend=backend.name,
+        backend=caller.backend.name,
         claim=claim.status,
         message=OUT_OF_TIME.message if is_late else claim.message,
-        refusal=refusal,
+        refusal=recovery.refusal,
         recovery=proof.recovery if proof else None,
         solve_seconds=solve_seconds,
         recovery_seconds=caller.seconds - solve_seconds,
@@ -124,38 +115,26 @@ def attempt(
     return record, proof
 
 
-def _search(recovery: Recovery, exact: bool) -> tuple[Proof | None, str]:
-    """The proof that was found, and why the backend's own was refused."""
-    problem, caller, proof = recovery.problem, recovery.caller, recovery.search()
-    if exact:
-        proof = _in_rationals(problem, recovery.claim, proof, caller)
-        return proof, recovery.refusal or ("" if proof else "it could not be made exact")
-    if (proof is None or proof.residual > _ROUNDING) and _is_small(problem):
-        caller.deadline = Deadline(min(caller.deadline.at, Deadline.after(_UNASKED_SECONDS).at))
-        proof = _in_rationals(problem, recovery.claim, proof, caller) or proof
-    return proof, recovery.refusal
-
-
-def _is_small(problem: Problem) -> bool:
-    basis = min(problem.shape) if problem.Q is None else problem.shape[1]
-    return basis <= _SMALL_BASIS and max(problem.A.size, sum(problem.shape)) <= _SMALL_ENTRIES
-
-
-def _in_rationals(
-    problem: Problem, claim: Claim, proof: Proof | None, caller: Caller
-) -> Proof | None:
-    from psvopt.solving.rational.settling import settle
-
-    if caller.deadline.passed():
-        return None
-    if proof is not None:
-        near = rounded(proof.certificate)
-        claim = (
-            Claim(near.status, near.x, near.duals)
-            if isinstance(near, Optimal)
-            else Claim(near.status)
-        )
-    certificate = settle(problem, claim, caller)
-    if certificate is None or not check(problem, certificate, exact=True):
-        return None
-    return Proof(certificate, 0.0, Remedy.RATIONALS)
+def _with_crossed_bounds(
+    problem: Problem, caller: Caller, tolerance: float | None
+) -> tuple[Attempt, Proof | None]:
+    """It is infeasible, unless the bounds may move so far as to meet."""
+    if tolerance is not None and not bounds_cross(problem, tolerance):
+        met: dict[str, Floats] = {}
+        for names in (("lower", "upper"), ("row_lower", "row_upper")):
+            low, high = (getattr(problem, name).copy() for name in names)
+            at = low > high
+            down, up = allowances(low[at], tolerance), allowances(high[at], tolerance)
+            low[at] = high[at] = high[at] + (low[at] - high[at]) * (up / (up + down))
+            met |= dict(zip(names, (low, high), strict=True))
+        record, proof = attempt(altered(problem, **met), caller, tolerance)
+        if proof is None:
+            return record, None
+        if proof.certificate.status == Status.OPTIMAL:
+            verdict = check_strictly(problem, proof.certificate, tolerance)
+            return record, Proof(proof.certificate, verdict, proof.recovery) if verdict else None
+    certificate, recovery = Infeasible(np.zeros(problem.shape[0])), Remedy.CROSSED_BOUNDS
+    record = Attempt(
+        caller.backend.name, Status.UNKNOWN, "it was not asked", "", recovery, 0.0, 0.0, 0.0
+    )
+    return record, Proof(certificate, Verdict(True, proof="exact"), recovery)

@@ -18,7 +18,7 @@ from psvopt.modeling.helpers import with_helpers
 from psvopt.modeling.model import as_problem
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Certificate, Optimal
-from psvopt.proofs.lp.checking import check
+from psvopt.proofs.lp.checking import check_strictly
 from psvopt.solving.audits import Audit
 from psvopt.solving.result import Result
 from psvopt.solving.solve import solve
@@ -115,4 +115,4 @@ def _point(x: Any, problem: Problem) -> Point:
 def _from_own_duals(problem: Problem, x: Any, duals: Any) -> Certificate | None:
     """A maximisation may have been solved as the minimisation of its negative."""
     candidates = [] if duals is None else [Optimal(x, duals), Optimal(x, -duals)]
-    return next((it for it in candidates if check(problem, it)), None)
+    return next((it for it in candidates if check_strictly(problem, it)), None)

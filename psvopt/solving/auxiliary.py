@@ -10,7 +10,7 @@ from psvopt._base.arrays import Floats, Matrix
 from psvopt.backends import Claim
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
-from psvopt.proofs.lp.floating import recession
+from psvopt.proofs.lp.conditions import recession
 from psvopt.solving.scaling import Scaling
 
 

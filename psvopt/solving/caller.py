@@ -38,6 +38,9 @@ class Deadline:
     def remaining(self) -> float | None:
         return None if self.at == np.inf else max(self.at - time.monotonic(), 0.0)
 
+    def within(self, seconds: float | None) -> "Deadline":
+        return Deadline(min(self.at, Deadline.after(seconds).at))
+
     def passed(self) -> bool:
         return time.monotonic() >= self.at
 
@@ -46,6 +49,9 @@ class Deadline:
 class Caller:
     backend: Backend
     deadline: Deadline
+    patience: float | None = None  # seconds for each call, where other backends wait their turn
+    is_exact: bool = False  # the user asked for rationals, so they may take all the time
+    has_stalled: bool = False
     seconds: float = 0.0  # spent in the backend so far
     far_bounds_bind: bool = False
 
@@ -56,7 +62,7 @@ class Caller:
 
         `solve` stands in for the backend's own method.
         """
-        if self.deadline.passed():
+        if self.deadline.passed() or self.has_stalled:
             return OUT_OF_TIME
         objection = self.backend.objection(problem)
         if objection:
@@ -71,14 +77,15 @@ class Caller:
         return scaling.undo(claim)
 
     def _call(self, solve: Solve, problem: Problem) -> Claim:
-        start = time.perf_counter()
+        start, deadline = time.perf_counter(), self.deadline.within(self.patience)
         try:
-            claim = well_formed(problem, solve(problem, self.deadline.remaining()))
+            claim = well_formed(problem, solve(problem, deadline.remaining()))
         except Exception as error:
             shown = cause_of(error)
             claim = Claim(Status.UNKNOWN, message=f"{type(shown).__name__}: {shown}")
         seconds = time.perf_counter() - start
         self.seconds += seconds
+        self.has_stalled = claim.status == Status.UNKNOWN and deadline.passed()
         _log.debug(
             "%s took %.3g s on %d rows and %d columns, scaled, and said: %s",
             *(self.backend.name, seconds, *problem.shape, claim.message or claim.status),

@@ -1,5 +1,6 @@
 """A conflict and its repair in words, short enough to read."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ from psvopt.modeling.problem import Problem
 from psvopt.solving.iis import Conflict, Limit
 from psvopt.solving.repairs import Repair
 
+_HAIR = 1e-6
 _MAX_RUN = 5  # of limits from one block
 
 _Key = TypeVar("_Key")
@@ -29,7 +31,23 @@ def conflict_lines(problem: Problem, conflict: Conflict, repair: Repair | None) 
     if repair is None:
         return [*told, "No smallest change to the limits could be proved."]
     heading = "The smallest change that makes it feasible, counted in shares of the limits:"
-    return told + section(heading, list(map(str, repair.changes)), MOST_LINES)
+    told += section(heading, list(map(str, repair.changes)), MOST_LINES)
+    if (share := _largest_share(problem, repair)) < _HAIR:
+        enough = f"{10.0 ** math.ceil(math.log10(max(2 * share, 1e-14))):g}"
+        told.append(
+            f"It is infeasible only by {share:.2g} of a limit's terms. If its numbers are not that "
+            f"exact, solve with tolerance={enough} (in a shell, --tolerance {enough})."
+        )
+    return told
+
+
+def _largest_share(problem: Problem, repair: Repair) -> float:
+    """Of a change, beside its limit and the terms of its row."""
+    terms, shares = abs(problem.A) @ abs(repair.x), [0.0]
+    for limit, value in repair.changes:
+        size = abs(limit.value) + (0 if limit.is_bound else terms[limit.index])
+        shares.append(abs(value - limit.value) / size if size else 1.0)
+    return max(shares)
 
 
 def section(heading: str, lines: Sequence[str], most: int) -> list[str]:

@@ -1,102 +1,86 @@
-"""Better versions of a solver's vectors, cheapest first. The problem is a scaled one."""
+"""Better versions of a solver's vectors: the noise set to zero, and the active set made plain.
+
+The problem is a scaled one.
+"""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from psvopt._base.arrays import Floats, unit_scaled
-from psvopt.backends import Claim
+from psvopt._base.arrays import Floats, Mask, unit_scaled
+from psvopt._base.least_squares import saddle_solver
 from psvopt.modeling.problem import Problem
-from psvopt.proofs.lp.floating import is_at, recession
+from psvopt.proofs.certificates import Certificate, Infeasible, Optimal, Refusal, rounding_of
+from psvopt.proofs.lp.conditions import recession
+from psvopt.proofs.lp.theorems import Theorem
 from psvopt.solving.caller import Deadline
-from psvopt.solving.projection import Box, project, saddle_solver
 
 # What may be noise in a scaled problem, from a simplex's to an interior method's.
-_NOISE_LEVELS = (1e-14, 1e-11, 0.0, 1e-9, 1e-7, 1e-18)
+_NOISE_LEVELS = (1e-14, 1e-11, 1e-9, 1e-7, 0.0)
+_ROUNDS = 3
 _ACTIVE_SET_ROUNDS = 12
 
 
-def polished(problem: Problem, claim: Claim, deadline: Deadline) -> Iterator[Claim]:
-    """Variants of a claim that has just the vectors which its status calls for."""
-    x, duals, ray, multipliers = claim.x, claim.duals, claim.ray, claim.multipliers
+class Box(NamedTuple):
+    low: Floats
+    high: Floats
+
+    def clip(self, v: Floats) -> Floats:
+        return np.minimum(np.maximum(v, self.low), self.high)
+
+    def nearest(self, v: Floats) -> Floats:
+        """The nearer of each entry's two bounds."""
+        return np.where(v - self.low <= self.high - v, self.low, self.high)
+
+    def snap(self, v: Floats, noise: float) -> Floats:
+        """Move onto a bound, or onto zero, each entry that is within `noise` of one."""
+        v = self.clip(np.where(abs(v) <= noise, 0.0, v))
+        bound = self.nearest(v)
+        return np.where(abs(v - bound) <= noise, bound, v)
+
+
+def polished(problem: Problem, given: Certificate, deadline: Deadline) -> Iterator[Certificate]:
+    """For each level of noise, a version whose tight lines hold as nearly as floats allow."""
+    seen = set()
     for noise in _NOISE_LEVELS:
-        try:
-            if multipliers is not None:
-                yield replace(
-                    claim, multipliers=_multipliers(problem, multipliers, noise, deadline)
-                )
-            elif x is not None and ray is not None:
-                yield replace(
-                    claim,
-                    x=_point(problem, x, noise, deadline),
-                    ray=_ray(problem, ray, noise, deadline),
-                )
-            elif x is not None and duals is not None:
-                point, y = _optimum(problem, x, problem.sign * duals, noise, deadline)
-                yield replace(claim, x=point, duals=problem.sign * y)
-        except (RuntimeError, np.linalg.LinAlgError):  # a factorisation broke down
-            continue
+        with suppress(Refusal, RuntimeError, np.linalg.LinAlgError):  # a factorisation broke down
+            version = _snapped(problem, given, noise)
+            if (key := b"".join(it.tobytes() for it in vars(version).values())) in seen:
+                continue
+            seen.add(key)
+            if isinstance(version, Optimal) and problem.Q is not None:
+                version = _solve_active_set(problem, version, noise, deadline)
+            for _ in range(_ROUNDS):
+                theorem = Theorem.of(problem, version, 0.0)
+                if theorem.residual < 1e-11 or deadline.passed():
+                    break
+                version = _snapped(problem, rounding_of(given.status, theorem.refined()), noise)
+            yield version
 
 
-def _point(problem: Problem, x: Floats, noise: float, deadline: Deadline) -> Floats:
-    return project(problem.A, _rows(problem), x, _bounds(problem), noise, deadline)
-
-
-def _ray(problem: Problem, ray: Floats, noise: float, deadline: Deadline) -> Floats:
-    matrix, rows = problem.A, Box(*map(recession, _rows(problem)))
-    if problem.Q is not None:
-        matrix = sparse.vstack([sparse.csr_array(matrix), sparse.csr_array(problem.Q)], "csr")
-        rows = Box(*(np.append(side, np.zeros(len(ray))) for side in rows))
-    return project(
-        matrix, rows, unit_scaled(ray), Box(*map(recession, _bounds(problem))), noise, deadline
-    )
-
-
-def _multipliers(problem: Problem, y: Floats, noise: float, deadline: Deadline) -> Floats:
-    columns = _signs(np.isfinite(problem.upper), np.isfinite(problem.lower))
-    signs = _signs(
-        np.isfinite(problem.row_lower) & (y > 0), np.isfinite(problem.row_upper) & (y < 0)
-    )
-    return project(problem.A.T, columns, unit_scaled(y), signs, noise, deadline)
-
-
-def _optimum(
-    problem: Problem, x: Floats, y: Floats, noise: float, deadline: Deadline
-) -> tuple[Floats, Floats]:
-    rows, bounds = _rows(problem), _bounds(problem)
-    x = bounds.clip(x)
-    y = np.where(_presses(rows, problem.A @ x, y), y, 0.0)
-    y = np.where(abs(y) <= noise, 0.0, y)
+def _snapped(problem: Problem, given: Certificate, noise: float) -> Certificate:
+    rows, bounds = Box(problem.row_lower, problem.row_upper), Box(problem.lower, problem.upper)
+    if isinstance(given, Infeasible):
+        signs = _signs(np.isfinite(rows.low), np.isfinite(rows.high))
+        return Infeasible(signs.snap(unit_scaled(given.multipliers), noise))
+    x = bounds.snap(given.x, noise)
+    if not isinstance(given, Optimal):
+        return type(given)(x, Box(*map(recession, bounds)).snap(unit_scaled(given.ray), noise))
+    y = problem.sign * given.duals
+    is_active = _presses(rows, problem.A @ x, y) | (rows.low == rows.high)
+    y = np.where(is_active & (abs(y) > noise), y, 0.0)
     reduced = problem.sign * problem.gradient(x) - problem.A.T @ y
     x = np.where(_presses(bounds, x, reduced) & (abs(reduced) > noise), bounds.nearest(x), x)
-    if problem.Q is not None:
-        x, y = _solve_active_set(problem, bounds.snap(x, noise), y, noise, deadline)
-    side = np.where(y > 0, rows.low, rows.high)
-    held = Box(np.where(y != 0, side, rows.low), np.where(y != 0, side, rows.high))
-    x = project(problem.A, held, x, bounds, noise, deadline)
-    gradient = problem.sign * problem.gradient(x)
-    if problem.Q is not None:  # a gradient that cancels to noise must not be chased
-        slack = 1e-15 * (abs(problem.c) + abs(problem.Q) @ abs(x))
-    else:
-        slack = np.zeros(len(x))
-    balance = Box(
-        np.where(is_at(x, bounds.low), -np.inf, gradient - slack),
-        np.where(is_at(x, bounds.high), np.inf, gradient + slack),
-    )
-    equal = rows.low == rows.high
-    return x, project(
-        problem.A.T, balance, y, _signs(equal | (y > 0), equal | (y < 0)), noise, deadline
-    )
+    return Optimal(x, problem.sign * y)
 
 
-def _solve_active_set(
-    problem: Problem, x: Floats, y: Floats, noise: float, deadline: Deadline
-) -> tuple[Floats, Floats]:
+def _solve_active_set(problem: Problem, near: Optimal, noise: float, deadline: Deadline) -> Optimal:
     """Newton's step on a QP's KKT system, with the active set revised until it stands."""
-    rows, bounds, A = _rows(problem), _bounds(problem), problem.A
+    rows, bounds = Box(problem.row_lower, problem.row_upper), Box(problem.lower, problem.upper)
     assert problem.Q is not None
+    x, y, A = near.x.copy(), problem.sign * near.duals, problem.A
     equal, Q = rows.low == rows.high, problem.sign * problem.Q
     active, side = equal | (y != 0), np.where(y > 0, rows.low, rows.high)
     free = (x > bounds.low) & (x < bounds.high)
@@ -121,22 +105,14 @@ def _solve_active_set(
         y = _signs(active & (side == rows.low), active & (side == rows.high)).snap(y, noise)
         if deadline.passed() or not (broken.any() or loose.any() or outside.any() or pulled.any()):
             break
-    return x, y
+    return Optimal(bounds.snap(x, noise), problem.sign * y)
 
 
-def _presses(box: Box, v: Floats, force: Floats) -> np.ndarray:
+def _presses(box: Box, v: Floats, force: Floats) -> Mask:
     """Whether a multiplier is larger than the distance to the bound that its sign names."""
     distance = np.where(force > 0, v - box.low, box.high - v)
     return (distance <= abs(force)) & (distance <= 1e-4 * (1 + abs(v)))
 
 
-def _signs(may_rise: np.ndarray, may_fall: np.ndarray) -> Box:
+def _signs(may_rise: Mask, may_fall: Mask) -> Box:
     return Box(np.where(may_fall, -np.inf, 0.0), np.where(may_rise, np.inf, 0.0))
-
-
-def _rows(problem: Problem) -> Box:
-    return Box(problem.row_lower, problem.row_upper)
-
-
-def _bounds(problem: Problem) -> Box:
-    return Box(problem.lower, problem.upper)

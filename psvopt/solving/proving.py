@@ -1,22 +1,27 @@
 """Which backends get a problem, and in what order."""
 
 import logging
+import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
-from psvopt._base.rounding import require_exact
 from psvopt.backends import Backend, get_backend
 from psvopt.backends.options import Options, require_options
 from psvopt.backends.registry import FOR_BATCHES
 from psvopt.errors import BackendError
 from psvopt.modeling.problem import Problem
+from psvopt.proofs.lp.checking import allowed_moves
 from psvopt.solving.attempt import Attempt, attempt
-from psvopt.solving.caller import Deadline, require_time_limit
+from psvopt.solving.caller import Caller, Deadline, require_time_limit
 from psvopt.solving.recovery import Proof, Shortcut
 from psvopt.solving.tall import claim_from_subsets, is_tall
 
 _FOR_LPS = ("highs", "glop", "simplex", "clarabel")
 _FOR_QPS = ("clarabel", "highs")
+# A first turn is some ten times what the hardest public models take for their size.
+_FIRST_SECONDS, _SECONDS_A_STEP = 3.0, 5e-7
+_MAX_SHARE = 0.75  # of the time that is left
 _log = logging.getLogger(__name__)
 
 
@@ -32,6 +37,7 @@ def prove(
     exact: bool = False,
     options: Options | None = None,
     log: bool = False,
+    tolerance: float | None = None,
 ) -> tuple[list[Attempt], Proof | None]:
     """Try the named backend, or for ``auto`` each suitable one, until an answer is proved."""
     for_subsets = [FOR_BATCHES] if backend == "auto" and is_tall(problem) else []
@@ -39,26 +45,46 @@ def prove(
         Candidate(it, claim_from_subsets if for_subsets and it.name in for_subsets else None)
         for it in backends_for(problem, backend, options, log, for_subsets)
     )
-    return first_proof(problem, candidates, time_limit, exact)
+    allowed = allowed_moves(problem, exact, tolerance)
+    return first_proof(problem, candidates, time_limit, allowed, backend == "auto")
 
 
 def first_proof(
-    problem: Problem, candidates: Iterable[Candidate], time_limit: float | None, exact: bool
+    problem: Problem,
+    candidates: Iterable[Candidate],
+    time_limit: float | None,
+    tolerance: float | None,
+    take_turns: bool,
 ) -> tuple[list[Attempt], Proof | None]:
+    """Where backends `take_turns`, one that stalls gets more time only after the others."""
     require_time_limit(time_limit)
-    if exact:
-        require_exact(problem.rounded)
     attempts: list[Attempt] = []
     deadline = proof = None
-    for backend, shortcut in candidates:
+    stalled: list[Candidate] = []
+    patience = _FIRST_SECONDS + _SECONDS_A_STEP * _work(problem)
+    for candidate in chain(candidates, stalled):
         deadline = deadline or Deadline.after(time_limit)  # loading a solver is not solving
-        _log.info("giving %r to %s", problem, backend.name)
-        record, proof = attempt(problem, backend, deadline, exact, shortcut)
+        turn = patience * 4 ** stalled.count(candidate)
+        turn = min(turn, _MAX_SHARE * (deadline.remaining() or math.inf))
+        caller = Caller(
+            candidate.backend, deadline, turn if take_turns else None, tolerance is None
+        )
+        _log.info("giving %r to %s", problem, candidate.backend.name)
+        record, proof = attempt(problem, caller, tolerance, candidate.shortcut)
         _log.info("%s", record)
         attempts.append(record)
         if proof or deadline.passed():
             break
+        if caller.has_stalled:
+            stalled.append(candidate)
     return attempts, proof
+
+
+def _work(problem: Problem) -> float:
+    """The entries times the size of a basis."""
+    if problem.Q is None:
+        return float(problem.A.size * min(problem.shape))
+    return float((problem.A.size + problem.Q.size) * problem.shape[1])
 
 
 def backends_for(

@@ -1,8 +1,8 @@
-"""The search for a proof in floats, from whatever a backend has claimed."""
+"""The search for a proof, from whatever a backend has claimed."""
 
 import logging
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import TypeAlias
@@ -10,19 +10,39 @@ from typing import TypeAlias
 import numpy as np
 
 from psvopt._base.arrays import Floats
+from psvopt._base.rationals import fractions
 from psvopt.backends import Claim
-from psvopt.modeling.problem import Problem
-from psvopt.proofs.certificates import Certificate, Infeasible, Optimal, Status, Unbounded
-from psvopt.proofs.lp.checking import check
+from psvopt.modeling.problem import Problem, altered
+from psvopt.proofs.certificates import (
+    KINDS,
+    Certificate,
+    Infeasible,
+    Optimal,
+    Refusal,
+    Status,
+    Unbounded,
+    Verdict,
+    is_rational,
+    rounding_of,
+    vectors_of,
+)
+from psvopt.proofs.lp.checking import MAX_RESIDUAL
+from psvopt.proofs.lp.theorems import Theorem
 from psvopt.solving.auxiliary import LeastViolation, Magnified, steepest_ray
-from psvopt.solving.caller import Caller
+from psvopt.solving.caller import Caller, Deadline
 from psvopt.solving.far_bounds import extrapolated
 from psvopt.solving.polishing import polished
+from psvopt.solving.rational.nearby import dual_region, may_be_a_hair, nearby_optimum
+from psvopt.solving.rational.problem import ExactProblem
+from psvopt.solving.rational.settling import settle
 from psvopt.solving.scaling import Scaling
 
 # Gets the first claim in some cheaper way than one call on the whole problem.
 Shortcut: TypeAlias = Callable[[Problem, Caller], Claim]
 _log = logging.getLogger(__name__)
+
+_RATIONAL_SECONDS, _RATIONAL_FACTOR = 20.0, 20  # unless asked for; the factor is of the backend's
+_FARTHEST = 1e6  # of a variable's usual size: a point beyond that mends no rounding
 
 
 class Remedy(StrEnum):
@@ -40,6 +60,7 @@ class Remedy(StrEnum):
     SCALED_BY_Q = "a second solve, scaled by Q"
     NEARER_BOUNDS = "extrapolating from nearer bounds"
     RATIONALS = "rational arithmetic"
+    MOVED = "moving numbers as far as they may"
 
 
 @dataclass(frozen=True)
@@ -47,22 +68,28 @@ class Proof:
     """A certificate that has passed the check. `recovery` says how it was got, if not as given."""
 
     certificate: Certificate
-    residual: float
+    verdict: Verdict
     recovery: Remedy = Remedy.NONE
 
 
 class Recovery:
-    """Tries ever more costly ways to a proof."""
+    """Tries ever more costly ways to a proof. With no `tolerance`, that is one in `Fraction`s."""
 
     def __init__(
-        self, problem: Problem, caller: Caller, aim: float, shortcut: Shortcut | None = None
+        self,
+        problem: Problem,
+        caller: Caller,
+        tolerance: float | None,
+        shortcut: Shortcut | None = None,
     ) -> None:
-        self.aim = aim  # the residual at which polishing stops
-        self.problem, self.caller, self.shortcut = problem, caller, shortcut
+        self.problem, self.caller = problem, caller
+        self.tolerance, self.shortcut = tolerance, shortcut
         self.claim = shortcut(problem, caller) if shortcut else caller.ask(problem, self.scaling)
         if caller.far_bounds_bind:
             self.scaling = Scaling.of(problem, far_bounds_count=True)
         self.refusal = ""  # the first reason for which a certificate was refused
+        self.near: Optimal | None = None  # the last that was within rounding of a proof
+        self._tried: set[bytes] = set()  # active sets
 
     @cached_property
     def scaling(self) -> Scaling:
@@ -70,74 +97,119 @@ class Recovery:
 
     def search(self) -> Proof | None:
         proof = self._from_claim(self.claim, Remedy.NONE)
-        ways = [self._by_auxiliary_lps, self._by_refinement, self._without_scaling]
-        if self.claim.status == Status.OPTIMAL:
-            ways.append(ways.pop(0))
-        if self.problem.Q is not None:
-            ways.insert(int(self.claim.status != Status.OPTIMAL), self._scaled_by_curvature)
-        elif self.caller.far_bounds_bind:
-            ways.insert(0, self._from_nearer_bounds)
-        if self.shortcut:
-            ways.insert(0, self._afresh)
-        for way in ways:
-            if proof is None and not self.caller.deadline.passed():
-                proof = way()
-        return proof
+        for way in () if proof else self._ways():
+            if self.caller.has_stalled or self.caller.deadline.passed() or (proof := way()):
+                break
+        if proof is None or self.tolerance is None or isinstance(proof.certificate, Optimal):
+            return proof
+        return self._by_moving_numbers(proof.certificate, self.tolerance) or proof
+
+    def _ways(self) -> Iterator[Callable[[], Proof | None]]:
+        is_optimal = self.claim.status == Status.OPTIMAL
+        if self.shortcut and not self.near:
+            yield self._afresh
+        if self.problem.Q is None and self.caller.far_bounds_bind:
+            yield self._from_nearer_bounds
+        if not is_optimal:
+            yield self._by_auxiliary_lps
+        yield self._by_refinement
+        if self.problem.Q is not None and not self.near:
+            yield lambda: self._once_more(Scaling.of_curvature(self.problem), Remedy.SCALED_BY_Q)
+        if not self.near:
+            yield lambda: self._once_more(Scaling.none(self.problem), Remedy.UNSCALED)
+        if is_optimal and not self.near:
+            yield self._by_auxiliary_lps
+        yield self._in_rationals
 
     def _from_claim(
         self, claim: Claim, recovery: Remedy, scaling: Scaling | None = None
     ) -> Proof | None:
-        """The claim's own certificate, or the best of its polished versions."""
+        """The claim's own certificate, or a polished version of it."""
+        if claim.status == Status.UNBOUNDED and claim.x is None:
+            claim, recovery = (
+                replace(claim, x=self._nearest_zero()),
+                recovery or Remedy.POINT_SUPPLIED,
+            )
         certificate = _certificate(claim)
-        if certificate is None and claim.status == Status.UNBOUNDED and claim.ray is not None:
-            claim = Claim(claim.status, self._nearest_zero(), ray=claim.ray)
-            certificate, recovery = _certificate(claim), recovery or Remedy.POINT_SUPPLIED
-        verdict = check(self.problem, certificate)
-        self.refusal = self.refusal or verdict.reason
-        _log.debug("checking %s: %s", recovery or "the claim", verdict.reason or "it holds")
+        if proof := self._completed(certificate, recovery):
+            return proof
         if certificate is None:
             return None
-        best = Proof(certificate, verdict.residual, recovery) if verdict else None
-        if best and best.residual <= self.aim:
-            return best
         scaling = scaling or self.scaling
-        bare = scaling.inverse().undo(Claim(claim.status, **vars(certificate)))
-        for variant in polished(scaling.apply(self.problem), bare, self.caller.deadline):
-            certificate = _certificate(scaling.undo(variant))
-            verdict = check(self.problem, certificate)
-            if certificate and verdict and (best is None or verdict.residual < best.residual):
-                best = Proof(certificate, verdict.residual, recovery or Remedy.POLISHING)
-            if (best and best.residual <= self.aim) or self.caller.deadline.passed():
+        inner = _certificate(scaling.inverse().undo(Claim(claim.status, **vars(certificate))))
+        assert inner is not None
+        failures = len(self._tried)
+        for version in polished(scaling.apply(self.problem), inner, self.caller.deadline):
+            outer = _certificate(scaling.undo(Claim(claim.status, **vars(version))))
+            proof = self._completed(outer, recovery or Remedy.POLISHING)
+            if proof or self.caller.deadline.passed() or len(self._tried) > failures + 1:
                 break
-        return best
+        return proof
+
+    def _completed(self, certificate: Certificate | None, recovery: Remedy) -> Proof | None:
+        try:
+            if certificate is None:
+                raise Refusal("there is no certificate")
+            theorem = Theorem.of(self.problem, certificate, self.tolerance)
+            if is_rational(certificate) or theorem.residual > MAX_RESIDUAL + (self.tolerance or 0):
+                verdict = theorem.require()
+            elif self._is_new(certificate, theorem):
+                theorem, verdict = theorem.completed()
+            else:
+                return None
+        except Refusal as refusal:
+            self.refusal = self.refusal or refusal.verdict.reason
+            _log.debug("checking %s: %s", recovery or "the claim", refusal.verdict.reason)
+            return None
+        _log.debug("checking %s: it holds", recovery or "the claim")
+        if self.tolerance is None:
+            vectors = (fractions(it.exact()) for it in theorem.vectors)
+            return Proof(KINDS[theorem.status](*vectors), verdict, recovery)
+        return Proof(rounding_of(theorem.status, theorem.vectors), verdict, recovery)
+
+    def _is_new(self, certificate: Certificate, theorem: Theorem) -> bool:
+        """Completing an active set is dear, and would end as it did before."""
+        self.near = certificate if isinstance(certificate, Optimal) else self.near
+        active_set, known = b"".join(it.free.tobytes() for it in theorem.systems), len(self._tried)
+        self._tried.add(active_set)
+        return len(self._tried) > known
+
+    @cached_property
+    def _violation(self) -> tuple[LeastViolation, "Recovery"]:
+        violation = LeastViolation(self.problem, self.scaling)
+        return violation, Recovery(violation.problem, self.caller, None)
+
+    @cached_property
+    def _steepest(self) -> "Recovery":
+        return Recovery(steepest_ray(self.problem, self.scaling), self.caller, None)
 
     def _by_auxiliary_lps(self) -> Proof | None:
-        violation = LeastViolation(self.problem, self.scaling)
-        least = self.caller.ask(violation.problem)
+        violation, least = self._violation[0], self._violation[1].claim
         if least.x is None:
             return None
         if least.duals is not None and least.x[-1] > 0:
             claim = Claim(Status.INFEASIBLE, multipliers=violation.multipliers(least.duals))
             if proof := self._from_claim(claim, Remedy.LEAST_VIOLATION):
                 return proof
-        steepest = self.caller.ask(steepest_ray(self.problem, self.scaling))
-        if steepest.x is None or not self.problem.sign * self.problem.c @ steepest.x < 0:
+        ray = self._steepest.claim.x
+        if ray is None or not self.problem.sign * self.problem.c @ ray < 0:
             return None
         for x in (least.x[:-1], self._nearest_zero()):
-            claim = Claim(Status.UNBOUNDED, x, ray=steepest.x)
-            if proof := self._from_claim(claim, Remedy.STEEPEST_RAY):
+            if proof := self._from_claim(Claim(Status.UNBOUNDED, x, ray=ray), Remedy.STEEPEST_RAY):
                 return proof
         return None
 
     def _by_refinement(self) -> Proof | None:
-        near = self.scaling.inverse().undo(self.claim)
-        if near.x is None or near.duals is None:
+        claim = Claim(Status.OPTIMAL, self.claim.x, self.claim.duals)
+        if claim.x is None or claim.duals is None:
             return None
-        if self.claim.status != Status.OPTIMAL:  # an imprecise end may still be near the optimum
-            claim = Claim(Status.OPTIMAL, self.claim.x, self.claim.duals)
-            if proof := self._from_claim(claim, Remedy.POLISHING):
-                return proof
-        if self.problem.Q is not None:
+        # An imprecise end may still be near the optimum.
+        if claim.status != self.claim.status and (
+            proof := self._from_claim(claim, Remedy.POLISHING)
+        ):
+            return proof
+        near = self.scaling.inverse().undo(claim)
+        if self.problem.Q is not None or near.x is None or near.duals is None:
             return None
         magnified = Magnified(self.scaling.apply(self.problem), near.x, near.duals)
         correction = self.caller.ask(magnified.problem, Scaling.none(magnified.problem))
@@ -145,6 +217,71 @@ class Recovery:
             return None
         claim = self.scaling.undo(magnified.corrected(correction.x, correction.duals))
         return self._from_claim(claim, Remedy.REFINEMENT)
+
+    def _in_rationals(self) -> Proof | None:
+        """Pivots from the nearest optimum, or else from that of an auxiliary LP."""
+        if self.near or self.claim.status == Status.OPTIMAL:
+            return self._completed(self._settled(), Remedy.RATIONALS)
+        violation, least = self._violation[0], self._violation[1]._optimum()
+        if least is None:
+            return None
+        if least.x[-1] > 0:
+            return self._completed(Infeasible(violation.multipliers(least.duals)), Remedy.RATIONALS)
+        steepest = self._steepest._optimum()
+        proof = steepest and self._completed(Unbounded(least.x[:-1], steepest.x), Remedy.RATIONALS)
+        return proof or self._completed(self._settled(least.x[:-1]), Remedy.RATIONALS)
+
+    def _optimum(self) -> Optimal | None:
+        """Of an auxiliary LP, which has one whatever a backend says."""
+        proof = self._from_claim(self.claim, Remedy.NONE) or self._by_refinement()
+        found = proof.certificate if proof else self._settled()
+        return found if isinstance(found, Optimal) else None
+
+    def _settled(self, start: np.ndarray | None = None) -> Certificate | None:
+        guess = self.near or self.claim
+        x = guess.x if guess.x is not None or start is None else start.astype(float)
+        return settle(ExactProblem(self.problem), x, guess.duals, self._rational_deadline())
+
+    def _rational_deadline(self) -> Deadline:
+        seconds = max(_RATIONAL_SECONDS, _RATIONAL_FACTOR * self.caller.seconds)
+        return self.caller.deadline.within(None if self.caller.is_exact else seconds)
+
+    def _by_moving_numbers(self, certificate: Certificate, tolerance: float) -> Proof | None:
+        problem, scaling = self.problem, self.scaling
+        if isinstance(certificate, Infeasible):
+            region, weights, sizes = problem, certificate.multipliers, scaling.columns
+        else:
+            region, weights = dual_region(problem), -vectors_of(certificate)["ray"]
+            sizes = np.append(scaling.rows / scaling.objective, scaling.columns)[: region.shape[1]]
+        if not may_be_a_hair(region, weights, _FARTHEST * sizes, tolerance):
+            return None
+        guess: Optimal | Claim = self.near or self._loosely_solved()
+        for _ in range(3):  # what may move depends on the point
+            if guess.x is None or guess.duals is None:
+                return None
+            found = nearby_optimum(
+                problem, guess.x, guess.duals, tolerance, self._rational_deadline()
+            )
+            if found is None:
+                return None
+            if proof := self._completed(found, Remedy.MOVED):
+                return proof
+            guess = Optimal(*(it.astype(float) for it in vectors_of(found).values()))
+        return None
+
+    def _loosely_solved(self) -> Claim:
+        """With the rows wide enough for a point, and with no way to infinity."""
+        problem, least = self.problem, self._violation[1].claim.x
+        if least is None:
+            return Claim(Status.UNKNOWN)
+        margin = (2 * max(least[-1], 0) + 1e-8) / self.scaling.rows
+        wide = altered(
+            problem, row_lower=problem.row_lower - margin, row_upper=problem.row_upper + margin
+        )
+        claim = self.caller.ask(wide, self.scaling)
+        if claim.status == Status.OPTIMAL:
+            return claim
+        return Claim(Status.UNKNOWN, least[:-1], np.zeros(problem.shape[0]))
 
     def _afresh(self) -> Proof | None:
         self.claim = self.caller.ask(self.problem, self.scaling)
@@ -156,12 +293,6 @@ class Recovery:
         if claim is None:
             return None
         return self._from_claim(scaling.undo(claim), Remedy.NEARER_BOUNDS, scaling)
-
-    def _without_scaling(self) -> Proof | None:
-        return self._once_more(Scaling.none(self.problem), Remedy.UNSCALED)
-
-    def _scaled_by_curvature(self) -> Proof | None:
-        return self._once_more(Scaling.of_curvature(self.problem), Remedy.SCALED_BY_Q)
 
     def _once_more(self, scaling: Scaling, recovery: Remedy) -> Proof | None:
         return self._from_claim(self.caller.ask(self.problem, scaling), recovery, scaling)

@@ -13,7 +13,7 @@ from psvopt.backends import Backend
 from psvopt.backends.interface import with_costs
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Optimal, Verdict
-from psvopt.proofs.lp.checking import check
+from psvopt.proofs.lp.checking import check_strictly
 from psvopt.solving.iis import Limit, Sides
 from psvopt.solving.proving import prove
 
@@ -75,7 +75,8 @@ class Repair:
         -------
         Verdict
         """
-        return _check_feasible(self.problem, self.x) and check(self.elastic, self.certificate)
+        is_enough = _check_feasible(self.problem, self.x)
+        return is_enough and check_strictly(self.elastic, self.certificate)
 
 
 def find_repair(problem: Problem, backend: str | Backend) -> Repair | None:
@@ -168,4 +169,5 @@ def _optimum(problem: Problem, backend: str | Backend) -> Optimal | None:
 
 
 def _check_feasible(problem: Problem, x: Floats) -> Verdict:
-    return check(with_costs(problem, np.zeros(len(x))), Optimal(x, np.zeros(problem.shape[0])))
+    region = with_costs(problem, np.zeros(len(x)))
+    return check_strictly(region, Optimal(x, np.zeros(problem.shape[0])))

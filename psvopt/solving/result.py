@@ -9,6 +9,7 @@ import numpy as np
 
 from psvopt._base.arrays import Floats
 from psvopt._base.display import MOST_LINES, Displayed, Sheet, heading_of, the_rest
+from psvopt._base.rationals import nearest_floats, objects
 from psvopt.backends import Backend
 from psvopt.errors import InputError, UnprovedError
 from psvopt.modeling.expressions import Expression, Quadratic, evaluate
@@ -21,13 +22,16 @@ from psvopt.proofs.certificates import (
     Optimal,
     Status,
     Unbounded,
-    is_rational,
-    vectors_of,
+    Verdict,
+    rounded,
 )
 from psvopt.proofs.files import models
+from psvopt.proofs.lp.checking import check, exact_vectors
+from psvopt.proofs.rationals import exact_objective
 from psvopt.solving.attempt import Attempt
 from psvopt.solving.explaining import conflict_lines, section
 from psvopt.solving.iis import Conflict, find_iis
+from psvopt.solving.recovery import Proof
 from psvopt.solving.repairs import Repair, find_repair
 from psvopt.solving.sensitivity import Sensitivity, sensitivity
 
@@ -37,8 +41,8 @@ _VECTORS = {
     "duals": "constraints",
     "slacks": "constraints",
 }
-_MOST_LINES = 50
-_MOST_CANCELLATION = 1e6  # beyond it, the objective is added up in rationals
+_MAX_LINES = 50
+_MAX_CANCELLATION = 1e3  # beyond it, the objective is added up in rationals
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,7 +60,7 @@ class Result(Displayed):
     certificate : Optimal, Infeasible, Unbounded or None
         The proof, for `check`.
     residual : float or None
-        The proof's largest violation, relative to the size of its terms.
+        How far a ``nearby`` proof misses a line, relative to the size of its terms.
     attempts : tuple of Attempt
         For each backend that was tried: its `claim`, its `outcome` and its times.
     link : object or None
@@ -79,11 +83,17 @@ class Result(Displayed):
     attempts: tuple[Attempt, ...]
     _asked: str | Backend = field(default="auto")
     link: Any = field(default=None, kw_only=True)
+    _verdict: Verdict | None = field(default=None, kw_only=True)
 
     @property
     def status(self) -> Status:
         """``optimal``, ``infeasible``, ``unbounded`` or ``unknown``. It equals that text."""
         return Status.UNKNOWN if self.certificate is None else self.certificate.status
+
+    @cached_property
+    def proof(self) -> str | None:
+        """``exact`` for the numbers as given, ``nearby`` if rounded ones had to move, or None."""
+        return (self._verdict or check(self.problem, self.certificate)).proof
 
     @property
     def backend(self) -> str:
@@ -104,27 +114,23 @@ class Result(Displayed):
     @cached_property
     def objective(self) -> float | None:
         """The optimal value. None unless the status is ``optimal``."""
-        if self.exact_objective is not None:
-            return _nearest(self.exact_objective)
-        if not isinstance(self.certificate, Optimal):
+        if not isinstance(self._in_floats, Optimal):
             return None
-        problem, x = self.problem, self.certificate.x
-        value = problem.objective(x)
-        terms = abs(problem.c) + (0 if problem.Q is None else abs(problem.Q) @ abs(x))
-        if terms @ abs(x) <= _MOST_CANCELLATION * abs(value):
+        problem, x = self.problem, self._in_floats.x
+        with np.errstate(all="ignore"):
+            value = problem.objective(x)
+            terms = (abs(problem.c) + (0 if problem.Q is None else abs(problem.Q) @ abs(x))) @ abs(
+                x
+            )
+        if self._in_floats is self.certificate and terms <= _MAX_CANCELLATION * abs(value) < np.inf:
             return value
-        from psvopt.proofs.rationals import exact_objective
+        return float(nearest_floats(objects([self._unrounded_objective]))[0])
 
-        return _nearest(exact_objective(problem, x))
-
-    @cached_property
+    @property
     def exact_objective(self) -> Fraction | None:
         """The optimal value as a fraction, where the proof is exact."""
-        if not (isinstance(self.certificate, Optimal) and is_rational(self.certificate)):
-            return None
-        from psvopt.proofs.rationals import exact_objective
-
-        return exact_objective(self.problem, self.certificate.x)
+        is_known = isinstance(self.certificate, Optimal) and self.proof == "exact"
+        return self._unrounded_objective if is_known else None
 
     @property
     def duals(self) -> Floats | None:
@@ -291,14 +297,14 @@ class Result(Displayed):
         elif (runaway := self.runaway) is not None:
             heading = "Unbounded. The objective improves for ever as these variables run away:"
             lines = [f"{name} at the rate {rate:+.6g}" for name, rate in runaway.items()]
-            told = section(heading, lines, _MOST_LINES)
+            told = section(heading, lines, _MAX_LINES)
         elif (duals := self.by_name("duals")) is not None:
             lines = [f"constraint {name} binds, dual {y:.6g}" for name, y in duals.items() if y]
-            told = section(
-                f"Optimal, with the objective {self.objective:.12g}.", lines, _MOST_LINES
-            )
+            told = section(f"Optimal, with the objective {self.objective:.12g}.", lines, _MAX_LINES)
         else:
             told = ["Unknown. No answer was proved."]
+        if self._verdict and self._verdict.reason:
+            told.append(f"{self._verdict.reason}.")
         return "\n".join([*told, *(f"{attempt}." for attempt in self.attempts)])
 
     def __repr__(self) -> str:
@@ -326,7 +332,12 @@ class Result(Displayed):
 
     @cached_property
     def _in_floats(self) -> Certificate | None:
-        return in_floats(self.certificate)
+        return self.certificate and rounded(self.certificate)
+
+    @cached_property
+    def _unrounded_objective(self) -> Fraction:
+        assert self.certificate is not None
+        return exact_objective(self.problem, exact_vectors(self.problem, self.certificate)[0])
 
     @cached_property
     def _reduced_costs(self) -> Floats | None:
@@ -372,16 +383,14 @@ def _shown(vector: Floats | None, names: Names) -> Floats | None:
     return None if vector is None else vector[names.shown]
 
 
-def in_floats(certificate: Certificate | None) -> Certificate | None:
-    if certificate is None or not is_rational(certificate):
-        return certificate
-    vectors = vectors_of(certificate).values()
-    return type(certificate)(*(np.fromiter(map(_nearest, it), float) for it in vectors))
-
-
-def _nearest(number: Fraction) -> float:
-    """An optimum that rests on a bound near the largest float may lie beyond it."""
-    try:
-        return float(number)
-    except OverflowError:
-        return np.inf if number > 0 else -np.inf
+def result_of(
+    problem: Problem,
+    attempts: list[Attempt],
+    proof: Proof | None,
+    asked: str | Backend,
+    link: Any = None,
+) -> Result:
+    if proof is None:
+        return Result(problem, None, None, tuple(attempts), asked, link=link)
+    fields = problem, proof.certificate, proof.verdict.residual, tuple(attempts), asked
+    return Result(*fields, link=link, _verdict=proof.verdict)

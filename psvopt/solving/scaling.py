@@ -1,5 +1,6 @@
 """Scaling by powers of two, which brings a problem's numbers near 1 and rounds none of them."""
 
+import copy
 import math
 from dataclasses import dataclass
 
@@ -98,19 +99,18 @@ def _balance(A: Matrix) -> tuple[Floats, Floats]:
     """Give each row and column a geometric mean near 1, then each row a largest entry near 1."""
     if 0 in A.shape:
         return np.ones(A.shape[0]), np.ones(A.shape[1])
-    present = (A != 0).astype(float)
     if sparse.issparse(A):
-        logs = sparse.csr_array(A, copy=True)
-        logs.data = np.frexp(logs.data)[1].astype(float)
+        present, logs = copy.copy(A), copy.copy(A)  # SciPy's constructors are slow
+        present.data, logs.data = np.ones(len(A.data)), np.frexp(A.data)[1].astype(float)
     else:
-        logs = np.frexp(A)[1].astype(float)
-    across, down = np.ones(A.shape[1]), np.ones(A.shape[0])
+        present, logs = (A != 0).astype(float), np.frexp(A)[1].astype(float)
+    across, down, transposed = np.ones(A.shape[1]), np.ones(A.shape[0]), present.T
     row_sums, row_counts = logs @ across, np.maximum(present @ across, 1)
-    column_sums, column_counts = down @ logs, np.maximum(down @ present, 1)
+    column_sums, column_counts = down @ logs, np.maximum(transposed @ down, 1)
     exponents = np.zeros(A.shape[1])
     for _ in range(_PASSES):
         row_exponents = -(row_sums + present @ exponents) / row_counts
-        exponents = -(column_sums + row_exponents @ present) / column_counts
+        exponents = -(column_sums + transposed @ row_exponents) / column_counts
     columns = _power(exponents)
     return _inverse(_largest(A, columns)), columns
 
@@ -119,7 +119,10 @@ def _largest(A: Matrix, columns: Floats) -> Floats:
     """The size of each row's largest entry, once the columns have these factors."""
     if not sparse.issparse(A) or 0 in A.shape:
         return abs(dense(A) * columns).max(axis=1, initial=0)
-    return dense(abs(scaled(A, np.ones(A.shape[0]), columns)).max(axis=1)).ravel()
+    A, largest = A.tocsr(), np.zeros(A.shape[0])
+    rows = np.repeat(np.arange(len(largest)), np.diff(A.indptr))
+    np.maximum.at(largest, rows, abs(A.data) * columns[A.indices])
+    return largest
 
 
 def _inverse(sizes: Floats) -> Floats:

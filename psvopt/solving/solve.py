@@ -7,7 +7,7 @@ from psvopt.backends.options import Options
 from psvopt.formats.pyomo import link_if_pyomo
 from psvopt.modeling.model import as_problem
 from psvopt.solving.proving import prove
-from psvopt.solving.result import Result
+from psvopt.solving.result import Result, result_of
 
 
 def solve(
@@ -16,6 +16,7 @@ def solve(
     time_limit: float | None = None,
     exact: bool = False,
     *,
+    tolerance: float | None = None,
     options: Options | None = None,
     log: bool = False,
 ) -> Result:
@@ -31,7 +32,10 @@ def solve(
     time_limit : float, optional
         In seconds, for all of the work.
     exact : bool
-        Give a certificate in rationals, which holds with no tolerance.
+        Move no number, not even a rounded one, and give the certificate in `Fraction`s.
+    tolerance : float, optional
+        Let every number of the model move by this share of itself, such as 1e-9, if that gives an
+        optimum. By default only rounded numbers may move.
     options : dict, optional
         The solver's own settings. ``auto`` tries only the backends that take them. They may cost
         a proof, but never loosen the check.
@@ -59,9 +63,8 @@ def solve(
     """
     link = link_if_pyomo(problem)
     problem = link.problem if link else as_problem(problem)
-    attempts, proof = prove(problem, backend, time_limit, exact, options, log)
-    certificate, residual = (proof.certificate, proof.residual) if proof else (None, None)
-    result = Result(problem, certificate, residual, tuple(attempts), backend, link=link)
+    attempts, proof = prove(problem, backend, time_limit, exact, options, log, tolerance)
+    result = result_of(problem, attempts, proof, backend, link)
     if link and result.status == "optimal":
         link.loader(result).load_solution()
     return result

@@ -12,11 +12,12 @@ from psvopt.backends.options import Options
 from psvopt.formats.pyomo import link_if_pyomo
 from psvopt.modeling.model import as_problem
 from psvopt.modeling.problem import Problem, altered
+from psvopt.proofs.lp.checking import allowed_moves
 from psvopt.solving import changes
 from psvopt.solving.proving import Candidate, backends_for, first_proof, require_able
 from psvopt.solving.recovery import Remedy
 from psvopt.solving.restarts import Restart
-from psvopt.solving.result import Result
+from psvopt.solving.result import Result, result_of
 
 _LARGEST_OWN_BASIS = 400  # up to here the own simplex restarts sooner than HiGHS
 _MOST_OWN_ENTRIES = 400_000
@@ -39,6 +40,8 @@ class Solver:
         the rest where that gives no proof.
     options : dict, optional
         The solver's own settings, as for `solve`.
+    tolerance : float, optional
+        As for `solve`.
     log : bool
         Print the solver's output.
 
@@ -62,17 +65,21 @@ class Solver:
     array([4., 0.])
     """
 
+    _tolerance: float | None = None
+
     def __init__(
         self,
         problem: Any,
         backend: str | Backend = "auto",
         options: Options | None = None,
         *,
+        tolerance: float | None = None,
         log: bool = False,
     ) -> None:
         link = link_if_pyomo(problem)
         self._problem: Problem = link.problem if link else as_problem(problem)
         self._asked, self._options, self._log = backend, options, log
+        self._tolerance = allowed_moves(self._problem, False, tolerance)
         self._is_small = _is_small(self._problem)
         self._restart = Restart(next(self._backends()))
         self._options = dict(options or {})
@@ -224,12 +231,14 @@ class Solver:
         if self._asked == "auto" and self._is_small and not _is_small(self._problem):
             self._is_small = False
             self._restart = Restart(next(self._backends()))
-        attempts, proof = first_proof(self._working(), self._candidates(), time_limit, exact)
+        allowed = allowed_moves(self._problem, exact, self._tolerance)
+        attempts, proof = first_proof(
+            self._working(), self._candidates(), time_limit, allowed, self._asked == "auto"
+        )
         first = attempts[0]
         if first.recovery in (None, Remedy.AFRESH) and not first.out_of_time:
             self._restart = Restart(self._restart.backend)  # its basis or its scaling has gone bad
-        certificate, residual = (proof.certificate, proof.residual) if proof else (None, None)
-        return Result(self._problem, certificate, residual, tuple(attempts), self._asked)
+        return result_of(self._problem, attempts, proof, self._asked)
 
     def __repr__(self) -> str:
         return f"<Solver on {self._restart.backend.name}, of {self._problem!r}>"

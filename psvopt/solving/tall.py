@@ -15,7 +15,7 @@ from psvopt._base.subsets import Review, solve_on_subset
 from psvopt.backends import Claim
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Status
-from psvopt.proofs.lp.floating import recession
+from psvopt.proofs.lp.conditions import recession
 from psvopt.solving.caller import Caller
 
 _FEWEST_ROWS = 2_000

@@ -11,7 +11,7 @@ from scipy import sparse
 
 import psvopt
 from psvopt import Problem, formulations
-from psvopt.solving import attempt
+from psvopt.solving.recovery import Recovery
 from tests.families import LP_BACKENDS, XOR, about, slab
 from tests.liars import LIES, Liar
 from tests.shared import shared
@@ -23,8 +23,8 @@ qp_backends = pytest.mark.parametrize("backend", ["highs", "clarabel"])
 
 @pytest.fixture
 def floats_only(monkeypatch):
-    """Rationals would otherwise settle every small problem, and hide a fault of the float path."""
-    monkeypatch.setattr(attempt, "_SMALL_BASIS", -1)
+    """Rational pivots would otherwise settle every problem, and hide a fault before them."""
+    monkeypatch.setattr(Recovery, "_in_rationals", lambda self: None)
 
 
 def random_lp(seed):

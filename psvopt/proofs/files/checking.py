@@ -16,7 +16,13 @@ OF_PROBLEMS: dict[str, _Check] = {"model": models.check, redundancies.KIND: redu
 OF_DATA: dict[str, _Check] = {"reduction": reductions.check, summaries.KIND: summaries.check}
 
 
-def check_proof(subject: Any, path: str | os.PathLike[str], exact: bool = False) -> Verdict:
+def check_proof(
+    subject: Any,
+    path: str | os.PathLike[str],
+    exact: bool = False,
+    *,
+    tolerance: float | None = None,
+) -> Verdict:
     """Check a proof file, with no solver.
 
     Parameters
@@ -28,6 +34,8 @@ def check_proof(subject: Any, path: str | os.PathLike[str], exact: bool = False)
         The file that `write_proof` wrote.
     exact : bool, default False
         Check in rationals, with no tolerance. The proof must have been made with `exact`.
+    tolerance : float, optional
+        For an optimum that was solved with one. A file cannot grant it to itself.
 
     Returns
     -------
@@ -46,7 +54,7 @@ def check_proof(subject: Any, path: str | os.PathLike[str], exact: bool = False)
     >>> bool(psvopt.check_proof(problem, "proof.json", exact=True))
     True
     """
-    return check_fields(subject, document.read(path), exact)
+    return check_fields(subject, document.read(path), exact, tolerance)
 
 
 def kind_of(fields: Fields) -> str:
@@ -56,10 +64,14 @@ def kind_of(fields: Fields) -> str:
     return kind
 
 
-def check_fields(subject: Any, fields: Fields, exact: bool) -> Verdict:
+def check_fields(
+    subject: Any, fields: Fields, exact: bool, tolerance: float | None = None
+) -> Verdict:
     kind, is_data = kind_of(fields), isinstance(subject, tuple) and len(subject) in (2, 3)
     if is_data != (kind in OF_DATA):
         return Verdict(False, f"the proof is that of a {kind}")
     if is_data:
         return OF_DATA[kind](subject, fields, exact)
+    if kind == "model":
+        return models.check(as_problem(subject), fields, exact, tolerance)
     return OF_PROBLEMS[kind](as_problem(subject), fields, exact)

@@ -5,29 +5,27 @@ from typing import Any
 
 from scipy import sparse
 
+from psvopt._base.rationals import fractions
 from psvopt.modeling.problem import Problem
-from psvopt.proofs.certificates import (
-    Certificate,
-    Infeasible,
-    Optimal,
-    Unbounded,
-    Verdict,
-    vectors_of,
-)
+from psvopt.proofs.certificates import KINDS, Certificate, Verdict, vectors_of
 from psvopt.proofs.files.document import Fields, fingerprint
 from psvopt.proofs.lp import checking
 
-_KINDS = {kind.status.value: kind for kind in (Optimal, Unbounded, Infeasible)}
-
 
 def encode(problem: Problem, certificate: Certificate) -> dict[str, Any]:
+    """In floats, unless they have lost so much that they no longer give the same proof."""
     heading = {"kind": "model", "sha256": name_of(problem), "status": certificate.status.value}
-    return heading | vectors_of(certificate)
+    vectors = vectors_of(certificate)
+    proof = checking.check_strictly(problem, certificate).proof
+    if proof and checking.check_strictly(problem, type(certificate)(**vectors)).proof != proof:
+        exact = checking.exact_vectors(problem, certificate)
+        vectors = dict(zip(vectors, map(fractions, exact), strict=True))
+    return heading | vectors
 
 
-def check(problem: Problem, fields: Fields, exact: bool) -> Verdict:
-    certificate = _decode(fields)
-    return check_name(problem, fields) and checking.check(problem, certificate, exact)
+def check(problem: Problem, fields: Fields, exact: bool, tolerance: float | None = None) -> Verdict:
+    certificate, verdict = _decode(fields), check_name(problem, fields)
+    return verdict and checking.check(problem, certificate, exact, tolerance=tolerance)
 
 
 def check_name(problem: Problem, fields: Fields) -> Verdict:
@@ -37,9 +35,9 @@ def check_name(problem: Problem, fields: Fields) -> Verdict:
 
 
 def _decode(fields: Fields) -> Certificate:
-    kind = _KINDS.get(fields.get("status", str))
+    kind = KINDS.get(fields.get("status", str))
     if kind is None:
-        raise fields.fault("status", f"must be one of {', '.join(_KINDS)}")
+        raise fields.fault("status", f"must be one of {', '.join(KINDS)}")
     return kind(*(fields.numbers(field.name, None) for field in fields_of(kind)))
 
 

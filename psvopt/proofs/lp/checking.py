@@ -1,30 +1,49 @@
 """`check`: whether a certificate proves its claim about a problem."""
 
+from contextlib import suppress
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 
-from psvopt._base.arrays import first_non_finite
+from psvopt._base.arrays import Floats, first_non_finite
+from psvopt._base.rationals import Rationals
 from psvopt._base.rounding import require_exact
-from psvopt.modeling.model import Model, as_problem
-from psvopt.modeling.problem import Problem
+from psvopt.errors import InputError
 from psvopt.proofs.certificates import (
     Certificate,
     Infeasible,
+    Optimal,
     Refusal,
     Verdict,
     is_rational,
-    rounded,
     vectors_of,
 )
-from psvopt.proofs.lp import floating
+from psvopt.proofs.lp.conditions import bounds_cross
+from psvopt.proofs.lp.theorems import Theorem
+from psvopt.proofs.lp.vectors import Vector
+
+if TYPE_CHECKING:
+    from psvopt.modeling.model import Model
+    from psvopt.modeling.problem import Problem
+
+# How near a certificate in floats must come by itself, before it is completed.
+MAX_RESIDUAL = 1e-9  # of a line's terms
+_MAX_ERROR = 1e-6  # of the objective, and of a side
 
 
 def check(
-    problem: Problem | Model, certificate: Certificate | None, exact: bool = False
+    problem: "Problem | Model",
+    certificate: Certificate | None,
+    exact: bool = False,
+    *,
+    tolerance: float | None = None,
 ) -> Verdict:
     """Check a certificate, with no solver.
 
-    The float check allows each residual 1e-9 of the size of its own terms, and the duality gap
-    1e-6 of the objective. The exact check uses rationals and allows nothing.
+    Floats name an active set, which is completed by linear solves and then checked exactly.
+    An optimum that cannot be completed passes as ``nearby`` if each residual is within 1e-9 of its
+    terms and the duality gap within 1e-6 of the objective.
 
     Parameters
     ----------
@@ -33,12 +52,14 @@ def check(
     certificate : Optimal, Unbounded, Infeasible or None
         The claim, with the vectors that prove it.
     exact : bool, default False
-        Check in rationals. A float stands for the shortest decimal that prints it.
+        Complete nothing and move nothing. A float stands for the shortest decimal that prints it.
+    tolerance : float, optional
+        For an optimum, let every number of the problem move by this share of itself.
 
     Returns
     -------
     Verdict
-        Truthy if the proof holds, and otherwise falsy with a `reason`.
+        Truthy if the proof holds, with its kind as `proof`. Otherwise falsy, with a `reason`.
 
     Raises
     ------
@@ -48,59 +69,141 @@ def check(
     Examples
     --------
     >>> import psvopt
-    >>> problem = psvopt.Problem(c=[1], A=[[2]], row_lower=[4])
-    >>> bool(psvopt.check(problem, psvopt.Optimal(x=[2], duals=[0.5])))
-    True
-    >>> psvopt.check(problem, psvopt.Optimal(x=[3], duals=[0.5])).reason
+    >>> problem = psvopt.Problem(c=[1], A=[[3]], row_lower=[1])
+    >>> psvopt.check(problem, psvopt.Optimal(x=[1 / 3], duals=[1 / 3])).proof
+    'exact'
+    >>> psvopt.check(problem, psvopt.Optimal(x=[1], duals=[1 / 3])).reason
     'row 0 (row[0]) has a dual, but is off its bound by 2'
     """
-    problem = as_problem(problem)
-    if exact:
-        require_exact(problem.rounded)
-    if not isinstance(certificate, Certificate):
+    given: Any = problem.build() if hasattr(problem, "build") else problem
+    if not hasattr(given, "row_lower"):
+        raise InputError(f"a Problem or a Model is needed, not {type(problem).__name__}")
+    allowed = allowed_moves(given, exact, tolerance)
+    return _verdict(given, certificate, allowed, strictly=False)
+
+
+def check_strictly(problem: "Problem", certificate: Certificate, tolerance: float = 0) -> Verdict:
+    """As `check`, but an optimum that cannot be completed is refused."""
+    return _verdict(problem, certificate, tolerance, strictly=True)
+
+
+@np.errstate(all="ignore")
+def exact_vectors(problem: "Problem", certificate: Certificate) -> list[Rationals]:
+    """What a certificate that has passed is the rounding of."""
+    vectors = getattr(certificate, "unrounded", None)
+    if not (vectors or is_rational(certificate)):
+        with suppress(Refusal):
+            vectors = _proved(problem, certificate, 0.0)[0].vectors
+    return [it.exact() for it in vectors or map(Vector.of, vectors_of(certificate).values())]
+
+
+def allowed_moves(problem: "Problem", exact: bool, tolerance: Any) -> float | None:
+    """The tolerance of a `Theorem`."""
+    if tolerance is not None and not (isinstance(tolerance, Real) and 0 <= float(tolerance) < 1):
+        raise InputError(f"tolerance must be a share from 0 and below 1, not {tolerance!r}")
+    if not exact:
+        return float(tolerance or 0)
+    if tolerance:
+        raise InputError("an exact proof moves no number, so it takes no tolerance")
+    require_exact(problem.rounded)
+    return None
+
+
+class _Incomplete(Refusal):
+    """The floats are near enough, but their active set gives no proof."""
+
+
+@np.errstate(all="ignore")
+def _verdict(problem: "Problem", given: Any, allowed: float | None, strictly: bool) -> Verdict:
+    if not isinstance(given, Certificate):
         return Verdict(False, "there is no certificate", np.inf)
     try:
-        _require_well_formed(problem, certificate)
-        if bounds_cross(problem):
-            if isinstance(certificate, Infeasible):
-                return Verdict(True)
-            raise Refusal("a lower bound of the problem is above its upper bound")
+        _require_well_formed(problem, given)
+        if isinstance(given, Infeasible) and bounds_cross(problem):
+            return Verdict(True, proof="exact")
+        try:
+            return _proved(problem, given, allowed)[1]
+        except _Incomplete:
+            if strictly or not isinstance(given, Optimal):
+                raise
+            return _require_nearly_optimal(problem, given, max(allowed or 0, MAX_RESIDUAL))
     except Refusal as refusal:
         return refusal.verdict
-    if exact:
-        return _check_exactly(problem, certificate)
-    try:
-        return Verdict(True, residual=floating.require_proof(problem, rounded(certificate)))
-    except OverflowError:
-        return _check_exactly(problem, certificate)
-    except Refusal as refusal:
-        if refusal.doubtful or is_rational(certificate):
-            return _check_exactly(problem, certificate) or refusal.verdict
-        return refusal.verdict
 
 
-def bounds_cross(problem: Problem) -> bool:
-    """Such a problem is infeasible on its face, and needs no multipliers."""
-    return bool(
-        (problem.lower > problem.upper).any() or (problem.row_lower > problem.row_upper).any()
-    )
-
-
-def _require_well_formed(problem: Problem, certificate: Certificate) -> None:
+def _require_well_formed(problem: "Problem", certificate: Certificate) -> None:
     for name, vector in vectors_of(certificate).items():
         size = problem.shape[name in ("x", "ray")]
         if vector.shape != (size,):
             raise Refusal(f"{name} has shape {vector.shape}, but this problem needs ({size},)")
-        found = vector.dtype != object and first_non_finite(vector)
-        if found:
+        is_plain = vector.dtype != object and not getattr(certificate, "unrounded", None)
+        if is_plain and (found := first_non_finite(vector)):
             raise Refusal(f"{name} has {found[1]} at position {found[0][0]}")
 
 
-def _check_exactly(problem: Problem, certificate: Certificate) -> Verdict:
-    from psvopt.proofs.lp import exact  # FLINT is slow to import
-
+def _proved(
+    problem: "Problem", given: Certificate, allowed: float | None
+) -> tuple[Theorem, Verdict]:
+    """As it is, or else completed."""
+    if allowed is None:
+        theorem = Theorem.of(problem, _plain(given), None)
+        return theorem, theorem.require()
     try:
-        exact.require_proof(problem, certificate)
+        theorem = Theorem.of(problem, given, allowed)
+        return theorem, theorem.require()
     except Refusal as refusal:
-        return refusal.verdict
-    return Verdict(True)
+        if is_rational(given):
+            raise
+        fault = refusal.verdict.reason, refusal.verdict.residual
+    theorem = Theorem.of(problem, _on_bounds(problem, _plain(given)), allowed)
+    if theorem.residual > MAX_RESIDUAL + allowed:
+        return theorem, theorem.require()
+    try:
+        theorem, verdict = theorem.completed()
+    except Refusal:
+        raise _Incomplete(*fault) from None
+    x, y = theorem.vectors[0].floats, theorem.vectors[-1].floats
+    if isinstance(given, Optimal) and ((x != given.x).any() or (y != given.duals).any()):
+        _require_small(problem, given.x, abs(problem.gradient(x) @ (x - given.x)))
+    return theorem, verdict
+
+
+def _plain(certificate: Certificate) -> Certificate:
+    """Without its memory of the numbers that it rounds."""
+    return type(certificate)(*vectors_of(certificate).values())
+
+
+def _on_bounds(problem: "Problem", certificate: Certificate) -> Certificate:
+    if isinstance(certificate, Infeasible):
+        return certificate
+    x, other = vectors_of(certificate).values()
+    for bounds in (problem.lower, problem.upper):
+        x = np.where(abs(x - bounds) <= 1e-13 * abs(x), bounds, x)
+    return type(certificate)(x, other)
+
+
+def _require_nearly_optimal(problem: "Problem", given: Optimal, tolerance: float) -> Verdict:
+    """Huge entries that cancel make any residual look small, so it is set against more."""
+    theorem = Theorem.of(problem, _plain(given), tolerance)
+    theorem.require()
+    for system in theorem.systems:
+        lines, sides = system.lines, abs(system.lines.sides)
+        allowed = _MAX_ERROR * np.where(sides > 0, sides, min(sides.max(initial=0) or 1, 1))
+        if not (within := lines.excesses <= allowed).all():
+            fault = system.describe(int(lines.numbers[within.argmin()]))
+            raise Refusal(f"{fault} by {lines.excesses[within.argmin()]:.3g}", theorem.residual)
+    x, y = given.x, problem.sign * given.duals
+    reduced = problem.sign * problem.gradient(x) - problem.A.T @ y
+    ways = abs(x - np.where(reduced > 0, problem.lower, problem.upper))
+    is_real = (abs(reduced) > 1e-11 * (abs(problem.c) + abs(problem.A.T) @ abs(y))) & (ways < 1e20)
+    slacks = np.where(y > 0, problem.row_lower, problem.row_upper) - problem.A @ x
+    gap = abs(reduced) @ np.where(is_real, ways, np.minimum(ways, abs(x)))
+    _require_small(problem, x, gap + abs(y * slacks)[y != 0].sum())
+    return Verdict(True, residual=theorem.residual, proof="nearby")
+
+
+def _require_small(problem: "Problem", x: Floats, gap: float) -> None:
+    objective, costs = problem.objective(x), abs(problem.c) + abs(problem.gradient(x))
+    about_zero = min(1e-5 * (costs @ abs(x)), costs.max(initial=0), 1)
+    if not gap <= _MAX_ERROR * (min(abs(objective), abs(objective - problem.offset)) + about_zero):
+        raise Refusal(f"the duality gap is {gap:.3g}, beside an objective of {objective:.3g}")

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psvopt._base.arrays import EPSILON, Floats, Ints, Mask, Matrix, slices
-from psvopt.proofs.lp.residuals import MARGIN, TOLERANCE
 from psvopt.proofs.rationals import ExactMatrix, rationals
 from psvopt.proofs.redundancy.sides import Sides
 
+MARGIN, TOLERANCE = 1e6, 1e-9
 _ENTRIES_AT_ONCE = 200_000
 
 

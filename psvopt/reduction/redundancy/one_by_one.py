@@ -77,9 +77,7 @@ class _Judge:
         A, costs, duals = self.region.A, self.solver.problem.c, optimum.duals.copy()
         duals[place] *= 0
         if is_rational(optimum):
-            reduced = fractions(
-                rationals(costs) - ExactMatrix(A).transposed_times(rationals(duals))
-            )
+            reduced = fractions(rationals(costs) - ExactMatrix(A).T.times(rationals(duals)))
         else:
             reduced = costs - A.T @ duals
             reduced[abs(reduced) <= _ROUNDED_ZERO * (abs(costs) + abs(A.T) @ abs(duals))] = 0

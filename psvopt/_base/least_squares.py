@@ -1,0 +1,50 @@
+"""Linear systems in floats, damped so that dependent rows do no harm."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+from scipy import sparse
+
+from psvopt._base.arrays import Floats, Matrix, dense
+from psvopt._base.blas import one_blas_thread
+
+_MAX_DENSE = 150
+
+
+def small_step(M: Matrix, right: Floats) -> Floats:
+    """The least squares solution of least length, where that is far below 1."""
+    if not sparse.issparse(M):
+        with suppress(np.linalg.LinAlgError):  # square as a rule, and then ten times as fast
+            if abs(step := np.linalg.solve(M, right)).max() < 1e-3:
+                return step
+    if not sparse.issparse(M) or sum(M.shape) <= _MAX_DENSE:
+        return np.linalg.lstsq(dense(M), right, 1e-12)[0]
+    none = sparse.csr_array((M.shape[1], M.shape[1]))
+    return saddle_solver(none, M, 1e-8)(np.zeros(M.shape[1]), right)[0]
+
+
+def saddle_solver(
+    H: Matrix, M: Matrix, damping: float
+) -> Callable[[Floats, Floats], tuple[Floats, Floats]]:
+    """Solve ``H a + M'b = f`` and ``M a = g``."""
+    rows, columns = M.shape
+    shift = np.repeat([damping, -damping], [columns, rows])
+    if rows + columns <= _MAX_DENSE:
+        H, M = dense(H), dense(M)
+        system = np.block([[H, M.T], [M, np.zeros((rows, rows))]]) + np.diag(shift)
+        solve = np.linalg.pinv(system, rtol=1e-15, hermitian=True).__matmul__
+    else:
+        from scipy.sparse.linalg import splu
+
+        H, M = sparse.csr_array(H), sparse.csr_array(M)
+        system = sparse.block_array([[H, M.T], [M, None]]) + sparse.diags_array(shift)
+        # Its BLAS calls are small: on a busy machine, threads make them far slower.
+        with one_blas_thread():
+            solve = splu(system.tocsc()).solve
+
+    def halves(f: Floats, g: Floats) -> tuple[Floats, Floats]:
+        both = solve(np.concatenate([f, g]))
+        return both[:columns], both[columns:]
+
+    return halves

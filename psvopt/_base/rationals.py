@@ -1,0 +1,115 @@
+"""Vectors and sparse matrices of rationals. A float is read as the decimal that prints it."""
+
+import math
+from fractions import Fraction
+from functools import cached_property
+from numbers import Rational
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from flint import fmpq
+from numpy.typing import NDArray
+
+from psvopt._base.arrays import Floats, Ints, Matrix
+from psvopt._native.check_sums import decimals
+
+Rationals: TypeAlias = NDArray[Any]  # of flint.fmpq
+
+LONG = 512  # bits, from which a greatest common divisor costs more than the Python around it
+
+
+@Rational.register
+class _LowestTerms(NamedTuple):
+    """`Fraction` takes these as they are, and two integers only after a slow division."""
+
+    numerator: int
+    denominator: int
+
+
+def rationals(values: NDArray[Any]) -> Rationals:
+    """The exact values of finite floats or of `Fraction`s."""
+    if values.dtype == object:
+        return objects([fmpq(v.numerator, v.denominator) for v in values])
+    distinct, places = np.unique(values, return_inverse=True)
+    digits, exponents = (it.tolist() for it in decimals(distinct.astype(float)))
+    pairs = zip(digits, exponents, strict=True)
+    exact = [fmpq(d, 10**-e) if e < 0 else fmpq(d * 10**e) for d, e in pairs]
+    return objects(exact)[places].reshape(values.shape)
+
+
+def fractions(values: Rationals) -> NDArray[Any]:
+    lowest: Any = _LowestTerms
+    return objects([Fraction(lowest(int(v.p), int(v.q))) for v in values])
+
+
+def nearest_floats(values: NDArray[Any]) -> Floats:
+    """What is too large becomes infinite, but nothing becomes zero, so every sign is kept."""
+    try:
+        floats = values.astype(float)
+    except OverflowError:
+        floats = np.array([float(v) if abs(v) < 2**1024 - 2**970 else math.inf for v in values])
+    lost = np.flatnonzero((floats == 0) | (floats == np.inf))
+    lost = lost[values[lost].astype(bool)]
+    floats[lost] = np.where(values[lost] > 0, 1, -1) * np.maximum(floats[lost], math.ulp(0))
+    return floats
+
+
+def zeros(size: int) -> Rationals:
+    return np.full(size, fmpq(0), dtype=object)
+
+
+def objects(values: list[Any]) -> NDArray[Any]:
+    return np.fromiter(values, dtype=object, count=len(values))
+
+
+class ExactMatrix:
+    """A sparse matrix, whose floats become rationals when they are first needed."""
+
+    def __init__(self, matrix: Matrix) -> None:
+        self.shape: tuple[int, int] = matrix.shape
+        self.rows: Ints
+        if isinstance(matrix, np.ndarray):
+            self.rows, self.columns = matrix.nonzero()
+            self.floats = matrix[self.rows, self.columns]
+        else:
+            self.rows = np.repeat(np.arange(self.shape[0]), np.diff(matrix.indptr))
+            self.columns, self.floats = matrix.indices, matrix.data
+
+    @cached_property
+    def values(self) -> Rationals:
+        return rationals(self.floats)
+
+    @property
+    def T(self) -> "ExactMatrix":
+        return self._with(self.shape[::-1], self.columns, self.rows, slice(None))
+
+    def part(self, rows: Ints, columns: Ints) -> "ExactMatrix":
+        row_at, column_at = np.full(self.shape[0], -1), np.full(self.shape[1], -1)
+        row_at[rows], column_at[columns] = np.arange(len(rows)), np.arange(len(columns))
+        i, j = row_at[self.rows], column_at[self.columns]
+        return self._with((len(rows), len(columns)), i, j, np.flatnonzero((i >= 0) & (j >= 0)))
+
+    def dense(self) -> Rationals:
+        block = zeros(math.prod(self.shape)).reshape(self.shape)
+        block[self.rows, self.columns] = self.values
+        return block
+
+    def times(self, x: Rationals) -> Rationals:
+        """Long fractions tend to share a denominator, and are added far faster without it."""
+        present = x.astype(bool)
+        bits = np.array([it.height_bits() for it in x[present]] or [0])
+        unit = None
+        if LONG < bits.max() < 8 * bits.mean():
+            unit = x[present][bits.argmax()].q
+            x = x * unit
+        used, sums = present[self.columns], zeros(self.shape[0])
+        np.add.at(sums, self.rows[used], self.values[used] * x[self.columns[used]])
+        return sums if unit is None else sums / unit
+
+    def _with(self, shape: Any, rows: Ints, columns: Ints, kept: Ints | slice) -> "ExactMatrix":
+        other = object.__new__(ExactMatrix)
+        other.shape, other.rows, other.columns = shape, rows[kept], columns[kept]
+        other.floats = self.floats[kept]
+        if "values" in vars(self):
+            other.values = self.values[kept]
+        return other

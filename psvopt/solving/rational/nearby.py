@@ -1,0 +1,94 @@
+"""An optimum for a problem that is infeasible or unbounded only through numbers that may move.
+
+A region is widened by all that its numbers allow, and a point in it is found. Each limit then moves
+just as far as that point needs. For a problem that is unbounded, the region is that of the duals.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from psvopt._base.arrays import Floats
+from psvopt._base.rationals import Rationals, rationals, zeros
+from psvopt._native.check_sums import allowances, tight_lines
+from psvopt.modeling.problem import Problem
+from psvopt.proofs.certificates import Certificate, Optimal, Unbounded
+from psvopt.solving.caller import Deadline
+from psvopt.solving.rational.problem import ExactProblem
+from psvopt.solving.rational.settling import settle
+from psvopt.solving.rational.simplex import Simplex
+
+_SHARE = 0.98  # of an allowance, which changes a little with the point
+
+
+def nearby_optimum(
+    problem: Problem, x: Floats, duals: Floats, tolerance: float, deadline: Deadline
+) -> Certificate | None:
+    """From a guess. It is exact for the moved problem, and still to be checked against this one."""
+    exact, n = ExactProblem(problem), problem.shape[1]
+    moves = _least_moves(problem, x, duals, tolerance, deadline)
+    if moves is None:
+        return None
+    exact.lower, exact.upper = exact.lower - moves[0], exact.upper + moves[1]
+    found = settle(exact, x, duals, deadline)
+    if isinstance(found, Unbounded):
+        guess = problem.sign * duals if problem.Q is None else np.append(problem.sign * duals, x)
+        moves = _least_moves(dual_region(problem), guess, None, tolerance, deadline)
+        if moves is None:
+            return None
+        exact.c = exact.c + (moves[1] - moves[0])[-n:]
+        found = settle(exact, x, duals, deadline)
+    return found if isinstance(found, Optimal) else None
+
+
+def dual_region(problem: Problem) -> Problem:
+    """Of the duals of the minimisation, and a QP's point. A ray, negated, proves it empty."""
+    matrix, costs = sparse.csr_array(problem.A).T, problem.sign * problem.c
+    lower, upper = np.where(
+        np.isinf([problem.row_upper, problem.row_lower]), 0, [[-np.inf], [np.inf]]
+    )
+    if problem.Q is not None:
+        matrix = sparse.hstack([matrix, -problem.sign * sparse.csr_array(problem.Q)])
+        lower, upper = np.append(lower, 0 * costs - np.inf), np.append(upper, 0 * costs + np.inf)
+    low = np.where(np.isinf(problem.lower), costs, -np.inf)
+    high = np.where(np.isinf(problem.upper), costs, np.inf)
+    return Problem(np.zeros(len(lower)), matrix, low, high, lower, upper)
+
+
+def may_be_a_hair(region: Problem, y: Floats, sizes: Floats, tolerance: float) -> bool:
+    """Whether moving numbers could undo these multipliers, at a point of at most these sizes."""
+    combined = region.A.T @ y
+    sides = np.where(y > 0, region.row_lower, region.row_upper)
+    corner = np.where(combined > 0, region.upper, region.lower)
+    limits = np.nan_to_num(np.append(corner, sides), posinf=0, neginf=0)
+    weights, at = (
+        np.append(-combined, y),
+        np.minimum(sizes, abs(np.array([region.lower, region.upper])).max(axis=0)),
+    )
+    moves = abs(weights) @ (
+        allowances(limits, tolerance) + _moves_of_entries(region, at, tolerance)
+    )
+    rounding = 1e-13 * (abs(y) @ (abs(region.A) @ abs(limits[: len(at)]) + abs(limits[len(at) :])))
+    return bool(moves > 0 and not weights @ limits > moves + rounding)
+
+
+def _least_moves(
+    region: Problem, x: Floats, duals: Floats | None, tolerance: float, deadline: Deadline
+) -> tuple[Rationals, Rationals] | None:
+    """How far each lower limit must fall, and each upper limit rise."""
+    exact, entries = ExactProblem(region), _moves_of_entries(region, x, tolerance)
+    lower, upper = exact.lower, exact.upper
+    exact.lower = lower - rationals(_SHARE * (entries + allowances(exact.low, tolerance)))
+    exact.upper = upper + rationals(_SHARE * (entries + allowances(exact.high, tolerance)))
+    simplex = Simplex(exact, x, duals)
+    if not isinstance(simplex.solve(deadline, until_feasible=True), Optimal):
+        return None
+    exact.lower, exact.upper, values = lower, upper, simplex.values
+    side, none = exact.room(values).side, zeros(len(values))
+    return np.where(side < 0, lower - values, none), np.where(side > 0, values - upper, none)
+
+
+def _moves_of_entries(region: Problem, x: Floats, tolerance: float) -> Floats:
+    """For the variables and then the rows: how far the matrix's entries can move their values."""
+    level = np.zeros(region.shape[0])
+    moves = tight_lines(region.A, np.ascontiguousarray(x), level, level, tolerance)[3]
+    return np.append(np.zeros(len(x)), np.nan_to_num(moves, posinf=0))
