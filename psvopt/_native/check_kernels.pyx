@@ -9,9 +9,18 @@ from cython cimport floating
 from libc.stdint cimport uintptr_t
 from libc.string cimport memcpy, memset
 
-from psvopt._native.simd cimport (
-    BLOCK_BYTES, add, block, exp2, load, multiply, spread, store, subtract
-)
+from psvopt._native.simd cimport BLOCK_BYTES, add, block, exp2, load, multiply, spread, store
+
+cdef extern from * nogil:
+    """
+    /* Register by register: a whole block of differences beside the sums would spill. */
+    INLINE block add_square(block sum, const void *from, block centre, int size) {
+        RETURN_BLOCK(
+            sum.f[i] + (centre.f[i] - load_floats(from, i)) * (centre.f[i] - load_floats(from, i)),
+            sum.d[i] + (centre.d[i] - load_doubles(from, i)) * (centre.d[i] - load_doubles(from, i)));
+    }
+    """
+    block add_square(block total, const void* source, block centre, int size)
 
 cpdef enum:
     MAX_FEATURES = 96  # a wider tile would not stay in the first cache
@@ -69,8 +78,7 @@ cdef inline block _values(
     cdef block total = spread(constant if degree else 0, size), term
     if not degree:
         for k in range(width):
-            term = subtract(load(tile + k * lanes, size), spread(point[k], size), size)
-            total = add(total, multiply(term, term, size), size)
+            total = add_square(total, tile + k * lanes, spread(point[k], size), size)
         return exp2(multiply(total, spread(constant, size), size), size)
     for k in range(width):
         term = multiply(load(tile + k * lanes, size), spread(point[k], size), size)

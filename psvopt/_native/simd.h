@@ -11,6 +11,7 @@
 #if defined(__AVX512F__)
 #define REGISTER_BYTES 64
 #elif defined(__AVX2__)
+#include <immintrin.h>
 #define REGISTER_BYTES 32
 #else
 #define REGISTER_BYTES 16
@@ -104,7 +105,11 @@ INLINE block block_multiply(block a, block b, int size) {
     RETURN_BLOCK(a.f[i] * b.f[i], a.d[i] * b.d[i]);
 }
 INLINE block block_at_least(block a, block b, int size) {
+#if defined(__GNUC__) && !defined(NO_VECTOR_TYPES) && REGISTER_BYTES == 32 /* one step for four */
+    RETURN_BLOCK(_mm256_max_ps(b.f[i], a.f[i]), _mm256_max_pd(b.d[i], a.d[i]));
+#else
     RETURN_BLOCK(at_least_floats(a.f[i], b.f[i]), at_least_doubles(a.d[i], b.d[i]));
+#endif
 }
 #ifndef ROUNDING_ANY_ORDER /* which would cancel the shifter */
 INLINE block block_exp2(block a, int size) {
