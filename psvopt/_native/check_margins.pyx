@@ -7,6 +7,27 @@ from libc.stdint cimport int8_t, int64_t
 from psvopt._native.error_free cimport two_product, two_sum
 from psvopt._native.rows cimport Row, Rows, column, entry, row_at, rows_in
 
+cdef extern from "simd.h" nogil:
+    """
+    /* `_product` for as many values as fill whole registers. Strict rounding would forbid that. */
+    INLINE ptrdiff_t add_registers(
+        const double *x, const double *origin, const double *w, ptrdiff_t count,
+        double *score, double *size
+    ) {
+        enum { WIDTH = sizeof(doubles) / sizeof(double) };
+        doubles sums = {0}, sizes = {0};
+        for (ptrdiff_t i = 0; i < count / WIDTH; i++) {
+            doubles_cast term = {(load_doubles(x, i) - load_doubles(origin, i)) * load_doubles(w, i)};
+            sums += term.value;
+            term.bits &= INT64_MAX;
+            sizes += term.value;
+        }
+        for (int k = 0; k < WIDTH; k++) *score += ((double *)&sums)[k], *size += ((double *)&sizes)[k];
+        return count - count % WIDTH;
+    }
+    """
+    Py_ssize_t add_registers(const double*, const double*, const double*, Py_ssize_t, double*, double*)
+
 
 def score_rows(
     arrays, const int8_t[::1] signs, const double[::1] penalties, const double[::1] targets,
@@ -39,20 +60,12 @@ def score_rows(
 
 
 cdef inline (double, double) _product(Row row, const double* origin, const double* w) noexcept nogil:
-    """Of the centred row with `w`, and the sum of its terms' sizes. Four sums go side by side."""
-    cdef double[4] sums, sizes
-    cdef double term
-    cdef Py_ssize_t k, lane, grouped = row.count - row.count % 4 if row.columns == NULL else 0
-    for lane in range(4):
-        sums[lane] = sizes[lane] = 0
-    for k in range(0, grouped, 4):
-        for lane in range(4):
-            term = (row.values[k + lane] - origin[k + lane]) * w[k + lane]
-            sums[lane] += term
-            sizes[lane] += fabs(term)
-    cdef double score = (sums[0] + sums[1]) + (sums[2] + sums[3])
-    cdef double size = (sizes[0] + sizes[1]) + (sizes[2] + sizes[3])
-    for k in range(grouped, row.count):
+    """Of the centred row with `w`, and the sum of its terms' sizes."""
+    cdef double term, score = 0, size = 0
+    cdef Py_ssize_t k, done = 0
+    if row.columns == NULL and row.count > 3:
+        done = add_registers(row.values, origin, w, row.count, &score, &size)
+    for k in range(done, row.count):
         term = (row.values[k] - origin[column(row, k)]) * w[column(row, k)]
         score, size = score + term, size + fabs(term)
     return score, size

@@ -85,25 +85,27 @@ def gaussian(vectors: Matrix, gamma: float, dtype: Any) -> Blocks | FusedBlocks:
     unit = ldexp(1, frexp(sqrt(gamma))[1])  # a power of two, so it rounds nothing
     if is_fused(width, dtype) and dtype == np.float64:
         return FusedBlocks(np.zeros(width), unit, unit * vectors, 0, -gamma / unit / unit / log(2))
-    is_sparse, root = sparse.issparse(vectors), np.sqrt(exact(gamma))
+    is_sparse, root = sparse.issparse(vectors), np.sqrt(2 * exact(gamma))
     origin = None if is_sparse else middle(vectors[:: count // 16 + 1]).astype(exact)
 
     def moved(rows: Matrix) -> Matrix:
-        return root * (rows.astype(exact) if is_sparse else rows - origin)
+        rows = rows.astype(exact) if is_sparse else rows - origin
+        rows *= root
+        return rows
 
     points = moved(vectors)
-    squares = squared_lengths(points)
+    squares = squared_lengths(points) / 2
     if dtype == np.float32 and (is_sparse or not squares.max() < _MAX_ROUGH):
         return gaussian(vectors, gamma, np.float64)
     points, squares = points.astype(dtype, copy=False), squares.astype(dtype)
     if origin is not None and is_fused(width, dtype):
-        return FusedBlocks(origin, root, points, 0, -1 / log(2))
-    products = products_with(2 * points)
+        return FusedBlocks(origin, root, points, 0, -0.5 / log(2))
+    products = products_with(points)
 
     def values(block: Matrix) -> np.ndarray:
         block = sparse.csr_array(block) if is_sparse else dense(block)
         rows = moved(block).astype(dtype, copy=False)
-        powers, own = products(rows), squared_lengths(rows)
+        powers, own = products(rows), squared_lengths(rows) / 2
         powers -= squares
         powers -= own[:, None]
         # A value errs by its size times the row's square. Where that is large, differences serve.
@@ -112,7 +114,7 @@ def gaussian(vectors: Matrix, gamma: float, dtype: Any) -> Blocks | FusedBlocks:
             first, second = np.nonzero(~(powers[far] < harmless[:, None]))
             for part in slices(len(first), 4096):
                 i, j = far[first[part]], second[part]
-                powers[i, j] = -squared_lengths(root * (block[i].astype(exact) - vectors[j]))
+                powers[i, j] = -exact(gamma) * squared_lengths(block[i].astype(exact) - vectors[j])
         return np.asarray(np.exp(np.maximum(powers, _MIN_POWER, out=powers), out=powers))
 
     return Blocks(values, count, dtype, 64 if is_sparse else min(width, 256))
