@@ -8,7 +8,7 @@ from flint import nmod_mat
 from psvopt._base.arrays import EPSILON, Floats, slices
 from psvopt._base.decimals import as_wholes
 from psvopt._base.duplicates import first_copies
-from psvopt.data.samples import MOST_DENSE_BYTES
+from psvopt.data.samples import MAX_DENSE_BYTES
 from psvopt.errors import InputError
 
 _SINGLE_PRECISION = 2e-7  # a Gram matrix may have been stored in float32
@@ -26,9 +26,9 @@ def require_square(K: Floats) -> None:
 
 
 def require_room_for_gram(rows: int, copies: int = 1) -> None:
-    if 8 * copies * rows**2 > MOST_DENSE_BYTES:
+    if 8 * copies * rows**2 > MAX_DENSE_BYTES:
         raise InputError(
-            f"the Gram matrix of {rows:,} rows would take more than {MOST_DENSE_BYTES >> 30} GiB "
+            f"the Gram matrix of {rows:,} rows would take more than {MAX_DENSE_BYTES >> 30} GiB "
             "of memory to work on; the methods working-set and relabel do without it"
         )
 

@@ -45,7 +45,7 @@ class FusedBlocks:
 
     def __init__(self, origin: Floats, unit: float, points: Any, degree: int, constant: float):
         self.count, self.dtype = len(points), points.dtype
-        self._kernel = origin, unit, np.require(points, requirements="CW"), degree, constant
+        self._kernel = origin, unit, np.require(points, None, ["C", "W"]), degree, constant
 
     def cut(self, rows: int) -> list[slice]:
         return slices(

@@ -13,12 +13,12 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, middle
 from psvopt._base.decimals import as_wholes, differences
-from psvopt.data.samples import MOST_DENSE_BYTES
+from psvopt.data.samples import MAX_DENSE_BYTES
 from psvopt.errors import InputError
 
-_MOST_DIGITS = 15  # every decimal of 15 digits has a float of its own
-_MOST_SWAMPING = 1e4  # of a monomial by offsets
-_MOST_DEGREE = 64
+_MAX_DIGITS = 15  # every decimal of 15 digits has a float of its own
+_MAX_SWAMPING = 1e4  # of a monomial by offsets
+_MAX_DEGREE = 64
 _ALWAYS_FEW = 2000
 
 
@@ -36,21 +36,21 @@ class Monomials:
 
     def suit(self, rows: int, width: int) -> bool:
         """Whether they fit in memory, and are not far more than a Gram matrix has columns."""
-        if not 1 <= self.degree <= _MOST_DEGREE:
+        if not 1 <= self.degree <= _MAX_DEGREE:
             return False
         count = self.count(width)
-        return count <= max(rows, _ALWAYS_FEW) and 16 * rows * count <= MOST_DENSE_BYTES
+        return count <= max(rows, _ALWAYS_FEW) and 16 * rows * count <= MAX_DENSE_BYTES
 
     def of(self, X: Floats) -> tuple[Floats, bool]:
         """The mapped rows, and whether each value is the exact product of the decimals in `X`."""
         shifted = X if self.homogeneous else _near_zero(X, self.degree)
         wholes, places = as_wholes(shifted)
-        is_exact = shifted is X or bool((as_wholes(X)[1] <= _MOST_DIGITS).all())
+        is_exact = shifted is X or bool((as_wholes(X)[1] <= _MAX_DIGITS).all())
         columns = []
         for factors in self.factors(X.shape[1]):
             with np.errstate(all="ignore"):
                 product, shift = wholes[:, factors].prod(axis=1), places[factors].sum()
-                if shift <= _MOST_DIGITS and abs(product).max() < 10.0**_MOST_DIGITS:
+                if shift <= _MAX_DIGITS and abs(product).max() < 10.0**_MAX_DIGITS:
                     columns.append(product / 10.0**shift)
                 else:
                     columns.append(_rounded_product(shifted[:, factors]))
@@ -75,7 +75,7 @@ def _near_zero(X: Floats, degree: int) -> Floats:
     """A shift leaves the span of all monomials as it is, and keeps an offset from swamping them."""
     origin = middle(X)
     spread = abs(X - origin).max(axis=0)
-    far = (spread > 0) & (abs(origin) / _MOST_SWAMPING ** (1 / degree) > spread)
+    far = (spread > 0) & (abs(origin) / _MAX_SWAMPING ** (1 / degree) > spread)
     if not far.any():
         return X
     shifted = X.copy()

@@ -5,21 +5,16 @@ The constant is left out, since an SVM's intercept takes its place.
 
 from collections import Counter
 from itertools import combinations_with_replacement
-from math import comb, factorial, prod, sqrt
+from math import factorial, prod, sqrt
 
 import numpy as np
 
 from psvopt._base.arrays import Floats, Matrix, dense, slices
 from psvopt.data.kernels import Kernel
+from psvopt.data.monomials import Monomials
 from psvopt.errors import InputError
 
 _CELLS_AT_ONCE = 2**16
-
-
-def feature_count(kernel: Kernel, width: int) -> int:
-    if kernel.coef0 == 0:
-        return comb(width + kernel.degree - 1, kernel.degree)
-    return comb(width + kernel.degree, kernel.degree) - 1
 
 
 def features(kernel: Kernel, X: Matrix) -> Matrix:
@@ -29,7 +24,7 @@ def features(kernel: Kernel, X: Matrix) -> Matrix:
     rows, width = X.shape
     # A monomial is `degree` factors, of which the last column stands for the constant.
     terms = list(combinations_with_replacement(range(width + (kernel.coef0 != 0)), kernel.degree))
-    factors = np.array(terms[: feature_count(kernel, width)])
+    factors = np.array(terms[: Monomials(kernel.degree, kernel.coef0 == 0).count(width)])
     scales = np.array([sqrt(_orderings(term)) for term in terms[: len(factors)]])
     mapped = np.empty((rows, len(factors)))
     with np.errstate(all="ignore"):

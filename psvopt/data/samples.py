@@ -20,7 +20,7 @@ from psvopt._base.labels import aligned
 from psvopt._base.rounding import first_rounded, require_exact, require_wholes_unrounded
 from psvopt.errors import InputError
 
-MOST_DENSE_BYTES = 8 * 2**30
+MAX_DENSE_BYTES = 8 * 2**30
 _FEW_CLASSES = 16
 
 
@@ -68,10 +68,10 @@ def as_rows(X: Any, what: str = "X", keep_sparse: bool = False) -> Matrix:
     if (
         sparse.issparse(X)
         and not stays_sparse
-        and 8 * np.prod(X.shape, dtype=float) > MOST_DENSE_BYTES
+        and 8 * np.prod(X.shape, dtype=float) > MAX_DENSE_BYTES
     ):
         raise InputError(
-            f"{what}, of shape {X.shape}, would take more than {MOST_DENSE_BYTES >> 30} GiB as a "
+            f"{what}, of shape {X.shape}, would take more than {MAX_DENSE_BYTES >> 30} GiB as a "
             "dense array. Leave out the features that are seldom used, or train ReducedSVC on it"
         )
     rows = as_matrix(X, what) if stays_sparse else as_floats(X, what)

@@ -4,13 +4,13 @@ import numpy as np
 
 from psvopt._base.arrays import Ints, Mask
 
-_LEAST_SHARE = 0.02
+_MIN_SHARE = 0.02
 _FAIR_SHARE = 0.25
 _WORD = 64
 
 
 def sample_of_each(
-    codes: Ints, size: int, generator: np.random.Generator, least_share: float = _LEAST_SHARE
+    codes: Ints, size: int, generator: np.random.Generator, least_share: float = _MIN_SHARE
 ) -> Ints:
     """About `size` rows in order, with each class in proportion.
 

@@ -11,7 +11,7 @@ from psvopt._base.arrays import Floats, Ints, dense
 from psvopt.data.class_pairs import ClassPair, class_pair
 from psvopt.data.kernel_blocks import MAX_FEATURES
 from psvopt.data.kernels import Kernel
-from psvopt.data.samples import MOST_DENSE_BYTES, Samples, along_rows, as_samples
+from psvopt.data.samples import MAX_DENSE_BYTES, Samples, along_rows, as_samples
 from psvopt.data.weights import row_weights
 from psvopt.errors import InputError
 
@@ -72,4 +72,4 @@ def _stays_sparse(X: Any) -> bool:
         return False
     cells = X.shape[0] * X.shape[1]
     is_wide = X.shape[1] > MAX_FEATURES and cells > _CELLS_AN_ENTRY * X.nnz
-    return bool(is_wide or 8 * cells > MOST_DENSE_BYTES)
+    return bool(is_wide or 8 * cells > MAX_DENSE_BYTES)

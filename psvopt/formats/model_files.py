@@ -14,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from psvopt._base.arrays import Matrix
 from psvopt._base.files.atomic import FilePath, replacing
 from psvopt.data.kernels import Kernel
 from psvopt.data.polynomials import features
@@ -24,10 +23,8 @@ from psvopt.proofs.margins.models import Model, Scaling
 
 MODEL = Format("model file", "psvopt-model", 1)
 _HEADER = "header.json"
-_ARRAYS = (
-    *("support", "counts", "coefficients", "intercepts", "objectives", "gaps"),
-    *("normals", "remainders", "weights"),
-)
+_ARRAYS = ("support", "counts", "coefficients", "intercepts", "objectives", "gaps")
+_OPTIONAL = ("normals", "remainders", "weights")
 _LABELS = (bool, int, float, str)
 
 
@@ -41,7 +38,7 @@ def is_model_file(path: FilePath) -> bool:
 
 def write_model(model: Model, path: FilePath) -> None:
     header = json.dumps(MODEL.header | _header_of(model), indent=1)
-    arrays = {name: getattr(model, name) for name in _ARRAYS}
+    arrays = {name: getattr(model, name) for name in _ARRAYS + _OPTIONAL}
     if sparse.issparse(model.vectors):
         rows = model.vectors
         arrays["entries"] = rows.data
@@ -69,7 +66,7 @@ def read_model(path: FilePath) -> Model:
             raise
         except (zipfile.BadZipFile, KeyError, ValueError, EOFError, MemoryError, OSError) as error:
             raise InputError(f"{path} is not a whole {MODEL.title}: {error}") from None
-    return _model_from(fields, _Arrays(arrays, fields))
+    return _model_from(fields, arrays)
 
 
 def _header_of(model: Model) -> dict[str, Any]:
@@ -115,63 +112,43 @@ def _arrays_in(archive: zipfile.ZipFile) -> Any:
                 yield name.removesuffix(".npy"), np.lib.format.read_array(member)
 
 
-class _Arrays:
-    """Each getter names the array if it is missing or does not fit the others."""
-
-    def __init__(self, arrays: dict[str, NDArray[Any]], fields: Fields) -> None:
-        self.arrays, self.fault = arrays, fields.fault
-
-    def floats(self, name: str, *shape: int | None) -> NDArray[Any]:
-        array = self.shaped(name, "f", shape).astype(float)
-        if not np.isfinite(array).all():
-            raise self.fault(name, "must hold finite numbers")
-        return array
-
-    def optional(self, name: str, *shape: int | None) -> NDArray[Any] | None:
-        return self.floats(name, *shape) if name in self.arrays else None
-
-    def wholes(self, name: str, *shape: int | None) -> NDArray[Any]:
-        array = self.shaped(name, "i", shape).astype(np.int64)
-        if (array < 0).any():
-            raise self.fault(name, "must hold whole numbers from 0")
-        return array
-
-    def rows(self, count: int, width: int) -> Matrix:
-        if "entries" not in self.arrays:
-            return self.floats("vectors", count, width)
-        parts = self.floats("entries", None), self.wholes("columns", None)
-        try:
-            rows = sparse.csr_array((*parts, self.wholes("starts", None)), (count, width))
-            rows.check_format()
-        except ValueError as error:
-            raise self.fault("entries", f"are not those of sparse rows: {error}") from None
-        return rows
-
-    def shaped(self, name: str, kind: str, shape: tuple[int | None, ...]) -> NDArray[Any]:
-        array = self.arrays.get(name)
-        if array is None or array.dtype.kind != kind or array.ndim != len(shape):
-            raise self.fault(name, "is missing, or of the wrong kind")
+def _model_from(fields: Fields, arrays: dict[str, NDArray[Any]]) -> Model:
+    def get(name: str, *shape: int | None, kind: type = float) -> Any:
+        """None in `shape` is any length."""
+        array = arrays.get(name)
+        if array is None and name in _OPTIONAL:
+            return None
+        if array is None or array.dtype.kind != np.dtype(kind).kind or array.ndim != len(shape):
+            raise fields.fault(name, "is missing, or of the wrong kind")
         if any(wanted not in (None, it) for wanted, it in zip(shape, array.shape, strict=True)):
-            raise self.fault(name, f"must have the shape {shape}, not {array.shape}")
-        return array
+            raise fields.fault(name, f"must have the shape {shape}, not {array.shape}")
+        if kind is int and (array < 0).any():
+            raise fields.fault(name, "must hold whole numbers from 0")
+        if name not in ("objectives", "gaps") and not np.isfinite(array).all():
+            raise fields.fault(name, "must hold finite numbers")
+        return array.astype(kind)
 
-
-def _model_from(fields: Fields, arrays: _Arrays) -> Model:
     content, classes, width = fields.content, _classes(fields), fields.get("n_features", int)
-    gamma: Any = content.get("gamma")
-    kernel = Kernel(
-        fields.get("kernel", str), gamma, fields.get("degree", int), fields.get("coef0", float)
-    )
-    if isinstance(gamma, str) and kernel.name not in ("linear", "precomputed"):
-        raise fields.fault("gamma", "must be a number")
-    counts, pairs = arrays.wholes("counts", len(classes)), len(classes) * (len(classes) - 1) // 2
+    kernel, counts = _kernel(fields), get("counts", len(classes), kind=int)
     size, is_gram = int(counts.sum()), kernel.name == "precomputed"
-    support, vectors = arrays.wholes("support", size), arrays.rows(0 if is_gram else size, width)
+    support, shape = get("support", size, kind=int), (0 if is_gram else size, width)
     if not size or (is_gram and support.max() >= width):
         raise fields.fault("support", "must name some of the training rows")
-    normals = None
-    if "normals" in arrays.arrays and kernel.name in ("linear", "poly"):
-        normals = arrays.floats("normals", pairs, features(kernel, vectors[:1]).shape[1])
+    if "entries" in arrays:
+        parts = get("entries", None), get("columns", None, kind=int), get("starts", None, kind=int)
+        try:
+            (vectors := sparse.csr_array(parts, shape)).check_format()
+        except ValueError as error:
+            raise fields.fault("entries", f"are not those of sparse rows: {error}") from None
+    else:
+        vectors = get("vectors", *shape)
+    normals, scaling, pairs = None, None, len(classes) * (len(classes) - 1) // 2
+    if "normals" in arrays and kernel.name in ("linear", "poly"):
+        normals = get("normals", pairs, features(kernel, vectors[:1]).shape[1])
+    if "scale" in arrays:
+        scaling = Scaling(get("center", width), get("scale", width))
+    if scaling and not scaling.scale.all():
+        raise fields.fault("scale", "must hold no zero")
     return Model(
         kernel,
         None if content.get("C") is None else _within(fields, "C", np.inf),
@@ -182,17 +159,25 @@ def _model_from(fields: Fields, arrays: _Arrays) -> Model:
         support,
         counts,
         vectors,
-        arrays.floats("coefficients", len(classes) - 1, size),
-        arrays.floats("intercepts", pairs),
-        arrays.shaped("objectives", "f", (pairs,)),
-        arrays.shaped("gaps", "f", (pairs,)),
+        get("coefficients", len(classes) - 1, size),
+        get("intercepts", pairs),
+        get("objectives", pairs),
+        get("gaps", pairs),
         normals,
-        arrays.optional("remainders", len(classes) - 1, size),
-        arrays.optional("weights", size),
-        _scaling(arrays, width),
+        get("remainders", len(classes) - 1, size),
+        get("weights", size),
+        scaling,
         _feature_names(fields, width),
         None if content.get("table") is None else fields.get("table", dict),
     )
+
+
+def _kernel(fields: Fields) -> Kernel:
+    name, gamma = fields.get("kernel", str), fields.content.get("gamma", "")
+    kernel = Kernel(name, gamma, fields.get("degree", int), fields.get("coef0", float))
+    if isinstance(gamma, str) and name not in ("linear", "precomputed"):
+        raise fields.fault("gamma", "must be a number")
+    return kernel
 
 
 def _within(fields: Fields, name: str, end: float) -> float:
@@ -217,15 +202,6 @@ def _class_weight(fields: Fields) -> Any:
         return given if given in (None, "balanced") else dict(given)
     except (TypeError, ValueError):
         raise fields.fault("class_weight", "must list labels with their weights") from None
-
-
-def _scaling(arrays: _Arrays, width: int) -> Scaling | None:
-    if "scale" not in arrays.arrays:
-        return None
-    scaling = Scaling(arrays.floats("center", width), arrays.floats("scale", width))
-    if not scaling.scale.all():
-        raise arrays.fault("scale", "must hold no zero")
-    return scaling
 
 
 def _feature_names(fields: Fields, width: int) -> tuple[str, ...] | None:

@@ -1,18 +1,24 @@
 """The papers' QPs for a trained model, each solved and checked. They are made only on demand."""
 
+import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import Floats, Ints, Matrix, dense
+from psvopt._base.arrays import Ints, Matrix, dense
 from psvopt.backends import Backend
-from psvopt.data.kernels import Kernel, Lookup
+from psvopt.proofs.certificates import Optimal, Status
+from psvopt.proofs.lp.checking import check
+from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.models import Model
+from psvopt.solving.attempt import Attempt
+from psvopt.solving.caller import Deadline
+from psvopt.solving.recovery import Remedy
 from psvopt.solving.result import Result
-from psvopt.svm.quadratic import checked_result
+from psvopt.svm.quadratic import features_of, primal, solve_on_features
 
 
 class PerPair(Sequence[Any]):
@@ -63,17 +69,22 @@ def _places(model: Model, rows: QpRows, k: int) -> Ints:
 
 
 def result_of_pair(model: Model, rows: QpRows, backend: str | Backend, k: int) -> Result:
+    """A linear machine is its own certificate, if it passes. Else the backend solves the QP."""
     places, machine = _places(model, rows, k), model.machine(k)
-    machine = replace(machine, support=np.searchsorted(rows.numbers[places], machine.support))
-    if model.kernel.name == "precomputed":
-        X: Floats = places[:, None].astype(float)
-        kernel, vectors = Kernel(Lookup(rows.X)), X[machine.support]
-        machine = replace(machine, kernel=kernel, origin=np.zeros(1), vectors=vectors)
-    else:
-        X = dense(rows.X[places])
     signs = np.where(rows.codes[places] == model.pairs[k][1], 1, -1)
-    weights = (
-        np.ones(len(places)) if model.weights is None or not model.C else model.weights[places]
-    )
-    penalties = None if model.C is None else model.C * weights
-    return checked_result(machine, X, signs, penalties, backend, np.arange(len(X)))[0]
+    weights = 1.0 if model.weights is None or not model.C else model.weights[places]
+    dual = Dual(signs, model.C and model.C * weights)
+    if model.kernel.name == "precomputed":
+        X = features_of(model.kernel, rows.X[np.ix_(places, places)])
+    else:
+        X = features_of(model.kernel, dense(rows.X[places]))
+    if model.kernel.name == "linear" and machine.normal is not None and backend == "auto":
+        started, problem, alpha = time.perf_counter(), primal(X, dual), np.zeros(len(X))
+        alpha[np.searchsorted(rows.numbers[places], machine.support)] = abs(machine.coefficients)
+        slack = np.maximum(1 - signs * machine.scores(X), 0) * (alpha >= dual.costs())
+        point = np.concatenate([machine.normal, [machine.intercept], slack if model.C else []])
+        if verdict := check(problem, certificate := Optimal(point, alpha)):
+            seconds = time.perf_counter() - started
+            attempt = Attempt("band", Status.OPTIMAL, "optimal", "", Remedy.NONE, 0.0, 0.0, seconds)
+            return Result(problem, certificate, verdict.residual, (attempt,))
+    return solve_on_features(X, dual, backend, Deadline()).result

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt._base.blas import one_blas_thread
@@ -16,7 +15,7 @@ from psvopt.proofs.margins.gaps import KERNEL_TOL as KERNEL_TOL
 from psvopt.proofs.margins.machine import Machine
 from psvopt.solving.caller import Deadline
 from psvopt.svm.kernel import training as by_kernel
-from psvopt.svm.kernel.dual import Memory
+from psvopt.svm.kernel.dual import KernelDual, Memory
 from psvopt.svm.linear import training as by_features
 
 LINEAR_TOL = by_features.TOLERANCE
@@ -51,23 +50,11 @@ class Trainer:
         """The machine has passed the check on these rows. Otherwise `UnprovedError` says why."""
         if self.backend != "auto" and not dual.is_classifier:
             raise InputError("a named backend trains only classifiers")
-        train = (
-            by_features.train
-            if self.has_normals
-            else partial(
-                by_kernel.train, progress=progress, polishes=self.polishes, memory=self.memory
-            )
-        )
-        return train(
-            X,
-            dual,
-            self.kernel,
-            tol=self.tol,
-            start=start,
-            backend=self.backend,
-            deadline=self.deadline,
-            threads=self.threads,
-        )
+        kernel, tol, threads, deadline = self.kernel, self.tol, self.threads, self.deadline
+        if self.has_normals:
+            return by_features.train(X, dual, kernel, tol, start, self.backend, deadline, threads)
+        state = KernelDual(kernel, X, dual, tol, threads, deadline, progress, self.memory)
+        return by_kernel.train(state, start, self.backend, self.polishes)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from psvopt.data.samples import MOST_DENSE_BYTES
+from psvopt.data.samples import MAX_DENSE_BYTES
 from psvopt.errors import InputError
 
 MAX_FEATURES = 100_000
@@ -21,10 +21,10 @@ def check_features(count: int, cause: str) -> None:
 
 def check_dense(rows: int, features: int) -> None:
     size = 8 * rows * features
-    if size > MOST_DENSE_BYTES:
+    if size > MAX_DENSE_BYTES:
         raise InputError(
             f"{rows:,} rows of {features:,} features need {size / 2**30:,.1f} GiB of memory; the "
-            f"limit is {MOST_DENSE_BYTES >> 30} GiB. Choose fewer with --features or --classes"
+            f"limit is {MAX_DENSE_BYTES >> 30} GiB. Choose fewer with --features or --classes"
         )
 
 

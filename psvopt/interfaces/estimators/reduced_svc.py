@@ -22,7 +22,7 @@ from psvopt._base.arrays import Floats, Ints, as_floats, dense
 from psvopt.backends import Backend
 from psvopt.data.chunks import MADE_UP
 from psvopt.data.kernels import Kernel
-from psvopt.data.samples import MOST_DENSE_BYTES
+from psvopt.data.samples import MAX_DENSE_BYTES
 from psvopt.data.training_sets import TrainingSet, training_set
 from psvopt.errors import UnprovedError
 from psvopt.interfaces.estimators.svc_limits import fit_within_limits
@@ -342,7 +342,7 @@ class ReducedSVC(Classifier):
 
 def _is_very_sparse(X: Any) -> bool:
     cells = math.prod(X.shape)
-    return bool(8 * cells > MOST_DENSE_BYTES or cells > max(_FEW_CELLS, _CELLS_AN_ENTRY * X.nnz))
+    return bool(8 * cells > MAX_DENSE_BYTES or cells > max(_FEW_CELLS, _CELLS_AN_ENTRY * X.nnz))
 
 
 def _compact(X: Any) -> Any:

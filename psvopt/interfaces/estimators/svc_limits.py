@@ -22,7 +22,7 @@ from psvopt.reduction import forecast
 
 _SINGLE = float(np.finfo(np.float32).eps) / 2
 _HOPELESS = 10.0  # margins' worth of rounding
-_MOST_STEPS = 10**8
+_MAX_STEPS = 10**8
 _HOPELESS_VISITS = 2 * 10**8  # of rows, by all steps together: about a second
 _SAMPLE = 32
 _HARMLESS = 0.01  # rounding as a share of the scores, and wrong predictions as one of the rows
@@ -46,7 +46,7 @@ def fit_within_limits(
             warnings.simplefilter("ignore", UserWarning)  # of a model that is not the user's
             return svm.fit(X, y, weights)
 
-    steps = _MOST_STEPS
+    steps = _MAX_STEPS
     could_hang = _size(svc.C * weights, lengths, lengths) * precision > _HOPELESS
     if could_hang and _size_of(optimum(), lengths) * precision > _HOPELESS:
         steps = max(_HOPELESS_VISITS // max(len(y), 100), 10 * len(y))

@@ -40,7 +40,7 @@ class SVM(FittedSVM):
     Parameters
     ----------
     C : float, optional
-        The penalty on slack. None asks for the hard margin.
+        The penalty on slack. None or infinity asks for the hard margin.
     kernel : {"linear", "rbf", "poly", "sigmoid", "precomputed"} or callable, default "linear"
         As in `SVC`. It must be positive semidefinite on the rows.
     backend : str or Backend, default "auto"
@@ -189,12 +189,12 @@ class SVM(FittedSVM):
         return svm
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, progress: Progress) -> Self:
-        if self.C is not None and not (isinstance(self.C, Real) and 0 < self.C < np.inf):
+        if self.C is not None and not (isinstance(self.C, Real) and self.C > 0):
             raise InputError(f"C must be a positive number, or None for a hard margin: {self.C!r}")
         kernel, deadline = self._checked_kernel(), Deadline.after(self.time_limit)
         data, y = self._training_set(X, y, sample_weight)
         with threads_for(self.n_jobs):
-            if self.C is None:
+            if self.C in (None, np.inf):
                 self._fit_hard(data, y, kernel, deadline, progress)
             else:
                 self._train(data, y, float(self.C), kernel, deadline, progress, self._start(data))

@@ -25,7 +25,7 @@ from psvopt.interfaces.estimators.svm import SVM
 from psvopt.proofs.margins.models import Model
 from psvopt.reduction.settings import Progress
 from psvopt.solving.caller import Deadline
-from psvopt.svm.paths import Fold, Path, Scaler, fold_of
+from psvopt.svm.cross_validation import Fold, Path, Scaler, fold_of
 from psvopt.svm.prediction import predicted
 from psvopt.svm.training import threads_for
 
@@ -161,6 +161,7 @@ class SVMCV(SVM):
             progress(int(STEPS * (_SEARCH + (1 - _SEARCH) * done / total)), STEPS)
 
         with threads_for(self.n_jobs) as threads:
+            kernel.require_valid_on(data.samples.X)
             scores = path.scores(folds, threads)[:, np.argsort(order)]
             best = _best(Cs, scores, path.failures)
             if scaler:

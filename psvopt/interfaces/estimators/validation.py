@@ -90,5 +90,8 @@ def rows_to_score(estimator: Any, X: Any) -> Any:
 
 
 def has_other_columns(estimator: Any, X: Any) -> bool:
-    known = getattr(estimator, "feature_names_in_", getattr(estimator, "_columns", ()))
-    return bool(len(known) and column_names(X) and column_names(X) != tuple(known))
+    """Columns that are only numbered from 0 go by position, unless the numbers are shuffled."""
+    known = tuple(getattr(estimator, "feature_names_in_", getattr(estimator, "_columns", ())))
+    names = column_names(X)
+    is_numbered = any(it == tuple(range(len(it))) for it in (known, names))
+    return names != known and (not is_numbered or set(names) == set(known))

@@ -49,8 +49,9 @@ class Dual(NamedTuple):
         return self.costs(rows), self._each(self.targets, rows)
 
     def on(self, rows: Ints) -> "Dual":
-        """With penalties, on some of its rows."""
-        return Dual(self.signs[rows], *self.at(rows))
+        """The problem of some of the rows, for a total of zero."""
+        costs, targets = self.at(rows)
+        return Dual(self.signs[rows], None if self.penalties is None else costs, targets)
 
     def _each(self, values: Any, rows: Any) -> Floats:
         count = len(self.signs if isinstance(rows, slice) else rows)

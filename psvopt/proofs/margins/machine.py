@@ -9,7 +9,7 @@ from psvopt.data.kernels import Kernel
 from psvopt.data.polynomials import features
 from psvopt.proofs.margins.dual import Multipliers
 
-_MOST_FOR_ROUGH = 5000  # larger coefficients would magnify five digits to a tenth of a margin
+_MAX_FOR_ROUGH = 5000  # larger coefficients would magnify five digits to a tenth of a margin
 _CELLS_AT_ONCE = 2**22
 
 
@@ -40,7 +40,7 @@ class Machine:
     def scores(self, X: Matrix, rough: bool = False, threads: int = 1) -> Floats:
         """The decision function, which is positive for the sign +1."""
         if self.normal is None:
-            rough = rough and bool(np.linalg.norm(self.coefficients) < _MOST_FOR_ROUGH)
+            rough = rough and bool(np.linalg.norm(self.coefficients) < _MAX_FOR_ROUGH)
             sums = self.kernel.sums(
                 self.centred(X), self.vectors, self.coefficients, rough, threads
             )

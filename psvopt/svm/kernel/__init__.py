@@ -1,1 +1,1 @@
-"""The soft margin with a kernel, by its dual."""
+"""Training an SVM with a kernel, by its dual."""

@@ -1,5 +1,6 @@
 """The dual on all rows, and the passes of the kernel that keep its slopes up to date."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,7 @@ from psvopt.data.kernel_blocks import MAX_FEATURES
 from psvopt.data.kernels import Kernel
 from psvopt.errors import UnprovedError
 from psvopt.proofs.margins.dual import Dual
+from psvopt.solving.caller import Deadline
 from psvopt.svm.kernel.subproblem import Subproblem
 
 _SINGLE_ROUNDING = 3e-7  # of a rough sum, for each unit of its coefficients' norm
@@ -50,15 +52,16 @@ class Memory:
 
 @dataclass
 class KernelDual:
-    """`pulse` is called every so often, and may raise an error to end the work."""
+    """`progress` is called with the share of the gap's digits that have been gained."""
 
     kernel: Kernel
     X: Matrix
     problem: Dual
     tol: float
     threads: int
-    pulse: Callable[[], None]
-    memory: Memory | None = None
+    deadline: Deadline
+    progress: Callable[[float], object]
+    memory: Memory | None
     noise: float = 0.0  # about how far single precision has moved the slopes
     relative_gap: float = 1.0  # the latest estimate
 
@@ -71,6 +74,11 @@ class KernelDual:
     def is_costly(self) -> bool:
         """Whether the kernel's values are better stored than worked out again."""
         return callable(self.kernel.name) or self.X.shape[1] > MAX_FEATURES
+
+    def pulse(self) -> None:
+        if self.deadline.passed():
+            raise UnprovedError("time ran out")
+        self.progress(min(math.log(max(self.relative_gap, self.tol)) / math.log(self.tol), 1.0))
 
     def value(self) -> float:
         return float((self.state.values * (self.p + self.state.slopes)).sum() / 2)

@@ -10,8 +10,8 @@ from psvopt._base.arrays import EPSILON, Floats
 from psvopt.svm.interior_point import iterates
 from psvopt.svm.kernel.subproblem import Subproblem
 
-MOST_ROWS = 2500  # so that no step keeps Ctrl-C waiting
-_MOST_STEPS = 80
+MAX_ROWS = 2500  # so that no step keeps Ctrl-C waiting
+_MAX_STEPS = 80
 
 
 def cost(rows: int) -> int:
@@ -28,7 +28,7 @@ def improve(problem: Subproblem, K: Floats, target: float, pulse: Callable[[], N
     point = np.full((4, len(K)), 0.5)
     point[2:] = abs(slopes - slopes.mean()).max() + 1
     steps = iterates(_System(problem, K, slopes.mean()), point, widths, 1 / widths)
-    for point, _ in islice(steps, _MOST_STEPS):
+    for point, _ in islice(steps, _MAX_STEPS):
         pulse()
         if np.minimum(worth * point[:2], point[2:]).max() < target / len(K):
             break

@@ -1,25 +1,23 @@
 """Training an SVM with a kernel, until the checker accepts its gap on all rows."""
 
 import math
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import Ints, Matrix, dense
+from psvopt._base.arrays import Ints, dense
 from psvopt.backends import Backend
-from psvopt.data.kernels import Kernel
 from psvopt.data.sampling import first_rows
 from psvopt.errors import UnprovedError
 from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.gaps import Gap, measure
 from psvopt.proofs.margins.machine import Machine
-from psvopt.solving.caller import Deadline
 from psvopt.svm.intercepts import best_intercept
-from psvopt.svm.kernel.band import keeps_matrix
-from psvopt.svm.kernel.dual import KernelDual, Memory
-from psvopt.svm.kernel.search import REACH, Search
+from psvopt.svm.kernel.dual import KernelDual
+from psvopt.svm.kernel.shrinking import REACH, Search
+from psvopt.svm.kernel.working_sets import keeps_matrix
 from psvopt.svm.quadratic import solve_by_backend
 
 _ACCURACY = 1e-3  # of a margin: however small the gap, the model is as exact as that of `SVC`
@@ -28,42 +26,17 @@ _FEW_ROWS, _FEW_VECTORS = 5000, 400  # with no more than these, all digits cost 
 _FIRST_QP_ROWS = 150
 _HARD_PENALTIES = (1e3, 1e6, 1e9, 1e11)  # for rows of length 1; beyond them rounding takes over
 _NEAREST_OUTSIDE = 400  # rows that join the first band after an earlier model
-_MOST_CHECKS = 8
+_MAX_CHECKS = 8
 
 
 def train(
-    X: Matrix,
-    problem: Dual,
-    kernel: Kernel,
-    *,
-    tol: float,
-    start: Machine | None = None,
-    backend: str | Backend = "auto",
-    deadline: Deadline,
-    threads: int = 1,
-    progress: Callable[[float], object] = lambda share: None,
-    polishes: bool = False,
-    memory: Memory | None = None,
+    dual: KernelDual, start: Machine | None, backend: str | Backend, polishes: bool
 ) -> Machine:
-    """Solve the problem to a relative gap of `tol`.
-
-    `progress` is called with the share of the gap's digits that have been gained. If it
-    `polishes`, a small problem is solved to all digits, whatever `tol` is.
-    """
-
-    def pulse() -> None:
-        if deadline.passed():
-            raise UnprovedError("time ran out")
-        progress(min(math.log(max(dual.relative_gap, tol)) / math.log(tol), 1.0))
-
-    dual = KernelDual(kernel, X, problem, tol, threads, pulse, memory)
-    pulse()
-    if backend == "auto":
-        machine = _searched(dual, start, polishes)
-    else:
-        machine = _by_backend(dual, backend, deadline)
+    """If it `polishes`, a small problem is solved to all digits, whatever the tolerance is."""
+    dual.pulse()
+    machine = _searched(dual, start, polishes) if backend == "auto" else _by_backend(dual, backend)
     if len(machine.support):
-        kernel.require_valid_on(machine.vectors)  # the earlier test may have missed these rows
+        dual.kernel.require_valid_on(machine.vectors)  # the first test may have missed them
     return machine
 
 
@@ -80,7 +53,7 @@ def _searched(dual: KernelDual, start: Machine | None, polishes: bool) -> Machin
     elif start is not None:
         rows = _resume(dual, start)
     aim, least = tol / 2, math.inf
-    for attempt in range(_MOST_CHECKS):
+    for attempt in range(_MAX_CHECKS):
         Search(dual, accuracy, aim, is_close=attempt > 0).run(rows)
         is_small = len(dual.p) <= _FEW_ROWS and np.count_nonzero(dual.state.values) <= _FEW_VECTORS
         if polishes and is_small:
@@ -121,7 +94,7 @@ def _resume(dual: KernelDual, start: Machine) -> Ints | None:
     They are scaled with the penalties, so that those at their bounds stay there.
     """
     state, known = dual.state, start.support < len(dual.p)
-    values = np.bincount(start.support[known], start.coefficients[known], len(dual.p))
+    values: Any = np.bincount(start.support[known], start.coefficients[known], len(dual.p))
     support = np.flatnonzero(values * dual.problem.signs > 0)  # a fold may have had a row twice
     values = values[support]
     totals = values[values > 0].sum(), -values[values < 0].sum()
@@ -170,17 +143,18 @@ def _checked(dual: KernelDual) -> tuple[Machine, Gap]:
     return gap.stamped(machine), gap
 
 
-def _by_backend(dual: KernelDual, backend: str | Backend, deadline: Deadline) -> Machine:
+def _by_backend(dual: KernelDual, backend: str | Backend) -> Machine:
     """The QP is dense, so it starts from our own guess at the support vectors."""
-    (signs, penalties, *_), state = dual.problem, dual.state
+    signs, state = dual.problem.signs, dual.state
     rows = first_rows(signs, _FIRST_QP_ROWS, np.random.default_rng(0))
     if len(rows) < len(signs):
         with suppress(UnprovedError):
             rows = _searched(dual, None, True).support
-    found = solve_by_backend(dense(dual.X), signs, penalties, dual.kernel, rows, backend, deadline)
+    values = solve_by_backend(
+        dense(dual.X), dual.problem, dual.kernel, rows, backend, dual.deadline
+    )
     state.low[:], state.high[:] = dual.problem.bounds()
-    values = np.bincount(found.support, found.coefficients, len(signs))
-    state.values[:] = values.clip(state.low, state.high)
+    state.values[:] = values
     dual.refresh()
     machine, gap = _checked(dual)
     if not gap.verdict(dual.tol):

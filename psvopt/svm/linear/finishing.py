@@ -19,12 +19,12 @@ from psvopt.proofs.margins.sums import shifted_intercept, sums_of
 from psvopt.solving.caller import Deadline
 from psvopt.svm.linear.polishing import Correction
 from psvopt.svm.linear.problem import require_time
-from psvopt.svm.linear.wide import balancing_steps, signed
+from psvopt.svm.linear.semismooth_newton import balancing_steps, signed
 
 _STRETCHES = (0, 1e-4, 1e-2, 0.1, 0.3)  # of the tolerance
-_MOST_STRETCH = 1e-8
-_MOST_FREE = 20_000
-_MOST_TO_FACTOR = 1000
+_MAX_STRETCH = 1e-8
+_MAX_FREE = 20_000
+_MAX_TO_FACTOR = 1000
 _ULPS = 2**15
 _OFFSETS_TO_TRY = 4
 
@@ -43,7 +43,7 @@ def checked(
     assert normal is not None
     for share in _STRETCHES:
         require_time(deadline)
-        stretch = share * min(tol, _MOST_STRETCH)
+        stretch = share * min(tol, _MAX_STRETCH)
         w, b = _uncentred(normal * (1 + stretch), level * (1 + stretch), origin, stretch / 4)
         machine = replace(machine, normal=w, intercept=b)
         sums = sums_of(X, dual, w, b, machine.multipliers, threads)
@@ -51,27 +51,29 @@ def checked(
         if gap.verdict(tol):
             return gap.stamped(machine)
         # The multipliers' ``(w, b)`` less the model's ``(w, 0)``, on centred rows.
-        pull = np.delete(sums.moments.difference(dual.total), -2)
-        pull[:-1] -= pull[-1] * origin + normal
-        if pull[:-1] @ pull[:-1] + abs(pull[-1]) > tol * gap.objective / 100:
-            machine = _rebalanced(machine, origin, X, dual, pull)
+        residual = np.delete(sums.moments.difference(dual.total), -2)
+        residual[:-1] -= residual[-1] * origin + normal
+        if residual[:-1] @ residual[:-1] + abs(residual[-1]) > tol * gap.objective / 100:
+            machine = _rebalanced(machine, origin, X, dual, residual)
     raise UnprovedError(gap.verdict(tol).reason)
 
 
-def _rebalanced(machine: Machine, origin: Floats, X: Matrix, dual: Dual, pull: Floats) -> Machine:
+def _rebalanced(
+    machine: Machine, origin: Floats, X: Matrix, dual: Dual, residual: Floats
+) -> Machine:
     """The multipliers on the margin are moved, by less than a float shows if need be."""
     support, alpha = machine.support, abs(machine.coefficients)
     room = np.minimum(alpha, dual.costs(support) - alpha)
     free = np.flatnonzero(room > 0)
-    free = free[:: len(free) // _MOST_FREE + 1]
+    free = free[:: len(free) // _MAX_FREE + 1]
     if not len(free):
         return machine
     own = dual.signs[support[free]]
     Z = signed(moved(X[support[free]], origin), own)
-    if len(origin) > _MOST_TO_FACTOR:
-        steps = balancing_steps(Z, room[free], pull)
+    if len(origin) > _MAX_TO_FACTOR:
+        steps = balancing_steps(Z, room[free], residual)
     else:
-        steps = Correction(dense(Z), room[free]).solve(pull, np.zeros(len(free)))[1]
+        steps = Correction(dense(Z), room[free]).solve(residual, np.zeros(len(free)))[1]
     steps = np.nan_to_num(steps).clip(-room[free] / 2, room[free] / 2)
     coefficients = machine.coefficients.copy()
     remainders = np.zeros(len(support)) if machine.remainders is None else machine.remainders.copy()

@@ -14,10 +14,10 @@ from psvopt.svm.linear.coordinates import coordinates
 from psvopt.svm.linear.polishing import Polished, polished, stacked
 from psvopt.svm.linear.problem import Hinges, require_time
 
-_MOST_STEPS = 400
+_MAX_STEPS = 400
 _POLISH_FROM = 1e-9  # a relative gap
-_LEAST_GAP = 1e-17
-_CLEAN = 1e-12  # the flaw of a polished answer that further steps would not improve
+_MIN_GAP = 1e-17
+_CLEAN = 1e-12  # the error of a polished answer that further steps would not improve
 _FAR_TOO_COSTLY = 1e3
 _SHIFTS = 10.0 ** np.arange(-15, 0, 2)
 _SWAMPED = 1e-13
@@ -33,10 +33,10 @@ def solve_dense(
     best = Polished(u, u, np.inf)
     system = _System(Hinges(space.Z, *dual.at()), u)
     for found in _candidates(system, dual.is_classifier, deadline):
-        best = min(best, found, key=lambda it: it.flaw)
-        if best.flaw <= _CLEAN:
+        best = min(best, found, key=lambda it: it.error)
+        if best.error <= _CLEAN:
             break
-    if not best.flaw < np.inf:
+    if not best.error < np.inf:
         raise UnprovedError("the solver met numbers beyond the range of floats: scale the features")
     return space.to_rows(best.u), best.alpha
 
@@ -49,12 +49,13 @@ def _candidates(system: "_System", is_classifier: bool, deadline: Deadline) -> I
     share = system.objective / (2 * hinges.costs @ weights)
     before = _centred(lacks, 2 * max(float(np.median(abs(lacks))), share / 100, 1e-4) * weights)
     steps = iterates(system, before, hinges.costs, weights)
-    for count in range(1, _MOST_STEPS + 1):
+    for count in range(1, _MAX_STEPS + 1):
         require_time(deadline)
         # A classifier's multipliers add up to at most twice the optimum, which is at most that of
         # any multiple of u that separates the rows. So higher costs change nothing.
         u, least = system.u, system.margins.min()
-        ceiling = 4 * min(system.objective, u[:-1] @ u[:-1] / 2 / least**2 if least > 0 else np.inf)
+        apart = float(u[:-1] @ u[:-1] / 2 / least**2) if least > 0 else np.inf
+        ceiling = 4 * min(system.objective, apart)
         if is_classifier and _FAR_TOO_COSTLY * ceiling < hinges.costs.max():
             cheaper = hinges._replace(costs=np.minimum(hinges.costs, ceiling))
             yield from _candidates(_System(cheaper, u / max(least, 1)), True, deadline)
@@ -62,13 +63,13 @@ def _candidates(system: "_System", is_classifier: bool, deadline: Deadline) -> I
         point, gap = next(steps, (before, 0.0))
         if not (0 < gap < np.inf and 0 < system.objective < np.inf):
             return
-        if gap <= _POLISH_FROM * system.objective or count == _MOST_STEPS:
+        if gap <= _POLISH_FROM * system.objective or count == _MAX_STEPS:
             # Of each product, the factor that falls faster is the one that ends at zero.
             ratios = point / before
             is_outside = (ratios[SHARE] < ratios[SURPLUS]) & (point[SHARE] < 0.5)
             is_inside = (ratios[REST] < ratios[SLACK]) & (point[REST] < 0.5)
             yield polished(hinges, system.u, hinges.costs * point[SHARE], is_outside, is_inside)
-        if gap <= _LEAST_GAP * system.objective:
+        if gap <= _MIN_GAP * system.objective:
             return
         before = point
 
@@ -91,8 +92,8 @@ class _System:
         return None if self.root is None else self.hinges.targets - self.margins
 
     def solve(self, lacks: Floats) -> Floats:
-        pull = self.hinges.pull(self.u, self.alpha + self.rates * lacks)
-        self.change = lapack.dpotrs(self.root, pull)[0]
+        residual = self.hinges.residual(self.u, self.alpha + self.rates * lacks)
+        self.change = lapack.dpotrs(self.root, residual)[0]
         return self.rates * (lacks - self.change @ self.hinges.Z)
 
     def advance(self, length: float) -> None:

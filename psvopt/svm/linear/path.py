@@ -12,7 +12,7 @@ from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.margins.ranges import unsettled
 
 _FIRST_RATIO = 4
-_MOST_KNOTS = 128
+_MAX_KNOTS = 128
 _SPARE_SHARE = 0.25  # rows in doubt that are put up with, for each that does change side
 _SPARE_ROWS = 20
 _NEAR_INSIDE = 5e-5
@@ -67,7 +67,7 @@ def knots_between(
         return _Stretch(left.C, right.C, np.flatnonzero(is_doubtful))
 
     count = min(
-        math.ceil((math.log(high) - math.log(low)) / math.log(_FIRST_RATIO)), _MOST_KNOTS // 2
+        math.ceil((math.log(high) - math.log(low)) / math.log(_FIRST_RATIO)), _MAX_KNOTS // 2
     )
     first = last = solved(low, None)
     stretches = []
@@ -82,7 +82,7 @@ def knots_between(
         worst = max(stretches, key=lambda it: (len(it.doubtful), it.high / it.low))
         middle = math.sqrt(worst.low) * math.sqrt(worst.high)
         is_enough = needed.sum() <= (1 + _SPARE_SHARE) * changes.sum() + _SPARE_ROWS
-        if is_enough or len(knots) >= _MOST_KNOTS or not worst.low < middle < worst.high:
+        if is_enough or len(knots) >= _MAX_KNOTS or not worst.low < middle < worst.high:
             return tuple(knots[C] for C in sorted(knots)), first, needed
         left, right = (checked(knots[C], pair, threads) for C in (worst.low, worst.high))
         between = solved(middle, left)

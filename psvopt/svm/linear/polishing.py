@@ -8,9 +8,7 @@ from scipy import linalg
 from psvopt._base.arrays import Floats, Mask
 from psvopt.svm.linear.problem import Hinges
 
-STIFFNESS = (
-    1e9  # how far a multiplier may move, in its distances from a bound, for a unit of margin
-)
+SIGMA = 1e9  # how far a multiplier may move for a unit of margin, in its distances from a bound
 _FLOOR = 1e-11  # keeps a direction that the rows do not span from magnifying rounding
 _AT_A_BOUND = 1e-4
 _ROUNDS = 2
@@ -19,7 +17,7 @@ _ROUNDS = 2
 class Polished(NamedTuple):
     u: Floats
     alpha: Floats
-    flaw: float  # the relative gap, plus the relative error of the multipliers' normal
+    error: float  # the relative gap, plus the relative error of the multipliers' normal
 
 
 def polished(
@@ -38,14 +36,14 @@ def polished(
         new_u, new_alpha = u, alpha.copy()
         for _ in range(_ROUNDS):
             shortfalls = (targets[free] - new_u @ Z[:, free]) * moves_model
-            change, steps = correction.solve(hinges.pull(new_u, new_alpha), shortfalls)
+            change, steps = correction.solve(hinges.residual(new_u, new_alpha), shortfalls)
             new_u = new_u + change * moves_model
             new_alpha[free] += steps
         own = new_alpha[free]
         own[own < _AT_A_BOUND * room] = 0
         new_alpha[free] = np.where(costs[free] - own < _AT_A_BOUND * room, costs[free], own)
         found.append(_judged(hinges, new_u, new_alpha))
-    return min(found, key=lambda it: it.flaw)
+    return min(found, key=lambda it: it.error)
 
 
 class Correction:
@@ -55,19 +53,19 @@ class Correction:
     """
 
     def __init__(self, rows: Floats, room: Floats) -> None:
-        self.scales = np.sqrt(STIFFNESS * room)
+        self.scales = np.sqrt(SIGMA * room)
         matrix = stacked(self.scales[:, None] * rows)
         Q, self.R = linalg.qr(matrix, mode="economic", overwrite_a=True, check_finite=False)
         self.Q = Q[: len(rows)]
 
-    def solve(self, pull: Floats, shortfalls: Floats) -> tuple[Floats, Floats]:
+    def solve(self, residual: Floats, shortfalls: Floats) -> tuple[Floats, Floats]:
         """The changes of ``(w, b)`` and of the multipliers.
 
-        `pull` is the multipliers' ``(w, b)`` less the model's ``(w, 0)``, and `shortfalls` are
+        `residual` is the multipliers' ``(w, b)`` less the model's ``(w, 0)``, and `shortfalls` are
         what the margins lack of their targets.
         """
         wanted = self.scales * shortfalls
-        half = linalg.lapack.dtrtrs(self.R, pull, trans=1)[0] + wanted @ self.Q
+        half = linalg.lapack.dtrtrs(self.R, residual, trans=1)[0] + wanted @ self.Q
         return linalg.lapack.dtrtrs(self.R, half)[0], self.scales * (wanted - self.Q @ half)
 
 
@@ -79,12 +77,12 @@ def stacked(rows: Floats) -> Floats:
 
 
 def _judged(hinges: Hinges, u: Floats, alpha: Floats) -> Polished:
-    """A pull is measured against its own terms or against the objective, whichever is larger."""
+    """A residual is measured against its own terms or the objective, whichever is larger."""
     Z, costs, targets = hinges
-    margins, pull = u @ Z, abs(hinges.pull(u, alpha))
+    margins, residual = u @ Z, abs(hinges.residual(u, alpha))
     objective = hinges.objective(u, margins)
     gap = (costs * np.maximum(targets - margins, 0) - alpha * (targets - margins)).sum()
-    errors = pull / (abs(Z) @ alpha + abs(np.append(u[:-1], 0)))
-    errors[:-1] = np.fmin(errors[:-1], pull[:-1] / np.sqrt(objective))
-    flaw = gap / objective + errors.max()
-    return Polished(u, alpha, float(flaw) if flaw < np.inf else np.inf)
+    errors = residual / (abs(Z) @ alpha + abs(np.append(u[:-1], 0)))
+    errors[:-1] = np.fmin(errors[:-1], residual[:-1] / np.sqrt(objective))
+    error = gap / objective + errors.max()
+    return Polished(u, alpha, float(error) if error < np.inf else np.inf)

@@ -21,11 +21,11 @@ class Hinges(NamedTuple):
     def objective(self, u: Floats, margins: Floats) -> float:
         return float(u[:-1] @ u[:-1] / 2 + self.costs @ np.maximum(self.targets - margins, 0))
 
-    def pull(self, u: Floats, alpha: Floats) -> Floats:
+    def residual(self, u: Floats, alpha: Floats) -> Floats:
         """The multipliers' ``(w, b)`` less the model's ``(w, 0)``. It is zero at the optimum."""
-        pull = self.Z @ alpha
-        pull[:-1] -= u[:-1]
-        return pull
+        residual = self.Z @ alpha
+        residual[:-1] -= u[:-1]
+        return residual
 
 
 # From rows, their problem and perhaps a guess at (w, b), to (w, b) and the multipliers.

@@ -1,4 +1,4 @@
-"""The exact optimum of (26), by an active-set method in rationals that starts from the floats'."""
+"""The exact soft-margin optimum, by an active-set method in rationals, from the floats'."""
 
 import numpy as np
 from flint import fmpq

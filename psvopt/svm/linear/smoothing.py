@@ -12,9 +12,9 @@ from psvopt._base.arrays import Floats
 from psvopt.svm.linear.interior import cholesky
 from psvopt.svm.linear.table import Table
 
-_MOST_PASSES = 30
-_LEAST_SMOOTHING = 1e-4
-_MOST_SMOOTHING = 0.5
+_MAX_PASSES = 30
+_MIN_SMOOTHING = 1e-4
+_MAX_SMOOTHING = 0.5
 # The search ends at a step that moves the near rows by less than this share of the smoothing.
 _SETTLED, _ROUGHLY_SETTLED = 0.2, 0.35
 _LARGE = 2**22  # values, from which a pass costs more than a band that has to be solved again
@@ -37,14 +37,14 @@ def improved(table: Table, guess: Floats | None, near: int, is_sample: bool = Fa
 
     def wanted(model: Floats) -> float:
         distance = np.partition(abs(typical @ model - targets / units), rank)[rank]
-        return float(distance.clip(_LEAST_SMOOTHING * scale, _MOST_SMOOTHING * scale))
+        return float(distance.clip(_MIN_SMOOTHING * scale, _MAX_SMOOTHING * scale))
 
     model = np.zeros(table.width + 1) if guess is None else guess
     smoothing = 1.5 * scale if guess is None else wanted(model)
     settled = _ROUGHLY_SETTLED if is_sample or table.X.size > _LARGE else _SETTLED
     spread = typical.T @ typical / len(typical)
     least, step, descent = np.inf, np.zeros(len(model)), 0.0
-    for _ in range(_MOST_PASSES):
+    for _ in range(_MAX_PASSES):
         trial = model + step
         found, loss, slope = table.score(trial, smoothing)
         objective = loss + float(trial[:-1] @ trial[:-1]) / 2
@@ -57,13 +57,13 @@ def improved(table: Table, guess: Floats | None, near: int, is_sample: bool = Fa
         if 2 * np.count_nonzero(distances < smoothing) < near:  # a band holds all rows that count
             return Estimate(model, distances, True)
         slope[:-1] -= model[:-1]
-        curvature, stiffness = _curvature(table, distances, smoothing, near, spread)
+        curvature, weight = _curvature(table, distances, smoothing, near, spread)
         factor = cholesky(curvature)
         if factor is None:
             break
         step = lapack.dpotrs(factor, slope)[0]
         descent = float(step @ slope)
-        if descent < (settled * smoothing) ** 2 * stiffness:
+        if descent < (settled * smoothing) ** 2 * weight:
             if smoothing <= 2 * (target := wanted(model + step)):
                 return Estimate(model + step, distances, True)
             smoothing, least = max(smoothing / 4, target), np.inf
@@ -76,6 +76,6 @@ def _curvature(
     """With a little of `spread`, for the directions that none of the near rows has."""
     rows = np.flatnonzero(abs(distances) < smoothing)
     stride = len(rows) // min(2 * near, 1000 + 150 * table.width) + 1
-    curvature, stiffness = (stride / (2 * smoothing) * it for it in table.curvature(rows[::stride]))
-    curvature += _DAMPING * (stiffness or table.costs.max()) * spread
-    return curvature + np.diag(np.append(np.ones(table.width), 0)), stiffness
+    curvature, weight = (stride / (2 * smoothing) * it for it in table.curvature(rows[::stride]))
+    curvature += _DAMPING * (weight or table.costs.max()) * spread
+    return curvature + np.diag(np.append(np.ones(table.width), 0)), weight

@@ -12,7 +12,8 @@ from psvopt._base.rows import moved, origin_of
 from psvopt.backends import Backend
 from psvopt.data.kernel_blocks import squared_lengths
 from psvopt.data.kernels import Kernel
-from psvopt.data.polynomials import feature_count, features
+from psvopt.data.monomials import Monomials
+from psvopt.data.polynomials import features
 from psvopt.errors import UnprovedError
 from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.machine import Machine
@@ -20,24 +21,24 @@ from psvopt.proofs.margins.sums import shifted_intercept
 from psvopt.solving.caller import Deadline
 from psvopt.svm.intercepts import best_intercept
 from psvopt.svm.linear.band import solve_by_band
+from psvopt.svm.linear.crossover import crossover
 from psvopt.svm.linear.finishing import checked
 from psvopt.svm.linear.interior import solve_dense
 from psvopt.svm.linear.problem import Solver, require_time
+from psvopt.svm.linear.semismooth_newton import solve_semismooth
 from psvopt.svm.linear.table import Table
-from psvopt.svm.linear.vertices import at_a_vertex
-from psvopt.svm.linear.wide import solve_wide
 from psvopt.svm.quadratic import solve_on_features
 
 TOLERANCE = 1e-8
 _LINEAR = Kernel("linear")
 _NO_DEADLINE = Deadline()
-_MOST_MONOMIALS = 500
-_MOST_MONOMIAL_CELLS = 2**28
-_MOST_DEGREE = 20
+_MAX_MONOMIALS = 500
+_MAX_MONOMIAL_CELLS = 2**28
+_MAX_DEGREE = 20
 _NARROWEST_MARGIN = 1e-14  # of a feature's spread; below it, floats cannot tell the classes apart
-_MOST_DENSE = 2000  # rows or columns, whichever are fewer
-_MOST_SPARSE_COLUMNS = 500
-_MOST_SPARSE_CELLS = 2**30
+_MAX_DENSE = 2000  # rows or columns, whichever are fewer
+_MAX_SPARSE_COLUMNS = 500
+_MAX_SPARSE_CELLS = 2**30
 _BLAS_PAYS = 200  # columns
 _ROWS_AT_ONCE = 2**13
 _CLEARLY_FREE = 1e-9
@@ -47,17 +48,16 @@ def serves(kernel: Kernel, X: Matrix) -> bool:
     """Whether the kernel is linear, or a fitted polynomial one with few monomials."""
     if kernel.name != "poly":
         return kernel.name == "linear"
-    if not (1 <= kernel.degree <= _MOST_DEGREE and kernel.coef0 >= 0):
+    if not (1 <= kernel.degree <= _MAX_DEGREE and kernel.coef0 >= 0):
         return False
-    count = feature_count(kernel, X.shape[1])
-    return count <= _MOST_MONOMIALS and count * X.shape[0] <= _MOST_MONOMIAL_CELLS
+    count = Monomials(kernel.degree, kernel.coef0 == 0).count(X.shape[1])
+    return count <= _MAX_MONOMIALS and count * X.shape[0] <= _MAX_MONOMIAL_CELLS
 
 
 def train(
     X: Matrix,
     dual: Dual,
     kernel: Kernel = _LINEAR,
-    *,
     tol: float = TOLERANCE,
     start: Machine | None = None,
     backend: str | Backend = "auto",
@@ -76,7 +76,7 @@ def train(
     if backend != "auto":
         solver = partial(_by_backend, penalties is None, backend, deadline)
     elif is_wide:
-        solver = partial(solve_wide, tol=tol, deadline=deadline)
+        solver = partial(solve_semismooth, tol=tol, deadline=deadline)
     # Idle threads of BLAS would spin on cores that the passes need, or that were not asked for.
     with (
         np.errstate(all="ignore"),
@@ -104,7 +104,7 @@ def train(
             machine = Machine(kernel, support, zero, X[:0].copy(), coefficients, level, normal)
             return checked(machine, origin, rows, dual, tol, deadline, threads)
 
-        if vertex := at_a_vertex(table, support, alpha):
+        if vertex := crossover(table, support, alpha):
             with suppress(UnprovedError):  # so few free multipliers may not absorb the rounding
                 return proved(*vertex)
         return proved(support, alpha)
@@ -133,8 +133,8 @@ def _is_wide(X: Matrix) -> bool:
     """Whether a band of the rows, or a system of the size of the normal, would be too large."""
     count, width = X.shape
     if not sparse.issparse(X):
-        return min(count, width) > _MOST_DENSE
-    return width > _MOST_SPARSE_COLUMNS or count * width > _MOST_SPARSE_CELLS
+        return min(count, width) > _MAX_DENSE
+    return width > _MAX_SPARSE_COLUMNS or count * width > _MAX_SPARSE_CELLS
 
 
 def _in_used_columns(
@@ -177,5 +177,5 @@ def _apart(solver: Solver, X: Matrix, dual: Dual, guess: Floats | None) -> tuple
 def _by_backend(
     is_hard: bool, backend: str | Backend, deadline: Deadline, X: Matrix, dual: Dual, guess: object
 ) -> tuple[Floats, Floats]:
-    found = solve_on_features(X, dual.signs, None if is_hard else dual.costs(), backend, deadline)
+    found = solve_on_features(X, Dual(dual.signs, None) if is_hard else dual, backend, deadline)
     return np.append(found.normal, found.intercept), found.alpha

@@ -153,6 +153,11 @@ def test_a_time_limit_ends_the_fit():
         SVM(1, time_limit=-1).fit(*IRIS)
 
 
+def test_an_infinite_penalty_is_the_hard_margin():
+    X, y = blobs(50, 2)
+    assert SVM(np.inf).fit(X, y).coef_.tolist() == SVM().fit(X, y).coef_.tolist()
+
+
 def test_a_clash_points_to_the_soft_margin():
     with pytest.raises(psvopt.NotSeparableError, match="give C"):
         SVM().fit(*XOR)
@@ -330,7 +335,7 @@ def test_pandas_rows_never_meet_by_position(odd):
 
 
 @pytest.mark.parametrize("kind", [SVM, psvopt.ReducedSVC])
-@pytest.mark.parametrize("names", [list("abcd"), [400, 500, 600, 700]])
+@pytest.mark.parametrize("names", [list("abcd"), [400, 500, 600, 700], [0, 1, 2, 3]])
 def test_columns_in_another_order_are_refused(kind, names):
     X = pd.DataFrame(IRIS[0], columns=names)
     with pytest.raises(ValueError, match="order"):

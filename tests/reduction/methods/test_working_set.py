@@ -6,13 +6,13 @@ from sklearn.metrics.pairwise import laplacian_kernel
 from sklearn.svm import SVC
 
 import psvopt
-from psvopt.svm.kernel import search
+from psvopt.svm.kernel import shrinking
 
 
 @pytest.fixture(autouse=True)
 def small_steps(monkeypatch):
     """So that little data takes many rounds."""
-    monkeypatch.setattr(search, "_FIRST_ROWS", 40)
+    monkeypatch.setattr(shrinking, "_FIRST_ROWS", 40)
 
 
 def clouds(classes):

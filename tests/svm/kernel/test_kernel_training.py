@@ -13,7 +13,7 @@ import psvopt
 from psvopt import SVM, formulations
 from psvopt.data.kernels import Kernel
 from psvopt.proofs.margins.dual import Dual
-from psvopt.svm.kernel import band, search
+from psvopt.svm.kernel import shrinking, working_sets
 from psvopt.svm.kernel.dual import Memory
 from psvopt.svm.training import Trainer
 
@@ -25,10 +25,10 @@ def moons(count):
 @pytest.fixture
 def small_steps(monkeypatch):
     """So that little data takes many bands and working sets."""
-    monkeypatch.setattr(search, "_FIRST_ROWS", 60)
-    monkeypatch.setattr(band, "_WHOLE", 50)
-    monkeypatch.setattr(band, "_LEAST_NEW", 16)
-    monkeypatch.setattr(band, "_MOST_NEW", 32)
+    monkeypatch.setattr(shrinking, "_FIRST_ROWS", 60)
+    monkeypatch.setattr(working_sets, "_WHOLE", 50)
+    monkeypatch.setattr(working_sets, "_MIN_NEW", 16)
+    monkeypatch.setattr(working_sets, "_MAX_NEW", 32)
 
 
 def bounds_by_definition(svm, K, y, penalties):
@@ -64,7 +64,7 @@ def test_what_a_path_remembers_never_changes_an_optimum(count, is_spoilt):
         assert machine.objective == pytest.approx(optimum, rel=1e-6)
         assert memory.sums + machine.intercept == pytest.approx(machine.scores(X))
         memory.sums += is_spoilt * X[:, 0]
-    assert (memory.matrix is not None) == (count <= band._WHOLE)
+    assert (memory.matrix is not None) == (count <= working_sets._WHOLE)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -78,7 +78,7 @@ def test_rows_rich_in_ties_have_the_optimum_of_clarabel(seed):
 
 
 def test_more_free_multipliers_than_a_working_set_holds(small_steps, monkeypatch):
-    monkeypatch.setattr(band, "MOST_WORKING_ROWS", 128)
+    monkeypatch.setattr(working_sets, "MAX_WORKING_ROWS", 128)
     X, y = moons(500)
     svm = SVM(10, "rbf", gamma=200).fit(X, y)
     assert (abs(svm.dual_coef_) < 10).sum() > 300

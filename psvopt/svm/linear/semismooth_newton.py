@@ -1,9 +1,9 @@
-"""Rows with thousands of columns, by the method of multipliers.
+"""The semismooth Newton augmented Lagrangian method, for rows with thousands of columns.
 
 Each round minimises a smoothed objective by Newton's method, with conjugate gradients on the rows
 near the margin, so it needs only products with the rows and leaves sparse ones sparse. See Li, Sun
 and Toh, "A Highly Efficient Semismooth Newton Augmented Lagrangian Method for Solving Lasso
-Problems".
+Problems". As there, `sigma` is the weight of the augmenting term.
 """
 
 from typing import Any
@@ -17,67 +17,62 @@ from psvopt._base.arrays import Floats, Ints, Matrix, dense
 from psvopt.proofs.margins.dual import Dual
 from psvopt.solving.caller import Deadline
 from psvopt.svm.linear.interior import cholesky
-from psvopt.svm.linear.polishing import STIFFNESS
+from psvopt.svm.linear.polishing import SIGMA
 from psvopt.svm.linear.problem import require_time
 
-_MOST_STEPS = 1000
-_MOST_PRODUCTS = 500  # in one step
-_MOST_TO_FACTOR = 3000
-_FIRST_STIFFNESS = 3.0  # over the squared length of a typical row
-_BALANCING_STIFFNESS = 1e5
+_MAX_STEPS = 1000
+_MAX_PRODUCTS = 500  # in one step
+_MAX_TO_FACTOR = 3000
+_FIRST_SIGMA = 3.0  # over the squared length of a typical row
+_BALANCING_SIGMA = 1e5
 _GROWTH = 4.0
 _INEXACT = 0.05
 _ROUNDING = 1e-14
 _VALUES_TO_SAMPLE = 10_000
 
 
-def solve_wide(
+def solve_semismooth(
     X: Matrix, dual: Dual, guess: Floats | None, tol: float, deadline: Deadline
 ) -> tuple[Floats, Floats]:
     """``(w, b)`` and the multipliers, with a gap well below `tol` unless the steps run out."""
     Z, square, (costs, targets) = signed(X, dual.signs), _typical_square(X), dual.at()
     u = np.zeros(Z.shape[1]) if guess is None else guess
-    stiffness = np.minimum(costs, _FIRST_STIFFNESS / square)
+    sigma = np.minimum(costs, _FIRST_SIGMA / square)
     centre, margins, noise = np.zeros(len(costs)), Z @ u, _ROUNDING * abs(Z).T
     best, last_gap, accuracy = (np.inf, u, centre), np.inf, _INEXACT
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         require_time(deadline)
-        wanted = centre + stiffness * (targets - margins)
+        wanted = centre + sigma * (targets - margins)
         alpha = wanted.clip(0, costs)
-        pull = alpha @ Z - _normal(u)
+        residual = alpha @ Z - _normal(u)
         scale, objective, slackness = _judged(u, margins, alpha, costs, targets)
-        unmet = pull * (abs(pull) > noise @ alpha)
+        unmet = residual * (abs(residual) > noise @ alpha)
         imbalance = unmet[:-1] @ unmet[:-1] / 2 + abs(unmet[-1])
         gap = (slackness + imbalance) / objective
         best = min(best, (gap, scale * u, alpha), key=lambda it: it[0])
         if not gap > tol / 100:
             break
-        if (
-            imbalance
-            <= _INEXACT * ((alpha - centre) ** 2 / stiffness).sum() + tol / 1e4 * objective
-        ):
+        if imbalance <= _INEXACT * ((alpha - centre) ** 2 / sigma).sum() + tol / 1e4 * objective:
             if gap > last_gap / 10:
-                stiffness = stiffness * _GROWTH
+                sigma = sigma * _GROWTH
             centre, last_gap, margins, accuracy = alpha, gap, Z @ u, _INEXACT
-            wanted = centre + stiffness * (targets - margins)
-            pull = wanted.clip(0, costs) @ Z - _normal(u)
+            wanted = centre + sigma * (targets - margins)
+            residual = wanted.clip(0, costs) @ Z - _normal(u)
         free = np.flatnonzero((wanted > 0) & (wanted < costs))
-        step = _newton(Z[free], stiffness[free], pull, square, accuracy, stiffness.min())
+        step = _newton(Z[free], sigma[free], residual, square, accuracy, sigma.min())
         change = Z @ step
-        length = _best_length(u, step, wanted, stiffness * change, change, costs)
+        length = _best_length(u, step, wanted, sigma * change, change, costs)
         u, margins = u + length * step, margins + length * change
         if length > 0.9:  # the step was right but for its accuracy
             accuracy = max(accuracy / 10, 1e-12)
     return best[1], best[2]
 
 
-def balancing_steps(Z: Matrix, room: Floats, pull: Floats) -> Floats:
-    """Changes of these signed rows' multipliers that take away most of the pull."""
+def balancing_steps(Z: Matrix, room: Floats, residual: Floats) -> Floats:
+    """Changes of these signed rows' multipliers that take away most of the residual."""
     square = _typical_square(Z)
-    stiffness = np.minimum(STIFFNESS * room, _BALANCING_STIFFNESS / square)
-    return np.asarray(
-        -stiffness * (Z @ _newton(Z, stiffness, pull, square, 1e-12, stiffness.max()))
-    )
+    sigma = np.minimum(SIGMA * room, _BALANCING_SIGMA / square)
+    return np.asarray(-sigma * (Z @ _newton(Z, sigma, residual, square, 1e-12, sigma.max())))
 
 
 def signed(X: Matrix, signs: Ints) -> Matrix:
@@ -103,7 +98,7 @@ def _typical_square(X: Matrix) -> float:
 def _judged(
     u: Floats, margins: Floats, alpha: Floats, costs: Floats, targets: Floats
 ) -> tuple[float, float, float]:
-    """A multiple of `u`, its objective, and the gap but for the pull.
+    """A multiple of `u`, its objective, and the gap but for the residual.
 
     Where the costs are high, it pays to scale the model until no margin falls short of 1.
     """
@@ -118,43 +113,43 @@ def _judged(
 
 
 def _newton(
-    Z: Matrix, stiffness: Floats, pull: Floats, square: float, accuracy: float, least: float
+    Z: Matrix, sigma: Floats, residual: Floats, square: float, accuracy: float, least: float
 ) -> Floats:
-    """Solves ``(I + Z.T @ diag(stiffness) @ Z) @ step = pull``, where I lacks the intercept.
+    """Solves ``(I + Z.T @ diag(sigma) @ Z) @ step = residual``, where I lacks the intercept.
 
     Only large columns are scaled. Scaling all would scatter the many eigenvalues that are 1.
     """
-    size, transposed = len(pull), Z.T
-    diagonal = np.append(np.ones(size - 1), 0 if len(stiffness) else least)
-    typical = 1 + square * stiffness.max(initial=0)
-    scales = np.maximum((diagonal + stiffness @ (Z * Z)) / typical, diagonal) ** -0.5
+    size, transposed = len(residual), Z.T
+    diagonal = np.append(np.ones(size - 1), 0 if len(sigma) else least)
+    typical = 1 + square * sigma.max(initial=0)
+    scales = np.maximum((diagonal + sigma @ (Z * Z)) / typical, diagonal) ** -0.5
 
     def product(vector: Floats) -> Floats:
         vector = scales * vector
-        return np.asarray(scales * (diagonal * vector + transposed @ (stiffness * (Z @ vector))))
+        return np.asarray(scales * (diagonal * vector + transposed @ (sigma * (Z @ vector))))
 
     system = LinearOperator((size, size), product, dtype=float)
-    can_factor = min(Z.shape) <= _MOST_TO_FACTOR
-    patience = min(_MOST_PRODUCTS, 50 + min(Z.shape) // 10) if can_factor else _MOST_PRODUCTS
-    step, unfinished = cg(system, scales * pull, rtol=accuracy, maxiter=patience)
-    exact = (
-        _by_factoring(Z, stiffness, pull) if unfinished and can_factor and len(stiffness) else None
-    )
+    can_factor = min(Z.shape) <= _MAX_TO_FACTOR
+    patience = min(_MAX_PRODUCTS, 50 + min(Z.shape) // 10) if can_factor else _MAX_PRODUCTS
+    step, unfinished = cg(system, scales * residual, rtol=accuracy, maxiter=patience)
+    exact = _by_factoring(Z, sigma, residual) if unfinished and can_factor and len(sigma) else None
     return np.asarray(scales * step) if exact is None else exact
 
 
-def _by_factoring(Z: Matrix, stiffness: Floats, pull: Floats) -> Floats | None:
+def _by_factoring(Z: Matrix, sigma: Floats, residual: Floats) -> Floats | None:
     """The same through the products of the columns, or of the rows if they are fewer."""
     if Z.shape[1] <= Z.shape[0]:
-        factor = cholesky(dense(Z.T * stiffness @ Z) + np.diag(_normal(np.ones(len(pull)))))
-        return None if factor is None else np.asarray(lapack.dpotrs(factor, pull)[0])
+        factor = cholesky(dense(Z.T * sigma @ Z) + np.diag(_normal(np.ones(len(residual)))))
+        return None if factor is None else np.asarray(lapack.dpotrs(factor, residual)[0])
     rows, signs = Z[:, :-1], dense(Z[:, [-1]]).ravel()
-    factor = cholesky(dense(rows @ rows.T) + np.diag(1 / stiffness))
+    factor = cholesky(dense(rows @ rows.T) + np.diag(1 / sigma))
     if factor is None:
         return None
-    by_normal, by_intercept = lapack.dpotrs(factor, np.column_stack([rows @ pull[:-1], signs]))[0].T
-    shift = (pull[-1] - signs @ by_normal) / (signs @ by_intercept)
-    return np.append(pull[:-1] - (by_normal + shift * by_intercept) @ rows, shift)
+    by_normal, by_intercept = lapack.dpotrs(factor, np.column_stack([rows @ residual[:-1], signs]))[
+        0
+    ].T
+    shift = (residual[-1] - signs @ by_normal) / (signs @ by_intercept)
+    return np.append(residual[:-1] - (by_normal + shift * by_intercept) @ rows, shift)
 
 
 def _best_length(

@@ -1,4 +1,4 @@
-"""Finding the rows near the margin, which are the only ones that need optimising."""
+"""Shrinking: finding the rows near the margin, which are the only ones that need optimising."""
 
 import math
 
@@ -7,8 +7,8 @@ import numpy as np
 from psvopt._base.arrays import Ints
 from psvopt._base.subsets import Review, solve_on_subset
 from psvopt.data.sampling import sample_of_each
-from psvopt.svm.kernel.band import Band
 from psvopt.svm.kernel.dual import KernelDual
+from psvopt.svm.kernel.working_sets import Band
 
 _FIRST_ROWS = 3000
 _LOOSE = 0.1  # the violation that will do while many rows are missing

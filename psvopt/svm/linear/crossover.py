@@ -1,4 +1,4 @@
-"""Of all optimal multipliers, some of which few lie strictly between their bounds.
+"""Crossover: from optimal multipliers to a vertex, where few lie strictly between their bounds.
 
 Where many rows tie on the margin, an interior-point method makes each a support vector. By
 Caratheodory's theorem, one more than there are features will do.
@@ -11,16 +11,16 @@ from psvopt._native.hinges import push
 from psvopt.svm.linear.coordinates import coordinates
 from psvopt.svm.linear.table import Table
 
-_MOST_FEATURES = 1000
-_MOST_CELLS = 2**27
+_MAX_FEATURES = 1000
+_MAX_CELLS = 2**27
 _ROWS_AN_INVERSE = 1000
 _NO_PIVOT = 1e-9
 
 
-def at_a_vertex(table: Table, support: Ints, alpha: Floats) -> tuple[Ints, Floats] | None:
+def crossover(table: Table, support: Ints, alpha: Floats) -> tuple[Ints, Floats] | None:
     """Other support vectors and multipliers with the same sums, or None if these will do."""
     free = np.flatnonzero(alpha < table.dual.costs(support))
-    if not table.width + 1 < len(free) < _MOST_CELLS / table.width or table.width > _MOST_FEATURES:
+    if not table.width + 1 < len(free) < _MAX_CELLS / table.width or table.width > _MAX_FEATURES:
         return None
     rows, own = support[free], alpha[free]
     costs = table.dual.costs(rows)

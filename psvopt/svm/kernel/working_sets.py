@@ -14,9 +14,9 @@ from psvopt.svm.kernel import interior
 from psvopt.svm.kernel.dual import KernelDual, rough_noise
 from psvopt.svm.kernel.subproblem import Status, Subproblem
 
-MOST_WORKING_ROWS = 4096  # 64 MB in single precision, and 192 MB at the peak in double
+MAX_WORKING_ROWS = 4096  # 64 MB in single precision, and 192 MB at the peak in double
 _WHOLE = 2100  # rows that make one working set, even if their kernel values come cheaply
-_LEAST_NEW, _MOST_NEW = 96, 448  # rows at their bounds in a working set, unless many are free
+_MIN_NEW, _MAX_NEW = 96, 448  # rows at their bounds in a working set, unless many are free
 _ROWS_A_WORST = 8
 _REDUCTION = 0.1  # of the violation, by a working set that leaves violators out
 _PATIENCE = 30  # working sets without progress, beside those that it takes to visit every row
@@ -29,12 +29,12 @@ class Band:
         self.dual, self.rows, self.X = dual, rows, dual.X[rows]
         self.state, self.noise, self.value = dual.state.on(rows), dual.noise, dual.value()
         self._stored: tuple[Ints, Any] = (rows[:0], None)
-        self._has_crawled = False
+        self._has_stalled = False
 
     def optimise(self, accuracy: float, tol: float) -> bool:
         """Until both the violation and the relative gap are that small, or progress ends."""
         floor, least_gap, mark, idle = self.dual.rounding(), np.inf, self.value, 0
-        while idle < _PATIENCE + len(self.rows) // _MOST_NEW:
+        while idle < _PATIENCE + len(self.rows) // _MAX_NEW:
             status = self.state.status()
             violation, gap = status.violation, status.gap
             if self.noise > max(violation, accuracy) / 4:
@@ -69,18 +69,18 @@ class Band:
         dual.state.values[self.rows[working]] = after.values
         self.noise = (self.noise**2 + noise**2) ** 0.5
         self.value += before.gain_to(after, status.intercept)
-        if self._has_crawled:
+        if self._has_stalled:
             dual.require_provable()
 
     def _working_set(self, intercept: float) -> tuple[Ints, float]:
         """The free values, and others that want to rise or to fall; and how far to go with them."""
         is_chosen = self.state.is_free()
         free = int(np.count_nonzero(is_chosen))
-        whole = MOST_WORKING_ROWS if self.dual.is_costly else _WHOLE
-        if len(self.rows) <= max(_rows_for(free), 0 if self._has_crawled else whole):
+        whole = MAX_WORKING_ROWS if self.dual.is_costly else _WHOLE
+        if len(self.rows) <= max(_rows_for(free), 0 if self._has_stalled else whole):
             return np.arange(len(self.rows)), _REDUCTION**5
         excesses, kept = self.state.excesses(intercept), free
-        if free > MOST_WORKING_ROWS - _MOST_NEW:
+        if free > MAX_WORKING_ROWS - _MAX_NEW:
             is_chosen[:], kept = False, 0
         excesses[is_chosen] = -np.inf
         would_rise = np.where(
@@ -88,8 +88,8 @@ class Band:
         )
         sides = [np.where(side, excesses, -np.inf) for side in (would_rise, ~would_rise)]
         violators = max(int(np.count_nonzero(side > 0)) for side in sides)
-        new = max(min(max(3 * violators, _LEAST_NEW), _MOST_NEW), free // 2)
-        count = (min(free + new, MOST_WORKING_ROWS) - kept) // 2
+        new = max(min(max(3 * violators, _MIN_NEW), _MAX_NEW), free // 2)
+        count = (min(free + new, MAX_WORKING_ROWS) - kept) // 2
         for side in sides:
             is_chosen[self._worst(side, count)] = True
         return np.flatnonzero(is_chosen), _REDUCTION ** (2 if violators <= count else 1)
@@ -126,19 +126,21 @@ class Band:
             self._stored = working[:0], None  # so that two matrices are never held
             self._stored = working, self._matrix(rows)
         needed = _rows_for(np.count_nonzero(problem.is_free()))
-        visits = interior.cost(min(len(working), needed)) // (8 if self._has_crawled else 1)
-        crawled, is_done = problem.after_smo(self._stored[1], target, visits, pulse)
-        noise = rough_noise(crawled.values - problem.values, self.dual.lengths[self.rows[working]])
+        visits = interior.cost(min(len(working), needed)) // (8 if self._has_stalled else 1)
+        by_smo, is_done = problem.after_smo(self._stored[1], target, visits, pulse)
+        noise = rough_noise(by_smo.values - problem.values, self.dual.lengths[self.rows[working]])
         is_done &= noise < _REDUCTION * violation  # else the steps were too long to be trusted
-        self._has_crawled |= not is_done
-        if is_done or len(working) > min(needed, interior.MOST_ROWS):
-            return crawled, noise
+        self._has_stalled |= not is_done
+        if is_done or len(working) > min(needed, interior.MAX_ROWS):
+            return by_smo, noise
         self._stored = working[:0], None
-        K, intercept = kernel.between(rows, rows, False, threads), crawled.status().intercept
-        crawled = problem.moved_to(crawled.values, K)
-        jumped = problem.moved_to(interior.improve(problem, K, min(wanted, target), pulse), K)
-        is_better = crawled.gain_to(jumped, intercept) > 0 or jumped.status().violation < target
-        return jumped if is_better else crawled, 0.0
+        K, intercept = kernel.between(rows, rows, False, threads), by_smo.status().intercept
+        by_smo = problem.moved_to(by_smo.values, K)
+        by_newton = problem.moved_to(interior.improve(problem, K, min(wanted, target), pulse), K)
+        is_better = (
+            by_smo.gain_to(by_newton, intercept) > 0 or by_newton.status().violation < target
+        )
+        return by_newton if is_better else by_smo, 0.0
 
 
 def keeps_matrix(dual: KernelDual) -> bool:
@@ -148,4 +150,4 @@ def keeps_matrix(dual: KernelDual) -> bool:
 
 def _rows_for(free: Any) -> int:
     """The most rows in a working set that has so many free values."""
-    return int(min(2 * free + _MOST_NEW, MOST_WORKING_ROWS))
+    return int(min(2 * free + _MAX_NEW, MAX_WORKING_ROWS))
