@@ -21,6 +21,7 @@ NEXT = pd.Series(weeks[[1, 1, 4, 0, 2]], weeks)
 ROWS = pd.Index([f"r{k}" for k in range(24)])
 X = pd.DataFrame(rng.normal(size=(24, 3)).round(2), ROWS, ["a", "b", "c"])
 Y = pd.Series(np.where(X.a + 2 * X.b > 0, "up", "down"), ROWS)
+BANDS = X.set_axis([400, 500, 600], axis=1)
 W = pd.Series(rng.integers(1, 9, 24) + 0.0, ROWS)
 
 
@@ -82,6 +83,7 @@ ALIGNED_FORMULAS = [
     lambda d, x, y, z, t: maximum(d(S), z, d(F)) - x,
     lambda d, x, y, z, t: maximum(d(S), d(T)) + x,
     lambda d, x, y, z, t: d(F) @ x - d(G),
+    lambda d, x, y, z, t: (d(F) * x)[:, ::-1] + d(F) * y[[1, 2, 3, 4, 0]] - z,
     lambda d, x, y, z, t: d(G) @ z - z.T @ d(G**2) + x @ d(COVARIANCE),
     lambda d, x, y, z, t: np.dot(d(S), x) + d(T).dot(y),
     lambda d, x, y, z, t: x[d(S > 2)].sum() + z[d(F > 6)].sum(),
@@ -103,9 +105,9 @@ OTHER_FORMULAS = [
     lambda d, x, y, z, t: concatenate([x[0], d(S[1:])]) - y,
     lambda d, x, y, z, t: concatenate([x, d(S)]) * np.arange(10),
     lambda d, x, y, z, t: stack([x.flatten(), d(S)]).sum(0),
-    lambda d, x, y, z, t: stack([x, y, x + y]) * d(F.reset_index(drop=True)),
+    lambda d, x, y, z, t: stack([x, y, x + y]) * d(F),
     lambda d, x, y, z, t: x[[0, 0, 1, 2, 3]] - d(S),
-    lambda d, x, y, z, t: np.tri(5) @ x - d(S),
+    lambda d, x, y, z, t: np.tri(3, 5) @ x - d(G),
     lambda d, x, y, z, t: d(COVARIANCE) @ x + np.tri(5) @ y,
     lambda d, x, y, z, t: x.flatten()[d(S > 2)],
     lambda d, x, y, z, t: x.flatten().groupby(d(S % 2)).sum(),
@@ -122,9 +124,9 @@ def test_a_formula(formula):
 @pytest.mark.parametrize(
     "formula",
     [
-        lambda x, z: stack([x, x, x]) * F,
-        lambda x, z: np.ones((3, 5)) @ x - G,
-        lambda x, z: concatenate([0, x, G]),
+        lambda x, z: stack([x, x, x]) * F.rename(str.upper),
+        lambda x, z: np.ones((3, 5)) @ x - G.rename(str.upper),
+        lambda x, z: concatenate([0, x, G.rename(str.upper)]),
         lambda x, z: x[::-1] + COVARIANCE @ x,
     ],
 )
@@ -245,6 +247,23 @@ OTHER_CALLS = {
     "ReducedSVC.score": lambda d: psvopt.ReducedSVC().fit(X, Y).score(d(X), d(Y), d(W)),
     "Reducer.partial_fit": lambda d: np.sort(
         np.ravel(psvopt.Reducer().partial_fit(X[:12], d(Y[:12])).partial_fit(d(X[12:]), Y[12:]).X_)
+    ),
+    "SVM on numbered columns": lambda d: (
+        psvopt.SVM(C=1).fit(BANDS, Y).decision_function(d(BANDS[:1]))
+    ),
+    "ReducedSVC on numbered columns": lambda d: (
+        psvopt.ReducedSVC().fit(BANDS, Y).decision_function(d(BANDS[:1]))
+    ),
+    "Reducer on numbered columns": lambda d: sorted(
+        psvopt.Reducer().partial_fit(BANDS[:12], Y[:12]).partial_fit(d(BANDS[12:]), Y[12:]).X_.flat
+    ),
+    "reduce of a Gram matrix": lambda d: dict(
+        psvopt.reduce(d(X @ X.T), Y, "working-set", kernel="precomputed").y == "up"
+    ),
+    "ReducedSVC of a Gram matrix": lambda d: (
+        psvopt.ReducedSVC(kernel="precomputed", tol=1e-9)
+        .fit(d(X @ X.T).loc[ROWS], Y)
+        .decision_function(d(X[:1] @ X.T))
     ),
     "compare_methods": lambda d: psvopt.compare_methods(X, d(Y), ["psv"])["psv"].kept,
     "plot": lambda d: drawn(psvopt.reduce(X[["a", "b"]], Y), d(X[["a", "b"]]), d(Y)),

@@ -155,8 +155,9 @@ def _match_labels(left: Labels, right: Labels) -> AxisMatch:
             f"labels with the levels {list(theirs.names)} cannot be matched with labels with the "
             f"levels {list(left.index.names)}: name the levels alike, or unstack() the data"
         )
+    yields = left.from_data and not right.from_data and ours is left.index  # to the model's order
     if ours.equals(theirs):
-        return AxisMatch(settled(left))
+        return AxisMatch(right if yields else settled(left))
     if ours is left.index and _go_by_position(left, right):
         return AxisMatch(_shifted(left, right))
     is_turned = not (left.is_data or right.is_data) and (_is_turned(left) or _is_turned(right))
@@ -175,8 +176,8 @@ def _match_labels(left: Labels, right: Labels) -> AxisMatch:
         fault = difference(ours, theirs) if left.is_data else difference(theirs, ours)
         axis = right if left.is_data else left
         raise InputError(f"the labels differ along {title(axis)}: {subject} {fault}")
-    if left.from_data and not right.from_data and ours is left.index:
-        return AxisMatch(right, ours.get_indexer(theirs), None)  # the model's own order holds
+    if yields:
+        return AxisMatch(right, ours.get_indexer(theirs), None)
     return AxisMatch(settled(left), None, places)
 
 

@@ -11,7 +11,7 @@ from psvopt._base.labels import indexes_of, require_default
 from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW, first_rounded
 from psvopt.errors import InputError
 from psvopt.modeling.affine import Affine, Columns
-from psvopt.modeling.axes import Axes, Labels, axes_of_data, has_labels, index_of
+from psvopt.modeling.axes import Axes, axes_of_data, has_labels, index_of
 
 
 def operand(value: Any, what: str, among: Sequence[Any]) -> tuple[Affine, Axes]:
@@ -44,26 +44,23 @@ def labelled_axes(data: Any, what: str, among: Sequence[Any]) -> Axes:
 def require_order(indexes: Sequence[Any], among: Sequence[Any]) -> None:
     """Labels that go by position with the expressions `among` must leave no doubt of their order.
 
-    Where the variables have labels, which an operation has dropped, it is the order of those.
+    Where the variables have labels, which an operation has dropped, it is the model's own order.
     """
     variables = _variables(among)
     layouts = [columns.block.axes for columns in variables]
+    scopes = {columns.scope for columns in variables if columns.scope}
     for index in (it for it in indexes if len(it) > 1):
         if not any(map(has_labels, layouts)) or any(len(index) in axes for axes in layouts):
-            for scope in filter(None, {columns.scope for columns in variables}):
+            for scope in scopes:
                 scope.require_one_order(index)
-        elif not any(_is_in_order(index, axes) for axes in layouts):
+            continue
+        known = [it for scope in scopes for it in scope.indexes]
+        known += [index_of(axes) for axes in layouts if len(axes) > 1 and index.nlevels > 1]
+        found = (it.get_indexer(index) for it in known if it.nlevels == index.nlevels)
+        if not any(places[0] >= 0 and (np.diff(places) > 0).all() for places in found):
             require_default(index)
 
 
 def _variables(among: Sequence[Any]) -> list[Columns]:
     flats = [it._flat for it in among if hasattr(it, "_flat")]
     return [it for flat in flats for it in flat.all_columns() if it.block.helper is None]
-
-
-def _is_in_order(index: Any, axes: Axes) -> bool:
-    """Whether these are labels of one of the axes, or of all together, and in their order."""
-    known = [axis.index for axis in axes if isinstance(axis, Labels)]
-    known += [index_of(axes)] if len(axes) > 1 and index.nlevels > 1 else []
-    found = (it.get_indexer(index) for it in known if it.nlevels == index.nlevels)
-    return any(places[0] >= 0 and (np.diff(places) > 0).all() for places in found)
