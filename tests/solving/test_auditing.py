@@ -78,6 +78,14 @@ def test_a_value_in_a_file_is_no_coarser_than_it_is_printed(tmp_path, form, time
     assert not audit(shift(seen), tmp_path / "x").feasible
 
 
+def test_many_values_of_one_length_show_that_a_whole_one_was_rounded_too(tmp_path):
+    best = np.r_[100.000004, 99.999994, 1e-5, np.arange(1, 20) / 23]
+    problem = Problem(np.zeros(22), [[1, -1, -1, *[0] * 19]], 0, 0)
+    np.savetxt(tmp_path / "x", best, "%.8g")
+    assert (tmp_path / "x").read_text().split()[:2] == ["100", "99.999994"]
+    assert audit(problem, tmp_path / "x").feasible
+
+
 def test_a_float_sum_neither_hides_a_violation_nor_makes_one():
     problem = Problem([0, 0, 0], [[1, 1, -1]], row_lower=0.3, row_upper=0.3)
     assert audit(problem, [1e15, 0.3, 1e15]).feasible  # 0.25 in floats

@@ -1,36 +1,38 @@
 """From what a file says to the `Problem` that it means."""
 
-import math
-from collections.abc import Iterator
 from itertools import compress
 
 import numpy as np
+from scipy import sparse
 
 from psvopt._base.arrays import Floats, Mask, Matrix
+from psvopt._base.duplicates import repeated
 from psvopt.errors import InputError
-from psvopt.formats.models.bounds import column_bounds, row_bounds
-from psvopt.formats.models.contents import Contents
-from psvopt.formats.models.faults import LineError, quoted
-from psvopt.formats.models.matrices import coefficients, hessian
+from psvopt.formats.models.contents import Axis, Contents, Entries
+from psvopt.formats.models.faults import LineError
+from psvopt.formats.models.notes import Note
 from psvopt.modeling.problem import Problem
+
+_TRIANGLES = "; QUADOBJ lists one triangle, and QMATRIX both"
 
 
 def assemble(contents: Contents) -> Problem:
-    matrix, Q = coefficients(contents), hessian(contents)
-    row_lower, row_upper = row_bounds(contents)
-    lower, upper = column_bounds(contents)
-    c, offset = _objective(contents, matrix)
+    matrix = _matrix(contents.matrix, contents.rows, contents.columns)
+    Q, objective = _hessian(contents), contents.objective
+    c = np.zeros(matrix.shape[1]) if objective is None else matrix[[objective]].toarray()[0]
+    row_lower, row_upper = _bounds(contents.rows, -np.inf, contents.infinite_from)
+    lower, upper = _bounds(contents.columns, 0.0, contents.infinite_from)
+    for column in contents.semicontinuous:  # relaxed to the hull of 0 and the interval
+        lower[column], upper[column] = min(lower[column], 0), max(upper[column], 0)
 
-    rows = _constraint_rows(contents)
-    _join_twins(contents, matrix, rows, row_lower, row_upper)
-    for column, row in _caps(contents, matrix, row_lower):
-        upper[column], rows[row] = min(upper[column], row_upper[row]), False
-    if (row := contents.rows.get(contents.notes.placeholder or "", 0)) and row_lower[row] == 0:
-        rows[row] = bool(matrix[[row]].count_nonzero()) or row_upper[row] < 0
-    A = matrix[rows]
-    columns = ~_constant_column(contents, A, Q, lower, upper)
-    offset += c[~columns].sum()
-    if contents.notes.negated:  # subtracting from zero leaves no -0.0 behind
+    rows = _undo_added_rows(contents, matrix, row_lower, row_upper, upper)
+    rows[contents.spare_rows + ([] if objective is None else [objective])] = False
+    A, columns = matrix[rows], np.ones(len(c), dtype=bool)
+    for (column,) in _noted(contents, Note.CONSTANT, contents.columns):
+        is_used = any(M[:, [column]].count_nonzero() for M in (A, Q) if M is not None)
+        columns[column] = is_used or not lower[column] == upper[column] == 1
+    offset, is_negated = contents.offset + c[~columns].sum(), Note.NEGATED in contents.notes
+    if is_negated:  # subtracting from zero leaves no -0.0 behind
         c, offset, Q = 0.0 - c, 0.0 - offset, None if Q is None else -Q
     try:
         return Problem(
@@ -42,67 +44,76 @@ def assemble(contents: Contents) -> Problem:
             upper=upper[columns],
             Q=None if Q is None else Q[columns][:, columns],
             offset=offset,
-            maximize=bool(contents.maximize) != contents.notes.negated,
+            maximize=bool(contents.maximize) != is_negated,
             name=contents.name,
             variables=compress(contents.columns, columns),
             constraints=compress(contents.rows, rows),
         )
     except InputError as error:  # all but Q has been checked by now
-        if contents.hessian_section is None:
+        if Q is None:
             raise
-        raise LineError(contents.hessian_section.line, str(error)) from None
+        raise LineError(contents.hessian.lines[0], str(error)) from None
 
 
-def _objective(contents: Contents, matrix: Matrix) -> tuple[Floats, float]:
-    row = contents.objective_row()
-    if contents.objective and (row is None or contents.row_types[row] != "N"):
-        name, line = contents.objective
-        raise LineError(line, f"OBJNAME gives {quoted(name)}, which is not a row of type N")
-    if row is None:
-        return np.zeros(len(contents.columns)), 0.0
-    rhs, line = contents.rhs.get(row, (0.0, 0))
-    if math.isinf(rhs):
-        raise LineError(line, "the objective's constant is infinite")
-    return matrix[[row]].toarray()[0], 0.0 - rhs
+def _matrix(entries: Entries, rows: Axis, columns: Axis, advice: str = "") -> Matrix:
+    i, j = (np.array(it, np.int32) for it in (entries.rows, entries.columns))  # as solvers take
+    keys = i.astype(np.int64) * len(columns) + j
+    for again in np.flatnonzero(repeated(keys)):
+        first = entries.lines[(keys == keys[again]).argmax()]
+        raise LineError(
+            entries.lines[again],
+            f"duplicate entry: {columns.called(j[again])} has one with {rows.called(i[again])} on"
+            f" line {first}, and readers disagree on whether to add them{advice}",
+        )
+    return sparse.csr_array((np.array(entries.values, float), (i, j)), (len(rows), len(columns)))
 
 
-def _constraint_rows(contents: Contents) -> Mask:
-    kept = np.array([contents.notes.free_rows or t != "N" for t in contents.row_types], dtype=bool)
-    objective = contents.objective_row()
-    if objective is not None:
-        kept[objective] = False
-    return kept
+def _hessian(contents: Contents) -> Matrix | None:
+    entries, columns = contents.hessian, contents.columns
+    if not entries.values:
+        return None
+    Q = _matrix(entries, columns, columns, _TRIANGLES)
+    with np.errstate(over="ignore"):
+        differs = ~np.isclose(entries.values, Q[entries.columns, entries.rows], 1e-12, 0)
+    for at in np.flatnonzero(differs):
+        raise LineError(entries.lines[at], f"this has no equal across the diagonal{_TRIANGLES}")
+    return Q
 
 
-def _join_twins(
-    contents: Contents, matrix: Matrix, kept: Mask, lower: Floats, upper: Floats
-) -> None:
-    """Undo the writer's split of a row with two bounds, unless the halves were edited since."""
-    numbers = [[contents.rows.get(name) for name in pair] for pair in contents.notes.twins.items()]
-    pairs = np.array([pair for pair in numbers if None not in pair], dtype=int).reshape(-1, 2)
+def _bounds(axis: Axis, floor: float, infinite_from: float) -> list[Floats]:
+    sides = []
+    for stated, default, beyond, demand in (
+        (axis.lower, floor, np.inf, "at least +infinity"),
+        (axis.upper, np.inf, -np.inf, "at most -infinity"),
+    ):
+        side = np.full(len(axis), default)
+        side[list(stated)] = [bound.value for bound in stated.values()]
+        sides.append(np.where(abs(side) >= infinite_from, np.copysign(np.inf, side), side))
+        for at in np.flatnonzero(sides[-1] == beyond).tolist():
+            raise LineError(stated[at].line, f"{axis.called(at)} would have to be {demand}")
+    return sides
+
+
+def _undo_added_rows(
+    contents: Contents, matrix: Matrix, lower: Floats, upper: Floats, column_upper: Floats
+) -> Mask:
+    """The rows that stay. The bound of a row that psvopt added goes back, unless it was edited."""
+    rows, stays = contents.rows, np.ones(len(lower), dtype=bool)
+    pairs = np.array(_noted(contents, Note.SPLIT_ROW, rows, rows), dtype=int).reshape(-1, 2)
     differences = abs(matrix[pairs[:, 0]] - matrix[pairs[:, 1]]).sum(axis=1)
     for row, twin in pairs[differences == 0].tolist():
-        if row != twin and kept[row] and kept[twin]:
+        if row != twin and stays[row] and contents.objective not in (row, twin):
             lower[row], upper[row] = max(lower[row], lower[twin]), min(upper[row], upper[twin])
-            kept[twin] = False
+            stays[twin] = False
+    for column, row in _noted(contents, Note.UPPER_ROW, contents.columns, rows):
+        if lower[row] == -np.inf and matrix[[row]].count_nonzero() == 1 == matrix[row, column]:
+            column_upper[column], stays[row] = min(column_upper[column], upper[row]), False
+    for (row,) in _noted(contents, Note.PLACEHOLDER, rows):
+        stays[row] = matrix[[row]].count_nonzero() or not lower[row] == 0 <= upper[row]
+    return stays
 
 
-def _caps(contents: Contents, matrix: Matrix, row_lower: Floats) -> Iterator[tuple[int, int]]:
-    """Each column whose upper bound the writer moved to a row, and that row if it is unedited."""
-    for column_name, row_name in contents.notes.caps.items():
-        column, row = contents.columns.get(column_name), contents.rows.get(row_name)
-        if column is None or row is None or row_lower[row] > -np.inf:
-            continue
-        if matrix[[row]].count_nonzero() == 1 and matrix[row, column] == 1:
-            yield column, row
-
-
-def _constant_column(
-    contents: Contents, A: Matrix, Q: Matrix | None, lower: Floats, upper: Floats
-) -> Mask:
-    """The column that stands for the constant, unless it was given another job since."""
-    found = np.zeros(len(lower), dtype=bool)
-    column = contents.columns.get(contents.notes.constant or "")
-    if column is not None and lower[column] == upper[column] == 1:
-        found[column] = not any(M[:, [column]].count_nonzero() for M in (A, Q) if M is not None)
-    return found
+def _noted(contents: Contents, note: Note, *axes: Axis) -> list[list[int]]:
+    """The numbers of the names in each such note, if the file still has them."""
+    found = (list(map(Axis.get, axes, names)) for names in contents.notes.names(note, len(axes)))
+    return [numbers for numbers in found if None not in numbers]  # type: ignore[misc]

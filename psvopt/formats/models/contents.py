@@ -1,10 +1,13 @@
-"""What a model file says, before any of it is interpreted."""
+"""What a model file says, each fact with its line, before it is assembled."""
 
+import math
 from dataclasses import dataclass, field
-from decimal import Decimal
 from typing import Generic, NamedTuple, TypeVar
 
-from psvopt.formats.models.notes import Notes
+from psvopt.errors import InputError
+from psvopt.formats.models.faults import quoted
+from psvopt.formats.models.notes import Note, Notes
+from psvopt.formats.models.numerals import INFINITE_FROM
 
 Value = TypeVar("Value")
 
@@ -16,7 +19,7 @@ class Stated(NamedTuple, Generic[Value]):
 
 @dataclass
 class Entries:
-    """The entries of a sparse matrix, each with the line that gave it."""
+    """Those of a sparse matrix."""
 
     rows: list[int] = field(default_factory=list)
     columns: list[int] = field(default_factory=list)
@@ -30,32 +33,46 @@ class Entries:
         self.lines.append(line)
 
 
-@dataclass
+class Axis(dict[str, int]):
+    """The rows or the columns: the number of each name, in order of appearance, and the bounds."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self.lower: dict[int, Stated[float]] = {}
+        self.upper: dict[int, Stated[float]] = {}
+
+    def __missing__(self, name: str) -> int:
+        raise InputError(f"the {self.kind} {quoted(name)} is not in {self.kind.upper()}S")
+
+    def add(self, name: str) -> int:
+        return self.setdefault(name, len(self))
+
+    def limit(self, number: int, sense: str, bound: Stated[float]) -> None:
+        """The sense is L for at most, G for at least, or E for both."""
+        if sense in "GE":
+            self.lower[number] = bound
+        if sense in "LE":
+            self.upper[number] = bound
+
+    def called(self, number: int) -> str:
+        return f"the {self.kind} {quoted(list(self)[number])}"
+
+
 class Contents:
-    """Rows and columns are numbered in order of appearance. The rows include those of type N."""
+    def __init__(self) -> None:
+        self.name = ""
+        self.maximize: bool | None = None
+        self.rows, self.columns = Axis("row"), Axis("column")
+        self.objective: int | None = None  # its row
+        self.spare_rows: list[int] = []  # other objectives, which are dropped
+        self.offset = 0.0
+        self.matrix, self.hessian = Entries(), Entries()  # the latter with both triangles
+        self.discrete: dict[int, Stated[str]] = {}  # in what way each such column is
+        self.semicontinuous: set[int] = set()
+        self.notes = Notes()
+        self.doubts: list[Stated[str]] = []
 
-    name: str = ""
-    maximize: bool | None = None
-    objective: Stated[str] | None = None
-    rows: dict[str, int] = field(default_factory=dict)
-    row_types: list[str] = field(default_factory=list)
-    columns: dict[str, int] = field(default_factory=dict)
-    matrix: Entries = field(default_factory=Entries)
-    rhs: dict[int, Stated[float]] = field(default_factory=dict)
-    ranges: dict[int, Stated[Decimal]] = field(default_factory=dict)
-    second_sides: dict[int, Stated[float]] = field(default_factory=dict)  # in place of a range
-    lower: dict[int, Stated[float]] = field(default_factory=dict)
-    upper: dict[int, Stated[float]] = field(default_factory=dict)
-    discrete: dict[int, Stated[str]] = field(default_factory=dict)  # in what way each column is
-    integers: set[int] = field(default_factory=set)  # between markers
-    semicontinuous: set[int] = field(default_factory=set)
-    hessian: Entries = field(default_factory=Entries)
-    hessian_section: Stated[str] | None = None
-    notes: Notes = field(default_factory=Notes)
-    doubts: list[Stated[str]] = field(default_factory=list)
-
-    def objective_row(self) -> int | None:
-        """The row that OBJNAME gives, or else the first of type N."""
-        if self.objective:
-            return self.rows.get(self.objective.value)
-        return self.row_types.index("N") if "N" in self.row_types else None
+    @property
+    def infinite_from(self) -> float:
+        """The size of a bound that stands for no bound."""
+        return math.inf if Note.LARGE_BOUNDS in self.notes else INFINITE_FROM

@@ -7,6 +7,16 @@ from psvopt._base.files.atomic import FilePath
 from psvopt._base.files.inputs import name_of_input
 from psvopt.errors import InputError
 
+UNSUPPORTED = {  # by their sections in MPS
+    "QCMATRIX": "quadratic constraints",
+    "CSECTION": "conic constraints",
+    "INDICATORS": "indicator constraints",
+    "GENCONS": "general constraints",
+    **dict.fromkeys(("SOS", "SETS"), "special ordered sets (SOS)"),
+    **dict.fromkeys(("PWLOBJ", "PWLNAM", "PWLCON"), "piecewise-linear functions"),
+    **dict.fromkeys(("MODELCUTS", "USERCUTS"), "cuts for an integer model"),
+}
+
 
 class LineError(InputError):
     """A fault on one line. The reader adds the name of the file."""

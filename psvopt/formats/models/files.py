@@ -13,7 +13,7 @@ from psvopt._base.files.inputs import InputFile, name_of_input
 from psvopt.errors import InputError
 from psvopt.formats.models.assembly import assemble
 from psvopt.formats.models.contents import Contents
-from psvopt.formats.models.faults import LineError, ModelFileWarning, in_file, quoted
+from psvopt.formats.models.faults import LineError, ModelFileWarning, in_file
 from psvopt.formats.models.lp.dialects import parse_lp
 from psvopt.formats.models.lp.writer import write_lp
 from psvopt.formats.models.mps.sections import parse_mps
@@ -150,8 +150,8 @@ def _read(path: FilePath, parse: Callable[[list[str]], Contents], relax: bool) -
         for column, (kind, line) in () if relax else contents.discrete.items():
             raise LineError(
                 line,
-                f"the column {quoted(list(contents.columns)[column])} is {kind}, and psvopt solves"
-                " continuous models only; ask for the relaxation with --relax or relax=True",
+                f"{contents.columns.called(column)} is {kind}, and psvopt solves continuous models"
+                " only; ask for the relaxation with --relax or relax=True",
             )
         problem = assemble(contents)
     for doubt, line in contents.doubts:

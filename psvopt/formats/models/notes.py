@@ -1,56 +1,39 @@
 """Comments that carry what the portable form cannot say. Other readers pass over them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from enum import Enum
 
 NO_NAME = "unnamed"  # the NAME line needs some word before FREE
-
-_PREFIX = "* psvopt: "
-_FLAGS = {
-    "maximise; the objective below is negated": "negated",
-    "the N rows after the first are free constraints": "free_rows",
-    "only an infinity is infinite": "large_bounds",
-}
-_CONSTANT = "the objective's constant is the cost of column"
-_TWIN = "one constraint is split into rows"
-_PLACEHOLDER = "some readers need a constraint, so there is a row"
-_CAP = "a column and the row that is its upper bound:"
+_PREFIX = "psvopt: "
 
 
-@dataclass
-class Notes:
-    negated: bool = False
-    free_rows: bool = False
-    large_bounds: bool = False
-    constant: str | None = None
-    placeholder: str | None = None
-    twins: dict[str, str] = field(default_factory=dict)  # a row, and the one with its upper bound
-    caps: dict[str, str] = field(default_factory=dict)  # a column, and the row with its upper bound
+class Note(Enum):
+    """Each is followed by up to two names."""
 
-    def lines(self) -> Iterator[str]:
-        yield from (_PREFIX + words for words, flag in _FLAGS.items() if getattr(self, flag))
-        if self.constant is not None:
-            yield f"{_PREFIX}{_CONSTANT} {self.constant}"
-        if self.placeholder is not None:
-            yield f"{_PREFIX}{_PLACEHOLDER} {self.placeholder}"
-        yield from (f"{_PREFIX}{_TWIN} {row} {twin}" for row, twin in self.twins.items())
-        yield from (f"{_PREFIX}{_CAP} {column} {row}" for column, row in self.caps.items())
+    NEGATED = "maximise; the objective below is negated"
+    FREE_ROWS = "the N rows after the first are free constraints"
+    LARGE_BOUNDS = "only an infinity is infinite"
+    CONSTANT = "the objective's constant is the cost of column"
+    PLACEHOLDER = "some readers need a constraint, so there is a row"
+    SPLIT_ROW = "one constraint is split into rows"
+    UPPER_ROW = "a column and the row that is its upper bound:"
+
+
+class Notes(dict[Note, list[list[str]]]):
+    def add(self, note: Note, *names: str) -> None:
+        self.setdefault(note, []).append(list(names))
+
+    def names(self, note: Note, count: int) -> list[list[str]]:
+        return [names for names in self.get(note, []) if len(names) == count]
+
+    def comments(self, mark: str) -> Iterator[str]:
+        for note in Note:
+            for names in self.get(note, []):
+                yield " ".join([mark, _PREFIX + note.value, *names])
 
     def take(self, comment: str) -> None:
         """Record the comment if it is a note."""
-        comment = " ".join(comment.split())
-        if not comment.startswith(_PREFIX):
-            return
-        words = comment.removeprefix(_PREFIX)
-        if words in _FLAGS:
-            setattr(self, _FLAGS[words], True)
-        elif words.startswith(_CONSTANT):
-            self.constant = words.split()[-1]
-        elif words.startswith(_PLACEHOLDER):
-            self.placeholder = words.split()[-1]
-        elif words.startswith(_TWIN):
-            row, twin = words.split()[-2:]
-            self.twins[row] = twin
-        elif words.startswith(_CAP):
-            column, row = words.split()[-2:]
-            self.caps[column] = row
+        words = " ".join(comment.split()[1:])
+        for note in Note if words.startswith(_PREFIX) else ():
+            if words.startswith(start := _PREFIX + note.value):
+                self.add(note, *words.removeprefix(start).split())

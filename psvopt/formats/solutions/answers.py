@@ -35,7 +35,7 @@ class Entry(NamedTuple):
     value: float
     line: int | None = None
     digits: int = 0  # the significant ones that were printed, or 0 for a value that never was
-    index: int | None = None  # from 0, where the file gives it
+    position: int = 0  # from 0, where the file gives it
 
 
 @dataclass
@@ -86,18 +86,18 @@ def point_of(answer: Answer, problem: Problem) -> Point:
 def _after_rows(entries: list[Entry], problem: Problem) -> list[Entry]:
     """CBC prints rows and columns alike and leaves out zeros, so its index need not start again."""
     for at in range(1, len(entries)):
-        if (entries[at].index or 0) <= (entries[at - 1].index or 0):
+        if entries[at].position <= entries[at - 1].position:
             return entries[at:]
     rows = _places(entries, problem.constraints, [])
     columns = _places(entries, problem.variables, [CONSTANT])
 
-    def is_row(name: str, index: int | None) -> bool:
+    def is_row(name: str, position: int) -> bool:
         if name in columns:
-            return rows.get(name) == index != columns[name]
+            return rows.get(name) == position != columns[name]
         # psvopt's LP files split a range in two, and CBC numbers the rows that have no name.
         return name.removesuffix("_upper") in rows or bool(re.fullmatch(r"(cons|R)\d+", name))
 
-    ends = (at for at, entry in enumerate(entries, 1) if is_row(entry.name or "", entry.index))
+    ends = (at for at, it in enumerate(entries, 1) if is_row(it.name or "", it.position))
     return entries[max(ends, default=0) :]
 
 

@@ -17,10 +17,6 @@ from psvopt.modeling.names import Block, Names
 from psvopt.proofs.certificates import Optimal, Unbounded
 
 
-class _Numeral(str):
-    """A number in JSON, as it is printed."""
-
-
 def from_object(x: Any, names: Names) -> Answer:
     """A vector, a certificate, or values by the name of a variable or of a whole block."""
     if isinstance(x, Optimal | Unbounded):
@@ -69,7 +65,7 @@ def _in_order(values: Any) -> list[Entry]:
 def from_json(text: str) -> Answer:
     """Gurobi's, psvopt's own, or a plain object of names and values."""
     try:
-        document = json.loads(text, parse_float=_Numeral, parse_int=_Numeral)
+        document = json.loads(text, parse_float=str, parse_int=str)  # to keep their digits
     except (ValueError, RecursionError) as error:
         raise InputError(f"the JSON is not valid: {error}") from None
     if isinstance(document.get("SolutionInfo"), dict):
@@ -95,7 +91,7 @@ def _named(values: Any) -> list[Entry]:
 
 
 def _entry(name: Any, value: Any) -> Entry:
-    digits = printed_digits(value) if isinstance(value, _Numeral) else 0
+    digits = printed_digits(value) if isinstance(value, str) else 0
     try:
         return Entry(str(name), np.nan if value is None else float(value), None, digits)
     except (TypeError, ValueError, OverflowError):

@@ -127,7 +127,7 @@ def _cbc(lines: list[Line]) -> Answer:
     table = [it._replace(words=it.text.removeprefix("**").split() or it.words) for it in lines[1:]]
     if wrong := next((line for line in table if not line.words[0].isdecimal()), None):
         raise LineError(wrong.number, f"{quoted(wrong.text)} does not start with an index")
-    values = [line.pair(1, -1)._replace(index=int(line.words[0])) for line in table]
+    values = [line.pair(1, -1)._replace(position=int(line.words[0])) for line in table]
     return Answer(values, digits=_CBC_DIGITS, may_start_with_rows=True)
 
 

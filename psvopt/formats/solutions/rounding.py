@@ -8,6 +8,7 @@ from psvopt._base.arrays import Floats, Ints
 
 _MIN_DIGITS = 6  # printf gives six unless told otherwise, so a file of shorter values is exact
 _MIN_DECIMALS = 4
+_MANY = 10  # values that are cut to one length show the format, where one or two may be prices
 
 
 def printed_digits(numeral: str) -> int:
@@ -32,6 +33,7 @@ def rounding_errors(x: Floats, printed: Ints, known_digits: int) -> tuple[Floats
             return np.zeros(len(x)), 0
         # A whole number is meant as it stands if it is round, as 1e6 is, or longer than any other.
         is_round = np.fmod(x, 10.0 ** np.clip(first - _MIN_DIGITS // 2, 0, None)) == 0
+        is_round &= (printed < first) | (np.count_nonzero(printed == shown) < _MANY)
         is_rounded &= ~(is_whole & (is_round | (printed > shown)))
         if (decimals := (printed - first)[is_rounded].max(initial=0)) >= _MIN_DECIMALS:
             last = np.maximum(last, -decimals)

@@ -14,38 +14,33 @@ INFINITIES = ("inf", "infinity")
 
 @dataclass
 class Sum:
-    """`products` holds the coefficients of twice the quadratic part, as the file spells it."""
+    """`terms` has every name, and `products` the coefficients of twice the quadratic part."""
 
     line: int
-    terms: dict[int, float] = field(default_factory=dict)
-    products: dict[tuple[int, int], float] = field(default_factory=dict)
-    constant: float | None = None
-    repeated: list[int] = field(default_factory=list)  # columns that have a second term
-
-    def add(self, column: int, value: float) -> None:
-        if column in self.terms:
-            self.repeated.append(column)
-            value = added(self.terms[column], value)
-        self.terms[column] = value
+    terms: dict[str, float] = field(default_factory=dict)
+    products: dict[tuple[str, str], float] = field(default_factory=dict)
+    constant: float = 0.0
+    repeated: list[str] = field(default_factory=list)  # names that have a second term
 
 
-def read_sum(tokens: Tokens, columns: dict[str, int]) -> Sum:
-    """Take terms for as long as a sign joins them. New names are added to `columns`."""
+def read_sum(tokens: Tokens) -> Sum:
+    """Take terms for as long as a sign joins them."""
     total = Sum(tokens.next.line)
     if tokens.next.kind is Kind.COMPARISON or (tokens.starts_line and heading(tokens)):
         return total
     while True:
-        sign = _sign(tokens)
-        if tokens.take_if("["):
-            _read_products(tokens, columns, sign, total)
-        elif tokens.next.kind is not Kind.NUMBER:
-            total.add(_column(tokens, columns), sign)
+        value = _sign(tokens)
+        if has_number := tokens.next.kind is Kind.NUMBER:
+            value *= _coefficient(tokens)
+        if not has_number and tokens.take_if("["):
+            _read_products(tokens, value, total)
+        elif has_number and not (tokens.take_if("*") or _is_factor(tokens)):
+            total.constant = added(total.constant, value)
+        elif (name := _variable(tokens)) in total.terms:
+            total.terms[name] = added(total.terms[name], value)
+            total.repeated.append(name)
         else:
-            value = sign * _coefficient(tokens)
-            if tokens.take_if("*") or _is_factor(tokens):
-                total.add(_column(tokens, columns), value)
-            else:
-                total.constant = added(total.constant or 0.0, value)
+            total.terms[name] = value
         if tokens.next.text in ("*", "^"):
             raise LineError(tokens.next.line, "a quadratic term belongs between [ and ] / 2")
         if tokens.next.kind is not Kind.SIGN:
@@ -65,8 +60,8 @@ def added(left: float, right: float) -> float:
     return far_end(left, Decimal(repr(right)))
 
 
-def _read_products(tokens: Tokens, columns: dict[str, int], outer: float, total: Sum) -> None:
-    found: list[tuple[tuple[int, int], float]] = []
+def _read_products(tokens: Tokens, outer: float, total: Sum) -> None:
+    found: list[tuple[tuple[str, str], float]] = []
     while not tokens.take_if("]"):
         if found and tokens.next.kind is not Kind.SIGN:
             raise tokens.unexpected("a sign or ]")
@@ -74,28 +69,24 @@ def _read_products(tokens: Tokens, columns: dict[str, int], outer: float, total:
         if tokens.next.kind is Kind.NUMBER:
             value *= _coefficient(tokens)
             tokens.take_if("*")
-        first = second = _column(tokens, columns)
+        first = second = _variable(tokens)
         if tokens.take_if("*"):
-            second = _column(tokens, columns)
-        elif not tokens.take_if("^"):
+            second = _variable(tokens)
+        elif not _take_with_two(tokens, "^"):
             raise tokens.unexpected("* or ^")
-        else:
-            _take_two(tokens)
-        found.append(((min(first, second), max(first, second)), value))
-    is_halved = tokens.take_if("/")
-    if is_halved:
-        _take_two(tokens)
-    for pair, value in found:
-        value *= 1 if is_halved else 2
-        total.products[pair] = (
-            added(total.products[pair], value) if pair in total.products else value
-        )
+        found.append(((first, second), value))
+    factor = 1 if _take_with_two(tokens, "/") else 2
+    for (first, second), value in found:
+        total.terms |= {name: 0.0 for name in (first, second) if name not in total.terms}
+        pair = min(first, second), max(first, second)
+        total.products[pair] = added(total.products.get(pair, 0.0), factor * value)
 
 
-def _take_two(tokens: Tokens) -> None:
-    if tokens.next.kind is not Kind.NUMBER or float(tokens.next.text) != 2:
-        raise tokens.unexpected("2")
-    tokens.take()
+def _take_with_two(tokens: Tokens, mark: str) -> bool:
+    is_there = tokens.take_if(mark)
+    if is_there and float(tokens.expect(Kind.NUMBER, "2").text) != 2:
+        raise LineError(tokens.last.line, f"2 is needed after {mark}")
+    return is_there
 
 
 def _is_factor(tokens: Tokens) -> bool:
@@ -120,8 +111,8 @@ def _coefficient(tokens: Tokens) -> float:
     return value
 
 
-def _column(tokens: Tokens, columns: dict[str, int]) -> int:
+def _variable(tokens: Tokens) -> str:
     _, name, line = tokens.expect(Kind.NAME, "a variable")
-    if name not in columns and name.lower() in (*INFINITIES, "nan"):
+    if name.lower() in (*INFINITIES, "nan"):
         raise LineError(line, f"{quoted(name)} stands where a finite number or a variable must")
-    return columns.setdefault(name, len(columns))
+    return name

@@ -1,32 +1,27 @@
 """The keywords that open a section. A variable or a constraint may have the name of one."""
 
-from enum import Enum
-
 from psvopt.formats.models.lp.tokens import Kind, Tokens
 
-
-class Section(Enum):
-    """Each with its spellings."""
-
-    MINIMISE = ("min", "minimize", "minimise", "minimum")
-    MAXIMISE = ("max", "maximize", "maximise", "maximum")
-    CONSTRAINTS = ("subject to", "such that", "st", "s.t.", "st.", "s.t", "lazy constraints")
-    BOUNDS = ("bounds", "bound")
-    GENERAL = ("general", "generals", "gen", "integer", "integers", "int")
-    BINARY = ("binary", "binaries", "bin")
-    SEMI = ("semi - continuous", "semi-continuous", "semi", "semis")
-    SOS = ("sos",)
-    CUTS = ("user cuts",)
-    GENERAL_CONSTRAINTS = ("general constraints", "general constraint", "gencons")
-    PIECEWISE = ("pwlobj", "pwl")
-    END = ("end",)
-
-
-_SECTIONS = {tuple(words.split()): section for section in Section for words in section.value}
+# Each section with its spellings. Those in capitals are refused, and have their names in MPS.
+_SPELLINGS = {
+    "minimise": ("min", "minimize", "minimise", "minimum"),
+    "maximise": ("max", "maximize", "maximise", "maximum"),
+    "rows": ("subject to", "such that", "st", "s.t.", "st.", "s.t", "lazy constraints"),
+    "bounds": ("bounds", "bound"),
+    "integer": ("general", "generals", "gen", "integer", "integers", "int"),
+    "a binary integer": ("binary", "binaries", "bin"),
+    "semi-continuous": ("semi - continuous", "semi-continuous", "semi", "semis"),
+    "SOS": ("sos",),
+    "USERCUTS": ("user cuts",),
+    "GENCONS": ("general constraints", "general constraint", "gencons"),
+    "PWLOBJ": ("pwlobj", "pwl"),
+    "end": ("end",),
+}
+_SECTIONS = {tuple(it.split()): section for section, each in _SPELLINGS.items() for it in each}
 KEYWORDS = frozenset(words[0] for words in _SECTIONS)
 
 
-def heading(tokens: Tokens) -> tuple[Section, int] | None:
+def heading(tokens: Tokens) -> tuple[str, int] | None:
     """The section that the next tokens open, if they do, and how many they are."""
     if tokens.next.text.lower() not in KEYWORDS or not tokens.may_be_heading:
         return None
@@ -35,29 +30,20 @@ def heading(tokens: Tokens) -> tuple[Section, int] | None:
         if words[:count] in _SECTIONS:
             return _SECTIONS[words[:count]], count
     section, after = _SECTIONS.get(words[:1]), tokens.ahead(1)
-    if section is None:
-        return None
-    if section in (Section.MINIMISE, Section.MAXIMISE):
+    if section in ("minimise", "maximise"):
         return (section, 1) if tokens.last is tokens.next else None  # only at the start
-    if after.line == tokens.next.line:
-        may_start_signed = section in (Section.CONSTRAINTS, Section.BOUNDS)
-        is_term = after.kind is Kind.COMPARISON or (
-            after.kind is Kind.SIGN and not may_start_signed
-        )
-        is_label = after.text == ":" and "." not in words[0]
-        if is_term or is_label or words[1] == "free":
-            return None
-    return section, 1
+    is_signed = after.kind is Kind.SIGN and section not in ("rows", "bounds")
+    is_label = after.text == ":" and "." not in words[0]
+    is_name = is_signed or is_label or after.kind is Kind.COMPARISON or words[1] == "free"
+    return (section, 1) if section and not (is_name and after.line == tokens.next.line) else None
 
 
-def take_heading(tokens: Tokens) -> Section | None:
-    found = heading(tokens)
-    if found is None:
-        return None
-    for _ in range(found[1]):
+def take_heading(tokens: Tokens) -> str | None:
+    section, count = heading(tokens) or (None, 0)
+    for _ in range(count):
         tokens.take()
-    tokens.take_if(":")
     is_alone = not tokens.starts_line and tokens.ahead(1).line != tokens.next.line
-    if tokens.last.text.lower() == "constraints" and tokens.next.kind is Kind.NUMBER and is_alone:
-        tokens.take()  # Gurobi says how lazy they are
-    return found[0]
+    is_level = count == 2 and is_alone and tokens.next.kind is Kind.NUMBER  # Lazy Constraints 2
+    if section and (is_level or tokens.next.text == ":"):
+        tokens.take()
+    return section

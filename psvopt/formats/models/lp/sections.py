@@ -1,165 +1,129 @@
-"""The walk through an LP file, which notes what it says as the MPS reader does."""
+"""The sections of an LP file: its objective, rows, bounds and discrete columns."""
 
 import math
 import re
 from itertools import count
 
 from psvopt.formats.models.contents import Contents, Stated
-from psvopt.formats.models.faults import LineError, quoted
+from psvopt.formats.models.faults import UNSUPPORTED, LineError, quoted
 from psvopt.formats.models.lp.expressions import INFINITIES, Sum, added, read_number, read_sum
-from psvopt.formats.models.lp.headings import Section, heading, take_heading
+from psvopt.formats.models.lp.headings import heading, take_heading
 from psvopt.formats.models.lp.tokens import Kind, Tokens
 from psvopt.formats.models.numerals import is_numeral
 from psvopt.formats.models.portable import Namespace
 
-_OBJECTIVE = ":"  # no row can have this name
 _MIRRORED = {"L": "G", "G": "L", "E": "E"}
-_DISCRETE = {
-    Section.GENERAL: "integer",
-    Section.BINARY: "a binary integer",
-    Section.SEMI: "semi-continuous",
-}
-_REFUSED = {
-    Section.SOS: "special ordered sets (SOS)",
-    Section.CUTS: "cuts for an integer model",
-    Section.GENERAL_CONSTRAINTS: "general constraints",
-    Section.PIECEWISE: "piecewise-linear costs",
-}
 _TITLE = re.compile(r"\\\*?\s*Problem(?: name)?\s*:(.*)")
 _GLPK_CONSTANT = re.compile(r"\\\* constant term = (\S+) \*\\")
+_Sides = list[tuple[str, float]]
 
 
 class Parser:
     """Reads all the tokens into `contents`, or raises a `LineError`."""
 
     def __init__(self, tokens: Tokens) -> None:
-        self.contents = Contents(rows={_OBJECTIVE: 0}, row_types=["N"])
+        self.contents = Contents()
         self.listed: set[str] = set()  # names under Bounds and the like, where no algebra stands
         self.only_bounded: set[str] = set()
-        self.repeated: list[str] = []  # the first name that one sum has twice
+        self.repeated: list[str] = []  # names that one sum has twice
         self.lines_with_constants: list[int] = []  # of rows
         self._tokens = tokens
         self._labels: list[Stated[str | None]] = []
         self._binaries: dict[int, int] = {}  # each with its line
-        for number, line in enumerate(tokens.lines, start=1):
+        for line in tokens.lines:
             if "\\" in line:
-                self._comment(line, number)
+                self._comment(line)
+        self._objective()
         self._sections()
         self._name_rows()
         self._finish_bounds()
 
-    def _comment(self, line: str, number: int) -> None:
-        self.contents.notes.take(line.replace("\\", "*", 1))
+    def _comment(self, line: str) -> None:
+        self.contents.notes.take(line)
         if title := _TITLE.match(line):
             self.contents.name = title[1].strip().removesuffix("*\\").strip()
         elif (constant := _GLPK_CONSTANT.search(line)) and is_numeral(constant[1]):
-            self.contents.rhs[0] = Stated(-float(constant[1]), number)
+            self.contents.offset = float(constant[1])
+
+    def _objective(self) -> None:
+        tokens, contents = self._tokens, self.contents
+        if heading(tokens) not in (("minimise", 1), ("maximise", 1)):
+            raise tokens.unexpected("Minimize or Maximize")
+        contents.maximize = take_heading(tokens) == "maximise"
+        if "".join(tokens.ahead(k).text.lower() for k in range(3)).startswith("multi-objectives"):
+            raise LineError(tokens.next.line, "psvopt solves for one objective, not several")
+        self._label()
+        contents.objective = contents.rows.add("")  # no constraint has this name
+        total = self._sum(contents.objective)
+        contents.offset = total.constant or contents.offset
+        for names, value in total.products.items():
+            i, j = map(contents.columns.add, names)
+            for pair in {(i, j), (j, i)}:
+                contents.hessian.add(*pair, value if i == j else value / 2, total.line)
 
     def _sections(self) -> None:
         tokens = self._tokens
-        self._objective()
         section = take_heading(tokens)
         if section is None:
             raise tokens.unexpected("a sign or Subject To")
-        while section is not Section.END:
+        while section != "end":
             if opened := take_heading(tokens):
                 section = opened
             elif tokens.next.kind is Kind.END:
                 raise tokens.unexpected("End")
-            elif section is Section.CONSTRAINTS:
+            elif section == "rows":
                 self._constraint()
-            elif section is Section.BOUNDS:
+            elif section == "bounds":
                 self._bound()
-            elif section in _DISCRETE:
-                self._discrete(section)
-            else:
-                cause = f"the file has {_REFUSED[section]}, which psvopt does not solve"
+            elif section in UNSUPPORTED:
+                cause = f"the file has {UNSUPPORTED[section]}, which psvopt does not solve"
                 raise LineError(tokens.next.line, cause)
+            else:
+                self._discrete(section)
         if tokens.next.kind is not Kind.END:
             raise LineError(tokens.next.line, f"{quoted(tokens.next.text)} follows End")
 
-    def _objective(self) -> None:
-        tokens, contents = self._tokens, self.contents
-        if heading(tokens) not in ((Section.MINIMISE, 1), (Section.MAXIMISE, 1)):
-            raise tokens.unexpected("Minimize or Maximize")
-        contents.maximize = take_heading(tokens) is Section.MAXIMISE
-        if "".join(tokens.ahead(k).text.lower() for k in range(3)).startswith("multi-objectives"):
-            raise LineError(tokens.next.line, "psvopt solves for one objective, not several")
-        self._label()
-        total = read_sum(tokens, contents.columns)
-        self._add_terms(0, total)
-        if total.constant is not None:
-            contents.rhs[0] = Stated(-total.constant, total.line)
-        if total.products:
-            contents.hessian_section = Stated("QUADOBJ", total.line)
-        for (i, j), value in total.products.items():
-            contents.hessian.add(i, j, value if i == j else value / 2, total.line)
-
     def _constraint(self) -> None:
-        tokens, contents, line = self._tokens, self.contents, self._tokens.next.line
+        tokens, line, row = self._tokens, self._tokens.next.line, len(self._labels) + 1
         self._labels.append(Stated(self._label(), line))
-        sides = self._leading_side()
-        total = read_sum(tokens, contents.columns)
-        if not sides or tokens.next.kind is Kind.COMPARISON:
-            sides.append((self._comparison(), read_number(tokens)))
-        self._require_plain(total, sides)
-        row = len(contents.row_types)
-        self._add_terms(row, total)
-        if total.constant:
-            self.lines_with_constants.append(line)
-            sides = [(kind, added(side, -total.constant)) for kind, side in sides]
-        contents.row_types.append(sides[0][0])
-        contents.rhs[row] = Stated(sides[0][1], line)
-        if len(sides) == 2:
-            contents.second_sides[row] = Stated(sides[1][1], line)
-
-    def _require_plain(self, total: Sum, sides: list[tuple[str, float]]) -> None:
-        tokens = self._tokens
+        sides = self._left_side()
+        total = self._sum(row)
+        for sense, side in self._both_sides(sides):
+            side = added(side, -total.constant) if total.constant else side
+            self.contents.rows.limit(row, sense, Stated(side, line))
+        self.lines_with_constants += [line] * bool(total.constant)
         if any(total.products.values()):
             raise LineError(total.line, "the row is quadratic, and psvopt takes linear rows only")
         if tokens.next.text.endswith("->"):
             raise LineError(total.line, "psvopt does not solve indicator constraints")
-        if len(sides) == 2 and {kind for kind, _ in sides} != {"L", "G"}:
-            raise LineError(total.line, "the two comparisons of a row must point the same way")
         starts_anew = tokens.ahead(1).text == ":" or heading(tokens) or tokens.next.kind is Kind.END
         if not (tokens.starts_line or starts_anew):
             raise tokens.unexpected("the end of the row, whose right side is one number,")
 
     def _bound(self) -> None:
-        tokens, contents = self._tokens, self.contents
-        sides = self._leading_side()
-        name, column, line = self._listed_column()
-        if not sides and tokens.take_if("free"):
-            sides = [("G", -math.inf)]
-            if column in contents.upper and math.isfinite(contents.upper[column].value):
-                doubt = (
-                    f"{quoted(name)} is called free, but keeps the upper bound that it was given"
-                )
-                contents.doubts.append(Stated(doubt, line))
-        elif not sides or tokens.next.kind is Kind.COMPARISON:
-            sides.append((self._comparison(), read_number(tokens)))
-        if len(sides) == 2 and {kind for kind, _ in sides} != {"L", "G"}:
-            raise LineError(line, "the two comparisons of a bound must point the same way")
-        for kind, value in sides:
-            if kind != "L":
-                contents.lower[column] = Stated(value, line)
-            if kind != "G":
-                contents.upper[column] = Stated(value, line)
+        columns, sides = self.contents.columns, self._left_side()
+        column, line = self._listed_column()
+        is_free = not sides and self._tokens.take_if("free")
+        for sense, side in [("G", -math.inf)] if is_free else self._both_sides(sides):
+            columns.limit(column, sense, Stated(side, line))
+        if is_free and column in columns.upper and math.isfinite(columns.upper[column].value):
+            doubt = f"{columns.called(column)} is called free, but keeps its upper bound"
+            self.contents.doubts.append(Stated(doubt, line))
 
-    def _discrete(self, section: Section) -> None:
-        _, column, line = self._listed_column()
-        self.contents.discrete.setdefault(column, Stated(_DISCRETE[section], line))
-        if section is Section.BINARY:
+    def _discrete(self, kind: str) -> None:
+        column, line = self._listed_column()
+        self.contents.discrete.setdefault(column, Stated(kind, line))
+        if kind == "a binary integer":
             self._binaries[column] = line
-        elif section is Section.SEMI:
+        elif kind == "semi-continuous":
             self.contents.semicontinuous.add(column)
 
-    def _listed_column(self) -> tuple[str, int, int]:
+    def _listed_column(self) -> tuple[int, int]:
         _, name, line = self._tokens.expect(Kind.NAME, "a variable")
         self.listed.add(name)
         if name not in self.contents.columns:
             self.only_bounded.add(name)
-        return name, self.contents.columns.setdefault(name, len(self.contents.columns)), line
+        return self.contents.columns.add(name), line
 
     def _label(self) -> str | None:
         tokens = self._tokens
@@ -169,7 +133,14 @@ class Parser:
         tokens.take()
         return label
 
-    def _leading_side(self) -> list[tuple[str, float]]:
+    def _sum(self, row: int) -> Sum:
+        total = read_sum(self._tokens)
+        for name, value in total.terms.items():
+            self.contents.matrix.add(row, self.contents.columns.add(name), value, total.line)
+        self.repeated += total.repeated
+        return total
+
+    def _left_side(self) -> _Sides:
         """What ``3 <=`` says of the terms that follow it."""
         tokens = self._tokens
         signs = next(k for k in count() if tokens.ahead(k).kind is not Kind.SIGN)
@@ -180,15 +151,17 @@ class Parser:
         side = read_number(tokens)
         return [(_MIRRORED[self._comparison()], side)]
 
+    def _both_sides(self, left: _Sides) -> _Sides:
+        if left and self._tokens.next.kind is not Kind.COMPARISON:
+            return left
+        sides = [*left, (self._comparison(), read_number(self._tokens))]
+        if left and {sense for sense, _ in sides} != {"L", "G"}:
+            raise LineError(self._tokens.last.line, "the two comparisons must point the same way")
+        return sides
+
     def _comparison(self) -> str:
         text = self._tokens.expect(Kind.COMPARISON, "a sign or a comparison").text
         return "L" if "<" in text else "G" if ">" in text else "E"
-
-    def _add_terms(self, row: int, total: Sum) -> None:
-        for column, value in total.terms.items():
-            self.contents.matrix.add(row, column, value, total.line)
-        if total.repeated and not self.repeated:
-            self.repeated.append(list(self.contents.columns)[total.repeated[0]])
 
     def _name_rows(self) -> None:
         """A row with no name is called by its number, as CPLEX calls it."""
@@ -204,16 +177,16 @@ class Parser:
             if label and name != label:
                 doubt = f"an earlier row is called {quoted(label)}, so this one is {quoted(name)}"
                 repeats.append(Stated(f"{doubt}, and other repeats are numbered too", line))
-            rows[name] = number
+            rows.add(name)
         self.contents.doubts += repeats[:1]
 
     def _finish_bounds(self) -> None:
-        lower, upper, names = self.contents.lower, self.contents.upper, list(self.contents.columns)
+        columns = self.contents.columns
+        lower, upper = columns.lower, columns.upper
         for column, line in self._binaries.items():
             lower[column] = max(lower.get(column, Stated(0.0, line)), Stated(0.0, line))
             upper[column] = min(upper.get(column, Stated(1.0, line)), Stated(1.0, line))
         for column, (value, line) in upper.items():
             if value < 0 and column not in lower:
-                lower[column] = Stated(0.0, line)
-                doubt = f"{quoted(names[column])} has a negative upper bound, and the lower bound 0"
+                doubt = f"{columns.called(column)} has a negative upper bound, and the lower 0"
                 self.contents.doubts.append(Stated(doubt, line))

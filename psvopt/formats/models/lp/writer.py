@@ -4,16 +4,15 @@ import math
 import os
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
-
-from scipy import sparse
+from itertools import pairwise
 
 from psvopt._base.text import printable
 from psvopt.formats.models.lp.headings import KEYWORDS
 from psvopt.formats.models.lp.tokens import FOR_PSVOPT_ALONE
 from psvopt.formats.models.mps.writer import write_lines
+from psvopt.formats.models.notes import Note
 from psvopt.formats.models.numerals import numeral
-from psvopt.formats.models.portable import Portable, portable
+from psvopt.formats.models.portable import Portable
 from psvopt.modeling.model import Model, as_problem
 from psvopt.modeling.problem import Problem
 
@@ -62,18 +61,22 @@ def legal_in_lp(name: str) -> str:
 
 
 def _lines(problem: Problem) -> Iterator[str]:
-    form = portable(problem, legal_in_lp, is_lp=True)
+    form = Portable(problem, legal_in_lp, negate=False, is_lp=True)
     rows = list(_row_lines(form))
     if all(line.startswith(FOR_PSVOPT_ALONE) for line in rows):  # GLPK needs a row
-        form.notes.placeholder = form.row_space.claim("placeholder")
-        rows.append(f" {form.notes.placeholder}: 0 {form.columns[0]} >= 0")
+        form.notes.add(Note.PLACEHOLDER, name := form.row_space.claim("placeholder"))
+        rows.append(f" {name}: 0 {form.columns[0]} >= 0")
     if problem.name:
         yield f"\\Problem name: {printable(problem.name)[:_WIDTH]}"
-    yield from (line.replace("*", "\\", 1) for line in form.notes.lines())
+    yield from form.notes.comments("\\")
     yield "Maximize" if problem.maximize else "Minimize"
     # Every column is listed, since readers number the columns in order of appearance.
     costs = map(_term, form.matrix[[0]].toarray()[0].tolist(), form.columns)
-    yield from _wrapped(form.rows[0], chain(costs, _products(form)))
+    products = [
+        _term(value, f"{one}^2") if one == other else _term(2 * value, f"{one} * {other}")
+        for one, other, value in form.products
+    ]
+    yield from _wrapped(form.rows[0], [*costs, "+ [", *products, "] / 2"] if products else costs)
     yield from ("Subject To", *rows)
     bounds = list(filter(None, map(_bound, form.columns, form.lower.tolist(), form.upper.tolist())))
     yield from ("Bounds", *bounds) if bounds else ()
@@ -94,17 +97,6 @@ def _row_lines(form: Portable) -> Iterator[str]:
         prefix = FOR_PSVOPT_ALONE if math.isinf(lower) and math.isinf(upper) else ""
         pieces = [*(terms or [_term(0.0, form.columns[0])]), side]
         yield from (prefix + line for line in _wrapped(name, pieces))
-
-
-def _products(form: Portable) -> Iterator[str]:
-    if form.Q is None:
-        return
-    triangle, names = sparse.triu(form.Q, format="csr").tocoo(), form.columns
-    yield "+ ["
-    for i, j, value in zip(*triangle.coords, triangle.data.tolist(), strict=True):
-        square = _term(value, f"{names[i]}^2")
-        yield square if i == j else _term(2 * value, f"{names[i]} * {names[j]}")
-    yield "] / 2"
 
 
 def _bound(name: str, lower: float, upper: float) -> str | None:

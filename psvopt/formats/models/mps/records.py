@@ -2,28 +2,24 @@
 
 import math
 from collections.abc import Callable
+from decimal import Decimal
 
 from psvopt.errors import InputError
 from psvopt.formats.models.contents import Contents, Stated, Value
-from psvopt.formats.models.faults import quoted
-from psvopt.formats.models.numerals import coefficient, decimal, is_numeral, number
+from psvopt.formats.models.faults import LineError, quoted
+from psvopt.formats.models.notes import Note
+from psvopt.formats.models.numerals import coefficient, decimal, far_end, is_numeral, number
 
 _SENSES = {
     stem + ending: stem == "MAX"
     for stem in ("MIN", "MAX")
     for ending in ("", "IMIZE", "IMISE", "IMUM")
 }
-_ROW_TYPES = ("N", "L", "G", "E")
-_SIDES_SET_BY_VALUE = {
-    "LO": ("lower",),
-    "LI": ("lower",),
-    "UP": ("upper",),
-    "UI": ("upper",),
-    "SC": ("upper",),
-    "SI": ("upper",),
-    "FX": ("lower", "upper"),
-}
-_SIDES_SET_BY_TYPE = {
+# The sides that each type of bound sets. None stands for the value on the line.
+_BOUNDS: dict[str, dict[str, float | None]] = {
+    **{kind: {"lower": None} for kind in ("LO", "LI")},
+    **{kind: {"upper": None} for kind in ("UP", "UI", "SC", "SI")},
+    "FX": {"lower": None, "upper": None},
     "MI": {"lower": -math.inf},
     "PL": {"upper": math.inf},
     "FR": {"lower": -math.inf, "upper": math.inf},
@@ -39,11 +35,15 @@ _DISCRETE = {
 
 
 class Records:
-    """Fills `contents`. The caller keeps `line` current, and adds it to any error."""
+    """Fills `contents`. The parser keeps `line` and `section` current, for faults to name."""
 
     def __init__(self) -> None:
         self.contents = Contents()
-        self.line = 0
+        self.line, self.section = 0, ""
+        self._objective: Stated[str] | None = None
+        self._types: list[str] = []  # of the rows
+        self._rhs: dict[int, Stated[float]] = {}
+        self._ranges: dict[int, Stated[Decimal]] = {}
         self._last_column = ""
         self._among_integers = False
         self._vectors: dict[str, list[str]] = {}  # by section, in order of appearance
@@ -58,125 +58,151 @@ class Records:
         self.contents.maximize = maximize
 
     def objective(self, fields: list[str]) -> None:
-        if self.contents.objective:
+        if self._objective:
             raise InputError("OBJNAME names more than one row")
-        self.contents.objective = Stated(" ".join(fields), self.line)
-
-    def reference(self, fields: list[str]) -> None:
-        """REFROW orders special ordered sets, and means nothing to a model that has none."""
+        self._objective = Stated(" ".join(fields), self.line)
 
     def row(self, fields: list[str]) -> None:
         if len(fields) != 2 or not fields[1]:
-            raise _misshapen("ROWS", "a type and a name", fields)
+            raise self._misshapen("a type and a name", fields)
         kind, name = fields[0].upper(), fields[1]
-        if kind not in _ROW_TYPES:
+        if kind not in ("N", "L", "G", "E"):
             raise InputError(f"the row type {quoted(fields[0])} is none of N, L, G and E")
         if name in self.contents.rows:
             raise InputError(f"the row {quoted(name)} is declared twice")
-        self.contents.rows[name] = len(self.contents.rows)
-        self.contents.row_types.append(kind)
+        self.contents.rows.add(name)
+        self._types.append(kind)
 
     def column(self, fields: list[str]) -> None:
-        contents = self.contents
-        if len(fields) > 2 and fields[1] not in contents.rows and _is_marker(fields[1]):
-            return self._marker(fields[-1])
+        contents, rows = self.contents, self.contents.rows
+        if len(fields) > 2 and fields[1] not in rows and _unquoted(fields[1]) == "MARKER":
+            return self._marker(_unquoted(fields[-1]))
         if len(fields) < 3 or not len(fields) % 2:
-            raise _misshapen("COLUMNS", "a column, then pairs of a row and a value", fields)
+            raise self._misshapen("a column, then pairs of a row and a value", fields)
         name = self._last_column = fields[0] or self._last_column
         if not name:
             raise InputError("the first column has no name")
-        column = contents.columns.setdefault(name, len(contents.columns))
+        column = contents.columns.add(name)
         if self._among_integers:
             contents.discrete.setdefault(column, Stated("integer", self.line))
-            contents.integers.add(column)
         for at in range(1, len(fields), 2):
-            row = self._row_number(fields[at])
-            contents.matrix.add(row, column, coefficient(fields[at + 1]), self.line)
+            contents.matrix.add(rows[fields[at]], column, coefficient(fields[at + 1]), self.line)
 
     def rhs(self, fields: list[str]) -> None:
-        for name, row, value in self._row_values("RHS", fields, number):
-            self._set_once(self.contents.rhs, row, value, "right-hand side of row", name)
+        self._set_rows(self._rhs, fields, number, "right-hand side of row")
 
     def width(self, fields: list[str]) -> None:
-        for name, row, value in self._row_values("RANGES", fields, decimal):
-            self._set_once(self.contents.ranges, row, value, "range of row", name)
+        self._set_rows(self._ranges, fields, decimal, "range of row")
 
     def bound(self, fields: list[str]) -> None:
-        kind = fields[0].upper()
-        vector, name, sides = self._bound_parts(kind, fields)
-        column = self._column_number(name)
-        if not self._is_first_vector("BOUNDS", vector):
+        kind, rest, columns = fields[0].upper(), fields[1:], self.contents.columns
+        if kind not in _BOUNDS:
+            raise InputError(f"{quoted(fields[0])} is not a type of bound")
+        needs_value = None in _BOUNDS[kind].values()
+        if len(rest) == 2 and is_numeral(rest[1]):  # is the vector left out, or the value?
+            rest = [""] * (needs_value or (rest[0] in columns and rest[1] not in columns)) + rest
+        vector, *rest = rest if len(rest) > 1 else ["", *rest]
+        if not 1 + needs_value <= len(rest) <= 2:
+            raise self._misshapen(f"{kind}, a name, a column{' and a value' * needs_value}", fields)
+        given = number(rest[1]) if rest[1:] else 0.0  # some writers add one that means nothing
+        column = columns[rest[0]]
+        if not self._is_first_vector(vector):
             return
         if kind in _DISCRETE:
             self.contents.discrete.setdefault(column, Stated(_DISCRETE[kind], self.line))
         if kind in ("SC", "SI"):
             self.contents.semicontinuous.add(column)
-        for side, value in sides.items():
-            bounds = getattr(self.contents, side)
-            self._set_once(bounds, column, value, f"{side} bound of column", name)
+        for side, value in _BOUNDS[kind].items():
+            value = given if value is None else value
+            what = f"{side} bound of column"
+            self._set_once(getattr(columns, side), column, value, what, rest[0])
 
     def product(self, fields: list[str]) -> None:
         if len(fields) < 3 or not len(fields) % 2:
-            raise _misshapen("a quadratic section", "two columns and a value", fields)
-        first = self._column_number(fields[0])
+            raise self._misshapen("two columns and a value", fields)
+        columns, hessian = self.contents.columns, self.contents.hessian
         for name, text in zip(fields[1::2], fields[2::2], strict=True):
-            second = self._column_number(name)
-            self.contents.hessian.add(first, second, coefficient(text), self.line)
+            i, j, value = columns[fields[0]], columns[name], coefficient(text)
+            hessian.add(i, j, value, self.line)
+            if i != j and self.section != "QMATRIX":  # the others list one triangle
+                hessian.add(j, i, value, self.line)
 
-    def doubt(self, message: str) -> None:
-        self.contents.doubts.append(Stated(message, self.line))
+    def objective_row(self) -> int | None:
+        """The row that OBJNAME gives, or else the first of type N."""
+        if self._objective:
+            return self.contents.rows.get(self._objective.value)
+        return self._types.index("N") if "N" in self._types else None
 
-    def _marker(self, text: str) -> None:
-        kind = text.strip("'\"").upper()
+    def finish(self) -> Contents:
+        """Work out the objective and the bounds that depend on several lines."""
+        contents, columns = self.contents, self.contents.columns
+        contents.objective = objective = self.objective_row()
+        if self._objective and (objective is None or self._types[objective] != "N"):
+            name, line = self._objective
+            raise LineError(line, f"OBJNAME gives {quoted(name)}, which is not a row of type N")
+        for row, kind in enumerate(self._types):
+            self._finish_row(row, kind, self._rhs.get(row) or Stated(0.0, 0))
+        for column, (value, line) in columns.upper.items():
+            if value < 0 and column not in columns.lower:
+                raise LineError(
+                    line,
+                    f"{columns.called(column)} has a negative upper bound and no lower one, which"
+                    " readers take as either 0 or -infinity; add an MI or LO line",
+                )
+        for column in contents.discrete.keys() - columns.lower.keys() - columns.upper.keys():
+            columns.upper[column] = Stated(1.0, 0)
+        return contents
+
+    def _finish_row(self, row: int, kind: str, rhs: Stated[float]) -> None:
+        contents, rows = self.contents, self.contents.rows
+        rows.limit(row, kind, rhs)
+        if row == contents.objective:
+            if math.isinf(rhs.value):
+                raise LineError(rhs.line, "the objective's constant is infinite")
+            contents.offset = 0.0 - rhs.value
+        elif kind == "N":
+            contents.spare_rows += [row] * (Note.FREE_ROWS not in contents.notes)
+        elif row in self._ranges:
+            width, line = self._ranges[row]
+            if abs(rhs.value) >= contents.infinite_from:
+                cause = "has a range but an infinite right-hand side"
+                raise LineError(line, f"{rows.called(row)} {cause}")
+            sign = 1 if kind == "G" or (kind == "E" and width > 0) else -1
+            is_endless = width.copy_abs() >= contents.infinite_from
+            end = sign * math.inf if is_endless else far_end(rhs.value, width.copy_sign(sign))
+            rows.limit(row, "L" if sign > 0 else "G", Stated(end, line))
+
+    def _marker(self, kind: str) -> None:
         if kind.startswith("SOS"):
             raise InputError("special ordered sets (SOS) are not part of an LP or a convex QP")
         if kind not in ("INTORG", "INTEND"):
-            raise InputError(f"the marker {quoted(text)} is neither 'INTORG' nor 'INTEND'")
+            raise InputError(f"the marker {quoted(kind)} is neither 'INTORG' nor 'INTEND'")
         self._among_integers = kind == "INTORG"
 
-    def _row_values(
-        self, section: str, fields: list[str], convert: Callable[[str], Value]
-    ) -> list[tuple[str, int, Value]]:
-        """The name, number and value of each row on the line, unless its vector is unused."""
+    def _set_rows(
+        self,
+        values: dict[int, Stated[Value]],
+        fields: list[str],
+        convert: Callable[[str], Value],
+        what: str,
+    ) -> None:
         # Counting the fields, unlike looking at them, is not misled by names that are numbers.
         vector, *pairs = fields if len(fields) % 2 else ["", *fields]
         rows = self.contents.rows
         if not pairs or (pairs[0] not in rows and pairs[-1] in rows):
-            raise _misshapen(section, "a name, then pairs of a row and a value", fields)
-        values = [
-            (name, self._row_number(name), convert(text))
-            for name, text in zip(pairs[::2], pairs[1::2], strict=True)
-        ]
-        return values if self._is_first_vector(section, vector) else []
+            raise self._misshapen("a name, then pairs of a row and a value", fields)
+        for name, text in zip(pairs[::2], pairs[1::2], strict=True):
+            row, value = rows[name], convert(text)
+            if self._is_first_vector(vector):
+                self._set_once(values, row, value, what, name)
 
-    def _bound_parts(self, kind: str, fields: list[str]) -> tuple[str, str, dict[str, float]]:
-        """The vector, the column, and the value of each side that the line sets."""
-        rest, columns = fields[1:], self.contents.columns
-        if kind in _SIDES_SET_BY_VALUE:
-            if len(rest) == 2 and is_numeral(rest[1]):
-                rest = ["", *rest]
-            if len(rest) != 3:
-                raise _misshapen("BOUNDS", f"{kind}, a name, a column and a value", fields)
-            return rest[0], rest[1], dict.fromkeys(_SIDES_SET_BY_VALUE[kind], number(rest[2]))
-        if kind not in _SIDES_SET_BY_TYPE:
-            raise InputError(f"{quoted(fields[0])} is not a type of bound")
-        if len(rest) == 1 or (len(rest) == 2 and rest[0] in columns and rest[1] not in columns):
-            rest = ["", *rest]
-        if len(rest) not in (2, 3):
-            raise _misshapen("BOUNDS", f"{kind}, a name and a column", fields)
-        if len(rest) == 3:
-            number(rest[2])  # some writers add a value, which means nothing
-        return rest[0], rest[1], _SIDES_SET_BY_TYPE[kind]
-
-    def _is_first_vector(self, section: str, name: str) -> bool:
-        name = self._last_vector[section] = name or self._last_vector.get(section, "")
-        seen = self._vectors.setdefault(section, [name])
+    def _is_first_vector(self, name: str) -> bool:
+        name = self._last_vector[self.section] = name or self._last_vector.get(self.section, "")
+        seen = self._vectors.setdefault(self.section, [name])
         if name != seen[0] and len(seen) == 1:
             seen.append(name)
-            self.doubt(
-                f"{section} holds more than one vector: {quoted(seen[0])} is used,"
-                f" and {quoted(name)} and any others are not"
-            )
+            doubt = f"{self.section} holds more than one vector, and only {quoted(seen[0])} is used"
+            self.contents.doubts.append(Stated(doubt, self.line))
         return name == seen[0]
 
     def _set_once(
@@ -189,22 +215,10 @@ class Records:
                 f" {first.line}, and readers disagree on which counts"
             )
 
-    def _row_number(self, name: str) -> int:
-        try:
-            return self.contents.rows[name]
-        except KeyError:
-            raise InputError(f"the row {quoted(name)} is not in ROWS") from None
-
-    def _column_number(self, name: str) -> int:
-        try:
-            return self.contents.columns[name]
-        except KeyError:
-            raise InputError(f"the column {quoted(name)} is not in COLUMNS") from None
+    def _misshapen(self, shape: str, fields: list[str]) -> InputError:
+        found = quoted(" ".join(fields).strip())
+        return InputError(f"a line of {self.section} needs {shape}, not {found}")
 
 
-def _is_marker(text: str) -> bool:
-    return text.strip("'\"").upper() == "MARKER"
-
-
-def _misshapen(section: str, shape: str, fields: list[str]) -> InputError:
-    return InputError(f"a line of {section} needs {shape}, not {quoted(' '.join(fields).strip())}")
+def _unquoted(text: str) -> str:
+    return text.strip("'\"").upper()

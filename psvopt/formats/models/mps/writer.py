@@ -6,13 +6,11 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from itertools import pairwise
 
-from scipy import sparse
-
 from psvopt._base.files.compression import creating
 from psvopt.formats.models.mps.sections import HEADERS
 from psvopt.formats.models.notes import NO_NAME
 from psvopt.formats.models.numerals import numeral, width_between
-from psvopt.formats.models.portable import Portable, portable
+from psvopt.formats.models.portable import Portable
 from psvopt.modeling.model import Model, as_problem
 from psvopt.modeling.problem import Problem
 
@@ -67,8 +65,8 @@ def write_lines(lines: Iterable[str], path: str | os.PathLike[str]) -> None:
 
 
 def _lines(problem: Problem, objsense: bool) -> Iterator[str]:
-    form = portable(problem, legal_in_mps, negate=problem.maximize and not objsense)
-    yield from form.notes.lines()
+    form = Portable(problem, legal_in_mps, negate=problem.maximize and not objsense, is_lp=False)
+    yield from form.notes.comments("*")
     yield f"NAME {legal_in_mps(problem.name or NO_NAME)} FREE"
     if objsense:
         yield from ("OBJSENSE", " MAX" if problem.maximize else " MIN")
@@ -79,7 +77,7 @@ def _lines(problem: Problem, objsense: bool) -> Iterator[str]:
     yield from _column_lines(form)
     yield from _side_sections(form, rows)
     yield from _optional("BOUNDS", list(_bound_lines(form)))
-    yield from _optional("QUADOBJ", list(_product_lines(form)))
+    yield from _optional("QUADOBJ", [f" {i} {j} {numeral(q)}" for i, j, q in form.products])
     yield "ENDATA"
 
 
@@ -142,13 +140,6 @@ def _bounds(lower: float, upper: float) -> Iterator[tuple[str, float | None]]:
         yield "LO", lower
     if not math.isinf(upper):
         yield "UP", upper
-
-
-def _product_lines(form: Portable) -> Iterator[str]:
-    if form.Q is not None:
-        triangle = sparse.triu(form.Q, format="csr").tocoo()
-        for i, j, value in zip(*triangle.coords, triangle.data.tolist(), strict=True):
-            yield f" {form.columns[i]} {form.columns[j]} {numeral(value)}"
 
 
 def _is_default(value: float) -> bool:
