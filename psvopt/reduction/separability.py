@@ -15,9 +15,11 @@ from psvopt.data.class_pairs import ClassPair, class_pairs
 from psvopt.data.samples import Samples, as_samples
 from psvopt.data.sampling import first_count, first_rows
 from psvopt.errors import UnprovedError
-from psvopt.proofs.certificates import Certificate, Optimal, Unbounded, rounded
+from psvopt.proofs.certificates import Certificate, Optimal, Unbounded
+from psvopt.proofs.lp.checking import check_strictly
 from psvopt.proofs.rows.hyperplanes import margins, unseparated
 from psvopt.reduction.settings import Settings
+from psvopt.solving.caller import Caller, Deadline
 from psvopt.solving.proving import prove
 
 _ROWS_AT_ONCE = 400
@@ -34,6 +36,11 @@ class Clash:
         duals = np.zeros(rows, self.duals.dtype)
         duals[self.rows] = self.duals
         return Optimal(np.zeros(features + 2), duals)
+
+    def holds(self, X: Floats, signs: Ints) -> bool:
+        """For the rows as they were given, and not only for their differences."""
+        problem = formulations.separability(X[self.rows], signs[self.rows])
+        return bool(check_strictly(problem, Optimal(np.zeros(X.shape[1] + 2), self.duals)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -238,7 +245,7 @@ def _on_subsets(
         if isinstance(found, Clash) and not exact:
             # Seen from one of themselves, rows that are merely very close no longer seem to meet.
             found = _solve(X, signs, found.rows, settings.backend, exact)
-            found = found if isinstance(found, Clash) else None
+            found = found if isinstance(found, Clash) and found.holds(X, signs) else None
         if found is None or isinstance(found, Clash):
             return found, rows[:0]
         return found, unseparated(X, signs, found, settings.threads)
@@ -255,16 +262,19 @@ def _solve(
     block = X[rows]
     origin = middle(block)
     problem = formulations.separability(block if exact else differences(block, origin), signs[rows])
+
+    def hyperplane(ray: NDArray[Any]) -> NDArray[Any]:
+        return ray[:-1] if exact else np.append(ray[:-2], ray[-2] - ray[:-2] @ origin)
+
+    # The hyperplane is checked on every row anyway, so its ray needs no proof of its own.
+    lead = None if exact else Caller(backend, Deadline()).ask(problem).ray
+    if lead is not None and not len(unseparated(block, signs[rows], hyperplane(lead), 1)):
+        return hyperplane(lead)
     proof = prove(problem, backend, exact=exact)[1]
-    certificate = proof and (proof.certificate if exact else rounded(proof.certificate))
+    certificate = proof and proof.certificate
     if isinstance(certificate, Optimal):
         return Clash(rows[certificate.duals != 0], certificate.duals[certificate.duals != 0])
-    if not isinstance(certificate, Unbounded):
-        return None
-    hyperplane = certificate.ray[:-1].copy()
-    if not exact:
-        hyperplane[-1] -= hyperplane[:-1] @ origin
-    return hyperplane
+    return hyperplane(certificate.ray) if isinstance(certificate, Unbounded) else None
 
 
 def _ray(pair: ClassPair, hyperplane: NDArray[Any]) -> Unbounded:

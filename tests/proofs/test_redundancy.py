@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from scipy.linalg import block_diag
 
 import psvopt
 from benchmarks.families import halfspaces
@@ -40,7 +41,7 @@ def with_points(proof, change):
         (lambda p: replace(p, screens=()), "is removed"),
         (lambda p: replace(p, steps=p.steps[1:]), "is removed"),
         (lambda p: replace(p, steps=p.steps[::-1]), "is removed"),
-        (lambda p: in_steps(p, multipliers=lambda y: y * (1 - 1e-9)), "is removed"),
+        (lambda p: in_steps(p, multipliers=lambda y: y * (1 - 1e-6)), "is removed"),
         (lambda p: in_steps(p, multipliers=lambda y: y * np.nan), "is removed"),
         (lambda p: in_steps(p, supports=lambda s: s[::-1]), "is removed"),
         (lambda p: with_points(p, lambda x: x * 0), "called needed"),
@@ -103,7 +104,7 @@ def test_a_negative_multiplier_or_a_cut_proves_nothing(one):
     kept = np.array([0])
     opposite = psvopt.Problem([0], [[1], [-1]], row_upper=[1, 5])
     assert not RedundancyProof((), kept, (step([1], [[0]], [[-one]]),)).check(opposite, kept)
-    tighter = psvopt.Problem([0], [[1], [1]], row_upper=[1, np.nextafter(1, 0)])
+    tighter = psvopt.Problem([0], [[1], [1]], row_upper=[1, 0.99999999999])
     assert not RedundancyProof((), kept, (step([1], [[0]], [[one]]),)).check(tighter, kept)
 
 
@@ -117,5 +118,16 @@ def test_a_file_holds_for_that_problem_alone(tmp_path, exact, limit):
     assert psvopt.check_proof(problem, path, exact)
     assert "another problem" in psvopt.check_proof(kept.problem, path).reason
     assert "that of a redundancy" in psvopt.check_proof((A, b > 1.5), path).reason
-    if not (exact or kept.is_empty):
-        assert "in floats" in psvopt.check_proof(problem, path, exact=True).reason
+    assert psvopt.check_proof(problem, path, exact=True).proof == "exact"
+
+
+@pytest.mark.parametrize("unrelated", [0, 30])
+@pytest.mark.parametrize("n", [10**4, 10**7, 10**9])
+def test_a_row_that_cuts_only_far_out_is_kept(n, unrelated):
+    """The second row cuts the first at x = n, whatever rounded rows stand beside them."""
+    rng = np.random.default_rng(0)
+    A = block_diag([[-n, n + 1], [1 - n, n]], rng.normal(size=(unrelated, 2)))
+    limits = np.append([0, 1], rng.uniform(1, 2, unrelated))
+    kept = psvopt.remove_redundant(psvopt.Problem(np.zeros(4), A, row_upper=limits, lower=0))
+    assert kept.rows[:2].tolist() == [0, 1]
+    assert kept.verify().proof in (["exact", "nearby"] if unrelated else ["exact"])

@@ -41,10 +41,7 @@ def check(problem: Problem, fields: Fields, exact: bool) -> Verdict:
         tuple(_screen(part, sides, width) for part in fields.parts("screens")),
         Infeasible(fields.numbers("conflict", None)) if "conflict" in fields.content else None,
     )
-    verdict = proof.check(problem, fields.indices("kept", 0, rows, None), exact, thread_count(None))
-    if exact and not verdict and any(step.multipliers.dtype != object for step in proof.steps):
-        return Verdict(False, "the proof is in floats; an exact removal writes an exact one")
-    return verdict
+    return proof.check(problem, fields.indices("kept", 0, rows, None), exact, thread_count(None))
 
 
 def _witnesses(fields: Fields, count: int, width: int) -> Witnesses:

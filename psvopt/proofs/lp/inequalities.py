@@ -74,21 +74,26 @@ class Inequalities:
         """Which lines can absorb the rounding of a solve in floats."""
         return self.lines.allowances > 2 * ROUNDING * self.lines.sizes
 
-    def require(self) -> bool:
-        """Refuse unless every line holds. Return whether numbers had to move."""
+    def outcomes(self, until_failure: bool = False) -> tuple[Mask, Mask, Floats]:
+        """Which of the `lines` are broken, which hold once numbers move, and their excesses."""
         lines = self.lines
-        doubtful, excesses = np.flatnonzero(~lines.settled), lines.excesses
-        failed = doubtful[(excesses - ROUNDING * lines.sizes > lines.allowances)[doubtful]]
-        if len(doubtful) and not len(failed):
-            excesses = excesses.copy()
+        excesses, moved = lines.excesses.copy(), lines.settled & ~lines.hold
+        broken = ~lines.settled & (excesses - ROUNDING * lines.sizes > lines.allowances)
+        doubtful = np.flatnonzero(~lines.settled & ~broken)
+        if len(doubtful) and not (until_failure and broken.any()):
             excesses[doubtful], same_side = self._exact_excesses(doubtful)
             allowed = np.where(same_side, np.nan_to_num(lines.allowances[doubtful], posinf=0), 0)
-            failed = doubtful[excesses[doubtful] > allowed]
-        if len(failed):
-            worst = failed[np.nan_to_num(excesses[failed] / lines.sizes[failed]).argmax()]
-            fault = self.describe(int(lines.numbers[worst]))
+            broken[doubtful], moved[doubtful] = excesses[doubtful] > allowed, excesses[doubtful] > 0
+        return broken, moved, excesses
+
+    def require(self) -> bool:
+        """Refuse unless every line holds. Return whether numbers had to move."""
+        broken, moved, excesses = self.outcomes(until_failure=True)
+        if broken.any():
+            worst = np.where(broken, np.nan_to_num(excesses / self.lines.sizes), -np.inf).argmax()
+            fault = self.describe(int(self.lines.numbers[worst]))
             raise Refusal(f"{fault} by {excesses[worst]:.3g}", self.residual)
-        return bool((lines.settled & ~lines.hold).any() or (excesses[doubtful] > 0).any())
+        return bool(moved.any())
 
     def _exact_excesses(self, chosen: Ints) -> tuple[Floats, Mask]:
         """With whether each is beyond the side that floats took for the nearer."""

@@ -34,7 +34,7 @@ class Vector:
             whole = whole.replaced(offset + places, part.exact(places))
         return whole
 
-    def __getitem__(self, part: slice) -> "Vector":
+    def __getitem__(self, part: slice | Mask) -> "Vector":
         solved = None if self.solved is None else self.solved[part]
         return Vector(self.floats[part], self.is_solved[part], solved)
 

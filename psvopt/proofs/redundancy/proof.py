@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from psvopt._base.arrays import Ints
-from psvopt._base.rounding import require_exact
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Infeasible, Refusal, Verdict
-from psvopt.proofs.lp.checking import check
+from psvopt.proofs.lp.checking import allowed_moves, check
 from psvopt.proofs.redundancy.implications import Implications, check_implications
 from psvopt.proofs.redundancy.screens import RegionScreen, check_region_screen, unscreened_sides
 from psvopt.proofs.redundancy.sides import BOUND, Sides, region_of_rows
@@ -38,35 +37,38 @@ class RedundancyProof:
         return np.unique(np.concatenate([self.undecided, *(it.rows for it in self.witnesses)]))
 
     def check(self, problem: Problem, kept: Ints, exact: bool = False, threads: int = 1) -> Verdict:
-        """With `exact`, nothing is allowed a tolerance. A screen never has one."""
-        if exact:
-            require_exact(problem.rounded)
-        sides = Sides(problem)
+        """With `exact`, no number moves. None ever does for a screen or a conflict."""
+        sides, tolerance, is_nearby = Sides(problem), allowed_moves(problem, exact, None), False
         try:
             refuse(np.setdiff1d(self.kept, kept), None, "is removed without a proof")
             refuse(np.setdiff1d(kept, self.kept), None, "is kept, though it is proved redundant")
             among = sides.of_rows(kept)
             if self.conflict is None:
-                self._require_implied(sides, among, exact, threads)
-            elif not (verdict := check(region_of_rows(problem, self.kept), self.conflict, exact)):
+                is_nearby = self._require_implied(sides, among, tolerance, threads)
+            elif not (verdict := check(region_of_rows(problem, self.kept), self.conflict)):
                 raise Refusal(f"the region is not proved empty: {verdict.reason}")
             for claims in self.witnesses:
-                proved = check_witnesses(sides, claims, among, exact)
+                proved, are_nearby = check_witnesses(sides, claims, among, tolerance)
+                is_nearby |= bool(are_nearby.any())
                 refuse(claims.rows, ~proved, "is called needed, but its proof does not hold")
         except Refusal as refusal:
             return refusal.verdict
-        return Verdict(True)
+        return Verdict(True, proof="nearby" if is_nearby or problem.rounded else "exact")
 
-    def _require_implied(self, sides: Sides, staying: Ints, exact: bool, threads: int) -> None:
-        last_step = np.full(len(sides), _SCREENED)
+    def _require_implied(
+        self, sides: Sides, staying: Ints, tolerance: float | None, threads: int
+    ) -> bool:
+        """Return whether numbers had to move."""
+        last_step, is_nearby = np.full(len(sides), _SCREENED), False
         for number, step in enumerate(self.steps):
             last_step[step.sides] = number
         last_step[staying] = len(self.steps)
         for number, step in enumerate(self.steps):
             is_gone = (step.supports >= 0) & (last_step[step.supports] <= number)
             failed = is_gone.any(axis=1) | (sides.rows[step.sides] == BOUND)
-            failed |= ~check_implications(sides, step, exact)
-            refuse(sides.rows[step.sides], failed, _NOT_IMPLIED)
+            proved, are_nearby = check_implications(sides, step, tolerance)
+            refuse(sides.rows[step.sides], failed | ~proved, _NOT_IMPLIED)
+            is_nearby |= bool(are_nearby.any())
         left: Ints = np.flatnonzero(last_step == _SCREENED)
         for screen in self.screens[::-1]:
             with np.errstate(all="ignore"):
@@ -74,3 +76,4 @@ class RedundancyProof:
             if checked and (last_step[screen.supports[screen.supports >= 0]] != _SCREENED).all():
                 left = unscreened_sides(sides, screen.centre, checked, left, threads)
         refuse(sides.rows[left], None, _NOT_IMPLIED)
+        return is_nearby

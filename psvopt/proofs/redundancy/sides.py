@@ -1,18 +1,14 @@
 """A problem's feasible region as one list of inequalities."""
 
-from functools import cached_property
-
 import numpy as np
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Mask, Matrix, dense
-from psvopt._base.decimals import are_short
+from psvopt._base.rationals import ExactMatrix
 from psvopt.modeling.problem import Problem, altered
-from psvopt.proofs.rationals import Rationals, rationals
 
 BOUND = -1  # in place of a row's number
 _ALWAYS_DENSE = 1_000_000  # entries
-_FEW_DIGITS = 6
 
 
 class Sides:
@@ -51,26 +47,10 @@ class Sides:
     def block(self, sides: Ints) -> Floats:
         return dense(self.G[sides])
 
-    def exact_block(self, sides: Ints) -> Rationals:
-        """The lines, on the columns that any of them has, with `h` as the last column."""
-        lines = self.G[sides]
-        lines = dense(lines[:, np.unique(lines.indices)]) if sparse.issparse(lines) else lines
-        return rationals(np.column_stack([lines, self.h[sides]]))
-
-    @cached_property
-    def is_typed(self) -> bool:
-        """Whether the coefficients are whole numbers and short decimals, and so not rounded."""
-        return are_short(self._coefficients)
-
-    @cached_property
-    def has_long_typed_numbers(self) -> bool:
-        """Two such rows can be more nearly parallel than floats resolve."""
-        return self.is_typed and not are_short(self._coefficients, _FEW_DIGITS)
-
-    @property
-    def _coefficients(self) -> Floats:
-        A = self.problem.A
-        return A.data if sparse.issparse(A) else A.ravel()
+    def entries(self, sides: Ints) -> tuple[Ints, Ints, Floats]:
+        """The nonzero ones of these lines: their places among them, their columns and values."""
+        lines = ExactMatrix(self.G[sides])
+        return lines.rows, lines.columns, lines.floats
 
 
 def region_of_rows(problem: Problem, rows: Ints) -> Problem:

@@ -4,13 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
-from psvopt._base.arrays import EPSILON, Floats, Ints, Mask, Matrix, slices
-from psvopt.proofs.rationals import ExactMatrix, rationals
+from psvopt._base.arrays import EPSILON, Ints, Mask
+from psvopt.proofs.lp.inequalities import Inequalities
+from psvopt.proofs.lp.vectors import Vector
+from psvopt.proofs.redundancy.claims import Batch, Grades, grade
 from psvopt.proofs.redundancy.sides import Sides
 
-MARGIN, TOLERANCE = 1e6, 1e-9
-_ENTRIES_AT_ONCE = 200_000
+_TINY = np.finfo(float).tiny
 
 
 class Witnesses(NamedTuple):
@@ -18,30 +20,31 @@ class Witnesses(NamedTuple):
     points: NDArray[Any]  # of floats, or of `Fraction`s
 
 
-def check_witnesses(sides: Sides, claims: Witnesses, among: Ints, exact: bool = False) -> Mask:
+def check_witnesses(
+    sides: Sides, claims: Witnesses, among: Ints, tolerance: float | None
+) -> Grades:
     """Which rows their points prove to be needed among the sides `among`."""
-    G, h, owners = sides.G[among], sides.h[among], sides.rows[among]
-    proved = np.zeros(len(claims.rows), bool)
-    if exact or claims.points.dtype == object:
-        lines, limits = ExactMatrix(G), rationals(h)
-        for q, (row, point) in enumerate(zip(*claims, strict=True)):
-            broken = owners[lines.times(rationals(point)) > limits]
-            proved[q] = len(broken) and (broken == row).all()
-        return proved
-    rounding = 2 * (sides.width + 2) * EPSILON
-    for part in slices(len(proved), 1 + _ENTRIES_AT_ONCE // (len(among) + 1)):
-        excess, is_own = excesses(G, h, claims.points[part]), owners == claims.rows[part, None]
-        gain = excess.max(axis=1, where=is_own, initial=-1)
-        worst = excess.max(axis=1, where=~is_own, initial=-1)
-        # A point that rests on other rows, as it must on an equality, may miss them by rounding.
-        needed = np.where(worst < -rounding, rounding, MARGIN * (np.maximum(worst, 0) + EPSILON))
-        proved[part] = (worst <= TOLERANCE) & (gain > needed)
-    return proved
+    G, h, width = sides.G[among], sides.h[among], sides.width
+    # A sum of n terms errs by n EPSILON of them at most, and the rest is for underflow.
+    share, magnitudes = (width + 4) * EPSILON + 1e-12, abs(G).T
+    floor = _TINY * (np.ones(width) @ magnitudes + width)
 
+    def system_of(pairs: Mask, x: Vector, tolerance: float | None) -> tuple[Inequalities, Ints]:
+        points, places = pairs.nonzero()
+        lines, columns, values = sides.entries(among[places])
+        entries = values, (lines, points[lines] * width + columns)
+        matrix = sparse.csr_array(entries, (len(points), len(x.floats)))
+        low, free = np.full(len(points), -np.inf), np.ones(len(x.floats), bool)
+        return Inequalities(matrix, low, h[places], x, tolerance, str, free), points
 
-def excesses(G: Matrix, h: Floats, points: Floats) -> Floats:
-    """How far each point is beyond each side, as a share of the terms. NaN where they overflow."""
-    with np.errstate(all="ignore"):
-        terms = abs(points) @ abs(G.T) + (abs(h) + 1e-290)
-        excess: Floats = np.where(terms < np.inf, (points @ G.T - h) / terms, np.nan)
-    return excess
+    def batch_of(chosen: Ints, x: Vector) -> Batch:
+        points = x.floats.reshape(len(chosen), width)
+        margins = share * (abs(points) @ magnitudes) + floor
+        margins += _TINY * abs(points).sum(axis=1, keepdims=True)
+        may_fail = ~(h - points @ G.T > margins)
+        is_own = sides.rows[among] == claims.rows[chosen, None]
+        own, owners = system_of(may_fail & is_own, x, None)
+        are_broken = np.isin(np.arange(len(chosen)), owners[own.lines.numbers[own.outcomes()[0]]])
+        return Batch(*system_of(may_fail & ~is_own, x, tolerance), are_broken)
+
+    return grade(claims.points, batch_of, len(among))

@@ -8,15 +8,14 @@ from psvopt.backends import Backend
 from psvopt.proofs.redundancy.implications import (
     Implications,
     check_implications,
-    grade_implications,
 )
 from psvopt.proofs.redundancy.screens import RegionScreen
 from psvopt.proofs.redundancy.sides import Sides
 from psvopt.proofs.redundancy.witnesses import Witnesses, check_witnesses
-from psvopt.reduction.redundancy.rational import exact_multipliers, exact_points
 from psvopt.reduction.settings import Settings
 
-_ROUNDED_ZERO = 1e-11  # of the largest term
+_ROUNDED_ZERO = 1e-13  # of the largest term
+_CLEAR = 1e-9  # of their terms: less room may be a tie
 
 
 class Ledger:
@@ -24,48 +23,38 @@ class Ledger:
 
     def __init__(self, sides: Sides, settings: Settings, backend: str | Backend) -> None:
         self.sides, self.settings, self.backend = sides, settings, backend
+        self.tolerance = None if settings.exact else 0.0
         self.steps: list[Implications] = []
         self.screens: list[RegionScreen] = []
         self.witnesses: list[Witnesses] = []
 
-    def implied(self, claims: Implications, touching: bool) -> tuple[Mask, list[Implications]]:
+    def implied(self, claims: Implications, touching: bool) -> tuple[Mask, Implications]:
         """Which sides are proved redundant, and the proofs, which are not yet recorded.
 
         Without `touching`, only those with room to spare count: two that touch the region may each
         be implied by the other.
         """
-        if claims.multipliers.dtype == object:
-            holds = check_implications(self.sides, claims)
-            return holds, [claims.part(holds)]
-        claims = _on_positive(claims)
-        grades = grade_implications(self.sides, claims)
-        if (retry := ~grades.hold & (claims.supports >= 0).any(axis=1) & self._near(claims)).any():
-            refined = self._refined(claims.part(retry))
-            claims.supports[retry], claims.multipliers[retry] = refined[1:]
-            for grade, new in zip(grades, grade_implications(self.sides, refined), strict=True):
-                grade[retry] = new
-        holds = grades.hold if touching else grades.strictly
-        in_doubt = holds & (grades.need_rationals | self.settings.exact)
-        proofs = [claims.part(holds & ~in_doubt)]
-        if in_doubt.any():
-            exact = exact_multipliers(self.sides, claims.part(in_doubt))
-            holds[in_doubt] = check_implications(self.sides, exact)
-            proofs.append(exact.part(holds[in_doubt]))
-        return holds, proofs
+        holds = np.ones(len(claims.sides), bool)
+        if claims.multipliers.dtype != object:
+            claims = self._without_noise(claims)
+            terms, limit = (
+                claims.multipliers * self.sides.h[claims.supports],
+                self.sides.h[claims.sides],
+            )
+            clear = _CLEAR * (abs(limit) + abs(terms).sum(axis=1))
+            room = limit - terms.sum(axis=1)
+            holds = room >= -clear if touching else room > clear
+        holds[holds] = check_implications(self.sides, claims.part(holds), self.tolerance).hold
+        return holds, claims.part(holds)
 
-    def record(self, proofs: list[Implications]) -> None:
+    def record(self, *proofs: Implications) -> None:
         self.steps += [proof for proof in proofs if len(proof.sides)]
 
     def keep(self, claims: Witnesses, among: Ints) -> Mask:
         """Record the rows that their points prove to be needed, and say which those are."""
-        proved = check_witnesses(self.sides, claims, among)
-        claims = Witnesses(claims.rows[proved], claims.points[proved])
-        if self.settings.exact:
-            claims = exact_points(self.sides, claims, among)
-            proved[proved] = holds = check_witnesses(self.sides, claims, among)
-            claims = Witnesses(claims.rows[holds], claims.points[holds])
+        proved = check_witnesses(self.sides, claims, among, self.tolerance).hold
         if proved.any():
-            self.witnesses.append(claims)
+            self.witnesses.append(Witnesses(claims.rows[proved], claims.points[proved]))
         return proved
 
     def without_copies(self, chosen: Ints) -> Ints:
@@ -88,32 +77,11 @@ class Ledger:
             self.record(proofs)
         return pool[~is_gone][len(sides.bounds) :]
 
-    def _near(self, claims: Implications) -> Mask:
-        """Whether the room is such that better multipliers could still prove the side."""
-        limits, limit = (
-            claims.multipliers * self.sides.h[claims.supports],
-            self.sides.h[claims.sides],
-        )
-        near: Mask = limit - limits.sum(axis=1) >= -1e-9 * (abs(limit) + abs(limits).sum(axis=1))
-        return near
-
-    def _refined(self, claims: Implications) -> Implications:
-        """Without the multipliers that may be rounded zeros, and with the others solved afresh."""
-        shape = (*claims.supports.shape, self.sides.width)
-        own, lines = self.sides.block(claims.sides), self.sides.block(claims.supports.ravel())
-        terms = claims.multipliers[:, :, None] * lines.reshape(shape)
-        units = np.maximum(abs(terms).sum(axis=1) + abs(own), 1e-300)
-        sizes = abs(terms).sum(axis=2)
-        counts = sizes > _ROUNDED_ZERO * sizes.max(axis=1, keepdims=True)
-        terms *= counts[:, :, None] / units[:, None]
-        inverse, factors = np.linalg.pinv(np.nan_to_num(terms)), counts.astype(float)
-        for _ in range(2):
-            left = own / units - np.einsum("qs,qsk->qk", factors, terms)
-            factors += np.einsum("qk,qks->qs", left, inverse)
-        return _on_positive(claims._replace(multipliers=claims.multipliers * factors * counts))
-
-
-def _on_positive(claims: Implications) -> Implications:
-    counts = (claims.supports >= 0) & (claims.multipliers > 0)
-    supports, multipliers = np.where(counts, claims.supports, -1), claims.multipliers
-    return Implications(claims.sides, supports, np.where(counts, multipliers, 0.0))
+    def _without_noise(self, claims: Implications) -> Implications:
+        """Without the multipliers that may be rounded zeros."""
+        lines = self.sides.G[claims.supports.ravel()]
+        lengths = (abs(lines) @ np.ones(self.sides.width)).reshape(claims.supports.shape)
+        sizes = np.where(claims.supports >= 0, claims.multipliers * lengths, 0)
+        counts = sizes > _ROUNDED_ZERO * sizes.max(axis=1, keepdims=True, initial=0)
+        supports = np.where(counts, claims.supports, -1)
+        return Implications(claims.sides, supports, np.where(counts, claims.multipliers, 0.0))

@@ -3,8 +3,8 @@
 import numpy as np
 
 from psvopt._base.arrays import Ints
+from psvopt._base.rationals import ExactMatrix, fractions, rationals
 from psvopt.proofs.certificates import Infeasible, Optimal, is_rational
-from psvopt.proofs.rationals import ExactMatrix, fractions, rationals
 from psvopt.proofs.redundancy.implications import Implications
 from psvopt.proofs.redundancy.sides import region_of_rows
 from psvopt.proofs.redundancy.witnesses import Witnesses
@@ -53,12 +53,12 @@ class _Judge:
                     return True
                 holds, new = self.ledger.implied(self._claim(side, place, found), touching=True)
                 if holds:
-                    proofs += new
+                    proofs.append(new)
                     break
             else:
                 is_implied = False
         if is_implied:
-            self.ledger.record(proofs)
+            self.ledger.record(*proofs)
             self.stays[place] = False
         return is_implied
 

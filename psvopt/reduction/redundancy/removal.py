@@ -22,7 +22,6 @@ from psvopt.proofs.files.redundancies import encode
 from psvopt.proofs.redundancy.proof import RedundancyProof
 from psvopt.proofs.redundancy.sides import BOUND, Sides, region_of_rows
 from psvopt.reduction.redundancy.ledger import Ledger
-from psvopt.reduction.redundancy.rational import in_rationals
 from psvopt.reduction.redundancy.search import find_proof
 from psvopt.reduction.settings import Progress, Settings, ignore_progress
 
@@ -74,15 +73,14 @@ class ReducedProblem(Displayed):
         Parameters
         ----------
         exact : bool, default False
-            Allow no tolerance. A proof that holds only up to rounding is then refused.
+            Move no number. A proof that is only ``nearby`` is then refused.
 
         Returns
         -------
         Verdict
-            Truthy, or falsy with a `reason`.
+            Truthy with its kind as `proof`, or falsy with a `reason`.
         """
-        proof = in_rationals(Sides(self._given), self._proof) if exact else self._proof
-        return proof.check(self._given, self.rows, exact, thread_count(None))
+        return self._proof.check(self._given, self.rows, exact, thread_count(None))
 
     def explain(self, i: int) -> str:
         """Why a row was kept or removed.
@@ -168,8 +166,7 @@ def remove_redundant(
     backend : str or Backend, default "auto"
         Solves the LPs.
     exact : bool, default False
-        Prove every verdict in rationals. Otherwise a row of rounded coefficients that cuts the
-        region by less than 1e-14 of its terms counts as touching it.
+        Move no number. Otherwise rounded numbers may move, as they may for an optimum.
     n_jobs : int, optional
         The number of threads. All cores by default.
     progress : callable, optional

@@ -1,0 +1,143 @@
+"""Data that was computed in floats, or printed with twelve digits, solves as it does elsewhere."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import psvopt
+from psvopt import Problem
+from tests.solving.sensitive import padded
+
+INF = np.inf
+PRINTINGS = {
+    "floats": lambda values: values,
+    "twelve digits": np.vectorize(lambda value: float(f"{value:.12g}")),
+}
+
+
+def shares_as_rows(rng, printed, size):
+    shares, c = printed(rng.dirichlet(np.ones(size))), rng.integers(1, 9, size)
+    A = sparse.vstack([sparse.eye_array(size), np.ones((1, size))])
+    return Problem(c, A, [*shares, 1], [*shares, 1]), c @ shares
+
+
+def shares_as_bounds(rng, printed, size):
+    shares, c = printed(rng.dirichlet(np.ones(size))), rng.integers(1, 9, size)
+    bounds = [(shares, None), (0, shares), (shares, shares)][rng.integers(3)]
+    return Problem(c, np.ones((1, size)), 1, 1, *bounds), c @ shares
+
+
+def markov_chain(rng, printed, size):
+    steps = rng.random((size, size)) * (rng.random((size, size)) < 5 / size)
+    steps += np.roll(np.eye(size), 1, axis=1)
+    steps, c = printed(steps / steps.sum(axis=1, keepdims=True)), rng.random(size)
+    A, b = np.vstack([steps.T - np.eye(size), np.ones(size)]), np.eye(size + 1)[-1]
+    return Problem(c, sparse.csr_array(A), b, b, 0), c @ np.linalg.lstsq(A, b)[0]
+
+
+def redundant_equations(rng, printed, size):
+    A, x = rng.normal(size=(size // 2 + 1, size)), rng.random(size)
+    A = np.vstack([A, rng.normal(size=(3, len(A))) @ A])
+    c = rng.normal(size=len(A)) @ A
+    b = printed(A @ x)
+    return Problem(printed(c), printed(A), b, b, [None, 0][rng.integers(2)]), c @ x
+
+
+def balanced_transport(rng, printed, size):
+    size = min(size, 20)
+    supply, demand = (printed(1000 * rng.dirichlet(np.ones(size))) for _ in range(2))
+    A = np.vstack([np.kron(np.eye(size), np.ones(size)), np.kron(np.ones(size), np.eye(size))])
+    b = np.append(supply, demand)
+    return Problem(np.ones(size**2), sparse.csr_array(A), b, b, 0), 1000
+
+
+def exchange_rates(rng, printed, size):
+    """Round the ring, the rates multiply to about 1."""
+    prices = rng.uniform(1, 9, size)
+    A = np.roll(np.diag(printed(prices / np.roll(prices, -1))), 1, axis=0) - np.eye(size)
+    lower = np.where(np.arange(size) == 0, -1, 0)
+    return Problem(A[0], A, lower, None, 0, maximize=True), 0
+
+
+def crossed_bounds(rng, printed, size):
+    upper = printed(rng.uniform(1, 2, size))
+    return Problem(np.ones(size), lower=np.nextafter(upper, INF), upper=upper), upper.sum()
+
+
+def least_variance(rng, printed, size):
+    problem, _ = shares_as_bounds(rng, printed, size)
+    shares = problem.lower if problem.lower.any() else problem.upper
+    F = rng.normal(size=(size // 2 + 1, size))
+    bounds = problem.lower, problem.upper
+    return Problem(0 * shares, problem.A, 1, 1, *bounds, 2 * F.T @ F), np.sum((F @ shares) ** 2)
+
+
+@pytest.mark.parametrize("printing", PRINTINGS)
+@pytest.mark.parametrize(
+    "build",
+    [
+        *(shares_as_rows, shares_as_bounds, markov_chain, redundant_equations),
+        *(balanced_transport, exchange_rates, crossed_bounds, least_variance),
+    ],
+)
+def test_rounding_makes_no_model_infeasible_or_unbounded(build, printing):
+    for seed, size in enumerate([3, 3, 4, 7, 7, 12, 30, 60]):
+        rng = np.random.default_rng(seed)
+        problem, objective = build(rng, PRINTINGS[printing], size)
+        result = psvopt.solve(padded(problem, rng, 10) if seed % 2 else problem)
+        assert result.status == "optimal", (seed, result.attempts)
+        assert result.objective == pytest.approx(objective, rel=1e-8, abs=1e-8)
+        assert psvopt.check(result.problem, result.certificate).proof == result.proof
+
+
+def test_only_exact_takes_rounded_shares_at_their_word():
+    problem = Problem([1, 1, 1], [[1, 1, 1]], 1, 1, 0, 1 / 3)
+    assert psvopt.solve(problem).proof == "nearby"
+    assert psvopt.solve(problem, exact=True).status == "infeasible"
+
+
+@pytest.mark.parametrize(
+    ("third", "status"),
+    [
+        (0.333333333333, "optimal"),
+        (0.333333333332, "infeasible"),
+        (0.33333333333, "infeasible"),
+        (0.33333333333333, "optimal"),
+        (0.33333333333332, "infeasible"),
+    ],
+)
+def test_a_number_of_twelve_digits_moves_by_its_last_one_at_most(third, status):
+    assert psvopt.solve(Problem([1, 1, 1], [[1, 1, 1]], 1, 1, 0, third)).status == status
+
+
+@pytest.mark.parametrize("backend", ["highs", "simplex", "glop", "clarabel"])
+@pytest.mark.parametrize("short", [1e-11, 1e-7])
+def test_a_tolerance_lets_every_number_move_but_no_further_than_it_must(backend, short):
+    problem = Problem([1, 2], [[1, 1]], round(1 / short) + 1, None, 0, round(0.5 / short))
+    result = psvopt.solve(problem, backend)
+    assert (result.status, result.proof) == ("infeasible", "exact")
+    assert f"solve with tolerance={short:g} " in result.explain()
+    assert psvopt.solve(problem, backend, tolerance=short / 10).status == "infeasible"
+    for tolerance in (short, 1e-3):
+        result = psvopt.solve(problem, backend, tolerance=tolerance)
+        assert (result.status, result.proof) == ("optimal", "nearby")
+        assert result.objective == pytest.approx(1.5 / short, rel=1e-6)
+        assert psvopt.check(problem, result.certificate, tolerance=tolerance)
+
+
+def test_a_tolerance_reaches_every_way_in(tmp_path):
+    problem = Problem([1], [[1]], 1.0001, None, 0, 1)
+    assert psvopt.Solver(problem, tolerance=1e-4).solve().proof == "nearby"
+    assert psvopt.linprog([1], [[-1]], [-1.0001], bounds=(0, 1), tolerance=1e-4).proof == "nearby"
+    psvopt.write_proof(psvopt.solve(problem, tolerance=1e-4), tmp_path / "proof.json")
+    assert not psvopt.check_proof(problem, tmp_path / "proof.json")
+    assert psvopt.check_proof(problem, tmp_path / "proof.json", tolerance=1e-4).proof == "nearby"
+    assert "tolerance" not in psvopt.solve(problem).explain()
+
+
+@pytest.mark.parametrize("arguments", [{"tolerance": it} for it in (-1, 1, np.nan, "1e-9")])
+def test_a_bad_tolerance_is_refused(arguments):
+    with pytest.raises(psvopt.InputError, match="tolerance"):
+        psvopt.solve(Problem([1], lower=0), **arguments)
+    with pytest.raises(psvopt.InputError, match="takes no tolerance"):
+        psvopt.solve(Problem([1], lower=0), exact=True, tolerance=1e-9)
