@@ -14,7 +14,7 @@ from tests.formats.other_solvers import command, quiet_highs
 from tests.formats.problems import random_problem
 from tests.shared import shared
 
-NAMES = ["a b", "x[1]", "a_name_of_more_than_twelve_letters", "1", "end", *"pqrst"]
+NAMES = ["a b", "x[1]", "a_name_of_more_than_twelve_letters", "1", "end", "y[1,2]", *"qrst"]
 PLAN = Problem([1, 2, 3], [[1, 1, 1]], 1, lower=0, variables=["rye", "bun", "pie"])
 
 
@@ -147,6 +147,8 @@ MOSEK = (
         *(text.replace("|", "\n") for text in (HIGHS_V1, HIGHS_NO_NAMES, CBC, CPLEX, MOSEK)),
         "c Problem:\ns bas 0 3 f f 2.25\nj 1  1.5 0\nj 2  0 1\nj 3  0.25 0\ne o f\n",
         "objective value: 2.25\nrye 1.5 \t(obj:1)\npie 0.25 \t(obj:3)\nqmatrixvar 1 \t(obj:1)\n",
+        "name,solution\nrye,1.5\n** bun,0\npie,0.25\n",
+        'name,solution\n"rye",1.5\n"pie",0.25\n,\n',
         "=obj= 2.25\nrye 1.5\npie 0.25\n",
         "rye 1.5\npie 0.25\n",
         "pie,0.25\nrye,1.5\n",

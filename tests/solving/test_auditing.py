@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import block_diag
 
 from psvopt import InputError, Model, Problem, absolute, check, solve, to_pyomo
 from psvopt.solving.auditing import audit
@@ -18,6 +19,14 @@ def test_an_optimum_is_accepted_with_a_proof():
     assert (report.feasible, report.optimal, report.gap, report.optimum) == (True, True, 0, 11)
     assert check(PLAN, report.certificate)
     assert "The tolerance is 1e-06, and the values were taken as exact" in report.explain()
+
+
+def test_the_optimum_of_nearly_parallel_rows_is_accepted():
+    A = block_diag([[[100000, -100001], [-99999, 100000]], np.eye(100, 101) + np.eye(100, 101, 1)])
+    sides = np.r_[1, 0, np.full(100, -np.inf)], np.r_[np.inf, np.inf, np.full(100, 5)]
+    problem = Problem(np.r_[1, 0, np.ones(101)], A, *sides, lower=0)
+    assert audit(problem, np.r_[100000, 99999, np.zeros(101)]).optimal
+    assert not audit(problem, np.r_[100000, 100000, np.zeros(101)]).feasible
 
 
 def test_a_feasible_point_has_its_true_gap():

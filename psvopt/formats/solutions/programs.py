@@ -131,6 +131,12 @@ def _cbc(lines: list[Line]) -> Answer:
     return Answer(values, digits=_CBC_DIGITS, may_start_with_rows=True)
 
 
+def _cbc_csv(lines: list[Line]) -> Answer:
+    """It quotes no name, so only the last comma divides."""
+    table = [it._replace(words=it.text.removeprefix("** ").rsplit(",", 1)) for it in lines[1:]]
+    return Answer([line.pair() for line in table], digits=_CBC_DIGITS)
+
+
 def _scip(lines: list[Line]) -> Answer:
     answer = Answer()
     for line in lines:
@@ -201,6 +207,7 @@ _STARTS: dict[str, Callable[[list[Line]], Answer]] = {
     r"(c( .*)?\n)*s (bas|ipt|mip) \d+ \d+ \w": _glpk,
     r"Problem:.*\nRows:.*\nColumns: ": _glpk_report,
     r".* - objective value ": _cbc,
+    r'name,solution\n([^"\n]+,[-+.e\d]+\n)+[^"\n]*\n?$': _cbc_csv,
     r"(#.*\n)*(solution status:|objective value:|=obj=|no solution available)": _scip,
     r"# ?(Solution |Objective value|MIP start)": _gurobi,
     r"(<\?[^>]*>\s*)*<CPLEXSolution": _cplex,

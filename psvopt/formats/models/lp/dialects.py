@@ -22,7 +22,7 @@ _SPACED = {
 _WITH_LEGAL_NAMES = re.compile(r"\\(ENCODING=|\* Problem: |\* Source Pyomo)")  # CPLEX, GLPK, Pyomo
 _NEVER_BY_PULP = re.compile(r"(?<!\d[eE])(?<=\S)[+\-\[\]]")
 _SIGN_IN_A_NAME = re.compile(r" [+-][0-9]\S* (\S+ [+-] [^\s\[]+)")  # among signed coefficients
-_HYPHENATED = re.compile(r"(?<!\S)([^\W\d][\w.]*)(?:-[\w.]+)+(?!\S)")
+_HYPHENATED = re.compile(r"([^\W\d][\w.]*)(?:-[\w.]+)+")
 _QUOTIENT = re.compile(r"(.+)/[0-9.]+")
 
 
@@ -86,11 +86,12 @@ def _slips(parser: Parser, lines: list[str]) -> Iterator[tuple[str, str]]:
         if name in parser.only_bounded and used.issuperset(name.lower().split(",")):
             yield name, "a new variable, or others. A bound is for one, and letter case counts"
     text = "\n".join(line.partition("\\")[0] for line in lines)
-    found = Counter(it.group(0, 1) for it in _HYPHENATED.finditer(text))
-    if found and re.search(r"\s[+-]\s", text):  # the other operators have spaces
-        alone = Tokens([_HYPHENATED.sub("", text)]).names()
-        for (word, stem), count in found.items():
-            if count > 1 and stem in names and stem not in alone:
+    words = Counter(text.split())
+    stems = {word: it[1] for word in words if "-" in word and (it := _HYPHENATED.fullmatch(word))}
+    if stems and (words["+"] or words["-"]):  # the other operators have spaces
+        alone = {name for word in words.keys() - stems.keys() for name in _names_in(word)}
+        for word, stem in stems.items():
+            if words[word] > 1 and stem in names and stem not in alone:
                 yield word, "one name, or a difference. Rename it, or put spaces in it"
 
 

@@ -34,7 +34,7 @@ def read_sum(tokens: Tokens) -> Sum:
             value *= _coefficient(tokens)
         if not has_number and tokens.take_if("["):
             _read_products(tokens, value, total)
-        elif has_number and not (tokens.take_if("*") or _is_factor(tokens)):
+        elif has_number and not _is_factor(tokens):
             total.constant = added(total.constant, value)
         elif (name := _variable(tokens)) in total.terms:
             total.terms[name] = added(total.terms[name], value)
@@ -92,7 +92,7 @@ def _take_with_two(tokens: Tokens, mark: str) -> bool:
 def _is_factor(tokens: Tokens) -> bool:
     """Whether the number just taken is a coefficient, and not a constant before a heading."""
     if tokens.next.kind is not Kind.NAME:
-        return False
+        return tokens.take_if("*")
     found = heading(tokens)
     return found is None or (found[1] == 1 and not tokens.starts_line)
 
@@ -113,6 +113,6 @@ def _coefficient(tokens: Tokens) -> float:
 
 def _variable(tokens: Tokens) -> str:
     _, name, line = tokens.expect(Kind.NAME, "a variable")
-    if name.lower() in (*INFINITIES, "nan"):
+    if name.lower() in ("inf", "infinity", "nan"):
         raise LineError(line, f"{quoted(name)} stands where a finite number or a variable must")
     return name
