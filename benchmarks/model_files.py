@@ -59,7 +59,7 @@ def is_refused_once_moved(problem, file, result):
     point = read_point(file, problem)
     heaviest = np.arange(len(point.x)) == abs(problem.c * point.x).argmax()
     moved = (point.x * (1 + step * heaviest) for step in (0.01, -0.01))
-    found = (measure(result, x, point.errors, point.digits, 1e-6) for x in moved)
+    found = (measure(result, point._replace(x=x), 1e-6) for x in moved)
     return not any(it.feasible and abs(it.gap) <= it.allowed_gap for it in found)
 
 

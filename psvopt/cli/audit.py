@@ -2,9 +2,7 @@
 
 import argparse
 import json
-import math
 from dataclasses import asdict
-from typing import Any
 
 from psvopt.cli.data_options import add_format_options, selection_from
 from psvopt.errors import InputError
@@ -43,22 +41,13 @@ def run(args: argparse.Namespace) -> int:
     problem = read_model(args.model, args.relax)
     point = read_point(args.solution, problem, selection_from(args))
     report = audit_point(problem, point, args.tolerance, args.backend, args.time_limit)
-    print(json.dumps(_as_json(report)) if args.json else report.explain())
+    print(_as_json(report) if args.json else report.explain())
     return int(not report.optimal)
 
 
-def _as_json(report: Audit) -> dict[str, Any]:
+def _as_json(report: Audit) -> str:
     names = ("feasible", "optimal", "status", "objective", "optimum", "gap", "tolerance")
-    return {
-        **_finite({name: getattr(report, name) for name in names}),
-        "violations": [_finite(asdict(violation)) for violation in report.violations],
-        "explanation": report.explain(),
-    }
-
-
-def _finite(values: dict[str, Any]) -> dict[str, Any]:
-    """JSON has no infinity."""
-    return {
-        name: None if isinstance(value, float) and not math.isfinite(value) else value
-        for name, value in values.items()
-    }
+    findings = {name: getattr(report, name) for name in names}
+    findings |= {"violations": [*map(asdict, report.violations)], "explanation": report.explain()}
+    # JSON has no infinity, so null stands for it.
+    return json.dumps(json.loads(json.dumps(findings), parse_constant=lambda _: None))

@@ -5,8 +5,6 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
 from psvopt.backends import Backend
 from psvopt.errors import InputError
 from psvopt.formats.models import read_model
@@ -14,10 +12,9 @@ from psvopt.formats.pyomo import link_if_pyomo
 from psvopt.formats.solutions.answers import Point, point_of
 from psvopt.formats.solutions.objects import from_object
 from psvopt.formats.solutions.reader import read_point
-from psvopt.modeling.helpers import with_helpers
 from psvopt.modeling.model import as_problem
 from psvopt.modeling.problem import Problem
-from psvopt.proofs.certificates import Certificate, Optimal
+from psvopt.proofs.certificates import Optimal
 from psvopt.proofs.lp.checking import check_strictly
 from psvopt.solving.audits import Audit
 from psvopt.solving.result import Result
@@ -90,15 +87,15 @@ def audit_point(
 ) -> Audit:
     if not (isinstance(tolerance, Real) and 0 <= tolerance < 1):
         raise InputError(f"tolerance must be a number from 0 and below 1, not {tolerance!r}")
-    x, errors = point.x, np.zeros(problem.shape[1])
-    errors[problem.variables.shown if len(x) < len(errors) else slice(None)] = point.errors
-    x = with_helpers(problem, x) if len(x) < len(errors) else x
     result = solve(problem, backend, time_limit)
-    if result.certificate is None:
-        result = replace(result, certificate=_from_own_duals(problem, x, point.duals))
-    finding = measure(result, x, errors, point.digits, float(tolerance))
+    if result.certificate is None and point.duals is not None:
+        # A maximisation may have been solved as the minimisation of its negative.
+        own = (Optimal(point.x, sign * point.duals) for sign in (1, -1))
+        proof = next((it for it in own if check_strictly(problem, it)), None)
+        result = replace(result, certificate=proof)
+    finding = measure(result, point, float(tolerance))
     return Audit(
-        problem, x, result.certificate, tolerance, finding, point.left_out, result.attempts
+        problem, point.x, result.certificate, tolerance, finding, point.left_out, result.attempts
     )
 
 
@@ -110,9 +107,3 @@ def _point(x: Any, problem: Problem) -> Point:
         if not hasattr(x, "x"):
             raise InputError("the result holds no point")
     return point_of(from_object(x, problem.variables), problem)
-
-
-def _from_own_duals(problem: Problem, x: Any, duals: Any) -> Certificate | None:
-    """A maximisation may have been solved as the minimisation of its negative."""
-    candidates = [] if duals is None else [Optimal(x, duals), Optimal(x, -duals)]
-    return next((it for it in candidates if check_strictly(problem, it)), None)

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Mask
+from psvopt.formats.solutions.answers import Point
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Optimal, Status
 from psvopt.solving.result import Result
@@ -48,17 +49,18 @@ class Finding(NamedTuple):
 
 
 @np.errstate(all="ignore")  # what overflows is refused
-def measure(result: Result, x: Floats, errors: Floats, digits: int, tolerance: float) -> Finding:
-    """Hold `x` against a solved problem. Printing has moved each value by at most its error."""
-    problem, proof = result.problem, result.certificate
-    errors = errors + _SOLVER_ULPS * _EPS * abs(x) * ((x != np.rint(x)) | (abs(x) > 1 / _EPS))
+def measure(result: Result, point: Point, tolerance: float) -> Finding:
+    """Hold the point against a solved problem."""
+    problem, proof, x = result.problem, result.certificate, point.x
+    is_computed = (x != np.rint(x)) | (abs(x) > 1 / _EPS)
+    errors = point.errors + _SOLVER_ULPS * _EPS * abs(x) * is_computed
     lengths = abs(problem.A) @ np.ones(len(x))
     unit = _unit(problem, lengths)
     rows = _row_excess(problem, x, errors, tolerance, unit * np.minimum(lengths, 1))
     columns = _excess(x, problem.lower, problem.upper, tolerance, unit, errors)
     feasible = not (rows.broken.any() or columns.broken.any() or result.status == Status.INFEASIBLE)
     value = _objective(problem, x)
-    finding = Finding(rows, columns, digits, feasible, float(value) + problem.offset)
+    finding = Finding(rows, columns, point.digits, feasible, float(value) + problem.offset)
     if result.objective is None or not isinstance(proof, Optimal):
         return finding._replace(gap=np.inf if result.status == Status.UNBOUNDED else None)
 

@@ -41,6 +41,13 @@ def test_pulp_is_known_by_what_algebra_cannot_hold(read, sign):
     assert (solve(problem).objective, list(problem.constraints)) == (8, ["c", "2024_cap"])
 
 
+@pytest.mark.parametrize("text", [GUROBI + PLANTS, PULP + CANS.replace("c:", "c: 1")])
+def test_the_writer_is_known_after_an_editor_has_saved_the_file(read, text):
+    edited = "\n\\ checked-in by hand\n" + text.replace("\n", " \r\n\r\n")
+    assert list(read(edited).variables) == list(read(text).variables)
+    assert read(edited).shape == (2, 2)
+
+
 def test_squares_and_keywords_among_such_names(read):
     problem = read(
         GUROBI + "Minimize\n a-b + [ 2 a-b ^2 + 2 a-b * bin + 4 bin ^ 2 ] / 2\n"
@@ -89,7 +96,7 @@ def test_rows_of_one_name_are_numbered(read):
     rows = " d: x >= 1\n d: y >= 2\n d_2: x <= 9\n d: y <= 9\n x <= 8\n c5: y <= 8\nEnd"
     with pytest.warns(UserWarning, match="line 5: an earlier row is called 'd'") as warned:
         problem = read(PLAIN.replace(" d: x + 2 y >= 4\nEnd", rows))
-    assert list(problem.constraints) == ["d", "d_3", "d_2", "d_4", "c5_", "c5"]
+    assert list(problem.constraints) == ["d", "d_3", "d_2", "d_4", "c5_2", "c5"]
     assert (solve(problem).objective, len(warned)) == (3, 1)
 
 

@@ -15,6 +15,7 @@ from psvopt.formats.models.lp.writer import legal_in_lp
 from psvopt.formats.models.mps.writer import legal_in_mps
 from psvopt.formats.models.portable import CONSTANT, Namespace
 from psvopt.formats.solutions.rounding import rounding_errors
+from psvopt.modeling.helpers import with_helpers
 from psvopt.modeling.names import Names
 from psvopt.modeling.problem import Problem
 
@@ -51,8 +52,6 @@ class Answer:
 
 
 class Point(NamedTuple):
-    """A value for each column, or for each of the user's own if the helpers are left out."""
-
     x: Floats
     errors: Floats  # the most by which printing has moved each value
     digits: int  # to which some were rounded, or 0
@@ -77,10 +76,11 @@ def point_of(answer: Answer, problem: Problem) -> Point:
     x = np.array([0.0 if entry is None else entry.value for entry in found])
     printed = np.array([0 if entry is None else entry.digits for entry in found], dtype=int)
     x = np.where(is_missing & is_fixed, problem.lower, x)
-    kept = names.shown if np.delete(is_missing, names.shown).all() else slice(None)
-    errors, digits = rounding_errors(x[kept], printed[kept], answer.digits)
-    left_out = int((is_missing & ~is_fixed)[kept].sum())
-    return Point(x[kept], errors, digits, _duals(answer, problem), left_out)
+    errors, digits = rounding_errors(x, printed, answer.digits)
+    is_zeroed = is_missing & ~is_fixed
+    if np.delete(is_missing, names.shown).all():  # the helpers follow from the user's variables
+        x, is_zeroed = with_helpers(problem, x[names.shown]), is_zeroed[names.shown]
+    return Point(x, errors, digits, _duals(answer, problem), int(is_zeroed.sum()))
 
 
 def _after_rows(entries: list[Entry], problem: Problem) -> list[Entry]:

@@ -7,17 +7,19 @@ operators, and announce themselves in an opening comment. A file that could mean
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 from psvopt.formats.models.contents import Contents
 from psvopt.formats.models.faults import LineError, quoted
 from psvopt.formats.models.lp.sections import Parser
 from psvopt.formats.models.lp.tokens import Kind, Tokens, pieces
 
+_HEAD_LINES = 100
 _SPACED = {
-    "Gurobi": re.compile(r"(\\.*\n)*\\ LP format - for model browsing"),
-    "SCIP": re.compile(r"\\ SCIP STATISTICS"),
-    "HiGHS": re.compile(r"\\ File written by HiGHS"),
-    "PuLP": re.compile(r"\\\* \S* \*\\\n(Min|Max)imize\n\S+:"),
+    "Gurobi": r"\\\sLP\sformat\s\S\sfor\smodel\sbrowsing",
+    "SCIP": r"\\\sSCIP\sSTATISTICS",
+    "HiGHS": r"\\\sFile\swritten\sby\sHiGHS",
+    "PuLP": r"\\\*\s\S*\s\*\\\n(\\.*\n)*(Min|Max)imize\n\S+:",
 }
 _WITH_LEGAL_NAMES = re.compile(r"\\(ENCODING=|\* Problem: |\* Source Pyomo)")  # CPLEX, GLPK, Pyomo
 _NEVER_BY_PULP = re.compile(r"(?<!\d[eE])(?<=\S)[+\-\[\]]")
@@ -28,9 +30,9 @@ _QUOTIENT = re.compile(r"(.+)/[0-9.]+")
 
 def parse_lp(lines: list[str]) -> Contents:
     """Read the lines as their writer meant them, or raise a `LineError`."""
-    head = "\n".join(lines[:5]).lstrip()
-    writer = next((name for name, start in _SPACED.items() if start.match(head)), None)
-    if writer == "PuLP" and any(map(_NEVER_BY_PULP.search, lines[1:])):
+    head = "\n".join(filter(None, map(str.rstrip, lines[:_HEAD_LINES])))
+    writer = next((name for name, opening in _SPACED.items() if re.search(opening, head)), None)
+    if writer == "PuLP" and any(_NEVER_BY_PULP.search(it) for it in lines if it[:1] != "\\"):
         writer = None
     parser = _as_written_by(writer, lines) if writer else Parser(Tokens(lines))
     if not (writer or _WITH_LEGAL_NAMES.match(head)):
@@ -60,8 +62,10 @@ def _edits(parser: Parser, writer: str, lines: list[str]) -> Iterator[tuple[str,
     names = parser.contents.columns
     as_name = f"one name, as {writer} writes, or algebra. Rename it, or put spaces in it"
     joined = [name for name in names if name not in parser.listed and len(pieces(name)) > 1]
-    if writer == "PuLP" and joined and _is_valid_algebra(lines):
-        yield joined[0], as_name
+    if writer == "PuLP" and joined:
+        with suppress(LineError):
+            Parser(Tokens(lines))
+            yield joined[0], as_name  # the file is valid algebra too
     yield from ((name, as_name) for name in joined if names.keys() & _names_in(name))
     if writer in ("SCIP", "HiGHS"):
         yield from ((it[1], as_name) for it in map(_SIGN_IN_A_NAME.search, lines) if it)
@@ -97,14 +101,6 @@ def _slips(parser: Parser, lines: list[str]) -> Iterator[tuple[str, str]]:
 
 def _names_in(word: str) -> list[str]:
     return [text for kind, text in pieces(word) if kind is Kind.NAME]
-
-
-def _is_valid_algebra(lines: list[str]) -> bool:
-    try:
-        Parser(Tokens(lines))
-    except LineError:
-        return False
-    return True
 
 
 def _ambiguous(word: str, meanings: str, lines: list[str]) -> LineError:

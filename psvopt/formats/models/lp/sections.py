@@ -165,15 +165,11 @@ class Parser:
 
     def _name_rows(self) -> None:
         """A row with no name is called by its number, as CPLEX calls it."""
-        rows, given, space = self.contents.rows, {it.value for it in self._labels}, Namespace(str)
-        space.claim_all(filter(None, given))
+        rows, space = self.contents.rows, Namespace(str)
+        space.claim_all({label for label, _ in self._labels if label})
         repeats = []
         for number, (label, line) in enumerate(self._labels, start=1):
-            name = label or f"c{number}"
-            while not label and name in given:
-                name += "_"
-            if name in rows or not label:
-                name = space.claim(name)
+            name = label if label and label not in rows else space.claim(label or f"c{number}")
             if label and name != label:
                 doubt = f"an earlier row is called {quoted(label)}, so this one is {quoted(name)}"
                 repeats.append(Stated(f"{doubt}, and other repeats are numbered too", line))
