@@ -72,9 +72,7 @@ def of_stream(chunks, _):
     import psvopt
 
     data = list(map(overlap, range(chunks)))
-    psvopt.Reducer("aggregate").partial_fit(*data[0]).partial_fit(
-        *data[1]
-    )  # loading stays off the clock
+    psvopt.Reducer("aggregate").partial_fit(*data[0]).partial_fit(*data[1])  # off the clock
     reducer, most_held, start = psvopt.Reducer("aggregate"), 0, time.perf_counter()
     for X, y in data:
         most_held = max(most_held, reducer.partial_fit(X, y).n_rows_held_)

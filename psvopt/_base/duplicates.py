@@ -3,21 +3,19 @@
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Mask
-
-
-def first_copies(*blocks: Floats | Ints) -> Ints:
-    """For each row of the blocks side by side, the first row that equals it."""
-    rows = np.ascontiguousarray(np.column_stack(blocks) + 0.0, float)  # which turns -0 into 0
-    keys = rows.view(f"V{8 * rows.shape[1]}").ravel()  # bytes sort far faster than rows of numbers
-    first, copies = np.unique(keys, return_index=True, return_inverse=True)[1:]
-    return first[copies]
+from psvopt._native import duplicates
 
 
 def distinct(*blocks: Floats | Ints) -> tuple[Ints, Ints]:
-    """The positions of the first copies, in order, and for each row which of those it equals."""
-    firsts = first_copies(*blocks)
-    is_first = firsts == np.arange(len(firsts))
-    return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[firsts]
+    """The first copies among the blocks' rows side by side, and which of those each row equals."""
+    rows = np.add(np.column_stack(blocks), 0.0, order="C", dtype=float)  # which turns -0 into 0
+    return duplicates.distinct(rows.view(np.uint64))
+
+
+def first_copies(*blocks: Floats | Ints) -> Ints:
+    """For each row, the first row that equals it."""
+    firsts, copies = distinct(*blocks)
+    return firsts[copies]
 
 
 def repeated(keys: Floats | Ints) -> Mask:

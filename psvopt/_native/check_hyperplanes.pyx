@@ -1,16 +1,13 @@
 # rounding: fused
-"""The loops of proofs/rows/hyperplanes.py and screens.py. Their bounds allow a fused product."""
+"""The loops of proofs/rows/hyperplanes.py. Their bounds allow a fused product."""
 
 from libc.float cimport DBL_EPSILON as EPSILON
 from libc.math cimport INFINITY, fabs
-from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
+from libc.stdint cimport int8_t
 
-from psvopt._native.simd cimport combine, fill
+from psvopt._native.simd cimport combine
 
 import numpy as np
-
-cdef enum:
-    BLOCK = 256
 
 
 def sure_margins(
@@ -63,66 +60,3 @@ def violations(
                     out[q, 1] = min(out[q, 1], level / terms if terms > 0 else 0)
                 elif terms > 0:
                     out[q, 0] = max(out[q, 0], EPSILON - level / terms)
-
-
-def apply_screen(pair, screen, const int64_t[::1] rows, uint8_t[::1] is_left):
-    """Rows are gathered in blocks, a line for each coordinate, so that the loops are vectorised."""
-    cdef const double[:, ::1] X = pair.X, rates = screen.rates
-    cdef const double[:, ::1] transposed = np.ascontiguousarray(screen.transform.T)
-    cdef const int8_t[::1] signs = pair.signs
-    cdef const int64_t[::1] columns = pair.columns
-    cdef const double[::1] centre = screen.centre
-    cdef Py_ssize_t size = len(columns), group = screen.group, position = 0, count, b, k, g
-    cdef double[:, :, ::1] planes = np.zeros((2, size, BLOCK))
-    cdef double limit = screen.limit
-    cdef int sign = screen.sign
-    cdef Py_ssize_t[BLOCK] block
-    cdef double[BLOCK] total
-    cdef const double* row
-    with nogil:
-        while position < rows.shape[0]:
-            count = 0
-            while position < rows.shape[0] and count < BLOCK:
-                block[count] = position
-                count += is_left[position] & (signs[rows[position]] == sign)
-                position += 1
-            for b in range(count):
-                row = &X[rows[block[b]], 0]
-                for k in range(size):
-                    planes[0, k, b] = row[columns[k]] - centre[k]
-            for k in range(size):
-                combine(&planes[1, k, 0], &transposed[k, 0], k + 1, &planes[0, 0, 0], BLOCK, BLOCK)
-            fill(total, 0, BLOCK)
-            for g in range(rates.shape[0]):
-                k = g * group
-                add_descent(total, &planes[1, k, 0], min(group, size - k), &rates[g, 0])
-            for b in range(count):
-                is_left[block[b]] = not -INFINITY < total[b] < limit
-
-
-cdef void add_descent(
-    double* total, double* point, Py_ssize_t width, const double* rates
-) noexcept nogil:
-    """From the largest coordinate down, each adds its size times the rate that it adds."""
-    cdef double[10][BLOCK] digits
-    cdef double[BLOCK] codes
-    cdef double unit = 1
-    cdef Py_ssize_t j, k, b
-    for j in range(width):
-        for b in range(BLOCK):
-            digits[j][b] = 2 * unit if point[j * BLOCK + b] < 0 else unit
-            point[j * BLOCK + b] = fabs(point[j * BLOCK + b])
-        unit *= 3
-    for j in range(width):
-        fill(codes, 0, BLOCK)
-        for k in range(j):
-            for b in range(BLOCK):
-                unit = digits[k][b]
-                codes[b] += unit if point[k * BLOCK + b] >= point[j * BLOCK + b] else 0
-        for k in range(j + 1, width):
-            for b in range(BLOCK):
-                unit = digits[k][b]
-                codes[b] += unit if point[k * BLOCK + b] > point[j * BLOCK + b] else 0
-        for b in range(BLOCK):
-            unit = rates[<int32_t>(codes[b] + digits[j][b])] - rates[<int32_t>codes[b]]
-            total[b] += point[j * BLOCK + b] * unit

@@ -70,15 +70,19 @@ cdef class State:
 
     def __init__(self, Lines rows not None, Lines columns not None, lower, upper):
         self.rows, self.columns, self.lower, self.upper = rows, columns, lower, upper
-        n, total = self.n, self.total = len(columns.starts) - 1, len(lower)
-        room = min(n, total - n) + 1  # a pivot may grow the basis before it shrinks it
-        self.basic, self.tight = np.zeros((2, room), np.int32)
-        self.place, self.listed = np.full((2, total), -1, np.int32)
-        self.inverse, self.weights = np.zeros((room, room)), np.ones(n + room)
-        self.reduced, self.pivot_row, self.overlaps, self.gradient = np.zeros((4, n + room))
-        self.move, self.gathered = np.zeros((2, room))
-        self.value, self.change, self.low, self.high = np.zeros((4, total))
-        self.side = np.zeros(total, np.int8)
+        self.n, self.total = len(columns.starts) - 1, len(lower)
+        cdef Py_ssize_t n = self.n, total = self.total
+        cdef Py_ssize_t room = min(n, total - n) + 1  # a pivot may grow the basis, then shrink it
+        cdef int32_t[:, ::1] lists = np.full((4, max(room, total)), -1, np.int32)
+        self.basic, self.tight, self.place, self.listed = lists[0], lists[1], lists[2], lists[3]
+        cdef double[:, ::1] vectors = np.zeros((11, total + 1))
+        self.value, self.change = vectors[0, :total], vectors[1, :total]
+        self.low, self.high = vectors[2, :total], vectors[3, :total]
+        self.weights = vectors[4, :n + room]
+        self.reduced, self.pivot_row, self.overlaps = vectors[5], vectors[6], vectors[7]
+        self.gradient, self.move, self.gathered = vectors[8], vectors[9], vectors[10]
+        self.inverse, self.side = np.zeros((room, room)), np.zeros(total, np.int8)
+        self.weights[:] = 1
 
 
 include "simplex_basis.pxi"
@@ -108,7 +112,7 @@ cdef class Batch:
     cdef double[:, :, ::1] inverses
 
     def __init__(self, State s not None, objectives, cutoff, outcomes, points, supports, duals):
-        count, room = len(objectives), len(s.basic)
+        count, room = len(objectives), len(s.inverse)
         if objectives.shape != (count, s.n):
             raise ValueError(f"each objective needs {s.n} costs")
         self.s, self.objectives, self.cutoff = s, objectives, cutoff

@@ -1,11 +1,16 @@
 """Coordinates in which the LPs are well conditioned. No verdict depends on the choice."""
 
-import numpy as np
-from scipy.linalg import qr, solve_triangular
+from functools import lru_cache
 
-from psvopt._base.arrays import Floats, Ints, middle
+import numpy as np
+from scipy.linalg import lapack, solve_triangular
+
+from psvopt._base.arrays import Floats, Ints
+from psvopt._native.frames import in_typical_units
 from psvopt.errors import InputError
-from psvopt.proofs.rows.spans import Span, typical_sizes
+from psvopt.modeling.names import Block, Names
+from psvopt.modeling.problem import Problem, altered
+from psvopt.proofs.rows.spans import Span
 
 _NULL = 1e-13
 
@@ -27,12 +32,14 @@ def find_span(X: Floats, sample: Ints) -> tuple[Span, Ints]:
 
 def whitening(rows: Floats) -> tuple[Floats, Floats]:
     """A centre and an upper triangular matrix that make the bulk of the rows round."""
-    moved = rows - middle(rows)
-    scaled, units, weights = _in_typical_units(moved)
-    shift = weights**2 @ scaled / (weights @ weights)
-    spread = np.vstack([weights[:, None] * (scaled - shift), 1e-12 * np.eye(len(units))])
-    R = np.asarray(np.linalg.qr(spread, mode="r")) / np.linalg.norm(weights)
-    return rows[0] - moved[0] + shift * units, np.triu(np.linalg.inv(R)) / units[:, None]
+    (scaled, origin, units, weights), size = in_typical_units(rows), rows.shape[1]
+    total = weights @ weights
+    shift = weights**2 @ scaled / total
+    identity = np.eye(size)
+    spread = np.concatenate([weights[:, None] * (scaled - shift), 1e-12 * identity])
+    # SciPy's and NumPy's own wrappers take longer than a small factorisation does.
+    inverse = lapack.dtrtrs(lapack.dgeqrf(spread, lwork=64 * size)[0][:size], identity)[0]
+    return origin + shift * units, inverse * (total**0.5 / units[:, None])
 
 
 def workable(whitened: Floats) -> Floats:
@@ -42,14 +49,29 @@ def workable(whitened: Floats) -> Floats:
     return whitened
 
 
+def polyhedron(A: Floats, row_lower: Floats) -> Problem:
+    """``A x >= row_lower`` for a new, whitened matrix, without the cost of a model."""
+    upper, names = np.full(len(A), np.inf), Names([Block("row", len(A))])
+    rows = {"row_lower": row_lower, "row_upper": upper, "constraints": names}
+    return altered(_free_columns(A.shape[1]), A=workable(A), **rows)
+
+
+@lru_cache
+def _free_columns(count: int) -> Problem:
+    return Problem(np.zeros(count))
+
+
 def _span_of(X: Floats, sample: Ints, least_rank: int) -> Span:
-    rows = X[sample]
-    central = _in_typical_units(rows - middle(rows))[0]
+    rows, width = X.take(sample, axis=0), X.shape[1]
+    central = in_typical_units(rows)[0]
     origin = int(sample[abs(central).max(axis=1).argmin()])
-    scaled, units, weights = _in_typical_units(rows - X[origin])
-    R, order = qr(weights[:, None] * scaled, mode="r", pivoting=True, check_finite=False)
+    scaled, _, units, weights = in_typical_units(rows, X[origin])
+    R, order = lapack.dgeqp3(weights[:, None] * scaled, lwork=64 * (width + 1))[:2]
     sizes = abs(R.diagonal())
     rank = int((sizes > _NULL * sizes[0]).sum())
+    if rank == width:
+        return Span(np.arange(width), origin, np.zeros((width, 0)))
+    order -= 1
     coefficients = np.zeros((max(rank, least_rank), len(order) - max(rank, least_rank)))
     coefficients[:rank] = solve_triangular(R[:rank, :rank], R[:rank, len(coefficients) :])
     coefficients[abs(coefficients) < _NULL / 10] = 0
@@ -58,11 +80,3 @@ def _span_of(X: Floats, sample: Ints, least_rank: int) -> Span:
     return Span(
         np.sort(columns), origin, coefficients[np.argsort(columns)][:, np.argsort(dependents)]
     )
-
-
-def _in_typical_units(moved: Floats) -> tuple[Floats, Floats, Floats]:
-    """The values in units of their columns' typical sizes, and weights that shrink outliers."""
-    units = typical_sizes(moved)
-    units[units == 0] = 1
-    scaled = moved / units
-    return scaled, units, 1 / np.maximum(abs(scaled).max(axis=1) / 3, 1)

@@ -112,7 +112,7 @@ class Settings:
 
     def quiet(self) -> "Settings":
         """Without the report of progress, which is over when a result is kept or pickled."""
-        return replace(self, progress=ignore_progress)
+        return self if self.progress is ignore_progress else replace(self, progress=ignore_progress)
 
 
 KEYWORDS = tuple(field.name for field in fields(Settings) if field.name != "progress")

@@ -20,7 +20,7 @@ from psvopt.proofs.certificates import Status
 LARGEST_BASIS = 3_000
 _WORK_BETWEEN_PAUSES = 50_000_000  # entries touched, until Python sees the clock and Ctrl-C
 _MAX_OBJECTIVES_A_SHARE = 4096
-_WORK_WORTH_A_THREAD = 400_000
+_WORK_WORTH_A_THREAD = 3_000_000
 
 
 class Simplex(Configurable):

@@ -43,7 +43,7 @@ class PairProof:
 
     @property
     def kept(self) -> Ints:
-        return np.union1d(self.psvs, self.undecided)
+        return np.sort(np.concatenate([self.psvs, self.undecided]))
 
     def with_copies(self, copies: Ints, originals: Ints) -> "PairProof":
         """The proof with more rows, each of which equals a listed row and shares its verdict."""

@@ -21,6 +21,8 @@ _ROWS_AT_ONCE = 20_000
 
 def inexact_columns(X: Floats, columns: Ints) -> Ints:
     """The columns outside `columns` that are not exactly affine functions of those."""
+    if len(columns) == X.shape[1]:
+        return columns[:0]
     others = np.delete(np.arange(X.shape[1]), columns)
     others = np.array([k for k in others if (X[:, k] != X[0, k]).any()], int)
     if not len(others):

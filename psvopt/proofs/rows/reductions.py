@@ -98,7 +98,7 @@ def in_feature_space(samples: Samples, monomials: Monomials | None) -> tuple[Sam
 def in_any_pair(samples: Samples, proofs: PairProofs, listing: str) -> Ints:
     """The rows, by their numbers among all rows, that are in that list of any pair's proof."""
     if len(samples.classes) == 2:
-        return np.unique(getattr(proofs[0, 1], listing))
+        return np.sort(getattr(proofs[0, 1], listing))
     found = [
         np.flatnonzero(np.isin(samples.codes, codes))[getattr(proof, listing)]
         for codes, proof in proofs.items()

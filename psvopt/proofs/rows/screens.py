@@ -32,16 +32,16 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from psvopt._base.arrays import EPSILON, Floats, Ints, slices
+from psvopt._base.duplicates import distinct
 from psvopt._base.threads import in_threads
-from psvopt._native.check_hyperplanes import apply_screen
+from psvopt._native.check_screens import apply_screen, proved_rates
 from psvopt.proofs.rows.pair import Pair, indices
 
 LARGEST_GROUP = 10
 LEAST_CLEARANCE = 1e-6  # so that a tie which rounding broke before the data came is not screened
-_MAX_ERROR = 0.25  # steps 2 and 3
-_MIN_RATE = 1e-3  # any bound on w above 0 will do, where the rates are all but 0
 _ROWS_A_THREAD = 50_000
 
 
@@ -100,53 +100,43 @@ def check_screen(pair: Pair, screen: Screen) -> CheckedScreen | None:
     signs = pair.signs[screen.centre_rows]
     if not len(signs) or (signs != signs[0]).any():
         return None
-    members = pair.features(screen.centre_rows)
-    centre = members.mean(axis=0)
-    moved, largest = members - centre, abs(members).max(axis=0)
-    shift = abs(moved.mean(axis=0)) + EPSILON * (abs(moved).sum(axis=0) + 2 * largest)
+    members = np.asfortranarray(pair.features(screen.centre_rows))
+    centre = members.sum(axis=0) / len(members)
+    moved, largest = members - centre, pair.roundings * abs(members).max(axis=0)
+    shift = abs(moved.sum(axis=0)) / len(members) + EPSILON * (abs(moved).sum(axis=0) + 2 * largest)
 
     def walls(rows: Ints) -> Walls:
         features, sides = pair.features(rows), (pair.signs[rows] * signs[0]).astype(float)
         return Walls(sides[:, None] * (features - centre), sides, abs(features))
 
-    return check_probes(screen, walls, int(signs[0]), centre, shift)
+    return check_probes(screen, walls, int(signs[0]), centre, shift, pair.roundings)
 
 
 def check_probes(
-    screen: Probes, walls_of: Callable[[Ints], Walls], sign: int, centre: Floats, shift: Floats
+    screen: Probes,
+    walls_of: Callable[[Ints], Walls],
+    sign: int,
+    centre: Floats,
+    shift: Floats,
+    roundings: int = 1,
 ) -> CheckedScreen | None:
     """The rates that the duals prove, or None if they bound no region."""
-    T, size = screen.transform, len(centre)
-    if T.shape != (size, size) or not 1 <= screen.group <= LARGEST_GROUP:
+    T, size, group = np.ascontiguousarray(screen.transform), len(centre), int(screen.group)
+    if T.shape != (size, size) or not 1 <= group <= LARGEST_GROUP:
         return None
-    if np.tril(T, -1).any() or not T.diagonal().all():
+    directions, supports = probes(size, group), screen.supports
+    if not supports.shape == screen.duals.shape == (len(directions), supports.shape[-1]):
         return None
-    rows, places = np.unique(np.maximum(screen.supports, 0), return_inverse=True)
-    walls, directions = walls_of(rows), probes(size, screen.group)
-    weights = np.where(screen.supports >= 0, np.maximum(screen.duals, 0), 0)
-    reach, rounding = abs(T).sum(axis=1), (2 * size + 2 * weights.shape[1] + 8) * EPSILON
-    left = directions - np.einsum("ps,psk->pk", weights, (walls.vectors @ T)[places])
-    wall_errors = (rounding * abs(walls.vectors) + EPSILON * walls.sizes) @ reach
-    errors = abs(left).sum(axis=1) + (weights * wall_errors[places]).sum(axis=1)
-    # The rows to be screened are rounded on their way into these coordinates too.
-    inverse = np.linalg.inv(T)
-    spans = 2 * abs(inverse) @ reach
-    missed = abs(inverse @ T - np.eye(size)) + rounding * abs(inverse) @ abs(T)
-    errors += rounding * abs(directions) @ spans
-    rates = (weights * (walls.levels + rounding * abs(walls.levels))[places]).sum(axis=1)
-    on_axis = abs(directions).sum(axis=1) == 1
-    steepest = 2 * max(abs(rates[on_axis]).max(), _MIN_RATE)
-    lost, rates = steepest * (shift @ reach), rates + steepest * errors
-    is_bounded = errors[on_axis].max() < _MAX_ERROR and lost < _MAX_ERROR
-    rates += 2 * screen.group * rounding * abs(rates).max()
-    if not (is_bounded and (missed @ spans <= spans / 4).all() and np.isfinite(rates).all()):
+    named = np.maximum(supports, 0).ravel()
+    firsts, places = distinct(named)
+    weights = np.where(supports >= 0, np.maximum(screen.duals, 0), 0)
+    leads = directions, places.reshape(supports.shape), weights, walls_of(named[firsts])
+    if not (proved := proved_rates(T, lapack.dtrtri(T)[0], *leads, shift, group, roundings)):
         return None
-    table, first = np.zeros((-(-size // screen.group), 3**screen.group)), 0
-    for g, part in enumerate(slices(size, screen.group)):
-        count = 3 ** (part.stop - part.start) - 1
-        table[g, 1 : count + 1], first = rates[first : first + count], first + count
-    limit = float(1 - LEAST_CLEARANCE - lost)
-    return CheckedScreen(sign, centre, np.array(T, order="C"), int(screen.group), table, limit)
+    # Only the last group can have fewer probes, and its digits come first.
+    table = np.zeros((-(-size // group), 3**group))
+    table[:, 1:].flat[: len(directions)] = proved[0]
+    return CheckedScreen(sign, centre, T, group, table, 1 - LEAST_CLEARANCE - proved[1])
 
 
 def unscreened(pair: Pair, screens: list[CheckedScreen], rows: Ints, threads: int = 1) -> Ints:

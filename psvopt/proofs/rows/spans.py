@@ -7,7 +7,7 @@ import numpy as np
 from psvopt._base.arrays import Floats, Ints, Mask, slices
 
 _ROUNDING = 1e-13
-_MOST_CANCELLATION = 1e4
+_MAX_CANCELLATION = 1e4
 _CELLS_AT_ONCE = 1_000_000
 
 
@@ -24,10 +24,10 @@ class Span:
 
     def strays(self, X: Floats) -> Mask:
         """For each row and dependent column, whether the claim fails there."""
-        dependents = self.dependents(X.shape[1])
-        strays = np.zeros((len(X), len(dependents)), bool)
-        if not len(dependents):
+        strays = np.zeros((len(X), X.shape[1] - len(self.columns)), bool)
+        if not strays.size:
             return strays
+        dependents = self.dependents(X.shape[1])
         origin, spread = X[self.origin], typical_sizes(X[:: len(X) // 500 + 1] - X[self.origin])
         for k in np.flatnonzero(spread == 0):  # it varies in a few rows, if at all
             spread[k] = abs(X[:, k] - origin[k]).max()
@@ -39,13 +39,14 @@ class Span:
             error = moved[:, dependents] - moved[:, self.columns] @ self.coefficients
             terms = sizes[:, dependents] + sizes[:, self.columns] @ abs(self.coefficients)
             # Huge coefficients that cancel must not buy a wide tolerance.
-            terms = np.minimum(terms, _MOST_CANCELLATION * sizes[:, dependents])
+            terms = np.minimum(terms, _MAX_CANCELLATION * sizes[:, dependents])
             strays[part] = ~(abs(error) <= _ROUNDING * terms) | ~np.isfinite(terms)
         return strays
 
 
 def typical_sizes(values: Floats) -> Floats:
     """The median size of each column's nonzero values, which no outlier moves. 0 if it has none."""
-    ordered = np.sort(abs(values), axis=0)
-    middle = len(values) - 1 - np.count_nonzero(ordered, axis=0) // 2
+    ordered = abs(values)
+    ordered.sort(axis=0)
+    middle = len(values) - 1 - (ordered != 0).sum(axis=0) // 2
     return ordered[middle, np.arange(values.shape[1])]

@@ -13,6 +13,7 @@ from psvopt.reduction.engine.version_space import VersionSpace
 from psvopt.reduction.separability import Separator
 
 _PATIENCE = 12
+_FEW_BATCHES, _FEW_COLUMNS, _FEW_ROWS = 100, 3, 1000
 _SHARE, _ROWS_A_DIMENSION = 5, 20
 _LONG_WORK = 3e7  # entries met in a test of the members against each other: some 30 ms
 
@@ -20,7 +21,15 @@ _LONG_WORK = 3e7  # entries met in a test of the members against each other: som
 def sift(ledger: Ledger, first: Ints, separator: Separator) -> Ints:
     """The rows that are kept. Before any long work, `separator` is asked to refuse the data."""
     count, settings, sifter = len(ledger.pair.X), ledger.settings, _PsvSifter(ledger, separator)
-    kept = sifting.sift(sifter, count, first, settings)
+    rest = None
+    if len(first) < count <= _FEW_BATCHES * len(first) and sifter.size <= _FEW_COLUMNS:
+        # The first batch makes as good a screen as its PSVs would, so one round may do.
+        rest = sifter.unscreened(np.append(first, np.arange(0, count, 25)), np.arange(count))
+    if rest is not None and len(rest) <= _FEW_ROWS:
+        rest = sifter.without_copies(rest)
+        kept = rest[~sifter.test_against(rest)(rest)]
+    else:
+        kept = sifting.sift(sifter, count, first, settings)
     normals = np.array([sifter.normals[i] for i in kept.tolist()])
     open_rows = kept[~ledger.keep(kept, normals.reshape(len(kept), -1), kept)]
     if len(open_rows):
@@ -58,7 +67,7 @@ class _PsvSifter(sifting.Sifter):
 
         def are_discardable(rows: Ints) -> Mask:
             outcomes, supports, normals = region.test(rows, self.ledger.settings)
-            if np.isin(outcomes, (Outcome.INFEASIBLE, Outcome.UNKNOWN)).all():
+            if set(outcomes.tolist()) <= {Outcome.INFEASIBLE, Outcome.UNKNOWN}:
                 self.separator.require(members)
             dropped = self.ledger.drop(rows, supports)
             self.normals.update(zip(rows[~dropped].tolist(), normals[~dropped], strict=True))

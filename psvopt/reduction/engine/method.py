@@ -19,23 +19,26 @@ from psvopt.reduction.result import Choice
 from psvopt.reduction.separability import Separator, early_hyperplanes
 from psvopt.reduction.settings import Settings
 
-_WIDE = 200  # features, from which the factorisations gain by threads of their own
+# With fewer features BLAS starts no threads, and with more the factorisations gain by them.
+_NARROW, _WIDE = 2, 200
 
 
 def choose(samples: Samples, settings: Settings, exact_rank: bool = False) -> Choice:
     """Without `exact_rank` the numerical rank is believed, as it must be for rounded features."""
     proofs, faint, done = {}, set[int](), 0
-    total, is_wide = len(samples.X) * (len(samples.classes) - 1), samples.X.shape[1] > _WIDE
-    threads = settings.threads  # counted once, since that reads the system's files
+    total, width = len(samples.X) * (len(samples.classes) - 1), samples.X.shape[1]
     # A wild lead may overflow; its check then refuses it.
-    with nullcontext() if is_wide else one_blas_thread(), np.errstate(all="ignore"):
+    with (
+        one_blas_thread() if _NARROW < width <= _WIDE else nullcontext(),
+        np.errstate(all="ignore"),
+    ):
         hyperplanes = early_hyperplanes(samples, settings)
         for classes in class_pairs(samples):
 
             def report(rows: int, _: int, before: int = done) -> None:
                 settings.progress(before + rows, total)
 
-            own = replace(settings, progress=report, n_jobs=threads)
+            own = settings if len(samples.classes) == 2 else replace(settings, progress=report)
             separator = Separator(classes, own, hyperplanes.get(classes.codes))
             proof = (prove_pair_exactly if own.exact else prove_pair)(classes, own, separator)
             if exact_rank and (columns := _faint_columns(classes, proof)):
@@ -54,7 +57,10 @@ def _faint_columns(classes: ClassPair, proof: PairProof) -> list[int]:
 
 
 def _null_directions(proofs: list[PairProof], width: int, faint: set[int]) -> tuple[str, ...]:
-    spans, notes = [proof.span for proof in proofs if proof.span], []
+    spans, notes = (
+        [proof.span for proof in proofs if proof.span and proof.span.coefficients.size],
+        [],
+    )
     null = {int(k) for span in spans for k in span.dependents(width)[span.coefficients.any(axis=0)]}
     if null:
         notes.append(

@@ -33,7 +33,9 @@ def prove_pair(classes: ClassPair, settings: Settings, separator: Separator) -> 
         kept = fast.sift(ledger, sample, separator)
     if ledger.normals:
         separator.offer(_mean_hyperplane(classes, ledger, kept))
-    return ledger.proof(kept, separator.require(np.union1d(kept, sample)))
+    if separator.hyperplane is None:
+        separator.require(np.union1d(kept, sample))
+    return ledger.proof(kept, separator.require())
 
 
 def _mean_hyperplane(classes: ClassPair, ledger: Ledger, kept: Ints) -> Floats:

@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from psvopt import formulations
 from psvopt._base.arrays import Ints
 from psvopt.backends import Outcome
 from psvopt.proofs.rows import screens
 from psvopt.reduction.engine.ledger import Ledger
-from psvopt.reduction.frames import whitening
+from psvopt.reduction.frames import polyhedron, whitening
 from psvopt.solving.batch import solve_many
 
-_LEAST_ROWS = 600
+_MIN_ROWS = 600
 _ROWS_A_PROBE = 40
 _CENTRE_ROWS = 400
 
@@ -18,7 +17,7 @@ _CENTRE_ROWS = 400
 def screen_out(ledger: Ledger, kept: Ints, batch: Ints) -> Ints:
     """The rows of the batch that no screen proves discardable."""
     pair, size = ledger.pair, len(ledger.pair.columns)
-    sample = batch[:: len(batch) // (2 * _CENTRE_ROWS) + 1]
+    sample = batch[:: len(batch) // (2 * min(_CENTRE_ROWS, 50 * size + 50)) + 1]
     checked = []
     for sign in (-1, 1):
         typical = sample[pair.signs[sample] == sign]
@@ -33,7 +32,7 @@ def screen_out(ledger: Ledger, kept: Ints, batch: Ints) -> Ints:
 
 
 def is_worth_a_screen(size: int, rows: int) -> bool:
-    return rows >= max(_LEAST_ROWS, 8 * size)
+    return rows >= max(_MIN_ROWS, 8 * size)
 
 
 def with_room(screen: screens.CheckedScreen) -> screens.CheckedScreen:
@@ -53,15 +52,17 @@ def group_size(size: int, rows: int) -> int:
 def _screen(ledger: Ledger, kept: Ints, typical: Ints, group: int) -> screens.Screen | None:
     pair = ledger.pair
     members, others = pair.features(typical), pair.features(kept)
+    moved, transform = others - np.asfortranarray(members).mean(axis=0), whitening(members)[1]
+    points = moved @ transform
     # The kept rows lend their spread to the directions in which this class has none.
-    transform = whitening(members)[1]
-    if not abs((others - members[0]) @ transform).max() < 1e6:
+    if not abs(points).max() < 1e6:
         transform = whitening(np.vstack([members, others]))[1]
-    points = (others - members.mean(axis=0)) @ transform
-    problem = formulations.quasi_separators(points, pair.signs[kept] * pair.signs[typical[0]])
+        points = moved @ transform
+    sides = pair.signs[kept] * float(pair.signs[typical[0]])
+    problem = polyhedron(sides[:, None] * points, -sides)  # `formulations.quasi_separators`
     directions, settings = screens.probes(len(pair.columns), group), ledger.settings
     claims = solve_many(problem, directions, settings.backend, threads=settings.threads)
-    if (claims.outcomes != Outcome.OPTIMAL).any():
+    if (claims.outcomes != int(Outcome.OPTIMAL)).any():
         return None
     supports = np.where(claims.supports >= 0, kept[claims.supports], -1)
     return screens.Screen(transform, group, supports, claims.duals, typical)

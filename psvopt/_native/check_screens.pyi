@@ -1,0 +1,6 @@
+from typing import Any
+
+from psvopt._base.arrays import Floats, Ints, Mask
+
+def proved_rates(*arguments: Any) -> tuple[Floats, float] | None: ...
+def apply_screen(pair: Any, screen: Any, rows: Ints, is_left: Mask) -> None: ...

@@ -1,0 +1,3 @@
+from psvopt._base.arrays import Ints
+
+def distinct(rows: Ints) -> tuple[Ints, Ints]: ...
