@@ -2,6 +2,7 @@
 """The loops of proofs/rows/hyperplanes.py. Their bounds allow a fused product."""
 
 from libc.float cimport DBL_EPSILON as EPSILON
+from libc.float cimport DBL_MIN
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int8_t
 
@@ -15,10 +16,10 @@ def sure_margins(
 ):
     """A sum of n products errs by under n epsilons of their sizes, the reading of each included."""
     cdef Py_ssize_t i, k
-    cdef double level, terms
+    cdef double level, terms, underflow = DBL_MIN * (len(w) + np.abs(w).sum())
     with nogil:
         for i in range(X.shape[0]):
-            level, terms = b, fabs(b) + 1e-290
+            level, terms = b, fabs(b) + underflow
             for k in range(X.shape[1]):
                 level += w[k] * X[i, k]
                 terms += fabs(w[k] * X[i, k])

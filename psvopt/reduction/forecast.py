@@ -20,7 +20,7 @@ from psvopt.reduction.names import PROVED_METHODS
 from psvopt.reduction.settings import Settings
 
 _RANK_A_LOGARITHM = 4
-_LEAST_CELLS = 10_000  # fewer are reduced at once
+_MIN_CELLS = 10_000  # fewer are reduced at once
 _ROWS_A_RANK = 5
 _SAMPLED_COLUMNS = 300
 _held_back: ContextVar[list[str] | None] = ContextVar("held_back", default=None)
@@ -47,7 +47,7 @@ def warn(message: str, depth: int = 2) -> None:
 
 def is_wide(count: int, width: int) -> bool:
     """Whether the shape alone leaves room for a warning."""
-    return count * width >= _LEAST_CELLS and width >= _RANK_A_LOGARITHM * math.log(count)
+    return count * width >= _MIN_CELLS and width >= _RANK_A_LOGARITHM * math.log(count)
 
 
 def warn_if_most_stay(

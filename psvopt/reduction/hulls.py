@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from psvopt import formulations
-from psvopt._base.arrays import Floats, Ints, Mask, slices
+from psvopt._base.arrays import EPSILON, Floats, Ints, Mask, slices
 from psvopt.backends import Claims, Outcome
 from psvopt.backends.interface import with_costs
 from psvopt.data.sampling import first_count
+from psvopt.proofs.certificates import Optimal, rounded
 from psvopt.proofs.rows import screens
-from psvopt.proofs.rows.interiors import DEPTH, check_interior, check_interiors
 from psvopt.proofs.rows.pair import Pair
 from psvopt.reduction.engine.screening import group_size
 from psvopt.reduction.engine.sifting import Sifter, sift
@@ -19,6 +19,7 @@ from psvopt.reduction.settings import Settings
 from psvopt.solving.batch import solve_many
 from psvopt.solving.proving import prove
 
+DEPTH = 1e-6  # the least share of the way from the boundary to the centre that counts as inside
 _CUTOFF = -1 + 1e-11
 _ENTRIES_AT_ONCE = 4_000_000
 
@@ -54,8 +55,7 @@ class Hull:
             points = self._moved(rows[part])
             claims = self.lowest(points)
             if screen:
-                leads = claims.supports, claims.duals
-                inside[part] = check_interiors(points, self.points, *leads, screen)
+                inside[part] = self._are_sums(points, claims, screen)
             seems_inside = np.einsum("ij,ij->i", points, claims.points) > -1 + 2 * DEPTH
             is_open = seems_inside & ~inside[part] & (claims.outcomes != Outcome.UNBOUNDED)
             inside[part][is_open] = [self._is_inside(point) for point in points[is_open]]
@@ -64,11 +64,24 @@ class Hull:
     def _moved(self, rows: Ints) -> Floats:
         return (self.pair.features(rows) - self._centre) @ self._transform
 
+    def _are_sums(self, points: Floats, claims: Claims, screen: screens.CheckedScreen) -> Mask:
+        """Which points are sums of members whose weights add up to less than 1.
+
+        The screen bounds the weight that a residual would need.
+        """
+        weights = np.where(claims.supports >= 0, np.maximum(claims.duals, 0), 0)
+        terms = weights[:, :, None] * self.points[claims.supports]
+        rounding = 4 * (points.shape[1] + 2) * EPSILON * abs(terms).sum(axis=(1, 2))
+        errors = abs(points - terms.sum(axis=1)).sum(axis=1) + rounding
+        inside: Mask = weights.sum(axis=1) + screen.rates.max() * errors < 1 - DEPTH
+        return inside
+
     def _is_inside(self, point: Floats) -> bool:
         """The slow way, for a point whose answer in the batch was no proof."""
         problem = with_costs(self._problem, point)
         proof = prove(problem, self.settings.backend)[1]
-        return proof is not None and check_interior(problem, proof.certificate)
+        optimum = proof and rounded(proof.certificate)
+        return isinstance(optimum, Optimal) and problem.objective(optimum.x) > -1 + DEPTH
 
 
 class _InteriorSifter(Sifter):

@@ -10,8 +10,7 @@ from psvopt._base.arrays import Floats, Ints
 from psvopt._base.decimals import differences, without_offsets
 from psvopt.proofs.certificates import Infeasible, Optimal
 from psvopt.proofs.rows.combinations import convex_weights
-from psvopt.proofs.rows.interiors import DEPTH
-from psvopt.reduction.hulls import Hull, one_class, spanning_columns
+from psvopt.reduction.hulls import DEPTH, Hull, one_class, spanning_columns
 from psvopt.reduction.settings import Settings
 from psvopt.solving.caller import Deadline
 from psvopt.solving.proving import prove

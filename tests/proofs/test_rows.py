@@ -9,6 +9,7 @@ from hypothesis import given, settings
 
 import psvopt
 from psvopt import formulations
+from psvopt._native import check_drops
 from psvopt.proofs.rows import screens
 from psvopt.proofs.rows.drops import DropChecker
 from psvopt.proofs.rows.exact import ExactPair
@@ -67,6 +68,66 @@ def test_a_row_just_outside_the_cone_is_not_dropped():
 def test_a_far_row_is_not_dropped_on_terms_that_cancel():
     pair = pair_of([[-2, -5, -4], [2, -5, -4], [2, -4, -5], [-3e8, -2e8, 2e8]], [0, 0, 1, 0])
     assert not DropChecker(pair).check(np.array([3]), np.array([[0, 1, 2]]))[0][0]
+
+
+def near_miss(width, size, miss):
+    """Whole numbers up to `size`, of which row 0 misses a face by about ``size ** (1 - width)``."""
+    edges = size * np.eye(width - 1, width) - np.eye(width - 1, width, 1)
+    row = edges.sum(axis=0) + miss * np.eye(width)[0]
+    X = np.vstack([row, np.zeros(width), -edges, np.eye(width)[-1]])
+    return X, np.array([1, 1, *[0] * (width - 1), 1])
+
+
+@pytest.mark.parametrize("miss", [-1, 0, 1])
+@pytest.mark.parametrize(("width", "size"), [(3, 10**8), (4, 90_000), (6, 1000), (9, 100)])
+@pytest.mark.parametrize("divisor", [1, 100])
+def test_whole_and_short_numbers_have_no_allowance(width, size, miss, divisor):
+    X, y = near_miss(width, size, miss)
+    face = np.arange(1, width + 1)[None]
+    assert DropChecker(pair_of(X / divisor, y)).check(np.array([0]), face)[0][0] == (miss == 0)
+    reduction = psvopt.reduce(X / divisor, y)
+    assert reduction.verify() and (miss >= 0 or 0 in reduction.indices)
+
+
+@pytest.mark.parametrize("miss", [-1, 0])
+def test_a_rounded_column_buys_the_whole_ones_no_allowance(miss):
+    X, y = near_miss(6, 1000, miss)
+    rounded = np.random.default_rng(0).random(len(X))
+    rounded[0] = 6 * rounded[1] - rounded[2:7].sum()
+    checker = DropChecker(pair_of(np.column_stack([X, rounded]), y))
+    assert checker.check(np.array([0]), np.arange(1, 7)[None])[0][0] == (miss == 0)
+
+
+@pytest.mark.parametrize("width", [2, 3, 5])
+def test_what_the_compiled_check_proves_holds_in_rationals(width):
+    rng, proved = np.random.default_rng(width), 0
+    for size in 10 ** np.arange(0, 15, 2):
+        X = rng.integers(-1, 2, (12, width)) * size + rng.integers(2, size=(12, width))
+        checker = DropChecker(pair_of(X / 10, rng.integers(2, size=12)))
+        cases = np.array([rng.permutation(12)[: width + 2] for _ in range(2000)])
+        cases[::2, -1] = -1
+        rows, supports = cases[:, 0].copy(), cases[:, 1:].copy()
+        grades, weights = check_drops.grade(checker.pair, rows, supports, np.zeros(width, bool))
+        holds = grades == check_drops.PROVED
+        assert checker.check_exactly(rows[holds], np.where(weights > 0, supports, -1)[holds]).all()
+        proved += holds.sum()
+    assert proved > 50
+
+
+@pytest.mark.parametrize(("miss", "dropped"), [(2e-15, True), (1e-13, False)])
+def test_rounded_numbers_may_move_by_1e_14(miss, dropped):
+    X = np.array([[1, 1], [2, 2], [3, 3 * (1 + miss)], [4, 1]]) / [7, 13]
+    checker = DropChecker(pair_of(X, [0, 1, 1, 1]))
+    assert checker.check(np.array([2]), np.array([[0, 1, 3]]))[0][0] == dropped
+
+
+def test_an_index_beyond_the_rows_reaches_no_compiled_loop():
+    pair = pair_of([[0], [1], [2]], [0, 1, 1])
+    for rows, supports in ([3], [[0, 1]]), ([2], [[0, 3]]), ([-1], [[0, 1]]):
+        with pytest.raises(IndexError):
+            DropChecker(pair).check(np.array(rows), np.array(supports))
+    with pytest.raises(IndexError):
+        screens.unscreened(pair, [], np.array([3]))
 
 
 @pytest.fixture(scope="module")

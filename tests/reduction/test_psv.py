@@ -228,13 +228,13 @@ def test_blas_is_limited_during_a_reduction_and_not_after_it():
     during = set()
     with threadpool_limits(2):
         before = limits()
-        psvopt.reduce(*slab(500, 2), progress=lambda *_: during.update(limits()))
+        psvopt.reduce(*slab(500, 4), progress=lambda *_: during.update(limits()))
         assert 1 in during and limits() == before
 
 
 def test_progress_reaches_the_end():
     reports = []
-    psvopt.reduce(*slab(5000, 2), progress=lambda done, total: reports.append((done, total)))
+    psvopt.reduce(*slab(5000, 4), progress=lambda done, total: reports.append((done, total)))
     assert len(reports) > 2 and reports[-1] == (5000, 5000)
 
 

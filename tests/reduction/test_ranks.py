@@ -9,8 +9,14 @@ import pytest
 import psvopt
 from psvopt import formulations
 from psvopt.backends import get_backend
+from psvopt.data.class_pairs import ClassPair
+from psvopt.data.monomials import Monomials
 from psvopt.data.samples import as_samples
-from psvopt.reduction.engine import faint, method
+from psvopt.proofs.rows.proof import PairProof
+from psvopt.proofs.rows.ranks import monomials_outrank
+from psvopt.proofs.rows.reductions import monomials_fault
+from psvopt.proofs.rows.spans import Span
+from psvopt.reduction.engine import method, near_null
 from psvopt.reduction.settings import Settings
 from tests import oracle
 from tests.families import slab
@@ -85,7 +91,7 @@ def test_the_rows_in_doubt_are_undecided_and_the_feature_is_named(tmp_path):
 
 
 def test_too_many_rows_in_doubt_are_all_kept(monkeypatch):
-    monkeypatch.setattr(faint, "_MOST_WORK", 100)
+    monkeypatch.setattr(near_null, "_MAX_WORK", 100)
     reduction = psvopt.reduce(*with_sum())
     assert len(reduction.indices) == 40 and reduction.verify()
 
@@ -122,6 +128,38 @@ def test_one_row_that_breaks_a_dependence_by_its_last_digit_is_kept():
     X, deep = np.column_stack([X, X[:, 0]]), abs(X - 0.2).sum(axis=1).argmin()
     X[deep, 2] = np.nextafter(X[deep, 2], 1)
     assert deep in psvopt.reduce(X, y).indices
+
+
+def test_a_rank_is_not_taken_modulo_a_prime():
+    X = np.array([[0.0], [1], [2**31 - 1], [2**31]])  # modulo 2^31 - 1, the square is x itself
+    assert monomials_outrank(Monomials(2, False), X, 1)
+    assert not monomials_outrank(Monomials(2, False), X[[0, 1, 1, 0]], 1)
+
+
+def test_drops_on_short_numbers_hold_for_the_true_monomials():
+    X = np.random.default_rng(0).normal(size=(2000, 2)).round(9)
+    reduction = psvopt.reduce(X, (X**2).sum(axis=1) > 1, kernel="poly", degree=2, coef0=1)
+    assert reduction.lossless and len(reduction.indices) < 100 and reduction.verify()
+
+
+def test_a_tie_that_only_rounded_monomials_make_drops_no_psv():
+    """Rows 1 to 3 lie on a circle, and row 0 misses it by 1 in a square of 2.5e19."""
+    X = np.array([(5, 0), (3, 4), (3, -4), (0, 5), (1, 2)]) * 10**9 + np.eye(5, 2, 1, int)
+    y, (a, b) = [1, 1, 1, 0, 1], X.T.astype(object)
+    reduction = psvopt.reduce(X, y, kernel="poly", degree=2, coef0=0)
+    assert 0 in oracle.psvs(np.column_stack([a * a, a * b, b * b]), y)
+    assert 0 in reduction.indices or not reduction.lossless
+
+
+def test_the_checker_works_out_the_true_monomials_of_a_drop():
+    X = np.array([(5, 0), (3, 4), (3, -4), (0, 5), (1, 2)], float) * 10**9
+    monomials, signs, none = Monomials(2, True), np.array([1, 1, 1, -1, 1]), np.zeros(0, int)
+    span, kept = Span(np.arange(3), 0, np.zeros((3, 0))), np.arange(1, 5)
+    proof = PairProof(X[0], span, none, X[:0], kept, np.array([0]), np.array([[1, 2, 3, -1]]))
+    for miss in (0, 1):
+        X[0, 1] = miss
+        mapped = ClassPair((0, 1), (0, 1), monomials.of(X)[0], signs, np.arange(5))
+        assert bool(monomials_fault(monomials, X, mapped, proof)) == miss
 
 
 def test_monomials_that_one_row_makes_independent_are_not_lossless(tmp_path):

@@ -65,7 +65,7 @@ def check_drops_exactly(
         named = np.unique(cases[cases >= 0])
         pair = ExactPair(X[named][:, columns], signs[named])
         if exact:
-            pair.Z[:, :-1] = exact(named)[:, columns] * signs[named, None].astype(object)
+            pair.Z = np.hstack([exact(named) * pair.Z[:, -1:], pair.Z[:, -1:]])
         cases = np.where(cases >= 0, np.searchsorted(named, cases), -1)
         proved[part] = [pair.drop_weights(case[0], case[1:]) is not None for case in cases]
     return proved

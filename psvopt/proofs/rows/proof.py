@@ -92,16 +92,21 @@ def require_proof(classes: ClassPair, proof: PairProof, threads: int) -> None:
     pair = Pair.of(without_offsets(classes.X), classes.signs, proof.span.columns)
     with np.errstate(all="ignore"):
         strays = np.nonzero(proof.span.strays(pair.X))[0]
-        refuse(numbers[strays], None, "has a value in a column that was taken to depend on others")
-        screens = [it for screen in proof.screens[::-1] if (it := check_screen(pair, screen))]
-    left = unscreened(pair, screens, proof.unlisted(len(numbers)), threads)
-    refuse(numbers[left], None, NO_DROP_PROOF)
-    checker = DropChecker(pair, threads)
-    failed = ~checker.check(proof.dropped, proof.supports)[0]
-    failed[failed] = ~checker.check_exactly(proof.dropped[failed], proof.supports[failed])
-    refuse(numbers[proof.dropped], failed, NO_DROP_PROOF)
+    refuse(numbers[strays], None, "has a value in a column that was taken to depend on others")
+    refuse(numbers[unproved_drops(DropChecker(pair, threads), proof)], None, NO_DROP_PROOF)
     kept = check_keeps(pair, proof.psvs, proof.normals, proof.kept, threads)
     refuse(numbers[proof.psvs], ~kept, NO_KEEP_PROOF)
+
+
+def unproved_drops(checker: DropChecker, proof: PairProof) -> Ints:
+    """The rows that are not kept, and which neither a screen nor a support proves discardable."""
+    pair = checker.pair
+    with np.errstate(all="ignore"):
+        screens = [it for screen in proof.screens[::-1] if (it := check_screen(pair, screen))]
+    left = unscreened(pair, screens, proof.unlisted(len(pair.X)), checker.threads)
+    failed = ~checker.check(proof.dropped, proof.supports)[0]
+    failed[failed] = ~checker.check_exactly(proof.dropped[failed], proof.supports[failed])
+    return np.append(left, proof.dropped[failed])
 
 
 def require_no_rounding(classes: ClassPair, proof: PairProof, offered: Rational) -> None:

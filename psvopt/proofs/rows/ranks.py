@@ -4,18 +4,15 @@ However small a direction is, a row that sticks out along it is a PSV. So a proo
 the columns that the others determine exactly.
 """
 
-from decimal import Decimal
-
 import numpy as np
-from flint import nmod_mat
 
 from psvopt._base.arrays import Floats, Ints, slices
 from psvopt._base.decimals import as_wholes
+from psvopt._base.duplicates import distinct
 from psvopt.data.monomials import Monomials
 from psvopt.proofs.rationals import Rationals, as_flint, independent_columns, rationals
 
 _EXACT_SUMS_BELOW = 2**53
-_PRIME = 2**31 - 1  # so that a product of two residues fits in 64 bits
 _ROWS_AT_ONCE = 20_000
 
 
@@ -60,31 +57,36 @@ def remainders(values: Floats, factors: Rationals) -> Floats:
     return np.array([(int(v.p) / int(v.q) or 5e-324) if v else 0.0 for v in exact])
 
 
+def exact_monomials(X: Floats, factors: list[list[int]]) -> Rationals:
+    values = rationals(X)
+    return np.column_stack([values[:, columns].prod(axis=1) for columns in factors])
+
+
 def monomials_outrank(monomials: Monomials, X: Floats, dimension: int) -> bool:
     """Whether the rows' exact monomials, which floats cannot hold, span more than that dimension.
 
-    The rank is taken modulo a prime, where it is smaller than in rationals once in 2**31 times.
+    They do not if all rows satisfy the linear relations of some rows that span no more.
     """
-    count = monomials.count(X.shape[1])
-    if dimension >= count:
+    if dimension >= (count := monomials.count(X.shape[1])):
         return False
-    residues, generator = _residues(X), np.random.default_rng(0)
-    rows = np.arange(0, len(X), len(X) // (4 * count + 200) + 1)
+    factors, rows = [[], *monomials.factors(X.shape[1])], distinct(X)[0]
+    rows = rows[:: len(rows) // (2 * count + 20) + 1]
     while True:
-        mapped = _modular_monomials(monomials, residues[rows])
-        relations, nullity = nmod_mat(mapped.tolist(), _PRIME).nullspace()
+        basis, nullity = as_flint(exact_monomials(X[rows], factors)).numer_denom()[0].nullspace()
         if count - nullity > dimension:
             return True
-        mixing = nmod_mat(generator.integers(_PRIME, size=(count + 1, 1)).tolist(), _PRIME)
-        relation = np.array([int(entry) for entry in (relations * mixing).entries()])
-        levels = [
-            (_modular_monomials(monomials, residues[part]) * relation % _PRIME).sum(axis=1) % _PRIME
-            for part in slices(len(X), 1 + 10**6 // count)
-        ]
-        breaches = np.flatnonzero(np.concatenate(levels))
-        if not len(breaches):
+        relations = np.array(basis.tolist(), object)[:, :nullity]
+        used = np.flatnonzero(relations.any(axis=1))
+        features = sorted({k for place in used for k in factors[place]})
+        own = [[features.index(k) for k in factors[place]] for place in used]
+        cases, relations = distinct(X[:, features])[0], as_flint(relations[used])
+        for part in slices(len(cases), 1 + _ROWS_AT_ONCE // len(used)):
+            levels = as_flint(exact_monomials(X[np.ix_(cases[part], features)], own)) * relations
+            if len(breaches := cases[part][np.array(levels.tolist(), bool).any(axis=1)]):
+                rows = np.append(rows, breaches[:count])
+                break
+        else:
             return False
-        rows = np.append(rows, breaches[:count])
 
 
 def _first_breaches(X: Floats, sample: Ints, basis: Ints, used: Ints, targets: Ints) -> Ints:
@@ -106,19 +108,3 @@ def _first_breaches(X: Floats, sample: Ints, basis: Ints, used: Ints, targets: I
 
 def _with_ones(block: Floats) -> Rationals:
     return rationals(np.column_stack([np.ones(len(block)), block]))
-
-
-def _residues(X: Floats) -> Ints:
-    values, places = np.unique(X, return_inverse=True)
-    ratios = (Decimal(repr(value)).as_integer_ratio() for value in values.tolist())
-    residues = np.array([top * pow(bottom, -1, _PRIME) % _PRIME for top, bottom in ratios])
-    return residues[places].reshape(X.shape)
-
-
-def _modular_monomials(monomials: Monomials, residues: Ints) -> Ints:
-    """With a first column of ones."""
-    columns = np.ones((monomials.count(residues.shape[1]) + 1, len(residues)), np.int64)
-    for column, factors in zip(columns[1:], monomials.factors(residues.shape[1]), strict=True):
-        for k in factors:
-            column[:] = column * residues[:, k] % _PRIME
-    return columns.T

@@ -6,15 +6,25 @@ from typing import TypeAlias
 
 import numpy as np
 
-from psvopt._base.arrays import Ints
+from psvopt._base.arrays import Floats, Ints
+from psvopt._base.decimals import are_short, as_wholes
 from psvopt._base.rounding import require_exact
 from psvopt.data.class_pairs import ClassPair, class_pairs
 from psvopt.data.monomials import Monomials
 from psvopt.data.samples import Samples
 from psvopt.proofs.certificates import Refusal, Verdict
 from psvopt.proofs.rows.combinations import Combinations, require_covered
-from psvopt.proofs.rows.proof import PairProof, Rational, refuse, require_no_rounding, require_proof
-from psvopt.proofs.rows.ranks import inexact_columns, monomials_outrank
+from psvopt.proofs.rows.drops import DropChecker
+from psvopt.proofs.rows.pair import Pair
+from psvopt.proofs.rows.proof import (
+    PairProof,
+    Rational,
+    refuse,
+    require_no_rounding,
+    require_proof,
+    unproved_drops,
+)
+from psvopt.proofs.rows.ranks import exact_monomials, inexact_columns, monomials_outrank
 
 PairProofs: TypeAlias = dict[tuple[int, int], PairProof]  # by the numbers of the two classes
 
@@ -69,9 +79,8 @@ class ReductionProof:
         if self.is_numerical or proof.span is None or len(proof.kept) == len(classes.X):
             return
         if self.monomials and not is_exact:
-            X, dimension = samples.X[classes.numbers], len(proof.span.columns)
-            if monomials_outrank(self.monomials, X, dimension):
-                raise Refusal("some monomials are left out, but depend on others only if rounded")
+            if fault := monomials_fault(self.monomials, samples.X[classes.numbers], classes, proof):
+                raise Refusal(fault)
         elif len(columns := inexact_columns(classes.X, proof.span.columns)):
             raise Refusal(
                 f"feature {columns[0]} is left out, but depends on others only up to rounding, "
@@ -85,6 +94,26 @@ class ReductionProof:
             return
         refuse(np.setdiff1d(needed, kept), None, "is dropped without a proof")
         refuse(np.setdiff1d(kept, needed), None, "is kept, though it is proved discardable")
+
+
+def monomials_fault(monomials: Monomials, X: Floats, mapped: ClassPair, proof: PairProof) -> str:
+    """Why a proof about the rounded monomials of `X` may fail on the true ones, if it may.
+
+    Where `X` itself has rounded numbers, its monomials count as rounded numbers themselves.
+    """
+    assert proof.span is not None
+    if monomials_outrank(monomials, X, len(proof.span.columns)):
+        return "some monomials are left out, but depend on others only if rounded"
+    if not are_short(X[X % 1 != 0], 11):
+        return ""
+    # Each factor is read and multiplied in. An offset is taken away exactly only from decimals.
+    pair = Pair.of(mapped.X, mapped.signs, proof.span.columns, 2 * monomials.degree)
+    is_moved = not monomials.homogeneous and (mapped.X[:, : X.shape[1]] != X).any(axis=0)
+    factors = list(monomials.factors(X.shape[1]))
+    checker = DropChecker(pair, exact=lambda rows: exact_monomials(X[rows], factors))
+    if (is_moved & np.isinf(as_wholes(X)[1])).any() or len(unproved_drops(checker, proof)):
+        return "some drops are proved only for the monomials as floats round them"
+    return ""
 
 
 def in_feature_space(samples: Samples, monomials: Monomials | None) -> tuple[Samples, bool]:

@@ -41,7 +41,7 @@ from psvopt._native.check_screens import apply_screen, proved_rates
 from psvopt.proofs.rows.pair import Pair, indices
 
 LARGEST_GROUP = 10
-LEAST_CLEARANCE = 1e-6  # so that a tie which rounding broke before the data came is not screened
+MIN_CLEARANCE = 1e-6  # so that a tie which rounding broke before the data came is not screened
 _ROWS_A_THREAD = 50_000
 
 
@@ -136,7 +136,7 @@ def check_probes(
     # Only the last group can have fewer probes, and its digits come first.
     table = np.zeros((-(-size // group), 3**group))
     table[:, 1:].flat[: len(directions)] = proved[0]
-    return CheckedScreen(sign, centre, T, group, table, 1 - LEAST_CLEARANCE - proved[1])
+    return CheckedScreen(sign, centre, T, group, table, 1 - MIN_CLEARANCE - proved[1])
 
 
 def unscreened(pair: Pair, screens: list[CheckedScreen], rows: Ints, threads: int = 1) -> Ints:

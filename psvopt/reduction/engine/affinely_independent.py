@@ -9,13 +9,13 @@ from psvopt._base.arrays import Ints
 from psvopt._base.duplicates import distinct
 from psvopt.reduction.engine.ledger import Ledger
 
-_LEAST_RANK = 20  # below it, the LPs take no time
+_MIN_RANK = 20  # below it, the LPs take no time
 
 
 def keep_all(ledger: Ledger) -> Ints | None:
     """The distinct rows, each with its checked proof, or None if that fails for any."""
     pair, rank = ledger.pair, len(ledger.pair.columns)
-    if rank < _LEAST_RANK or len(pair.X) > 10 * rank:
+    if rank < _MIN_RANK or len(pair.X) > 10 * rank:
         return None
     everything = np.arange(len(pair.X))
     rows = distinct(pair.features(everything), pair.signs)[0]

@@ -13,7 +13,7 @@ from psvopt.errors import UnprovedError
 from psvopt.proofs.rows.exact import ExactPair
 from psvopt.proofs.rows.proof import PairProof
 from psvopt.proofs.rows.ranks import inexact_columns
-from psvopt.reduction.engine.faint import magnified_proof
+from psvopt.reduction.engine.near_null import magnified_proof
 from psvopt.reduction.engine.rational import exact_normals, least_margin
 from psvopt.reduction.frames import find_span
 from psvopt.reduction.separability import Separator
@@ -71,7 +71,7 @@ def _lead(classes: ClassPair, settings: Settings) -> PairProof | None:
     X, count = classes.X, first_count(classes.X.shape[1])
     span = find_span(X, first_rows(classes.signs, count, settings.generator()))[0]
     is_independent = len(X) == len(span.columns) + 1
-    faint = span.columns[:0] if is_independent else inexact_columns(X, span.columns)
-    lead = magnified_proof(classes, span, faint, settings)
+    near_null = span.columns[:0] if is_independent else inexact_columns(X, span.columns)
+    lead = magnified_proof(classes, span, near_null, settings)
     # Normals in changed coordinates are no guide to the user's.
-    return replace(lead, psvs=lead.psvs[:0]) if lead and len(faint) else lead
+    return replace(lead, psvs=lead.psvs[:0]) if lead and len(near_null) else lead

@@ -8,7 +8,7 @@ from psvopt.data.class_pairs import ClassPair
 from psvopt.data.sampling import first_count, first_rows
 from psvopt.proofs.rows.pair import Pair
 from psvopt.proofs.rows.proof import PairProof
-from psvopt.reduction.engine import affinely_independent, fast, paper
+from psvopt.reduction.engine import affinely_independent, fast
 from psvopt.reduction.engine.capacity import require_capacity
 from psvopt.reduction.engine.ledger import Ledger
 from psvopt.reduction.frames import find_span
@@ -26,7 +26,7 @@ def prove_pair(classes: ClassPair, settings: Settings, separator: Separator) -> 
     if settings.algorithm == "paper" or not len(span.columns):
         separator.require()
     if settings.algorithm == "paper":
-        kept = paper.sift(ledger)
+        kept = _algorithm_one(ledger)
     elif (independent := affinely_independent.keep_all(ledger)) is not None:
         kept = independent
     else:
@@ -36,6 +36,15 @@ def prove_pair(classes: ClassPair, settings: Settings, separator: Separator) -> 
     if separator.hyperplane is None:
         separator.require(np.union1d(kept, sample))
     return ledger.proof(kept, separator.require())
+
+
+def _algorithm_one(ledger: Ledger) -> Ints:
+    """To the letter: LP (18) for each row, against the rows not yet dropped."""
+    listed = np.ones(len(ledger.pair.X), bool)
+    for i in range(len(listed)):
+        listed[i] = not ledger.decide(i, np.flatnonzero(listed))
+        ledger.settings.progress(i + 1, len(listed))
+    return np.flatnonzero(listed)
 
 
 def _mean_hyperplane(classes: ClassPair, ledger: Ledger, kept: Ints) -> Floats:

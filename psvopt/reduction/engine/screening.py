@@ -37,7 +37,7 @@ def is_worth_a_screen(size: int, rows: int) -> bool:
 
 def with_room(screen: screens.CheckedScreen) -> screens.CheckedScreen:
     """A little smaller, so that a check on another machine's arithmetic agrees."""
-    return screen._replace(limit=screen.limit - screens.LEAST_CLEARANCE)
+    return screen._replace(limit=screen.limit - screens.MIN_CLEARANCE)
 
 
 def group_size(size: int, rows: int) -> int:

@@ -56,6 +56,8 @@ class HardMarginEvidence(Evidence):
     @property
     def undecided(self) -> Ints:
         unproved = in_any_pair(self.samples, self.proofs, "undecided")
+        if len(self.proofs) == 1:  # no other pair can have proved them
+            return unproved
         return np.setdiff1d(unproved, in_any_pair(self.samples, self.proofs, "psvs"))
 
     @property

@@ -7,8 +7,7 @@ import numpy as np
 from psvopt._base.pickles import forward
 from psvopt.data.class_pairs import class_pair
 from psvopt.proofs.rows.independence import point_with_two_labels
-from psvopt.proofs.rows.ranks import monomials_outrank
-from psvopt.proofs.rows.reductions import PairProofs
+from psvopt.proofs.rows.reductions import PairProofs, monomials_fault
 from psvopt.reduction import forecast
 from psvopt.reduction.engine import method
 from psvopt.reduction.evidence.hard_margin import HardMarginEvidence
@@ -20,7 +19,8 @@ from psvopt.reduction.task import Task
 forward(__name__)
 
 NUMERICAL_RANK = (
-    "The drops rest on a numerical rank of the feature space, so the result is not marked lossless."
+    "The drops rest on a numerical rank of the feature space, or on the rounding of its features, "
+    "so the result is not marked lossless."
 )
 _UNCLEAR_RANK = "the Gram matrix has no clear rank, since its eigenvalues fade into rounding errors"
 UNCLEAR = Evidence(f"the data is not proved separable: {_UNCLEAR_RANK}")
@@ -46,7 +46,7 @@ def psvs_in(space: Space, task: Task) -> Choice:
     evidence = choice.evidence
     assert isinstance(evidence, HardMarginEvidence)
     keeps_all = len(choice.indices) == len(space.samples.X)
-    lossless = keeps_all or space.is_exact or not _may_hide_rank(space, task, evidence.proofs)
+    lossless = keeps_all or space.is_exact or _hold_unrounded(space, task, evidence.proofs)
     evidence = replace(evidence, space=space, task=task.quiet(), lossless=lossless)
     notes = () if lossless else (NUMERICAL_RANK,)
     return replace(choice, lossless=lossless, evidence=evidence, notes=notes)
@@ -82,10 +82,10 @@ def _every_row(space: Space, task: Task) -> Choice:
     return Choice(rows, False, UNCLEAR, rows, (note,))
 
 
-def _may_hide_rank(space: Space, task: Task, proofs: PairProofs) -> bool:
-    """Whether a proof may have taken features for dependent that are only ill conditioned."""
-    return space.monomials is None or any(
-        monomials_outrank(space.monomials, class_pair(task.samples, codes).X, len(span.columns))
+def _hold_unrounded(space: Space, task: Task, proofs: PairProofs) -> bool:
+    """Whether the proofs, which are about rounded features, are shown to hold for the true ones."""
+    return space.monomials is not None and not any(
+        monomials_fault(space.monomials, class_pair(task.samples, codes).X, mapped, proof)
         for codes, proof in proofs.items()
-        if (span := proof.span)
+        if len(proof.kept) < len((mapped := class_pair(space.samples, codes)).X)
     )

@@ -1,4 +1,4 @@
-"""Faint columns: those that depend on the others up to rounding, but not exactly.
+"""Near-null directions: columns that depend on the others up to rounding, but not exactly.
 
 What is left of such a column is a direction of its own, along which a row can be a PSV.
 """
@@ -23,24 +23,24 @@ from psvopt.reduction.engine.pairwise import prove_pair
 from psvopt.reduction.separability import NotSeparableError, Separator
 from psvopt.reduction.settings import Settings
 
-_MOST_FAINT = 8  # with more, nearly every row sticks out along one of them
-_MOST_WORK = 4e6  # rows times the entries of a support: some seconds in rationals
+_MAX_NEAR_NULL = 8  # with more, nearly every row sticks out along one of them
+_MAX_WORK = 4e6  # rows times the entries of a support: some seconds in rationals
 _ROWS_AT_ONCE = 20_000
 
 
 def keep_rows_in_doubt(
-    classes: ClassPair, proof: PairProof, faint: Ints, settings: Settings
+    classes: ClassPair, proof: PairProof, near_null: Ints, settings: Settings
 ) -> PairProof:
-    """A proof that counts the faint columns, from one that left them out.
+    """A proof that counts the near-null columns, from one that left them out.
 
     A row is dropped only if that is proved in rationals. The others become undecided.
     """
     span, (count, width) = proof.span, classes.X.shape
     assert span is not None
-    columns = np.union1d(span.columns, faint)
+    columns = np.union1d(span.columns, near_null)
     dropped, supports = proof.dropped[:0], np.zeros((0, len(columns) + 1), np.int32)
-    if len(faint) <= _MOST_FAINT and count * (len(columns) + 1) ** 2 <= _MOST_WORK:
-        lead = magnified_proof(classes, span, faint, replace(settings.quiet(), exact=True))
+    if len(near_null) <= _MAX_NEAR_NULL and count * (len(columns) + 1) ** 2 <= _MAX_WORK:
+        lead = magnified_proof(classes, span, near_null, replace(settings.quiet(), exact=True))
         if lead:
             holds = check_drops_exactly(classes.X, classes.signs, lead.dropped, lead.supports)
             holds &= ~np.isin(lead.dropped, proof.psvs)
@@ -52,22 +52,22 @@ def keep_rows_in_doubt(
     pair = Pair.of(without_offsets(classes.X), classes.signs, columns)
     holds = check_keeps(pair, proof.psvs, normals, kept, settings.threads)
     coefficients = np.zeros((len(columns), width - len(columns)))
-    coefficients[is_counted] = span.coefficients[:, ~np.isin(span.dependents(width), faint)]
+    coefficients[is_counted] = span.coefficients[:, ~np.isin(span.dependents(width), near_null)]
     psvs, span = proof.psvs[holds], Span(columns, span.origin, coefficients)
     undecided = np.setdiff1d(kept, psvs)
     return PairProof(proof.separator, span, psvs, normals[holds], undecided, dropped, supports)
 
 
 def magnified_proof(
-    classes: ClassPair, span: Span, faint: Ints, settings: Settings
+    classes: ClassPair, span: Span, near_null: Ints, settings: Settings
 ) -> PairProof | None:
-    """A float proof for the rows with only the remainder of each faint column.
+    """A float proof for the rows with only the remainder of each near-null column.
 
     That is an affine map, so the supports are leads for the rows themselves.
     """
     X, dependents = classes.X.copy(), span.dependents(classes.X.shape[1])
     X[:, dependents] = 0
-    for k in faint:
+    for k in near_null:
         # Rounded, a coefficient of 1 is exactly that, and equal remainders stay equal.
         line = [float(f"{it:.13g}") for it in span.coefficients[:, dependents == k].ravel()]
         factors = np.array([*line, -1.0])
