@@ -1,3 +1,6 @@
+import _thread
+import threading
+
 import numpy as np
 import pytest
 
@@ -66,3 +69,19 @@ def test_a_batch_depends_neither_on_threads_nor_on_pauses(monkeypatch):
     assert 0 < optimal.sum() < len(objectives)
     assert np.array_equal(paused.outcomes, one.outcomes)
     assert np.allclose(paused.points[optimal], one.points[optimal])
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_stops_a_batch(threads, monkeypatch):
+    region, seen, start = formulations.version_space(*slab(1000, 60)), [], backend._batch
+
+    def interrupted(s, objectives, cutoff, claims, share):
+        if share.start == 0:
+            seen.append(claims)
+            threading.Timer(0.05, _thread.interrupt_main).start()
+        return start(s, objectives, cutoff, claims, share)
+
+    monkeypatch.setattr(backend, "_batch", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        simplex.solve_many(region, formulations.version_space(*slab(8000, 60)).A, threads=threads)
+    assert (seen[0].outcomes > 0).sum() < 2000

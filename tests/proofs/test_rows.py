@@ -92,6 +92,7 @@ def test_whole_and_short_numbers_have_no_allowance(width, size, miss, divisor):
 @pytest.mark.parametrize("miss", [-1, 0])
 def test_a_rounded_column_buys_the_whole_ones_no_allowance(miss):
     X, y = near_miss(6, 1000, miss)
+    X, y = np.vstack([X, np.random.default_rng(0).integers(1000, size=(9, 6))]), [*y, *[1] * 9]
     rounded = np.random.default_rng(0).random(len(X))
     rounded[0] = 6 * rounded[1] - rounded[2:7].sum()
     checker = DropChecker(pair_of(np.column_stack([X, rounded]), y))
