@@ -31,7 +31,7 @@ from psvopt.proofs.margins.models import Model, Scaling
 from psvopt.reduction.separability import NotSeparableError
 
 _OPTIONS = ("kernel", "gamma", "degree", "coef0", "class_weight", "tol", "time_limit", "backend")
-_UNEVEN = 1000  # a ratio between the features' ranges at which the narrow ones hardly count
+_MAX_RANGE_RATIO = 1000  # between features; beyond it, narrow ones hardly count
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -195,7 +195,8 @@ def _advice(args: argparse.Namespace, svm: SVM, table: Table) -> list[str]:
     if args.scale or svm.kernel != "rbf" or not isinstance(table.X, np.ndarray):
         return []
     ranges = np.ptp(table.X, axis=0)
-    if not ranges.any() or ranges.max() < _UNEVEN * ranges[ranges > 0].min():
+    if not ranges.any() or ranges.max() < _MAX_RANGE_RATIO * ranges[ranges > 0].min():
         return []
     widest = table.feature_names[ranges.argmax()]
-    return [f"the feature {widest} has over {_UNEVEN:,} times the range of another. See --scale"]
+    ratio = f"over {_MAX_RANGE_RATIO:,} times"
+    return [f"the feature {widest} has {ratio} the range of another. See --scale"]

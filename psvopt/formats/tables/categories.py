@@ -7,10 +7,10 @@ from psvopt.errors import InputError
 from psvopt.formats.tables.columns import fold
 from psvopt.formats.tables.labels import Levels, tidy
 from psvopt.formats.tables.notation import could_be_number
-from psvopt.formats.tables.survey import Tally
+from psvopt.formats.tables.scanning import Tally
 
-_FEW_CATEGORIES = 20
-_FEW_GRADES = 4  # such as 3G, 4G and 5G
+_MAX_RARE_CATEGORIES = 20
+_MAX_GRADES = 4  # such as 3G, 4G and 5G
 _MONEY = "$€£¥₹"
 # One-hot encoding these would throw their order away without a word.
 _QUANTITIES = {
@@ -54,13 +54,13 @@ def _doubt(values: dict[str, str], tally: Tally) -> tuple[str, str] | None:
         matching = [cell for cell, value in values.items() if re.fullmatch(pattern, value)]
         if 2 * len(matching) > len(values):
             return matching[0], f"which looks like {kind}"
-    if len(set(values.values())) > _FEW_GRADES and _share_a_unit(values.values()):
+    if len(set(values.values())) > _MAX_GRADES and _share_a_unit(values.values()):
         return next(iter(values)), "which looks like a number with a unit"
     first: dict[str, str] = {}
     for cell, value in values.items():
         if (other := first.setdefault(fold(value), value)) != value:
             return cell, f"which differs only in case, spaces or a stop from {other!r}"
-    if len(first) > max(_FEW_CATEGORIES, tally.rows(values) / 2):
+    if len(first) > max(_MAX_RARE_CATEGORIES, tally.rows(values) / 2):
         return next(iter(values)), f"one of {len(first):,} texts that hardly repeat, like names"
     return None
 

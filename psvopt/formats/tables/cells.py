@@ -31,7 +31,7 @@ class Cells:
         """With NaN for a missing value. The column's own cells show its decimal mark."""
         grid, cells = self._grid, self.text(column)
         with reading(grid.file.path):
-            grid.settle([column], self._selection)
+            grid.infer_types([column], self._selection)
             values, words = grid.layout.notation.parse(pa.array(cells, pa.string()))
             for row in np.flatnonzero(words)[:1]:
                 place = grid.place(self.lines[row], column)

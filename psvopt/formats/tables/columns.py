@@ -14,7 +14,7 @@ from psvopt.formats.tables.selection import Selection
 def choose_columns(grid: Grid, selection: Selection) -> tuple[int, list[int], int | None]:
     """The label column, the feature columns and the weight column."""
     layout, default = grid.layout, grid.default_features()
-    weight = None if selection.weight is None else find_column(layout, selection.weight, "--weight")
+    weight = find_weight(layout, selection)
     used = [j for j in range(layout.width) if j not in layout.unused and j != weight]
     if len(used) < 2 and not selection.features:
         raise InputError(
@@ -25,18 +25,23 @@ def choose_columns(grid: Grid, selection: Selection) -> tuple[int, list[int], in
     if selection.label is not None:
         label = find_column(layout, selection.label, "--label")
     features = find_columns(layout, selection.features or (), "--features")
-    if label in features:
-        raise InputError(
-            f"{layout.mention(label)} is the label, so it cannot be among --features. "
-            "Name another label with --label"
-        )
-    if weight is not None and weight in (label, *features):
-        raise InputError(f"{layout.mention(weight)} holds the weights, so it has no other use")
+    check_roles(layout, label, features, weight)
     ignored = {label, *find_columns(layout, selection.ignore, "--ignore")}
     features = [j for j in features or default or used if j not in ignored]
     if not features:
         raise InputError("no feature is left after --ignore")
     return label, features, weight
+
+
+def find_weight(layout: Layout, selection: Selection) -> int | None:
+    return None if selection.weight is None else find_column(layout, selection.weight, "--weight")
+
+
+def check_roles(layout: Layout, label: int, features: list[int], weight: int | None) -> None:
+    if label in features:
+        raise InputError(f"{layout.mention(label)} is the label, so no feature. See --label")
+    if weight is not None and weight in (label, *features):
+        raise InputError(f"{layout.mention(weight)} holds the weights, so it has no other use")
 
 
 def find_columns(layout: Layout, wanted: Iterable[str], flag: str) -> list[int]:

@@ -76,7 +76,11 @@ class Output:
                 ready[self.added.column] = batch.added
             yield [ready[j] if j in ready else self._cells(source, batch, j) for j in self.columns]
 
-    def values(self) -> Iterator[tuple[Any, ...]]:
+    @property
+    def header(self) -> list[list[str]]:
+        return [self.names] if self.source.grid.layout.names else []
+
+    def rows(self) -> Iterator[tuple[Any, ...]]:
         for columns in self.typed():
             yield from zip(*(column.to_pylist() for column in columns), strict=True)
 
@@ -91,16 +95,15 @@ class Output:
 
 
 def _write_delimited(delimiter: str, output: Output, stream: IO[bytes]) -> None:
-    header = [output.names] if output.source.grid.layout.names else []
-    write_csv(stream, chain(header, (map(plain, row) for row in output.values())), delimiter)
+    write_csv(stream, chain(output.header, (map(plain, row) for row in output.rows())), delimiter)
 
 
 def _write_arff(output: Output, stream: IO[bytes]) -> None:
     source = output.source
     classes: dict[int, list[Any] | None] = dict.fromkeys(source.numeric)
     for j in source.categories:
-        codes = (it for part in output.sources for it in part.categories[j].codes.items())
-        classes[j] = sorted({tidy(cell) for cell, code in codes if code != MISSING})
+        cells = (it for part in output.sources for it in part.categories[j].codes.items())
+        classes[j] = sorted({tidy(cell) for cell, code in cells if code != MISSING})
     classes[source.label] = output.classes.tolist()
     if output.added:
         classes[output.added.column] = output.added.classes
@@ -108,7 +111,7 @@ def _write_arff(output: Output, stream: IO[bytes]) -> None:
         declaration(name, classes.get(j), "numeric" if j in classes else "string")
         for j, name in zip(output.columns, output.names, strict=True)
     ]
-    rows = (",".join(quote(plain(value)) for value in row) for row in output.values())
+    rows = (",".join(quote(plain(value)) for value in row) for row in output.rows())
     for line in chain(["@relation kept", ""], attributes, ["", "@data"], rows):
         stream.write(f"{line}\n".encode())
 
@@ -146,17 +149,15 @@ def _write_parquet(output: Output, stream: IO[bytes]) -> None:
 
 
 def _write_xlsx(output: Output, stream: IO[bytes]) -> None:
-    header = [output.names] if output.source.grid.layout.names else []
-    rows = (list(map(_number_if_plain, row)) for row in output.values())
-    write_sheet(chain(header, rows), stream)
+    rows = (list(map(_number_if_plain, row)) for row in output.rows())
+    write_sheet(chain(output.header, rows), stream)
 
 
 def _number_if_plain(value: Any) -> Any:
     """A number in a column that was not used is still one, but a code such as 007 is text."""
-    is_plain = isinstance(value, str) and re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?", value)
-    if not is_plain:
-        return value
-    return float(value) if "." in value else int(value)
+    if isinstance(value, str) and re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?", value):
+        return float(value)
+    return value
 
 
 WRITERS: dict[str, Callable[[Output, IO[bytes]], None]] = {

@@ -1,5 +1,6 @@
 """What every format is turned into: named columns, read in batches of rows."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -97,6 +98,11 @@ def plain(value: Any, decimal: str = ".") -> str:
     return "" if value is None else str(value)
 
 
+def is_row_number_name(name: str) -> bool:
+    """Whether pandas, R or a spreadsheet leaves this name on a column that had none."""
+    return bool(re.fullmatch(r"|Unnamed: \d+(\.\d+)?|\.\.\.1|__index_level_\d+__", name))
+
+
 def is_number_type(kind: pa.DataType) -> bool:
     return pa.types.is_integer(kind) or pa.types.is_floating(kind)
 
@@ -153,7 +159,7 @@ class Grid(ABC):
         """The features in their order, if that is not simply the order of the columns."""
         return None
 
-    def settle(self, columns: Sequence[int], selection: Selection) -> None:
+    def infer_types(self, columns: Sequence[int], selection: Selection) -> None:
         """Find how these columns write numbers. No other column has a say."""
         rows, layout = self.sample, self.layout
         places = [(row, j) for row in rows for j in columns if j < len(row.cells)]

@@ -3,56 +3,42 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 from psvopt.errors import InputError
 from psvopt.formats.tables.columns import name_key
+from psvopt.formats.tables.grid import Row, is_row_number_name
 from psvopt.formats.tables.notation import Notation, could_be_number
 from psvopt.formats.tables.selection import Selection
 
-_ENOUGH_ROWS = 8  # with fewer, a value that occurs only once is no surprise
+_MIN_ROWS = 8  # with fewer, a value that occurs only once is no surprise
 _LABEL_NAMES = {"category", "class", "label", "outcome", "species", "target", "type", "y"}
+_Columns = list[list[str]]  # the cells below the first row
 _is_missing = Notation().is_missing
 
 
-def is_header(
-    line: int,
-    cells: list[str],
-    columns: list[list[str]],
-    selection: Selection,
-    known: Sequence[str],
-) -> bool:
-    """Whether the cells are a model's `known` names, or unlike the columns below them.
-
-    Mixed signs are refused.
-    """
-    if selection.header is not None:
-        return selection.header
-    names = set(map(name_key, known))
-    found = {j: key for j, cell in enumerate(cells) if (key := name_key(cell)) in names}
-    count = len(set(found.values()))
-    has_all, has_most = 0 < count == len(names), 2 * count > len(names)
-    is_new = has_most and any(key not in map(name_key, columns[j]) for j, key in found.items())
-    if has_all and is_new:
-        return True
+def is_header(first: Row, columns: _Columns, selection: Selection, known: Sequence[str]) -> bool:
+    """Whether a row has a model's `known` names, or is unlike the columns. Doubt is refused."""
+    cells = first.cells[: len(columns)]
+    share, is_unique = _share_of_names(cells, columns, known)
+    if selection.header is not None or (share == 1 and is_unique):
+        return selection.header is not False
     if not any(columns):
         return not any(map(could_be_number, cells))
-    signs = [_sign(cell, column) for cell, column in zip(cells, columns, strict=True)]
+    signs = list(map(_sign, cells, columns))
     numbers = [cell for cell, sign in zip(cells, signs, strict=True) if sign == "number"]
-    words, usual = signs.count("word"), signs.count("usual")
-    if words > len(numbers) + usual:
+    usual, asked = signs.count("usual"), [selection.label, *(selection.features or known)]
+    if signs.count("word") > len(numbers) + usual:
         return True
-    asked = [selection.label, *(selection.features or known)]
-    if not usual and _looks_named(cells, signs, numbers, columns, asked):
+    if not usual and _looks_named(cells, signs, numbers, columns[0], asked):
         return True
     odd = [j for j, sign in enumerate(signs) if sign == "word" or (sign == "new" and not usual)]
-    numbered = len(numbers) > 2 and counts_up(numbers) and _stands_out(cells, columns)
-    numbered |= _is_numbered_by_pandas(cells, columns)
-    numbered |= has_all or (has_most and is_new and len(names) > 2)
-    if odd or (not usual and (numbered or not numbers)):
+    is_like_names = share == 1 or (is_unique and len(known) > 2) or not numbers
+    if odd or (not usual and (is_like_names or _looks_numbered(cells, numbers, columns))):
         column = odd[0] if odd else 0
         raise InputError(
-            f"line {line}, column {column} has {cells[column][:60]!r}, and it is unclear whether "
-            "that line is a header or data. Say which with --header or --no-header"
+            f"line {first.line}, column {column} has {cells[column][:60]!r}, and it is unclear "
+            "whether that line is a header or data. Say which with --header or --no-header"
         )
     return False
 
@@ -60,11 +46,6 @@ def is_header(
 def is_numeric(column: list[str]) -> bool:
     present = [cell for cell in column[:50] if not _is_missing(cell)]
     return 2 * sum(map(could_be_number, present)) >= max(1, len(present))
-
-
-def is_row_number_name(name: str) -> bool:
-    """Whether pandas, R or a spreadsheet leaves this name on a column that had none."""
-    return bool(re.fullmatch(r"|Unnamed: \d+(\.\d+)?|\.\.\.1|__index_level_\d+__", name))
 
 
 def names_rows(cells: list[str]) -> bool:
@@ -87,49 +68,50 @@ def _sign(cell: str, column: list[str]) -> str:
         return "number" if could_be_number(cell) else "word"
     if cell in column:
         return "usual"
-    repeats = len(column) >= _ENOUGH_ROWS and 2 * len(set(column)) <= len(column)
+    repeats = len(column) >= _MIN_ROWS and 2 * len(set(column)) <= len(column)
     return "new" if repeats else "text"
 
 
+def _share_of_names(
+    cells: list[str], columns: _Columns, known: Sequence[str]
+) -> tuple[float, bool]:
+    """Of the `known` names among the cells, and whether it is most, and not all of them recur."""
+    names = set(map(name_key, known))
+    found = {j: key for j, key in enumerate(map(name_key, cells if names else ())) if key in names}
+    share = len(set(found.values())) / max(1, len(names))
+    recur = (key in map(name_key, columns[j]) for j, key in found.items())
+    return share, share > 0.5 and not all(recur)
+
+
 def _looks_named(
-    cells: list[str],
-    signs: list[str],
-    numbers: list[str],
-    columns: list[list[str]],
-    asked: list[str | None],
+    cells: list[str], signs: list[str], numbers: list[str], starts: list[str], asked: list[Any]
 ) -> bool:
     """The weaker signs of a header, for names that are numbers or that stand above text."""
-    names = {cell.casefold() for cell in cells if not could_be_number(cell)}
-    named = bool(names & (_LABEL_NAMES | {str(name).casefold() for name in asked if name}))
+    names = _LABEL_NAMES | {str(name).casefold() for name in asked if name}
+    named = any(cell.casefold() in names and not could_be_number(cell) for cell in cells)
     if not numbers:
         return named or "new" in signs
     if named and ("word" in signs or "new" in signs):
         return True
-    if is_row_number_name(cells[0]) and names_rows(columns[0]):
+    if is_row_number_name(cells[0]) and names_rows(starts):
         return any(map(counts_up, (numbers, numbers[:-1], numbers[1:])))  # the label may be 0 again
     return counts_up(numbers) and len(numbers) > 2 and (named or "new" in signs)
 
 
-def _is_numbered_by_pandas(cells: list[str], columns: list[list[str]]) -> bool:
-    """It names the features 0, 1, 2..., and a label that was joined to them 0 again."""
-    if len(columns[0]) < _ENOUGH_ROWS:
-        return False
-    numerals = list(map(str, range(len(cells))))
-    if cells == numerals and len(cells) > 3:
+def _looks_numbered(cells: list[str], numbers: list[str], columns: _Columns) -> bool:
+    """pandas names the features 0, 1, 2..., and a label that was joined to them 0 again."""
+
+    def has(pattern: str, columns: _Columns) -> bool:
+        return any(re.search(pattern, cell) for column in columns for cell in column[:50])
+
+    is_no_class = len(columns[-1]) > 2 and cells[-1] not in columns[-1]
+    if len(numbers) > 2 and counts_up(numbers) and (has(r"\d[.,]\d", columns) or is_no_class):
         return True
-    labelled_last, labelled_first = [*numerals[:-1], "0"], ["0", *numerals[:-1]]
-    if cells == numerals and len(cells) > 1:
-        return _has_no_whole(columns[:-1]) or _has_no_whole(columns[1:])
-    if len(cells) > 2 and cells in (labelled_last, labelled_first):
-        return _has_no_whole(columns[:-1] if cells == labelled_last else columns[1:])
-    return False
-
-
-def _has_no_whole(columns: list[list[str]]) -> bool:
-    return not any(re.fullmatch(r"[-+]?\d+", cell) for column in columns for cell in column[:50])
-
-
-def _stands_out(cells: list[str], columns: list[list[str]]) -> bool:
-    """Whether whole numbers sit above fractions, or above a label that they are not."""
-    fractions = any(re.search(r"\d[.,]\d", cell) for column in columns for cell in column[:50])
-    return fractions or (len(columns[-1]) > 2 and cells[-1] not in columns[-1])
+    numerals, whole = list(map(str, range(len(cells)))), r"^[-+]?\d+$"
+    if len(columns[0]) < _MIN_ROWS or len(cells) < 2 + (cells != numerals):
+        return False
+    return (
+        (cells == numerals and len(cells) > 3)
+        or (cells in (numerals, [*numerals[:-1], "0"]) and not has(whole, columns[:-1]))
+        or (cells in (numerals, ["0", *numerals[:-1]]) and not has(whole, columns[1:]))
+    )

@@ -18,12 +18,12 @@ from psvopt._base.text import listed
 from psvopt.errors import InputError
 from psvopt.formats.tables.columns import fold, split_lists
 from psvopt.formats.tables.notation import Notation
+from psvopt.formats.tables.scanning import Tally
 from psvopt.formats.tables.selection import Selection
-from psvopt.formats.tables.survey import Tally
 
 MISSING = -1
 UNWANTED = -2  # a class that was not chosen, or a category that a model does not know
-_FEW_CLASSES = 20
+_MAX_RARE_CLASSES = 20
 
 
 @dataclass(frozen=True)
@@ -175,7 +175,7 @@ def _check_discrete(tally: Tally, values: dict[str, Any]) -> None:
         sizes[value] += tally.counts[cell]
     fractions = [cell for cell, value in values.items() if isinstance(value, float) and value % 1]
     rare = [cell for cell, value in values.items() if sizes[value] == 1]
-    is_scattered = rare and len(sizes) > max(_FEW_CLASSES, sizes.total() ** 0.5)
+    is_scattered = rare and len(sizes) > max(_MAX_RARE_CLASSES, sizes.total() ** 0.5)
     if is_scattered or (fractions and len(sizes) > 2):
         cause = (
             f"and the column looks continuous: {len(sizes):,} values in {sizes.total():,} rows. "

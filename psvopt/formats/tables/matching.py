@@ -8,16 +8,16 @@ from psvopt._base.files.atomic import FilePath
 from psvopt._base.files.inputs import InputFile
 from psvopt._base.text import listed
 from psvopt.errors import InputError
-from psvopt.formats.tables.columns import find_column, fold, split_lists
+from psvopt.formats.tables.columns import check_roles, find_weight, fold, split_lists
 from psvopt.formats.tables.formats import open_grid
 from psvopt.formats.tables.grid import NO_COLUMN, Grid
 from psvopt.formats.tables.labels import Levels, tidy
 from psvopt.formats.tables.notation import Notation
+from psvopt.formats.tables.scanning import Tally, scan
 from psvopt.formats.tables.schema import Schema
 from psvopt.formats.tables.selection import Selection
-from psvopt.formats.tables.source import Source, reading, settle
+from psvopt.formats.tables.source import Source, infer_types, reading
 from psvopt.formats.tables.summary import counted
-from psvopt.formats.tables.survey import Tally, survey
 
 
 def open_matching(
@@ -28,20 +28,20 @@ def open_matching(
     Its classes begin with the model's, in their order.
     """
     with reading(path):
-        grid = open_grid(
-            InputFile(path), selection, () if schema.is_libsvm else schema.feature_columns
-        )
+        expected = () if schema.is_libsvm else schema.feature_columns
+        grid = open_grid(InputFile(path), selection, expected)
         if grid.format == "libsvm" and not schema.is_libsvm:  # it has the encoded features
             schema = Schema.of_numbers(schema.n_features)
         label, features = schema.locate(grid, selection)
         if label == NO_COLUMN and schema.names and not schema.names[schema.label]:
             label = _unnamed_label(grid, features, classes)
-        weight = _weight_column(grid, selection, [label, *features])
+        weight = find_weight(grid.layout, selection)
+        check_roles(grid.layout, label, features, weight)
         known = {j: names for j, names in zip(features, schema.categories, strict=True) if names}
         numeric = {j for j in (*features, weight) if j is not None and j not in known}
-        settle(grid, label, numeric, selection)
+        infer_types(grid, label, numeric, selection)
         batches = grid.batches([j for j in (label, *known) if j != NO_COLUMN])
-        rows, tally, texts = survey(grid, batches, label, list(known), set(known))
+        rows, tally, texts = scan(grid, batches, label, list(known), set(known))
         labels, new = _labels(tally, classes, selection)
     categories, warnings = {}, []
     for j, names in known.items():
@@ -52,15 +52,6 @@ def open_matching(
         grid, rows, label, features, labels, categories, selection.drop_missing, weight, False
     )
     return source, warnings + _unseen(tally, new, "count as wrongly predicted")
-
-
-def _weight_column(grid: Grid, selection: Selection, taken: list[int]) -> int | None:
-    if selection.weight is None:
-        return None
-    weight = find_column(grid.layout, selection.weight, "--weight")
-    if weight in taken:
-        raise InputError(f"{grid.layout.mention(weight)} is in use, so it cannot hold the weights")
-    return weight
 
 
 def _unnamed_label(grid: Grid, features: list[int], classes: list[Any]) -> int:
@@ -105,10 +96,7 @@ def _labels(tally: Tally, classes: list[Any], selection: Selection) -> tuple[Lev
     if tally.column == NO_COLUMN:
         raise InputError("--classes needs a label, and the file has none. See --label")
     chosen = set(map(_matcher(names, Notation()), split_lists(selection.classes, tally.counts)))
-    values = {
-        cell: values[cell] if cell in values and values[cell] in chosen else None
-        for cell in tally.counts
-    }
+    values = {c: values[c] if values.get(c) in chosen - {None} else None for c in tally.counts}
     if not (labels := Levels.of(tally, values, names)).rows:
         raise InputError(f"--classes {listed(selection.classes)}: no row has such a class")
     return labels, [cell for cell in unseen if values[cell] is not None]

@@ -19,14 +19,14 @@ from psvopt.formats.tables.columns import choose_columns, find_columns
 from psvopt.formats.tables.formats import open_grid
 from psvopt.formats.tables.grid import NO_COLUMN, Batch, Grid
 from psvopt.formats.tables.labels import find_labels
+from psvopt.formats.tables.scanning import scan
 from psvopt.formats.tables.selection import AUTOMATIC, Selection
-from psvopt.formats.tables.source import Source, reading, settle
+from psvopt.formats.tables.source import Source, infer_types, reading
 from psvopt.formats.tables.summary import describe_columns, describe_file
-from psvopt.formats.tables.survey import survey
 from psvopt.formats.tables.totals import refuse_units_and_totals
 
 _MAX_DENSITY = 0.1
-# The parsed cells are held from the survey to their use, so that the file is parsed once.
+# The parsed cells are held from the scan to their use, so that the file is parsed once.
 _MAX_HELD_BYTES, _MAX_HELD_BYTES_OF_A_STREAM = 2**30, 2**25
 _MAX_HELD_RATIO = 8  # to the file's size: a file that unpacks to more may yet prove too large
 
@@ -118,10 +118,12 @@ def _open(path: FilePath, selection: Selection, is_part: bool, room: int) -> Sou
     limits.check_features(len(features), "the table")
     categorical = {*layout.nominal, *find_columns(layout, selection.categorical, "--categorical")}
     used = features + ([] if weight is None else [weight])
-    settle(grid, NO_COLUMN if label in categorical else label, {*used} - categorical, selection)
+    infer_types(
+        grid, NO_COLUMN if label in categorical else label, {*used} - categorical, selection
+    )
     held, texts = _hold(grid, [label, *used], room), [j for j in features if j not in layout.floats]
     batches = held or grid.batches([label, *texts])
-    rows, labels, tallies = survey(grid, batches, label, texts, categorical)
+    rows, labels, tallies = scan(grid, batches, label, texts, categorical)
     if grid.sample and not selection.classes and not selection.labels_as_is:
         numeric = [j for j in used if j not in tallies]
         refuse_units_and_totals(labels, numeric, selection.drop_missing)

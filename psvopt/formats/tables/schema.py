@@ -42,9 +42,8 @@ class Schema:
     @classmethod
     def of_numbers(cls, count: int, names: Sequence[str] | None = None) -> "Schema":
         """For a model that was trained on an array or a frame. Its label has no name."""
-        return cls(
-            count + 1, [*names, ""] if names else None, [*range(count)], [None] * count, count
-        )
+        columns = [*names, ""] if names else None
+        return cls(count + 1, columns, [*range(count)], [None] * count, count)
 
     @property
     def n_features(self) -> int:
@@ -61,14 +60,18 @@ class Schema:
             grid.widen(self.feature_columns if self.is_libsvm else len(self.features))
         layout, is_libsvm = grid.layout, isinstance(grid, LibsvmGrid)
         places = self._by_name(layout)
+        label = places.get(self.label, NO_COLUMN)
         absent = [self.names[j] for j in self.features if j not in places] if self.names else []
         if self.names and not absent:
-            label, features = places.get(self.label, NO_COLUMN), [places[j] for j in self.features]
+            features = [places[j] for j in self.features]
             unused = [layout.name(j) for j in sorted({*range(1, layout.width)} - {*features})]
             if is_libsvm and self.is_libsvm and unused:
                 layout.notes.append(f"indices that the model lacks left out ({listed(unused, 5)})")
         elif selection.features:
-            label, features = places.get(self.label, NO_COLUMN), self._as_listed(layout, selection)
+            features = find_columns(layout, selection.features, "--features")
+            if len(features) != len(self.features):
+                counts = f"{len(features):,} columns, but the model has {len(self.features):,}"
+                raise InputError(f"--features lists {counts}")
         elif self.names and layout.names and not (is_libsvm or self.is_libsvm):
             raise InputError(
                 f"the model needs one column with each of these names: {listed(absent)}. The file "
@@ -85,8 +88,6 @@ class Schema:
             layout.notes.append("columns matched by position")
         if selection.label is not None:
             label = find_column(layout, selection.label, "--label")
-        if label in features:
-            raise InputError(f"{layout.mention(label)} is a feature of the model, so not the label")
         return label, features
 
     def _by_name(self, layout: Layout) -> dict[int, int]:
@@ -97,22 +98,12 @@ class Schema:
             folded[name_key(name)].append(j)
         places, counts, seen = {}, Counter(self.names or ()), Counter[str]()
         for k, name in enumerate(self.names or ()):
-            found = exact[name] or [
-                j for j in folded[name_key(name)] if layout.name(j) not in counts
-            ]
+            alike = [j for j in folded[name_key(name)] if layout.name(j) not in counts]
+            found = exact[name] or alike
             if len(found) == counts[name] and (name or k != self.label):
                 places[k] = found[seen[name]]
             seen[name] += 1
         return places
-
-    def _as_listed(self, layout: Layout, selection: Selection) -> list[int]:
-        features = find_columns(layout, selection.features or (), "--features")
-        if len(features) != len(self.features):
-            raise InputError(
-                f"--features lists {len(features):,} columns, but the model has "
-                f"{len(self.features):,}"
-            )
-        return features
 
     def _by_position(self, layout: Layout, selection: Selection) -> tuple[int, list[int]]:
         """The file may lack the label, the weight, or all the columns that were ignored."""
@@ -124,17 +115,14 @@ class Schema:
         for ours in [needed] if ignored else [set(range(self.width)), needed]:
             for absent in ((), (self.weight,), (self.weight, self.label)):
                 if len(present := sorted(ours.difference(absent))) == len(theirs):
-                    places = dict(zip(present, theirs, strict=True))
-                    found += [
-                        (places.get(self.label, NO_COLUMN), [places[j] for j in self.features])
-                    ]
-        if not found or any(features != found[0][1] for _, features in found):
+                    found.append(dict(zip(present, theirs, strict=True)))
+        if len({tuple(places[j] for j in self.features) for places in found}) != 1:
             raise InputError(
                 f"the columns cannot be matched by name, and {len(theirs):,} of them do not show "
                 f"where the model's {len(self.features):,} features are, of the {self.width:,} "
                 "columns in training. List them with --features, or the others with --ignore"
             )
-        return found[0]
+        return found[0].get(self.label, NO_COLUMN), [found[0][j] for j in self.features]
 
 
 def _in_order(layout: Layout, used: Sequence[int] = ()) -> list[int]:

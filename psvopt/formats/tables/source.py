@@ -185,9 +185,9 @@ class Source:
         return InputError(f"{self.grid.place(batch.lines[row], column)} {content}{cause}")
 
 
-def settle(grid: Grid, label: int, numeric: set[int], selection: Selection) -> None:
+def infer_types(grid: Grid, label: int, numeric: set[int], selection: Selection) -> None:
     """Finish the layout, given the label and the other columns that may hold numbers."""
-    grid.settle(sorted({label, *numeric} - {NO_COLUMN}), selection)
+    grid.infer_types(sorted({label, *numeric} - {NO_COLUMN}), selection)
     grid.layout.floats = frozenset(numeric & grid.layout.numeric)
     if selection.missing is not None:
         grid.layout.notation = replace(grid.layout.notation, missing=tuple(selection.missing))

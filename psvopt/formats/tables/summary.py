@@ -9,9 +9,9 @@ import numpy as np
 from psvopt._base.arrays import Floats, Ints
 from psvopt._base.text import listed
 from psvopt.formats.tables.grid import Layout
+from psvopt.formats.tables.limits import SAMPLE_ROWS
 from psvopt.formats.tables.source import Source
 
-_ROWS_TO_JUDGE_BY = 1000
 _NAME_OF_A_KEY = re.compile(r"(?i:(.*[\W_])?id|idx|index|row|no\.?|nr\.?|#)|.*[a-z]I[Dd]")
 _NAME_OF_WEIGHTS = re.compile(r"(sample_)?weight(_\d+)?")
 
@@ -64,14 +64,14 @@ def counted(number: int, noun: str) -> str:
 
 def _row_counters(source: Source, X: Floats, rows: Ints) -> Iterator[int]:
     """The features that rise by 1 from row to row, or are distinct and named like a key."""
-    layout, step = source.grid.layout, 1 + len(rows) // _ROWS_TO_JUDGE_BY
+    layout, step = source.grid.layout, 1 + len(rows) // SAMPLE_ROWS
     if source.grid.format == "libsvm" or len(rows) < 2:
         return
     X, rows = X[::step], rows[::step]
-    fewest = 4 if layout.names else 10  # with fewer rows, a column may rise by chance
+    min_rows = 4 if layout.names else 10  # with fewer rows, a column may rise by chance
     for j, k in source.offsets.items():
         if j not in source.categories and not (X[:, k] % 1).any():
-            rises = len(rows) >= fewest and not np.ptp(X[:, k] - rows)
+            rises = len(rows) >= min_rows and not np.ptp(X[:, k] - rows)
             if rises or (_NAME_OF_A_KEY.fullmatch(layout.name(j)) and len({*X[:, k]}) == len(rows)):
                 yield j
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from psvopt.errors import InputError
-from psvopt.formats.tables.survey import Tally
+from psvopt.formats.tables.scanning import Tally
 
 _TOTAL = re.compile(r"(?i)(.* )?(sub)?totals?\b.*|(sum(me|a)?|gesamt|totale|mean|average):?")
 _MIN_ROWS = 5  # with fewer, one may be the sum of the others by chance
@@ -17,27 +17,26 @@ def refuse_units_and_totals(labels: Tally, numeric: list[int], drop_missing: boo
     grid, notation, first = labels.grid, labels.grid.layout.notation, labels.grid.sample[0].line
     gaps = {line for cell, line in labels.lines.items() if notation.is_missing(cell)}
     lone = {line for cell, line in labels.lines.items() if labels.counts[cell] == 1}
-    used = (gaps | lone & {first, labels.last_line}) - (gaps if drop_missing else set())
-    if not numeric or not (suspects := used | gaps & {first}):
+    suspects = (lone & {first, labels.last_line}) - gaps | (set() if drop_missing else gaps)
+    if not numeric or not suspects:
         return
     sums, rows = np.zeros(len(numeric)), {}
     for batch in grid.batches(range(grid.layout.width)):
-        parsed = [notation.parse(batch.column(j)) for j in numeric]
-        numbers, words = map(np.array, zip(*parsed, strict=True))
+        numbers = np.array([notation.parse(batch.column(j))[0] for j in numeric])
         with np.errstate(all="ignore"):
             sums += np.nansum(numbers, axis=1)
         for k in np.flatnonzero(np.isin(batch.lines, list(suspects))).tolist():
             cells = [batch.text(j)[k].as_py().strip() for j in range(grid.layout.width)]
-            rows[batch.lines[k]] = [*filter(None, cells)], numbers[:, k], words[:, k].any()
-    for line, (cells, own, has_words) in rows.items():
-        filled = np.isfinite(own)
+            rows[batch.lines[k]] = cells, numbers[:, k]
+    for line, (cells, own) in rows.items():
+        filled, words = np.isfinite(own), [cell for cell in cells if not notation.is_missing(cell)]
         is_sum = own[filled].any() and np.allclose(own[filled], sums[filled] / 2, _ROUNDING, 0)
         is_named = line != first and any(map(_TOTAL.fullmatch, cells))
-        is_totals = line in used and (is_named or (is_sum and labels.counts.total() >= _MIN_ROWS))
-        is_units = line == first and has_words and not filled.any()
+        is_totals = is_named or (is_sum and labels.counts.total() >= _MIN_ROWS)
+        is_units = line == first and np.isnan(own).all() and any(cells[j] in words for j in numeric)
         if is_totals or is_units:
             way = "leave it out with --drop-missing" if line in gaps else "give --labels-as-is"
             raise InputError(
                 f"{grid.unit} {line} looks like a row of {'units' if is_units else 'totals'} "
-                f"({', '.join(cells)[:60]}). Delete it{f', or {way}' * (not has_words)}"
+                f"({', '.join(words)[:60]}). Delete it{f', or {way}' * bool(is_sum)}"
             )

@@ -65,7 +65,7 @@ def write_rows(
     if weights is not None:
         weights = as_floats(weights, "weights")
         weights = np.concatenate([weights[order], weights[len(given) :]])
-    return _write_chosen([(source, numbers)], made_up, weights, path)
+    return write_joined([(source, numbers)], path, weights, made_up)
 
 
 def can_join(first: Source, other: Source, path: FilePath) -> bool:
@@ -80,13 +80,6 @@ def can_join(first: Source, other: Source, path: FilePath) -> bool:
         (it.grid.layout.names, it.label, it.features, it.numeric) for it in (first, other)
     )
     return ours == theirs and target not in ("libsvm", "npz")
-
-
-def write_joined(
-    parts: list[tuple[Source, Ints]], path: FilePath, weights: Floats | None = None
-) -> str | None:
-    """Write the rows with these sorted numbers of each file, below the top of the first."""
-    return _write_chosen(parts, None, weights, path)
 
 
 def write_with_classes(
@@ -141,9 +134,13 @@ def _write(output: Output, path: FilePath, as_copy: bool) -> None:
             file.check_unchanged()
 
 
-def _write_chosen(
-    parts: list[tuple[Source, Ints]], made_up: Batch | None, weights: Floats | None, path: FilePath
+def write_joined(
+    parts: list[tuple[Source, Ints]],
+    path: FilePath,
+    weights: Floats | None = None,
+    made_up: Batch | None = None,
 ) -> str | None:
+    """Write the rows with these sorted numbers of each file, below the top of the first."""
     first = parts[0][0]
     grid, target = first.grid, format_for(first, path)
     if weights is not None and len(weights) != sum(len(it) for _, it in parts) + len(made_up or ()):

@@ -14,7 +14,7 @@ from psvopt._base.files import inputs
 from psvopt._base.files.inputs import InputFile
 from psvopt.errors import InputError
 from psvopt.formats.tables import Selection, read_table
-from psvopt.formats.tables.formats import splitting
+from psvopt.formats.tables.formats import parsing
 from psvopt.formats.tables.formats.text import Text
 
 HEADER = "width,height,kind\n"
@@ -215,7 +215,7 @@ def test_a_table_is_parsed_once(read, monkeypatch, small_blocks):
         parsed.append(len(table))
         return table
 
-    monkeypatch.setattr(splitting, "read_csv", read_csv)
+    monkeypatch.setattr(parsing, "read_csv", read_csv)
     assert len(read(HEADER + BODY * 10).y) == sum(parsed) == 40
 
 

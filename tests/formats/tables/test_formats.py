@@ -147,6 +147,15 @@ def test_xlsx_with_two_tables_needs_a_choice(read):
     assert read(content, sheet="Test").X.tolist() == [[3], [4]]
 
 
+def test_xlsx_beside_a_chart_and_a_far_note(read):
+    book = openpyxl.load_workbook(io.BytesIO(xlsx(train=[[1, 0], [2, 1]])))
+    book["Sheet"]["ZZ50000"] = "a note"
+    book.create_chartsheet("chart", 0).add_chart(openpyxl.chart.BarChart())
+    book.save(stream := io.BytesIO())
+    for sheet in (None, "1"):
+        assert read(stream.getvalue(), sheet=sheet).X.tolist() == [[1], [2]]
+
+
 def test_only_writing_a_workbook_needs_openpyxl(read, monkeypatch, tmp_path):
     content = xlsx(train=[[1, 0], [2, 1]])
     monkeypatch.setitem(sys.modules, "openpyxl", None)

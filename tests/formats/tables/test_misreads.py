@@ -92,6 +92,7 @@ TREES = [["x", "z", "y"], *([k, k / 4, k % 2] for k in range(1, 9))]
     [
         (1, ["cm", "kg", None], "units"),
         (1, ["[cm]", None, "class"], "units"),
+        (1, ["-", "-", "-"], "units"),
         (1, [36, 9, None], "totals"),
         (9, [36, 9, None], "totals"),
         (9, [36, 9, 4], "totals"),

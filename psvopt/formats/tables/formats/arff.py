@@ -10,10 +10,9 @@ import pyarrow.compute as pc
 
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
-from psvopt.formats.tables.formats.splitting import parse_block
+from psvopt.formats.tables.formats.parsing import parse_block
 from psvopt.formats.tables.formats.text import Block, Text, TextGrid
-from psvopt.formats.tables.grid import Added, Batch, Layout, Row, plain
-from psvopt.formats.tables.header import is_row_number_name
+from psvopt.formats.tables.grid import Added, Batch, Layout, Row, is_row_number_name, plain
 from psvopt.formats.tables.notation import Notation
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""

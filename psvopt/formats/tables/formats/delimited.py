@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 
 from psvopt.errors import InputError
-from psvopt.formats.tables.formats.splitting import (
+from psvopt.formats.tables.formats.parsing import (
     WHITESPACE,
     detect_delimiter,
     parse_block,
@@ -16,8 +16,8 @@ from psvopt.formats.tables.formats.splitting import (
 from psvopt.formats.tables.formats.text import Block, Text, TextGrid
 from psvopt.formats.tables.grid import Added, Batch
 from psvopt.formats.tables.header import is_numeric
+from psvopt.formats.tables.layout import find_layout
 from psvopt.formats.tables.notation import could_be_number
-from psvopt.formats.tables.preamble import find_layout
 from psvopt.formats.tables.selection import Selection
 
 _FORMATS = {"\t": "tsv", WHITESPACE: "whitespace"}

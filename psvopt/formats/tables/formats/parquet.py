@@ -11,8 +11,14 @@ import pyarrow as pa
 from psvopt._base.files.inputs import InputFile
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
-from psvopt.formats.tables.grid import Added, Batch, Grid, Layout, is_number_type
-from psvopt.formats.tables.header import is_row_number_name
+from psvopt.formats.tables.grid import (
+    Added,
+    Batch,
+    Grid,
+    Layout,
+    is_number_type,
+    is_row_number_name,
+)
 
 
 class ParquetGrid(Grid):
@@ -72,7 +78,7 @@ class ParquetGrid(Grid):
 
     @contextmanager
     def _open(self) -> Iterator[Any]:
-        from pyarrow.parquet import ParquetFile
+        from pyarrow.parquet import ParquetFile  # which is slow to import
 
         with self.file.open_seekable() as stream:
             try:

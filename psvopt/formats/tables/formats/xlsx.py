@@ -12,7 +12,7 @@ from typing import IO, Any
 from xml.etree import ElementTree
 
 import numpy as np
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from psvopt._base.files.inputs import InputFile
 from psvopt._base.text import listed
@@ -20,7 +20,7 @@ from psvopt.errors import InputError
 from psvopt.formats.tables import limits
 from psvopt.formats.tables.columns import fold
 from psvopt.formats.tables.grid import Added, Batch, Grid, Row, plain
-from psvopt.formats.tables.preamble import find_layout
+from psvopt.formats.tables.layout import find_layout
 from psvopt.formats.tables.selection import Selection
 
 MAX_CELLS = 20_000_000
@@ -51,14 +51,14 @@ class XlsxGrid(Grid):
             for row in data
         ]
 
-    def settle(self, columns: Sequence[int], selection: Selection) -> None:
+    def infer_types(self, columns: Sequence[int], selection: Selection) -> None:
         for (line, column), formula in self._uncalculated.items():
             if line >= self._lines[0] and line in self._values and column in columns:
                 raise InputError(
                     f"{self.place(line, column)} has the formula {formula[:60]!r}, which was never "
                     "calculated. Open the workbook in a spreadsheet program, and save it"
                 )
-        super().settle(columns, selection)
+        super().infer_types(columns, selection)
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
         width, decimal = self.layout.width, self.layout.notation.decimal
@@ -95,7 +95,8 @@ class XlsxGrid(Grid):
         with self.file.open_seekable() as stream:
             try:
                 book = CalamineWorkbook.from_filelike(stream, load_tables=True)
-                self._sheet, self._values = _choose_sheet(book, wanted)
+                self._sheet = _choose_sheet(book, wanted)
+                self._values = _rows_of(book, self._sheet)
                 archive = zipfile.ZipFile(stream)
                 totals = list(_totals_rows(archive, book, self._sheet))
                 self._uncalculated = self._formulas(stream) if _is_stale(archive) else {}
@@ -123,19 +124,26 @@ class XlsxGrid(Grid):
         return {} if any(map(any, saved)) else formulas
 
 
-def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[str, _Rows]:
-    titles = book.sheet_names
+def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> str:
+    sheets = [it for it in book.sheets_metadata if it.typ == SheetTypeEnum.WorkSheet]
+    titles = [it.name for it in sheets]
     if wanted is not None:
         found = [title for title in titles if fold(title) == fold(wanted)]
         found += [title for number, title in enumerate(titles) if str(number) == wanted]
         if not found:
             raise InputError(f"--sheet {wanted}: no such sheet. There are {listed(titles)}")
-        return found[0], _rows_of(book, found[0])
-    shown = [it.name for it in book.sheets_metadata if it.visible == SheetVisibleEnum.Visible]
-    tables = {title: rows for title in shown if _is_table(rows := _rows_of(book, title))}
+        return found[0]
+    shown = [it.name for it in sheets if it.visible == SheetVisibleEnum.Visible]
+    tables = [title for title in shown if len(titles) == 1 or _has_table(book, title)]
     if len(tables) > 1:
-        raise InputError(f"the sheets {listed([*tables])} all hold tables. Choose one with --sheet")
-    return tables.popitem() if tables else (titles[0], _rows_of(book, titles[0]))
+        raise InputError(f"the sheets {listed(tables)} all hold tables. Choose one with --sheet")
+    return (tables or titles)[0]
+
+
+def _has_table(book: CalamineWorkbook, title: str) -> bool:
+    rows = book.get_sheet_by_name(title).to_python(nrows=limits.SAMPLE_ROWS)
+    sizes = [size for row in rows if (size := len(row) - row.count(""))]
+    return sum(size > 1 for size in sizes[:50]) > 1
 
 
 def _rows_of(book: CalamineWorkbook, title: str) -> _Rows:
@@ -154,10 +162,6 @@ def _value(value: Any) -> Any:
     if type(value) is datetime.date:  # a sheet knows only moments, and this one is at midnight
         return datetime.datetime.combine(value, datetime.time())
     return None if value == "" else value
-
-
-def _is_table(rows: _Rows) -> bool:
-    return sum(len(row) - row.count(None) > 1 for row in list(rows.values())[:50]) > 1
 
 
 def _totals_rows(archive: zipfile.ZipFile, book: CalamineWorkbook, title: str) -> Iterator[int]:

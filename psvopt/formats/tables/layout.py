@@ -6,18 +6,10 @@ from collections.abc import Sequence
 from psvopt._base.files.spreadsheets import unguarded
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
-from psvopt.formats.tables.grid import Layout, Row
-from psvopt.formats.tables.header import (
-    counts_up,
-    is_header,
-    is_numeric,
-    is_row_number_name,
-    names_rows,
-)
+from psvopt.formats.tables.grid import Layout, Row, is_row_number_name
+from psvopt.formats.tables.header import counts_up, is_header, is_numeric, names_rows
 from psvopt.formats.tables.notation import Notation, could_be_number
 from psvopt.formats.tables.selection import Selection
-
-_is_missing = Notation().is_missing
 
 
 def find_layout(
@@ -41,7 +33,7 @@ def find_layout(
     first.check_width(width)
     layout = Layout(width, titles=skipped, padded=_is_padded(sample[skipped:]))
     columns = [[cells[j] for _, cells, _ in body if j < len(cells)] for j in range(width)]
-    if is_header(first.line, first.cells[:width], columns, selection, known):
+    if is_header(first, columns, selection, known):
         layout.names = [" ".join(unguarded(name).split()) for name in first.cells[:width]]
         layout.header_line = first.line
     else:
@@ -74,7 +66,7 @@ def _count_titles(rows: list[Row], width: int) -> int:
         mostly_filled = 2 * len(filled) > most or (len(filled) == 1 and not cells[0] and most == 2)
         if fits and mostly_filled:
             return count
-        if could_be_number(filled[0]) or _is_missing(filled[0]) or starts[filled[0]] > 1:
+        if could_be_number(filled[0]) or Notation().is_missing(filled[0]) or starts[filled[0]] > 1:
             return count
     return 0
 

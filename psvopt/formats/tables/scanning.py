@@ -38,7 +38,7 @@ class Tally:
         return self.grid.place(self.lines[cell], self.column)
 
 
-def survey(
+def scan(
     grid: Grid, batches: Iterable[Batch], label: int, columns: list[int], categorical: set[int]
 ) -> tuple[int, Tally, dict[int, Tally]]:
     """The number of rows, the labels, and the columns that are `categorical` or have no number."""
