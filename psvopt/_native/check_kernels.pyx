@@ -14,10 +14,10 @@ from psvopt._native.simd cimport BLOCK_BYTES, add, block, exp2, load, multiply, 
 cdef extern from * nogil:
     """
     /* Register by register: a whole block of differences beside the sums would spill. */
-    INLINE block add_square(block sum, const void *from, block centre, int size) {
+    INLINE block add_square(block s, const void *from, block centre, int size) {
         RETURN_BLOCK(
-            sum.f[i] + (centre.f[i] - load_floats(from, i)) * (centre.f[i] - load_floats(from, i)),
-            sum.d[i] + (centre.d[i] - load_doubles(from, i)) * (centre.d[i] - load_doubles(from, i)));
+            s.f[i] + (centre.f[i] - load_floats(from, i)) * (centre.f[i] - load_floats(from, i)),
+            s.d[i] + (centre.d[i] - load_doubles(from, i)) * (centre.d[i] - load_doubles(from, i)));
     }
     """
     block add_square(block total, const void* source, block centre, int size)
@@ -84,6 +84,6 @@ cdef inline block _values(
         term = multiply(load(tile + k * lanes, size), spread(point[k], size), size)
         total = add(total, term, size)
     term = total
-    for k in range(1, degree):
+    for _ in range(1, degree):
         term = multiply(term, total, size)
     return term

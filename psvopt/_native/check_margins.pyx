@@ -9,7 +9,7 @@ from psvopt._native.rows cimport Row, Rows, column, entry, row_at, rows_in
 
 cdef extern from "simd.h" nogil:
     """
-    /* `_product` for as many values as fill whole registers. Strict rounding would forbid that. */
+    /* `_product` for as many values as fill whole registers. The compiler may not reorder it. */
     INLINE ptrdiff_t add_registers(
         const double *x, const double *origin, const double *w, ptrdiff_t count,
         double *score, double *size
@@ -17,16 +17,20 @@ cdef extern from "simd.h" nogil:
         enum { WIDTH = sizeof(doubles) / sizeof(double) };
         doubles sums = {0}, sizes = {0};
         for (ptrdiff_t i = 0; i < count / WIDTH; i++) {
-            doubles_cast term = {(load_doubles(x, i) - load_doubles(origin, i)) * load_doubles(w, i)};
+            doubles centred = load_doubles(x, i) - load_doubles(origin, i);
+            doubles_cast term = {centred * load_doubles(w, i)};
             sums += term.value;
             term.bits &= INT64_MAX;
             sizes += term.value;
         }
-        for (int k = 0; k < WIDTH; k++) *score += ((double *)&sums)[k], *size += ((double *)&sizes)[k];
+        for (int k = 0; k < WIDTH; k++)
+            *score += ((double *)&sums)[k], *size += ((double *)&sizes)[k];
         return count - count % WIDTH;
     }
     """
-    Py_ssize_t add_registers(const double*, const double*, const double*, Py_ssize_t, double*, double*)
+    Py_ssize_t add_registers(
+        const double*, const double*, const double*, Py_ssize_t, double*, double*
+    )
 
 
 def score_rows(
@@ -59,7 +63,9 @@ def score_rows(
     return loss + of_run, worst, rounding
 
 
-cdef inline (double, double) _product(Row row, const double* origin, const double* w) noexcept nogil:
+cdef inline (double, double) _product(
+    Row row, const double* origin, const double* w
+) noexcept nogil:
     """Of the centred row with `w`, and the sum of its terms' sizes."""
     cdef double term, score = 0, size = 0
     cdef Py_ssize_t k, done = 0

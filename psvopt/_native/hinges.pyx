@@ -98,8 +98,8 @@ cdef class Passes:
         with nogil:
             for i in range(sides.shape[0]):
                 share, distance = shares[2 * sides[i] + (self.signs[i] > 0)], distances[i]
-                violates[i] = ((distance < -1e-11) & (share < 1)) | ((distance > 1e-11) & (share > 0))
                 supports[i] = share > 0
+                violates[i] = (distance < -1e-11) & (share < 1) | (distance > 1e-11) & (share > 0)
 
     cdef inline void _measure(
         self, Py_ssize_t first, Py_ssize_t count, const double* w, double* scores, double* squares

@@ -47,7 +47,8 @@ def status(double[:, ::1] problem):
     top, bottom = _extremes(box)
     for t in range(box.count):
         is_free = (box.low[t] < box.values[t]) & (box.values[t] < box.high[t])
-        free, total, size = free + is_free, total + is_free * box.slopes[t], size + fabs(box.values[t])
+        free, total = free + is_free, total + is_free * box.slopes[t]
+        size += fabs(box.values[t])
         large += 2 * fabs(box.values[t]) >= box.high[t] - box.low[t]
     intercept = total / free if free else (top + bottom) / 2
     if fabs(intercept) == INFINITY:  # all may rise, or all may fall
@@ -97,10 +98,12 @@ def run(double[:, ::1] problem, const float[:, ::1] K, double size, double targe
             for i in range(n if n < count else 0):
                 for t in range(n):
                     copied[i * n + t] = K[rows[i], rows[t]]
-            i, goal = _fill(own, box, &rows[0], top, bottom), max(0.9 * target / (top - bottom), 0.0625)
+            i = _fill(own, box, &rows[0], top, bottom)
+            goal = max(0.9 * target / (top - bottom), 1.0 / 16)
             visits -= n * (_steps(own, i, goal, min(STEPS_A_ROW * n, visits / n) + 1) + PADDING)
             for i in range(n):
-                move, box.values[rows[i]] = own.box.values[i] - box.values[rows[i]], own.box.values[i]
+                move = own.box.values[i] - box.values[rows[i]]
+                box.values[rows[i]] = own.box.values[i]
                 for t in range(count if move else 0):
                     box.slopes[t] -= size * move * K[rows[i], t]
             top, bottom = _extremes(box)
@@ -199,10 +202,10 @@ cdef inline void _mark_bounds(Round own, Py_ssize_t t) noexcept nogil:
     own.no_fall[t] = 0 if own.box.values[t] > own.box.low[t] else INFINITY
 
 
-cdef inline float _curvature(Round own, const float* row, Py_ssize_t i, Py_ssize_t t) noexcept nogil:
-    """At least a share of the diagonal, below which lies the matrix's rounding."""
+cdef inline float _curvature(Round own, const float* K, Py_ssize_t i, Py_ssize_t t) noexcept nogil:
+    """From row i of the matrix. It is at least a share of the diagonal, for the rounding."""
     cdef float diagonals = own.diagonal[i] + own.diagonal[t], share = 1e-5
-    return max(diagonals - (row[t] + row[t]), share * diagonals)
+    return max(diagonals - (K[t] + K[t]), share * diagonals)
 
 
 cdef inline int32_t _ranked(float score, int32_t row) noexcept nogil:

@@ -152,7 +152,9 @@ class Kernel:
 
         The last factor covers products of errors, and the rounding of the bound itself.
         """
-        d = 2 * int(np.diff(X.indptr).max()) if sparse.issparse(X) else X.shape[1]
+        d = X.shape[1]
+        if sparse.issparse(X) and d > kernel_blocks.MAX_FEATURES:
+            d = 2 * int(np.diff(X.indptr).max())
         units = count + (0 if callable(self.name) else 8 + (d + 4) * (self.degree + 1))
         if self.name == "rbf" and kernel_blocks.is_fused(X.shape[1], dtype):
             units = min(count, TERMS_A_SUM) + count // TERMS_A_SUM + 8 + (d + 6) // 2

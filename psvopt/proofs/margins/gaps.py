@@ -99,7 +99,7 @@ def _by_scores(machine: Machine, X: Matrix, dual: Dual, threads: int, tol: float
     support, values, level = machine.support, machine.coefficients, machine.intercept
     if fault := dual.fault(X.shape[0], support, values, None):
         return _none(fault)
-    if not _are_equal(X[support], machine.vectors):
+    if not _are_equal(vectors := X[support], machine.vectors):
         return _none("the support vectors are not those of these rows")
     if not math.isfinite(abs(values).sum() + level + dual.total):
         return _none("the model is not made of finite numbers")
@@ -113,7 +113,7 @@ def _by_scores(machine: Machine, X: Matrix, dual: Dual, threads: int, tol: float
     def scored(rows: Any, dtype: Any) -> tuple[Floats, Floats]:
         """With a bound on the error of each margin's distance from its target."""
         own = X if isinstance(rows, slice) else X[rows]
-        sums = kernel.sums(own, machine.vectors, values.astype(dtype), False, threads).astype(float)
+        sums = kernel.sums(own, vectors, values.astype(dtype), False, threads).astype(float)
         errors = kernel.error(X, len(values), dtype) * (alpha @ lengths) * lengths[rows]
         return sums + level, errors + 2 * EPSILON * (abs(sums) + abs(level) + abs(targets[rows]))
 

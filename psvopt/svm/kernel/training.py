@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import Ints, dense
+from psvopt._base.arrays import Floats, Ints, dense
 from psvopt.backends import Backend
 from psvopt.data.sampling import first_rows
 from psvopt.errors import UnprovedError
@@ -25,6 +25,7 @@ _ALL_DIGITS = 1e-9
 _FEW_ROWS, _FEW_VECTORS = 5000, 400  # with no more than these, all digits cost next to nothing
 _FIRST_QP_ROWS = 150
 _HARD_PENALTIES = (1e3, 1e6, 1e9, 1e11)  # for rows of length 1; beyond them rounding takes over
+_PROBE_ROWS = 400
 _NEAREST_OUTSIDE = 400  # rows that join the first band after an earlier model
 _MAX_CHECKS = 8
 
@@ -70,7 +71,13 @@ def _searched(dual: KernelDual, start: Machine | None, polishes: bool) -> Machin
 
 
 def _widen_until_hard(dual: KernelDual) -> None:
-    """The soft margin is the hard one once no multiplier reaches its penalty."""
+    """The soft margin is the hard one once no multiplier reaches its penalty.
+
+    No margin is wider than that of some of the rows, so a few that mingle are tried first.
+    """
+    if len(dual.p) > 2 * _PROBE_ROWS:
+        rows = _where_classes_meet(dual)
+        _widen_until_hard(replace(dual, X=dual.X[rows], problem=dual.problem.on(rows)))
     for penalty in _HARD_PENALTIES:
         cost = penalty / (float(np.mean(dual.lengths**2)) or 1.0)
         dual.state.low[:], dual.state.high[:] = Dual(dual.problem.signs, cost).bounds()
@@ -86,6 +93,21 @@ def _widen_until_hard(dual: KernelDual) -> None:
     raise UnprovedError(
         f"with {dual.kernel.title} there is no margin, or it is too narrow for floats"
     )
+
+
+def _where_classes_meet(dual: KernelDual) -> Ints:
+    """The closest two rows of different classes in a sample, and their neighbours among all."""
+
+    def distances(these: Ints, those: Ints) -> Floats:
+        values = dual.kernel.between(dual.X[these], dual.X[those], False, dual.threads)
+        return dual.lengths[these, None] ** 2 + dual.lengths[those] ** 2 - 2 * values
+
+    signs = dual.problem.signs
+    sample = first_rows(signs, _PROBE_ROWS, np.random.default_rng(0))
+    plus, minus = sample[signs[sample] > 0], sample[signs[sample] < 0]
+    i, j = divmod(int(distances(plus, minus).argmin()), len(minus))
+    nearest = np.argpartition(distances(plus[[i]], np.arange(len(signs)))[0], _PROBE_ROWS)
+    return np.union1d(nearest[:_PROBE_ROWS], [plus[i], minus[j]])
 
 
 def _resume(dual: KernelDual, start: Machine) -> Ints | None:

@@ -4,12 +4,14 @@ A working set's kernel matrix is the only one that is ever stored. The scheme is
 "ThunderSVM: A Fast SVM Library on GPUs and CPUs".
 """
 
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Matrix
+from psvopt._base.blas import one_blas_thread
 from psvopt.svm.kernel import interior
 from psvopt.svm.kernel.dual import KernelDual, rough_noise
 from psvopt.svm.kernel.subproblem import Status, Subproblem
@@ -19,6 +21,7 @@ _WHOLE = 2100  # rows that make one working set, even if their kernel values com
 _MIN_NEW, _MAX_NEW = 96, 448  # rows at their bounds in a working set, unless many are free
 _ROWS_A_WORST = 8
 _REDUCTION = 0.1  # of the violation, by a working set that leaves violators out
+_BLAS_PAYS = 1500  # rows, below which its threads wait for one another more than they work
 _PATIENCE = 30  # working sets without progress, beside those that it takes to visit every row
 
 
@@ -135,8 +138,11 @@ class Band:
             return by_smo, noise
         self._stored = working[:0], None
         K, intercept = kernel.between(rows, rows, False, threads), by_smo.status().intercept
-        by_smo = problem.moved_to(by_smo.values, K)
-        by_newton = problem.moved_to(interior.improve(problem, K, min(wanted, target), pulse), K)
+        with one_blas_thread() if len(K) < _BLAS_PAYS else nullcontext():
+            by_smo = problem.moved_to(by_smo.values, K)
+            by_newton = problem.moved_to(
+                interior.improve(problem, K, min(wanted, target), pulse), K
+            )
         is_better = (
             by_smo.gain_to(by_newton, intercept) > 0 or by_newton.status().violation < target
         )

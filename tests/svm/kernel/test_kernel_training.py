@@ -141,6 +141,15 @@ def test_a_kernel_that_is_indefinite_between_the_tested_rows_is_refused(monkeypa
         SVM(1, "precomputed").fit(K, y)
 
 
+def test_classes_that_overlap_are_refused_a_hard_margin_from_a_few_rows():
+    rng, counts = np.random.default_rng(0), []
+    kernel = Kernel(lambda A, B: counts.append(len(A) * len(B)) or rbf_kernel(A, B))
+    X, signs = rng.normal(size=(9000, 3)), rng.choice([-1, 1], 9000)
+    with pytest.raises(psvopt.UnprovedError, match="too narrow"):
+        Trainer(kernel, False, 1e-4).train(X, Dual(signs, None))
+    assert sum(counts) < 9000**2 / 10
+
+
 def test_memory_is_far_below_rows_squared():
     X, y = make_moons(12_000, noise=0.15, random_state=0)
     SVM(1, "rbf").fit(X[:400], y[:400])
