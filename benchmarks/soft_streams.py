@@ -83,7 +83,7 @@ def of_stream(chunks, _):
     for X, y in data:
         peer.partial_fit(X, y, classes=[-1, 1])
     theirs = time.perf_counter() - start
-    svm = psvopt.SVM(C=1).fit(reducer.X_, reducer.y_, reducer.weights_)
+    svm = psvopt.SVM(**reducer.svm_params_).fit(reducer.X_, reducer.y_, reducer.sample_weight_)
     best = psvopt.SVM(C=1).fit(*map(np.concatenate, zip(*data, strict=True))).objective_[0]
     above = [objective(it.coef_[0], it.intercept_[0], data) / best - 1 for it in (svm, peer)]
     share = f"{most_held:,} ({most_held / (chunks * CHUNK):.2%})"

@@ -48,7 +48,7 @@ def coil(folder):
 
 def relabel_and_fit(X, y, svm):
     kept = psvopt.reduce(X, y, "relabel", **svm)
-    return SVC(**svm).fit(kept.X, kept.y), len(kept.y)
+    return SVC(**kept.svm_params).fit(kept.X, kept.y), len(kept.y)
 
 
 def compare(name, train, test, svm, paper):

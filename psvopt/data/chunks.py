@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Number
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,8 @@ from psvopt.data.weights import row_weights
 from psvopt.errors import InputError
 
 _T = TypeVar("_T")
+Combine: TypeAlias = Callable[[Sequence[_T]], _T]
+
 FAN_IN = 8  # results that are combined at once
 MADE_UP = -1  # the number of a row that is not in the data, such as a centroid
 
@@ -149,13 +151,11 @@ def all_classes(groups: Iterable[Iterable[Any]]) -> tuple[Any, ...]:
 
 
 class Gather(Protocol):
-    def __call__(
-        self, work: Callable[[Rows], _T], combine: Callable[[Sequence[_T]], _T]
-    ) -> list[_T]:
+    def __call__(self, work: Callable[[Rows], _T], combine: Combine[_T]) -> list[_T]:
         """One pass: `work` on each chunk, and `combine` on neighbours until a few are left."""
 
 
-def folded(results: Iterable[_T], combine: Callable[[Sequence[_T]], _T]) -> list[_T]:
+def folded(results: Iterable[_T], combine: Combine[_T]) -> list[_T]:
     """Combine neighbours in a tree as they come, so that few are held at a time."""
     held: list[_T] = []
     for count, result in enumerate(results, 1):

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from psvopt.cli.progress import Meter
 from psvopt.cli.reducing.features import Features, numbered_rows, placed
-from psvopt.data.chunks import ChangedError, Rows, folded, joined
+from psvopt.data.chunks import ChangedError, Combine, Rows, folded, joined
 from psvopt.formats.tables import limits
 from psvopt.formats.tables.reading import Table, chunks_of, open_table, table_of
 from psvopt.formats.tables.selection import Selection
@@ -130,12 +130,15 @@ class Files:
     def sample(self) -> Sample:
         return Sample.joined(self.gather(partial(Sample.of, n_rows=self.n_chosen), Sample.joined))
 
-    def gather(self, work: Callable[[Rows], _T], combine: Callable[[Sequence[_T]], _T]) -> list[_T]:
+    def gather(
+        self, work: Callable[[Rows], _T], combine: Combine[_T], min_cells: int = 0
+    ) -> list[_T]:
         self.passes += 1
         self.meter.begin(f"reading, pass {self.passes}")
+        fold = partial(_folded, work, combine, min_cells)
         if self.is_distributed:
-            return self._each(lambda _, rows: combine(folded(map(work, rows), combine)), combine)
-        return folded(map(work, self._metered()), combine)
+            return self._each(lambda _, chunks: combine(fold(chunks)), combine)
+        return fold(self._metered())
 
     def _metered(self) -> Iterator[Rows]:
         total = sum(file.n_rows for file in self.files)
@@ -145,9 +148,7 @@ class Files:
             self.meter(int(chunk.numbers[-1]) - self.first, total)
             yield chunk
 
-    def _each(
-        self, work: Callable[[File, Iterator[Rows]], _T], combine: Callable[[Sequence[_T]], _T]
-    ) -> list[_T]:
+    def _each(self, work: Callable[[File, Iterator[Rows]], _T], combine: Combine[_T]) -> list[_T]:
         """`work` on each file that has rows, with its chunks."""
         places = [it for it in zip(self.files, self.starts, strict=True) if it[0].n_chosen]
         tasks = [partial(_on_chunks, self.names, *place) for place in places]
@@ -170,6 +171,18 @@ def open_parts(
     # A worker has its own working folder.
     tasks = [dask.delayed(look, "psvopt-open")(str(Path(path).absolute())) for path in paths]
     return list(dask.compute(*tasks))
+
+
+def _folded(
+    work: Callable[[Rows], _T], combine: Combine[_T], min_cells: int, chunks: Iterator[Rows]
+) -> list[_T]:
+    def batch(first: Rows) -> Rows:
+        parts = [first]
+        while sum(it.X.size for it in parts) < min_cells and (chunk := next(chunks, None)):
+            parts.append(chunk)
+        return joined(parts)
+
+    return folded(map(work, map(batch, chunks)), combine)
 
 
 def _rows_of(names: tuple[str, ...], start: int, table: Table) -> Rows:

@@ -18,6 +18,8 @@ from psvopt.reduction.settings import Settings
 from psvopt.reduction.streams.batches import Moments, on_hulls, reduce_rows
 from psvopt.reduction.streams.sources import Source
 
+_MIN_CELLS = 1_500_000  # in a chunk, so that the fixed cost of a reduction counts for little
+
 
 class Survivors(NamedTuple):
     """What is left of `n_rows` rows, whose values have these `moments`."""
@@ -44,7 +46,7 @@ def survivors(
     threads = settings.n_jobs or (1 if source.is_distributed else None)  # Dask fills the cores
     sift = partial(_sifted, replace(settings.quiet(), n_jobs=threads), keeps_proofs, is_open)
     leaf = partial(_of_chunk, sift, pilot, settings.quiet())
-    return _together(source.gather(leaf, lambda parts: sift(_together(parts))))
+    return _together(source.gather(leaf, lambda parts: sift(_together(parts)), _MIN_CELLS))
 
 
 def ended(step: Step, reduction: Reduction) -> Step:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from psvopt._base.arrays import Ints, as_floats, column_names
 from psvopt._base.labels import is_pandas
 from psvopt._base.pickles import migrated
-from psvopt.data.chunks import ChangedError, Rows, all_classes, joined
+from psvopt.data.chunks import ChangedError, Combine, Rows, all_classes, joined
 from psvopt.data.samples import along_rows, as_labels
 from psvopt.errors import InputError
 from psvopt.reduction.streams.fusion import Partition, fused
@@ -39,7 +39,8 @@ class Partitions:
 
     @classmethod
     def of(cls, X: Any, y: Any, weights: Any, exact: bool) -> "Partitions":
-        return cls(_matching(X, y, weights, exact), exact, column_names(X))
+        columns = column_names(X) if dask.is_dask_collection(X) else ()
+        return cls(_matching(X, y, weights, exact), exact, columns)
 
     def pilot(self) -> Rows:
         samples = self._first_pass(partial(pilot_of, most=PILOT_ROWS // len(self.parts)))
@@ -52,7 +53,9 @@ class Partitions:
         numbered = zip(samples, self.starts, strict=False)
         return Sample.joined([replace(it, rows=it.rows.after(start)) for it, start in numbered])
 
-    def gather(self, work: Callable[[Rows], _T], combine: Callable[[Sequence[_T]], _T]) -> list[_T]:
+    def gather(
+        self, work: Callable[[Rows], _T], combine: Combine[_T], min_cells: int = 0
+    ) -> list[_T]:
         return gathered(self._tasks(work, repeat(())), combine)
 
     def whole(self) -> Rows:

@@ -43,8 +43,9 @@ def solve_in_passes(gather: Gather, sample: Sample, settings: Settings) -> tuple
         solution = Solution.of(rows, settings)
         further = bands.adding(solution.optima, sample, room // 8)
         with suppress(UnprovedError):  # it only saves passes
-            smoothed = Solution.of(bands.with_sample(rows, sample), settings).optima
-            further = further.adding(smoothed, sample, room)
+            further = further.adding(
+                Solution.of(bands.with_sample(rows, sample), settings).optima, sample, room
+            )
         rows, losses = scan(gather, further, solution.optima)
         require_same_sums(solution.rows, rows, bands.classes)
         if verdict := solution.optima.verdict(solution.rows, losses):

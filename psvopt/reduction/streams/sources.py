@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
 from psvopt._base.arrays import slices
-from psvopt.data.chunks import FAN_IN, Rows
+from psvopt.data.chunks import FAN_IN, Combine, Rows
 from psvopt.errors import InputError, UnprovedError
 from psvopt.reduction.streams.sampling import Sample
 
@@ -32,8 +32,13 @@ class Source(Protocol):
     def sample(self) -> Sample:
         """Rows that stand for all."""
 
-    def gather(self, work: Callable[[Rows], _T], combine: Callable[[Sequence[_T]], _T]) -> list[_T]:
-        """One pass: `work` on each chunk, and `combine` on neighbours until a few are left."""
+    def gather(
+        self, work: Callable[[Rows], _T], combine: Combine[_T], min_cells: int = 0
+    ) -> list[_T]:
+        """One pass: `work` on each chunk, and `combine` on neighbours until a few are left.
+
+        Where it costs no traffic, smaller chunks are first joined to `min_cells` values.
+        """
 
     def whole(self) -> Rows:
         """All rows, in memory."""
@@ -44,7 +49,7 @@ def is_large(source: Source) -> bool:
     return source.is_distributed or source.size > _MAX_CELLS_WHOLE
 
 
-def gathered(leaves: Sequence[Any], combine: Callable[[Sequence[_T]], _T]) -> list[_T]:
+def gathered(leaves: Sequence[Any], combine: Combine[_T]) -> list[_T]:
     """Compute delayed values, and combine them on the workers until a few are left, in order."""
     import dask
 
