@@ -8,7 +8,7 @@ import numpy as np
 from psvopt._base.arrays import Floats
 from psvopt.modeling.problem import Problem
 
-_NO_BOUND = 1e20  # solvers and MPS files take a bound of this size for none
+NO_BOUND = 1e20  # solvers and MPS files take a bound of this size for none
 
 
 def of_point(problem: Problem, x: Floats) -> float:
@@ -46,7 +46,7 @@ def _dual_objective(problem: Problem, costs: Floats, y: Floats) -> tuple[float, 
     """The weighted sum of the limits that the signs name, and the weights that name none."""
     weights = np.append(y, costs - problem.A.T @ y)
     named = np.where(weights > 0, *_limits(problem))
-    exists = abs(named) < _NO_BOUND
+    exists = abs(named) < NO_BOUND
     return float(weights[exists] @ named[exists]), np.where(exists, 0.0, abs(weights))
 
 

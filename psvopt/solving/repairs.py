@@ -11,13 +11,13 @@ from scipy import sparse
 from psvopt._base.arrays import Floats, Ints
 from psvopt.backends import Backend
 from psvopt.backends.interface import with_costs
+from psvopt.backends.residuals import NO_BOUND
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Optimal, Verdict
 from psvopt.proofs.lp.checking import check_strictly
 from psvopt.solving.iis import Limit, Sides
 from psvopt.solving.proving import prove
 
-_NO_BOUND = 1e20  # solvers and MPS files take a bound of this size for none
 # A step below such a share of its row's terms may be rounding. It is listed only if it is needed.
 _NOISE_LEVELS = (1e-9, 1e-14, 0.0)
 
@@ -67,6 +67,7 @@ class Repair:
     x: Floats
     elastic: Problem
     certificate: Optimal
+    _feasible: Optimal | None = None  # with the exact point, where `x` does not determine it
 
     def verify(self) -> Verdict:
         """Check again, with no solver, that the change is enough and that none is smaller.
@@ -75,7 +76,8 @@ class Repair:
         -------
         Verdict
         """
-        is_enough = _check_feasible(self.problem, self.x)
+        point = self._feasible or Optimal(self.x, np.zeros(self.problem.shape[0]))
+        is_enough = check_strictly(_region(self.problem), point)
         return is_enough and check_strictly(self.elastic, self.certificate)
 
 
@@ -83,7 +85,7 @@ def find_repair(problem: Problem, backend: str | Backend) -> Repair | None:
     """None if no repair could be proved."""
     sides = Sides(problem)
     sizes = abs(sides.values)
-    movable = ~sides.of_helpers & (sizes < _NO_BOUND)
+    movable = ~sides.of_helpers & (sizes < NO_BOUND)
     nonzero = movable & (sizes > 0)
     sizes = np.where(nonzero, sizes, sizes[nonzero].min(initial=1.0))
     for moving in map(np.flatnonzero, (nonzero, ~sides.of_helpers & np.isfinite(sides.values))):
@@ -122,11 +124,10 @@ def _repair(
     choices = dict.fromkeys(tuple(order[(steps > it * terms)[order]]) for it in _NOISE_LEVELS)
     for chosen, as_ranges in product(filter(None, choices), (False, True)):
         changes, repaired = _moved(sides, {moving[k]: steps[k] for k in chosen}, as_ranges)
-        if _check_feasible(repaired, x):
+        if check_strictly(_region(repaired), Optimal(x, np.zeros(repaired.shape[0]))):
             return Repair(changes, repaired, x, elastic, optimum)
-        found = _optimum(with_costs(repaired, np.zeros(n)), backend)
-        if found and _check_feasible(repaired, inside := found.x.astype(float)):
-            return Repair(changes, repaired, inside, elastic, optimum)
+        if found := _optimum(_region(repaired), backend):
+            return Repair(changes, repaired, found.x.astype(float), elastic, optimum, found)
     return None
 
 
@@ -164,10 +165,10 @@ def _ceiling(value: Decimal, unit: Decimal) -> float:
 
 
 def _optimum(problem: Problem, backend: str | Backend) -> Optimal | None:
-    proof = prove(problem, backend)[1]
-    return proof.certificate if proof and isinstance(proof.certificate, Optimal) else None
+    """Only one that `Repair.verify` would accept."""
+    found = getattr(prove(problem, backend)[1], "certificate", None)
+    return found if isinstance(found, Optimal) and check_strictly(problem, found) else None
 
 
-def _check_feasible(problem: Problem, x: Floats) -> Verdict:
-    region = with_costs(problem, np.zeros(len(x)))
-    return check_strictly(region, Optimal(x, np.zeros(problem.shape[0])))
+def _region(problem: Problem) -> Problem:
+    return with_costs(problem, np.zeros(problem.shape[1]))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import psvopt
+from tests.shared import shared
 from tests.solving.test_result import subsystem
 
 
@@ -71,3 +72,10 @@ def test_a_limit_that_fails_only_by_rounding_is_not_listed():
     model.require(spare >= 5, name="reserve")
     changes = psvopt.solve(model).repair.changes
     assert list(map(str, changes)) == ["constraint reserve >= 5 becomes 3"]
+
+
+@pytest.mark.parametrize("name", ["galenet", "bgdbg1", "IC-bupa", "IC-wine-LB"])
+def test_public_models_are_repaired_exactly(name):
+    repair = psvopt.solve(psvopt.read_mps(shared("infeasible", f"{name}.mps.gz"))).repair
+    assert repair.verify()
+    assert psvopt.solve(repair.problem, exact=True).status in ("optimal", "unbounded")
