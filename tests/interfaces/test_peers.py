@@ -7,6 +7,7 @@ import cvxpy as cp
 import numpy as np
 import pyomo.environ as pyo
 import pytest
+from pyomo.contrib.solver.common.factory import SolverFactory
 
 import psvopt
 
@@ -104,3 +105,27 @@ def test_a_slightly_concave_square_is_not_taken_for_rounding():
     m.cost = pyo.Objective(expr=m.x[0] ** 2 - 1e-9 * m.x[1] ** 2)
     with pytest.raises(psvopt.InputError, match="not convex"):
         psvopt.solve(m)
+
+
+@pytest.mark.parametrize(
+    ("most", "tolerance", "status", "proof"),
+    [
+        (1, None, "optimal", "exact"),
+        (0.99999999, None, "infeasible", "exact"),
+        (0.99999999, 1e-7, "optimal", "nearby"),
+    ],
+)
+def test_both_bridges_take_a_tolerance_and_report_the_proof(most, tolerance, status, proof):
+    x = cp.Variable()
+    problem = cp.Problem(cp.Minimize(x), [x >= 1, x <= most])
+    problem.solve(solver=psvopt.cvxpy_solver(), tolerance=tolerance)
+    assert (problem.status, problem.solver_stats.extra_stats.proof) == (status, proof)
+    m = pyo.ConcreteModel()
+    m.x = pyo.Var()
+    m.least, m.most = pyo.Constraint(expr=m.x >= 1), pyo.Constraint(expr=m.x <= most)
+    for given in ({"tolerance": tolerance}, {"options": {"tolerance": tolerance}}):
+        told = pyo.SolverFactory("psvopt").solve(m, **given).solver
+        assert (told.termination_condition, told.proof) == (status, proof)
+    lenient = {"raise_exception_on_nonoptimal_result": False, "load_solutions": False}
+    results = SolverFactory("psvopt", tolerance=tolerance).solve(m, **lenient)
+    assert results.extra_info.proof == proof

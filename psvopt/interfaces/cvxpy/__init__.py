@@ -11,8 +11,8 @@ def cvxpy_solver(backend: str | Backend = "auto") -> Any:
 
     ``problem.solve(solver=...)`` fills in the values and the duals, and for an infeasible problem
     puts the Farkas multipliers in the duals. The `Result` is then in
-    ``problem.solver_stats.extra_stats``. That call also takes `time_limit`, `exact` and the
-    backend's own options, and raises CVXPY's `SolverError` if nothing is proved.
+    ``problem.solver_stats.extra_stats``. That call also takes `time_limit`, `exact`, `tolerance`
+    and the backend's own options, and raises CVXPY's `SolverError` if nothing is proved.
 
     Parameters
     ----------

@@ -26,6 +26,7 @@ _STATUSES = {
     "unbounded": keys.UNBOUNDED,
     "unknown": keys.SOLVER_ERROR,
 }
+_OF_PSVOPT = ("time_limit", "exact", "tolerance")
 _OF_CVXPY = ("use_quad_obj",)  # options that it has acted on already
 
 
@@ -54,13 +55,13 @@ class CvxpySolver(QpSolver):
         self, data: Any, warm_start: bool, verbose: bool, solver_opts: Any, solver_cache: Any = None
     ) -> tuple[Result, float]:
         options = {name: it for name, it in (solver_opts or {}).items() if name not in _OF_CVXPY}
-        time_limit, exact = options.pop("time_limit", None), options.pop("exact", False)
+        own = {name: options.pop(name) for name in _OF_PSVOPT if name in options}
         start = time.perf_counter()
         try:
             problem = _problem(data)
         except InputError as error:
             raise SolverError(f"psvopt cannot take this problem: {error}") from error
-        result = solve(problem, self.backend, time_limit, exact, options=options, log=verbose)
+        result = solve(problem, self.backend, **own, options=options, log=verbose)
         return result, time.perf_counter() - start
 
     def invert(self, answer: tuple[Result, float], inverse: Any) -> Any:

@@ -22,7 +22,7 @@ from psvopt._base.version import VERSION
 if TYPE_CHECKING:
     from psvopt.solving.result import Result
 
-_OPTIONS = ("backend", "time_limit", "exact")
+_OPTIONS = ("backend", "time_limit", "exact", "tolerance")
 _CONDITIONS = {
     "optimal": TerminationCondition.convergenceCriteriaSatisfied,
     "infeasible": TerminationCondition.provenInfeasible,
@@ -37,6 +37,7 @@ class Solver(SolverBase):
     CONFIG = SolverConfig()
     CONFIG.declare("backend", ConfigValue("auto", description="The backend that solves."))
     CONFIG.declare("exact", ConfigValue(False, Bool, description="Prove it in rationals."))
+    CONFIG.declare("tolerance", ConfigValue(None, float, description="How far numbers may move."))
 
     def available(self) -> Any:
         return Availability.FullLicense
@@ -55,10 +56,9 @@ class Solver(SolverBase):
         config = self._configured(options)
         started, tick = datetime.now(UTC), time.perf_counter()
         link = link_to_solve(model)
-        own = {
-            name: it for name, it in config.solver_options.value().items() if name not in _OPTIONS
-        }
-        result = solve(link.problem, config.backend, config.time_limit, config.exact, options=own)
+        given = config.solver_options.value()
+        theirs = {name: it for name, it in given.items() if name not in _OPTIONS}
+        result = solve(link.problem, **{name: config[name] for name in _OPTIONS}, options=theirs)
         results = _results(result, link)
         results.solver_name, results.solver_version = self.name, self.version()
         results.solver_config = config
@@ -104,6 +104,7 @@ class LegacySolver(LegacySolverWrapper, Solver):
     def _map_results(self, model: Any, results: Any) -> Any:
         legacy, solution = super()._map_results(model, results)
         legacy.solver.name, legacy.solver.termination_message = self.name, results.solver_log
+        legacy.solver.proof = results.extra_info.proof
         return legacy, solution
 
     def _solution_handler(self, load: bool, model: Any, results: Any, *legacy: Any) -> Any:
@@ -118,6 +119,7 @@ class LegacySolver(LegacySolverWrapper, Solver):
 def _results(result: "Result", link: Any) -> Any:
     results = Results()
     results.solver_log = f"{result.status}: {'. '.join(map(str, result.attempts))}."
+    results.extra_info.proof = result.proof
     results.termination_condition = _CONDITIONS[result.status]
     if result.status == "unknown" and result.attempts[-1].out_of_time:
         results.termination_condition = TerminationCondition.maxTimeLimit
