@@ -116,7 +116,10 @@ def test_options_arrive_by_every_way_and_last_one_call(m):
 
     solver = pyo.SolverFactory("psvopt", backend="glop")
     assert "clarabel" in said(solver, backend="clarabel")
-    assert "rational" in said(solver, options={"exact": True})
+    m.x["a"].setlb(-(2**53) - 1)
+    with pytest.raises(psvopt.InputError, match="an exact proof"):
+        said(solver, options={"exact": True})
+    m.x["a"].setlb(0)
     assert "time limit" in said(solver, timelimit=0)
     assert said(solver) == "optimal: glop claimed optimal, and its proof held."
     solver.options["backend"] = "highs"
