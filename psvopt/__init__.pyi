@@ -10,6 +10,8 @@ from .formats.models.files import read_lp as read_lp
 from .formats.models.files import read_mps as read_mps
 from .formats.models.lp.writer import write_lp as write_lp
 from .formats.models.mps.writer import write_mps as write_mps
+from .formats.proof_files import check_proof as check_proof
+from .formats.proof_files import write_proof as write_proof
 from .formats.pyomo.reader import from_pyomo as from_pyomo
 from .formats.pyomo.writer import to_pyomo as to_pyomo
 from .interfaces.cvxpy import cvxpy_solver as cvxpy_solver
@@ -33,8 +35,6 @@ from .proofs.certificates import Optimal as Optimal
 from .proofs.certificates import Status as Status
 from .proofs.certificates import Unbounded as Unbounded
 from .proofs.certificates import Verdict as Verdict
-from .proofs.files.checking import check_proof as check_proof
-from .proofs.files.writing import write_proof as write_proof
 from .proofs.lp.checking import check as check
 from .reduction.reduce import reduce as reduce
 from .reduction.redundancy.removal import ReducedProblem as ReducedProblem

@@ -6,6 +6,7 @@ from typing import Any, get_type_hints
 
 from psvopt.formats import tables
 from psvopt.formats.models import read_model
+from psvopt.formats.proof_files import Provable, for_C, write_document
 from psvopt.formats.tables.selection import AUTOMATIC, Selection
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Verdict
@@ -13,12 +14,11 @@ from psvopt.proofs.files import document, summaries
 from psvopt.proofs.files.checking import OF_PROBLEMS, check_fields, kind_of
 from psvopt.proofs.files.document import Fields
 from psvopt.proofs.files.reductions import monomials_in
-from psvopt.proofs.files.writing import Provable
 
 
 def write_file_proof(reduction: Provable, selection: Selection, path: str) -> None:
     """The proof for a data file also says which of its rows and columns were read, and how."""
-    document.write({"selection": given_in(selection), **reduction._proof_contents()}, path)
+    write_document({"selection": given_in(selection), **reduction._proof_contents()}, path)
 
 
 def check_file(
@@ -62,9 +62,11 @@ def _claim_about(problem: Problem, fields: Fields) -> str:
 
 
 def _claim_about_rows(count: int, fields: Fields) -> str:
-    if kind_of(fields) == summaries.KIND:
-        return summaries.claim(fields, count)
     kept = len(fields.get("kept", list))
+    if kind_of(fields) == summaries.KIND:
+        kept += len(fields.get("points", list))
+        scope = for_C(*fields.floats("C", 2))
+        return f"{kept:,} weighted rows give the SVM of all {count:,} {scope}"
     return f"keeping {kept:,} of {count:,} rows is lossless{_scope(fields)}"
 
 

@@ -16,8 +16,8 @@ from psvopt._base.text import printable
 from psvopt.backends.options import parse_options
 from psvopt.cli import solution_file
 from psvopt.formats.models import read_model_file
+from psvopt.formats.proof_files import write_proof
 from psvopt.proofs.certificates import Status, is_rational
-from psvopt.proofs.files.writing import write_proof
 from psvopt.solving.result import Result
 from psvopt.solving.sensitivity import Sensitivity, require_linear
 from psvopt.solving.solve import solve

@@ -49,9 +49,11 @@ def reduce(
         "km" and "relabel". "auto" takes psv if no `C` was given, the kernel is linear or poly and
         the classes are separable; else aggregate or, with another kernel, working-set.
     backend : str or Backend, default "simplex"
-        Solves the LPs.
+        Solves the LPs, and ka's enclosing balls if it takes QPs.
     kernel : str or callable, default "linear"
-        As in scikit-learn's `SVC`.
+        As in scikit-learn's `SVC`. A callable takes two blocks of rows. A matrix that is not
+        symmetric positive semidefinite is refused; methods that do not factor it test at most
+        2,000 evenly spaced rows.
     algorithm : {"fast", "paper"}, default "fast"
         "paper" solves the LP (18) for each row.
     exact : bool, default False
@@ -67,7 +69,7 @@ def reduce(
     rho, theta : float
         For ka: the dropped ball's share of the class's radius, and the cone's angle in degrees.
     k : int, default 10
-        For km: the number of clusters.
+        For km: the number of clusters, or of distinct rows if that is less.
     sample_size : int, default 5000
         For relabel: the rows that are sampled from each pair of classes.
     sample_weight, class_weight : optional

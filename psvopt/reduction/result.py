@@ -34,7 +34,9 @@ class Explanation:
     certificate : Optimal, Unbounded or None
         Passes `check` on ``discardability(X, y, row)``: on the rows of the row's class and
         `other_class`, if there are more classes. With a kernel, `X` is the mapped rows, or the
-        problem is (25). It is None where the row has no proof of its own, as for a heuristic.
+        problem is (25). Monomials are in the order of scikit-learn's `PolynomialFeatures`; with a
+        positive `coef0`, a feature far from zero is first shifted to its median. It is None
+        where the row has no proof of its own, as for a heuristic.
     reason : str
         The reason in words.
     other_class : object

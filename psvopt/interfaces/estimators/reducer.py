@@ -161,6 +161,9 @@ class Reducer(BaseEstimator):
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Add a chunk to the rows so far. If that fails, nothing has changed.
 
+        It goes on from `fit`, but not from one with a range of `C`, `exact` aggregate or balanced
+        class weights. After `fit` on sparse or Dask data, aggregate goes on without a proof.
+
         Parameters
         ----------
         X : array-like of shape (rows, features)
@@ -182,7 +185,8 @@ class Reducer(BaseEstimator):
         InputError
             If the chunk is malformed or unlike earlier ones, or the method needs all rows at once.
         NotSeparableError
-            If psv or minimal meets rows that clash. They are numbered over the whole stream.
+            If psv or minimal meets rows that clash. They are numbered over the whole stream, and
+            the certificate is about those rows alone.
         """
         earlier = getattr(self, "_stream", None)
         settings = for_stream(self._settings(), earlier)

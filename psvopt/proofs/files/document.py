@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from psvopt._base.arrays import Floats, Ints
 from psvopt._base.files.atomic import FilePath
-from psvopt._base.files.compression import creating
 from psvopt._base.files.inputs import InputFile
 from psvopt.errors import InputError
 
@@ -113,20 +112,6 @@ def read(path: FilePath, kind: Format = PROOF) -> Fields:
     return fields
 
 
-def write(content: dict[str, Any], path: FilePath, kind: Format = PROOF) -> None:
-    data = _serialised(kind.header | content)
-    with creating(path) as stream:
-        stream.write(data)
-
-
-def _serialised(content: dict[str, Any]) -> bytes:
-    """JSON with a line for each field."""
-    lines = (
-        f"{json.dumps(key)}: {json.dumps(value, default=_plain)}" for key, value in content.items()
-    )
-    return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
-
-
 def fingerprint(*arrays: Any) -> str:
     """SHA-256 of each array's length and entries, all as little-endian doubles, with -0 as 0."""
     digest = hashlib.sha256()
@@ -134,10 +119,3 @@ def fingerprint(*arrays: Any) -> str:
         for part in ([np.size(array)], array):
             digest.update((np.asarray(part, dtype=float) + 0.0).astype("<f8", order="C").tobytes())
     return digest.hexdigest()
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Fraction):  # Python refuses to print very long integers
-        whole = str(fmpz(value.numerator))
-        return whole if value.denominator == 1 else f"{whole}/{fmpz(value.denominator)}"
-    return value.tolist()

@@ -1,6 +1,5 @@
-"""The proof of a reduction, to and from a file's fields."""
+"""The proof of a reduction, from a file's fields."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -16,17 +15,6 @@ from psvopt.proofs.rows.proof import PairProof
 from psvopt.proofs.rows.reductions import PairProofs, ReductionProof, in_feature_space
 from psvopt.proofs.rows.screens import LARGEST_GROUP, Screen, probe_count
 from psvopt.proofs.rows.spans import Span
-
-
-def encode(mapped: Samples, proof: ReductionProof, kept: Ints) -> dict[str, Any]:
-    """`mapped` are the rows that the pairs' proofs are about: their monomials, if it has any."""
-    optional = {"monomials": proof.monomials, "combinations": proof.combinations}
-    return {
-        "kind": "reduction",
-        "sha256": name_of(mapped),
-        "kept": kept,
-        "pairs": [{"classes": codes, **asdict(pair)} for codes, pair in proof.pairs.items()],
-    } | {name: vars(part) for name, part in optional.items() if part}
 
 
 def check(data: tuple[Any, ...], fields: Fields, exact: bool) -> Verdict:

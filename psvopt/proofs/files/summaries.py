@@ -1,7 +1,5 @@
-"""The proof of a summary by the method `aggregate`, to and from a file's fields."""
+"""The proof of a summary by the method `aggregate`, from a file's fields."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -21,25 +19,6 @@ KIND = "summary"
 IN_FLOATS = "the proof is in floats; a reduction with exact=True has an exact one"
 
 
-def encode(
-    samples: Samples, weights: Floats | None, class_weight: Any, summary: Summary, knots: Knots
-) -> dict[str, Any]:
-    """`samples` are the rows whose `weights`, which include `class_weight`, are above 0."""
-    path = next(iter(knots.values()))
-    if isinstance(class_weight, Mapping):
-        class_weight = {str(label): float(weight) for label, weight in class_weight.items()}
-    return {
-        "kind": KIND,
-        "sha256": _name_of(samples, weights),
-        "C": [path[0].C, path[-1].C],
-        "class_weight": class_weight,
-        **asdict(summary),
-        "pairs": [
-            {"classes": codes, "knots": list(map(asdict, it))} for codes, it in knots.items()
-        ],
-    }
-
-
 def check(data: tuple[Any, ...], fields: Fields, exact: bool) -> Verdict:
     """`data` is ``(X, y)`` or ``(X, y, sample_weight)``."""
     X, y, sample_weight = (*data, None)[:3]
@@ -49,7 +28,7 @@ def check(data: tuple[Any, ...], fields: Fields, exact: bool) -> Verdict:
     if weights is not None and not weights.all():
         rows = np.flatnonzero(weights)
         samples, weights = subset(samples, rows), weights[rows]
-    if fields.get("sha256", str) != _name_of(samples, weights):
+    if fields.get("sha256", str) != name_of(samples, weights):
         return Verdict(
             False, "the proof is that of other rows, labels or weights: the hashes differ"
         )
@@ -61,16 +40,7 @@ def check(data: tuple[Any, ...], fields: Fields, exact: bool) -> Verdict:
     return verify_summary(samples, weights, summary, knots, thread_count(None))
 
 
-def claim(fields: Fields, rows: int) -> str:
-    count = len(fields.get("kept", list)) + len(fields.get("points", list))
-    return f"{count:,} weighted rows give the SVM of all {rows:,} {for_C(*fields.floats('C', 2))}"
-
-
-def for_C(low: float, high: float) -> str:
-    return f"for C = {low:g}" if low == high else f"for every C from {low:g} to {high:g}"
-
-
-def _name_of(samples: Samples, weights: Floats | None) -> str:
+def name_of(samples: Samples, weights: Floats | None) -> str:
     X = samples.X
     values = [X] if isinstance(X, np.ndarray) else [X.indptr, X.indices, X.data]
     return fingerprint(*values, samples.codes, np.ones(X.shape[0]) if weights is None else weights)

@@ -11,8 +11,8 @@ from psvopt._base.arrays import Floats, Ints
 from psvopt.data.class_pairs import ClassPair, class_pair
 from psvopt.data.samples import Samples
 from psvopt.errors import InputError, UnprovedError
+from psvopt.formats.proof_files import encode_reduction
 from psvopt.proofs.certificates import Certificate, Optimal, Unbounded, Verdict, rounded, vectors_of
-from psvopt.proofs.files.reductions import encode
 from psvopt.proofs.lp.checking import check
 from psvopt.proofs.rationals import fractions
 from psvopt.proofs.rows.combinations import Combinations, convex_weights
@@ -86,7 +86,7 @@ class HardMarginEvidence(Evidence):
             raise InputError("there is no proof to write: every row is a PSV by theorem")
         if self.space and (self.space.monomials is None or not self.lossless):
             raise UnprovedError("there is no proof to write: it would rest on a numerical rank")
-        return encode(self.samples, self.proof, kept)
+        return encode_reduction(self.samples, self.proof, kept)
 
     def explain(self, i: int, other: Any) -> Explanation:
         found = self._by_proof(i, other) if self.proofs else self._by_theorem(i, other)

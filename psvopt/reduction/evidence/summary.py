@@ -8,6 +8,7 @@ import numpy as np
 from psvopt._base.arrays import Ints, Mask
 from psvopt._base.rounding import require_exact
 from psvopt.data.class_pairs import class_pair
+from psvopt.formats.proof_files import encode_summary, for_C
 from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.files import summaries
 from psvopt.proofs.margins.kept_rows import Machines
@@ -31,7 +32,7 @@ class SummaryEvidence(Evidence):
 
     @property
     def scope(self) -> str:
-        return summaries.for_C(*self.task.settings.C_range)
+        return for_C(*self.task.settings.C_range)
 
     def explain(self, i: int, other: Any) -> Explanation:
         samples, margins = self.task.samples, {}
@@ -64,7 +65,7 @@ class SummaryEvidence(Evidence):
     def stored(self, kept: Ints) -> dict[str, Any]:
         task, summary = self.task, replace(self.summary, kept=kept)
         class_weight = task.settings.class_weight
-        return summaries.encode(task.samples, task.weights, class_weight, summary, self.knots)
+        return encode_summary(task.samples, task.weights, class_weight, summary, self.knots)
 
     def _fate(self, i: int, is_kept: bool) -> str:
         if is_kept and isinstance(self.task.settings.C, tuple):

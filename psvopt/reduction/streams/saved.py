@@ -16,6 +16,7 @@ from psvopt._base.files.atomic import FilePath
 from psvopt.data.chunks import MADE_UP, Rows
 from psvopt.data.samples import as_labels
 from psvopt.errors import InputError
+from psvopt.formats.proof_files import write_document
 from psvopt.proofs.files import document
 from psvopt.proofs.files.document import Fields, Format
 from psvopt.proofs.streams.ellipsoids import Ellipsoid, Region
@@ -36,7 +37,7 @@ def save(stream: Stream, path: FilePath, keywords: Mapping[str, Any]) -> None:
     content |= _encoded(stream)
     # What the first version can hold is written in it, so that the first release reads it too.
     kind = STREAM if content.keys() & {"weights", "aggregate"} else STREAM._replace(version=1)
-    document.write(content | {"sha256": checksum(kind.header | content)}, path, kind)
+    write_document(content | {"sha256": checksum(kind.header | content)}, path, kind)
 
 
 def load(path: FilePath) -> tuple[Stream, dict[str, Any]]:

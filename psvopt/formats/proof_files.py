@@ -1,0 +1,152 @@
+"""Writing proof files, and the public way in to their checks in `proofs.files`."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import asdict
+from fractions import Fraction
+from typing import Any, Protocol, runtime_checkable
+
+from flint import fmpz
+
+from psvopt._base.arrays import Floats, Ints
+from psvopt._base.files.atomic import FilePath
+from psvopt._base.files.compression import creating
+from psvopt.data.samples import Samples
+from psvopt.errors import InputError
+from psvopt.modeling.model import as_problem
+from psvopt.proofs.certificates import Verdict
+from psvopt.proofs.files import document, reductions, summaries
+from psvopt.proofs.files.checking import OF_PROBLEMS, check_fields, is_data, kind_of
+from psvopt.proofs.files.document import PROOF, Format
+from psvopt.proofs.margins.summaries import Knots, Summary
+from psvopt.proofs.rows.reductions import ReductionProof
+
+
+@runtime_checkable
+class Provable(Protocol):
+    """An answer that has a proof file."""
+
+    def _proof_contents(self) -> dict[str, Any]: ...
+
+
+def write_proof(answer: Provable, path: str | os.PathLike[str]) -> None:
+    """Write an answer's proof to a file, which `check_proof` checks later with no solver.
+
+    Parameters
+    ----------
+    answer : Result, Reduction or ReducedProblem
+        What `solve`, `reduce` or `remove_redundant` returned.
+    path : str or path
+        A name in ``.gz``, ``.bz2`` or ``.xz`` is compressed.
+
+    Raises
+    ------
+    UnprovedError
+        If the answer has no proof, as that of a heuristic.
+    InputError
+        If it is no such answer, or its proof has no form as a file.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3]], [0, 0, 1, 1]
+    >>> psvopt.write_proof(psvopt.reduce(X, y), "proof.json")
+    >>> bool(psvopt.check_proof((X, y), "proof.json"))
+    True
+    """
+    if not isinstance(answer, Provable):
+        raise InputError(f"a Result or a Reduction is needed, not {type(answer).__name__}")
+    write_document(answer._proof_contents(), path)
+
+
+def check_proof(
+    subject: Any,
+    path: str | os.PathLike[str],
+    exact: bool = False,
+    *,
+    tolerance: float | None = None,
+) -> Verdict:
+    """Check a proof file, with no solver.
+
+    Parameters
+    ----------
+    subject : Problem, Model or tuple
+        What the proof is about: the problem that was solved or given to `remove_redundant`, or the
+        data ``(X, y)`` or ``(X, y, sample_weight)`` that was reduced.
+    path : str or path
+        The file that `write_proof` wrote.
+    exact : bool, default False
+        Check in rationals, with no tolerance. The proof must have been made with `exact`.
+    tolerance : float, optional
+        For an optimum that was solved with one. A file cannot grant it to itself.
+
+    Returns
+    -------
+    Verdict
+        Truthy if the proof holds, and otherwise falsy with a `reason`.
+
+    Raises
+    ------
+    InputError
+        If the file is no whole proof file, or is of a later version.
+
+    Examples
+    --------
+    >>> problem = psvopt.Problem(c=[1], A=[[3]], row_lower=[1])
+    >>> psvopt.write_proof(psvopt.solve(problem, exact=True), "proof.json")
+    >>> bool(psvopt.check_proof(problem, "proof.json", exact=True))
+    True
+    """
+    fields = document.read(path)
+    is_converted = kind_of(fields) in OF_PROBLEMS and not is_data(subject)
+    return check_fields(as_problem(subject) if is_converted else subject, fields, exact, tolerance)
+
+
+def encode_reduction(mapped: Samples, proof: ReductionProof, kept: Ints) -> dict[str, Any]:
+    """`mapped` are the rows that the pairs' proofs are about: their monomials, if it has any."""
+    optional = {"monomials": proof.monomials, "combinations": proof.combinations}
+    return {
+        "kind": "reduction",
+        "sha256": reductions.name_of(mapped),
+        "kept": kept,
+        "pairs": [{"classes": codes, **asdict(pair)} for codes, pair in proof.pairs.items()],
+    } | {name: vars(part) for name, part in optional.items() if part}
+
+
+def encode_summary(
+    samples: Samples, weights: Floats | None, class_weight: Any, summary: Summary, knots: Knots
+) -> dict[str, Any]:
+    """`samples` are the rows whose `weights`, which include `class_weight`, are above 0."""
+    path = next(iter(knots.values()))
+    if isinstance(class_weight, Mapping):
+        class_weight = {str(label): float(weight) for label, weight in class_weight.items()}
+    return {
+        "kind": summaries.KIND,
+        "sha256": summaries.name_of(samples, weights),
+        "C": [path[0].C, path[-1].C],
+        "class_weight": class_weight,
+        **asdict(summary),
+        "pairs": [
+            {"classes": codes, "knots": list(map(asdict, it))} for codes, it in knots.items()
+        ],
+    }
+
+
+def for_C(low: float, high: float) -> str:
+    return f"for C = {low:g}" if low == high else f"for every C from {low:g} to {high:g}"
+
+
+def write_document(content: dict[str, Any], path: FilePath, kind: Format = PROOF) -> None:
+    """JSON with a line for each field, whole or not at all."""
+    fields = (kind.header | content).items()
+    lines = (f"{json.dumps(key)}: {json.dumps(value, default=_plain)}" for key, value in fields)
+    data = ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+    with creating(path) as stream:
+        stream.write(data)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Fraction):  # Python refuses to print very long integers
+        whole = str(fmpz(value.numerator))
+        return whole if value.denominator == 1 else f"{whole}/{fmpz(value.denominator)}"
+    return value.tolist()
