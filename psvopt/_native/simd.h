@@ -114,7 +114,7 @@ INLINE block block_at_least(block a, block b, int size) {
 #ifndef ROUNDING_ANY_ORDER /* which would cancel the shifter */
 INLINE block block_exp2(block a, int size) {
     /* Adding the shifter rounds to a whole number, and leaves that in the lowest bits. */
-    block shifter = block_spread(size == 4 ? 0x1.8p23 : 0x1.8p52, size);
+    block shifter = block_spread(1.5 * (size == 4 ? 1ull << 23 : 1ull << 52), size);
     block x = block_at_least(a, block_spread(LEAST_POWER, size), size);
     block whole = block_add(x, shifter, size);
     block rest = block_subtract(x, block_subtract(whole, shifter, size), size);
