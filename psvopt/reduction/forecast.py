@@ -2,7 +2,8 @@
 
 The share of rows that are PSVs rises steeply once the rank passes a few times the logarithm of
 their number, unless the gap between the classes is narrow: then only a few times the rank are.
-The work is quadratic in the kept rows, so it takes longest when it gains least.
+The work is quadratic in the kept rows, so it takes longest when it gains least. The
+forecast comes from a sample, which for a stream is its first chunk.
 """
 
 import math
