@@ -20,7 +20,7 @@ from psvopt.proofs.certificates import Status
 LARGEST_BASIS = 3_000
 _WORK_BETWEEN_PAUSES = 50_000_000  # entries touched, until Python sees the clock and Ctrl-C
 _MAX_OBJECTIVES_A_SHARE = 4096
-_WORK_WORTH_A_THREAD = 3_000_000
+_WORK_WORTH_A_THREAD = 3_000_000  # entries touched, at a step for each column
 
 
 class Simplex(Configurable):
@@ -65,7 +65,7 @@ class Simplex(Configurable):
         # The shares depend on the sizes alone, so the answers do not depend on the threads.
         count = len(objectives)
         parts = 2 * -(-count // (2 * _MAX_OBJECTIVES_A_SHARE))
-        if count * region[0].entries < _WORK_WORTH_A_THREAD:
+        if objectives.size * region[0].entries < _WORK_WORTH_A_THREAD:
             parts = 1
         in_threads(solve_share, slices(count, max(-(-count // parts), 1)), threads, stop.set)
         return claims

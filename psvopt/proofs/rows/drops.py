@@ -61,7 +61,7 @@ class DropChecker:
         def work(part: slice) -> None:
             grades[part], weights[part] = grade(self.pair, rows[part], supports[part], may_move)
 
-        at_once = min(_ROWS_A_THREAD, 1 + 10**8 // (len(may_move) + 1) ** 3)
+        at_once = min(_ROWS_A_THREAD, 1 + 10**7 // (len(may_move) + 1) ** 3)
         in_threads(work, slices(len(rows), at_once), self.threads)
         return grades, weights
 
