@@ -13,7 +13,7 @@ from psvopt._base.arrays import Floats, Matrix, as_floats, dense, require_finite
 from psvopt._base.blas import one_blas_thread
 from psvopt._base.duplicates import distinct
 from psvopt._base.threads import in_threads
-from psvopt._native.check_kernels import TERMS_A_SUM
+from psvopt._native import check_kernels
 from psvopt.data import kernel_blocks
 from psvopt.data.grams import (
     require_plausible,
@@ -157,7 +157,8 @@ class Kernel:
             d = 2 * int(np.diff(X.indptr).max())
         units = count + (0 if callable(self.name) else 8 + (d + 4) * (self.degree + 1))
         if self.name == "rbf" and kernel_blocks.is_fused(X.shape[1], dtype):
-            units = min(count, TERMS_A_SUM) + count // TERMS_A_SUM + 8 + (d + 6) // 2
+            run = check_kernels.TERMS_A_SUM
+            units = min(count, run) + count // run + 8 + (d + 6) // 2
         elif self.name == "rbf":
             units = count + (d + 8) * int(8 * kernel_blocks.NEAR + 2)
         return (units + 2) * float(np.finfo(dtype).eps) / 2 * 1.01

@@ -7,7 +7,7 @@ Caratheodory's theorem, one more than there are features will do.
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, slices
-from psvopt._native.hinges import push
+from psvopt._native import hinges
 from psvopt.svm.linear.coordinates import coordinates
 from psvopt.svm.linear.table import Table
 
@@ -30,7 +30,9 @@ def crossover(table: Table, support: Ints, alpha: Floats) -> tuple[Ints, Floats]
     basis = np.full(size, -1, np.int64)
     for part in slices(len(Z), _ROWS_AN_INVERSE):
         inverse = np.linalg.inv(np.where(basis >= 0, Z[basis].T, np.eye(size)))
-        push(Z, costs, part.start, part.stop, own, basis, inverse.copy(), np.empty(size), _NO_PIVOT)
+        hinges.push(
+            Z, costs, part.start, part.stop, own, basis, inverse.copy(), np.empty(size), _NO_PIVOT
+        )
     alpha = alpha.copy()
     alpha[free] = np.where(own < least, 0, np.where(costs - own < least, costs, own))
     return support[alpha > 0], alpha[alpha > 0]

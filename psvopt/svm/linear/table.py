@@ -7,7 +7,7 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Mask, Matrix, dense
 from psvopt._base.rows import arrays_of, flat, in_parts, taken
-from psvopt._native.hinges import Passes
+from psvopt._native import hinges
 from psvopt.data.sampling import first_rows
 from psvopt.proofs.margins.dual import Dual
 
@@ -59,7 +59,7 @@ class Table:
     @cached_property
     def passes(self) -> Any:
         own = flat(self.dual.signs, np.int8), self.costs, flat(self.dual.targets)
-        return Passes(arrays_of(self.X), *own, flat(self.origin), self.precisions)
+        return hinges.Passes(arrays_of(self.X), *own, flat(self.origin), self.precisions)
 
     def score(self, model: Floats, smoothing: float = 0.0) -> tuple[np.ndarray, float, Floats]:
         """Each row's distance from its margin, and the smoothed loss with its downhill slope."""
