@@ -6,6 +6,7 @@ from libc.float cimport DBL_EPSILON, DBL_MIN
 from libc.math cimport INFINITY, fabs, floor, frexp, pow, rint
 
 cdef double ARITHMETIC = 1e-14  # of itself, the least by which a rounded number may move
+cdef double ROUNDING = 3 * DBL_EPSILON
 cdef double SAFELY = 1 - 1e-6  # more than the rounding in a sum of 2**31 allowances
 cdef double[23] TENS = [float(f"1e{k}") for k in range(23)]  # the powers that floats hold exactly
 
@@ -78,6 +79,7 @@ def allowances(const double[:] values, tolerance):
         return result
     result += tolerance
     cdef double[::1] out = result
+    cdef Py_ssize_t k
     for k in range(values.shape[0]):
         out[k] = SAFELY * allowance(values[k], out[k])
     return result
@@ -88,6 +90,7 @@ def decimals(const double[:] values):
     digits, exponents = np.empty(len(values), np.int64), np.empty(len(values), np.int64)
     cdef long long[::1] digits_out = digits, exponents_out = exponents
     cdef Decimal number
+    cdef Py_ssize_t k
     for k in range(values.shape[0]):
         number = Decimal(<long long> values[k], 0) if is_whole(values[k]) else short_form(values[k])
         if number.digits == 0 and values[k] != 0:
@@ -97,19 +100,16 @@ def decimals(const double[:] values):
 
 
 def tight_lines(matrix, const double[::1] v, const double[:] low, const double[:] high, tolerances):
-    """The lines of ``low <= matrix @ v <= high`` that do not plainly hold, and four sums for each.
+    """The lines of ``low <= matrix @ v <= high`` that do not plainly hold, and a row of `Lines`.
 
-    These are its value, the size of its terms, how far moving its entries can move the value, and
-    whether it is all in whole numbers. The value is added up with compensation (Ogita, Rump and
-    Oishi's Sum2), so it is within 2 EPSILON of the terms of the true one, even though each entry
-    and each of `v` is the rounding of an exact number. With no `tolerances`, nothing may move.
+    Each entry of `v` may be the rounding of an exact number. With no `tolerances`, nothing moves.
     """
     cdef const double[:, :] dense
     cdef const double[::1] data
     cdef const int[::1] columns, starts
     cdef Line line
     cdef bint is_dense = isinstance(matrix, np.ndarray), may_move = tolerances is not None
-    if matrix.shape != (low.shape[0], v.shape[0]) or high.shape[0] != low.shape[0]:
+    if matrix.shape != (len(low), len(v)) or len(high) != len(low):
         raise ValueError("the shapes differ")
     if is_dense:
         dense, columns = matrix, np.flatnonzero(v).astype(np.intc)
@@ -117,23 +117,25 @@ def tight_lines(matrix, const double[::1] v, const double[:] low, const double[:
     else:
         data, columns = matrix.data, np.asarray(matrix.indices, np.intc)
         starts = np.asarray(matrix.indptr, np.intc)
-    cdef const double[:] shares = np.full(len(low), tolerances if may_move else 0, float)
-    numbers, sums = np.empty(len(low), np.intp), np.empty((len(low), 4))
-    cdef Py_ssize_t[::1] numbers_out = numbers
-    cdef double[:, ::1] sums_out = sums
-    cdef Py_ssize_t i, found = 0
+    cdef const double[::1] shares = np.array(tolerances if may_move else -1, float, ndmin=1)
     cdef const double[::1] sizes = np.abs(v) + DBL_MIN * np.not_equal(v, 0)
-    cdef double underflow = DBL_MIN * (np.sum(sizes) + len(v))
+    numbers, grades = np.empty(len(low), np.intp), np.empty((len(low), 8))
+    cdef Py_ssize_t[::1] numbers_out = numbers
+    cdef double[:, ::1] out = grades
+    cdef Py_ssize_t i, found = 0
+    cdef double underflow = 0
+    for i in range(v.shape[0]):
+        underflow += DBL_MIN * (sizes[i] + 1)
     for i in range(low.shape[0]):
         if is_dense:
             line.entries = &dense[i, 0]
         else:
             line = Line(&data[starts[i]], 0, &columns[starts[i]], starts[i + 1] - starts[i])
-        if not plainly_holds(line, &v[0], &sizes[0], low[i], high[i], underflow):
-            add_up(line, &v[0], may_move, shares[i], &sums_out[found, 0])
+        if low[i] == high[i] or not plainly_holds(line, &v[0], &sizes[0], low[i], high[i], underflow):
+            grade(line, &v[0], low[i], high[i], shares[i % shares.shape[0]], &out[found, 0])
             numbers_out[found] = i
             found += 1
-    return numbers[:found], *sums[:found].T
+    return numbers[:found], grades[:found].T
 
 
 cdef inline double entry(Line line, Py_ssize_t k) noexcept:
@@ -145,6 +147,7 @@ cdef inline bint plainly_holds(
 ) noexcept:
     """A plain sum of n terms errs by n EPSILON of them at most. 1e-12 more keeps tight lines."""
     cdef double value = 0, terms = 0
+    cdef Py_ssize_t k
     for k in range(line.count):
         value += entry(line, k) * v[line.columns[k]]
         terms += fabs(entry(line, k)) * sizes[line.columns[k]]
@@ -152,22 +155,39 @@ cdef inline bint plainly_holds(
     return value - low > margin and high - value > margin
 
 
-cdef int add_up(Line line, const double *v, bint may_move, double tolerance, double *out) except -1:
+cdef int grade(
+    Line line, const double *v, double low, double high, double tolerance, double *out
+) except -1:
+    """A sum with compensation (Ogita, Rump and Oishi's Sum2) is within EPSILON / 2 of its terms.
+
+    So are the entries, the vector, the products, the side and the differences: `ROUNDING` in all.
+    """
     cdef double value = 0, lost = 0, terms = 0, moves = 0, a, x, term, total, part
-    cdef bint whole = True
+    cdef bint is_exact = True
+    cdef Py_ssize_t k
     for k in range(line.count):
         a, x = entry(line, k), v[line.columns[k]]
-        if a == 0 or x == 0:
-            continue
-        term = a * x
-        total = value + term
-        part = total - value
-        lost += (value - (total - part)) + (term - part)
-        value = total
-        terms += (fabs(a) + DBL_MIN) * (fabs(x) + DBL_MIN) + DBL_MIN  # so as to cover underflow
-        whole = whole and is_whole(a) and is_whole(x)
-        if may_move:
-            moves += allowance(a, tolerance) * fabs(x)
-    out[0], out[1], out[2] = value + lost, terms, SAFELY * moves
-    out[3] = whole and terms < 2.0**53
+        if a != 0 and x != 0:
+            term = a * x
+            total = value + term
+            part = total - value
+            lost += (value - (total - part)) + (term - part)
+            value = total
+            terms += (fabs(a) + DBL_MIN) * (fabs(x) + DBL_MIN) + DBL_MIN  # this covers underflow
+            is_exact = is_exact and is_whole(a) and is_whole(x)
+    cdef double below = (low - value) - lost, above = (value - high) + lost
+    cdef double side = low if below > above else high, excess = below if below > above else above
+    cdef double size = terms + fabs(side), down = 0, up = 0
+    if tolerance >= 0:
+        for k in range(line.count):
+            if moves > 3 * (ROUNDING * size + fabs(excess)):  # more is of no use
+                break
+            if v[line.columns[k]] != 0:
+                moves += SAFELY * allowance(entry(line, k), tolerance) * fabs(v[line.columns[k]])
+        down, up = SAFELY * allowance(low, tolerance), SAFELY * allowance(high, tolerance)
+    out[0], out[1], out[2], out[3] = side, below if below > above else -above, excess, size
+    out[4] = moves + (down if below > above else up)
+    out[5] = excess + ROUNDING * size <= 0
+    out[6] = is_exact and terms < 2.0**53 and excess <= 0
+    out[7] = size < INFINITY and max(below - down, above - up) + ROUNDING * size <= moves
     return 0

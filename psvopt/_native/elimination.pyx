@@ -173,13 +173,15 @@ cdef class Elimination:
     cdef int best_column(self, int i) noexcept:
         cdef double largest = 0
         cdef int best = -1
+        cdef (int, double) merit, most = (0, 0)
         for entry in self.rows[i].items[: self.rows[i].count]:
             if self.is_open(i, entry.index):
                 largest = max(largest, fabs(entry.size))
         for entry in self.rows[i].items[: self.rows[i].count]:
             if self.is_open(i, entry.index) and not fabs(entry.size) < THRESHOLD * largest:
-                if best < 0 or self.counts[entry.index] < self.counts[best]:
-                    best = entry.index
+                merit = (-self.counts[entry.index], fabs(entry.size))
+                if best < 0 or merit[0] > most[0] or merit[0] == most[0] and merit[1] > most[1]:
+                    best, most = entry.index, merit
         return best
 
     cdef int best_row(self, int j) noexcept:

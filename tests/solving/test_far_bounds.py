@@ -10,7 +10,7 @@ from psvopt.solving.rational.simplex import solve_exactly
 from tests.solving.test_solve import assert_same
 
 BACKENDS = ["simplex", "highs", "glop", "clarabel"]
-SIZE = 90  # too large for rationals to step in
+SIZE = 90
 rng = np.random.default_rng(0)
 POSITIVE, SIGNED = rng.random((SIZE, SIZE)), rng.normal(size=(SIZE, SIZE))
 c, b, weights = rng.random(SIZE), 1 + rng.random(SIZE), rng.random(SIZE)

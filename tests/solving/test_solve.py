@@ -90,7 +90,7 @@ def test_a_liar_causes_no_wrong_status(lie, truths, floats_only):
 
 
 @pytest.mark.parametrize("lie", LIES)
-def test_rationals_settle_a_small_problem_whatever_the_backend_says(lie, truths):
+def test_rationals_settle_a_problem_whatever_the_backend_says(lie, truths):
     for truth in truths[:25]:
         assert_same(psvopt.solve(truth.problem, Liar(LIES[lie])), truth)
 
@@ -231,6 +231,6 @@ def test_small_public_models(folder, backend):
         if problem.Q is None or backend not in ("simplex", "glop"):
             result = psvopt.solve(problem, backend)
             objective = float(row["objective"]) if row["objective"] else None
-            found[row["name"]] = result.status, result.objective
-            expected[row["name"]] = row["status"], about(objective, rel=1e-6)
+            found[row["name"]] = result.status, result.objective, result.proof
+            expected[row["name"]] = row["status"], about(objective, rel=1e-6), "exact"
     assert found == expected != {}

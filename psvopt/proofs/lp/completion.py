@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from psvopt._base.arrays import Ints, Mask, scaled
+from psvopt._base.arrays import Ints, scaled
 from psvopt._base.rationals import rationals
 from psvopt.proofs.lp.inequalities import ROUNDING, Inequalities, exact_part
 from psvopt.proofs.lp.vectors import Vector
@@ -26,18 +26,23 @@ def refined(system: Inequalities) -> Vector:
     if tight.any() and len(free) and np.isfinite(lines.sizes).all():
         sizes, units = lines.sizes[tight], abs(v[free])
         weights = 1e-14 / (lines.allowances[tight] + 1e-16 * sizes)
-        block = scaled(system.matrix[lines.numbers[tight]][:, free], weights, units)
+        matrix, rows = system.matrix, lines.numbers[tight]
+        block = (
+            matrix[np.ix_(rows, free)] if isinstance(matrix, np.ndarray) else matrix[rows][:, free]
+        )
         with suppress(RuntimeError, ValueError):  # a factorisation broke down
-            v[free] += units * small_step(block, weights * lines.residuals[tight])
+            v[free] += units * small_step(
+                scaled(block, weights, units), weights * lines.residuals[tight]
+            )
     return Vector.of(v) if np.isfinite(v).all() else system.v
 
 
-def solved(system: Inequalities, chosen: Mask) -> tuple[Vector, Ints]:
-    """The `chosen` lines made tight exactly, and the numbers of those that were too large."""
+def solved(system: Inequalities, may_round: bool = False) -> tuple[Vector, Ints]:
+    """Exact on the lines that are not soft. If it `may_round`, with those that were too large."""
     from psvopt._base.exact_systems import ExactSystem, basis_of
 
     lines, v = system.lines, system.v
-    chosen = chosen & (~lines.hold | (lines.excesses > -0.5))  # slack in whole numbers is slack
+    chosen = ~system.is_soft & (~lines.hold | (lines.excesses > -0.5))  # a whole unit is slack
     if lines.settled[chosen].all() or not np.isfinite(lines.sides[chosen]).all():
         return v, _NO_ROWS
     numbers, is_unknown = lines.numbers[chosen], system.free | system.spare
@@ -57,5 +62,5 @@ def solved(system: Inequalities, chosen: Mask) -> tuple[Vector, Ints]:
         v.exact(used[known])
     )
     basis = ExactSystem(matrix.part(rows, columns))
-    values = basis.solve(right, guess[columns] if system.tolerance is not None else None)
+    values = basis.solve(right, guess[columns] if may_round else None)
     return v.replaced(used[columns], values), numbers[rows[basis.unsolved]]

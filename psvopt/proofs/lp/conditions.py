@@ -1,5 +1,6 @@
 """The definitions of the three certificates, as inequalities. docs/proofs.md gives the signs."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ def conditions(
     if status == Status.UNBOUNDED:
         sides = problem.row_lower, problem.row_upper
         point = _point(problem, vectors[0], *sides, None)[0]
+        point = replace(point, spare=(problem.lower < problem.upper) & (vectors[0].floats != 0))
         return Conditions([point, _ray(problem, vectors[1])])
     return Conditions([_multipliers(problem, vectors[0])])
 
@@ -46,7 +48,7 @@ def require_gain(problem: "Problem", status: Status, vector: Vector) -> None:
         if not problem.sign * (rationals(problem.c[used]) * v).sum() < 0:
             raise Refusal("the ray does not improve the objective")
         return
-    sides = np.where(vector.floats > 0, problem.row_lower, problem.row_upper)[used]
+    sides = _pressed_sides(problem, vector)
     lower, upper = (np.nan_to_num(it, posinf=0, neginf=0) for it in (problem.lower, problem.upper))
     bounded = np.flatnonzero((lower != 0) | (upper != 0))
     combined = exact_part(problem.A, used, bounded).T.times(v)
@@ -73,13 +75,12 @@ def recession(bounds: Floats) -> Floats:
 
 def _optimum(problem: "Problem", x: Vector, y: Vector, tolerance: float | None) -> Conditions:
     """The KKT conditions: a row with a dual is on its side, and so is a column with a cost."""
-    pressed = _pressed_sides(problem, problem.sign * y.floats)
-    low = np.where(y.floats != 0, pressed, problem.row_lower)
-    high = np.where(y.floats != 0, pressed, problem.row_upper)
+    is_priced, low, high = y.floats != 0, problem.row_lower.copy(), problem.row_upper.copy()
+    low[is_priced] = high[is_priced] = _pressed_sides(problem, y, problem.sign)
     rows, on_lower, on_upper, moves_bounds = _point(problem, x, low, high, tolerance)
     may_fall, may_rise = (on_upper, on_lower) if problem.maximize else (on_lower, on_upper)
     costs = np.where(may_fall, -INF, problem.c), np.where(may_rise, INF, problem.c)
-    is_priced, is_equation = y.floats != 0, problem.row_lower == problem.row_upper
+    is_equation = problem.row_lower == problem.row_upper
 
     def unbalanced(j: int) -> str:
         return f"the reduced cost of {_column(problem, j)} is on the wrong side of zero"
@@ -109,13 +110,15 @@ def _point(
     resting, is_movable, moves = [], np.zeros(len(x.floats), bool), False
     for bounds, inwards in ((problem.lower, 1), (problem.upper, -1)):
         room, allowed = inwards * x.beyond(bounds), allowances(bounds, tolerance)
-        is_on = (room == 0) | (abs(room) + 2 * EPSILON * abs(x.floats) < allowed)
-        if (outside := (room < 0) & ~is_on).any():
+        is_on = room == 0
+        if allowed.any():
+            is_on |= abs(room) + 2 * EPSILON * abs(x.floats) < allowed
+            is_movable |= is_on & (allowed > 0)
+            moves |= bool(room[is_on].any())
+        if room.min(initial=0) < 0 and (outside := (room < 0) & ~is_on).any():
             j = int(outside.argmax())
             raise Refusal(f"a bound of {_column(problem, j)} is violated by {-room[j]:.3g}")
         resting.append(is_on)
-        is_movable |= is_on & (allowed > 0)
-        moves |= bool(room[is_on].any())
 
     def describe(i: int) -> str:
         if (
@@ -151,7 +154,7 @@ def _ray(problem: "Problem", ray: Vector) -> Inequalities:
 
 def _multipliers(problem: "Problem", y: Vector) -> Inequalities:
     """The weighted rows lean on no bound that a variable lacks."""
-    _pressed_sides(problem, y.floats)
+    _pressed_sides(problem, y)
     low = np.where(np.isfinite(problem.lower), -INF, 0.0)
     high = np.where(np.isfinite(problem.upper), INF, 0.0)
 
@@ -161,11 +164,12 @@ def _multipliers(problem: "Problem", y: Vector) -> Inequalities:
     return Inequalities(_transposed(problem.A), low, high, y, None, describe, y.floats != 0)
 
 
-def _pressed_sides(problem: "Problem", y: Floats) -> Floats:
+def _pressed_sides(problem: "Problem", y: Vector, sign: int = 1) -> Floats:
     """For each row with a multiplier, the side that its sign names."""
-    sides = np.where(y > 0, problem.row_lower, problem.row_upper)
-    if (lacking := (y != 0) & np.isinf(sides)).any():
-        row = _row(problem, lacking.argmax())
+    rows = y.floats.nonzero()[0]
+    sides = np.where(sign * y.floats[rows] > 0, problem.row_lower[rows], problem.row_upper[rows])
+    if np.isinf(sides).any():
+        row = _row(problem, rows[np.isinf(sides).argmax()])
         raise Refusal(f"the multiplier of {row} has the sign of a bound that the row lacks")
     return sides
 

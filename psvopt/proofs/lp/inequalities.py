@@ -9,12 +9,11 @@ import numpy as np
 
 from psvopt._base.arrays import EPSILON, Floats, Ints, Mask, Matrix
 from psvopt._base.rationals import ExactMatrix, nearest_floats, rationals
-from psvopt._native.check_sums import allowances, tight_lines
+from psvopt._native.check_sums import tight_lines
 from psvopt.proofs.certificates import Refusal
 from psvopt.proofs.lp.vectors import Vector
 
-# Of a line's size: 2 EPSILON for its value, and a half each for its side and for the difference.
-ROUNDING = 3 * EPSILON
+ROUNDING = 3 * EPSILON  # of a line's size: the error of its excess, as check_sums.pyx shows
 
 
 class Lines(NamedTuple):
@@ -25,7 +24,7 @@ class Lines(NamedTuple):
     residuals: Floats  # the side less the value
     excesses: Floats  # how far the value is beyond the side
     sizes: Floats  # of the terms and the side together
-    allowances: Floats  # how much of an excess goes if the line's numbers move
+    allowances: Floats  # at least so much of an excess goes if the line's numbers move
     hold: Mask
     settled: Mask  # they hold, or do once their numbers have moved
 
@@ -48,22 +47,15 @@ class Inequalities:
 
     @cached_property
     def lines(self) -> Lines:
-        numbers, values, terms, moves, whole = tight_lines(
+        numbers, grades = tight_lines(
             self.matrix, self.v.floats, self.low, self.high, self.tolerance
         )
-        low, high = self.low[numbers], self.high[numbers]
-        below, above = low - values, values - high
-        sides, excesses = np.where(below > above, low, high), np.maximum(below, above)
-        sizes = terms + abs(sides)
-        is_exact = (whole > 0) & (not self.v.hides_fractions)
-        hold = excesses + np.where(is_exact, 0, ROUNDING * sizes) <= 0
-        lower, raised = self._allowances(low, numbers), self._allowances(high, numbers)
-        absorbed = np.maximum(below - lower, above - raised) + ROUNDING * sizes <= moves
-        moves = moves + np.where(below > above, lower, raised)
-        settled = hold | absorbed & np.isfinite(sizes)
-        return Lines(numbers, sides, sides - values, excesses, sizes, moves, hold, settled)
+        hold, hold_in_whole_numbers, are_absorbed = grades[5:] > 0
+        if not self.v.hides_fractions:
+            hold |= hold_in_whole_numbers
+        return Lines._make((numbers, *grades[:5], hold, hold | are_absorbed))
 
-    @property
+    @cached_property
     def residual(self) -> float:
         """The largest excess in floats, as a share of its line's size."""
         lines = self.lines
@@ -88,6 +80,8 @@ class Inequalities:
 
     def require(self) -> bool:
         """Refuse unless every line holds. Return whether numbers had to move."""
+        if self.lines.settled.all():
+            return not self.lines.hold.all()
         broken, moved, excesses = self.outcomes(until_failure=True)
         if broken.any():
             worst = np.where(broken, np.nan_to_num(excesses / self.lines.sizes), -np.inf).argmax()
@@ -101,17 +95,15 @@ class Inequalities:
         values = exact_part(self.matrix, numbers, used).times(self.v.exact(used))
         low, high = self.low[numbers], self.high[numbers]
         below, above = np.full((2, len(numbers)), -np.inf)
-        for excesses, sides, sign in ((below, low, -1), (above, high, 1)):
-            at = np.flatnonzero(np.isfinite(sides))
-            excesses[at] = sign * nearest_floats(values[at] - rationals(sides[at]))
+        at = np.flatnonzero(np.isfinite(low))
+        below[at] = nearest_floats(rationals(low[at]) - values[at])
+        above[low == high], at = (
+            -below[low == high],
+            np.flatnonzero(np.isfinite(high) & (low != high)),
+        )
+        above[at] = nearest_floats(values[at] - rationals(high[at]))
         sides = np.where(below > above, low, high)
         return np.maximum(below, above), sides == self.lines.sides[chosen]
-
-    def _allowances(self, sides: Floats, numbers: Ints) -> Floats:
-        tolerance = self.tolerance
-        return allowances(
-            sides, tolerance[numbers] if isinstance(tolerance, np.ndarray) else tolerance
-        )
 
 
 def exact_part(matrix: Matrix, rows: Ints, columns: Ints) -> ExactMatrix:

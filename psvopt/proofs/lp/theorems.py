@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from psvopt._base.arrays import Ints, Mask
+from psvopt._base.arrays import Ints
 from psvopt.proofs.certificates import Certificate, Refusal, Status, Verdict, vectors_of
 from psvopt.proofs.lp.completion import refined, solved
 from psvopt.proofs.lp.conditions import Conditions, bounds_cross, conditions, require_gain
@@ -80,15 +80,13 @@ class Theorem:
     def completed(self) -> tuple["Theorem", Verdict]:
         """With the same active set, met to rounding where numbers may move and else exactly."""
         near = self
+        rough = [it.is_soft.any() and not it.lines.settled.all() for it in self.systems]
         for _ in range(2):
-            if any(rough := [(it.is_soft & ~it.lines.settled).any() for it in near.systems]):
+            if any(rough):
                 near = near._with(near.refined(rough))
-        for choice in near._choices():
-            found = [solved(*pair) for pair in choice]
+                rough = [(it.is_soft & ~it.lines.settled).any() for it in near.systems]
+        for theorem in near._completions():
             try:
-                vectors, too_large = zip(*found, strict=True)
-                is_same = all(v is it.v for v, it in zip(vectors, near.systems, strict=True))
-                theorem = near if is_same else near._with(near._split([*vectors]), [*too_large])
                 return theorem, theorem.require()
             except Refusal as refusal:
                 last = refusal
@@ -99,17 +97,32 @@ class Theorem:
         pairs = zip(self.systems, chosen, strict=False)
         return self._split([refined(it) if is_chosen else it.v for it, is_chosen in pairs])
 
-    def _choices(self) -> Iterator[list[tuple[Inequalities, Mask]]]:
-        """Which lines to solve exactly, the fewest first."""
-        yield [(it, ~it.is_soft) for it in self.systems]
+    def _completions(self) -> Iterator["Theorem"]:
+        """With ever more lines solved exactly."""
+        theorem = self._solved(self.systems)
+        yield theorem
         if any(it.is_soft.any() for it in self.systems):
-            yield [(it, np.ones_like(it.is_soft)) for it in self.systems]
+            yield self._solved([replace(it, tolerance=None) for it in self.systems])
+        for _ in range(2 * (self.status != Status.OPTIMAL)):  # one solve may tighten other lines
+            theorem = theorem._solved(theorem.systems)
+            yield theorem
         if self.status == Status.INFEASIBLE:  # a far bound magnifies what rounding leaves over
             (system,), y = self.systems, self.vectors[0].floats
             cancels = abs(system.matrix @ y) <= 1e-12 * (abs(system.matrix) @ abs(y))
             low, high = np.where(cancels, 0.0, [system.low, system.high])
-            system = replace(system, low=low, high=high)
-            yield [(system, ~system.is_soft)]
+            yield self._solved([replace(system, low=low, high=high)])
+
+    def _solved(self, systems: list[Inequalities]) -> "Theorem":
+        may_round = self.tolerance is not None and self.status == Status.OPTIMAL
+        vectors, too_large = zip(*(solved(it, may_round) for it in systems), strict=True)
+        if all(v is it.v for v, it in zip(vectors, systems, strict=True)):
+            return self
+        if self.status == Status.UNBOUNDED:  # a spare variable can leave its bound one way only
+            (x, _), (point, ray), problem = vectors, systems, self.problem
+            outside = point.spare & ((x.beyond(problem.lower) < 0) | (x.beyond(problem.upper) > 0))
+            if outside.any():
+                return self._solved([replace(point, spare=point.spare & ~outside), ray])
+        return self._with(self._split([*vectors]), [*too_large])
 
     def _split(self, vectors: list[Vector]) -> list[Vector]:
         """A QP's point and duals are solved for together."""
@@ -117,4 +130,8 @@ class Theorem:
         return vectors if len(vectors) == len(self.vectors) else [vectors[0][:n], vectors[0][n:]]
 
     def _with(self, vectors: list[Vector], too_large: list[Ints] | None = None) -> "Theorem":
-        return Theorem(self.problem, self.status, vectors, self.tolerance, too_large)
+        other = Theorem(self.problem, self.status, vectors, self.tolerance, too_large)
+        for k, (old, new) in enumerate(zip(self.systems, other.systems, strict=True)):
+            if old.v is new.v and (old.low == new.low).all() and (old.high == new.high).all():
+                other.systems[k] = old  # whose lines are graded already
+        return other

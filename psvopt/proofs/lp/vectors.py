@@ -55,10 +55,11 @@ class Vector:
 
     def beyond(self, bounds: Floats) -> Floats:
         """The entries less the bounds, with the true sign: rounding keeps the order of numbers."""
-        differences = np.where(np.isfinite(bounds), self.floats - bounds, -bounds)
-        if self.solved is not None and len(
-            ties := np.flatnonzero(self.is_solved & (differences == 0))
-        ):
+        differences = self.floats - bounds
+        if self.solved is None:
+            return differences
+        differences = np.where(np.isinf(bounds), -bounds, differences)  # a float may be infinite
+        if len(ties := np.flatnonzero(self.is_solved & (differences == 0))):
             differences[ties] = nearest_floats(self.solved[ties] - rationals(bounds[ties]))
         return differences
 

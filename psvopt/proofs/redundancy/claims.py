@@ -1,6 +1,7 @@
 """Many small claims at once, each a few inequalities in a short vector of its own."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,5 +52,5 @@ def grade(vectors: NDArray[Any], batch_of: Callable[[Ints, Vector], Batch], cost
             if is_first and system.is_soft.any():
                 v = refined(system)
             else:
-                v = solved(system, np.ones_like(system.is_soft))[0]
+                v = solved(replace(system, tolerance=None))[0]
     return Grades(hold, are_nearby & hold)

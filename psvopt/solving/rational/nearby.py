@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from psvopt._base.arrays import Floats
-from psvopt._base.rationals import Rationals, rationals, zeros
+from psvopt._base.rationals import Rationals, nearest_floats, rationals, zeros
 from psvopt._native.check_sums import allowances, tight_lines
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Certificate, Optimal, Unbounded
@@ -28,14 +28,16 @@ def nearby_optimum(
     moves = _least_moves(problem, x, duals, tolerance, deadline)
     if moves is None:
         return None
-    exact.lower, exact.upper = exact.lower - moves[0], exact.upper + moves[1]
+    is_fixed, signs = exact.low == exact.high, nearest_floats(moves)
+    exact.lower = np.where(is_fixed | (signs < 0), exact.lower + moves, exact.lower)
+    exact.upper = np.where(is_fixed | (signs > 0), exact.upper + moves, exact.upper)
     found = settle(exact, x, duals, deadline)
     if isinstance(found, Unbounded):
         guess = problem.sign * duals if problem.Q is None else np.append(problem.sign * duals, x)
         moves = _least_moves(dual_region(problem), guess, None, tolerance, deadline)
         if moves is None:
             return None
-        exact.c = exact.c + (moves[1] - moves[0])[-n:]
+        exact.c = exact.c + moves[-n:]
         found = settle(exact, x, duals, deadline)
     return found if isinstance(found, Optimal) else None
 
@@ -73,22 +75,29 @@ def may_be_a_hair(region: Problem, y: Floats, sizes: Floats, tolerance: float) -
 
 def _least_moves(
     region: Problem, x: Floats, duals: Floats | None, tolerance: float, deadline: Deadline
-) -> tuple[Rationals, Rationals] | None:
-    """How far each lower limit must fall, and each upper limit rise."""
+) -> Rationals | None:
+    """How far each lower limit must fall, or each upper limit rise."""
     exact, entries = ExactProblem(region), _moves_of_entries(region, x, tolerance)
     lower, upper = exact.lower, exact.upper
-    exact.lower = lower - rationals(_SHARE * (entries + allowances(exact.low, tolerance)))
-    exact.upper = upper + rationals(_SHARE * (entries + allowances(exact.high, tolerance)))
+    down, up = (
+        rationals(
+            (_SHARE * (entries + allowances(it, tolerance)) - 4 * np.spacing(abs(it))).clip(0)
+        )
+        for it in np.nan_to_num([exact.low, exact.high], posinf=0, neginf=0)
+    )
     simplex = Simplex(exact, x, duals)
+    room, none = exact.room(simplex.values), zeros(len(up))
+    exact.lower, exact.upper = lower - down, upper + up
+    simplex.glide(np.where(room.down == 0, down, none), np.where(room.up == 0, up, none))
     if not isinstance(simplex.solve(deadline, until_feasible=True), Optimal):
         return None
     exact.lower, exact.upper, values = lower, upper, simplex.values
-    side, none = exact.room(values).side, zeros(len(values))
-    return np.where(side < 0, lower - values, none), np.where(side > 0, values - upper, none)
+    side = exact.room(values).side
+    return np.where(side < 0, values - lower, np.where(side > 0, values - upper, none))
 
 
 def _moves_of_entries(region: Problem, x: Floats, tolerance: float) -> Floats:
     """For the variables and then the rows: how far the matrix's entries can move their values."""
-    level = np.zeros(region.shape[0])
-    moves = tight_lines(region.A, np.ascontiguousarray(x), level, level, tolerance)[3]
+    beyond = np.full(region.shape[0], np.inf)  # so that every entry counts
+    moves = tight_lines(region.A, np.ascontiguousarray(x), beyond, beyond, tolerance)[1][4]
     return np.append(np.zeros(len(x)), np.nan_to_num(moves, posinf=0))

@@ -50,7 +50,8 @@ class Simplex:
         spare = ~(is_priced | is_fixed)[is_row][rows], resting[columns]
         tight, members = basis_of(exact.A.part(rows, columns), self.units[columns], *spare)
         self.tight, self.members = rows[tight], columns[members]
-        values = rationals(np.where(resting, box.nearest(guess), guess))
+        bounds = np.where(box.nearest(guess) == box.low, exact.lower, exact.upper)
+        values = np.where(resting, bounds, rationals(guess))
         values[self.members] = fmpq(0)
         self.values = self._completed(values)
 
@@ -62,19 +63,32 @@ class Simplex:
                 return certificate
         return None
 
-    def _step(self, costs: Rationals) -> Certificate | None:
-        """One pivot, on the sum of the infeasibilities while there are any. Or the outcome."""
-        n, exact, room = self.n, self.exact, self.exact.room(self.values)
-        side = room.side
-        pull = rationals(side.astype(float))
+    def glide(self, down: Rationals, up: Rationals) -> None:
+        """Lessen the infeasibilities by moving all variables at once, at most by these amounts."""
+        room = self.exact.room(self.values)
+        if room.side.any():
+            slopes, none = self._priced(self.exact.c, room.side)[1], zeros(len(up))
+            change = self._completed(np.where(slopes > 0, -down, np.where(slopes < 0, up, none)))
+            length = self._ratio_test(change, nearest_floats(change), room)[0]
+            self.values = self.values + change * min(length, fmpq(1))
+
+    def _priced(self, costs: Rationals, side: Ints) -> tuple[Rationals, Floats]:
+        """Duals and slopes: of the sum of the infeasibilities, while there are any."""
+        n, exact, pull = self.n, self.exact, rationals(side.astype(float))
         gradient = pull[:n] + exact.A.T.times(pull[n:]) if side.any() else costs
         y, basis = zeros(len(side) - n), exact.A.part(self.tight, self.members)
         y[self.tight] = ExactSystem(basis.T).solve(gradient[self.members])
-        slopes = exact.slopes(gradient, y)
+        return y - pull[n:], exact.slopes(gradient, y)
+
+    def _step(self, costs: Rationals) -> Certificate | None:
+        """One pivot, or the outcome."""
+        n, exact, room = self.n, self.exact, self.exact.room(self.values)
+        side = room.side
+        y, slopes = self._priced(costs, side)
         candidates = np.flatnonzero(room.yields_to(slopes))
         if not len(candidates):
             if side.any():
-                return Infeasible(fractions(y - pull[n:]))
+                return Infeasible(fractions(y))
             return Optimal(fractions(self.values[:n]), fractions(exact.problem.sign * y))
         steepness = np.log(abs(slopes[candidates])) + np.log(self.units[candidates])
         entering = candidates[0 if self.stalled >= _PATIENCE else steepness.argmax()]
