@@ -107,7 +107,7 @@ def tight_lines(matrix, const double[::1] v, const double[:] low, const double[:
     cdef const double[:, :] dense
     cdef const double[::1] data
     cdef const int[::1] columns, starts
-    cdef Line line
+    cdef Line line = Line(NULL, 0, NULL, 0)
     cdef bint is_dense = isinstance(matrix, np.ndarray), may_move = tolerances is not None
     if matrix.shape != (len(low), len(v)) or len(high) != len(low):
         raise ValueError("the shapes differ")

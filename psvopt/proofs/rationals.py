@@ -1,15 +1,13 @@
 """Small dense systems, margins and objectives in exact arithmetic."""
 
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mat, nmod_mat
+from flint import fmpq_mat, nmod_mat
 from numpy.typing import NDArray
 
 from psvopt._base.arrays import Floats, Ints
-from psvopt._base.rationals import ExactMatrix, Rationals, fractions, objects, rationals, zeros
-from psvopt.modeling.problem import Problem
+from psvopt._base.rationals import Rationals, objects, rationals, zeros
 
 _PRIME = 2**61 - 1
 
@@ -44,15 +42,6 @@ def independent_columns(matrix: Rationals) -> Ints:
             column += 1
         pivots.append(column)
     return np.array(pivots, dtype=int)
-
-
-def exact_objective(problem: Problem, point: NDArray[Any]) -> Fraction:
-    x = point if len(point) and isinstance(point[0], fmpq) else rationals(point)
-    slopes = rationals(problem.c)
-    if problem.Q is not None:
-        slopes = slopes + ExactMatrix(problem.Q).times(x) / 2
-    total: Fraction = fractions(rationals(np.array([problem.offset])) + (slopes * x).sum())[0]
-    return total
 
 
 def signed_rows(X: Floats, signs: Ints) -> Rationals:

@@ -9,7 +9,7 @@ import numpy as np
 
 from psvopt._base.arrays import Floats
 from psvopt._base.display import MOST_LINES, Displayed, Sheet, heading_of, the_rest
-from psvopt._base.rationals import nearest_floats, objects
+from psvopt._base.rationals import Rationals, fractions, nearest_floats, objects
 from psvopt.backends import Backend
 from psvopt.errors import InputError, UnprovedError
 from psvopt.modeling.expressions import Expression, Quadratic, evaluate
@@ -26,8 +26,7 @@ from psvopt.proofs.certificates import (
     rounded,
 )
 from psvopt.proofs.files import models
-from psvopt.proofs.lp.checking import check, exact_vectors
-from psvopt.proofs.rationals import exact_objective
+from psvopt.proofs.lp.checking import check, exact_objective, exact_vectors
 from psvopt.solving.attempt import Attempt
 from psvopt.solving.explaining import conflict_lines, section
 from psvopt.solving.iis import Conflict, find_iis
@@ -124,13 +123,13 @@ class Result(Displayed):
             )
         if self._in_floats is self.certificate and terms <= _MAX_CANCELLATION * abs(value) < np.inf:
             return value
-        return float(nearest_floats(objects([self._unrounded_objective]))[0])
+        return float(nearest_floats(self._unrounded_objective)[0])
 
     @property
     def exact_objective(self) -> Fraction | None:
         """The optimal value as a fraction, where the proof is exact."""
         is_known = isinstance(self.certificate, Optimal) and self.proof == "exact"
-        return self._unrounded_objective if is_known else None
+        return fractions(self._unrounded_objective)[0] if is_known else None
 
     @property
     def duals(self) -> Floats | None:
@@ -335,9 +334,10 @@ class Result(Displayed):
         return self.certificate and rounded(self.certificate)
 
     @cached_property
-    def _unrounded_objective(self) -> Fraction:
+    def _unrounded_objective(self) -> Rationals:
         assert self.certificate is not None
-        return exact_objective(self.problem, exact_vectors(self.problem, self.certificate)[0])
+        x = exact_vectors(self.problem, self.certificate)[0]
+        return objects([exact_objective(self.problem, x)])
 
     @cached_property
     def _reduced_costs(self) -> Floats | None:

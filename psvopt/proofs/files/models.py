@@ -19,7 +19,7 @@ def encode(problem: Problem, certificate: Certificate) -> dict[str, Any]:
     proof = checking.check_strictly(problem, certificate).proof
     if proof and checking.check_strictly(problem, type(certificate)(**vectors)).proof != proof:
         exact = checking.exact_vectors(problem, certificate)
-        vectors = dict(zip(vectors, map(fractions, exact), strict=True))
+        vectors = dict(zip(vectors, (fractions(it.exact()) for it in exact), strict=True))
     return heading | vectors
 
 

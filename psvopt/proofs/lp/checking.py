@@ -1,13 +1,15 @@
 """`check`: whether a certificate proves its claim about a problem."""
 
 from contextlib import suppress
+from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from flint import fmpq
 
 from psvopt._base.arrays import Floats, first_non_finite
-from psvopt._base.rationals import Rationals
+from psvopt._base.rationals import ExactMatrix, nearest_floats, objects, rationals
 from psvopt._base.rounding import require_exact
 from psvopt.errors import InputError
 from psvopt.proofs.certificates import (
@@ -88,13 +90,20 @@ def check_strictly(problem: "Problem", certificate: Certificate, tolerance: floa
 
 
 @np.errstate(all="ignore")
-def exact_vectors(problem: "Problem", certificate: Certificate) -> list[Rationals]:
+def exact_vectors(problem: "Problem", certificate: Certificate) -> list[Vector]:
     """What a certificate that has passed is the rounding of."""
     vectors = getattr(certificate, "unrounded", None)
     if not (vectors or is_rational(certificate)):
         with suppress(Refusal):
             vectors = _proved(problem, certificate, 0.0)[0].vectors
-    return [it.exact() for it in vectors or map(Vector.of, vectors_of(certificate).values())]
+    return vectors or [Vector.of(it) for it in vectors_of(certificate).values()]
+
+
+def exact_objective(problem: "Problem", point: Vector) -> fmpq:
+    x, slopes = point.exact(), rationals(problem.c)
+    if problem.Q is not None:
+        slopes = slopes + ExactMatrix(problem.Q).times(x) / 2
+    return sum(slopes * x, rationals(np.array([problem.offset]))[0])
 
 
 def allowed_moves(problem: "Problem", exact: bool, tolerance: Any) -> float | None:
@@ -164,7 +173,12 @@ def _proved(
         raise _Incomplete(*fault) from None
     x, y = theorem.vectors[0].floats, theorem.vectors[-1].floats
     if isinstance(given, Optimal) and ((x != given.x).any() or (y != given.duals).any()):
-        _require_small(problem, given.x, abs(problem.gradient(x) @ (x - given.x)))
+        claimed, optimum = map(
+            partial(exact_objective, problem), (Vector.of(given.x), theorem.vectors[0])
+        )
+        _require_small(
+            problem, given.x, *nearest_floats(objects([optimum, abs(claimed - optimum)]))
+        )
     return theorem, verdict
 
 
@@ -198,12 +212,12 @@ def _require_nearly_optimal(problem: "Problem", given: Optimal, tolerance: float
     is_real = (abs(reduced) > 1e-11 * (abs(problem.c) + abs(problem.A.T) @ abs(y))) & (ways < 1e20)
     slacks = np.where(y > 0, problem.row_lower, problem.row_upper) - problem.A @ x
     gap = abs(reduced) @ np.where(is_real, ways, np.minimum(ways, abs(x)))
-    _require_small(problem, x, gap + abs(y * slacks)[y != 0].sum())
+    _require_small(problem, x, problem.objective(x), gap + abs(y * slacks)[y != 0].sum())
     return Verdict(True, residual=theorem.residual, proof="nearby")
 
 
-def _require_small(problem: "Problem", x: Floats, gap: float) -> None:
-    objective, costs = problem.objective(x), abs(problem.c) + abs(problem.gradient(x))
+def _require_small(problem: "Problem", x: Floats, objective: float, gap: float) -> None:
+    costs = abs(problem.c) + abs(problem.gradient(x))
     about_zero = min(1e-5 * (costs @ abs(x)), costs.max(initial=0), 1)
     if not gap <= _MAX_ERROR * (min(abs(objective), abs(objective - problem.offset)) + about_zero):
         raise Refusal(f"the duality gap is {gap:.3g}, beside an objective of {objective:.3g}")

@@ -1,5 +1,6 @@
 """The definitions of the three certificates, as inequalities. docs/proofs.md gives the signs."""
 
+import math
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,7 +24,7 @@ class Conditions(NamedTuple):
     """The systems' vectors, end to end, are the certificate's."""
 
     systems: list[Inequalities]
-    moves_bounds: bool = False
+    bound_moves: float = 0.0  # the largest, as a share of its bound
 
 
 def conditions(
@@ -77,7 +78,7 @@ def _optimum(problem: "Problem", x: Vector, y: Vector, tolerance: float | None) 
     """The KKT conditions: a row with a dual is on its side, and so is a column with a cost."""
     is_priced, low, high = y.floats != 0, problem.row_lower.copy(), problem.row_upper.copy()
     low[is_priced] = high[is_priced] = _pressed_sides(problem, y, problem.sign)
-    rows, on_lower, on_upper, moves_bounds = _point(problem, x, low, high, tolerance)
+    rows, on_lower, on_upper, bound_moves = _point(problem, x, low, high, tolerance)
     may_fall, may_rise = (on_upper, on_lower) if problem.maximize else (on_lower, on_upper)
     costs = np.where(may_fall, -INF, problem.c), np.where(may_rise, INF, problem.c)
     is_equation = problem.row_lower == problem.row_upper
@@ -88,7 +89,7 @@ def _optimum(problem: "Problem", x: Vector, y: Vector, tolerance: float | None) 
     if problem.Q is None:
         matrix = _transposed(problem.A)
         columns = Inequalities(matrix, *costs, y, tolerance, unbalanced, is_priced, is_equation)
-        return Conditions([rows, columns], moves_bounds)
+        return Conditions([rows, columns], bound_moves)
     A, m = sparse.csr_array(problem.A), problem.shape[0]
     both = Inequalities(
         sparse.block_array([[A, None], [-sparse.csr_array(problem.Q), A.T]], format="csr"),
@@ -100,21 +101,22 @@ def _optimum(problem: "Problem", x: Vector, y: Vector, tolerance: float | None) 
         np.append(rows.free, is_priced),
         np.append(rows.spare, is_equation),
     )
-    return Conditions([both], moves_bounds)
+    return Conditions([both], bound_moves)
 
 
 def _point(
     problem: "Problem", x: Vector, low: Floats, high: Floats, tolerance: float | None
-) -> tuple[Inequalities, Mask, Mask, bool]:
-    """The rows, the variables that are on each bound, and whether a bound must move for that."""
-    resting, is_movable, moves = [], np.zeros(len(x.floats), bool), False
+) -> tuple[Inequalities, Mask, Mask, float]:
+    """The rows, the variables that are on each bound, and how far a bound moves for that."""
+    resting, is_movable, moves = [], np.zeros(len(x.floats), bool), 0.0
     for bounds, inwards in ((problem.lower, 1), (problem.upper, -1)):
         room, allowed = inwards * x.beyond(bounds), allowances(bounds, tolerance)
         is_on = room == 0
         if allowed.any():
             is_on |= abs(room) + 2 * EPSILON * abs(x.floats) < allowed
             is_movable |= is_on & (allowed > 0)
-            moves |= bool(room[is_on].any())
+            if (off := is_on & (room != 0)).any():
+                moves = max(moves, abs(room[off] / bounds[off]).max(), math.ulp(0))
         if room.min(initial=0) < 0 and (outside := (room < 0) & ~is_on).any():
             j = int(outside.argmax())
             raise Refusal(f"a bound of {_column(problem, j)} is violated by {-room[j]:.3g}")

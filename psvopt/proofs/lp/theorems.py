@@ -59,7 +59,7 @@ class Theorem:
 
     @property
     def residual(self) -> float:
-        return max(it.residual for it in self.systems)
+        return max(self.conditions.bound_moves, *(it.residual for it in self.systems))
 
     def require(self) -> Verdict:
         moved = [it.require() for it in self.systems]
@@ -68,9 +68,11 @@ class Theorem:
         elif self.problem.Q is not None:
             from psvopt.proofs.lp.convexity import require_semidefinite
 
-            moved.append(require_semidefinite(self.problem.sign * self.problem.Q, self.tolerance))
+            moved.append(
+                require_semidefinite(self.problem.sign * self.problem.Q, self.tolerance and 0.0)
+            )
         if self.status == Status.OPTIMAL:
-            moved += [self.conditions.moves_bounds, bounds_cross(self.problem)]
+            moved += [self.conditions.bound_moves > 0, bounds_cross(self.problem)]
             moved.append(bool(self.problem.rounded))
         if not any(moved):
             return Verdict(True, proof="exact")
