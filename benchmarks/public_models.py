@@ -16,6 +16,7 @@ from families import slab
 from measuring import publish, seconds
 
 import psvopt
+from psvopt.compare.statistics import shifted_mean
 
 LPS = ("netlib", "infeasible")
 RACERS = ("simplex", "highs", "glop")
@@ -73,11 +74,18 @@ def trial(models, backend, exact, folders, most_rows, limit):
 
 
 def race(name, models):
-    summary = psvopt.compare_solvers(models, RACERS).summary
-    ours = summary["simplex"].seconds
+    """Each backend's whole call, on the models that all of them solved."""
+    cells = psvopt.compare_solvers(models, RACERS).cells
+    missed = {cell.model for cell in cells if not cell.solved}
+    times = {backend: [] for backend in RACERS}
+    for cell in cells:
+        if cell.model not in missed:
+            times[cell.backend].append(cell.seconds + cell.translation_seconds)
+    means = {backend: shifted_mean(own) for backend, own in times.items()}
+    count = len(times["simplex"])
     return [
-        name,
-        *(f"{seconds(s.seconds)} ({s.seconds / ours:.2f})" for s in map(summary.get, RACERS)),
+        f"{name}: {count:,} of {count + len(missed):,}",
+        *(f"{seconds(mean)} ({mean / means['simplex']:.2f})" for mean in means.values()),
     ]
 
 

@@ -95,7 +95,7 @@ class Contest:
     def __init__(
         self, backends: Any, time_limit: Any, accuracy: Any, repeats: Any, journal: Journal
     ) -> None:
-        if not (isinstance(repeats, Integral) and repeats > 0):
+        if not (isinstance(repeats, Integral) and int(repeats) > 0):
             raise InputError(f"repeats must be a whole number from 1, not {repeats!r}")
         if not (isinstance(accuracy, Real) and 0 < float(accuracy) < 1):
             raise InputError(f"accuracy must be between 0 and 1, not {accuracy!r}")
