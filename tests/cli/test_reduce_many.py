@@ -204,3 +204,22 @@ def test_two_commands_that_update_one_state_lose_no_rows(run, monkeypatch):
         statuses = pool.map(main, [["reduce", file, "--state", "state"] for file in files[1:]])
     assert list(statuses) == [0, 0]
     assert psvopt.Reducer.load("state").n_samples_seen_ == 900
+
+
+@pytest.mark.parametrize("method", ["psv", "aggregate"])
+def test_a_state_on_a_scheduler_waits_for_its_classes(run, method):
+    files = days(bands())
+    words = ["--state", "state", "--classes", "a,b,c", "--method", method, "--json"]
+    with local_cluster(processes=False) as cluster:
+        for some in (files[:1], files[1:2], files[2:]):
+            found = run(*some, *words, "--scheduler", cluster.scheduler_address)
+    assert found["proved"]
+    assert answer(found) == answer(run("all.csv", "--method", method, "--json"))
+
+
+def test_a_file_without_a_chosen_row_is_only_counted(run):
+    files, words = days(bands()), ["--state", "state", "--classes", "a,b", "--method", "km"]
+    before = run(*files[:3], *words, "--json")
+    after = run(files[3], *words, "--json")
+    assert answer(after) == answer(before)
+    assert psvopt.Reducer.load("state").n_samples_seen_ == 900

@@ -95,3 +95,8 @@ def test_a_machine_with_no_gap_gets_no_wider_tolerance():
     for gap in (0.0, np.nan):
         machines[0, 1] = replace(machine, gap=gap)
         assert "not optimal" in kept.verify().reason
+
+
+def test_a_sampler_names_the_gamma_that_a_pipeline_cannot_pass_on():
+    with pytest.warns(UserWarning, match=r"kept for gamma=0\.1"):
+        psvopt.Reducer("working-set", kernel="rbf").fit_resample(X, NOISY)

@@ -27,6 +27,10 @@ _NEEDS_WEIGHTS = (
     "the rows of aggregate give the right SVM only with their weights, which a pipeline does not "
     "pass on. Use SVM or ReducedSVC there, or call fit and train on X_, y_ and weights_"
 )
+_NEEDS_GAMMA = (
+    "these rows were kept for gamma={!r}, and a later step would work out another from them. Give "
+    "both steps that number, or use SVM or ReducedSVC there"
+)
 
 
 @migrated("reduction:reducer")
@@ -141,7 +145,7 @@ class Reducer(BaseEstimator):
     def fit_resample(self, X: Any, y: Any, sample_weight: Any = None) -> tuple[Any, Any]:
         """`fit`, and return the kept rows in the kind of container that they came in.
 
-        Under aggregate it warns: those rows need `weights_`, which a pipeline does not pass on.
+        It warns where the rows need `weights_` or a gamma that a pipeline does not pass on.
 
         Parameters
         ----------
@@ -156,6 +160,9 @@ class Reducer(BaseEstimator):
         reduction = self._reduce(X, y, sample_weight)
         if reduction.method == "aggregate":
             forecast.warn(_NEEDS_WEIGHTS, depth=1)
+        gamma = reduction.svm_params.get("gamma")
+        if gamma and reduction.method == "working-set" and self.gamma == "scale":
+            forecast.warn(_NEEDS_GAMMA.format(gamma), depth=1)
         return reduction.X, reduction.y
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
