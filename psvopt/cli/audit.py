@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from psvopt.cli.data_options import add_format_options, selection_from
 from psvopt.errors import InputError
-from psvopt.formats.models import read_model
+from psvopt.formats.models import read_model_file
 from psvopt.formats.solutions.programs import PROGRAMS
 from psvopt.formats.solutions.reader import read_point
 from psvopt.solving.auditing import DEFAULT_TOLERANCE, audit_point
@@ -38,16 +38,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.model == args.solution == "-":
         raise InputError("only one of the two files can come from standard input")
-    problem = read_model(args.model, args.relax)
+    problem, relaxed = read_model_file(args.model, args.relax)
     point = read_point(args.solution, problem, selection_from(args))
     report = audit_point(problem, point, args.tolerance, args.backend, args.time_limit)
-    print(_as_json(report) if args.json else report.explain())
+    caveat = "\nThis is about the relaxation: no value was required to be whole." * (relaxed > 0)
+    print(_as_json(report, relaxed > 0) if args.json else report.explain() + caveat)
     return int(not report.optimal)
 
 
-def _as_json(report: Audit) -> str:
+def _as_json(report: Audit, is_relaxation: bool) -> str:
     names = ("feasible", "optimal", "status", "objective", "optimum", "gap", "tolerance")
-    findings = {name: getattr(report, name) for name in names}
+    findings = {name: getattr(report, name) for name in names} | {"relaxation": is_relaxation}
     findings |= {"violations": [*map(asdict, report.violations)], "explanation": report.explain()}
     # JSON has no infinity, so null stands for it.
     return json.dumps(json.loads(json.dumps(findings), parse_constant=lambda _: None))

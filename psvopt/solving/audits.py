@@ -136,7 +136,10 @@ class Audit:
         str
             Several lines.
         """
-        lines = [*self._on_feasibility(), *self._on_optimality(), self._on_tolerance()]
+        digits = self._finding.digits
+        values = f"as rounded to {digits} digits" if digits else "as exact"
+        lines = [*self._on_feasibility(), *self._on_optimality()]
+        lines.append(f"The tolerance is {self.tolerance:g}, and the values were taken {values}.")
         if self._left_out:
             count = f"{self._left_out:,} variable{'s' * (self._left_out > 1)}"
             lines.append(f"Taken as 0, since no value was given: {count}.")
@@ -174,8 +177,3 @@ class Audit:
             f"is {self.optimum:.12g}.",
             f"The gap is {self.gap:.6g} ({self._finding.allowed_gap:.2g} is allowed).",
         ]
-
-    def _on_tolerance(self) -> str:
-        digits = self._finding.digits
-        values = f"as rounded to {digits} digits" if digits else "as exact"
-        return f"The tolerance is {self.tolerance:g}, and the values were taken {values}."

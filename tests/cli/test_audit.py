@@ -25,6 +25,13 @@ def test_only_a_proved_optimum_gives_status_0(x, status, feasible, broken, capsy
     assert [violation["name"] for violation in found["violations"]] == broken
 
 
+def test_a_relaxation_is_called_one(capsys):
+    Path("whole.lp").write_text("min\n x\nst\n 2 x >= 1\ngeneral\n x\nend\n")
+    Path("answer.csv").write_text("name,value\nx,0.5\n")
+    assert main(["audit", "whole.lp", "answer.csv", "--relax"]) == 0
+    assert "about the relaxation" in capsys.readouterr().out
+
+
 def test_a_name_that_the_model_lacks_gives_status_2(capsys):
     Path("answer.csv").write_text("name,value\nx,1\nz,0\n")
     assert main(["audit", "plan.lp", "answer.csv"]) == 2

@@ -115,5 +115,6 @@ def _undo_added_rows(
 
 def _noted(contents: Contents, note: Note, *axes: Axis) -> list[list[int]]:
     """The numbers of the names in each such note, if the file still has them."""
-    found = (list(map(Axis.get, axes, names)) for names in contents.notes.names(note, len(axes)))
-    return [numbers for numbers in found if None not in numbers]  # type: ignore[misc]
+    found = (zip(axes, names, strict=False) for names in contents.notes.get(note, []))
+    numbers = ([axis[name] for axis, name in pairs if name in axis] for pairs in found)
+    return [each for each in numbers if len(each) == len(axes)]

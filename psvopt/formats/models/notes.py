@@ -23,9 +23,6 @@ class Notes(dict[Note, list[list[str]]]):
     def add(self, note: Note, *names: str) -> None:
         self.setdefault(note, []).append(list(names))
 
-    def names(self, note: Note, count: int) -> list[list[str]]:
-        return [names for names in self.get(note, []) if len(names) == count]
-
     def comments(self, mark: str) -> Iterator[str]:
         for note in Note:
             for names in self.get(note, []):

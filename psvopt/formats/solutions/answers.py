@@ -13,7 +13,7 @@ from psvopt.errors import InputError
 from psvopt.formats.models.faults import LineError, quoted
 from psvopt.formats.models.lp.writer import legal_in_lp
 from psvopt.formats.models.mps.writer import legal_in_mps
-from psvopt.formats.models.portable import CONSTANT, Namespace
+from psvopt.formats.models.portable import Namespace
 from psvopt.formats.solutions.rounding import rounding_errors
 from psvopt.modeling.helpers import with_helpers
 from psvopt.modeling.names import Names
@@ -28,7 +28,7 @@ _SPELLINGS: tuple[Callable[[str], str], ...] = (
     lambda name: re.sub("^_(?=[eE]|scenario)", "", legal_in_lp(name)),  # our older LP files
 )
 # Columns that programs add: for a range, a constant, a quadratic objective or an empty row.
-_AUXILIARY = re.compile(r"(MPS_)?Rg.+|~r_\d+|Constant|qmatrixvar|quadobjvar|__dummy")
+_AUXILIARY = re.compile(r"(MPS_)?Rg.+|~r_\d+|[Cc]onstant(_\d+)?|qmatrixvar|quadobjvar|__dummy")
 
 
 class Entry(NamedTuple):
@@ -37,6 +37,9 @@ class Entry(NamedTuple):
     line: int | None = None
     digits: int = 0  # the significant ones that were printed, or 0 for a value that never was
     position: int = 0  # from 0, where the file gives it
+
+    def fault(self, cause: str) -> InputError:
+        return InputError(cause) if self.line is None else LineError(self.line, cause)
 
 
 @dataclass
@@ -65,12 +68,14 @@ def point_of(answer: Answer, problem: Problem) -> Point:
         if not np.isfinite(entry.value):
             whose = "a value" if entry.name is None else f"the value of {quoted(entry.name)}"
             cause = "missing or NaN" if np.isnan(entry.value) else "infinite"
-            raise _fault(entry, f"{whose} is {cause}")
+            raise entry.fault(f"{whose} is {cause}")
     if answer.may_start_with_rows:
         entries = _after_rows(entries, problem)
     if answer.has_default_names:
         entries = _numbered(entries, list(names), answer.is_sparse)
-    found = _arranged(entries, names, "variable", [CONSTANT] * bool(problem.offset))
+    if problem.offset and len(entries) == len(names) + 1 and entries[-1][:2] == (None, 1):
+        entries = entries[:-1]  # the column in which psvopt's files hold the constant
+    found = _arranged(entries, names, "variable")
     is_missing = np.array([entry is None for entry in found], dtype=bool)
     is_fixed = problem.lower == problem.upper
     x = np.array([0.0 if entry is None else entry.value for entry in found])
@@ -88,8 +93,8 @@ def _after_rows(entries: list[Entry], problem: Problem) -> list[Entry]:
     for at in range(1, len(entries)):
         if entries[at].position <= entries[at - 1].position:
             return entries[at:]
-    rows = _places(entries, problem.constraints, [])
-    columns = _places(entries, problem.variables, [CONSTANT])
+    rows = _places(entries, problem.constraints)
+    columns = _places(entries, problem.variables)
 
     def is_row(name: str, position: int) -> bool:
         if name in columns:
@@ -124,28 +129,25 @@ def _numbered(entries: list[Entry], names: list[str], is_sparse: bool) -> list[E
 def _duals(answer: Answer, problem: Problem) -> Floats | None:
     """They are only a second way to a proof, so those that do not fit are passed over."""
     try:
-        found = _arranged(answer.duals, problem.constraints, "constraint", [])
+        found = _arranged(answer.duals, problem.constraints, "constraint")
     except InputError:
         return None
     return np.nan_to_num([it.value if it else 0.0 for it in found]) if answer.duals else None
 
 
-def _arranged(
-    entries: list[Entry], names: Names, kind: str, added: list[str]
-) -> list[Entry | None]:
-    """The entry of each name, if it has one. `added` are the names that psvopt's writers append."""
-    found: list[Entry | None] = [None] * (len(names) + len(added))
+def _arranged(entries: list[Entry], names: Names, kind: str) -> list[Entry | None]:
+    """The entry of each name, if it has one."""
+    found: list[Entry | None] = [None] * len(names)
     if entries and entries[0].name is None:
         own = np.arange(len(names))[names.shown].tolist()
-        has_added = len(entries) == len(found) and entries[-1].value == 1
-        if len(entries) not in (len(own), len(names)) and not has_added:
+        if len(entries) not in (len(own), len(names)):
             raise InputError(
                 f"there are {len(entries):,} values, but the model has {len(own):,} {kind}s"
             )
         for at, entry in enumerate(entries):
             found[own[at] if len(entries) == len(own) else at] = entry
-        return found[: len(names)]
-    places = _places(entries, names, added)
+        return found
+    places = _places(entries, names)
     for entry in entries:
         name = entry.name or ""
         # Gurobi's JSON keeps the spaces and colons that its LP file replaces.
@@ -155,26 +157,18 @@ def _arranged(
             hint = f"; the closest names are {', '.join(map(quoted, close))}" if close else ""
             if re.fullmatch(r"C\d+\(\d+\)", name):
                 hint = ". Gurobi made that name up: audit its JSON solution, or its MPS file"
-            raise _fault(entry, f"the model has no {kind} {quoted(name)}{hint}")
+            raise entry.fault(f"the model has no {kind} {quoted(name)}{hint}")
         if place is not None:
             if (found[place] or entry).value != entry.value:
-                raise _fault(entry, f"{quoted(name)} is given a second value")
+                raise entry.fault(f"{quoted(name)} is given a second value")
             found[place] = entry
-    return found[: len(names)]
+    return found
 
 
-def _places(entries: list[Entry], names: Names, added: list[str]) -> dict[str, int]:
+def _places(entries: list[Entry], names: Names) -> dict[str, int]:
     """In the spelling that most entries have, since the solver may have read an exported file."""
-    given, best, fewest = {entry.name for entry in entries}, {}, np.inf
-    for space in map(Namespace, _SPELLINGS):
-        spelt = [*space.claim_all(names), *map(space.claim, added)]
-        places = {name: place for place, name in enumerate(spelt)}
-        if (unknown := len(given - places.keys())) < fewest:
-            best, fewest = places, unknown
-        if not fewest:
-            break
-    return best
-
-
-def _fault(entry: Entry, cause: str) -> InputError:
-    return InputError(cause) if entry.line is None else LineError(entry.line, cause)
+    given = {it.name for it in entries if not _AUXILIARY.fullmatch(it.name or "")}
+    spellings = (Namespace(spelling).claim_all(names) for spelling in _SPELLINGS)
+    if not given.issubset(best := next(spellings)):
+        best = min([best, *spellings], key=lambda spelt: len(given.difference(spelt)))
+    return {name: place for place, name in enumerate(best)}

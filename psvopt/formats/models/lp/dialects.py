@@ -36,8 +36,7 @@ def parse_lp(lines: list[str]) -> Contents:
         writer = None
     parser = _as_written_by(writer, lines) if writer else Parser(Tokens(lines))
     if not (writer or _WITH_LEGAL_NAMES.match(head)):
-        for word, meanings in _slips(parser, lines):
-            raise _ambiguous(word, meanings, lines)
+        _refuse(_slips(parser, lines), lines)
     return parser.contents
 
 
@@ -52,8 +51,7 @@ def _as_written_by(writer: str, lines: list[str]) -> Parser:
         if any(piece not in plain for name in names for piece in _names_in(name)):
             raise
         return Parser(Tokens(lines))  # all that is joined is algebra on known variables
-    for word, meanings in _edits(parser, writer, lines):
-        raise _ambiguous(word, meanings, lines)
+    _refuse(_edits(parser, writer, lines), lines)
     return parser
 
 
@@ -103,6 +101,7 @@ def _names_in(word: str) -> list[str]:
     return [text for kind, text in pieces(word) if kind is Kind.NAME]
 
 
-def _ambiguous(word: str, meanings: str, lines: list[str]) -> LineError:
-    line = next(n for n, it in enumerate(lines, 1) if word in it and not it.startswith("\\"))
-    return LineError(line, f"{quoted(word)} could be {meanings}")
+def _refuse(ambiguous: Iterator[tuple[str, str]], lines: list[str]) -> None:
+    for word, meanings in ambiguous:
+        line = next((n for n, it in enumerate(lines, 1) if word in it and it[0] != "\\"), 1)
+        raise LineError(line, f"{quoted(word)} could be {meanings}")

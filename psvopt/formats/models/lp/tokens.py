@@ -25,7 +25,7 @@ class Token(NamedTuple):
 
 FOR_PSVOPT_ALONE = "\\ psvopt, a free row:"  # which not every reader can take
 
-_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_NUMBER = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _COMPARISON = r"<=|=<|>=|=>|==|<(?!->)|[>=]"
 # Names such as x[0,a-b] are common, though brackets also enclose quadratic terms.
 # A typeset dash or comparison ends a name, so that it is refused and not taken into it.

@@ -124,22 +124,14 @@ def _side_sections(form: Portable, rows: list[tuple[str, float, Decimal | None]]
 
 
 def _bound_lines(form: Portable) -> Iterator[str]:
-    vector = form.column_space.claim("BND1")
-    for name, *bounds in zip(form.columns, form.lower.tolist(), form.upper.tolist(), strict=True):
-        for kind, value in _bounds(*bounds):
-            yield f" {kind} {vector} {name}" + ("" if value is None else f" {numeral(value)}")
-
-
-def _bounds(lower: float, upper: float) -> Iterator[tuple[str, float | None]]:
-    if lower == upper:
-        yield "FX", lower
-        return
-    if math.isinf(lower):
-        yield "FR" if math.isinf(upper) else "MI", None
-    elif not _is_default(lower):
-        yield "LO", lower
-    if not math.isinf(upper):
-        yield "UP", upper
+    vector, names = form.column_space.claim("BND1"), form.columns
+    for name, lower, upper in zip(names, form.lower.tolist(), form.upper.tolist(), strict=True):
+        if math.isinf(lower):
+            yield f" {'FR' if math.isinf(upper) else 'MI'} {vector} {name}"
+        elif lower == upper or not _is_default(lower):
+            yield f" {'FX' if lower == upper else 'LO'} {vector} {name} {numeral(lower)}"
+        if math.isfinite(upper) and lower != upper:
+            yield f" UP {vector} {name} {numeral(upper)}"
 
 
 def _is_default(value: float) -> bool:
