@@ -13,7 +13,7 @@ from tests.formats.other_solvers import command, quiet_highs, solve_arrays
 from tests.formats.packaged_solvers import Cplex, Gurobi, Scip, run
 from tests.formats.problems import random_problem
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::DeprecationWarning:pulp")
 
 NAMES = [
     *("plant-1", "plant-2", "12oz", "16oz", "2024_q1", "a+b", "c<d", "f*g", "-z", "h=i", "w>=1"),
@@ -25,8 +25,10 @@ SEEDS = range(12)
 
 
 def awkward(seed, names=NAMES, quadratic=False):
-    rng = np.random.default_rng(seed)
-    variables, constraints = (rng.choice(names, n, replace=False).tolist() for n in (10, 12))
+    """Each name is a variable's within five seeds."""
+    shuffled = np.random.default_rng(seed // 5).permutation(names)
+    variables = np.roll(shuffled, 10 * seed)[:10].tolist()
+    constraints = np.random.default_rng(seed).choice(names, 12, replace=False).tolist()
     return random_problem(seed, quadratic, variables=variables, constraints=constraints)
 
 

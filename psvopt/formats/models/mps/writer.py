@@ -15,6 +15,7 @@ from psvopt.modeling.model import Model, as_problem
 from psvopt.modeling.problem import Problem
 
 _MAX_BYTES = 150  # with a suffix, still within the 159 that Clp and CBC hold
+_MAX_WIDE_BYTES = 120  # CPLEX holds 255, and counts each byte beyond ASCII twice
 # Some reader takes each of these for a header or a sign, even in place of a name.
 _RESERVED = HEADERS | {"MAX", "MIN", "+", "-"}
 
@@ -55,7 +56,9 @@ def legal_in_mps(name: str) -> str:
     name = name.replace("'MARKER'", "_MARKER_")  # OR-Tools looks for it anywhere on a line
     if not name or name[0] in "$*'" or name.upper() in _RESERVED:  # Gurobi sees a marker in '
         name = "_" + name
-    return name.encode()[:_MAX_BYTES].decode(errors="ignore")
+    return name.encode()[: _MAX_BYTES if name.isascii() else _MAX_WIDE_BYTES].decode(
+        errors="ignore"
+    )
 
 
 def write_lines(lines: Iterable[str], path: str | os.PathLike[str]) -> None:
