@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from psvopt._base.arrays import EPSILON, Floats, Ints, Mask, slices
 from psvopt._base.duplicates import distinct
+from psvopt._base.rationals import fractions
 from psvopt._base.threads import in_threads
 from psvopt._native.check_hyperplanes import sure_margins, violations
-from psvopt.proofs.rationals import exact_margins, fractions
+from psvopt.proofs.rationals import exact_margins
 from psvopt.proofs.rows.pair import Pair
 
 # A needless row does no harm, so unlike a drop, a keep has a tolerance: the differences between

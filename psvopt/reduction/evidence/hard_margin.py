@@ -8,13 +8,13 @@ import numpy as np
 
 from psvopt import formulations
 from psvopt._base.arrays import Floats, Ints
+from psvopt._base.rationals import fractions
 from psvopt.data.class_pairs import ClassPair, class_pair
 from psvopt.data.samples import Samples
 from psvopt.errors import InputError, UnprovedError
 from psvopt.formats.proof_files import encode_reduction
 from psvopt.proofs.certificates import Certificate, Optimal, Unbounded, Verdict, rounded, vectors_of
 from psvopt.proofs.lp.checking import check
-from psvopt.proofs.rationals import fractions
 from psvopt.proofs.rows.combinations import Combinations, convex_weights
 from psvopt.proofs.rows.independence import check_every_row_kept
 from psvopt.proofs.rows.proof import PairProof
