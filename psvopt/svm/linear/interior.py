@@ -99,7 +99,7 @@ class _System:
     def advance(self, length: float) -> None:
         self.u = self.u + length * self.change
         self.margins = self.u @ self.hinges.Z
-        self.objective = self.hinges.objective(self.u, self.margins)
+        self.objective: float = self.hinges.objective(self.u, self.margins)
 
 
 def _factor(Z: Floats, weights: Floats) -> Floats | None:
