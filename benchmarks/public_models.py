@@ -6,16 +6,21 @@ that has the columns name, status and objective.
 
 import argparse
 import csv
+import shutil
+import subprocess
 import tempfile
 import time
 import warnings
 from pathlib import Path
 
 import numpy as np
-from families import slab
-from measuring import publish, seconds
+from scipy import sparse
+from scipy.stats import gmean
 
 import psvopt
+from benchmarks.families import slab
+from benchmarks.measuring import publish, seconds, timed
+from benchmarks.solving import loaded, optimum
 from psvopt.compare.statistics import shifted_mean
 
 LPS = ("netlib", "infeasible")
@@ -27,9 +32,7 @@ TRIALS = [
     ("glop", False, LPS, np.inf, 60),
     ("clarabel", False, (*LPS, "qp"), 1000, 20),
     ("simplex", False, LPS, 500, 20),
-    ("simplex", False, LPS, 1500, 20),
-    ("simplex", True, LPS, 250, 60),
-    ("auto", True, LPS, 250, 60),
+    ("simplex", True, LPS, 500, 60),
     *((name, False, ("cases",), np.inf, 20) for name in ("simplex", "highs", "glop", "clarabel")),
 ]
 
@@ -55,7 +58,7 @@ def is_right(result, expected):
 
 
 def trial(models, backend, exact, folders, most_rows, limit):
-    tried, held, wrong, slowest, unproved = 0, 0, 0, 0, []
+    tried, exactly, wrong, slowest, unproved = 0, 0, 0, 0, []
     for expected, problem in (model for folder in folders for model in models[folder]):
         if problem.shape[0] > most_rows or (
             problem.Q is not None and backend in ("simplex", "glop")
@@ -63,14 +66,14 @@ def trial(models, backend, exact, folders, most_rows, limit):
             continue
         start, result = time.perf_counter(), psvopt.solve(problem, backend, limit, exact)
         tried, slowest = tried + 1, max(slowest, time.perf_counter() - start)
-        held += result.attempts[0].outcome == "held"
+        exactly += result.proof == "exact"
         if result.status == "unknown":
             unproved.append(short_name(expected))
         else:
             wrong += not is_right(result, expected)
     scope = ", ".join(folders) + (f", up to {most_rows:,} rows" if most_rows < np.inf else "")
     row = [f"`{backend}`{', exact' if exact else ''}", scope, f"{tried - len(unproved)} of {tried}"]
-    return [*row, "" if exact else held, wrong, seconds(slowest), ", ".join(unproved)]
+    return [*row, exactly, wrong, seconds(slowest), ", ".join(unproved)]
 
 
 def race(name, models):
@@ -89,18 +92,55 @@ def race(name, models):
     ]
 
 
+def qsopt_ex(path, limit):
+    """The seconds of its whole process, since its own clock shows 0. None if it gives up."""
+    with tempfile.NamedTemporaryFile(suffix=".mps") as plain:
+        psvopt.write_mps(psvopt.read_mps(path), plain.name)
+        command = ["esolver", "-R", str(limit), plain.name]
+        took, done = timed(subprocess.run, command, capture_output=True, text=True)
+    return took if "Problem Solved Exactly" in done.stderr else None
+
+
+def against_peers(folder, models, write):
+    """Netlib: the default proof against highspy, and `exact=True` against QSopt_ex."""
+    times = {}
+    for expected, problem in models:
+        (default, result), A = timed(psvopt.solve, problem), sparse.csr_array(problem.A)
+        exact, answer = timed(psvopt.solve, problem, exact=True)
+        assert is_right(result, expected) and is_right(answer, expected)
+        assert result.proof == "exact"
+        highs = timed(lambda *model: optimum(loaded(*model)), problem, A)[0]
+        peer = qsopt_ex(folder / expected["name"], 60) if shutil.which("esolver") else None
+        times[short_name(expected)] = A.nnz, highs, default, exact, peer
+    _, highs, default, exact, peer = np.array([*times.values()], float).T
+    raced = np.isfinite(peer)
+    rows = [
+        ["The default `solve` / highspy", len(highs), f"{gmean(default / highs):.2f}"],
+        ["QSopt_ex / `exact=True`", raced.sum(), f"{gmean((peer / exact)[raced]):.2f}"],
+    ]
+    publish("netlib", ["Ratio of times", "Models", "Geometric mean"], rows, write, "public-models")
+    rows = [
+        [name, f"{size:,}", *(seconds(it) if it else "over 60 s" for it in rest)]
+        for name, (size, *rest) in sorted(times.items(), key=lambda it: -it[1][0])[:10]
+    ]
+    heading = ["Model", "Entries", "highspy", "Default", "`exact=True`", "QSopt_ex"]
+    publish("largest", heading, rows, write, "public-models")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--write", action="store_true", help="update the tables in docs/")
-    parser.add_argument("--only", choices=["proofs", "speed"])
+    parser.add_argument("--only", choices=["proofs", "speed", "peers"])
     parser.add_argument("--backend", help="count the proofs of this one alone, and write nothing")
     args = parser.parse_args()
     warnings.simplefilter("ignore", UserWarning)
     models = {name: read_all(args.data / name) for name in (*LPS, "qp", "cases")}
     psvopt.solve(psvopt.Problem([1], lower=0), "simplex")
-    if args.only != "speed":
-        heading = ["Backend", "Models", "Proved", "Held as given", "Wrong", "Slowest", "Unproved"]
+    if args.only in (None, "peers") and not args.backend:
+        against_peers(args.data / "netlib", models["netlib"], args.write)
+    if args.only in (None, "proofs"):
+        heading = ["Backend", "Models", "Proved", "`exact`", "Wrong", "Slowest", "Unproved"]
         publish(
             "proved",
             heading,
@@ -108,7 +148,7 @@ def main():
             args.write and not args.backend,
             "public-models",
         )
-    if args.only != "proofs" and not args.backend:
+    if args.only in (None, "speed") and not args.backend:
         small = {
             row["name"]: problem for row, problem in models["netlib"] if problem.shape[0] <= 500
         }

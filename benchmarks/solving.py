@@ -38,6 +38,21 @@ def chebyshev(rows, columns, seed=0):
     return psvopt.Problem(np.eye(columns)[-1], A, row_upper=np.append(y, -y))
 
 
+def storage(hours, digits=None):
+    """Buy, charge, discharge and hold, for each hour. With `digits`, the data is typed."""
+    rng, day = np.random.default_rng(0), 2 * np.pi * np.arange(hours) / 24
+    price = 50 + 20 * np.sin(day) + 10 * rng.random(hours)
+    demand = 30 + 10 * np.sin(day + 1) + 5 * rng.random(hours)
+    if digits:
+        price, demand = price.round(digits), demand.round(digits)
+    one, last = sparse.eye_array(hours), sparse.eye_array(hours, k=-1)
+    blocks = [[one, -one, one, None], [None, -0.9 * one, 1.1 * one, one - 0.999 * last]]
+    c, b = np.append(price, np.zeros(3 * hours)), np.append(demand, np.zeros(hours))
+    return psvopt.Problem(
+        c, sparse.block_array(blocks), b, b, 0, np.repeat([99, 20, 20, 150], hours)
+    )
+
+
 def loaded(problem, A):
     """HiGHS with its default settings. `A` is the matrix in CSR form."""
     highs, (rows, columns) = highspy.Highs(), problem.shape
@@ -147,6 +162,8 @@ def single():
     psvopt.solve(chebyshev(4000, 5))
     for name, problems in {
         "Covering, 1,500 x 3,000, sparse; mean of 3": [covering(1500, 3000, it) for it in range(3)],
+        "Storage plan, 40,000 columns, two decimals": [storage(10_000, 2)],
+        "The same, in random floats": [storage(10_000)],
         "Chebyshev fit, 200,000 x 20": [chebyshev(200_000, 20)],
     }.items():
         ours, theirs = np.mean([against_highspy(problem) for problem in problems], axis=0)

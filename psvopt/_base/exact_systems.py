@@ -28,6 +28,7 @@ from psvopt._native.elimination import PRIME, Elimination, transversal
 
 MAX_BLOCK = 10_000  # unknowns
 MAX_BITS = 2**17  # in a numerator or a denominator
+_MAX_PYTHON_BITS = 3000  # up to which Python's own integers are the faster
 _MAX_DENSE = 16  # unknowns, up to which FLINT's dense solver is the faster
 
 
@@ -183,15 +184,17 @@ def _reconstructed(expansions: Iterable[Ints], modulus: fmpz, unit: fmpz) -> lis
 
     A fraction that is 64 bits shorter than the modulus is no coincidence.
     """
-    largest, denominator, found = modulus.isqrt() >> 32, fmpz(1), []
+    most, denominator, found = modulus.bit_length() // 2 - 32, fmpz(1), []
     for digits in expansions:
         numerator = fmpz_poly(digits.tolist())(PRIME) * denominator % modulus
-        a, b, s, t = modulus, numerator, fmpz(0), fmpz(1)
-        while b > largest:  # Euclid's algorithm, which keeps b = t * numerator
+        a, b, s, t = modulus, numerator, 0, 1
+        if b.bit_length() > most < _MAX_PYTHON_BITS:
+            a, b = int(a), int(b)
+        while b.bit_length() > most:  # Euclid's algorithm, which keeps b = t * numerator
             quotient, rest = divmod(a, b)
             a, b, s, t = b, rest, t, s - quotient * t
         denominator *= abs(t)
-        if denominator > largest:
+        if denominator.bit_length() > most:
             return None
         found.append((b if t > 0 else -b, denominator))
     return [fmpq(numerator, below * unit) for numerator, below in found[1:]]

@@ -2,7 +2,7 @@
 
 import math
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from numbers import Rational
 from typing import Any, NamedTuple, TypeAlias
 
@@ -15,6 +15,7 @@ from psvopt._native.check_sums import decimals
 
 Rationals: TypeAlias = NDArray[Any]  # of flint.fmpq
 
+_MAX_KNOWN = 50_000
 LONG = 512  # bits, from which a greatest common divisor costs more than the Python around it
 
 
@@ -30,16 +31,28 @@ def rationals(values: NDArray[Any]) -> Rationals:
     """The exact values of finite floats or of `Fraction`s."""
     if values.dtype == object:
         return objects([fmpq(v.numerator, v.denominator) for v in values])
-    distinct, places = np.unique(values, return_inverse=True)
-    digits, exponents = (it.tolist() for it in decimals(distinct.astype(float)))
-    pairs = zip(digits, exponents, strict=True)
-    exact = [fmpq(d, 10**-e) if e < 0 else fmpq(d * 10**e) for d, e in pairs]
-    return objects(exact)[places].reshape(values.shape)
+    numbers = values.ravel().tolist()
+    if len(_known()) > _MAX_KNOWN:
+        _known.cache_clear()
+    known = _known()
+    if new := list(set(numbers).difference(known)):
+        digits, exponents = (it.tolist() for it in decimals(np.array(new, float)))
+        pairs = zip(digits, exponents, strict=True)
+        exact = [fmpq(d, 10**-e) if e < 0 else fmpq(d * 10**e) for d, e in pairs]
+        known.update(zip(new, exact, strict=True))
+    return np.fromiter(map(known.__getitem__, numbers), object, len(numbers)).reshape(values.shape)
+
+
+@cache
+def _known() -> dict[float, fmpq]:
+    """Floats that were read lately: a proof reads a model's numbers several times."""
+    return {}
 
 
 def fractions(values: Rationals) -> NDArray[Any]:
     lowest: Any = _LowestTerms
-    return objects([Fraction(lowest(int(v.p), int(v.q))) for v in values])
+    zero = Fraction(0)
+    return objects([Fraction(lowest(int(v.p), int(v.q))) if v else zero for v in values])
 
 
 def nearest_floats(values: NDArray[Any]) -> Floats:
@@ -97,7 +110,7 @@ class ExactMatrix:
     def times(self, x: Rationals) -> Rationals:
         """Long fractions tend to share a denominator, and are added far faster without it."""
         present = x.astype(bool)
-        bits = np.array([it.height_bits() for it in x[present]] or [0])
+        bits = np.array([*map(fmpq.height_bits, x[present])] or [0])
         unit = None
         if LONG < bits.max() < 8 * bits.mean():
             unit = x[present][bits.argmax()].q

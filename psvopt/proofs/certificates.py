@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psvopt._base.arrays import as_floats
-from psvopt._base.rationals import nearest_floats
+from psvopt._base.rationals import fractions, nearest_floats, objects
 from psvopt.errors import InputError
 
 
@@ -52,7 +52,7 @@ class _Vectors:
                 )
             exact = not isinstance(given, np.ndarray) or given.dtype == object
             if exact and np.ndim(given) == 1 and _are_fractions(given):
-                vector = np.array([Fraction(value) for value in given], dtype=object)
+                vector = objects([it if type(it) is Fraction else Fraction(it) for it in given])
             else:
                 vector = np.array(as_floats(given, name))
             vector.flags.writeable = False
@@ -182,14 +182,16 @@ def rounded(certificate: Certificate) -> Certificate:
     """The same certificate in floats."""
     if not is_rational(certificate):
         return certificate
+    if vectors := getattr(certificate, "unrounded", None):
+        return certificate_of(certificate.status, vectors)
     return type(certificate)(*map(nearest_floats, vectors_of(certificate).values()))
 
 
-def rounding_of(status: Status, vectors: list[Any]) -> Certificate:
-    """The certificate in floats of some exact `Vector`s."""
-    pairs = zip(fields(KINDS[status]), vectors, strict=True)
-    floats = {field.name: vector.floats + 0.0 for field, vector in pairs}
-    return _restored(KINDS[status], floats, vectors)
+def certificate_of(status: Status, vectors: list[Any], exact: bool = False) -> Certificate:
+    """Of some `Vector`s: in `Fraction`s, or else their rounding."""
+    values = (fractions(it.exact()) if exact else it.floats + 0.0 for it in vectors)
+    names = (field.name for field in fields(KINDS[status]))
+    return _restored(KINDS[status], dict(zip(names, values, strict=True)), vectors)
 
 
 def _restored(kind: type[Certificate], vectors: dict[str, Any], unrounded: Any) -> Certificate:

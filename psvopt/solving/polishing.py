@@ -12,7 +12,7 @@ import numpy as np
 from psvopt._base.arrays import Floats, Mask, unit_scaled
 from psvopt._base.least_squares import saddle_solver
 from psvopt.modeling.problem import Problem
-from psvopt.proofs.certificates import Certificate, Infeasible, Optimal, Refusal, rounding_of
+from psvopt.proofs.certificates import Certificate, Infeasible, Optimal, Refusal, certificate_of
 from psvopt.proofs.lp.conditions import recession
 from psvopt.proofs.lp.theorems import Theorem
 from psvopt.solving.caller import Deadline
@@ -56,7 +56,7 @@ def polished(problem: Problem, given: Certificate, deadline: Deadline) -> Iterat
                 theorem = Theorem.of(problem, version, 0.0)
                 if theorem.residual < 1e-11 or deadline.passed():
                     break
-                version = _snapped(problem, rounding_of(given.status, theorem.refined()), noise)
+                version = _snapped(problem, certificate_of(given.status, theorem.refined()), noise)
             yield version
 
 

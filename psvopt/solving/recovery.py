@@ -10,11 +10,9 @@ from typing import TypeAlias
 import numpy as np
 
 from psvopt._base.arrays import Floats
-from psvopt._base.rationals import fractions
 from psvopt.backends import Claim
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import (
-    KINDS,
     Certificate,
     Infeasible,
     Optimal,
@@ -22,8 +20,8 @@ from psvopt.proofs.certificates import (
     Status,
     Unbounded,
     Verdict,
+    certificate_of,
     is_rational,
-    rounding_of,
     vectors_of,
 )
 from psvopt.proofs.lp.checking import MAX_RESIDUAL
@@ -162,10 +160,8 @@ class Recovery:
             _log.debug("checking %s: %s", recovery or "the claim", refusal.verdict.reason)
             return None
         _log.debug("checking %s: it holds", recovery or "the claim")
-        if self.tolerance is None:
-            vectors = (fractions(it.exact()) for it in theorem.vectors)
-            return Proof(KINDS[theorem.status](*vectors), verdict, recovery)
-        return Proof(rounding_of(theorem.status, theorem.vectors), verdict, recovery)
+        exact = self.tolerance is None
+        return Proof(certificate_of(theorem.status, theorem.vectors, exact), verdict, recovery)
 
     def _is_new(self, certificate: Certificate, theorem: Theorem) -> bool:
         """Completing an active set is dear, and would end as it did before."""
@@ -212,7 +208,12 @@ class Recovery:
         if self.problem.Q is not None or near.x is None or near.duals is None:
             return None
         magnified = Magnified(self.scaling.apply(self.problem), near.x, near.duals)
-        correction = self.caller.ask(magnified.problem, Scaling.none(magnified.problem))
+        # Its numbers are far apart, and rationals do better than a backend that struggles.
+        hasty = replace(
+            self.caller, deadline=self.caller.deadline.within(1 + 9 * self.caller.seconds)
+        )
+        correction = hasty.ask(magnified.problem, Scaling.none(magnified.problem))
+        self.caller.seconds = hasty.seconds
         if correction.x is None or correction.duals is None:
             return None
         claim = self.scaling.undo(magnified.corrected(correction.x, correction.duals))

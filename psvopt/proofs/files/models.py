@@ -5,9 +5,8 @@ from typing import Any
 
 from scipy import sparse
 
-from psvopt._base.rationals import fractions
 from psvopt.modeling.problem import Problem
-from psvopt.proofs.certificates import KINDS, Certificate, Verdict, vectors_of
+from psvopt.proofs.certificates import KINDS, Certificate, Verdict, certificate_of, vectors_of
 from psvopt.proofs.files.document import Fields, fingerprint
 from psvopt.proofs.lp import checking
 
@@ -18,8 +17,8 @@ def encode(problem: Problem, certificate: Certificate) -> dict[str, Any]:
     vectors = vectors_of(certificate)
     proof = checking.check_strictly(problem, certificate).proof
     if proof and checking.check_strictly(problem, type(certificate)(**vectors)).proof != proof:
-        exact = checking.exact_vectors(problem, certificate)
-        vectors = dict(zip(vectors, (fractions(it.exact()) for it in exact), strict=True))
+        unrounded = checking.exact_vectors(problem, certificate)
+        vectors = vectors_of(certificate_of(certificate.status, unrounded, exact=True))
     return heading | vectors
 
 

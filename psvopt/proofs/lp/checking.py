@@ -100,10 +100,9 @@ def exact_vectors(problem: "Problem", certificate: Certificate) -> list[Vector]:
 
 
 def exact_objective(problem: "Problem", point: Vector) -> fmpq:
-    x, slopes = point.exact(), rationals(problem.c)
-    if problem.Q is not None:
-        slopes = slopes + ExactMatrix(problem.Q).times(x) / 2
-    return sum(slopes * x, rationals(np.array([problem.offset]))[0])
+    x, slopes = point.exact(), ExactMatrix(problem.c[None])
+    total = slopes.times(x)[0] + rationals(np.array([problem.offset]))[0]
+    return total if problem.Q is None else total + (ExactMatrix(problem.Q).times(x) * x).sum() / 2
 
 
 def allowed_moves(problem: "Problem", exact: bool, tolerance: Any) -> float | None:

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints
+from psvopt._base.rationals import Rationals
 from psvopt.data.samples import Samples
-from psvopt.proofs.rationals import Rationals, signed_rows, solve_any
+from psvopt.proofs.rationals import signed_rows, solve_any
 from psvopt.proofs.rows.proof import NO_DROP_PROOF, refuse
 
 

@@ -15,9 +15,9 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Mask, middle, slices
 from psvopt._base.decimals import as_wholes
+from psvopt._base.rationals import Rationals
 from psvopt._base.threads import in_threads
 from psvopt._native.check_drops import IN_DOUBT, PROVED, grade
-from psvopt.proofs.rationals import Rationals
 from psvopt.proofs.rows.exact import check_drops_exactly
 from psvopt.proofs.rows.pair import Pair, indices
 from psvopt.proofs.rows.spans import typical_sizes

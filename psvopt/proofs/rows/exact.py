@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from psvopt._base.arrays import Floats, Ints, Mask, slices
 from psvopt._base.duplicates import distinct
-from psvopt.proofs.rationals import Rationals, as_flint, rationals, signed_rows
+from psvopt._base.rationals import Rationals, rationals
+from psvopt.proofs.rationals import as_flint, signed_rows
 
 _ROWS_AT_ONCE = 20_000
 

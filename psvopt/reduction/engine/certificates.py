@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 from psvopt import formulations
 from psvopt._base.arrays import Ints
 from psvopt._base.decimals import differences, without_offsets
-from psvopt._base.rationals import fractions
+from psvopt._base.rationals import fractions, rationals
 from psvopt.data.class_pairs import ClassPair
 from psvopt.proofs.certificates import Certificate, Optimal, Status, Unbounded
 from psvopt.proofs.lp.checking import check
-from psvopt.proofs.rationals import rationals
 from psvopt.proofs.rows.drops import DropChecker
 from psvopt.proofs.rows.exact import ExactPair
 from psvopt.proofs.rows.pair import Pair

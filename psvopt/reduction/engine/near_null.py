@@ -10,9 +10,9 @@ import numpy as np
 
 from psvopt._base.arrays import Ints, slices
 from psvopt._base.decimals import without_offsets
+from psvopt._base.rationals import rationals
 from psvopt.data.class_pairs import ClassPair
 from psvopt.errors import UnprovedError
-from psvopt.proofs.rationals import rationals
 from psvopt.proofs.rows.exact import check_drops_exactly
 from psvopt.proofs.rows.hyperplanes import check_keeps
 from psvopt.proofs.rows.pair import Pair

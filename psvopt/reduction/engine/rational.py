@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from psvopt import formulations
 from psvopt._base.arrays import Ints
-from psvopt._base.rationals import fractions
+from psvopt._base.rationals import fractions, rationals
 from psvopt.backends.interface import with_costs
 from psvopt.data.class_pairs import ClassPair
 from psvopt.proofs.certificates import Optimal
-from psvopt.proofs.rationals import rationals, solve_any
+from psvopt.proofs.rationals import solve_any
 from psvopt.proofs.rows.exact import ExactPair, check_drops_exactly
 from psvopt.proofs.rows.proof import PairProof, Rational
 from psvopt.solving.caller import Deadline
