@@ -46,7 +46,7 @@ def _candidates(system: "_System", is_classifier: bool, deadline: Deadline) -> I
     hinges, lacks = system.hinges, system.hinges.targets - system.margins
     # If a centroid counted for all of its rows, it would steer the path alone.
     weights = np.sqrt(np.minimum(np.median(hinges.costs) / hinges.costs, 1))
-    share = system.objective / (2 * hinges.costs @ weights)
+    share = system.objective / float(2 * hinges.costs @ weights)
     before = _centred(lacks, 2 * max(float(np.median(abs(lacks))), share / 100, 1e-4) * weights)
     steps = iterates(system, before, hinges.costs, weights)
     for count in range(1, _MAX_STEPS + 1):
