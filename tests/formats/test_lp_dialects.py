@@ -66,6 +66,7 @@ def test_squares_and_keywords_among_such_names(read):
         (GUROBI + PLAIN.replace("x + 2 y", "x-y"), "'x-y' could be one name"),
         (GUROBI + PLAIN.replace("x + y", "x + x + y"), "'x' could be two variables of one name"),
         (GUROBI + PLAIN.replace("x + 2", "7 + 2"), "line 6: .* could be a variable, as Gurobi"),
+        (SCIP + PLAIN.replace("x + 2 y", "+1 New York"), "a name cannot hold a space"),
         (SCIP + PLAIN.replace("x + 2 y", "+1 A - B +2 y"), "'A - B' could be one name, as SCIP"),
     ],
 )

@@ -32,6 +32,14 @@ def awkward(seed, names=NAMES, quadratic=False):
     return random_problem(seed, quadratic, variables=variables, constraints=constraints)
 
 
+def with_unit_terms(problem):
+    """Writers leave out a coefficient of 1, which shows where a name starts. Zero is feasible."""
+    bounds = np.where(np.isfinite(problem.upper), 4, np.inf)
+    A = sparse.vstack([sparse.csr_array(problem.A).sign()[1:], np.ones((1, 10))])
+    sides = {"row_lower": -np.inf, "row_upper": np.arange(1.0, 13), "lower": 0, "upper": bounds}
+    return replace(problem, c=np.sign(problem.c), A=A, **sides)
+
+
 def as_lists(problem):
     A, bounds = sparse.lil_array(problem.A), (problem.lower.tolist(), problem.upper.tolist())
     terms = map(list, map(zip, A.rows, A.data))
@@ -115,6 +123,7 @@ def test_names_that_spoil_a_file_never_give_another_model(tmp_path, writer, name
     for seed, spoiler in enumerate(HOPELESS * 2):
         problem = awkward(2 * seed)
         problem = replace(problem, variables=[spoiler, *list(problem.variables)[1:]])
+        problem = with_unit_terms(problem) if seed % 2 else problem
         WRITERS[writer](problem, tmp_path / name)
         try:
             assert_same_optimum(tmp_path / name, problem)

@@ -124,5 +124,7 @@ class Tokens:
             hint = " (write decimals with a point)"
         elif self.next.text in (";", "/") or self.last.text.endswith(";"):
             hint = "; psvopt reads the LP format of CPLEX, not that of lp_solve"
+        elif {self.last.kind, self.next.kind} <= {Kind.NAME, Kind.NUMBER} and not self.starts_line:
+            hint = " (a name cannot hold a space, or be a number)" * bool(self._at)
         cause = f"{what} is needed{place}, not {quoted(self.next.text)}{hint}"
         return LineError(self.next.line, cause)
