@@ -111,8 +111,8 @@ def _estimator(args: argparse.Namespace) -> SVM:
 
 def _classes(args: argparse.Namespace, table: Table) -> list[Any]:
     """Those that the model will have."""
-    labels = table.y if table.weights is None else table.y[table.weights > 0]
-    classes, counts = (it.tolist() for it in np.unique(labels, return_counts=True))
+    sizes = np.bincount(table.codes if table.weights is None else table.codes[table.weights > 0])
+    classes, counts = table.source.labels.classes[np.flatnonzero(sizes)].tolist(), sizes[sizes > 0]
     if len(classes) < 2:
         found = f"only the class {classes[0]!r}" if classes else "no row with a weight above 0"
         raise InputError(f"{args.data} has {found}, and two classes are needed. See --label")

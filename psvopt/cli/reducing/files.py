@@ -49,7 +49,7 @@ class File:
         """One of many. Only a file to `remember` is read once more, for its hash."""
         file = cls.open(path, selection, is_part=True)
         source, none = file.opened(), Rows.empty(len(file.features.names))
-        first = next(file.tables(), Table(none.X, none.y, none.numbers, source, 0))
+        first = next(file.tables(), Table(none.X, none.numbers, none.numbers, source, 0))
         is_heavy = source.grid.format in _HELD_IN_MEMORY and path != "-"
         return replace(
             file,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,11 +37,15 @@ class Table:
     """The chosen rows of a data file, or a chunk of them."""
 
     X: Floats
-    y: NDArray[Any]
+    codes: Ints  # each row's position among the source's classes
     rows: Ints  # each row's number among all the data rows of the file, from 0
     source: Source
     dropped: int  # rows left out for a missing value; in a stream, up to this chunk
     weights: Floats | None = None  # if a column holds them
+
+    @cached_property
+    def y(self) -> NDArray[Any]:
+        return self.source.labels.classes[self.codes]
 
     @property
     def feature_names(self) -> list[str]:
@@ -158,14 +163,14 @@ def _chunks(source: Source) -> Iterator[Table]:
         if len(part.positions):
             if waiting:
                 yield replace(waiting, dropped=dropped)
-            y = source.labels.classes[part.codes]
-            waiting = Table(part.X, y, start + part.positions, source, 0, part.weights)
+            waiting = Table(part.X, part.codes, start + part.positions, source, 0, part.weights)
         dropped += part.dropped
     assert waiting
     yield replace(waiting, dropped=dropped)
 
 
 def _joined(chunks: list[Table], X: Floats) -> Table:
-    y, rows = np.concatenate([it.y for it in chunks]), np.concatenate([it.rows for it in chunks])
-    weights = [it.weights for it in chunks if it.weights is not None]
-    return replace(chunks[-1], X=X, y=y, rows=rows, weights=np.hstack(weights) if weights else None)
+    codes, rows = np.hstack([it.codes for it in chunks]), np.hstack([it.rows for it in chunks])
+    weighted = [it.weights for it in chunks if it.weights is not None]
+    weights = np.hstack(weighted) if weighted else None
+    return replace(chunks[-1], X=X, codes=codes, rows=rows, weights=weights)

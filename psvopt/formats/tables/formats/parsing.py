@@ -185,6 +185,12 @@ def _quote_of(block: Block, delimiter: str) -> str | None:
     """The one kind of quote around the block's cells, or "". None if PyArrow would misread them."""
     if b'"' not in block.data and b"'" not in block.data:
         return ""
+    if delimiter != WHITESPACE and b"'" not in block.data:  # the usual case, without a regex
+        codes = np.frombuffer(b"\n" + block.data + b"\n", np.uint8)
+        places = np.flatnonzero(codes == ord('"'))
+        outside = np.append(codes[places[::2] - 1], codes[places[1::2] + 1])
+        is_plain = np.isin(outside, list(f'{delimiter}"\r\n'.encode())).all()
+        return '"' if is_plain and len(places) % 2 == 0 else None
     mark = rf"\x{ord(delimiter):02x}"
     bare = rf"""(?: *[^"' {mark}][^"{mark}]*| *)"""
     if delimiter == WHITESPACE:
