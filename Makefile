@@ -30,8 +30,9 @@ bench: $(READY)
 	for name in soft_streams redundancy data_files; do \
 		$(BIN)/python benchmarks/$$name.py --write || exit; done
 	for name in solving modeling; do $(BIN)/python -m benchmarks.$$name --write || exit; done
-	for name in $(if $(DATA),soft_margin kernel_svms public_models model_files); do \
+	for name in $(if $(DATA),soft_margin kernel_svms model_files); do \
 		$(BIN)/python benchmarks/$$name.py --write $(DATA) || exit; done
+	$(if $(DATA),$(BIN)/python -m benchmarks.public_models --write $(DATA))
 
 # The tests under AddressSanitizer, on a copy of the project. TESTS narrows them. It needs GCC.
 asan: $(READY)

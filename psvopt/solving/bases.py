@@ -9,7 +9,7 @@ from psvopt._base.arrays import Floats, Ints, Matrix
 
 _NOISE = 1e-10  # of an entry of a scaled matrix
 _DENSE_UP_TO = 4_000_000  # entries
-_MOST_FILL = 2_000  # entries that one sparse step may touch
+_MAX_FILL = 2_000  # entries that one sparse step may touch
 _THRESHOLD = 0.1  # a pivot may be this much below the largest, if it causes less fill
 
 
@@ -55,7 +55,7 @@ class _Sparse:
             if j not in self.columns or count != len(self.columns[j]):
                 continue
             i = self._pivot_in(j)
-            if i is not None and (count - 1) * (len(self.rows[i]) - 1) > _MOST_FILL:
+            if i is not None and (count - 1) * (len(self.rows[i]) - 1) > _MAX_FILL:
                 return
             for changed in self._eliminate(i, j):
                 heapq.heappush(queue, (len(self.columns[changed]), changed))

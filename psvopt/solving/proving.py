@@ -15,7 +15,7 @@ from psvopt.proofs.lp.checking import allowed_moves
 from psvopt.solving.attempt import Attempt, attempt
 from psvopt.solving.caller import Caller, Deadline, require_time_limit
 from psvopt.solving.recovery import Proof, Shortcut
-from psvopt.solving.tall import claim_from_subsets, is_tall
+from psvopt.solving.row_generation import claim_from_subsets, is_tall
 
 _FOR_LPS = ("highs", "glop", "simplex", "clarabel")
 _FOR_QPS = ("clarabel", "highs")

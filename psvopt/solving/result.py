@@ -32,7 +32,7 @@ from psvopt.solving.explaining import conflict_lines, section
 from psvopt.solving.iis import Conflict, find_iis
 from psvopt.solving.recovery import Proof
 from psvopt.solving.repairs import Repair, find_repair
-from psvopt.solving.sensitivity import Sensitivity, sensitivity
+from psvopt.solving.sensitivity import Sensitivity, part_of, sensitivity
 
 _VECTORS = {
     "values": "variables",
@@ -371,12 +371,7 @@ class Result(Displayed):
     def _part(self, vector: Floats, key: Any, names: Names) -> Any:
         if self.link and self.link.owns(key):
             return self.link.part(vector, key, names)
-        if hasattr(key, "is_indexed") and key.is_indexed():  # of another Pyomo model
-            return {index: self._part(vector, part, names) for index, part in key.items()}
-        name = key if isinstance(key, str) else getattr(key, "name", None)
-        if not isinstance(name, str):
-            raise KeyError(f"a name, or a whole variable, is needed, not {key!r}")
-        return names.part(vector, name)
+        return part_of(vector, key, names)
 
 
 def _shown(vector: Floats | None, names: Names) -> Floats | None:

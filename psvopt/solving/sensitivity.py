@@ -260,10 +260,14 @@ def _cleaned(values: Floats, terms: Floats) -> Floats:
 
 
 def _part(ends: Range, names: Names, key: Any) -> Range:
+    return Range(*(part_of(end, key, names) for end in ends))
+
+
+def part_of(vector: Floats, key: Any, names: Names) -> Any:
+    """The entries that a name or a variable stands for."""
     if hasattr(key, "is_indexed") and key.is_indexed():  # of a Pyomo model
-        parts = {index: _part(ends, names, part) for index, part in key.items()}
-        return Range(*({index: it[end] for index, it in parts.items()} for end in (0, 1)))
-    name = getattr(key, "name", key)
+        return {index: part_of(vector, part, names) for index, part in key.items()}
+    name = key if isinstance(key, str) else getattr(key, "name", None)
     if not isinstance(name, str):
         raise KeyError(f"a name, or a whole variable, is needed, not {key!r}")
-    return Range(*(names.part(end, name) for end in ends))
+    return names.part(vector, name)

@@ -19,9 +19,9 @@ from psvopt.solving.recovery import Remedy
 from psvopt.solving.restarts import Restart
 from psvopt.solving.result import Result, result_of
 
-_LARGEST_OWN_BASIS = 400  # up to here the own simplex restarts sooner than HiGHS
-_MOST_OWN_ENTRIES = 400_000
-_MOST_DENSE_ENTRIES = 100_000
+_MAX_OWN_BASIS = 400  # up to here the own simplex restarts sooner than HiGHS
+_MAX_OWN_ENTRIES = 400_000
+_MAX_DENSE_ENTRIES = 100_000
 
 
 class Solver:
@@ -257,7 +257,7 @@ class Solver:
     def _working(self) -> Problem:
         """The same numbers, dense if they are few: SciPy's overhead would outweigh the pivots."""
         problem, (rows, columns) = self._problem, self._problem.shape
-        if sparse.issparse(problem.A) and self._is_small and rows * columns <= _MOST_DENSE_ENTRIES:
+        if sparse.issparse(problem.A) and self._is_small and rows * columns <= _MAX_DENSE_ENTRIES:
             return altered(problem, A=problem.A.toarray())
         return problem
 
@@ -274,5 +274,5 @@ class Solver:
 
 def _is_small(problem: Problem) -> bool:
     rows, columns = problem.shape
-    fits = min(rows, columns) <= _LARGEST_OWN_BASIS and rows * columns <= _MOST_OWN_ENTRIES
+    fits = min(rows, columns) <= _MAX_OWN_BASIS and rows * columns <= _MAX_OWN_ENTRIES
     return fits and problem.Q is None

@@ -18,10 +18,10 @@ from psvopt.proofs.certificates import Status
 from psvopt.proofs.lp.conditions import recession
 from psvopt.solving.caller import Caller
 
-_FEWEST_ROWS = 2_000
-_FEWEST_ROWS_A_COLUMN = 25
-_MOST_COLUMNS = 300
-_MOST_SPARSE_COLUMNS = 60  # beyond that, HiGHS gains more from the zeros than the subsets save
+_MIN_ROWS = 2_000
+_MIN_ROWS_A_COLUMN = 25
+_MAX_COLUMNS = 300
+_MAX_SPARSE_COLUMNS = 60  # beyond that, HiGHS gains more from the zeros than the subsets save
 _ADDED_A_COLUMN = 6
 _NOISE = 1e-13  # a violation this small beside its row's terms is left to the check
 _log = logging.getLogger(__name__)
@@ -29,11 +29,11 @@ _log = logging.getLogger(__name__)
 
 def is_tall(problem: Problem) -> bool:
     rows, columns = problem.shape
-    if problem.Q is not None or rows < max(_FEWEST_ROWS, _FEWEST_ROWS_A_COLUMN * columns):
+    if problem.Q is not None or rows < max(_MIN_ROWS, _MIN_ROWS_A_COLUMN * columns):
         return False
-    if columns <= _MOST_SPARSE_COLUMNS:
+    if columns <= _MAX_SPARSE_COLUMNS:
         return True
-    return columns <= _MOST_COLUMNS and bool(4 * (problem.A != 0).sum() >= rows * columns)
+    return columns <= _MAX_COLUMNS and bool(4 * (problem.A != 0).sum() >= rows * columns)
 
 
 def claim_from_subsets(problem: Problem, caller: Caller) -> Claim:
