@@ -32,6 +32,9 @@ def without_offsets(X: Floats) -> Floats:
     if not len(far):
         return X
     typed, exact = _typed_differences(X[:, far], origin[far])
+    # A difference across zero may have a digit more than a float holds.
+    fits = abs(exact).max(axis=0, initial=0) <= abs(X[:, far[typed]]).max(axis=0, initial=0)
+    typed[typed], exact = fits, exact[:, fits]
     if typed.any():
         X = X.copy()
         X[:, far[typed]] = exact

@@ -65,8 +65,8 @@ cdef class State:
     cdef readonly int8_t[::1] side  # -1 below its bounds, 1 above them, 0 within
     cdef double[::1] gradient  # of the sum of infeasibilities
     cdef public int64_t steps, infeasible, settlings
-    cdef int64_t stalls, work
-    cdef bint is_perturbed, is_settled
+    cdef int64_t stalls, reinversions, work
+    cdef bint is_perturbed, is_settled, is_fresh
 
     def __init__(self, Lines rows not None, Lines columns not None, lower, upper):
         self.rows, self.columns, self.lower, self.upper = rows, columns, lower, upper
@@ -143,7 +143,8 @@ cdef class Batch:
                 settle(s)
             if self.stored and not s.infeasible:
                 self.recall(s, self.best_vertex(cost))
-            s.steps = s.stalls = s.settlings = 0
+            s.steps = s.stalls = s.settlings = s.reinversions = 0
+            s.is_fresh = False
         cdef int outcome = iterate(s, cost, self.cutoff, self.objectives.shape[0] == 1)
         self.outcomes[q] = outcome
         if outcome == PAUSED:

@@ -21,11 +21,13 @@ cdef int iterate(State s, const double* cost, double cutoff, bint careful) noexc
     `careful` outcome is confirmed on values that were solved for afresh.
     """
     cdef double scale = reprice(s, cost), size
-    cdef bint is_fresh = False, feasible, bland
+    cdef bint feasible, bland
     cdef int outcome
     while s.work > 0:
         s.work -= s.total + s.rows.entries + s.k * s.k
         if s.steps > 1000 + 100 * s.total or s.settlings > MAX_SETTLINGS:
+            return UNKNOWN
+        if s.reinversions > 200 + s.steps // 2:  # the bases are too ill conditioned for floats
             return UNKNOWN
         feasible, bland = not s.infeasible, s.stalls >= MAX_STALLS
         s.entering = price(s, scale, bland)
@@ -35,18 +37,20 @@ cdef int iterate(State s, const double* cost, double cutoff, bint careful) noexc
             outcome = CUTOFF
         else:
             size = ftran(s, s.entering)
-            if drift(s, s.entering) > MAX_DRIFT * size and not is_fresh:
+            if drift(s, s.entering) > MAX_DRIFT * size and not s.is_fresh:
+                s.reinversions += 1
+                s.work -= s.k * (s.total + s.rows.entries + s.k * s.k)
                 reinvert(s)
                 recompute(s)
-                scale, is_fresh = reprice(s, cost), True
+                scale, s.is_fresh = reprice(s, cost), True
                 continue
             if advance(s, s.entering, size, bland):
-                is_fresh = False
+                s.is_fresh = False
                 if not feasible and classify(s):
                     scale = reprice(s, cost)
                 continue
             if not feasible:  # the slope was made of entries too small to pivot on
-                s.reduced[s.entering] = 0
+                s.reduced[s.entering], s.steps = 0, s.steps + 1
                 continue
             outcome = UNBOUNDED
         if s.is_settled or (outcome == OPTIMAL and not careful and not s.is_perturbed):
