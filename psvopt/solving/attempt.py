@@ -10,10 +10,11 @@ from psvopt._native.check_sums import allowances
 from psvopt.backends import Claim
 from psvopt.backends.interface import OUT_OF_TIME
 from psvopt.modeling.problem import Problem, altered
-from psvopt.proofs.certificates import Infeasible, Status, Verdict
+from psvopt.proofs.certificates import Infeasible, Status
 from psvopt.proofs.lp.checking import check_strictly
 from psvopt.proofs.lp.conditions import bounds_cross
 from psvopt.solving.caller import Caller
+from psvopt.solving.last_digits import reviewed
 from psvopt.solving.recovery import Proof, Recovery, Remedy, Shortcut
 
 
@@ -96,6 +97,8 @@ def attempt(
         recovery = Recovery(problem, caller, tolerance, shortcut)
         claim, solve_seconds = recovery.claim, caller.seconds
         proof = recovery.search()
+        if tolerance is not None:
+            proof = reviewed(recovery, proof, tolerance)
     is_late = proof is None and (
         claim.out_of_time or caller.has_stalled or caller.deadline.passed()
     )
@@ -137,4 +140,4 @@ def _with_crossed_bounds(
     record = Attempt(
         caller.backend.name, Status.UNKNOWN, "it was not asked", "", recovery, 0.0, 0.0, 0.0
     )
-    return record, Proof(certificate, Verdict(True, proof="exact"), recovery)
+    return record, Proof(certificate, check_strictly(problem, certificate), recovery)

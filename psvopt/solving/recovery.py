@@ -11,7 +11,7 @@ import numpy as np
 
 from psvopt._base.arrays import Floats
 from psvopt.backends import Claim
-from psvopt.modeling.problem import Problem, altered
+from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import (
     Certificate,
     Infeasible,
@@ -20,9 +20,7 @@ from psvopt.proofs.certificates import (
     Status,
     Unbounded,
     Verdict,
-    certificate_of,
     is_rational,
-    vectors_of,
 )
 from psvopt.proofs.lp.checking import MAX_RESIDUAL
 from psvopt.proofs.lp.theorems import Theorem
@@ -30,7 +28,6 @@ from psvopt.solving.auxiliary import LeastViolation, Magnified, steepest_ray
 from psvopt.solving.caller import Caller, Deadline
 from psvopt.solving.far_bounds import extrapolated
 from psvopt.solving.polishing import polished
-from psvopt.solving.rational.nearby import dual_region, may_be_a_hair, nearby_optimum
 from psvopt.solving.rational.problem import ExactProblem
 from psvopt.solving.rational.settling import settle
 from psvopt.solving.scaling import Scaling
@@ -40,7 +37,6 @@ Shortcut: TypeAlias = Callable[[Problem, Caller], Claim]
 _log = logging.getLogger(__name__)
 
 _RATIONAL_SECONDS, _RATIONAL_FACTOR = 20.0, 20  # unless asked for; the factor is of the backend's
-_FARTHEST = 1e6  # of a variable's usual size: a point beyond that mends no rounding
 
 
 class Remedy(StrEnum):
@@ -87,6 +83,7 @@ class Recovery:
             self.scaling = Scaling.of(problem, far_bounds_count=True)
         self.refusal = ""  # the first reason for which a certificate was refused
         self.near: Optimal | None = None  # the last that was within rounding of a proof
+        self.near_miss: Certificate | None = None  # the same, of the other two kinds
         self._tried: set[bytes] = set()  # active sets
 
     @cached_property
@@ -98,9 +95,7 @@ class Recovery:
         for way in () if proof else self._ways():
             if self.caller.has_stalled or self.caller.deadline.passed() or (proof := way()):
                 break
-        if proof is None or self.tolerance is None or isinstance(proof.certificate, Optimal):
-            return proof
-        return self._by_moving_numbers(proof.certificate, self.tolerance) or proof
+        return proof
 
     def _ways(self) -> Iterator[Callable[[], Proof | None]]:
         is_optimal = self.claim.status == Status.OPTIMAL
@@ -109,14 +104,14 @@ class Recovery:
         if self.problem.Q is None and self.caller.far_bounds_bind:
             yield self._from_nearer_bounds
         if not is_optimal:
-            yield self._by_auxiliary_lps
+            yield self.by_auxiliary_lps
         yield self._by_refinement
         if self.problem.Q is not None and not self.near:
             yield lambda: self._once_more(Scaling.of_curvature(self.problem), Remedy.SCALED_BY_Q)
         if not self.near:
             yield lambda: self._once_more(Scaling.none(self.problem), Remedy.UNSCALED)
         if is_optimal and not self.near:
-            yield self._by_auxiliary_lps
+            yield self.by_auxiliary_lps
         yield self._in_rationals
 
     def _from_claim(
@@ -129,7 +124,7 @@ class Recovery:
                 recovery or Remedy.POINT_SUPPLIED,
             )
         certificate = _certificate(claim)
-        if proof := self._completed(certificate, recovery):
+        if proof := self.completed(certificate, recovery):
             return proof
         if certificate is None:
             return None
@@ -139,17 +134,18 @@ class Recovery:
         failures = len(self._tried)
         for version in polished(scaling.apply(self.problem), inner, self.caller.deadline):
             outer = _certificate(scaling.undo(Claim(claim.status, **vars(version))))
-            proof = self._completed(outer, recovery or Remedy.POLISHING)
+            proof = self.completed(outer, recovery or Remedy.POLISHING)
             if proof or self.caller.deadline.passed() or len(self._tried) > failures + 1:
                 break
         return proof
 
-    def _completed(self, certificate: Certificate | None, recovery: Remedy) -> Proof | None:
+    def completed(self, certificate: Certificate | None, recovery: Remedy) -> Proof | None:
         try:
             if certificate is None:
                 raise Refusal("there is no certificate")
-            theorem = Theorem.of(self.problem, certificate, self.tolerance)
-            if is_rational(certificate) or theorem.residual > MAX_RESIDUAL + (self.tolerance or 0):
+            tolerance = self.tolerance if isinstance(certificate, Optimal) else None
+            theorem = Theorem.of(self.problem, certificate, tolerance)
+            if is_rational(certificate) or theorem.residual > MAX_RESIDUAL + (tolerance or 0):
                 verdict = theorem.require()
             elif self._is_new(certificate, theorem):
                 theorem, verdict = theorem.completed()
@@ -160,27 +156,32 @@ class Recovery:
             _log.debug("checking %s: %s", recovery or "the claim", refusal.verdict.reason)
             return None
         _log.debug("checking %s: it holds", recovery or "the claim")
-        exact = self.tolerance is None
-        return Proof(certificate_of(theorem.status, theorem.vectors, exact), verdict, recovery)
+        return Proof(theorem.certificate(exact=self.tolerance is None), verdict, recovery)
 
     def _is_new(self, certificate: Certificate, theorem: Theorem) -> bool:
         """Completing an active set is dear, and would end as it did before."""
-        self.near = certificate if isinstance(certificate, Optimal) else self.near
+        if isinstance(certificate, Optimal):
+            self.near = certificate
+        else:
+            self.near_miss = certificate
         active_set, known = b"".join(it.free.tobytes() for it in theorem.systems), len(self._tried)
         self._tried.add(active_set)
         return len(self._tried) > known
 
     @cached_property
-    def _violation(self) -> tuple[LeastViolation, "Recovery"]:
-        violation = LeastViolation(self.problem, self.scaling)
-        return violation, Recovery(violation.problem, self.caller, None)
+    def _violation(self) -> LeastViolation:
+        return LeastViolation(self.problem, self.scaling)
+
+    @cached_property
+    def least_violation(self) -> "Recovery":
+        return Recovery(self._violation.problem, self.caller, None)
 
     @cached_property
     def _steepest(self) -> "Recovery":
         return Recovery(steepest_ray(self.problem, self.scaling), self.caller, None)
 
-    def _by_auxiliary_lps(self) -> Proof | None:
-        violation, least = self._violation[0], self._violation[1].claim
+    def by_auxiliary_lps(self) -> Proof | None:
+        violation, least = self._violation, self.least_violation.claim
         if least.x is None:
             return None
         if least.duals is not None and least.x[-1] > 0:
@@ -222,15 +223,15 @@ class Recovery:
     def _in_rationals(self) -> Proof | None:
         """Pivots from the nearest optimum, or else from that of an auxiliary LP."""
         if self.near or self.claim.status == Status.OPTIMAL:
-            return self._completed(self._settled(), Remedy.RATIONALS)
-        violation, least = self._violation[0], self._violation[1]._optimum()
+            return self.completed(self._settled(), Remedy.RATIONALS)
+        violation, least = self._violation, self.least_violation._optimum()
         if least is None:
             return None
         if least.x[-1] > 0:
-            return self._completed(Infeasible(violation.multipliers(least.duals)), Remedy.RATIONALS)
+            return self.completed(Infeasible(violation.multipliers(least.duals)), Remedy.RATIONALS)
         steepest = self._steepest._optimum()
-        proof = steepest and self._completed(Unbounded(least.x[:-1], steepest.x), Remedy.RATIONALS)
-        return proof or self._completed(self._settled(least.x[:-1]), Remedy.RATIONALS)
+        proof = steepest and self.completed(Unbounded(least.x[:-1], steepest.x), Remedy.RATIONALS)
+        return proof or self.completed(self._settled(least.x[:-1]), Remedy.RATIONALS)
 
     def _optimum(self) -> Optimal | None:
         """Of an auxiliary LP, which has one whatever a backend says."""
@@ -241,48 +242,11 @@ class Recovery:
     def _settled(self, start: np.ndarray | None = None) -> Certificate | None:
         guess = self.near or self.claim
         x = guess.x if guess.x is not None or start is None else start.astype(float)
-        return settle(ExactProblem(self.problem), x, guess.duals, self._rational_deadline())
+        return settle(ExactProblem(self.problem), x, guess.duals, self.rational_deadline())
 
-    def _rational_deadline(self) -> Deadline:
+    def rational_deadline(self) -> Deadline:
         seconds = max(_RATIONAL_SECONDS, _RATIONAL_FACTOR * self.caller.seconds)
         return self.caller.deadline.within(None if self.caller.is_exact else seconds)
-
-    def _by_moving_numbers(self, certificate: Certificate, tolerance: float) -> Proof | None:
-        problem, scaling = self.problem, self.scaling
-        if isinstance(certificate, Infeasible):
-            region, weights, sizes = problem, certificate.multipliers, scaling.columns
-        else:
-            region, weights = dual_region(problem), -vectors_of(certificate)["ray"]
-            sizes = np.append(scaling.rows / scaling.objective, scaling.columns)[: region.shape[1]]
-        if not may_be_a_hair(region, weights, _FARTHEST * sizes, tolerance):
-            return None
-        guess: Optimal | Claim = self.near or self._loosely_solved()
-        for _ in range(3):  # what may move depends on the point
-            if guess.x is None or guess.duals is None:
-                return None
-            found = nearby_optimum(
-                problem, guess.x, guess.duals, tolerance, self._rational_deadline()
-            )
-            if found is None:
-                return None
-            if proof := self._completed(found, Remedy.MOVED):
-                return proof
-            guess = Optimal(*(it.astype(float) for it in vectors_of(found).values()))
-        return None
-
-    def _loosely_solved(self) -> Claim:
-        """With the rows wide enough for a point, and with no way to infinity."""
-        problem, least = self.problem, self._violation[1].claim.x
-        if least is None:
-            return Claim(Status.UNKNOWN)
-        margin = (2 * max(least[-1], 0) + 1e-8) / self.scaling.rows
-        wide = altered(
-            problem, row_lower=problem.row_lower - margin, row_upper=problem.row_upper + margin
-        )
-        claim = self.caller.ask(wide, self.scaling)
-        if claim.status == Status.OPTIMAL:
-            return claim
-        return Claim(Status.UNKNOWN, least[:-1], np.zeros(problem.shape[0]))
 
     def _afresh(self) -> Proof | None:
         self.claim = self.caller.ask(self.problem, self.scaling)

@@ -34,8 +34,8 @@ def solve(
     exact : bool
         Move no number, not even a rounded one, and give the certificate in `Fraction`s.
     tolerance : float, optional
-        Let every number of the model move by this share of itself, such as 1e-9, if that gives an
-        optimum. By default only rounded numbers may move.
+        Let every number of the model move by this share of itself, such as 1e-9, where that gives
+        an optimum or the only proof. By default only rounded numbers may move.
     options : dict, optional
         The solver's own settings. ``auto`` tries only the backends that take them. They may cost
         a proof, but never loosen the check.

@@ -1,5 +1,7 @@
 """Data that was computed in floats, or printed with twelve digits, solves as it does elsewhere."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -141,3 +143,41 @@ def test_a_bad_tolerance_is_refused(arguments):
         psvopt.solve(Problem([1], lower=0), **arguments)
     with pytest.raises(psvopt.InputError, match="takes no tolerance"):
         psvopt.solve(Problem([1], lower=0), exact=True, tolerance=1e-9)
+
+
+def far_meetings(rng):
+    B = rng.normal(size=(2, 4))
+    yield Problem(rng.normal(size=4), Q=B.T @ B), "unbounded"
+    A = np.vstack([B, [0.3, 0.7] @ B])
+    b = A @ rng.random(4) + [0, 0, 1]
+    yield Problem(np.zeros(4), A, b, b), "infeasible"
+    steps, inflow = rng.dirichlet(np.ones(4), 4).T, np.eye(4)[0]
+    yield Problem(np.ones(4), np.eye(4) - steps, inflow, inflow, 0), "infeasible"
+
+
+@pytest.mark.parametrize("backend", ["auto", "clarabel"])
+def test_rounding_gives_no_optimum_far_out(backend):
+    for problem, status in (it for k in range(4) for it in far_meetings(np.random.default_rng(k))):
+        result = psvopt.solve(problem, backend)
+        assert result.proof == "exact" or "tolerance=1e-14 allows" in result.explain()
+        assert result.status in (status, "unknown")
+        result = psvopt.solve(problem, backend, tolerance=1e-14)
+        assert result.status == status
+        assert psvopt.check(problem, result.certificate, tolerance=1e-14)
+
+
+def test_digits_that_no_float_holds_give_no_false_conflict():
+    start = 17 * 10**17
+    result = psvopt.solve(Problem([0, 0], [[1, -1]], 50, None, start, start + 100))
+    assert result.status == "unknown"
+    assert "1700000000000000100" in result.explain()
+    result = psvopt.solve(Problem([0], [[1]], 2, None, 0, Fraction(1, 3)))
+    assert (result.status, result.proof) == ("infeasible", "nearby")
+
+
+def test_huge_entries_that_cancel_do_not_let_rounded_numbers_absorb_anything():
+    A = [[1 / 3, 1 / 7], [1 / 3, 1 / 7]]
+    line = Problem([-1, 0], A, [1 / 9, -INF], [INF, 1 / 9], [0, -INF], [1, INF])
+    assert not psvopt.check(line, psvopt.Optimal([0, 7 / 9], [1e16, -1e16]))
+    apart = Problem([0, 0], [[1 / 3, -1 / 3], [1 / 3, -1 / 3]], [1, -INF], [INF, 0])
+    assert not psvopt.check(apart, psvopt.Optimal([1e15, 1e15], [0, 0]))

@@ -56,7 +56,7 @@ def check(
     exact : bool, default False
         Complete nothing and move nothing. A float stands for the shortest decimal that prints it.
     tolerance : float, optional
-        For an optimum, let every number of the problem move by this share of itself.
+        Let every number of the problem move by this share of itself.
 
     Returns
     -------
@@ -128,7 +128,7 @@ def _verdict(problem: "Problem", given: Any, allowed: float | None, strictly: bo
     try:
         _require_well_formed(problem, given)
         if isinstance(given, Infeasible) and bounds_cross(problem):
-            return Verdict(True, proof="exact")
+            return Verdict(True, proof="nearby" if problem.rounded else "exact")
         try:
             return _proved(problem, given, allowed)[1]
         except _Incomplete:

@@ -30,15 +30,15 @@ class Conditions(NamedTuple):
 def conditions(
     problem: "Problem", status: Status, vectors: list[Vector], tolerance: float | None
 ) -> Conditions:
-    """All but the strict inequality of `require_gain`. Only an optimum lets numbers move."""
+    """All but the strict inequality of `require_gain`."""
     if status == Status.OPTIMAL:
         return _optimum(problem, vectors[0], vectors[1], tolerance)
     if status == Status.UNBOUNDED:
         sides = problem.row_lower, problem.row_upper
-        point = _point(problem, vectors[0], *sides, None)[0]
+        point, _, _, moves = _point(problem, vectors[0], *sides, tolerance)
         point = replace(point, spare=(problem.lower < problem.upper) & (vectors[0].floats != 0))
-        return Conditions([point, _ray(problem, vectors[1])])
-    return Conditions([_multipliers(problem, vectors[0])])
+        return Conditions([point, _ray(problem, vectors[1], tolerance)], moves)
+    return Conditions([_multipliers(problem, vectors[0], tolerance)])
 
 
 def require_gain(problem: "Problem", status: Status, vector: Vector) -> None:
@@ -135,7 +135,7 @@ def _point(
     return rows, resting[0], resting[1], moves
 
 
-def _ray(problem: "Problem", ray: Vector) -> Inequalities:
+def _ray(problem: "Problem", ray: Vector, tolerance: float | None) -> Inequalities:
     """No bound lies ahead, and the objective does not curve."""
     leaves = (ray.floats < recession(problem.lower)) | (ray.floats > recession(problem.upper))
     if leaves.any():
@@ -151,10 +151,10 @@ def _ray(problem: "Problem", ray: Vector) -> Inequalities:
             return f"along the ray, {_row(problem, k)} is violated"
         return f"Q times the ray, at {_column(problem, k - m)}, is off zero"
 
-    return Inequalities(matrix, low, high, ray, None, describe, ray.floats != 0)
+    return Inequalities(matrix, low, high, ray, tolerance, describe, ray.floats != 0)
 
 
-def _multipliers(problem: "Problem", y: Vector) -> Inequalities:
+def _multipliers(problem: "Problem", y: Vector, tolerance: float | None) -> Inequalities:
     """The weighted rows lean on no bound that a variable lacks."""
     _pressed_sides(problem, y)
     low = np.where(np.isfinite(problem.lower), -INF, 0.0)
@@ -163,7 +163,7 @@ def _multipliers(problem: "Problem", y: Vector) -> Inequalities:
     def describe(j: int) -> str:
         return f"in the weighted rows, the unbounded {_column(problem, j)} is left over"
 
-    return Inequalities(_transposed(problem.A), low, high, y, None, describe, y.floats != 0)
+    return Inequalities(_transposed(problem.A), low, high, y, tolerance, describe, y.floats != 0)
 
 
 def _pressed_sides(problem: "Problem", y: Vector, sign: int = 1) -> Floats:

@@ -14,6 +14,8 @@ from psvopt.proofs.certificates import Refusal
 from psvopt.proofs.lp.vectors import Vector
 
 ROUNDING = 3 * EPSILON  # of a line's size: the error of its excess, as check_sums.pyx shows
+# Of its side, or of the usual side: huge entries that cancel must not let rounding absorb anything.
+_MAX_MOVE = 1e-4
 
 
 class Lines(NamedTuple):
@@ -51,6 +53,12 @@ class Inequalities:
             self.matrix, self.v.floats, self.low, self.high, self.tolerance
         )
         hold, hold_in_whole_numbers, are_absorbed = grades[5:] > 0
+        sides, _, excesses, sizes, moves = grades[:5]
+        if self.tolerance is not None and (moves > _MAX_MOVE * abs(sides)).any() and sides.any():
+            usual = np.median(abs(sides[sides != 0]))
+            most = np.where(np.any(self.tolerance), np.inf, _MAX_MOVE * abs(sides).clip(usual))
+            are_absorbed &= excesses + ROUNDING * sizes <= most
+            np.minimum(moves, most, out=moves)
         if not self.v.hides_fractions:
             hold |= hold_in_whole_numbers
         return Lines._make((numbers, *grades[:5], hold, hold | are_absorbed))

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from psvopt._base.arrays import Ints
-from psvopt.proofs.certificates import Certificate, Refusal, Status, Verdict, vectors_of
+from psvopt.proofs.certificates import (
+    Certificate,
+    Refusal,
+    Status,
+    Verdict,
+    certificate_of,
+    vectors_of,
+)
 from psvopt.proofs.lp.completion import refined, solved
 from psvopt.proofs.lp.conditions import Conditions, bounds_cross, conditions, require_gain
 from psvopt.proofs.lp.inequalities import Inequalities
@@ -41,6 +48,8 @@ class Theorem:
             vectors,
             tolerance,
         )
+        if status != Status.OPTIMAL and not tolerance:  # only an optimum moves numbers unasked
+            self.tolerance = tolerance = None
         if status != Status.INFEASIBLE and bounds_cross(problem, tolerance):
             raise Refusal("a lower bound of the problem is above its upper bound")
         self.conditions: Conditions = conditions(problem, status, vectors, tolerance)
@@ -61,6 +70,9 @@ class Theorem:
     def residual(self) -> float:
         return max(self.conditions.bound_moves, *(it.residual for it in self.systems))
 
+    def certificate(self, exact: bool = False) -> Certificate:
+        return certificate_of(self.status, self.vectors, exact)
+
     def require(self) -> Verdict:
         moved = [it.require() for it in self.systems]
         if self.status != Status.OPTIMAL:
@@ -71,9 +83,8 @@ class Theorem:
             moved.append(
                 require_semidefinite(self.problem.sign * self.problem.Q, self.tolerance and 0.0)
             )
-        if self.status == Status.OPTIMAL:
-            moved += [self.conditions.bound_moves > 0, bounds_cross(self.problem)]
-            moved.append(bool(self.problem.rounded))
+        moved += [self.conditions.bound_moves > 0, bool(self.problem.rounded)]
+        moved.append(self.status != Status.INFEASIBLE and bounds_cross(self.problem))
         if not any(moved):
             return Verdict(True, proof="exact")
         remark = TOO_LARGE.format(self.too_large) if self.too_large else ""
