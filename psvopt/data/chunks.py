@@ -138,16 +138,16 @@ def joined(parts: Iterable[Rows]) -> Rows:
 
 
 def all_classes(groups: Iterable[Iterable[Any]]) -> tuple[Any, ...]:
-    """The classes of several pieces. 1 in one piece and "1" in another is taken for a mistake."""
-    pieces = [labels for labels in map(list, groups) if labels]
-    numeric = [piece[0] for piece in pieces if all(isinstance(it, Number) for it in piece)]
-    textual = [piece[0] for piece in pieces if all(isinstance(it, str) for it in piece)]
+    """The classes of several parts. 1 in one part and "1" in another is taken for a mistake."""
+    parts = [labels for labels in map(list, groups) if labels]
+    numeric = [part[0] for part in parts if all(isinstance(it, Number) for it in part)]
+    textual = [part[0] for part in parts if all(isinstance(it, str) for it in part)]
     if numeric and textual:
         raise InputError(
             f"one part of the data has numbers for labels, such as {numeric[0]!r}, and another "
             f"has text, such as {textual[0]!r}"
         )
-    return encode([label for piece in pieces for label in piece])[1]
+    return encode([label for part in parts for label in part])[1]
 
 
 class Gather(Protocol):

@@ -23,4 +23,4 @@ def promise_of(method: str, lossless: bool, svm_params: dict[str, Any]) -> str:
         return f"The hard-margin SVM is the same on the kept rows{scope}, whatever rows come later."
     if method in PROVED_METHODS:
         return "The drops are proved only for a nearby kernel."
-    return f"The method {method} is a heuristic{scope}, and no drop is proved."
+    return f"The method {method} is a heuristic, and no drop is proved{scope}."

@@ -1,1 +1,1 @@
-"""Reducing data that comes in pieces: chunks in turn, or partitions side by side."""
+"""Reducing data that comes in parts: chunks in turn, or partitions side by side."""
