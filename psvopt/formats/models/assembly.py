@@ -11,7 +11,7 @@ from psvopt.errors import InputError
 from psvopt.formats.models.contents import Axis, Contents, Entries
 from psvopt.formats.models.faults import LineError
 from psvopt.formats.models.notes import Note
-from psvopt.modeling.problem import Problem
+from psvopt.modeling.problem import Problem, altered
 
 _TRIANGLES = "; QUADOBJ lists one triangle, and QMATRIX both"
 
@@ -35,7 +35,7 @@ def assemble(contents: Contents) -> Problem:
     if is_negated:  # subtracting from zero leaves no -0.0 behind
         c, offset, Q = 0.0 - c, 0.0 - offset, None if Q is None else -Q
     try:
-        return Problem(
+        problem = Problem(
             c=c[columns],
             A=A[:, columns],
             row_lower=row_lower[rows],
@@ -53,6 +53,7 @@ def assemble(contents: Contents) -> Problem:
         if Q is None:
             raise
         raise LineError(contents.hessian.lines[0], str(error)) from None
+    return altered(problem, rounded=contents.rounded)
 
 
 def _matrix(entries: Entries, rows: Axis, columns: Axis, advice: str = "") -> Matrix:

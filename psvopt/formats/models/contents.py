@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Generic, NamedTuple, TypeVar
 
+from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW
 from psvopt.errors import InputError
 from psvopt.formats.models.faults import quoted
 from psvopt.formats.models.notes import Note, Notes
-from psvopt.formats.models.numerals import INFINITE_FROM
+from psvopt.formats.models.numerals import INFINITE_FROM, far_end, loses_digits
 
 Value = TypeVar("Value")
 
@@ -71,8 +73,23 @@ class Contents:
         self.semicontinuous: set[int] = set()
         self.notes = Notes()
         self.doubts: list[Stated[str]] = []
+        self.rounded: str | None = None  # as in `Problem`
 
     @property
     def infinite_from(self) -> float:
         """The size of a bound that stands for no bound."""
         return math.inf if Note.LARGE_BOUNDS in self.notes else INFINITE_FROM
+
+    def note_rounding(self, text: str, line: int) -> None:
+        if not self.rounded and loses_digits(text):
+            self.rounded = f"line {line} of the file has {text}"
+
+    def side(self, value: float, text: str, line: int) -> float:
+        """The value of a bound. One that stands for no bound has no digits to lose."""
+        if FLOATS_HOLD_WHOLES_BELOW <= abs(value) < self.infinite_from:
+            self.note_rounding(text, line)
+        return value
+
+    def moved_side(self, start: float, width: Decimal, line: int) -> float:
+        end = far_end(start, width)
+        return self.side(float(end), str(end), line)

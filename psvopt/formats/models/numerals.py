@@ -1,6 +1,5 @@
 """Numbers as MPS files spell them, and the arithmetic of RANGES."""
 
-import math
 import re
 from decimal import Context, Decimal
 
@@ -10,6 +9,7 @@ from psvopt.formats.models.faults import quoted
 INFINITE_FROM = 1e20  # a bound of this size stands for no bound
 
 _NUMERAL = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)([ed][+-]?\d+)?|inf|infinity)", re.I | re.ASCII)
+_LONG_WHOLE = re.compile(r"[+-]?[0-9]{16,}(\.0*)?")
 _FORTRAN_EXPONENT = str.maketrans("dD", "ee")
 _EXACT = Context(prec=800, traps=[])  # enough digits for the sum of any two floats
 
@@ -38,11 +38,11 @@ def numeral(value: float) -> str:
     return repr(value).removesuffix(".0")
 
 
-def coefficient(text: str) -> float:
-    value = number(text)
-    if math.isinf(value):
-        raise InputError(f"the coefficient {quoted(text)} is infinite")
-    return value
+def loses_digits(text: str) -> bool:
+    """Whether it is a whole number, written out, that is neither a float nor how one prints."""
+    if not _LONG_WHOLE.fullmatch(text):
+        return False
+    return Decimal(text) not in (Decimal(value := float(text)), Decimal(repr(value)))
 
 
 def decimal(text: str) -> Decimal:
@@ -51,13 +51,13 @@ def decimal(text: str) -> Decimal:
     return _EXACT.create_decimal(text.translate(_FORTRAN_EXPONENT))
 
 
-def far_end(start: float, width: Decimal) -> float:
+def far_end(start: float, width: Decimal) -> Decimal:
     """``start + width``, added as decimals so that 0.1 and 0.2 give 0.3, as their author meant."""
-    return float(_EXACT.add(Decimal(repr(start)), width))
+    return _EXACT.add(Decimal(repr(start)), width)
 
 
 def width_between(start: float, end: float) -> Decimal:
     """A short width from which `far_end` gives back `end` itself."""
     exact = _EXACT.subtract(Decimal(repr(end)), Decimal(repr(start)))
     rounded = (Context(prec=digits).normalize(exact) for digits in range(17, _EXACT.prec + 1))
-    return next(width for width in rounded if far_end(start, width) == end)
+    return next(width for width in rounded if float(far_end(start, width)) == end)

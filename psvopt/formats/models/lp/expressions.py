@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW
+from psvopt.formats.models.contents import Contents
 from psvopt.formats.models.faults import LineError, quoted
 from psvopt.formats.models.lp.headings import heading
 from psvopt.formats.models.lp.tokens import Kind, Tokens
@@ -23,7 +25,7 @@ class Sum:
     repeated: list[str] = field(default_factory=list)  # names that have a second term
 
 
-def read_sum(tokens: Tokens) -> Sum:
+def read_sum(tokens: Tokens, contents: Contents) -> Sum:
     """Take terms for as long as a sign joins them."""
     total = Sum(tokens.next.line)
     if tokens.next.kind is Kind.COMPARISON or (tokens.starts_line and heading(tokens)):
@@ -31,13 +33,13 @@ def read_sum(tokens: Tokens) -> Sum:
     while True:
         value = _sign(tokens)
         if has_number := tokens.next.kind is Kind.NUMBER:
-            value *= _coefficient(tokens)
+            value *= _coefficient(tokens, contents)
         if not has_number and tokens.take_if("["):
-            _read_products(tokens, value, total)
+            _read_products(tokens, contents, value, total)
         elif has_number and not _is_factor(tokens):
-            total.constant = added(total.constant, value)
+            total.constant = _added(total.constant, value)
         elif (name := _variable(tokens)) in total.terms:
-            total.terms[name] = added(total.terms[name], value)
+            total.terms[name] = _added(total.terms[name], value)
             total.repeated.append(name)
         else:
             total.terms[name] = value
@@ -47,27 +49,28 @@ def read_sum(tokens: Tokens) -> Sum:
             return total
 
 
-def read_number(tokens: Tokens) -> float:
+def read_number(tokens: Tokens, contents: Contents) -> float:
     """A signed number, which may be infinite."""
     sign = _sign(tokens)
     if tokens.next.text.lower() in INFINITIES:
         return sign * float(tokens.take().text)
-    return sign * float(tokens.expect(Kind.NUMBER, "a number").text)
+    _, text, line = tokens.expect(Kind.NUMBER, "a number")
+    return sign * contents.side(float(text), text, line)
 
 
-def added(left: float, right: float) -> float:
+def _added(left: float, right: float) -> float:
     """The sum of two decimals, rounded once: 0.1 and 0.2 give 0.3."""
-    return far_end(left, Decimal(repr(right)))
+    return float(far_end(left, Decimal(repr(right))))
 
 
-def _read_products(tokens: Tokens, outer: float, total: Sum) -> None:
+def _read_products(tokens: Tokens, contents: Contents, outer: float, total: Sum) -> None:
     found: list[tuple[tuple[str, str], float]] = []
     while not tokens.take_if("]"):
         if found and tokens.next.kind is not Kind.SIGN:
             raise tokens.unexpected("a sign or ]")
         value = outer * _sign(tokens)
         if tokens.next.kind is Kind.NUMBER:
-            value *= _coefficient(tokens)
+            value *= _coefficient(tokens, contents)
             tokens.take_if("*")
         first = second = _variable(tokens)
         if tokens.take_if("*"):
@@ -79,7 +82,7 @@ def _read_products(tokens: Tokens, outer: float, total: Sum) -> None:
     for (first, second), value in found:
         total.terms |= {name: 0.0 for name in (first, second) if name not in total.terms}
         pair = min(first, second), max(first, second)
-        total.products[pair] = added(total.products.get(pair, 0.0), factor * value)
+        total.products[pair] = _added(total.products.get(pair, 0.0), factor * value)
 
 
 def _take_with_two(tokens: Tokens, mark: str) -> bool:
@@ -104,10 +107,12 @@ def _sign(tokens: Tokens) -> float:
     return sign
 
 
-def _coefficient(tokens: Tokens) -> float:
+def _coefficient(tokens: Tokens, contents: Contents) -> float:
     _, text, line = tokens.take()
-    if math.isinf(value := float(text)):
-        raise LineError(line, f"the coefficient {quoted(text)} is infinite")
+    if (value := float(text)) >= FLOATS_HOLD_WHOLES_BELOW:
+        if math.isinf(value):
+            raise LineError(line, f"the coefficient {quoted(text)} is infinite")
+        contents.note_rounding(text, line)
     return value
 
 

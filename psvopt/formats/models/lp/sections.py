@@ -2,11 +2,12 @@
 
 import math
 import re
+from decimal import Decimal
 from itertools import count
 
 from psvopt.formats.models.contents import Contents, Stated
 from psvopt.formats.models.faults import UNSUPPORTED, LineError, quoted
-from psvopt.formats.models.lp.expressions import INFINITIES, Sum, added, read_number, read_sum
+from psvopt.formats.models.lp.expressions import INFINITIES, Sum, read_number, read_sum
 from psvopt.formats.models.lp.headings import heading, take_heading
 from psvopt.formats.models.lp.tokens import Kind, Tokens
 from psvopt.formats.models.numerals import is_numeral
@@ -89,7 +90,8 @@ class Parser:
         sides = self._left_side()
         total = self._sum(row)
         for sense, side in self._both_sides(sides):
-            side = added(side, -total.constant) if total.constant else side
+            if total.constant:
+                side = self.contents.moved_side(side, Decimal(repr(-total.constant)), line)
             self.contents.rows.limit(row, sense, Stated(side, line))
         self.lines_with_constants += [line] * bool(total.constant)
         if any(total.products.values()):
@@ -134,7 +136,7 @@ class Parser:
         return label
 
     def _sum(self, row: int) -> Sum:
-        total = read_sum(self._tokens)
+        total = read_sum(self._tokens, self.contents)
         for name, value in total.terms.items():
             self.contents.matrix.add(row, self.contents.columns.add(name), value, total.line)
         self.repeated += total.repeated
@@ -148,13 +150,13 @@ class Parser:
         is_number = value.kind is Kind.NUMBER or value.text.lower() in INFINITIES
         if not is_number or after.kind is not Kind.COMPARISON:
             return []
-        side = read_number(tokens)
+        side = read_number(tokens, self.contents)
         return [(_MIRRORED[self._comparison()], side)]
 
     def _both_sides(self, left: _Sides) -> _Sides:
         if left and self._tokens.next.kind is not Kind.COMPARISON:
             return left
-        sides = [*left, (self._comparison(), read_number(self._tokens))]
+        sides = [*left, (self._comparison(), read_number(self._tokens, self.contents))]
         if left and {sense for sense, _ in sides} != {"L", "G"}:
             raise LineError(self._tokens.last.line, "the two comparisons must point the same way")
         return sides

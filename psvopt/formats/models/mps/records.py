@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable
 from decimal import Decimal
 
+from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW
 from psvopt.errors import InputError
 from psvopt.formats.models.contents import Contents, Stated, Value
 from psvopt.formats.models.faults import LineError, quoted
 from psvopt.formats.models.notes import Note
-from psvopt.formats.models.numerals import coefficient, decimal, far_end, is_numeral, number
+from psvopt.formats.models.numerals import decimal, is_numeral, number
 
 _SENSES = {
     stem + ending: stem == "MAX"
@@ -86,10 +87,11 @@ class Records:
         if self._among_integers:
             contents.discrete.setdefault(column, Stated("integer", self.line))
         for at in range(1, len(fields), 2):
-            contents.matrix.add(rows[fields[at]], column, coefficient(fields[at + 1]), self.line)
+            row, value = rows[fields[at]], self._coefficient(fields[at + 1])
+            contents.matrix.add(row, column, value, self.line)
 
     def rhs(self, fields: list[str]) -> None:
-        self._set_rows(self._rhs, fields, number, "right-hand side of row")
+        self._set_rows(self._rhs, fields, self._side, "right-hand side of row")
 
     def width(self, fields: list[str]) -> None:
         self._set_rows(self._ranges, fields, decimal, "range of row")
@@ -104,7 +106,7 @@ class Records:
         vector, *rest = rest if len(rest) > 1 else ["", *rest]
         if not 1 + needs_value <= len(rest) <= 2:
             raise self._misshapen(f"{kind}, a name, a column{' and a value' * needs_value}", fields)
-        given = number(rest[1]) if rest[1:] else 0.0  # some writers add one that means nothing
+        given = self._side(rest[1]) if rest[1:] else 0.0  # some writers add a needless one
         column = columns[rest[0]]
         if not self._is_first_vector(vector):
             return
@@ -122,7 +124,7 @@ class Records:
             raise self._misshapen("two columns and a value", fields)
         columns, hessian = self.contents.columns, self.contents.hessian
         for name, text in zip(fields[1::2], fields[2::2], strict=True):
-            i, j, value = columns[fields[0]], columns[name], coefficient(text)
+            i, j, value = columns[fields[0]], columns[name], self._coefficient(text)
             hessian.add(i, j, value, self.line)
             if i != j and self.section != "QMATRIX":  # the others list one triangle
                 hessian.add(j, i, value, self.line)
@@ -168,9 +170,21 @@ class Records:
                 cause = "has a range but an infinite right-hand side"
                 raise LineError(line, f"{rows.called(row)} {cause}")
             sign = 1 if kind == "G" or (kind == "E" and width > 0) else -1
-            is_endless = width.copy_abs() >= contents.infinite_from
-            end = sign * math.inf if is_endless else far_end(rhs.value, width.copy_sign(sign))
+            if width.copy_abs() >= contents.infinite_from:
+                end = sign * math.inf
+            else:
+                end = contents.moved_side(rhs.value, width.copy_sign(sign), line)
             rows.limit(row, "L" if sign > 0 else "G", Stated(end, line))
+
+    def _side(self, text: str) -> float:
+        return self.contents.side(number(text), text, self.line)
+
+    def _coefficient(self, text: str) -> float:
+        if abs(value := number(text)) >= FLOATS_HOLD_WHOLES_BELOW:
+            if math.isinf(value):
+                raise InputError(f"the coefficient {quoted(text)} is infinite")
+            self.contents.note_rounding(text, self.line)
+        return value
 
     def _marker(self, kind: str) -> None:
         if kind.startswith("SOS"):
