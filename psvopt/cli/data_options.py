@@ -10,11 +10,6 @@ from psvopt.formats import tables
 from psvopt.formats.tables.selection import FORMATS, Selection
 
 
-def add_data_options(parser: ArgumentParser) -> None:
-    _add_choice_of_data(parser)
-    add_format_options(parser)
-
-
 def selection_from(args: Namespace) -> Selection:
     """Also for a command that has only the flags of `add_format_options`."""
     given = {field.name: getattr(args, field.name, None) for field in fields(Selection)}
@@ -29,7 +24,7 @@ def read_aloud(path: str | Path, args: Namespace) -> "tables.Table":
     return table
 
 
-def _add_choice_of_data(parser: ArgumentParser) -> None:
+def add_data_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group(
         "columns and rows", "A COLUMN is a name, or a number from 0; -1 is the last."
     ).add_argument
@@ -46,6 +41,7 @@ def _add_choice_of_data(parser: ArgumentParser) -> None:
     add("--drop-missing", action="store_true", help="leave out rows that have a missing value")
     add("--merge-labels", action="store_true", help="join labels that differ in case or spaces")
     add("--labels-as-is", action="store_true", help="take every distinct label for a class")
+    add_format_options(parser)
 
 
 def add_format_options(parser: ArgumentParser) -> None:

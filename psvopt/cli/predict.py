@@ -3,11 +3,10 @@
 import argparse
 import json
 import warnings
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from psvopt._base.arrays import Ints
 from psvopt._base.files.outputs import require_writable
@@ -62,29 +61,20 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-@dataclass
 class Scoring:
     """Predicts the rows of a file part by part, and counts."""
 
-    source: Source
-    model: Model
-    threads: int
-    meter: Meter
-    counts: Ints = field(init=False)  # of each predicted class
-    dropped: int = 0
-    labelled: int = 0
-    right: float = 0.0  # the weight of the labelled rows that are rightly predicted
-    weight: float = 0.0  # that of all labelled rows
-
-    @property
-    def classes(self) -> NDArray[Any]:
-        return self.model.classes
+    def __init__(self, source: Source, model: Model, threads: int, meter: Meter) -> None:
+        self.source, self.model, self.threads, self.meter = source, model, threads, meter
+        self.classes = model.classes.tolist()
+        self.counts = np.zeros(len(self.classes), np.int64)  # of each predicted class
+        self.dropped = self.labelled = 0
+        self.weight = self.right = 0.0  # of the labelled rows, and of those rightly predicted
 
     def run(self, output: str | None = None) -> list[str]:
         """Returns what to say about the output."""
-        self.counts = np.zeros(len(self.classes), np.int64)
         if output is not None:
-            return [write_with_classes(self.source, output, self.classes.tolist(), self._classify)]
+            return [write_with_classes(self.source, output, self.classes, self._classify)]
         with reading(self.source.grid.file.path):
             for part in self.source.parts():
                 self._classify(part)
@@ -95,7 +85,7 @@ class Scoring:
             "rows": int(self.counts.sum()),
             "dropped": self.dropped,
             "labelled": self.labelled,
-            "classes": self.classes.tolist(),
+            "classes": self.classes,
             "counts": self.counts.tolist(),
             "data": "\n".join(self.lines()[:2]),
         }
@@ -104,19 +94,16 @@ class Scoring:
     def lines(self) -> list[str]:
         source, layout = self.source, self.source.grid.layout
         label = "none" if source.label == NO_COLUMN else layout.name(source.label)
-        shares = [
-            f"{count:,} as {name}" for name, count in zip(self.classes, self.counts, strict=True)
-        ]
+        shares = [f"{n:,} as {name}" for name, n in zip(self.classes, self.counts, strict=True)]
         lines = [
             describe_file(source, self.dropped),
             f"Label: {label}; features from {list_columns(layout, source.features)}.",
             f"Predicted {counted(int(self.counts.sum()), 'row')}: {listed(shares)}.",
         ]
         if self.weight:
-            rows = counted(self.labelled, "labelled row") + ", by weight" * (
-                source.weight is not None
-            )
-            lines.append(f"Accuracy: {self.right / self.weight:.2%} of {rows}.")
+            rows = counted(self.labelled, "labelled row")
+            how = "" if source.weight is None else ", by weight"
+            lines.append(f"Accuracy: {self.right / self.weight:.2%} of {rows}{how}.")
         return lines
 
     def _classify(self, part: Encoded) -> Ints:

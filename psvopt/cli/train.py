@@ -21,9 +21,8 @@ from psvopt.cli.progress import Meter, showing_progress
 from psvopt.cli.trained import record_of
 from psvopt.errors import InputError, UnprovedError
 from psvopt.formats.model_files import write_model
-from psvopt.formats.tables.matching import open_matching
+from psvopt.formats.tables.matching import Schema, open_matching
 from psvopt.formats.tables.reading import Table, read_table
-from psvopt.formats.tables.schema import Schema
 from psvopt.formats.tables.summary import counted
 from psvopt.interfaces.estimators.svm import SVM
 from psvopt.interfaces.estimators.svm_cv import SVMCV

@@ -9,8 +9,8 @@ from psvopt.errors import InputError
 from psvopt.formats.model_files import read_model
 from psvopt.formats.tables.columns import fold
 from psvopt.formats.tables.grid import NO_COLUMN
+from psvopt.formats.tables.matching import Schema
 from psvopt.formats.tables.reading import read_table
-from psvopt.formats.tables.schema import Schema
 from psvopt.formats.tables.selection import Selection
 from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.files.document import Fields

@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import IO, TextIO
 
 from psvopt._base.files.atomic import FilePath
-from psvopt._base.files.compression import FREE_UNPACKED_BYTES, check_unpacked, open_unpacked
+from psvopt._base.files.compression import open_unpacked
 from psvopt.errors import InputError
 
+FREE_UNPACKED_BYTES = 256 * 2**20
+MAX_UNPACKED_RATIO = 250
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "cp1252"),
     *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
@@ -49,7 +51,7 @@ class InputFile:
 
     def open(self) -> IO[bytes]:
         self.check_unchanged()
-        return open_unpacked(self._stored, self._free_bytes)
+        return open_unpacked(self._stored, self.check_unpacked)
 
     def read(self, size: int = -1) -> bytes:
         """The first bytes, or all."""
@@ -93,7 +95,12 @@ class InputFile:
         return sizes
 
     def check_unpacked(self, size: int) -> None:
-        check_unpacked(size, self.size, self._free_bytes)
+        if size > max(self._free_bytes, MAX_UNPACKED_RATIO * self.size):
+            raise InputError(
+                f"the decompressed size is past the limit of {self._free_bytes >> 20} MiB and "
+                f"{MAX_UNPACKED_RATIO} times the file's own. If that is intended, store it "
+                "uncompressed"
+            )
 
     def check_unchanged(self) -> None:
         """Row numbers from one reading mean nothing in another version of the file."""

@@ -9,6 +9,7 @@ from psvopt._base.files.inputs import InputFile
 from psvopt._base.files.spreadsheets import unguarded
 from psvopt.errors import InputError
 from psvopt.formats.tables.formats import open_grid
+from psvopt.formats.tables.grid import NO_COLUMN
 from psvopt.formats.tables.selection import AUTOMATIC, Selection
 from psvopt.formats.tables.source import reading
 
@@ -31,7 +32,7 @@ class Cells:
         """With NaN for a missing value. The column's own cells show its decimal mark."""
         grid, cells = self._grid, self.text(column)
         with reading(grid.file.path):
-            grid.infer_types([column], self._selection)
+            grid.infer_types(NO_COLUMN, {column}, self._selection)
             values, words = grid.layout.notation.parse(pa.array(cells, pa.string()))
             for row in np.flatnonzero(words)[:1]:
                 place = grid.place(self.lines[row], column)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from typing import IO, Any
 
@@ -76,10 +76,6 @@ class Output:
                 ready[self.added.column] = batch.added
             yield [ready[j] if j in ready else self._cells(source, batch, j) for j in self.columns]
 
-    @property
-    def header(self) -> list[list[str]]:
-        return [self.names] if self.source.grid.layout.names else []
-
     def rows(self) -> Iterator[tuple[Any, ...]]:
         for columns in self.typed():
             yield from zip(*(column.to_pylist() for column in columns), strict=True)
@@ -87,15 +83,24 @@ class Output:
     def _cells(self, source: Source, batch: Batch, column: int) -> pa.Array:
         cells, labels = batch.text(column), source.labels
         if column == source.label:
-            codes = np.array([labels.codes.get(cell, MISSING) for cell in cells.to_pylist()])
+            codes = labels.look_up(cells)
             classes = pa.array(labels.classes.astype(self.classes.dtype).tolist())
             return classes.take(pa.array(codes, mask=codes < 0))
         cells = pc.utf8_trim_whitespace(cells)
         return pc.if_else(pc.equal(cells, ""), None, cells)
 
 
-def _write_delimited(delimiter: str, output: Output, stream: IO[bytes]) -> None:
-    write_csv(stream, chain(output.header, (map(plain, row) for row in output.rows())), delimiter)
+def convert(output: Output, target: str, stream: IO[bytes]) -> None:
+    header = [output.names] if output.source.grid.layout.names else []
+    if target in ("csv", "tsv"):
+        rows = (map(plain, row) for row in output.rows())
+        write_csv(stream, chain(header, rows), "," if target == "csv" else "\t")
+    elif target == "xlsx":
+        write_sheet(chain(header, ([*map(_number_if_plain, row)] for row in output.rows())), stream)
+    elif target == "parquet":
+        write_parquet(_parquet_schema(output), output.typed(), stream)
+    else:
+        {"arff": _write_arff, "libsvm": _write_libsvm, "npz": _write_npz}[target](output, stream)
 
 
 def _write_arff(output: Output, stream: IO[bytes]) -> None:
@@ -137,20 +142,14 @@ def _write_npz(output: Output, stream: IO[bytes]) -> None:
     np.savez_compressed(stream, **arrays, feature_names=names)
 
 
-def _write_parquet(output: Output, stream: IO[bytes]) -> None:
+def _parquet_schema(output: Output) -> pa.Schema:
     source = output.source
     kinds = dict.fromkeys(source.numeric, pa.float64())
     kinds[source.label] = pa.array(output.classes.tolist()).type
     if output.added:
         kinds[output.added.column] = output.added.type
     types = [kinds.get(j, pa.string()) for j in output.columns]
-    schema = pa.schema(zip(output.names, types, strict=True))
-    write_parquet(schema, (pa.record_batch(part, schema=schema) for part in output.typed()), stream)
-
-
-def _write_xlsx(output: Output, stream: IO[bytes]) -> None:
-    rows = (list(map(_number_if_plain, row)) for row in output.rows())
-    write_sheet(chain(output.header, rows), stream)
+    return pa.schema(zip(output.names, types, strict=True))
 
 
 def _number_if_plain(value: Any) -> Any:
@@ -158,14 +157,3 @@ def _number_if_plain(value: Any) -> Any:
     if isinstance(value, str) and re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?", value):
         return float(value)
     return value
-
-
-WRITERS: dict[str, Callable[[Output, IO[bytes]], None]] = {
-    "csv": partial(_write_delimited, ","),
-    "tsv": partial(_write_delimited, "\t"),
-    "arff": _write_arff,
-    "libsvm": _write_libsvm,
-    "npz": _write_npz,
-    "parquet": _write_parquet,
-    "xlsx": _write_xlsx,
-}

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -98,6 +98,10 @@ def plain(value: Any, decimal: str = ".") -> str:
     return "" if value is None else str(value)
 
 
+def with_value(row: Sequence[Any], column: int, value: Any) -> list[Any]:
+    return [*row[:column], *[None] * (column - len(row)), value, *row[column + 1 :]]
+
+
 def is_row_number_name(name: str) -> bool:
     """Whether pandas, R or a spreadsheet leaves this name on a column that had none."""
     return bool(re.fullmatch(r"|Unnamed: \d+(\.\d+)?|\.\.\.1|__index_level_\d+__", name))
@@ -159,9 +163,9 @@ class Grid(ABC):
         """The features in their order, if that is not simply the order of the columns."""
         return None
 
-    def infer_types(self, columns: Sequence[int], selection: Selection) -> None:
-        """Find how these columns write numbers. No other column has a say."""
-        rows, layout = self.sample, self.layout
+    def infer_types(self, label: int, numeric: set[int], selection: Selection) -> None:
+        """Find how the label and these columns write numbers. No other column has a say."""
+        rows, layout, columns = self.sample, self.layout, sorted({label, *numeric} - {NO_COLUMN})
         places = [(row, j) for row in rows for j in columns if j < len(row.cells)]
         cells = [row.cells[j] for row, j in places]
         if selection.decimal and (rows or self.format == "parquet"):  # it may hold numbers as text
@@ -173,6 +177,9 @@ class Grid(ABC):
         for (_, j), cell in zip(places, cells, strict=True):
             if j not in layout.numeric and layout.notation.reads(cell):
                 layout.numeric.add(j)
+        layout.floats = frozenset(numeric & layout.numeric)
+        if selection.missing is not None:
+            layout.notation = replace(layout.notation, missing=tuple(selection.missing))
 
     def dialect(self) -> object:
         """What two files must share for their rows to mean the same in one."""

@@ -1,8 +1,9 @@
-"""From the cells of the label column to classes."""
+"""From the distinct cells of a column to the classes of a label, or the categories of a feature."""
 
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -17,13 +18,25 @@ from psvopt._base.files.spreadsheets import unguarded
 from psvopt._base.text import listed
 from psvopt.errors import InputError
 from psvopt.formats.tables.columns import fold, split_lists
-from psvopt.formats.tables.notation import Notation
+from psvopt.formats.tables.notation import Notation, could_be_number
 from psvopt.formats.tables.scanning import Tally
 from psvopt.formats.tables.selection import Selection
 
 MISSING = -1
 UNWANTED = -2  # a class that was not chosen, or a category that a model does not know
-_MAX_RARE_CLASSES = 20
+_MAX_RARE_LEVELS = 20
+_MAX_GRADES = 4  # such as 3G, 4G and 5G
+_MONEY = "$€£¥₹"
+# One-hot encoding these would throw their order away without a word.
+_QUANTITIES = {
+    "a date or a time": r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}([ T].*)?|\d{1,2}:\d\d.*"
+    r"|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}"
+    r"|(19|20)\d\d[-/](0[1-9]|1[0-2])",
+    "a number with a unit or a sign": rf"[-+(]?(?:[{_MONEY}]|[A-Z]{{3}} )\s*-?[\d.,\s]+\)?"
+    rf"|[-+]?\d[\d.,\s]*[%{_MONEY}]|[-+]?\d+(?:[.,]\d+\s*|\s+)[^\W\d_]{{1,4}}|[-+]?[\d.,]+\s*°\w?"
+    r"|\([\d.,]+\)|'-?[\d.,]+'?|=\"?-?[\d.,]+\"?|[-+]?[\d.]+[dD][-+]\d+",
+    "several numbers": r"[\[(]?\s*[-+]?[\d.]+(?:[\s,;|:]+[-+]?[\d.]+(?:[eE][-+]?\d+)?)+\s*[\])]?",
+}
 
 
 @dataclass(frozen=True)
@@ -55,10 +68,10 @@ class Levels:
         return codes[np.asarray(encoded.indices)]
 
     def spelling(self, value: Any) -> str:
-        """How the file writes this class."""
+        """A cell that has this class."""
         for cell, code in self.codes.items():
             if code >= 0 and self.names[code] == value:
-                return cell.strip()
+                return cell
         raise InputError(f"{value} is not one of the classes {listed(self.names)}")
 
 
@@ -175,7 +188,7 @@ def _check_discrete(tally: Tally, values: dict[str, Any]) -> None:
         sizes[value] += tally.counts[cell]
     fractions = [cell for cell, value in values.items() if isinstance(value, float) and value % 1]
     rare = [cell for cell, value in values.items() if sizes[value] == 1]
-    is_scattered = rare and len(sizes) > max(_MAX_RARE_CLASSES, sizes.total() ** 0.5)
+    is_scattered = rare and len(sizes) > max(_MAX_RARE_LEVELS, sizes.total() ** 0.5)
     if is_scattered or (fractions and len(sizes) > 2):
         cause = (
             f"and the column looks continuous: {len(sizes):,} values in {sizes.total():,} rows. "
@@ -197,3 +210,49 @@ def _check_distinct(tally: Tally, cells: list[str]) -> None:
                 "them as they are with --labels-as-is"
             )
             raise _fault(tally, cell, cause)
+
+
+def find_categories(tally: Tally, asked_for: bool) -> Levels:
+    """Unless the column is declared or `asked_for` as categorical, doubtful text is refused."""
+    layout, column = tally.grid.layout, tally.column
+    values = {cell: tidy(cell) for cell in tally.counts if not layout.notation.is_missing(cell)}
+    if not values:
+        cause = f"every value in {layout.mention(column)} is missing"
+        raise InputError(f"{cause}. Leave it out with --ignore {column}")
+    declared = set(map(tidy, layout.nominal.get(column, ())))
+    for cell, value in values.items():
+        if declared and value not in declared:
+            raise InputError(
+                f"{tally.place(cell)} has {value!r}, which the header does not declare"
+            )
+    if not asked_for and (doubt := _doubt(values, tally)):
+        raise InputError(
+            f"{tally.place(doubt[0])} has {doubt[0]!r}, {doubt[1]}. Mend the column, leave it out "
+            f"with --ignore {column}, or one-hot encode it as it is with --categorical {column}"
+        )
+    return Levels.of(tally, values, sorted(set(values.values())))
+
+
+def _doubt(values: dict[str, str], tally: Tally) -> tuple[str, str] | None:
+    """A cell that shows these values to be no categories, and how it shows that."""
+    for cell, value in values.items():
+        if could_be_number(value):
+            return cell, "a number whose mark is unclear (name the decimal one with --decimal)"
+    for kind, pattern in _QUANTITIES.items():
+        matching = [cell for cell, value in values.items() if re.fullmatch(pattern, value)]
+        if 2 * len(matching) > len(values):
+            return matching[0], f"which looks like {kind}"
+    if len(set(values.values())) > _MAX_GRADES and _share_a_unit(values.values()):
+        return next(iter(values)), "which looks like a number with a unit"
+    first: dict[str, str] = {}
+    for cell, value in values.items():
+        if (other := first.setdefault(fold(value), value)) != value:
+            return cell, f"which differs only in case, spaces or a stop from {other!r}"
+    if len(first) > max(_MAX_RARE_LEVELS, tally.rows(values) / 2):
+        return next(iter(values)), f"one of {len(first):,} texts that hardly repeat, like names"
+    return None
+
+
+def _share_a_unit(values: Iterable[str]) -> bool:
+    matches = [re.fullmatch(r"\d+([^\W\d_]{1,4})", value) for value in values]
+    return all(matches) and len({match[1] for match in matches if match}) == 1

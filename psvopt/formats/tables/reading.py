@@ -15,16 +15,14 @@ from psvopt._base.files.inputs import InputFile
 from psvopt.data.samples import describe
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
-from psvopt.formats.tables.categories import find_categories
 from psvopt.formats.tables.columns import choose_columns, find_columns
 from psvopt.formats.tables.formats import open_grid
 from psvopt.formats.tables.grid import NO_COLUMN, Batch, Grid
-from psvopt.formats.tables.labels import find_labels
-from psvopt.formats.tables.scanning import scan
+from psvopt.formats.tables.labels import find_categories, find_labels
+from psvopt.formats.tables.scanning import refuse_units_and_totals, scan
 from psvopt.formats.tables.selection import AUTOMATIC, Selection
-from psvopt.formats.tables.source import Source, infer_types, reading
+from psvopt.formats.tables.source import Source, reading
 from psvopt.formats.tables.summary import describe_columns, describe_file
-from psvopt.formats.tables.totals import refuse_units_and_totals
 
 _MAX_DENSITY = 0.1
 # The parsed cells are held from the scan to their use, so that the file is parsed once.
@@ -123,9 +121,7 @@ def _open(path: FilePath, selection: Selection, is_part: bool, room: int) -> Sou
     limits.check_features(len(features), "the table")
     categorical = {*layout.nominal, *find_columns(layout, selection.categorical, "--categorical")}
     used = features + ([] if weight is None else [weight])
-    infer_types(
-        grid, NO_COLUMN if label in categorical else label, {*used} - categorical, selection
-    )
+    grid.infer_types(NO_COLUMN if label in categorical else label, {*used} - categorical, selection)
     held, texts = _hold(grid, [label, *used], room), [j for j in features if j not in layout.floats]
     batches = held or grid.batches([label, *texts])
     rows, labels, tallies = scan(grid, batches, label, texts, categorical)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, chain
 from typing import NamedTuple
@@ -19,7 +19,6 @@ from psvopt.errors import InputError
 from psvopt.formats.tables import limits
 from psvopt.formats.tables.grid import NO_COLUMN, Batch, Grid, is_number_type
 from psvopt.formats.tables.labels import MISSING, UNWANTED, Levels
-from psvopt.formats.tables.selection import Selection
 
 
 class Encoded(NamedTuple):
@@ -183,14 +182,6 @@ class Source:
         text = batch.text(column)[row].as_py().strip()
         content = f"has {text[:60]!r}" if text else "is empty"
         return InputError(f"{self.grid.place(batch.lines[row], column)} {content}{cause}")
-
-
-def infer_types(grid: Grid, label: int, numeric: set[int], selection: Selection) -> None:
-    """Finish the layout, given the label and the other columns that may hold numbers."""
-    grid.infer_types(sorted({label, *numeric} - {NO_COLUMN}), selection)
-    grid.layout.floats = frozenset(numeric & grid.layout.numeric)
-    if selection.missing is not None:
-        grid.layout.notation = replace(grid.layout.notation, missing=tuple(selection.missing))
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from psvopt._base.files.compression import creating, format_suffix
 from psvopt._base.files.outputs import require_writable
 from psvopt.errors import InputError
 from psvopt.formats.tables.columns import fold
-from psvopt.formats.tables.converting import WRITERS, Output
+from psvopt.formats.tables.converting import Output, convert
 from psvopt.formats.tables.formats import SUFFIXES
 from psvopt.formats.tables.formats.text import TextGrid
 from psvopt.formats.tables.formats.xlsx import require_openpyxl
@@ -129,7 +129,7 @@ def _write(output: Output, path: FilePath, as_copy: bool) -> None:
             batches = (batch for _, batch in output.batches(()))
             output.source.grid.copy(batches, stream, output.added)
         else:
-            WRITERS[format_for(output.source, path)](output, stream)
+            convert(output, format_for(output.source, path), stream)
         for file in files:
             file.check_unchanged()
 
@@ -218,6 +218,10 @@ def _made_up_rows(source: Source, X: ArrayLike, y: ArrayLike) -> Batch | None:
         cells = dict(zip(source.features, numbers, strict=True))
         cells[source.label] = source.labels.spelling(label)
         row = [cells.get(j, "1" * (j == source.weight)) for j in range(layout.width)]
-        text = grid.format_row(row) + grid.ending if isinstance(grid, TextGrid) else ""
+        text = (
+            grid.format_row([*map(str.strip, row)]) + grid.ending
+            if isinstance(grid, TextGrid)
+            else ""
+        )
         rows.append(Row(len(rows), row, text))
     return Batch.of(rows, layout.width, range(layout.width))

@@ -6,8 +6,7 @@ import pytest
 
 from psvopt.errors import InputError
 from psvopt.formats.tables import Selection, read_cells, read_table, write_rows
-from psvopt.formats.tables.matching import open_matching
-from psvopt.formats.tables.schema import Schema
+from psvopt.formats.tables.matching import Schema, open_matching
 from psvopt.formats.tables.writing import write_with_classes
 
 TRAINING = "x,soil,z,y\n1.5,clay,7,oak\n2.5,sand,8,elm\n"

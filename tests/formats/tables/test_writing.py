@@ -97,6 +97,14 @@ def test_made_up_rows_follow_the_manner_of_the_file(read, tmp_path):
     assert (tmp_path / "kept").read_bytes() == b"x;y\r\n2;-1\r\n0,25;+1\r\n"
 
 
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_made_up_rows_keep_their_label_where_cells_are_padded(read, tmp_path, suffix):
+    source, path = read("x, z, y\n1, 2, 7\n3, 4, 8\n5, 1, 7\n").source, tmp_path / f"kept{suffix}"
+    write_rows(source, [0], path, ([[0.5, 0.25]], [8]))
+    table = read_table(path)
+    assert (table.X.tolist(), table.y.tolist()) == ([[1, 2], [0.5, 0.25]], [7, 8])
+
+
 def test_made_up_rows_cannot_lie_between_categories(read, tmp_path):
     source = read("soil,class\nclay,a\nsand,b\n").source
     with pytest.raises(InputError, match="'soil' is text"):

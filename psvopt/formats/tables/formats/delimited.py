@@ -15,8 +15,7 @@ from psvopt.formats.tables.formats.parsing import (
 )
 from psvopt.formats.tables.formats.text import Block, Text, TextGrid
 from psvopt.formats.tables.grid import Added, Batch
-from psvopt.formats.tables.header import is_numeric
-from psvopt.formats.tables.layout import find_layout
+from psvopt.formats.tables.layout import find_layout, is_numeric
 from psvopt.formats.tables.notation import could_be_number
 from psvopt.formats.tables.selection import Selection
 

@@ -18,6 +18,7 @@ from psvopt.formats.tables.grid import (
     Layout,
     is_number_type,
     is_row_number_name,
+    with_value,
 )
 
 
@@ -56,22 +57,15 @@ class ParquetGrid(Grid):
                 start += len(part)
 
     def copy(self, batches: Iterable[Batch], stream: IO[bytes], added: Added | None) -> None:
-        if not added:
-            return write_parquet(self._schema, (batch.records for batch in batches), stream)
         fields, metadata = list(self._schema), dict(self._schema.metadata or {})
-        place = slice(added.column, added.column + 1)
-        fields[place] = [pa.field(added.name, added.type)]
-        if frame := self._schema.pandas_metadata:  # pandas would restore the column's old type
-            frame["columns"] = [it for it in frame["columns"] if it["name"] != added.name]
-            metadata[b"pandas"] = json.dumps(frame)
-        schema = pa.schema(fields, metadata)
-
-        def changed(batch: Batch) -> pa.RecordBatch:
-            columns = batch.records.columns
-            columns[place] = [batch.added]
-            return pa.record_batch(columns, schema=schema)
-
-        write_parquet(schema, map(changed, batches), stream)
+        parts = (batch.records.columns for batch in batches)
+        if added:
+            fields = with_value(fields, added.column, pa.field(added.name, added.type))
+            parts = (with_value(it.records.columns, added.column, it.added) for it in batches)
+            if frame := self._schema.pandas_metadata:  # pandas would restore the column's old type
+                frame["columns"] = [it for it in frame["columns"] if it["name"] != added.name]
+                metadata[b"pandas"] = json.dumps(frame)
+        write_parquet(pa.schema(fields, metadata), parts, stream)
 
     def dialect(self) -> object:
         return self._schema
@@ -87,9 +81,9 @@ class ParquetGrid(Grid):
                 raise InputError(f"this is no readable Parquet file ({error})") from None
 
 
-def write_parquet(schema: pa.Schema, parts: Iterator[pa.RecordBatch], stream: IO[bytes]) -> None:
+def write_parquet(schema: pa.Schema, parts: Iterator[list[pa.Array]], stream: IO[bytes]) -> None:
     from pyarrow.parquet import ParquetWriter
 
     with ParquetWriter(stream, schema) as writer:
-        for part in parts:
-            writer.write_batch(part)
+        for columns in parts:
+            writer.write_batch(pa.record_batch(columns, schema=schema))

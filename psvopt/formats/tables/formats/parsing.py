@@ -6,10 +6,11 @@ and a block with padded quotes, a cell of several lines, or a bad line that must
 
 import csv
 import re
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from statistics import multimode
 
 import numpy as np
 import pyarrow as pa
@@ -156,8 +157,7 @@ def _usual_rows(lines: _Lines, delimiter: str) -> list[list[str]]:
     with suppress(InputError):  # the sample may end within a quote
         for row in split_rows(lines, delimiter):
             rows.append(row.cells)
-    counts = Counter(map(len, rows))
-    width = max(counts, key=lambda length: (counts[length], length), default=0)
+    width = max(multimode(map(len, rows)), default=0)
     return [row for row in rows if len(row) == width > 1]
 
 

@@ -19,7 +19,7 @@ from psvopt._base.arrays import Ints, Mask
 from psvopt._base.files.inputs import InputFile
 from psvopt._base.files.spreadsheets import guarded
 from psvopt.errors import InputError
-from psvopt.formats.tables.grid import Added, Batch, Grid, plain
+from psvopt.formats.tables.grid import Added, Batch, Grid, plain, with_value
 from psvopt.formats.tables.limits import MAX_LINE_BYTES, SAMPLE_ROWS
 
 BLOCK_SIZE = 2**21
@@ -194,7 +194,7 @@ class TextGrid(Grid):
         old, new = map(self.layout.notation.number, (cells[column], cell))
         if old is not None and new is not None and float(old) == float(new):
             return line
-        return self.format_row([*cells[:column], cell, *cells[column + 1 :]])
+        return self.format_row(with_value(cells, column, cell))
 
     def dialect(self) -> object:
         return super().dialect(), self.title, self.text.encoding

@@ -19,7 +19,7 @@ from psvopt._base.text import listed
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
 from psvopt.formats.tables.columns import fold
-from psvopt.formats.tables.grid import Added, Batch, Grid, Row, plain
+from psvopt.formats.tables.grid import Added, Batch, Grid, Row, plain, with_value
 from psvopt.formats.tables.layout import find_layout
 from psvopt.formats.tables.selection import Selection
 
@@ -51,14 +51,14 @@ class XlsxGrid(Grid):
             for row in data
         ]
 
-    def infer_types(self, columns: Sequence[int], selection: Selection) -> None:
+    def infer_types(self, label: int, numeric: set[int], selection: Selection) -> None:
         for (line, column), formula in self._uncalculated.items():
-            if line >= self._lines[0] and line in self._values and column in columns:
+            if line >= self._lines[0] and line in self._values and column in {label, *numeric}:
                 raise InputError(
                     f"{self.place(line, column)} has the formula {formula[:60]!r}, which was never "
                     "calculated. Open the workbook in a spreadsheet program, and save it"
                 )
-        super().infer_types(columns, selection)
+        super().infer_types(label, numeric, selection)
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
         width, decimal = self.layout.width, self.layout.notation.decimal
@@ -70,9 +70,9 @@ class XlsxGrid(Grid):
     def copy(self, batches: Iterable[Batch], stream: IO[bytes], added: Added | None) -> None:
         top = [self._values.get(line, []) for line in range(1, self._lines[0])]
         if added and (header := self.layout.header_line) and added.column == self.layout.width:
-            top[header - 1] = _with_value(top[header - 1], added.column, added.name)
+            top[header - 1] = with_value(top[header - 1], added.column, added.name)
         rows = (
-            _with_value(record, added.column, batch.added[k].as_py()) if added else record
+            with_value(record, added.column, batch.added[k].as_py()) if added else record
             for batch in batches
             for k, record in enumerate(batch.records)
         )
@@ -105,7 +105,7 @@ class XlsxGrid(Grid):
             except Exception as error:  # of any of the parsers of zip and XML
                 raise InputError(f"this is no readable .xlsx file ({error})") from None
         for (line, column), formula in self._uncalculated.items():
-            self._values[line] = _with_value(self._values.get(line, []), column, formula)
+            self._values[line] = with_value(self._values.get(line, []), column, formula)
         return [line for line in totals if self._values.pop(line, None)]
 
     def _formulas(self, stream: IO[bytes]) -> dict[tuple[int, int], str]:
@@ -179,10 +179,6 @@ def _is_stale(archive: zipfile.ZipFile) -> bool:
         any(re.search(mark, archive.read(name)) for name in parts)
         for mark in _MARKS_OF_UNCALCULATED
     )
-
-
-def _with_value(row: Sequence[Any], column: int, value: Any) -> list[Any]:
-    return [*row[:column], *[None] * (column - len(row)), value, *row[column + 1 :]]
 
 
 def require_openpyxl() -> Any:
