@@ -10,18 +10,21 @@ from psvopt._base.arrays import Floats, Matrix, dense
 from psvopt._base.blas import one_blas_thread
 
 _MAX_DENSE = 150
+_DAMPING = 1e-8
 
 
 def small_step(M: Matrix, right: Floats) -> Floats:
-    """The least squares solution of least length, where that is far below 1."""
+    """Least squares, with no long step along a direction that `M` hardly sees."""
+    columns = M.shape[1]
     if not sparse.issparse(M):
         with suppress(np.linalg.LinAlgError):  # square as a rule, and then ten times as fast
-            if abs(step := np.linalg.solve(M, right)).max() < 1e-3:
+            if abs(step := np.linalg.solve(M, right)).max() < 1e6 * abs(right).max():
                 return step
     if not sparse.issparse(M) or sum(M.shape) <= _MAX_DENSE:
-        return np.linalg.lstsq(dense(M), right, 1e-12)[0]
-    none = sparse.csr_array((M.shape[1], M.shape[1]))
-    return saddle_solver(none, M, 1e-8)(np.zeros(M.shape[1]), right)[0]
+        damped = np.vstack([dense(M), _DAMPING * np.eye(columns)])
+        return np.linalg.lstsq(damped, np.append(right, np.zeros(columns)))[0]
+    none = sparse.csr_array((columns, columns))
+    return saddle_solver(none, M, _DAMPING)(np.zeros(columns), right)[0]
 
 
 def saddle_solver(

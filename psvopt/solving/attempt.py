@@ -1,6 +1,7 @@
 """One backend's attempt at a problem: its claim, and the proof that came of it."""
 
 import time
+from contextlib import suppress
 from dataclasses import InitVar, dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from psvopt._base.arrays import Floats
 from psvopt._native.check_sums import allowances
 from psvopt.backends import Claim
 from psvopt.backends.interface import OUT_OF_TIME
+from psvopt.errors import InputError
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Infeasible, Status
 from psvopt.proofs.lp.checking import check_strictly
@@ -98,7 +100,8 @@ def attempt(
         claim, solve_seconds = recovery.claim, caller.seconds
         proof = recovery.search()
         if tolerance is not None:
-            proof = reviewed(recovery, proof, tolerance)
+            with suppress(InputError):  # as in the search
+                proof = reviewed(recovery, proof, tolerance)
     is_late = proof is None and (
         claim.out_of_time or caller.has_stalled or caller.deadline.passed()
     )

@@ -12,42 +12,48 @@ from psvopt.solving.rational.nearby import dual_region, may_be_a_hair, nearby_op
 from psvopt.solving.recovery import Proof, Recovery, Remedy
 
 _FARTHEST = 1e6  # of a variable's usual size: a point beyond that mends no rounding
-_FAR_OUT = 1e9  # of the same: such a point may be there only through rounding
 _ONLY_ROUNDED = 1e-100  # a tolerance above 0, which moves no other number
 
 
 def reviewed(recovery: Recovery, proof: Proof | None, tolerance: float) -> Proof | None:
     """Rounding alone makes no model infeasible or unbounded, and gives none a far optimum."""
-    problem = recovery.problem
-    if proof and not isinstance(certificate := proof.certificate, Optimal):
+    if proof is None:
+        return _unless_refuted(recovery, None, tolerance)
+    certificate, rounded_number = proof.certificate, recovery.problem.rounded
+    if not isinstance(certificate, Optimal):
+        if rounded_number and _is_a_hair(recovery, certificate, 1e-15):
+            recovery.refusal = f"{rounded_number}, which a float cannot hold, and that matters"
+            return _by_moving_numbers(recovery, None, tolerance)
         if _is_a_hair(recovery, certificate, tolerance):
-            proof = _by_moving_numbers(recovery, tolerance) or proof
-        is_unsure = problem.rounded and proof.certificate is certificate
-        if is_unsure and _is_a_hair(recovery, certificate, 1e-15):
-            recovery.refusal = f"{problem.rounded}, which a float cannot hold, and that matters"
-            return None
-    if proof and not _is_far_out(recovery, proof.certificate):
-        return proof
-    if proof and not recovery.near_miss:
-        recovery.by_auxiliary_lps()
-    if (miss := recovery.near_miss) is None:
-        return proof
-    with suppress(Refusal):
-        theorem, verdict = Theorem.of(problem, miss, tolerance or _ONLY_ROUNDED).completed()
-        if tolerance:
-            return Proof(theorem.certificate(), verdict, Remedy.MOVED)
-        recovery.refusal = (
-            f"it is {miss.status} only if rounded numbers move in their last digits, "
-            "which tolerance=1e-14 allows"
-        )
-        return None
+            moved = _by_moving_numbers(recovery, proof, tolerance)
+            if moved is None and isinstance(certificate, Infeasible):
+                recovery.by_steepest_ray()
+                return _unless_refuted(recovery, None, tolerance)
+            proof = moved or proof
+    vectors = vars(proof.certificate)
+    if "x" in vectors and recovery.is_far_out(vectors["x"], vectors.get("duals")):
+        return _unless_refuted(recovery, proof, tolerance)
     return proof
 
 
-def _is_far_out(recovery: Recovery, certificate: Certificate) -> bool:
-    if isinstance(certificate, Infeasible) or abs(certificate.x).max(initial=0) < 1e3:
-        return False
-    return bool((abs(certificate.x) > _FAR_OUT * recovery.scaling.columns).any())
+def _unless_refuted(recovery: Recovery, proof: Proof | None, tolerance: float) -> Proof | None:
+    """By a ray or a conflict that holds once numbers move. That counts only with a tolerance."""
+    if proof and not recovery.near_misses:
+        recovery.by_auxiliary_lps()
+    for status, miss in sorted(recovery.near_misses.items(), reverse=True):  # a ray comes first
+        if proof and proof.certificate.status == status:
+            continue
+        with suppress(Refusal):
+            theorem = Theorem.of(recovery.problem, miss, tolerance or _ONLY_ROUNDED)
+            theorem, verdict = theorem.completed()
+            if verdict.proof == "exact":  # this is the conflict that is only a hair
+                continue
+            recovery.refusal = (
+                f"it is {status} only if rounded numbers move in their last digits, "
+                "which tolerance=1e-14 allows"
+            )
+            return Proof(theorem.certificate(), verdict, Remedy.MOVED) if tolerance else None
+    return proof
 
 
 def _is_a_hair(recovery: Recovery, certificate: Certificate, tolerance: float) -> bool:
@@ -60,18 +66,23 @@ def _is_a_hair(recovery: Recovery, certificate: Certificate, tolerance: float) -
     return may_be_a_hair(region, weights, _FARTHEST * sizes, tolerance)
 
 
-def _by_moving_numbers(recovery: Recovery, tolerance: float) -> Proof | None:
-    guess: Optimal | Claim = recovery.near or _loosely_solved(recovery)
-    for _ in range(3):  # what may move depends on the point
-        if guess.x is None or guess.duals is None:
-            break
-        deadline = recovery.rational_deadline()
-        found = nearby_optimum(recovery.problem, guess.x, guess.duals, tolerance, deadline)
-        if found is None:
-            break
-        if proof := recovery.completed(found, Remedy.MOVED):
+def _by_moving_numbers(recovery: Recovery, proof: Proof | None, tolerance: float) -> Proof | None:
+    """An optimum, or `proof` if no moves undo it, or None if that is not found out."""
+    problem, guess = recovery.problem, recovery.near or _loosely_solved(recovery)
+    x, duals = guess.x, guess.duals
+    if x is None or duals is None:
+        return proof
+    if proof and isinstance(conflict := proof.certificate, Infeasible):
+        sizes = 2 * abs(x) + recovery.scaling.columns
+        if not may_be_a_hair(problem, conflict.multipliers, sizes, tolerance):
             return proof
-        guess = Optimal(**vars(rounded(found)))
+    for _ in range(3):  # what may move depends on the point
+        found = nearby_optimum(problem, x, duals, tolerance, recovery.rational_deadline())
+        if not isinstance(found, Optimal):
+            return proof if isinstance(found, Infeasible) else None
+        if moved := recovery.completed(found, Remedy.MOVED):
+            return moved
+        x, duals = vars(rounded(found)).values()
     return None
 
 

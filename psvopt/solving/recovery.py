@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
@@ -11,6 +12,7 @@ import numpy as np
 
 from psvopt._base.arrays import Floats
 from psvopt.backends import Claim
+from psvopt.errors import InputError
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import (
     Certificate,
@@ -28,6 +30,7 @@ from psvopt.solving.auxiliary import LeastViolation, Magnified, steepest_ray
 from psvopt.solving.caller import Caller, Deadline
 from psvopt.solving.far_bounds import extrapolated
 from psvopt.solving.polishing import polished
+from psvopt.solving.rational.nearby import sway
 from psvopt.solving.rational.problem import ExactProblem
 from psvopt.solving.rational.settling import settle
 from psvopt.solving.scaling import Scaling
@@ -37,6 +40,8 @@ Shortcut: TypeAlias = Callable[[Problem, Caller], Claim]
 _log = logging.getLogger(__name__)
 
 _RATIONAL_SECONDS, _RATIONAL_FACTOR = 20.0, 20  # unless asked for; the factor is of the backend's
+_FAR_OUT = 1e9  # of a variable's usual size
+_MAX_SWAY = 1e-3  # of the objective
 
 
 class Remedy(StrEnum):
@@ -83,7 +88,7 @@ class Recovery:
             self.scaling = Scaling.of(problem, far_bounds_count=True)
         self.refusal = ""  # the first reason for which a certificate was refused
         self.near: Optimal | None = None  # the last that was within rounding of a proof
-        self.near_miss: Certificate | None = None  # the same, of the other two kinds
+        self.near_misses: dict[Status, Certificate] = {}  # the same, of the other two kinds
         self._tried: set[bytes] = set()  # active sets
 
     @cached_property
@@ -93,8 +98,9 @@ class Recovery:
     def search(self) -> Proof | None:
         proof = self._from_claim(self.claim, Remedy.NONE)
         for way in () if proof else self._ways():
-            if self.caller.has_stalled or self.caller.deadline.passed() or (proof := way()):
-                break
+            with suppress(InputError):  # near the largest float, an auxiliary LP may overflow
+                if self.caller.has_stalled or self.caller.deadline.passed() or (proof := way()):
+                    break
         return proof
 
     def _ways(self) -> Iterator[Callable[[], Proof | None]]:
@@ -151,6 +157,8 @@ class Recovery:
                 theorem, verdict = theorem.completed()
             else:
                 return None
+            if tolerance is not None and theorem.status == Status.OPTIMAL:
+                self._require_steady(*(it.floats for it in theorem.vectors))
         except Refusal as refusal:
             self.refusal = self.refusal or refusal.verdict.reason
             _log.debug("checking %s: %s", recovery or "the claim", refusal.verdict.reason)
@@ -158,12 +166,34 @@ class Recovery:
         _log.debug("checking %s: it holds", recovery or "the claim")
         return Proof(theorem.certificate(exact=self.tolerance is None), verdict, recovery)
 
+    def _require_steady(self, x: Floats, duals: Floats) -> None:
+        """Rows that are dependent but for rounding cut the region at random, with huge duals.
+
+        Such an optimum is true of some nearby problem, but counts only if the backend saw it too.
+        """
+        problem, claim = self.problem, self.claim
+        objective = problem.objective(x) - problem.offset
+        if claim.status == Status.OPTIMAL and claim.x is not None and not self.is_far_out(x, duals):
+            difference = abs(problem.objective(claim.x) - problem.offset - objective)
+            if difference <= 1e-6 * abs(objective):
+                return
+        if sway(problem, x, duals) > _MAX_SWAY * (abs(objective) + 1 / self.scaling.objective):
+            raise Refusal("the optimum hangs on the last digits of rounded numbers")
+
+    def is_far_out(self, x: Floats, duals: Floats | None = None) -> bool:
+        """So far that the point may be there only through rounding."""
+        sizes = abs(x if duals is None else np.append(x, duals))
+        if sizes.max(initial=0) < 1e3:
+            return False
+        usual = np.append(self.scaling.columns, self.scaling.rows / self.scaling.objective)
+        return bool((sizes > _FAR_OUT * usual[: len(sizes)]).any())
+
     def _is_new(self, certificate: Certificate, theorem: Theorem) -> bool:
         """Completing an active set is dear, and would end as it did before."""
         if isinstance(certificate, Optimal):
             self.near = certificate
         else:
-            self.near_miss = certificate
+            self.near_misses[certificate.status] = certificate
         active_set, known = b"".join(it.free.tobytes() for it in theorem.systems), len(self._tried)
         self._tried.add(active_set)
         return len(self._tried) > known
@@ -188,8 +218,11 @@ class Recovery:
             claim = Claim(Status.INFEASIBLE, multipliers=violation.multipliers(least.duals))
             if proof := self._from_claim(claim, Remedy.LEAST_VIOLATION):
                 return proof
-        ray = self._steepest.claim.x
-        if ray is None or not self.problem.sign * self.problem.c @ ray < 0:
+        return self.by_steepest_ray()
+
+    def by_steepest_ray(self) -> Proof | None:
+        least, ray = self.least_violation.claim, self._steepest.claim.x
+        if least.x is None or ray is None or not self.problem.sign * self.problem.c @ ray < 0:
             return None
         for x in (least.x[:-1], self._nearest_zero()):
             if proof := self._from_claim(Claim(Status.UNBOUNDED, x, ray=ray), Remedy.STEEPEST_RAY):

@@ -181,3 +181,17 @@ def test_huge_entries_that_cancel_do_not_let_rounded_numbers_absorb_anything():
     assert not psvopt.check(line, psvopt.Optimal([0, 7 / 9], [1e16, -1e16]))
     apart = Problem([0, 0], [[1 / 3, -1 / 3], [1 / 3, -1 / 3]], [1, -INF], [INF, 0])
     assert not psvopt.check(apart, psvopt.Optimal([1e15, 1e15], [0, 0]))
+
+
+@pytest.mark.parametrize("printing", PRINTINGS)
+@pytest.mark.parametrize(("curved", "upper"), [(True, 1), (False, 1), (False, INF)])
+def test_redundant_equations_change_no_answer(printing, curved, upper):
+    for seed in range(12):
+        rng, printed = np.random.default_rng(seed), PRINTINGS[printing]
+        A, x, c = rng.normal(size=(2, 7)), rng.random(7), rng.normal(size=7)
+        Q, more = np.eye(7) if curved else None, np.vstack([A, rng.random((2, 2)) @ A])
+        truth = psvopt.solve(Problem(c, A, A @ x, A @ x, 0, upper, Q))
+        b = printed(more @ x)
+        result = psvopt.solve(Problem(c, printed(more), b, b, 0, upper, Q))
+        assert result.objective == (truth.objective and pytest.approx(truth.objective))
+        assert result.status in (truth.status, "unknown")

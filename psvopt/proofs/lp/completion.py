@@ -23,7 +23,7 @@ def refined(system: Inequalities) -> Vector:
     lines, v = system.lines, system.v.floats.copy()
     tight = (lines.excesses >= -ROUNDING * lines.sizes) & (lines.sizes > 0)
     free = np.flatnonzero(system.free & (v != 0))
-    if tight.any() and len(free) and np.isfinite(lines.sizes).all():
+    if tight.any() and len(free) and ((lines.sizes > 1e-280) & (lines.sizes < np.inf))[tight].all():
         sizes, units = lines.sizes[tight], abs(v[free])
         weights = 1e-14 / (lines.allowances[tight] + 1e-16 * sizes)
         matrix, rows = system.matrix, lines.numbers[tight]

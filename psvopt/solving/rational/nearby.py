@@ -7,7 +7,7 @@ just as far as that point needs. For a problem that is unbounded, the region is 
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats
+from psvopt._base.arrays import Floats, Matrix
 from psvopt._base.rationals import Rationals, nearest_floats, rationals, zeros
 from psvopt._native.check_sums import allowances, tight_lines
 from psvopt.modeling.problem import Problem
@@ -23,11 +23,14 @@ _SHARE = 0.98  # of an allowance, which changes a little with the point
 def nearby_optimum(
     problem: Problem, x: Floats, duals: Floats, tolerance: float, deadline: Deadline
 ) -> Certificate | None:
-    """From a guess. It is exact for the moved problem, and still to be checked against this one."""
+    """From a guess. It is exact for the moved problem, and still to be checked against this one.
+
+    A conflict says that the widened region is empty.
+    """
     exact, n = ExactProblem(problem), problem.shape[1]
     moves = _least_moves(problem, x, duals, tolerance, deadline)
-    if moves is None:
-        return None
+    if not isinstance(moves, np.ndarray):
+        return moves
     is_fixed, signs = exact.low == exact.high, nearest_floats(moves)
     exact.lower = np.where(is_fixed | (signs < 0), exact.lower + moves, exact.lower)
     exact.upper = np.where(is_fixed | (signs > 0), exact.upper + moves, exact.upper)
@@ -35,7 +38,7 @@ def nearby_optimum(
     if isinstance(found, Unbounded):
         guess = problem.sign * duals if problem.Q is None else np.append(problem.sign * duals, x)
         moves = _least_moves(dual_region(problem), guess, None, tolerance, deadline)
-        if moves is None:
+        if not isinstance(moves, np.ndarray):
             return None
         exact.c = exact.c + moves[-n:]
         found = settle(exact, x, duals, deadline)
@@ -73,9 +76,16 @@ def may_be_a_hair(region: Problem, y: Floats, sizes: Floats, tolerance: float) -
     return bool(moves > 0 and not weights @ limits > moves + rounding)
 
 
+def sway(problem: Problem, x: Floats, duals: Floats) -> float:
+    """To first order, how far the optimum may change as the rounded numbers of the rows move."""
+    sides = np.where(problem.sign * duals > 0, problem.row_lower, problem.row_upper)
+    moves = abs(duals) @ (allowances(sides, 0.0) + _moves(problem.A, x, 0.0))
+    return float(moves + (0 if problem.Q is None else abs(x) @ _moves(problem.Q, x, 0.0)))
+
+
 def _least_moves(
     region: Problem, x: Floats, duals: Floats | None, tolerance: float, deadline: Deadline
-) -> Rationals | None:
+) -> Rationals | Certificate | None:
     """How far each lower limit must fall, or each upper limit rise."""
     exact, entries = ExactProblem(region), _moves_of_entries(region, x, tolerance)
     lower, upper = exact.lower, exact.upper
@@ -89,8 +99,8 @@ def _least_moves(
     room, none = exact.room(simplex.values), zeros(len(up))
     exact.lower, exact.upper = lower - down, upper + up
     simplex.glide(np.where(room.down == 0, down, none), np.where(room.up == 0, up, none))
-    if not isinstance(simplex.solve(deadline, until_feasible=True), Optimal):
-        return None
+    if not isinstance(outcome := simplex.solve(deadline, until_feasible=True), Optimal):
+        return outcome
     exact.lower, exact.upper, values = lower, upper, simplex.values
     side = exact.room(values).side
     return np.where(side < 0, values - lower, np.where(side > 0, values - upper, none))
@@ -98,6 +108,10 @@ def _least_moves(
 
 def _moves_of_entries(region: Problem, x: Floats, tolerance: float) -> Floats:
     """For the variables and then the rows: how far the matrix's entries can move their values."""
-    beyond = np.full(region.shape[0], np.inf)  # so that every entry counts
-    moves = tight_lines(region.A, np.ascontiguousarray(x), beyond, beyond, tolerance)[1][4]
-    return np.append(np.zeros(len(x)), np.nan_to_num(moves, posinf=0))
+    return np.append(np.zeros(len(x)), _moves(region.A, x, tolerance))
+
+
+def _moves(matrix: Matrix, x: Floats, tolerance: float) -> Floats:
+    beyond = np.full(matrix.shape[0], np.inf)  # so that every entry counts
+    moves = tight_lines(matrix, np.ascontiguousarray(x), beyond, beyond, tolerance)[1][4]
+    return np.nan_to_num(moves, posinf=0)
