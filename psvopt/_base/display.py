@@ -22,13 +22,13 @@ class Sheet(NamedTuple):
     def html(self) -> str:
         left = 'style="text-align: left"'
         rows = "".join(
-            f"<tr><th {left}>{_escaped(name)}</th><td {left}>{_escaped(value)}</td></tr>"
+            f"<tr><th {left}>{escaped(name)}</th><td {left}>{escaped(value)}</td></tr>"
             for name, value in self.lines
         )
         # The classes keep a notebook from reading what lies between two dollar signs as TeX.
         return (
             '<div class="tex2jax_ignore mathjax_ignore">'
-            f"<b>{_escaped(self.heading)}</b><table>{rows}</table></div>"
+            f"<b>{escaped(self.heading)}</b><table>{rows}</table></div>"
         )
 
 
@@ -54,5 +54,5 @@ def the_rest(count: int, what: str) -> list[tuple[str, str]]:
     return [("...", f"and {count - MOST_LINES:,} more {what}")] if count > MOST_LINES else []
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return escape(printable(text))

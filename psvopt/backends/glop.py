@@ -8,7 +8,7 @@ import numpy as np
 from ortools.math_opt import solution_pb2
 
 from psvopt._base.arrays import Floats, Ints
-from psvopt.backends.interface import Claim, Claims, Session, with_costs
+from psvopt.backends.interface import Claim, Claims, Session, region_of
 from psvopt.backends.mathopt import Loaded, MathOpt, fill
 from psvopt.backends.options import Options
 from psvopt.modeling.problem import Problem
@@ -28,7 +28,7 @@ class Glop(MathOpt):
         self, problem: Problem, objectives: Floats, cutoff: float = -np.inf, threads: int = 1
     ) -> Claims:
         claims = Claims.blank(problem, len(objectives))
-        session = Loaded(self, _region(problem), _defaults(problem))
+        session = Loaded(self, region_of(problem), _defaults(problem))
         for q, costs in enumerate(objectives):
             session.set_costs(costs)
             claims.record(q, session.run())
@@ -60,7 +60,7 @@ class _Session(Loaded):
         if claim.status != Status.INFEASIBLE or claim.multipliers is not None:
             return claim
         # Only its dual simplex gives Farkas multipliers, and only from a dual feasible start.
-        region = Loaded(self.backend, _region(self.problem), _defaults(self.problem))
+        region = Loaded(self.backend, region_of(self.problem), _defaults(self.problem))
         region.parameters.glop.use_dual_simplex = True
         second = region.solve(None if time_limit is None else time_limit + start - time.monotonic())
         iterations = (claim.iterations or 0) + (second.iterations or 0)
@@ -68,10 +68,6 @@ class _Session(Loaded):
         return replace(
             claim, multipliers=second.multipliers, iterations=iterations, seconds=seconds
         )
-
-
-def _region(problem: Problem) -> Problem:
-    return with_costs(problem, np.zeros(problem.shape[1]))
 
 
 def _defaults(problem: Problem) -> Options:

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt.backends.configurable import Configurable
-from psvopt.backends.interface import Claim, Claims, Session, with_costs
+from psvopt.backends.interface import Claim, Claims, Session, region_of
 from psvopt.backends.interruption import interruptibly
 from psvopt.backends.isolation import isolated
 from psvopt.backends.matrices import by_rows
@@ -77,8 +77,7 @@ class Highs(Configurable):
     ) -> Claims:
         claims = Claims.blank(problem, len(objectives))
         columns = np.arange(problem.shape[1], dtype=np.int32)
-        region = with_costs(problem, np.zeros(len(columns)))
-        session = _Session(region, {**_FOR_BATCHES, **self.options}, self.log)
+        session = _Session(region_of(problem), {**_FOR_BATCHES, **self.options}, self.log)
         for q, costs in enumerate(objectives):
             session.highs.changeColsCost(len(columns), columns, costs)
             claim = session.run(rays=False)

@@ -331,3 +331,8 @@ def cause_of(error: Exception) -> BaseException:
 def with_costs(problem: Problem, costs: Floats) -> Problem:
     """The LP that minimises `costs` over the problem's feasible region."""
     return altered(problem, c=costs, Q=None, offset=0.0, maximize=False)
+
+
+def region_of(problem: Problem) -> Problem:
+    """The problem without its objective."""
+    return with_costs(problem, np.zeros(problem.shape[1]))

@@ -22,7 +22,7 @@ from pyomo.solvers.plugins.solvers.persistent_solver import PersistentSolver
 from psvopt._base.arrays import Floats
 from psvopt.backends.configurable import Configurable, require_working
 from psvopt.backends.highs import Highs
-from psvopt.backends.interface import OUT_OF_TIME, Claim, Claims, with_costs
+from psvopt.backends.interface import OUT_OF_TIME, Claim, Claims, region_of
 from psvopt.backends.options import require_scale_free
 from psvopt.formats.pyomo.writer import link_to_pyomo
 from psvopt.modeling.problem import Problem, altered
@@ -95,7 +95,7 @@ class Pyomo(Configurable):
         self, problem: Problem, objectives: Floats, cutoff: float = -np.inf, threads: int = 1
     ) -> Claims:
         claims = Claims.blank(problem, len(objectives))
-        session = _Session(self, with_costs(problem, np.zeros(problem.shape[1])))
+        session = _Session(self, region_of(problem))
         session.let_costs_vary()
         for q, costs in enumerate(objectives):
             session.model.costs.store_values(dict(enumerate(costs.tolist())))
@@ -111,10 +111,9 @@ class _Session:
         self.name, self.problem, self.log = solver, problem, backend.log
         Q = None if problem.Q is None else sign * problem.Q
         plain = Problem(np.zeros(problem.shape[1]), problem.A)  # for names that are safe in Pyomo
-        minimum = altered(problem, c=sign * problem.c, Q=Q, offset=0.0, maximize=False, name="")
-        self.link = link_to_pyomo(
-            altered(minimum, variables=plain.variables, constraints=plain.constraints)
-        )
+        names = {"name": "", "variables": plain.variables, "constraints": plain.constraints}
+        minimum = altered(problem, c=sign * problem.c, Q=Q, offset=0.0, maximize=False, **names)
+        self.link = link_to_pyomo(minimum)
         self.model = self.link.model
         self.model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
         self.native = pyo.SolverFactory(solver)

@@ -9,8 +9,9 @@ from psvopt._base.files.compression import creating
 from psvopt._base.files.spreadsheets import write_csv
 from psvopt._base.pickles import migrated
 from psvopt._base.text import printable
-from psvopt.compare import listings, statistics
+from psvopt.compare import statistics
 from psvopt.compare.cells import Cell
+from psvopt.compare.listings import CSV_HEADINGS, LEGEND, cell_table, csv_row, summary_table
 from psvopt.compare.report import as_html
 from psvopt.proofs.certificates import Status
 
@@ -72,9 +73,9 @@ class Comparison:
         ----------
         path : str or path-like
         """
-        rows = (listings.csv_row(cell, cell.model in self.disagreements) for cell in self.cells)
+        rows = (csv_row(cell, cell.model in self.disagreements) for cell in self.cells)
         with creating(path) as stream:
-            write_csv(stream, [listings.CSV_HEADINGS, *rows])
+            write_csv(stream, [CSV_HEADINGS, *rows])
 
     def write_html(self, path: str | os.PathLike[str]) -> None:
         """Write one page that needs no other file, no script and no network.
@@ -89,14 +90,8 @@ class Comparison:
 
     def __str__(self) -> str:
         """The summary comes last, where a long table cannot push it off the screen."""
-        cells, summary = listings.cell_table(self.cells), listings.summary_table(self.summary)
-        parts = (
-            cells.aligned(),
-            self._conditions(),
-            summary.aligned(),
-            listings.LEGEND,
-            self._alerts(),
-        )
+        cells, summary = cell_table(self.cells), summary_table(self.summary)
+        parts = cells.aligned(), self._conditions(), summary.aligned(), LEGEND, self._alerts()
         return "\n\n".join("\n".join(map(printable, lines)) for lines in parts if lines)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:

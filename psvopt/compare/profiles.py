@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from html import escape
 
-from psvopt._base.text import printable
+from psvopt._base.display import escaped
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
 _DASHES = ("none", "9 4", "2 3", "9 3 2 3")  # so that curves differ in grey too
@@ -22,10 +21,10 @@ def profile(ratios: dict[str, list[float]], models: int, title: str) -> str:
         pen = f'fill="none" stroke="{colour}" stroke-width="2" stroke-dasharray="{dashes}"'
         curves.append(f'<path {pen} d="{_staircase(own, models, doublings)}"/>')
         sample = f'<svg width="32" height="10"><path {pen} d="M0 5H32"/></svg>'
-        keys.append(f"<span>{sample} {escape(printable(name))}</span>")
+        keys.append(f"<span>{sample} {escaped(name)}</span>")
     return (
-        f"<figure><figcaption>{escape(title)}</figcaption>"
-        f'<svg role="img" aria-label="{escape(title)}" viewBox="0 0 570 340">'
+        f"<figure><figcaption>{escaped(title)}</figcaption>"
+        f'<svg role="img" aria-label="{escaped(title)}" viewBox="0 0 570 340">'
         f"{''.join(_axes(doublings))}{''.join(curves)}</svg>"
         f'<div class="key">{"".join(keys)}</div></figure>'
     )

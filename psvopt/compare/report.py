@@ -1,9 +1,8 @@
 """The HTML report."""
 
 from collections.abc import Iterable, Sequence
-from html import escape
 
-from psvopt._base.text import printable
+from psvopt._base.display import escaped
 from psvopt.compare.cells import Cell
 from psvopt.compare.listings import LEGEND, Listing, cell_table, summary_table
 from psvopt.compare.profiles import profile
@@ -55,11 +54,11 @@ def as_html(
     kinds = [it.outcome if it.solved or it.outcome == "unsupported" else "unsolved" for it in cells]
     parts = [
         _HEAD,
-        *(f"<p>{escape(printable(line))}</p>" for line in conditions),
-        *(f'<p class="alert">{escape(printable(alert))}</p>' for alert in alerts),
+        *(f"<p>{escaped(line)}</p>" for line in conditions),
+        *(f'<p class="alert">{escaped(alert)}</p>' for alert in alerts),
         "<h2>Summary</h2>",
         _table("summary", summary_table(summary), [""] * len(summary)),
-        f"<p>{escape(' '.join(LEGEND))}</p>",
+        f"<p>{escaped(' '.join(LEGEND))}</p>",
         _PROFILES,
         '<div class="profiles">',
         profile(alone, models, "Time in the solver"),
@@ -78,13 +77,13 @@ def _table(name: str, table: Listing, kinds: list[str]) -> str:
 
     def entries(tag: str, texts: Iterable[str]) -> str:
         marks = [' class="number"' * (j in table.numeric) for j in range(len(headings))]
-        pairs = zip(marks, map(printable, texts), strict=True)
-        return "".join(f"<{tag}{mark}>{escape(text)}</{tag}>" for mark, text in pairs)
+        pairs = zip(marks, texts, strict=True)
+        return "".join(f"<{tag}{mark}>{escaped(text)}</{tag}>" for mark, text in pairs)
 
     lines = [f"<tr>{entries('th', headings)}</tr>"]
     for row, kind in zip(table.rows, kinds, strict=True):
         lines.append(f'<tr class="{kind}">{entries("td", map(row.__getitem__, headings))}</tr>')
-        if note := escape(printable(row.get("note", ""))):
+        if note := escaped(row.get("note", "")):
             span = f'<td colspan="{len(headings) - 1}">{note}</td>'
             lines.append(f'<tr class="note {kind}"><td></td>{span}</tr>')
     return "\n".join([f'<div class="scroll"><table id="{name}">', *lines, "</table></div>"])

@@ -76,7 +76,7 @@ def shifted_mean(seconds: Sequence[float]) -> float | None:
 
 
 def summarise(cells: Sequence[Cell]) -> dict[str, Summary]:
-    columns = _grouped(cells, lambda cell: cell.backend)
+    columns = _grouped(cells, by="backend")
     solved = {name: [cell for cell in own if cell.solved] for name, own in columns.items()}
     times = {name: {c.model: c.seconds for c in own} for name, own in solved.items()}
     runs = {name: {c.model: c.times for c in own} for name, own in solved.items()}
@@ -109,7 +109,7 @@ def summarise(cells: Sequence[Cell]) -> dict[str, Summary]:
 def disagreements(cells: Sequence[Cell]) -> dict[str, str]:
     """The models whose proved answers differ, each with those answers."""
     found = {}
-    for model, row in _by_model(cell for cell in cells if cell.status != Status.UNKNOWN).items():
+    for model, row in _grouped(cell for cell in cells if cell.status != Status.UNKNOWN).items():
         values = [cell.objective for cell in row if cell.objective is not None] or [0.0]
         apart = max(values) - min(values) > _AGREEMENT * max(1.0, *map(abs, values))
         if apart or len({cell.status for cell in row}) > 1:
@@ -127,7 +127,7 @@ def performance_ratios(
     A time counts as the best if the two differ by no more than their repeats do.
     """
     ratios: dict[str, list[float]] = {cell.backend: [] for cell in cells}
-    for row in _by_model(cell for cell in cells if cell.solved).values():
+    for row in _grouped(cell for cell in cells if cell.solved).values():
         times = [max(seconds(cell), SHIFT_SECONDS) for cell in row]
         best = row[times.index(min(times))]
         for cell, time in zip(row, times, strict=True):
@@ -159,12 +159,8 @@ def _ratio(own: dict[str, float], leader: dict[str, float]) -> float | None:
     return mine / best if mine and best else None
 
 
-def _by_model(cells: Iterable[Cell]) -> dict[str, list[Cell]]:
-    return _grouped(cells, lambda cell: cell.model)
-
-
-def _grouped(cells: Iterable[Cell], key: Callable[[Cell], str]) -> dict[str, list[Cell]]:
+def _grouped(cells: Iterable[Cell], by: str = "model") -> dict[str, list[Cell]]:
     groups: dict[str, list[Cell]] = {}
     for cell in cells:
-        groups.setdefault(key(cell), []).append(cell)
+        groups.setdefault(getattr(cell, by), []).append(cell)
     return groups

@@ -1,6 +1,6 @@
 """From a model's expressions to the arrays of a problem, helper variables included."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from operator import matmul
 
 import numpy as np
@@ -52,12 +52,11 @@ class Layout:
             offset = typed_sum(offset, _inner(left[:, None], right))
         return c, sparse.csr_array(typed_sum(half, half.T)), offset[0]
 
-    def helper_blocks(self, taken: Iterable[str]) -> list[Block]:
-        names, blocks = set(taken), []
-        for number, columns in enumerate(self.helpers, 1):
-            name = unused(f"_{columns.block.name.strip('()')}{number}", names)
-            blocks.append(columns.block._replace(name=name))
-        return blocks
+    def helper_blocks(self, taken: Container[str]) -> list[Block]:
+        return [
+            it.block._replace(name=unused(f"_{it.block.name.strip('()')}{number}", taken))
+            for number, it in enumerate(self.helpers, 1)
+        ]
 
     def helper_bounds(self) -> list[tuple[Floats, Floats]]:
         return [
@@ -68,16 +67,16 @@ class Layout:
         ]
 
     def helper_rows(
-        self, blocks: list[Block], taken: Iterable[str]
+        self, blocks: list[Block], taken: Container[str]
     ) -> list[tuple[Block, Constraint]]:
         """Each helper is at least each of its pieces. The constant ones are in its bounds."""
-        names, rows = set(taken), []
+        rows = []
         for columns, block in zip(self.helpers, blocks, strict=True):
             pieces = block.helper.pieces if isinstance(block.helper, Maximum) else ()
             for number, piece in enumerate((it for it in pieces if it.terms), 1):
                 body = Affine.of_block(columns).plus(piece.negated())
                 above = Constraint(body, (len(body),), piece.constant, np.full(len(body), np.inf))
-                rows.append((block._replace(name=unused(f"{block.name}_{number}", names)), above))
+                rows.append((block._replace(name=unused(f"{block.name}_{number}", taken)), above))
         return rows
 
     def require_convex(self, objective: Quadratic, sign: int) -> None:
@@ -108,7 +107,7 @@ def parts_of(objective: Quadratic) -> list[Affine]:
     return [objective.affine._flat, *(side._flat for pair in objective.products for side in pair)]
 
 
-def unused(name: str, taken: set[str] | dict[str, Constraint]) -> str:
+def unused(name: str, taken: Container[str]) -> str:
     while name in taken:
         name += "_"
     return name

@@ -61,11 +61,11 @@ def by_position(axes: Axes, key: Any) -> tuple[Ints, Axes]:
     old, entries = iter(axes), positions(axes)
     new: list[Axis] = []
     for part in parts:
-        axis = 1 if part is None else next(old)
         if part is None:
             entries = np.expand_dims(entries, len(new))
-            new.append(axis)
+            new.append(1)
             continue
+        axis = next(old)
         if is_pandas(part) and part.dtype == bool:
             order = match_axis(axis, *axes_of_data(part, "the mask")).right
             part = np.asarray(part)[slice(None) if order is None else order]
@@ -163,11 +163,10 @@ def _picked(axis: Axis, places: Ints, is_cut: bool) -> Axis:
 
 
 def _masked(axes: Axes, mask: Any, own: Axes) -> tuple[Ints, Axes]:
-    if len(own) < len(axes):
-        (k,) = slots_in(axes, own) if len(own) == 1 else (None,)
-        if k is not None:
-            order = match_axis(axes[k], own[0]).right
-            return by_position(axes, (*[slice(None)] * k, mask if order is None else mask[order]))
+    if len(own) == 1 < len(axes):
+        (k,) = slots_in(axes, own)
+        order = match_axis(axes[k], own[0]).right
+        return by_position(axes, (*[slice(None)] * k, mask if order is None else mask[order]))
     common, spread, order, _ = match(axes, own)
     if spread is not None:
         raise InputError(f"a mask of shape {mask.shape} does not fit the shape {shape_of(axes)}")

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints
 from psvopt.backends import Backend
-from psvopt.backends.interface import with_costs
+from psvopt.backends.interface import region_of
 from psvopt.backends.residuals import NO_BOUND
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Optimal, Verdict
@@ -77,7 +77,7 @@ class Repair:
         Verdict
         """
         point = self._feasible or Optimal(self.x, np.zeros(self.problem.shape[0]))
-        is_enough = check_strictly(_region(self.problem), point)
+        is_enough = check_strictly(region_of(self.problem), point)
         return is_enough and check_strictly(self.elastic, self.certificate)
 
 
@@ -124,9 +124,9 @@ def _repair(
     choices = dict.fromkeys(tuple(order[(steps > it * terms)[order]]) for it in _NOISE_LEVELS)
     for chosen, as_ranges in product(filter(None, choices), (False, True)):
         changes, repaired = _moved(sides, {moving[k]: steps[k] for k in chosen}, as_ranges)
-        if check_strictly(_region(repaired), Optimal(x, np.zeros(repaired.shape[0]))):
+        if check_strictly(region_of(repaired), Optimal(x, np.zeros(repaired.shape[0]))):
             return Repair(changes, repaired, x, elastic, optimum)
-        if found := _optimum(_region(repaired), backend):
+        if found := _optimum(region_of(repaired), backend):
             return Repair(changes, repaired, found.x.astype(float), elastic, optimum, found)
     return None
 
@@ -168,7 +168,3 @@ def _optimum(problem: Problem, backend: str | Backend) -> Optimal | None:
     """Only one that `Repair.verify` would accept."""
     found = getattr(prove(problem, backend)[1], "certificate", None)
     return found if isinstance(found, Optimal) and check_strictly(problem, found) else None
-
-
-def _region(problem: Problem) -> Problem:
-    return with_costs(problem, np.zeros(problem.shape[1]))

@@ -20,12 +20,6 @@ from psvopt.proofs.certificates import Infeasible
 from psvopt.solving.result import Result
 from psvopt.solving.solve import solve
 
-_STATUSES = {
-    "optimal": keys.OPTIMAL,
-    "infeasible": keys.INFEASIBLE,
-    "unbounded": keys.UNBOUNDED,
-    "unknown": keys.SOLVER_ERROR,
-}
 _OF_PSVOPT = ("time_limit", "exact", "tolerance")
 _OF_CVXPY = ("use_quad_obj",)  # options that it has acted on already
 
@@ -66,7 +60,9 @@ class CvxpySolver(QpSolver):
 
     def invert(self, answer: tuple[Result, float], inverse: Any) -> Any:
         result, seconds = answer
-        status, proof = _STATUSES[result.status], result.certificate
+        # CVXPY has the same words for the other statuses.
+        status = keys.SOLVER_ERROR if result.status == "unknown" else str(result.status)
+        proof = result.certificate
         stats = {
             keys.EXTRA_STATS: result,
             keys.SOLVE_TIME: seconds,

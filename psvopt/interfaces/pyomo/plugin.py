@@ -124,10 +124,8 @@ def _results(result: "Result", link: Any) -> Any:
     if result.status == "unknown" and result.attempts[-1].out_of_time:
         results.termination_condition = TerminationCondition.maxTimeLimit
     if result.status == "optimal":
-        results.solution_status, results.solution_loader = (
-            SolutionStatus.optimal,
-            link.loader(result),
-        )
+        results.solution_status = SolutionStatus.optimal
+        results.solution_loader = link.loader(result)
         results.incumbent_objective = results.objective_bound = result.objective
     else:
         results.solution_loader = NoSolutionSolutionLoader(link.model, results.solver_log)

@@ -56,9 +56,8 @@ def legal_in_mps(name: str) -> str:
     name = name.replace("'MARKER'", "_MARKER_")  # OR-Tools looks for it anywhere on a line
     if not name or name[0] in "$*'" or name.upper() in _RESERVED:  # Gurobi sees a marker in '
         name = "_" + name
-    return name.encode()[: _MAX_BYTES if name.isascii() else _MAX_WIDE_BYTES].decode(
-        errors="ignore"
-    )
+    limit = _MAX_BYTES if name.isascii() else _MAX_WIDE_BYTES
+    return name.encode()[:limit].decode(errors="ignore")
 
 
 def write_lines(lines: Iterable[str], path: str | os.PathLike[str]) -> None:
