@@ -15,11 +15,14 @@ from psvopt._base.files.compression import creating
 from psvopt.data.samples import Samples
 from psvopt.errors import InputError
 from psvopt.modeling.model import as_problem
-from psvopt.proofs.certificates import Verdict
-from psvopt.proofs.files import document, reductions, summaries
+from psvopt.modeling.problem import Problem
+from psvopt.proofs.certificates import Certificate, Verdict, certificate_of, vectors_of
+from psvopt.proofs.files import document, models, reductions, redundancies, summaries
 from psvopt.proofs.files.checking import OF_PROBLEMS, check_fields, is_data, kind_of
 from psvopt.proofs.files.document import PROOF, Format
+from psvopt.proofs.lp.checking import check_strictly, exact_vectors
 from psvopt.proofs.margins.summaries import Knots, Summary
+from psvopt.proofs.redundancy.proof import RedundancyProof
 from psvopt.proofs.rows.reductions import ReductionProof
 
 
@@ -76,9 +79,9 @@ def check_proof(
     path : str or path
         The file that `write_proof` wrote.
     exact : bool, default False
-        Check in rationals, with no tolerance. The proof must have been made with `exact`.
+        Check in rationals, with no tolerance. A status or a reduction must have been made so.
     tolerance : float, optional
-        For an optimum that was solved with one. A file cannot grant it to itself.
+        For a model that was solved with one. A file cannot grant it to itself.
 
     Returns
     -------
@@ -100,6 +103,33 @@ def check_proof(
     fields = document.read(path)
     is_converted = kind_of(fields) in OF_PROBLEMS and not is_data(subject)
     return check_fields(as_problem(subject) if is_converted else subject, fields, exact, tolerance)
+
+
+def encode_status(problem: Problem, certificate: Certificate) -> dict[str, Any]:
+    """In floats, unless they have lost so much that they no longer give the same proof."""
+    heading = {
+        "kind": "model",
+        "sha256": models.name_of(problem),
+        "status": certificate.status.value,
+    }
+    vectors = vectors_of(certificate)
+    proof = check_strictly(problem, certificate).proof
+    if proof and check_strictly(problem, type(certificate)(**vectors)).proof != proof:
+        unrounded = exact_vectors(problem, certificate)
+        vectors = vectors_of(certificate_of(certificate.status, unrounded, exact=True))
+    return heading | vectors
+
+
+def encode_redundancy(problem: Problem, proof: RedundancyProof, kept: Ints) -> dict[str, Any]:
+    return {
+        "kind": redundancies.KIND,
+        "sha256": models.name_of(problem),
+        "kept": kept,
+        "undecided": proof.undecided,
+        "witnesses": [claims._asdict() for claims in proof.witnesses],
+        "steps": [step._asdict() for step in proof.steps],
+        "screens": [vars(screen) for screen in proof.screens],
+    } | ({"conflict": proof.conflict.multipliers} if proof.conflict else {})
 
 
 def encode_reduction(mapped: Samples, proof: ReductionProof, kept: Ints) -> dict[str, Any]:

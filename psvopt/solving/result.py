@@ -25,7 +25,6 @@ from psvopt.proofs.certificates import (
     Verdict,
     rounded,
 )
-from psvopt.proofs.files import models
 from psvopt.proofs.lp.checking import check, exact_objective, exact_vectors
 from psvopt.solving.attempt import Attempt
 from psvopt.solving.explaining import conflict_lines, section
@@ -314,7 +313,9 @@ class Result(Displayed):
     def _proof_contents(self) -> dict[str, Any]:
         if self.certificate is None:
             raise UnprovedError("there is no proof to write: the status is unknown")
-        return models.encode(self.problem, self.certificate)
+        from psvopt.formats.proof_files import encode_status  # which knows every kind of proof
+
+        return encode_status(self.problem, self.certificate)
 
     def _sheet(self) -> Sheet:
         """The values of an optimum, or the rates of a ray. A conflict would take more solves."""

@@ -131,3 +131,9 @@ def test_a_row_that_cuts_only_far_out_is_kept(n, unrelated):
     kept = psvopt.remove_redundant(psvopt.Problem(np.zeros(4), A, row_upper=limits, lower=0))
     assert kept.rows[:2].tolist() == [0, 1]
     assert kept.verify().proof in (["exact", "nearby"] if unrelated else ["exact"])
+
+
+def test_the_two_sides_of_a_rounded_equation_cannot_make_up_another_row():
+    problem, kept = psvopt.Problem([0, 0], [[1 / 3, 1 / 7], [1, 0]], [0, -np.inf], [0, 1e5]), [0]
+    steps = (step([2], [[0, 1]], [[1e19, 1e19]]),)
+    assert not RedundancyProof((), np.array(kept), steps).check(problem, np.array(kept))

@@ -1,25 +1,13 @@
-"""The proof of a model's status, to and from a file's fields."""
+"""The proof of a model's status, from a file's fields."""
 
 from dataclasses import fields as fields_of
-from typing import Any
 
 from scipy import sparse
 
 from psvopt.modeling.problem import Problem
-from psvopt.proofs.certificates import KINDS, Certificate, Verdict, certificate_of, vectors_of
+from psvopt.proofs.certificates import KINDS, Certificate, Verdict
 from psvopt.proofs.files.document import Fields, fingerprint
 from psvopt.proofs.lp import checking
-
-
-def encode(problem: Problem, certificate: Certificate) -> dict[str, Any]:
-    """In floats, unless they have lost so much that they no longer give the same proof."""
-    heading = {"kind": "model", "sha256": name_of(problem), "status": certificate.status.value}
-    vectors = vectors_of(certificate)
-    proof = checking.check_strictly(problem, certificate).proof
-    if proof and checking.check_strictly(problem, type(certificate)(**vectors)).proof != proof:
-        unrounded = checking.exact_vectors(problem, certificate)
-        vectors = vectors_of(certificate_of(certificate.status, unrounded, exact=True))
-    return heading | vectors
 
 
 def check(problem: Problem, fields: Fields, exact: bool, tolerance: float | None = None) -> Verdict:

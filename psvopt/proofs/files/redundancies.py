@@ -1,13 +1,10 @@
-"""The proof of `remove_redundant`, to and from a file's fields."""
+"""The proof of `remove_redundant`, from a file's fields."""
 
-from typing import Any
-
-from psvopt._base.arrays import Ints
 from psvopt._base.threads import thread_count
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Infeasible, Verdict
 from psvopt.proofs.files.document import Fields
-from psvopt.proofs.files.models import check_name, name_of
+from psvopt.proofs.files.models import check_name
 from psvopt.proofs.files.reductions import probes_in
 from psvopt.proofs.redundancy.implications import Implications
 from psvopt.proofs.redundancy.proof import RedundancyProof
@@ -16,18 +13,6 @@ from psvopt.proofs.redundancy.sides import Sides
 from psvopt.proofs.redundancy.witnesses import Witnesses
 
 KIND = "redundancy"
-
-
-def encode(problem: Problem, proof: RedundancyProof, kept: Ints) -> dict[str, Any]:
-    return {
-        "kind": KIND,
-        "sha256": name_of(problem),
-        "kept": kept,
-        "undecided": proof.undecided,
-        "witnesses": [claims._asdict() for claims in proof.witnesses],
-        "steps": [step._asdict() for step in proof.steps],
-        "screens": [vars(screen) for screen in proof.screens],
-    } | ({"conflict": proof.conflict.multipliers} if proof.conflict else {})
 
 
 def check(problem: Problem, fields: Fields, exact: bool) -> Verdict:

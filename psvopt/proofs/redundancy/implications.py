@@ -13,7 +13,7 @@ from psvopt._base.arrays import Ints, Mask
 from psvopt.proofs.lp.inequalities import Inequalities
 from psvopt.proofs.lp.vectors import Vector
 from psvopt.proofs.redundancy.claims import Batch, Grades, grade
-from psvopt.proofs.redundancy.sides import Sides
+from psvopt.proofs.redundancy.sides import BOUND, Sides
 
 
 class Implications(NamedTuple):
@@ -42,6 +42,10 @@ def check_implications(sides: Sides, claims: Implications, tolerance: float | No
         low = np.where(np.arange(height) < sides.width, high, -np.inf)
         system = Inequalities(matrix, low.ravel(), high.ravel(), y, tolerance, str, y.floats != 0)
         are_sound = (y.floats.reshape(len(chosen), count) >= 0).all(axis=1)
+        if tolerance is not None:  # a row's numbers cannot move one way for each of its sides
+            rows = np.where(y.floats != 0, sides.rows[supports], BOUND).reshape(len(chosen), count)
+            rows = np.sort(np.where(claims.supports[chosen] >= 0, rows, BOUND))
+            are_sound &= ((rows[:, 1:] != rows[:, :-1]) | (rows[:, 1:] == BOUND)).all(axis=1)
         return Batch(system, np.arange(len(chosen)).repeat(height), are_sound)
 
     return grade(claims.multipliers, batch_of, (count + 1) * height)

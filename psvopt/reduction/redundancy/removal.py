@@ -14,11 +14,11 @@ from psvopt._base.text import listed
 from psvopt._base.threads import thread_count
 from psvopt.backends import Backend
 from psvopt.errors import InputError
+from psvopt.formats.proof_files import encode_redundancy
 from psvopt.formats.pyomo import link_if_pyomo
 from psvopt.modeling.model import as_problem
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Verdict
-from psvopt.proofs.files.redundancies import encode
 from psvopt.proofs.redundancy.proof import RedundancyProof
 from psvopt.proofs.redundancy.sides import BOUND, Sides, region_of_rows
 from psvopt.reduction.redundancy.ledger import Ledger
@@ -127,7 +127,7 @@ class ReducedProblem(Displayed):
         return f"it follows from {listed(names)}" if names else "it holds at every point"
 
     def _proof_contents(self) -> dict[str, Any]:
-        return encode(self._given, self._proof, self.rows)
+        return encode_redundancy(self._given, self._proof, self.rows)
 
     def _sheet(self) -> Sheet:
         def named(rows: Ints) -> str:
