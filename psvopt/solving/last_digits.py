@@ -63,7 +63,10 @@ def _is_a_hair(recovery: Recovery, certificate: Certificate, tolerance: float) -
     else:
         region, weights = dual_region(problem), -vars(certificate)["ray"]
         sizes = np.append(scaling.rows / scaling.objective, scaling.columns)[: region.shape[1]]
-    return may_be_a_hair(region, weights, _FARTHEST * sizes, tolerance)
+    # Unrelated rows may set the usual size, so that of the backend's own answer counts too.
+    seen = recovery.claim.x if region is problem else recovery.claim.duals
+    sizes = _FARTHEST * sizes + (0 if seen is None else 2 * abs(seen).max(initial=0))
+    return may_be_a_hair(region, weights, sizes, tolerance)
 
 
 def _by_moving_numbers(recovery: Recovery, proof: Proof | None, tolerance: float) -> Proof | None:

@@ -169,11 +169,13 @@ class Recovery:
     def _require_steady(self, x: Floats, duals: Floats) -> None:
         """Rows that are dependent but for rounding cut the region at random, with huge duals.
 
-        Such an optimum is true of some nearby problem, but counts only if the backend saw it too.
+        Such an optimum is true of some nearby problem, and of no use. The test is spared where an
+        LP's backend saw the same, at usual sizes.
         """
         problem, claim = self.problem, self.claim
         objective = problem.objective(x) - problem.offset
-        if claim.status == Status.OPTIMAL and claim.x is not None and not self.is_far_out(x, duals):
+        is_seen = problem.Q is None and claim.status == Status.OPTIMAL
+        if is_seen and claim.x is not None and not self.is_far_out(x, duals):
             difference = abs(problem.objective(claim.x) - problem.offset - objective)
             if difference <= 1e-6 * abs(objective):
                 return

@@ -13,6 +13,7 @@ from psvopt.modeling.problem import Problem, altered
 from psvopt.solving.far_bounds import without_far_bounds
 
 _PASSES = 6
+_EXTREME = 7  # powers of ten
 _LARGEST_EXPONENT = 300
 
 
@@ -46,9 +47,14 @@ class Scaling:
         rows, columns = _balance(problem.A)
         near = problem if far_bounds_count else without_far_bounds(problem)
         with np.errstate(over="ignore"):
-            sides = (near.row_lower * rows, near.row_upper * rows)
-            unit = _typical(*sides, near.lower / columns, near.upper / columns)
-        return cls._for_objective(problem, rows / unit, columns * unit)
+            sides = [near.row_lower * rows, near.row_upper * rows]
+            limits = np.hstack([sides, [near.lower / columns, near.upper / columns]])
+        units = np.full(limits.shape[1], _typical(*limits))
+        if (abs(np.log10(units[:1])) > _EXTREME).any():  # which unrelated parts must not inherit
+            for part in _unrelated_parts(problem):
+                units[part] = _typical(*limits[:, part])
+        m = len(rows)
+        return cls._for_objective(problem, rows / units[:m], columns * units[m:])
 
     @classmethod
     def _for_objective(cls, problem: Problem, rows: Floats, columns: Floats) -> "Scaling":
@@ -113,6 +119,17 @@ def _balance(A: Matrix) -> tuple[Floats, Floats]:
         exponents = -(column_sums + transposed @ row_exponents) / column_counts
     columns = _power(exponents)
     return _inverse(_largest(A, columns)), columns
+
+
+def _unrelated_parts(problem: Problem) -> list[Ints]:
+    """Rows and columns, numbered in turn, that no entry joins to the others."""
+    from scipy.sparse.csgraph import connected_components  # slow to import
+
+    A, Q = sparse.csr_array(problem.A), problem.Q
+    graph = sparse.block_array([[None, A], [A.T, None if Q is None else sparse.csr_array(Q)]])
+    labels = connected_components(graph, directed=False)[1]
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
 
 
 def _largest(A: Matrix, columns: Floats) -> Floats:

@@ -195,3 +195,12 @@ def test_redundant_equations_change_no_answer(printing, curved, upper):
         result = psvopt.solve(Problem(c, printed(more), b, b, 0, upper, Q))
         assert result.objective == (truth.objective and pytest.approx(truth.objective))
         assert result.status in (truth.status, "unknown")
+
+
+@pytest.mark.parametrize("size", [1e-12, 1e12])
+def test_unrelated_rows_of_another_size_change_nothing(size):
+    rng = np.random.default_rng(0)
+    B, b = rng.integers(-5, 5, (2, 4)), rng.normal(size=2)
+    A, Q = np.eye(24)[4:], sparse.block_diag([B.T @ B, np.zeros((20, 20))])
+    result = psvopt.solve(Problem([*-b @ B, *[1 / size] * 20], A, size, Q=Q))
+    assert result.objective == pytest.approx(20 - b @ b / 2)

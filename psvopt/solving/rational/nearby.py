@@ -77,10 +77,11 @@ def may_be_a_hair(region: Problem, y: Floats, sizes: Floats, tolerance: float) -
 
 
 def sway(problem: Problem, x: Floats, duals: Floats) -> float:
-    """To first order, how far the optimum may change as the rounded numbers of the rows move."""
+    """To first order, how far the optimum may change as rounded numbers move."""
     sides = np.where(problem.sign * duals > 0, problem.row_lower, problem.row_upper)
     moves = abs(duals) @ (allowances(sides, 0.0) + _moves(problem.A, x, 0.0))
-    return float(moves + (0 if problem.Q is None else abs(x) @ _moves(problem.Q, x, 0.0)))
+    slopes = allowances(problem.c, 0.0) + (0 if problem.Q is None else _moves(problem.Q, x, 0.0))
+    return float(moves + abs(x) @ slopes)
 
 
 def _least_moves(
