@@ -82,7 +82,7 @@ def monomials_outrank(monomials: Monomials, X: Floats, dimension: int) -> bool:
         own = [[features.index(k) for k in factors[place]] for place in used]
         cases, relations = distinct(X[:, features])[0], as_flint(relations[used])
         for part in slices(len(cases), 1 + _ROWS_AT_ONCE // len(used)):
-            levels = as_flint(exact_monomials(X[np.ix_(cases[part], features)], own)) * relations
+            levels = as_flint(exact_monomials(X[cases[part]][:, features], own)) * relations
             if len(breaches := cases[part][np.array(levels.tolist(), bool).any(axis=1)]):
                 rows = np.append(rows, breaches[:count])
                 break

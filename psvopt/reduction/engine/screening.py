@@ -58,7 +58,7 @@ def _screen(ledger: Ledger, kept: Ints, typical: Ints, group: int) -> screens.Sc
     if not abs(points).max() < 1e6:
         transform = whitening(np.vstack([members, others]))[1]
         points = moved @ transform
-    sides = pair.signs[kept] * float(pair.signs[typical[0]])
+    sides = (pair.signs[kept] * pair.signs[typical[0]]).astype(float)
     problem = polyhedron(sides[:, None] * points, -sides)  # `formulations.quasi_separators`
     directions, settings = screens.probes(len(pair.columns), group), ledger.settings
     claims = solve_many(problem, directions, settings.backend, threads=settings.threads)
