@@ -26,7 +26,6 @@ from psvopt.proofs.lp.theorems import Theorem
 from psvopt.proofs.lp.vectors import Vector
 
 if TYPE_CHECKING:
-    from psvopt.modeling.model import Model
     from psvopt.modeling.problem import Problem
 
 # How near a certificate in floats must come by itself, before it is completed.
@@ -35,7 +34,7 @@ _MAX_ERROR = 1e-6  # of the objective, and of a side
 
 
 def check(
-    problem: "Problem | Model",
+    problem: Any,
     certificate: Certificate | None,
     exact: bool = False,
     *,
