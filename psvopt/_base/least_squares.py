@@ -19,10 +19,10 @@ def small_step(M: Matrix, right: Floats) -> Floats:
     if not sparse.issparse(M):
         with suppress(np.linalg.LinAlgError):  # square as a rule, and then ten times as fast
             if abs(step := np.linalg.solve(M, right)).max() < 1e6 * abs(right).max():
-                return step
+                return np.asarray(step, float)
     if not sparse.issparse(M) or sum(M.shape) <= _MAX_DENSE:
         damped = np.vstack([dense(M), _DAMPING * np.eye(columns)])
-        return np.linalg.lstsq(damped, np.append(right, np.zeros(columns)))[0]
+        return np.asarray(np.linalg.lstsq(damped, np.append(right, np.zeros(columns)))[0], float)
     none = sparse.csr_array((columns, columns))
     return saddle_solver(none, M, _DAMPING)(np.zeros(columns), right)[0]
 

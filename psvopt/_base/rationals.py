@@ -81,6 +81,7 @@ class ExactMatrix:
     def __init__(self, matrix: Matrix) -> None:
         self.shape: tuple[int, int] = matrix.shape
         self.rows: Ints
+        self.columns: Ints
         if isinstance(matrix, np.ndarray):
             self.rows, self.columns = matrix.nonzero()
             self.floats = matrix[self.rows, self.columns]

@@ -131,7 +131,7 @@ def tight_lines(matrix, const double[::1] v, const double[:] low, const double[:
             line.entries = &dense[i, 0]
         else:
             line = Line(&data[starts[i]], 0, &columns[starts[i]], starts[i + 1] - starts[i])
-        if low[i] == high[i] or not plainly_holds(line, &v[0], &sizes[0], low[i], high[i], underflow):
+        if not plainly_holds(line, &v[0], &sizes[0], low[i], high[i], underflow):
             grade(line, &v[0], low[i], high[i], shares[i % shares.shape[0]], &out[found, 0])
             numbers_out[found] = i
             found += 1
@@ -148,6 +148,8 @@ cdef inline bint plainly_holds(
     """A plain sum of n terms errs by n EPSILON of them at most. 1e-12 more keeps tight lines."""
     cdef double value = 0, terms = 0
     cdef Py_ssize_t k
+    if low == high:
+        return False
     for k in range(line.count):
         value += entry(line, k) * v[line.columns[k]]
         terms += fabs(entry(line, k)) * sizes[line.columns[k]]

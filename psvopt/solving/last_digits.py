@@ -17,10 +17,8 @@ _ONLY_ROUNDED = 1e-100  # a tolerance above 0, which moves no other number
 
 def reviewed(recovery: Recovery, proof: Proof | None, tolerance: float) -> Proof | None:
     """Rounding alone makes no model infeasible or unbounded, and gives none a far optimum."""
-    if proof is None:
-        return _unless_refuted(recovery, None, tolerance)
-    certificate, rounded_number = proof.certificate, recovery.problem.rounded
-    if not isinstance(certificate, Optimal):
+    if proof and not isinstance(certificate := proof.certificate, Optimal):
+        rounded_number = recovery.problem.rounded
         if rounded_number and _is_a_hair(recovery, certificate, 1e-15):
             recovery.refusal = f"{rounded_number}, which a float cannot hold, and that matters"
             return _by_moving_numbers(recovery, None, tolerance)
@@ -30,23 +28,19 @@ def reviewed(recovery: Recovery, proof: Proof | None, tolerance: float) -> Proof
                 recovery.by_steepest_ray()
                 return _unless_refuted(recovery, None, tolerance)
             proof = moved or proof
-    vectors = vars(proof.certificate)
-    if "x" in vectors and recovery.is_far_out(vectors["x"], vectors.get("duals")):
-        return _unless_refuted(recovery, proof, tolerance)
-    return proof
+    return _unless_refuted(recovery, proof, tolerance)
 
 
 def _unless_refuted(recovery: Recovery, proof: Proof | None, tolerance: float) -> Proof | None:
     """By a ray or a conflict that holds once numbers move. That counts only with a tolerance."""
-    if proof and not recovery.near_misses:
-        recovery.by_auxiliary_lps()
     for status, miss in sorted(recovery.near_misses.items(), reverse=True):  # a ray comes first
-        if proof and proof.certificate.status == status:
+        is_settled = proof and proof.certificate.status in (status, Status.INFEASIBLE)
+        if is_settled or _is_a_hair(recovery, miss, 0.0, farthest=1):
             continue
         with suppress(Refusal):
             theorem = Theorem.of(recovery.problem, miss, tolerance or _ONLY_ROUNDED)
             theorem, verdict = theorem.completed()
-            if verdict.proof == "exact":  # this is the conflict that is only a hair
+            if verdict.proof == "exact":  # a conflict that moving numbers may yet undo
                 continue
             recovery.refusal = (
                 f"it is {status} only if rounded numbers move in their last digits, "
@@ -56,17 +50,16 @@ def _unless_refuted(recovery: Recovery, proof: Proof | None, tolerance: float) -
     return proof
 
 
-def _is_a_hair(recovery: Recovery, certificate: Certificate, tolerance: float) -> bool:
+def _is_a_hair(
+    recovery: Recovery, certificate: Certificate, tolerance: float, farthest: float = _FARTHEST
+) -> bool:
     problem, scaling = recovery.problem, recovery.scaling
     if isinstance(certificate, Infeasible):
         region, weights, sizes = problem, certificate.multipliers, scaling.columns
     else:
         region, weights = dual_region(problem), -vars(certificate)["ray"]
         sizes = np.append(scaling.rows / scaling.objective, scaling.columns)[: region.shape[1]]
-    # Unrelated rows may set the usual size, so that of the backend's own answer counts too.
-    seen = recovery.claim.x if region is problem else recovery.claim.duals
-    sizes = _FARTHEST * sizes + (0 if seen is None else 2 * abs(seen).max(initial=0))
-    return may_be_a_hair(region, weights, sizes, tolerance)
+    return may_be_a_hair(region, weights, farthest * sizes, tolerance)
 
 
 def _by_moving_numbers(recovery: Recovery, proof: Proof | None, tolerance: float) -> Proof | None:

@@ -11,6 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from psvopt._base.arrays import Floats
+from psvopt._base.rationals import nearest_floats
 from psvopt.backends import Claim
 from psvopt.errors import InputError
 from psvopt.modeling.problem import Problem
@@ -30,18 +31,16 @@ from psvopt.solving.auxiliary import LeastViolation, Magnified, steepest_ray
 from psvopt.solving.caller import Caller, Deadline
 from psvopt.solving.far_bounds import extrapolated
 from psvopt.solving.polishing import polished
-from psvopt.solving.rational.nearby import sway
 from psvopt.solving.rational.problem import ExactProblem
 from psvopt.solving.rational.settling import settle
 from psvopt.solving.scaling import Scaling
+from psvopt.solving.steadiness import cancels, require_steady
 
 # Gets the first claim in some cheaper way than one call on the whole problem.
 Shortcut: TypeAlias = Callable[[Problem, Caller], Claim]
 _log = logging.getLogger(__name__)
 
 _RATIONAL_SECONDS, _RATIONAL_FACTOR = 20.0, 20  # unless asked for; the factor is of the backend's
-_FAR_OUT = 1e9  # of a variable's usual size
-_MAX_SWAY = 1e-3  # of the objective
 
 
 class Remedy(StrEnum):
@@ -157,38 +156,14 @@ class Recovery:
                 theorem, verdict = theorem.completed()
             else:
                 return None
-            if tolerance is not None and theorem.status == Status.OPTIMAL:
-                self._require_steady(*(it.floats for it in theorem.vectors))
+            if tolerance is not None and cancels(theorem):
+                require_steady(self.problem, *(it.floats for it in theorem.vectors))
         except Refusal as refusal:
             self.refusal = self.refusal or refusal.verdict.reason
             _log.debug("checking %s: %s", recovery or "the claim", refusal.verdict.reason)
             return None
         _log.debug("checking %s: it holds", recovery or "the claim")
         return Proof(theorem.certificate(exact=self.tolerance is None), verdict, recovery)
-
-    def _require_steady(self, x: Floats, duals: Floats) -> None:
-        """Rows that are dependent but for rounding cut the region at random, with huge duals.
-
-        Such an optimum is true of some nearby problem, and of no use. The test is spared where an
-        LP's backend saw the same, at usual sizes.
-        """
-        problem, claim = self.problem, self.claim
-        objective = problem.objective(x) - problem.offset
-        is_seen = problem.Q is None and claim.status == Status.OPTIMAL
-        if is_seen and claim.x is not None and not self.is_far_out(x, duals):
-            difference = abs(problem.objective(claim.x) - problem.offset - objective)
-            if difference <= 1e-6 * abs(objective):
-                return
-        if sway(problem, x, duals) > _MAX_SWAY * (abs(objective) + 1 / self.scaling.objective):
-            raise Refusal("the optimum hangs on the last digits of rounded numbers")
-
-    def is_far_out(self, x: Floats, duals: Floats | None = None) -> bool:
-        """So far that the point may be there only through rounding."""
-        sizes = abs(x if duals is None else np.append(x, duals))
-        if sizes.max(initial=0) < 1e3:
-            return False
-        usual = np.append(self.scaling.columns, self.scaling.rows / self.scaling.objective)
-        return bool((sizes > _FAR_OUT * usual[: len(sizes)]).any())
 
     def _is_new(self, certificate: Certificate, theorem: Theorem) -> bool:
         """Completing an active set is dear, and would end as it did before."""
@@ -276,7 +251,7 @@ class Recovery:
 
     def _settled(self, start: np.ndarray | None = None) -> Certificate | None:
         guess = self.near or self.claim
-        x = guess.x if guess.x is not None or start is None else start.astype(float)
+        x = guess.x if guess.x is not None or start is None else nearest_floats(start)
         return settle(ExactProblem(self.problem), x, guess.duals, self.rational_deadline())
 
     def rational_deadline(self) -> Deadline:

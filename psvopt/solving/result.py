@@ -120,7 +120,9 @@ class Result(Displayed):
             terms = (abs(problem.c) + (0 if problem.Q is None else abs(problem.Q) @ abs(x))) @ abs(
                 x
             )
-        if self._in_floats is self.certificate and terms <= _MAX_CANCELLATION * abs(value) < np.inf:
+        is_sound = terms <= _MAX_CANCELLATION * abs(value) < np.inf
+        is_sound &= abs(x[x != 0]).min(initial=1) > 1e-150  # or a product may underflow
+        if is_sound and self._in_floats is self.certificate:
             return value
         return float(nearest_floats(self._unrounded_objective)[0])
 

@@ -51,7 +51,7 @@ class Scaling:
             limits = np.hstack([sides, [near.lower / columns, near.upper / columns]])
         units = np.full(limits.shape[1], _typical(*limits))
         if (abs(np.log10(units[:1])) > _EXTREME).any():  # which unrelated parts must not inherit
-            for part in _unrelated_parts(problem):
+            for part in unrelated_parts(problem):
                 units[part] = _typical(*limits[:, part])
         m = len(rows)
         return cls._for_objective(problem, rows / units[:m], columns * units[m:])
@@ -121,7 +121,7 @@ def _balance(A: Matrix) -> tuple[Floats, Floats]:
     return _inverse(_largest(A, columns)), columns
 
 
-def _unrelated_parts(problem: Problem) -> list[Ints]:
+def unrelated_parts(problem: Problem) -> list[Ints]:
     """Rows and columns, numbered in turn, that no entry joins to the others."""
     from scipy.sparse.csgraph import connected_components  # slow to import
 

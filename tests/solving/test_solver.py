@@ -247,7 +247,7 @@ def test_the_clock_of_highs_does_not_run_on():
 
 
 def test_auto_moves_to_highs_when_the_problem_outgrows_the_simplex(monkeypatch):
-    monkeypatch.setattr(solver_module, "_LARGEST_OWN_BASIS", 2)
+    monkeypatch.setattr(solver_module, "_MAX_OWN_BASIS", 2)
     solver = Solver(small())
     assert solver.solve().backend == "simplex"
     solver.add_rows([0, 1], upper=1)

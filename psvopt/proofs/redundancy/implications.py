@@ -41,7 +41,7 @@ def check_implications(sides: Sides, claims: Implications, tolerance: float | No
         high = np.column_stack([sides.block(own), sides.h[own]])
         low = np.where(np.arange(height) < sides.width, high, -np.inf)
         system = Inequalities(matrix, low.ravel(), high.ravel(), y, tolerance, str, y.floats != 0)
-        are_sound = (y.floats.reshape(len(chosen), count) >= 0).all(axis=1)
+        are_sound: Any = (y.floats.reshape(len(chosen), count) >= 0).all(axis=1)
         if tolerance is not None:  # a row's numbers cannot move one way for each of its sides
             rows = np.where(y.floats != 0, sides.rows[supports], BOUND).reshape(len(chosen), count)
             rows = np.sort(np.where(claims.supports[chosen] >= 0, rows, BOUND))

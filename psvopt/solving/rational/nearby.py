@@ -7,7 +7,7 @@ just as far as that point needs. For a problem that is unbounded, the region is 
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Matrix
+from psvopt._base.arrays import Floats
 from psvopt._base.rationals import Rationals, nearest_floats, rationals, zeros
 from psvopt._native.check_sums import allowances, tight_lines
 from psvopt.modeling.problem import Problem
@@ -76,14 +76,6 @@ def may_be_a_hair(region: Problem, y: Floats, sizes: Floats, tolerance: float) -
     return bool(moves > 0 and not weights @ limits > moves + rounding)
 
 
-def sway(problem: Problem, x: Floats, duals: Floats) -> float:
-    """To first order, how far the optimum may change as rounded numbers move."""
-    sides = np.where(problem.sign * duals > 0, problem.row_lower, problem.row_upper)
-    moves = abs(duals) @ (allowances(sides, 0.0) + _moves(problem.A, x, 0.0))
-    slopes = allowances(problem.c, 0.0) + (0 if problem.Q is None else _moves(problem.Q, x, 0.0))
-    return float(moves + abs(x) @ slopes)
-
-
 def _least_moves(
     region: Problem, x: Floats, duals: Floats | None, tolerance: float, deadline: Deadline
 ) -> Rationals | Certificate | None:
@@ -109,10 +101,6 @@ def _least_moves(
 
 def _moves_of_entries(region: Problem, x: Floats, tolerance: float) -> Floats:
     """For the variables and then the rows: how far the matrix's entries can move their values."""
-    return np.append(np.zeros(len(x)), _moves(region.A, x, tolerance))
-
-
-def _moves(matrix: Matrix, x: Floats, tolerance: float) -> Floats:
-    beyond = np.full(matrix.shape[0], np.inf)  # so that every entry counts
-    moves = tight_lines(matrix, np.ascontiguousarray(x), beyond, beyond, tolerance)[1][4]
-    return np.nan_to_num(moves, posinf=0)
+    beyond = np.full(region.shape[0], np.inf)  # so that every entry counts
+    moves = tight_lines(region.A, np.ascontiguousarray(x), beyond, beyond, tolerance)[1][4]
+    return np.append(np.zeros(len(x)), np.nan_to_num(moves, posinf=0))
