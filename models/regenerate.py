@@ -81,6 +81,7 @@ def regenerate(folder):
     sheet = [INTRODUCTION]
     for title, equation, builders, problems in GALLERY:
         code = "\n\n".join(inspect.getsource(builder) for builder in builders)
+        code = code.replace("_Model(", "Model(")
         code = re.sub(r'""".*?"""', _without_sections, code, flags=re.DOTALL)
         sheet.append(f"## {title}\n\n```text\n{equation}\n```\n\n```py\n{code}```\n")
         sheet.append("| Model | Proof | Status | Optimum |\n| --- | --- | --- | --- |")

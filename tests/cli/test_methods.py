@@ -23,7 +23,7 @@ def folder(tmp_path, monkeypatch):
     [
         *((method, "Lossless:") for method in ("psv", "minimal", "hull", "psvh")),
         *((method, "is a heuristic") for method in ("ka", "km", "relabel")),
-        ("working-set", "for this C and kernel"),
+        ("working-set", "for kernel='linear', C=5.0"),
     ],
 )
 def test_each_method_writes_its_rows_and_claims_what_is_true(method, claim, capsys):

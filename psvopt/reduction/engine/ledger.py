@@ -1,12 +1,15 @@
 """The verdicts on one pair of classes. A verdict enters only through its check."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
 from psvopt import formulations
 from psvopt._base.arrays import Floats, Ints, Mask
 from psvopt._base.duplicates import distinct
-from psvopt.proofs.certificates import Optimal, Unbounded, rounded
+from psvopt.backends import Backend, Claim
+from psvopt.modeling.problem import Problem
 from psvopt.proofs.rows.drops import DropChecker
 from psvopt.proofs.rows.hyperplanes import check_keeps
 from psvopt.proofs.rows.pair import Pair
@@ -14,6 +17,7 @@ from psvopt.proofs.rows.proof import PairProof
 from psvopt.proofs.rows.screens import Screen
 from psvopt.proofs.rows.spans import Span, typical_sizes
 from psvopt.reduction.settings import Settings
+from psvopt.solving.caller import Caller, Deadline
 from psvopt.solving.proving import prove
 
 _ROUNDED_ZERO = 1e-11  # of a normal's largest entry
@@ -62,16 +66,17 @@ class Ledger:
         """Solve (18) for one of the rows `among`, which are in order. True if it is dropped."""
         pair, row, position = self.pair, np.array([i]), int(np.searchsorted(among, i))
         problem = formulations.discardability(pair.features(among), pair.signs[among], position)
-        proof = prove(problem, self.settings.backend)[1]
-        certificate = proof and rounded(proof.certificate)
-        if isinstance(certificate, Unbounded):
-            self.keep(row, pair.signs[i] * certificate.ray[None, :-1], among)
-        if not isinstance(certificate, Optimal):
-            return False
-        support = np.flatnonzero(certificate.duals)
-        if len(support) > self._width:
-            support = support[_basic(problem.A[support])][: self._width]
-        return bool(self.drop(row, np.delete(among, position)[None, support])[0])
+        for answer in _answers(problem, self.settings.backend):
+            if answer.ray is not None:
+                if self.keep(row, pair.signs[i] * answer.ray[None, :-1], among)[0]:
+                    break
+            elif answer.duals is not None:
+                support = np.flatnonzero(answer.duals)
+                if len(support) > self._width:
+                    support = support[_basic(problem.A[support])][: self._width]
+                if self.drop(row, np.delete(among, position)[None, support])[0]:
+                    return True
+        return False
 
     def proof(self, kept: Ints, separator: NDArray[np.float64]) -> PairProof:
         is_psv = np.array([i in self.normals for i in kept.tolist()], bool)
@@ -86,6 +91,13 @@ class Ledger:
             np.concatenate(self._supports),
             tuple(self.screens),
         ).with_copies(*np.hstack(self._copies))
+
+
+def _answers(problem: Problem, backend: Backend) -> Iterator[Claim]:
+    """The backend's word serves as a rule, since a verdict has its own check."""
+    yield Caller(backend, Deadline()).ask(problem)
+    if proof := prove(problem, backend)[1]:
+        yield Claim(proof.certificate.status, **vars(proof.certificate))
 
 
 def _basic(rows: Floats) -> Mask:
