@@ -131,6 +131,10 @@ def dense(matrix: Matrix) -> Floats:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
+def submatrix(matrix: Matrix, rows: Ints, columns: Ints) -> Matrix:
+    return matrix[rows][:, columns] if sparse.issparse(matrix) else matrix[np.ix_(rows, columns)]
+
+
 def scaled(matrix: Matrix, rows: Floats, columns: Floats) -> Matrix:
     """``diag(rows) @ matrix @ diag(columns)``, stored as `matrix` is."""
     if not sparse.issparse(matrix):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -16,9 +17,10 @@ _DAMPING = 1e-8
 def small_step(M: Matrix, right: Floats) -> Floats:
     """Least squares, with no long step along a direction that `M` hardly sees."""
     columns = M.shape[1]
-    if not sparse.issparse(M):
-        with suppress(np.linalg.LinAlgError):  # square as a rule, and then ten times as fast
-            if abs(step := np.linalg.solve(M, right)).max() < 1e6 * abs(right).max():
+    if M.shape[0] == columns:  # as a rule, and then ten times as fast
+        with suppress(np.linalg.LinAlgError, RuntimeError):
+            step = _factored(M)(right) if sparse.issparse(M) else np.linalg.solve(M, right)
+            if abs(step).max() < 1e6 * abs(right).max():
                 return np.asarray(step, float)
     if not sparse.issparse(M) or sum(M.shape) <= _MAX_DENSE:
         damped = np.vstack([dense(M), _DAMPING * np.eye(columns)])
@@ -38,16 +40,18 @@ def saddle_solver(
         system = np.block([[H, M.T], [M, np.zeros((rows, rows))]]) + np.diag(shift)
         solve = np.linalg.pinv(system, rtol=1e-15, hermitian=True).__matmul__
     else:
-        from scipy.sparse.linalg import splu
-
         H, M = sparse.csr_array(H), sparse.csr_array(M)
-        system = sparse.block_array([[H, M.T], [M, None]]) + sparse.diags_array(shift)
-        # Its BLAS calls are small: on a busy machine, threads make them far slower.
-        with one_blas_thread():
-            solve = splu(system.tocsc()).solve
+        solve = _factored(sparse.block_array([[H, M.T], [M, None]]) + sparse.diags_array(shift))
 
     def halves(f: Floats, g: Floats) -> tuple[Floats, Floats]:
         both = solve(np.concatenate([f, g]))
         return both[:columns], both[columns:]
 
     return halves
+
+
+def _factored(matrix: Matrix) -> Any:
+    from scipy.sparse.linalg import splu  # slow to import
+
+    with one_blas_thread():  # its BLAS calls are small: on a busy machine, threads slow them down
+        return splu(matrix.tocsc()).solve

@@ -32,14 +32,14 @@ def rationals(values: NDArray[Any]) -> Rationals:
     if values.dtype == object:
         return objects([fmpq(v.numerator, v.denominator) for v in values])
     numbers = values.ravel().tolist()
-    if len(_known()) > _MAX_KNOWN:
-        _known.cache_clear()
     known = _known()
     if new := list(set(numbers).difference(known)):
         digits, exponents = (it.tolist() for it in decimals(np.array(new, float)))
         pairs = zip(digits, exponents, strict=True)
         exact = [fmpq(d, 10**-e) if e < 0 else fmpq(d * 10**e) for d, e in pairs]
         known.update(zip(new, exact, strict=True))
+        if len(known) > _MAX_KNOWN:
+            _known.cache_clear()
     return np.fromiter(map(known.__getitem__, numbers), object, len(numbers)).reshape(values.shape)
 
 

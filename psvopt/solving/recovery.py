@@ -124,10 +124,8 @@ class Recovery:
     ) -> Proof | None:
         """The claim's own certificate, or a polished version of it."""
         if claim.status == Status.UNBOUNDED and claim.x is None:
-            claim, recovery = (
-                replace(claim, x=self._nearest_zero()),
-                recovery or Remedy.POINT_SUPPLIED,
-            )
+            claim = replace(claim, x=self._nearest_zero())
+            recovery = recovery or Remedy.POINT_SUPPLIED
         certificate = _certificate(claim)
         if proof := self.completed(certificate, recovery):
             return proof
@@ -210,19 +208,16 @@ class Recovery:
         claim = Claim(Status.OPTIMAL, self.claim.x, self.claim.duals)
         if claim.x is None or claim.duals is None:
             return None
-        # An imprecise end may still be near the optimum.
-        if claim.status != self.claim.status and (
-            proof := self._from_claim(claim, Remedy.POLISHING)
-        ):
+        is_new = claim.status != self.claim.status  # an imprecise end may be near the optimum
+        if is_new and (proof := self._from_claim(claim, Remedy.POLISHING)):
             return proof
         near = self.scaling.inverse().undo(claim)
         if self.problem.Q is not None or near.x is None or near.duals is None:
             return None
         magnified = Magnified(self.scaling.apply(self.problem), near.x, near.duals)
         # Its numbers are far apart, and rationals do better than a backend that struggles.
-        hasty = replace(
-            self.caller, deadline=self.caller.deadline.within(1 + 9 * self.caller.seconds)
-        )
+        soon = self.caller.deadline.within(1 + 9 * self.caller.seconds)
+        hasty = replace(self.caller, deadline=soon)
         correction = hasty.ask(magnified.problem, Scaling.none(magnified.problem))
         self.caller.seconds = hasty.seconds
         if correction.x is None or correction.duals is None:

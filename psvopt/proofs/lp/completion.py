@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from psvopt._base.arrays import Ints, scaled
+from psvopt._base.arrays import Ints, scaled, submatrix
 from psvopt._base.rationals import rationals
 from psvopt.proofs.lp.inequalities import ROUNDING, Inequalities, exact_part
 from psvopt.proofs.lp.vectors import Vector
@@ -26,14 +26,9 @@ def refined(system: Inequalities) -> Vector:
     if tight.any() and len(free) and ((lines.sizes > 1e-280) & (lines.sizes < np.inf))[tight].all():
         sizes, units = lines.sizes[tight], abs(v[free])
         weights = 1e-14 / (lines.allowances[tight] + 1e-16 * sizes)
-        matrix, rows = system.matrix, lines.numbers[tight]
-        block = (
-            matrix[np.ix_(rows, free)] if isinstance(matrix, np.ndarray) else matrix[rows][:, free]
-        )
+        block = scaled(submatrix(system.matrix, lines.numbers[tight], free), weights, units)
         with suppress(RuntimeError, ValueError):  # a factorisation broke down
-            v[free] += units * small_step(
-                scaled(block, weights, units), weights * lines.residuals[tight]
-            )
+            v[free] += units * small_step(block, weights * lines.residuals[tight])
     return Vector.of(v) if np.isfinite(v).all() else system.v
 
 
@@ -58,9 +53,8 @@ def solved(system: Inequalities, may_round: bool = False) -> tuple[Vector, Ints]
     )
     columns = unknowns[columns]
     known = np.delete(np.arange(len(used)), columns)
-    right = rationals(lines.sides[chosen][rows]) - matrix.part(rows, known).times(
-        v.exact(used[known])
-    )
+    rest = matrix.part(rows, known).times(v.exact(used[known]))
+    right = rationals(lines.sides[chosen][rows]) - rest
     basis = ExactSystem(matrix.part(rows, columns))
     values = basis.solve(right, guess[columns] if may_round else None)
     return v.replaced(used[columns], values), numbers[rows[basis.unsolved]]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from psvopt._base.arrays import EPSILON, Floats, Ints, Mask, Matrix
+from psvopt._base.arrays import EPSILON, Floats, Ints, Mask, Matrix, submatrix
 from psvopt._base.rationals import ExactMatrix, nearest_floats, rationals
 from psvopt._native.check_sums import tight_lines
 from psvopt.proofs.certificates import Refusal
@@ -116,5 +116,5 @@ class Inequalities:
 
 def exact_part(matrix: Matrix, rows: Ints, columns: Ints) -> ExactMatrix:
     if isinstance(matrix, np.ndarray):
-        return ExactMatrix(matrix[np.ix_(rows, columns)])
-    return ExactMatrix(matrix).part(rows, columns)
+        return ExactMatrix(submatrix(matrix, rows, columns))
+    return ExactMatrix(matrix).part(rows, columns)  # SciPy's indexing is slower

@@ -23,14 +23,13 @@ from psvopt.proofs.lp.vectors import Vector
 if TYPE_CHECKING:
     from psvopt.modeling.problem import Problem
 
-TOO_LARGE = (
-    "{:,} lines form a block that is too large for rationals, so their numbers count as rounded"
-)
+_TOO_LARGE = "{:,} lines form a block that is too large for rationals, so they count as rounded"
 
 
 class Theorem:
     """What some vectors claim about a problem. With no `tolerance`, nothing may move.
 
+    The lines that are `too_large`, in each system, count as rounded.
     Making one raises `Refusal` if a bound or a sign is broken, as `require` does for all the rest.
     """
 
@@ -42,14 +41,10 @@ class Theorem:
         tolerance: float | None,
         too_large: list[Ints] | None = None,
     ) -> None:
-        self.problem, self.status, self.vectors, self.tolerance = (
-            problem,
-            status,
-            vectors,
-            tolerance,
-        )
         if status != Status.OPTIMAL and not tolerance:  # only an optimum moves numbers unasked
-            self.tolerance = tolerance = None
+            tolerance = None
+        self.problem, self.status = problem, status
+        self.vectors, self.tolerance = vectors, tolerance
         if status != Status.INFEASIBLE and bounds_cross(problem, tolerance):
             raise Refusal("a lower bound of the problem is above its upper bound")
         self.conditions: Conditions = conditions(problem, status, vectors, tolerance)
@@ -80,14 +75,13 @@ class Theorem:
         elif self.problem.Q is not None:
             from psvopt.proofs.lp.convexity import require_semidefinite
 
-            moved.append(
-                require_semidefinite(self.problem.sign * self.problem.Q, self.tolerance and 0.0)
-            )
+            Q = self.problem.sign * self.problem.Q
+            moved.append(require_semidefinite(Q, None if self.tolerance is None else 0.0))
         moved += [self.conditions.bound_moves > 0, bool(self.problem.rounded)]
         moved.append(self.status != Status.INFEASIBLE and bounds_cross(self.problem))
         if not any(moved):
             return Verdict(True, proof="exact")
-        remark = TOO_LARGE.format(self.too_large) if self.too_large else ""
+        remark = _TOO_LARGE.format(self.too_large) if self.too_large else ""
         return Verdict(True, remark, self.residual, "nearby")
 
     def completed(self) -> tuple["Theorem", Verdict]:

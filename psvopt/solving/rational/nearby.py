@@ -48,9 +48,8 @@ def nearby_optimum(
 def dual_region(problem: Problem) -> Problem:
     """Of the duals of the minimisation, and a QP's point. A ray, negated, proves it empty."""
     matrix, costs = sparse.csr_array(problem.A).T, problem.sign * problem.c
-    lower, upper = np.where(
-        np.isinf([problem.row_upper, problem.row_lower]), 0, [[-np.inf], [np.inf]]
-    )
+    lower = np.where(np.isinf(problem.row_upper), 0, -np.inf)
+    upper = np.where(np.isinf(problem.row_lower), 0, np.inf)
     if problem.Q is not None:
         matrix = sparse.hstack([matrix, -problem.sign * sparse.csr_array(problem.Q)])
         lower, upper = np.append(lower, 0 * costs - np.inf), np.append(upper, 0 * costs + np.inf)
@@ -65,13 +64,8 @@ def may_be_a_hair(region: Problem, y: Floats, sizes: Floats, tolerance: float) -
     sides = np.where(y > 0, region.row_lower, region.row_upper)
     corner = np.where(combined > 0, region.upper, region.lower)
     limits = np.nan_to_num(np.append(corner, sides), posinf=0, neginf=0)
-    weights, at = (
-        np.append(-combined, y),
-        np.minimum(sizes, abs(np.array([region.lower, region.upper])).max(axis=0)),
-    )
-    moves = abs(weights) @ (
-        allowances(limits, tolerance) + _moves_of_entries(region, at, tolerance)
-    )
+    weights, at = np.append(-combined, y), sizes.clip(max=np.fmax(-region.lower, region.upper))
+    moves = abs(weights) @ (allowances(limits, tolerance) + _entry_moves(region, at, tolerance))
     rounding = 1e-13 * (abs(y) @ (abs(region.A) @ abs(limits[: len(at)]) + abs(limits[len(at) :])))
     return bool(moves > 0 and not weights @ limits > moves + rounding)
 
@@ -80,14 +74,11 @@ def _least_moves(
     region: Problem, x: Floats, duals: Floats | None, tolerance: float, deadline: Deadline
 ) -> Rationals | Certificate | None:
     """How far each lower limit must fall, or each upper limit rise."""
-    exact, entries = ExactProblem(region), _moves_of_entries(region, x, tolerance)
+    exact, entries = ExactProblem(region), _entry_moves(region, x, tolerance)
     lower, upper = exact.lower, exact.upper
-    down, up = (
-        rationals(
-            (_SHARE * (entries + allowances(it, tolerance)) - 4 * np.spacing(abs(it))).clip(0)
-        )
-        for it in np.nan_to_num([exact.low, exact.high], posinf=0, neginf=0)
-    )
+    limits = np.nan_to_num([exact.low, exact.high], posinf=0, neginf=0)
+    allowed = entries + np.array([allowances(it, tolerance) for it in limits])
+    down, up = rationals((_SHARE * allowed - 4 * np.spacing(abs(limits))).clip(0))
     simplex = Simplex(exact, x, duals)
     room, none = exact.room(simplex.values), zeros(len(up))
     exact.lower, exact.upper = lower - down, upper + up
@@ -99,7 +90,7 @@ def _least_moves(
     return np.where(side < 0, values - lower, np.where(side > 0, values - upper, none))
 
 
-def _moves_of_entries(region: Problem, x: Floats, tolerance: float) -> Floats:
+def _entry_moves(region: Problem, x: Floats, tolerance: float) -> Floats:
     """For the variables and then the rows: how far the matrix's entries can move their values."""
     beyond = np.full(region.shape[0], np.inf)  # so that every entry counts
     moves = tight_lines(region.A, np.ascontiguousarray(x), beyond, beyond, tolerance)[1][4]
