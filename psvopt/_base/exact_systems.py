@@ -59,28 +59,28 @@ class ExactSystem:
         blocks = np.repeat(np.arange(len(self.ends) - 1), np.diff(self.ends))
         inside = blocks[ordered.rows] == blocks[ordered.columns]
         starts, order = _by_row(ordered.rows[~inside], len(blocks))
-        earlier = ordered.columns[~inside][order].tolist(), ordered.values[~inside][order].tolist()
-        self._starts, self._earlier = starts.tolist(), list(zip(*earlier, strict=True))
+        self._starts, order = starts.tolist(), np.flatnonzero(~inside)[order]
+        self._earlier = ordered.columns[order].tolist(), ordered.values[order].tolist()
         self._inside_starts, order = _by_row(ordered.rows[inside], len(blocks))
         self._inside = np.flatnonzero(inside)[order]
 
     def solve(self, right: Rationals, guess: Floats | None = None) -> Rationals:
         """With a `guess`, a block past `MAX_BLOCK` or `MAX_BITS` is solved only to rounding."""
-        x, starts, earlier = right[self.rows].tolist(), self._starts, self._earlier
+        x, starts, (columns, entries) = right[self.rows].tolist(), self._starts, self._earlier
         pivots = self.matrix.values[self._inside[self._inside_starts[:-1]]].tolist()
         longest = 0
         for start, end in pairwise(self.ends):
             known: Any = x
             unit = None  # long fractions are added far faster over one denominator
             if longest > LONG and starts[end] - starts[start] > 2:
-                known = {j: x[j] for j, _ in earlier[starts[start] : starts[end]]}
+                known = {j: x[j] for j in columns[starts[start] : starts[end]]}
                 unit = max(known.values(), key=fmpq.height_bits).q
                 known = {j: value * unit for j, value in known.items()}
                 x[start:end] = [value * unit for value in x[start:end]]
             for k in range(start, end):
-                for j, entry in earlier[starts[k] : starts[k + 1]]:
-                    if known[j]:
-                        x[k] -= entry * known[j]
+                for e in range(starts[k], starts[k + 1]):
+                    if value := known[columns[e]]:
+                        x[k] -= entries[e] * value
             if end - start > 1:
                 x[start:end] = self._solve_block(start, end, x[start:end], unit, guess)
             elif x[start]:
