@@ -9,6 +9,7 @@ from scipy import sparse
 
 from psvopt._base.arrays import Floats, Matrix, dense
 from psvopt._base.blas import one_blas_thread
+from psvopt._native.elimination import transversal
 
 _MAX_DENSE = 150
 _DAMPING = 1e-8
@@ -18,8 +19,8 @@ def small_step(M: Matrix, right: Floats) -> Floats:
     """Least squares, with no long step along a direction that `M` hardly sees."""
     columns = M.shape[1]
     if M.shape[0] == columns:  # as a rule, and then ten times as fast
-        with suppress(np.linalg.LinAlgError, RuntimeError):
-            step = _factored(M)(right) if sparse.issparse(M) else np.linalg.solve(M, right)
+        with suppress(np.linalg.LinAlgError, ZeroDivisionError):
+            step = _solve_square(M, right) if sparse.issparse(M) else np.linalg.solve(M, right)
             if abs(step).max() < 1e6 * abs(right).max():
                 return np.asarray(step, float)
     if not sparse.issparse(M) or sum(M.shape) <= _MAX_DENSE:
@@ -48,6 +49,14 @@ def saddle_solver(
         return both[:columns], both[columns:]
 
     return halves
+
+
+def _solve_square(M: Matrix, right: Floats) -> Floats:
+    """SuperLU may crash on a singular matrix, so one entry of each row and column is nudged."""
+    columns = np.arange(len(right))
+    rows = transversal(M.indptr.astype(np.intc), M.indices.astype(np.intc))
+    nudges = 1e-14 * abs(M.data).max() * np.sqrt(2 + columns / len(columns))
+    return _factored(M + sparse.csr_array((nudges, (rows, columns)), M.shape))(right)
 
 
 def _factored(matrix: Matrix) -> Any:
