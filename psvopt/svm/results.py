@@ -11,7 +11,7 @@ import numpy as np
 from psvopt._base.arrays import Ints, Matrix, dense
 from psvopt.backends import Backend
 from psvopt.proofs.certificates import Optimal, Status
-from psvopt.proofs.lp.checking import check
+from psvopt.proofs.lp.checking import check_strictly
 from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.models import Model
 from psvopt.solving.attempt import Attempt
@@ -83,8 +83,8 @@ def result_of_pair(model: Model, rows: QpRows, backend: str | Backend, k: int) -
         alpha[np.searchsorted(rows.numbers[places], machine.support)] = abs(machine.coefficients)
         slack = np.maximum(1 - signs * machine.scores(X), 0) * (alpha >= dual.costs())
         point = np.concatenate([machine.normal, [machine.intercept], slack if model.C else []])
-        if verdict := check(problem, certificate := Optimal(point, alpha)):
+        if verdict := check_strictly(problem, certificate := Optimal(point, alpha)):
             seconds = time.perf_counter() - started
             attempt = Attempt("band", Status.OPTIMAL, "optimal", "", Remedy.NONE, 0.0, 0.0, seconds)
-            return Result(problem, certificate, verdict.residual, (attempt,))
+            return Result(problem, certificate, verdict.residual, (attempt,), _verdict=verdict)
     return solve_on_features(X, dual, backend, Deadline()).result
