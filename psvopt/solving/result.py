@@ -117,9 +117,8 @@ class Result(Displayed):
         problem, x = self.problem, self._in_floats.x
         with np.errstate(all="ignore"):
             value = problem.objective(x)
-            terms = (abs(problem.c) + (0 if problem.Q is None else abs(problem.Q) @ abs(x))) @ abs(
-                x
-            )
+            slopes = abs(problem.c) + (0 if problem.Q is None else abs(problem.Q) @ abs(x))
+            terms = slopes @ abs(x)
         is_sound = terms <= _MAX_CANCELLATION * abs(value) < np.inf
         is_sound &= abs(x[x != 0]).min(initial=1) > 1e-150  # or a product may underflow
         if is_sound and self._in_floats is self.certificate:

@@ -16,15 +16,6 @@ CANS = "Maximize\nOBJ: 12oz + 16oz\nSubject To\nc: 12oz <= 3\n2024_cap: 12oz + 1
 PLAIN = "Minimize\n x + y\nSubject To\n d: x + 2 y >= 4\nEnd\n"
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(text, **options):
-        (tmp_path / "a.lp").write_bytes(text.encode())
-        return read_lp(tmp_path / "a.lp", **options)
-
-    return read
-
-
 @pytest.mark.parametrize("opening", [GUROBI, SCIP, HIGHS])
 @pytest.mark.parametrize(
     "name", ["plant-1", "12oz", "a+b", "a<=b", "a*b", "-z", "a\\b", "end", "st", "x[1]-a", "1e5x"]

@@ -29,15 +29,6 @@ NAMES = {"name": "bakery", "variables": ["rye", "bun"], "constraints": ["oven", 
 BAKERY = Problem([2, -3], [[1, 0.5], [1, 0]], [-inf, 1], [8, inf], 0, [inf, 4], **NAMES)
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(text, **options):
-        (tmp_path / "a.lp").write_bytes(text.encode())
-        return read_lp(tmp_path / "a.lp", **options)
-
-    return read
-
-
 @pytest.mark.parametrize(
     ("old", "new"),
     [
