@@ -1,5 +1,6 @@
 """Builds each Cython module of psvopt/_native once for each instruction set.
 
+One that has the line ``# instructions: plain`` gains nothing from vectors, and is built only once.
 A module rounds each operation as it is written, which is what a proof needs, unless it has the line
 ``# rounding: fused`` (a product and a sum may round once) or ``# rounding: any order`` (sums may
 also be reordered). NaN and infinity always keep their meaning.
@@ -19,7 +20,6 @@ from setuptools.errors import CCompilerError, ExecError, PlatformError
 
 NATIVE, GENERATED = Path("psvopt/_native"), Path("build/cython")
 SHARED = "memoryviews"  # Cython's own support code, which would otherwise be in every module
-ALWAYS_PLAIN = ("processor", SHARED)
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,
@@ -80,16 +80,18 @@ class Build(build_ext):
         super().copy_extensions_to_source()
 
 
+def stated(module, setting):
+    source = NATIVE / f"{module}.pyx"
+    line = source.exists() and re.search(rf"^# {setting}: (.+)$", source.read_text("utf-8"), re.M)
+    return line[1] if line else None
+
+
 def instruction_sets(module):
-    if module in ALWAYS_PLAIN or not sysconfig.get_platform().endswith(("x86_64", "amd64")):
+    is_x86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
+    if module == SHARED or stated(module, "instructions") == "plain" or not is_x86:
         return ["plain"]
     chosen = os.environ.get("PSVOPT_SIMD")
     return [chosen] if chosen else list(INSTRUCTION_SETS)
-
-
-def rounding_of(source):
-    stated = source.exists() and re.search(r"^# rounding: (.+)$", source.read_text("utf-8"), re.M)
-    return stated[1] if stated else "strict"
 
 
 def extensions():
@@ -103,7 +105,7 @@ def extensions():
     )
     for module in translated:
         name = module.name.rpartition(".")[2]
-        rounding = rounding_of(NATIVE / f"{name}.pyx")
+        rounding = stated(name, "rounding") or "strict"
         for simd in instruction_sets(name):
             extension = Extension(
                 f"psvopt._native.{simd}.{name}",

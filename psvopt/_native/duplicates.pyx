@@ -1,3 +1,4 @@
+# instructions: plain
 """Finding the rows that repeat earlier ones."""
 
 from libc.stdint cimport int64_t, uint64_t

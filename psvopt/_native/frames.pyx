@@ -1,3 +1,4 @@
+# instructions: plain
 """Robust scaling for reduction/frames.py."""
 
 from libc.math cimport fabs

@@ -1,4 +1,5 @@
-"""What the processor can run. This module is built for the plain instruction set alone."""
+# instructions: plain
+"""What the processor can run."""
 
 cdef extern from *:
     """
