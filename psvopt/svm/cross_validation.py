@@ -18,8 +18,8 @@ from psvopt.data.training_sets import TrainingSet, weighted
 from psvopt.errors import InputError, UnprovedError
 from psvopt.proofs.margins.models import Model, Scaling
 from psvopt.svm.kernel.dual import Memory
-from psvopt.svm.one_against_one import side_by_side, train_model
-from psvopt.svm.training import Trainer
+from psvopt.svm.one_against_one import train_model
+from psvopt.svm.training import Trainer, side_by_side
 
 Scaler: TypeAlias = Callable[[Matrix, Floats | None], Scaling]  # from rows and their weights
 _FEW_ROWS = 5000

@@ -1,15 +1,19 @@
 """Solving the problem of one SVM, by the trainer that suits its kernel."""
 
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt._base.blas import one_blas_thread
-from psvopt._base.threads import thread_count
+from psvopt._base.threads import in_threads, thread_count
 from psvopt.backends import Backend
 from psvopt.data.kernels import Kernel
-from psvopt.errors import InputError
+from psvopt.errors import InputError, UnprovedError
 from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.gaps import KERNEL_TOL as KERNEL_TOL
 from psvopt.proofs.margins.machine import Machine
@@ -19,6 +23,17 @@ from psvopt.svm.kernel.dual import KernelDual, Memory
 from psvopt.svm.linear import training as by_features
 
 LINEAR_TOL = by_features.TOLERANCE
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+class Task(NamedTuple):
+    """One of several problems on the same data. Support vectors count the entries of its dual."""
+
+    rows: Ints | None  # rising; None for all
+    dual: Dual
+    start: Machine | None = None
+    name: str = ""  # for an error message
 
 
 @dataclass(frozen=True)
@@ -47,7 +62,12 @@ class Trainer:
         start: Machine | None = None,
         progress: Callable[[float], object] = lambda share: None,
     ) -> Machine:
-        """The machine has passed the check on these rows. Otherwise `UnprovedError` says why."""
+        """The machine has passed the check on these rows. Otherwise `UnprovedError` says why.
+
+        A regression's dual has twice as many entries as `X` has rows, and goes through them twice.
+        """
+        if len(dual.signs) > X.shape[0]:
+            X = X[np.arange(len(dual.signs)) % X.shape[0]]
         if self.backend != "auto" and not dual.is_classifier:
             raise InputError("a named backend trains only classifiers")
         kernel, tol, threads, deadline = self.kernel, self.tol, self.threads, self.deadline
@@ -55,6 +75,69 @@ class Trainer:
             return by_features.train(X, dual, kernel, tol, start, self.backend, deadline, threads)
         state = KernelDual(kernel, X, dual, tol, threads, deadline, progress, self.memory)
         return by_kernel.train(state, start, self.backend, self.polishes)
+
+    def train_all(
+        self,
+        X: Matrix,
+        tasks: Sequence[Task],
+        progress: Callable[[float], object] = lambda share: None,
+    ) -> list[Machine]:
+        """As `train`, for problems that share the threads."""
+        sizes, shares = np.array([len(task.dual.signs) for task in tasks]), np.zeros(len(tasks))
+
+        def train(k: int, own: Trainer) -> Machine:
+            def report(share: float) -> None:
+                shares[k] = share
+                progress(float(shares @ sizes / sizes.sum()))
+
+            rows, dual, start, name = tasks[k]
+            try:
+                machine = own.train(X if rows is None else X[rows], dual, start, report)
+            except UnprovedError as error:
+                if not name:
+                    raise
+                raise UnprovedError(f"no optimum was proved for {name}: {error}") from None
+            report(1.0)
+            return machine
+
+        largest_first = np.argsort(-sizes, kind="stable")
+        found = side_by_side(train, largest_first.tolist(), self, len(tasks))
+        return [found[k] for k in np.argsort(largest_first)]
+
+
+@dataclass(frozen=True)
+class _Shared(Deadline):
+    """It also passes when another thread has failed, or has met Ctrl-C."""
+
+    outer: Deadline = field(default_factory=Deadline)
+    stopped: threading.Event = field(default_factory=threading.Event)
+
+    def passed(self) -> bool:
+        return self.stopped.is_set() or self.outer.passed()
+
+
+def side_by_side(
+    work: Callable[[_Item, Trainer], _Result], items: Sequence[_Item], trainer: Trainer, most: int
+) -> list[_Result]:
+    """Share the trainer's threads among `most` items at a time. The first error stops them all."""
+    is_ours = trainer.backend == "auto" and trainer.kernel.suits_threads
+    count = min(trainer.threads, most) if is_ours else 1
+    deadline, errors = _Shared(trainer.deadline.at, trainer.deadline), list[Exception]()
+    own = replace(trainer, threads=trainer.threads // count, deadline=deadline)
+
+    def attempt(item: _Item) -> Any:
+        try:
+            return None if errors else work(item, own)
+        except Exception as error:
+            errors.append(error)
+            deadline.stopped.set()
+            return None
+
+    with one_blas_thread() if count > 1 else nullcontext():
+        results = in_threads(attempt, items, count, deadline.stopped.set)
+    if errors:
+        raise errors[0]
+    return results
 
 
 @contextmanager
