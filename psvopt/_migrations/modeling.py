@@ -2,10 +2,20 @@
 
 from typing import Any
 
+import numpy as np
+
 MOVED = {
     "io": "formats",
     "io.pyomo_bridge": "formats.pyomo",
 }
+
+
+def problem(old: Any) -> None:
+    vars(old).setdefault("integer", np.zeros(len(old.c), bool)).setflags(write=False)
+
+
+def model(old: Any) -> None:
+    vars(old).setdefault("_integer", {})
 
 
 def constraint(old: Any) -> None:

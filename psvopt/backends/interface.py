@@ -22,7 +22,8 @@ class Claim:
     status : Status
         ``UNKNOWN`` if the solver stopped early or is in doubt.
     x : ndarray, optional
-        The optimum, or a feasible point of an unbounded problem.
+        The optimum, or a feasible point of an unbounded problem. For an integer problem, also the
+        best point at a limit or at Ctrl-C.
     duals : ndarray, optional
         For each row, the slope of the optimum in its bound, in the problem's own sense.
     ray : ndarray, optional
@@ -37,6 +38,10 @@ class Claim:
         Whether the solver stopped at a time limit.
     seconds : float, optional
         In the solver itself, without the translation of the problem and of the answer.
+    bound : float, optional
+        For an integer problem, the objective that no point can beat, with the offset.
+    interrupted : bool
+        Whether Ctrl-C stopped the search of an integer problem. Otherwise it raises, as ever.
 
     Examples
     --------
@@ -55,6 +60,8 @@ class Claim:
     iterations: int | None = None
     out_of_time: bool = False
     seconds: float | None = None
+    bound: float | None = None
+    interrupted: bool = False
 
 
 OUT_OF_TIME = Claim(Status.UNKNOWN, message="time limit", out_of_time=True)
@@ -200,6 +207,8 @@ class Backend(ABC):
         What results call it.
     solves_qps : bool
         Whether it takes a problem with a `Q`.
+    solves_integers : bool
+        Whether it takes integer variables, with a linear objective.
 
     Examples
     --------
@@ -216,6 +225,7 @@ class Backend(ABC):
 
     name: str
     solves_qps: bool = False
+    solves_integers: bool = False
 
     @abstractmethod
     def version(self) -> str:
@@ -259,6 +269,10 @@ class Backend(ABC):
         str or None
             None if it can.
         """
+        if problem.has_integers and not self.solves_integers:
+            return "it takes no integer variables"
+        if problem.has_integers and problem.Q is not None:
+            return "it takes no integer variables with a quadratic objective"
         return "it solves no QP" if problem.Q is not None and not self.solves_qps else None
 
     def solve_many(

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Matrix
+from psvopt._base.arrays import Floats, Mask, Matrix
 from psvopt._base.display import MOST_LINES, the_rest
 from psvopt.modeling.axes import Axes, shape_of, subscript
 from psvopt.modeling.names import Block, Names
@@ -54,6 +54,13 @@ def bound_lines(lower: Floats, upper: Floats, names: Names) -> list[Line]:
             run[1:] = "...", names[own[stop - 1]]
         lines.append(("" if start else "with", limited(lower[start], ", ".join(run), upper[start])))
     return lines + the_rest(len(changes) + 1, "bounds")
+
+
+def integer_lines(integer: Mask, names: Names) -> list[Line]:
+    whole = np.flatnonzero(integer)
+    rest = [f"... ({len(whole):,} variables)"] * (len(whole) > _MAX_TERMS)
+    shown = [names[j] for j in whole[:_MAX_TERMS]]
+    return [("integer", ", ".join(shown + rest))] if shown else []
 
 
 def entry_lines(axes: Axes, text: Callable[[int], str], what: str) -> list[Line]:

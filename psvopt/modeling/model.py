@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import Floats
+from psvopt._base.arrays import Floats, Mask
 from psvopt._base.display import Displayed, Sheet, heading_of
+from psvopt._base.pickles import migrated
 from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
 from psvopt.modeling.affine import Affine, Columns, Scope, joined
@@ -19,14 +20,17 @@ from psvopt.modeling.constraints import Constraint, block_of, merged, require_co
 from psvopt.modeling.expressions import Expression, Variable, as_expression, enable_pandas_matmul
 from psvopt.modeling.matching import fitted
 from psvopt.modeling.names import Block, Names
-from psvopt.modeling.problem import Problem, adopted, altered
+from psvopt.modeling.problem import Problem, adopted, altered, as_mask
 from psvopt.modeling.quadratic import Quadratic
 
 _NOTHING = Quadratic((), as_expression(0.0))
 
 
+@migrated("modeling:model")
 class Model(Displayed):
-    """An LP or a convex QP, stated in blocks over NumPy, SciPy and pandas. It prints as algebra.
+    """An LP, a convex QP or an integer model, in blocks over NumPy, SciPy and pandas.
+
+    It prints as algebra.
 
     Parameters
     ----------
@@ -52,12 +56,20 @@ class Model(Displayed):
         self._starts: dict[Columns, int] = {}
         self._width = 0
         self._bounds: dict[str, tuple[Floats, Floats]] = {}
+        self._integer: dict[Columns, Mask] = {}  # for the blocks that have any
         self._constraints: dict[str, Constraint] = {}
         self._objective = _NOTHING
         self._maximize = False
 
     def variable(
-        self, name: str, size: Any = None, lower: Any = None, upper: Any = None
+        self,
+        name: str,
+        size: Any = None,
+        lower: Any = None,
+        upper: Any = None,
+        *,
+        integer: Any = False,
+        binary: Any = False,
     ) -> Variable:
         """Add a block of variables.
 
@@ -70,6 +82,10 @@ class Model(Displayed):
             counts as an Index. By default, a scalar.
         lower, upper : float, array_like, Series or DataFrame, optional
             The bounds, broadcast and aligned with the block. By default it is free.
+        integer : bool, array_like, Series or DataFrame, default False
+            Which entries must be whole numbers, broadcast and aligned as the bounds are.
+        binary : bool, array_like, Series or DataFrame, default False
+            Which must be 0 or 1. Their bounds hold as well, so ``upper=0`` switches one off.
 
         Returns
         -------
@@ -78,12 +94,19 @@ class Model(Displayed):
         Raises
         ------
         InputError
-            If the name is taken, a label comes twice, or a bound does not fit.
+            If the name is taken, a label comes twice, or a bound or a mask does not fit.
         """
         _require_new(name, self._bounds, "variable")
         axes = _axes(size, name)
         block = Block(name, math.prod(map(int, axes)) if axes else None, axes)
-        self._bounds[name] = self._bound(lower, block, "lower"), self._bound(upper, block, "upper")
+        least, most = self._bound(lower, block, "lower"), self._bound(upper, block, "upper")
+        whole = None if integer is False else self._mask(integer, block, "integer")
+        if binary is not False:
+            switches = self._mask(binary, block, "binary")
+            whole = switches if whole is None else whole | switches
+            least = np.where(switches, np.maximum(least, 0), least)
+            most = np.where(switches, np.minimum(most, 1), most)
+        self._bounds[name] = least, most
         self._scope.has_labels |= has_labels(axes)
         self._scope.indexes.extend(axis.index for axis in axes if isinstance(axis, Labels))
         if self._meets_pandas:
@@ -91,6 +114,8 @@ class Model(Displayed):
         columns = Columns(block, self._scope)
         self._starts[columns] = self._width
         self._width += block.length
+        if whole is not None:
+            self._integer[columns] = whole
         return Variable(columns)
 
     def require(
@@ -185,6 +210,9 @@ class Model(Displayed):
             rows += layout.helper_rows(helpers, self._constraints)
             blocks, bounds = blocks + helpers, bounds + layout.helper_bounds()
         c, Q, offset = layout.objective(self._objective)
+        integer = np.zeros(layout.width, bool)
+        for columns, whole in self._integer.items():
+            integer[self._starts[columns] :][: len(whole)] = whole
         problem = adopted(
             c=c,
             A=layout.matrix([it._body for _, it in rows]),
@@ -195,6 +223,7 @@ class Model(Displayed):
             Q=Q,
             offset=float(offset),
             maximize=self._maximize,
+            integer=integer,
             name=str(self.name),
             variables=Names(blocks),
             constraints=Names(block for block, _ in rows),
@@ -205,7 +234,9 @@ class Model(Displayed):
     def __repr__(self) -> str:
         rows = sum(len(constraint.lower) for constraint in self._constraints.values())
         name = f" {self.name!r}" if self.name else ""
-        return f"<Model{name}: {self._width:,} variables, {rows:,} constraints>"
+        count = sum(map(np.count_nonzero, self._integer.values()))
+        whole = f" ({count:,} integer)" if count else ""
+        return f"<Model{name}: {self._width:,} variables{whole}, {rows:,} constraints>"
 
     @cached_property
     def _scope(self) -> Scope:
@@ -224,6 +255,11 @@ class Model(Displayed):
         bounds = fitted(given, block.axes, what, self._scope.require_one_order)
         self._rounded = self._rounded or first_rounded(given, what)
         return bounds
+
+    def _mask(self, given: Any, block: Block, kind: str) -> Mask:
+        what = f"the argument {kind} of {block.name!r}"
+        given = False if given is None else given
+        return as_mask(fitted(given, block.axes, what, self._scope.require_one_order), what)
 
     def _set_objective(self, objective: Expression | Quadratic | float, maximize: bool) -> None:
         if not isinstance(objective, Quadratic):

@@ -1,4 +1,4 @@
-"""The frozen, validated arrays of an LP or a convex QP."""
+"""The frozen, validated arrays of an LP, a convex QP or an integer problem."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -8,19 +8,21 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from psvopt._base.arrays import Floats, Matrix, as_floats, as_matrix, first_non_finite
+from psvopt._base.arrays import Floats, Mask, Matrix, as_floats, as_matrix, first_non_finite
 from psvopt._base.display import Displayed, Sheet, heading_of
 from psvopt._base.labels import aligned
+from psvopt._base.pickles import migrated
 from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
-from psvopt.modeling.algebra import bound_lines, objective_text, row_lines
+from psvopt.modeling.algebra import bound_lines, integer_lines, objective_text, row_lines
 from psvopt.modeling.convexity import require_convex
 from psvopt.modeling.names import Block, Names
 
 
+@migrated("modeling:problem")
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Problem(Displayed):
-    """An LP or a convex QP, as frozen arrays.
+    """An LP, a convex QP or an integer problem, as frozen arrays.
 
     Optimise ``c.x + x'Qx/2 + offset`` with ``row_lower <= Ax <= row_upper`` and
     ``lower <= x <= upper``. Each parameter is kept as a read-only attribute of the same name.
@@ -42,6 +44,8 @@ class Problem(Displayed):
         The objective's constant.
     maximize : bool, default False
         The objective's sense.
+    integer : bool or array_like of bool of shape (n,), default False
+        Which variables must be whole numbers. It is kept as an array.
     name : str, default ""
         Shown when the problem is printed or written.
     variables, constraints : iterable of str, optional
@@ -49,6 +53,8 @@ class Problem(Displayed):
 
     Attributes
     ----------
+    has_integers : bool
+        Whether any variable must be whole.
     rounded : str or None
         Names the first number that was changed on its way into a float, such as
         ``Fraction(1, 3)``. An exact proof of such a problem is refused.
@@ -79,10 +85,12 @@ class Problem(Displayed):
     Q: Matrix | None
     offset: float
     maximize: bool
+    integer: Mask
     name: str
     variables: Names
     constraints: Names
     rounded = cast("str | None", None)  # no field, so that `dataclasses.replace` still works
+    has_integers = False
 
     def __init__(
         self,
@@ -96,6 +104,7 @@ class Problem(Displayed):
         offset: float = 0.0,
         maximize: bool = False,
         *,
+        integer: ArrayLike | None = False,
         name: str = "",
         variables: Names | Iterable[str] | None = None,
         constraints: Names | Iterable[str] | None = None,
@@ -106,10 +115,10 @@ class Problem(Displayed):
         arguments: dict[str, tuple[Any, str]]
         arguments = {"variables": (variables, "n"), "constraints": (constraints, "m")}
         arguments |= {"c": (c, "n"), "A": (A, "mn"), "Q": (Q, "nn")}
-        arguments |= {"lower": (lower, "n"), "upper": (upper, "n")}
+        arguments |= {"lower": (lower, "n"), "upper": (upper, "n"), "integer": (integer, "n")}
         arguments |= {"row_lower": (row_lower, "m"), "row_upper": (row_upper, "m")}
         in_order, labels = aligned(arguments, n=variables, m=constraints)
-        variables, constraints, c, A, Q, lower, upper, row_lower, row_upper = in_order
+        variables, constraints, c, A, Q, lower, upper, integer, row_lower, row_upper = in_order
         costs = as_floats(c, "c")
         if costs.ndim != 1:
             raise InputError(f"c must have one dimension, but its shape is {costs.shape}")
@@ -135,6 +144,7 @@ class Problem(Displayed):
         given = (c, A, row_lower, row_upper, lower, upper, Q, offset)
         rounded = next(filter(None, map(first_rounded, given, [*fields, "offset"])), None)
         vars(self).update(variables=columns, constraints=rows, rounded=rounded)
+        _set_integer(self, _mask(integer, len(costs)))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -145,6 +155,15 @@ class Problem(Displayed):
     def sign(self) -> int:
         """The factor that turns the objective into one to minimise."""
         return -1 if self.maximize else 1
+
+    def relaxed(self) -> "Problem":
+        """The same problem with no variable that must be whole.
+
+        Returns
+        -------
+        Problem
+        """
+        return altered(self, integer=np.zeros(len(self.c), bool)) if self.has_integers else self
 
     def objective(self, x: Floats) -> float:
         """The objective's value at a point.
@@ -183,14 +202,17 @@ class Problem(Displayed):
             (sense, objective_text(self.c, self.Q, self.offset, columns)),
             *row_lines(self.A, self.row_lower, self.row_upper, self.constraints, columns),
             *bound_lines(self.lower, self.upper, columns),
+            *integer_lines(self.integer, columns),
         ]
         return Sheet(heading_of(self), lines)
 
     def __repr__(self) -> str:
+        kind = ("MI" if self.has_integers else "") + ("LP" if self.Q is None else "QP")
+        whole = f" ({np.count_nonzero(self.integer):,} integer)" if self.has_integers else ""
         return (
             f"<Problem{' ' + repr(self.name) if self.name else ''}: "
-            f"{'maximise' if self.maximize else 'minimise'}, {'LP' if self.Q is None else 'QP'}, "
-            f"{self.shape[1]:,} variables, {self.shape[0]:,} constraints>"
+            f"{'maximise' if self.maximize else 'minimise'}, {kind}, "
+            f"{self.shape[1]:,} variables{whole}, {self.shape[0]:,} constraints>"
         )
 
 
@@ -198,7 +220,29 @@ def altered(problem: Problem, **changes: Any) -> Problem:
     """A copy with some fields replaced. It is not validated: the caller keeps it valid."""
     result = object.__new__(type(problem))
     vars(result).update(vars(problem), **changes)
+    if "integer" in changes:
+        _set_integer(result, result.integer)
+    elif len(result.c) != len(problem.c):
+        require_continuous(problem, "a change of the variables")
+        _set_integer(result, np.zeros(len(result.c), bool))
     return result
+
+
+def require_continuous(problem: Problem, what: str) -> None:
+    """For work that would hold only for the relaxation."""
+    if problem.has_integers:
+        name = problem.variables[int(problem.integer.argmax())]
+        raise InputError(
+            f"{what} takes no integer variables, and {name!r} is one. "
+            "For the relaxation, pass problem.relaxed() or use --relax"
+        )
+
+
+def as_mask(values: Floats, what: str) -> Mask:
+    """Any other number may be meant as a position, or as another kind of variable."""
+    if (odd := (values != 0) & (values != 1)).any():
+        raise InputError(f"{what} must be True or False for each variable, not {values[odd][0]:g}")
+    return np.asarray(values == 1)
 
 
 def adopted(**fields: Any) -> Problem:
@@ -218,7 +262,21 @@ def adopted(**fields: Any) -> Problem:
         _freeze(fields[key])
     problem = object.__new__(Problem)
     vars(problem).update(fields)
+    _set_integer(problem, fields["integer"] if "integer" in fields else np.zeros(len(lower), bool))
     return problem
+
+
+def _set_integer(problem: Problem, mask: Mask) -> None:
+    vars(problem).update(integer=_freeze(mask), has_integers=bool(np.count_nonzero(mask)))
+
+
+def _mask(given: ArrayLike | None, count: int) -> Mask:
+    if given is None or given is False:
+        return np.zeros(count, bool)
+    mask = as_mask(as_floats(given, "integer"), "integer")
+    if mask.shape not in ((), (count,)):
+        raise InputError(f"integer has shape {mask.shape}, but {count} entries are needed")
+    return np.full(count, mask)
 
 
 def _constraint_matrix(A: Any, columns: int) -> Matrix:

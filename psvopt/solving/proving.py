@@ -10,7 +10,7 @@ from psvopt.backends import Backend, get_backend
 from psvopt.backends.options import Options, require_options
 from psvopt.backends.registry import FOR_BATCHES
 from psvopt.errors import BackendError
-from psvopt.modeling.problem import Problem
+from psvopt.modeling.problem import Problem, require_continuous
 from psvopt.proofs.lp.checking import allowed_moves
 from psvopt.solving.attempt import Attempt, attempt
 from psvopt.solving.caller import Caller, Deadline, require_time_limit
@@ -58,6 +58,7 @@ def first_proof(
 ) -> tuple[list[Attempt], Proof | None]:
     """Where backends `take_turns`, one that stalls gets more time only after the others."""
     require_time_limit(time_limit)
+    require_continuous(problem, "the proof of an LP")
     attempts: list[Attempt] = []
     deadline = proof = None
     stalled: list[Candidate] = []
