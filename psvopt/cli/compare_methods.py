@@ -5,10 +5,10 @@ import json
 from dataclasses import asdict
 from typing import Any
 
+from psvopt._base.progress import showing_progress
 from psvopt._base.text import printable
 from psvopt.cli.data_options import add_data_options, selection_from
 from psvopt.cli.method_options import add_method_options, method_options_from
-from psvopt.cli.progress import showing_progress
 from psvopt.cli.reducing.features import Features, common_names, numbered_rows, placed
 from psvopt.compare.methods import compare_methods
 from psvopt.errors import InputError

@@ -5,7 +5,7 @@ import sys
 
 import psvopt
 from psvopt._base.files.outputs import require_distinct, require_writable
-from psvopt.cli.progress import showing_progress
+from psvopt._base.progress import showing_progress
 from psvopt.errors import InputError
 from psvopt.formats.models import read_model, write_model
 from psvopt.modeling.problem import Problem

@@ -10,10 +10,10 @@ import numpy as np
 
 from psvopt._base.arrays import Ints
 from psvopt._base.files.outputs import require_writable
+from psvopt._base.progress import Meter, showing_progress
 from psvopt._base.text import listed, printable
 from psvopt._base.threads import thread_count
 from psvopt.cli.data_options import add_data_options, selection_from
-from psvopt.cli.progress import Meter, showing_progress
 from psvopt.cli.trained import recorded_in
 from psvopt.errors import InputError
 from psvopt.formats.model_files import is_model_file, read_model

@@ -12,12 +12,12 @@ from sklearn.preprocessing import StandardScaler
 
 from psvopt._base.arrays import Floats
 from psvopt._base.files.outputs import require_writable
+from psvopt._base.progress import Meter, showing_progress
 from psvopt._base.text import printable
 from psvopt._base.threads import thread_count
 from psvopt.cli.data_options import add_data_options, selection_from
 from psvopt.cli.method_options import add_svm_options, given_among
 from psvopt.cli.predict import Scoring
-from psvopt.cli.progress import Meter, showing_progress
 from psvopt.cli.trained import record_of
 from psvopt.errors import InputError, UnprovedError
 from psvopt.formats.model_files import write_model

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from psvopt.cli import progress
+from psvopt._base import progress
 from psvopt.cli.main import main
 from tests.shared import shared
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from psvopt._base.files.outputs import require_distinct, require_writable
+from psvopt._base.progress import Meter, showing_progress
 from psvopt.cli.data_options import selection_from
-from psvopt.cli.progress import Meter, showing_progress
 from psvopt.cli.proof_files import write_file_proof
 from psvopt.cli.reducing import report, writing
 from psvopt.cli.reducing.features import absent_classes, common_names, require_unlike, widened

@@ -10,7 +10,7 @@ from itertools import accumulate, chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from psvopt.cli.progress import Meter
+from psvopt._base.progress import Meter
 from psvopt.cli.reducing.features import Features, numbered_rows, placed
 from psvopt.data.chunks import ChangedError, Combine, Rows, folded, joined
 from psvopt.formats.tables import limits

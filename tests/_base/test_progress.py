@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from psvopt.cli import progress
+from psvopt._base import progress
 
 
 @pytest.mark.skipif(not hasattr(os, "openpty"), reason="it needs a pseudo-terminal")

@@ -6,8 +6,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tqdm import tqdm
-
 _QUIET_SECONDS = 1.0
 _SECONDS_BETWEEN_LINES = 10.0
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}"
@@ -27,6 +25,8 @@ class Meter:
         self.stage, self.done, self.total = stage, 0, 0
 
     def draw_until_finished(self) -> None:
+        from tqdm import tqdm  # slow to import
+
         on_terminal, pause = sys.stderr.isatty(), _QUIET_SECONDS
         delay = _QUIET_SECONDS if on_terminal else math.inf  # a log gets whole lines instead
         # The size is given, since tqdm draws nothing on a terminal that reports none.
@@ -43,9 +43,15 @@ class Meter:
 
 
 @contextmanager
-def showing_progress(stage: str) -> Iterator[Meter]:
-    """For any work that may be long. Quick work shows nothing."""
+def showing_progress(stage: str, in_logs: bool = True) -> Iterator[Meter]:
+    """For any work that may be long. Quick work shows nothing.
+
+    A library call passes ``in_logs=False``, and then draws only on a terminal.
+    """
     meter = Meter(stage)
+    if not (in_logs or (sys.stderr and sys.stderr.isatty())):
+        yield meter
+        return
     painter = threading.Thread(target=meter.draw_until_finished, daemon=True)
     painter.start()
     try:
