@@ -21,13 +21,12 @@ def test_a_model_goes_to_lp_and_back():
     assert_same_numbers(read_mps("c.qps"), problem)
 
 
-def test_an_integer_model_is_only_converted_as_its_relaxation(capsys):
+def test_an_integer_model_stays_one_unless_it_is_relaxed():
     Path("a.lp").write_text("min\n x\nst\n x >= 0.5\nbinary\n x\nend\n")
-    assert main(["convert", "a.lp", "-o", "b.mps"]) == 2
-    assert "--relax" in capsys.readouterr().err
-    assert not Path("b.mps").exists()
+    assert main(["convert", "a.lp", "-o", "b.mps"]) == 0
+    assert read_mps("b.mps").integer.tolist() == [True]
     assert main(["convert", "a.lp", "-o", "b.mps", "--relax"]) == 0
-    assert read_mps("b.mps").upper.tolist() == [1]
+    assert (read_mps("b.mps").upper.tolist(), read_mps("b.mps").has_integers) == ([1], False)
 
 
 def test_the_input_is_never_overwritten(capsys):

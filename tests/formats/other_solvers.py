@@ -18,6 +18,7 @@ def solve_arrays(problem):
     highs.addVars(columns, problem.lower, problem.upper)
     highs.changeColsCost(columns, range(columns), problem.sign * problem.c)
     highs.addRows(rows, problem.row_lower, problem.row_upper, A.nnz, A.indptr, A.indices, A.data)
+    highs.changeColsIntegrality(columns, range(columns), problem.integer.astype("uint8"))
     if problem.Q is not None:
         Q = sparse.tril(sparse.csc_array(problem.sign * problem.Q), format="csc")
         highs.passHessian(columns, Q.nnz, 1, Q.indptr, Q.indices, Q.data)
@@ -51,6 +52,8 @@ def glpsol(path):
         "--write",
         solution,
     )
+    if found := re.search(r"^s mip .* (\w) (\S+)$", solution.read_text(), re.M):
+        return ("optimal", float(found[2])) if found[1] == "o" else ("infeasible", None)
     primal, dual, value = re.search(
         r"^s bas .* (\w) (\w) (\S+)$", solution.read_text(), re.M
     ).groups()
@@ -63,7 +66,7 @@ def cbc(path):
     solution = path.with_suffix(".cbc")
     said = command("cbc", path, "-solve", "-solution", solution)
     assert "###" not in said if path.suffix == ".lp" else "read with 0 errors" in said, said
-    status, *_, value = solution.read_text().splitlines()[0].lower().split()
+    status, *_, value = solution.read_text().splitlines()[0].lower().removeprefix("integer").split()
     return status, float(value) if status == "optimal" else None
 
 

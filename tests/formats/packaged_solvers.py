@@ -30,6 +30,9 @@ class Gurobi:
         status = {2: "optimal", 3: "infeasible", 5: "unbounded"}[model.Status]
         return status, model.ObjVal if status == "optimal" else None
 
+    def copy(self, source, path):
+        self.api.read(source, self.env).write(path)
+
     def write(self, plain, path):
         model = self.api.Model("a plan", self.env)
         x = [model.addVar(low, up, cost, name=name) for name, cost, low, up in plain["columns"]]
@@ -66,8 +69,14 @@ class Cplex:
         model.solve()
         for solution in solutions:
             model.solution.write(solution)
-        status = {1: "optimal", 2: "unbounded", 3: "infeasible"}[model.solution.get_status()]
+        code = model.solution.get_status() % 100  # those of integer problems start at 101
+        status = {1: "optimal", 2: "unbounded", 3: "infeasible"}[code]
         return status, model.solution.get_objective_value() if status == "optimal" else None
+
+    def copy(self, source, path):
+        model = self._new()
+        model.read(source)
+        model.write(path)
 
     def write(self, plain, path):
         model = self._new()
@@ -103,6 +112,11 @@ class Scip:
         for solution in solutions:
             model.writeBestSol(solution)
         return model.getStatus(), model.getObjVal() if model.getStatus() == "optimal" else None
+
+    def copy(self, source, path):
+        model = self._new()
+        model.readProblem(source)
+        model.writeProblem(path, verbose=False)
 
     def write(self, plain, path):
         from pyscipopt import ExprCons, quicksum

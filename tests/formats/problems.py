@@ -61,7 +61,7 @@ def _bounds_around(values, rng):
 def assert_same_numbers(actual, expected):
     assert actual.shape == expected.shape
     assert (actual.maximize, actual.offset) == (expected.maximize, expected.offset)
-    for field in ("c", "row_lower", "row_upper", "lower", "upper"):
+    for field in ("c", "row_lower", "row_upper", "lower", "upper", "integer"):
         np.testing.assert_array_equal(getattr(actual, field), getattr(expected, field), field)
     assert (sparse.csr_array(actual.A) != sparse.csr_array(expected.A)).nnz == 0
     assert (actual.Q is None) == (expected.Q is None)

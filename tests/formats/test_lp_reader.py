@@ -79,15 +79,17 @@ def test_ranges_constants_and_products(read):
 
 
 @pytest.mark.parametrize(
-    ("section", "kind", "bounds"),
-    [("General", "integer", (0.5, 4)), ("Binary", "a binary", (0.5, 1)), ("Semis", "semi", (0, 4))],
+    ("section", "bounds"), [("General", (0.5, 4)), ("Binary", (0.5, 1)), ("Semis", (0, 4))]
 )
-def test_a_discrete_column_is_refused_or_relaxed(read, section, kind, bounds):
+def test_a_discrete_column(read, section, bounds):
     text = TEXT.replace("bun <= 4", f"0.5 <= bun <= 4\n{section}\n bun")
-    with pytest.raises(InputError, match=f"line 10: the column 'bun' is {kind}.*--relax"):
-        read(text)
+    if section == "Semis":
+        with pytest.raises(InputError, match=r"line 10: the column 'bun' is semi.*--relax"):
+            read(text)
+    else:
+        assert read(text).integer.tolist() == [False, True]
     problem = read(text, relax=True)
-    assert (problem.lower[1], problem.upper[1]) == bounds
+    assert (problem.lower[1], problem.upper[1], problem.has_integers) == (*bounds, False)
 
 
 @pytest.mark.parametrize(

@@ -32,12 +32,14 @@ def test_small_files_have_their_published_size_and_survive_a_round_trip(tmp_path
 def test_each_dialect_gives_its_answer_or_is_refused():
     for entry in listed("dialects"):
         path = shared("dialects", entry["name"])
-        if entry["status"] == "integer" or "duplicate" in path.name or "semi" in path.name:
-            with pytest.raises(InputError, match=r"line \d+: .*(integer|duplicate)"):
+        if any(word in path.name for word in ("duplicate", "semi", "stacked")):
+            with pytest.raises(InputError, match=r"line \d+: .*(semi-continuous|disagree)"):
                 read_mps(path)
             continue
-        status, objective = solve_arrays(read_mps(path))
-        assert status == entry["status"].replace("reader-dependent", "optimal"), path.name
+        status, objective = solve_arrays(problem := read_mps(path))
+        assert problem.has_integers == (entry["status"] == "integer"), path.name
+        if not problem.has_integers:
+            assert status == entry["status"].replace("reader-dependent", "optimal"), path.name
         if entry["objective"]:
             assert objective == pytest.approx(float(entry["objective"]), abs=1e-6), path.name
 

@@ -195,14 +195,24 @@ def test_bounds(read, lines, expected):
         (with_bounds(" LO bnd bun 2", INTEGER), (2, inf)),
         (with_bounds(" BV bnd bun"), (0, 1)),
         (with_bounds(" LI bnd bun 2\n UI bnd bun 5"), (2, 5)),
-        (with_bounds(" SC bnd bun 5\n LO bnd bun 2"), (0, 5)),
+        (with_bounds(" PL bnd bun", INTEGER), (0, inf)),
+        (with_bounds(" LI bnd bun -2"), (-2, inf)),
     ],
 )
-def test_discrete_columns_are_refused_unless_relaxed(read, text, expected):
-    with pytest.raises(InputError, match=r"line \d+: the column 'bun' is .*relax"):
+@pytest.mark.parametrize("relax", [False, True])
+def test_integer_columns(read, text, expected, relax):
+    problem = read(text, relax=relax)
+    assert (problem.lower[1], problem.upper[1]) == expected
+    assert problem.integer.tolist() == [False, not relax]
+
+
+@pytest.mark.parametrize("kind", ["SC", "SI"])
+def test_a_semicontinuous_column_is_refused_unless_relaxed(read, kind):
+    text = with_bounds(f" {kind} bnd bun 5\n LO bnd bun 2")
+    with pytest.raises(InputError, match=r"line 15: the column 'bun' is semi-continuous.*relax"):
         read(text)
     problem = read(text, relax=True)
-    assert (problem.lower[1], problem.upper[1]) == expected
+    assert (problem.lower[1], problem.upper[1], problem.has_integers) == (0, 5, False)
 
 
 @pytest.mark.parametrize(

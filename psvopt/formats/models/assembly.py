@@ -11,6 +11,7 @@ from psvopt.errors import InputError
 from psvopt.formats.models.contents import Axis, Contents, Entries
 from psvopt.formats.models.faults import LineError
 from psvopt.formats.models.notes import Note
+from psvopt.formats.models.numerals import is_numeral, number
 from psvopt.modeling.problem import Problem, altered
 
 _TRIANGLES = "; QUADOBJ lists one triangle, and QMATRIX both"
@@ -22,10 +23,13 @@ def assemble(contents: Contents) -> Problem:
     c = np.zeros(matrix.shape[1]) if objective is None else matrix[[objective]].toarray()[0]
     row_lower, row_upper = _bounds(contents.rows, -np.inf, contents.infinite_from)
     lower, upper = _bounds(contents.columns, 0.0, contents.infinite_from)
+    integer = np.zeros(len(c), dtype=bool)
+    integer[list(contents.integer)] = True
+    rows = _undo_added_rows(contents, matrix, row_lower, row_upper, upper)
+    _undo_rounding(contents, integer, lower, upper)
     for column in contents.semicontinuous:  # relaxed to the hull of 0 and the interval
         lower[column], upper[column] = min(lower[column], 0), max(upper[column], 0)
 
-    rows = _undo_added_rows(contents, matrix, row_lower, row_upper, upper)
     rows[contents.spare_rows + ([] if objective is None else [objective])] = False
     A, columns = matrix[rows], np.ones(len(c), dtype=bool)
     for (column,) in _noted(contents, Note.CONSTANT, contents.columns):
@@ -45,6 +49,7 @@ def assemble(contents: Contents) -> Problem:
             Q=None if Q is None else Q[columns][:, columns],
             offset=offset,
             maximize=bool(contents.maximize) != is_negated,
+            integer=integer[columns],
             name=contents.name,
             variables=compress(contents.columns, columns),
             constraints=compress(contents.rows, rows),
@@ -112,6 +117,15 @@ def _undo_added_rows(
     for (row,) in _noted(contents, Note.PLACEHOLDER, rows):
         stays[row] = matrix[[row]].count_nonzero() or not lower[row] == 0 <= upper[row]
     return stays
+
+
+def _undo_rounding(contents: Contents, integer: Mask, lower: Floats, upper: Floats) -> None:
+    """Bounds that psvopt made whole go back, unless they were edited."""
+    for words in contents.notes.get(Note.WHOLE_BOUNDS, []):
+        if len(words) == 3 and words[0] in contents.columns and all(map(is_numeral, words[1:])):
+            column, low, high = contents.columns[words[0]], number(words[1]), number(words[2])
+            if integer[column] and (np.ceil(low), np.floor(high)) == (lower[column], upper[column]):
+                lower[column], upper[column] = low, high
 
 
 def _noted(contents: Contents, note: Note, *axes: Axis) -> list[list[int]]:

@@ -69,8 +69,8 @@ class Contents:
         self.spare_rows: list[int] = []  # other objectives, which are dropped
         self.offset = 0.0
         self.matrix, self.hessian = Entries(), Entries()  # the latter with both triangles
-        self.discrete: dict[int, Stated[str]] = {}  # in what way each such column is
-        self.semicontinuous: set[int] = set()
+        self.integer: set[int] = set()
+        self.semicontinuous: dict[int, int] = {}  # each with its line
         self.notes = Notes()
         self.doubts: list[Stated[str]] = []
         self.rounded: str | None = None  # as in `Problem`

@@ -29,7 +29,7 @@ _HEAD_LINES, _HEAD_CHARACTERS = 1000, 2**16
 
 class ModelFile(NamedTuple):
     problem: Problem
-    relaxed: int  # how many of its columns the file has as integer or semi-continuous
+    relaxed: int  # how many integer or semi-continuous columns were taken as continuous
 
 
 def read_mps(path: str | os.PathLike[str], *, relax: bool = False) -> Problem:
@@ -40,7 +40,7 @@ def read_mps(path: str | os.PathLike[str], *, relax: bool = False) -> Problem:
     path : str or path-like
         The file, or ``-`` for standard input.
     relax : bool, default False
-        Take the relaxation of integer and semi-continuous columns, which are otherwise refused.
+        Take integer and semi-continuous columns as continuous. The latter are otherwise refused.
 
     Returns
     -------
@@ -50,7 +50,7 @@ def read_mps(path: str | os.PathLike[str], *, relax: bool = False) -> Problem:
     Raises
     ------
     InputError
-        If the file holds no LP or convex QP. The message has the file, the line and the cause.
+        If the file holds no such problem. The message has the file, the line and the cause.
     OSError
         If it cannot be opened.
 
@@ -71,7 +71,7 @@ def read_lp(path: str | os.PathLike[str], *, relax: bool = False) -> Problem:
     path : str or path-like
         The file, or ``-`` for standard input.
     relax : bool, default False
-        Take the relaxation of integer and semi-continuous columns, which are otherwise refused.
+        Take integer and semi-continuous columns as continuous. The latter are otherwise refused.
 
     Returns
     -------
@@ -81,7 +81,7 @@ def read_lp(path: str | os.PathLike[str], *, relax: bool = False) -> Problem:
     Raises
     ------
     InputError
-        If the file holds no LP or convex QP, or could mean two. The message has the file, the
+        If the file holds no such problem, or could mean two. The message has the file, the
         line and the cause.
     OSError
         If it cannot be opened.
@@ -147,13 +147,16 @@ def _read(path: FilePath, parse: Callable[[list[str]], Contents], relax: bool) -
     """Faults and doubts get the file's name."""
     with in_file(path):
         contents = parse(lines_of(InputFile(path)))
-        for column, (kind, line) in () if relax else contents.discrete.items():
+        for column, line in () if relax else contents.semicontinuous.items():
             raise LineError(
                 line,
-                f"{contents.columns.called(column)} is {kind}, and psvopt solves continuous models"
-                " only; ask for the relaxation with --relax or relax=True",
+                f"{contents.columns.called(column)} is semi-continuous, which psvopt does not"
+                " solve. Switch it with a binary variable, or ask for the relaxation with --relax"
+                " or relax=True",
             )
         problem = assemble(contents)
     for doubt, line in contents.doubts:
         warnings.warn(f"{name_of_input(path)}, line {line}: {doubt}", ModelFileWarning, 3)
-    return ModelFile(problem, len(contents.discrete))
+    if not relax:
+        return ModelFile(problem, 0)
+    return ModelFile(problem.relaxed(), len(contents.integer.union(contents.semicontinuous)))

@@ -8,7 +8,7 @@ _PREFIX = "psvopt: "
 
 
 class Note(Enum):
-    """Each is followed by up to two names."""
+    """Each is followed by up to three words."""
 
     NEGATED = "maximise; the objective below is negated"
     FREE_ROWS = "the N rows after the first are free constraints"
@@ -17,6 +17,7 @@ class Note(Enum):
     PLACEHOLDER = "some readers need a constraint, so there is a row"
     SPLIT_ROW = "one constraint is split into rows"
     UPPER_ROW = "a column and the row that is its upper bound:"
+    WHOLE_BOUNDS = "an integer column and its bounds before rounding:"
 
 
 class Notes(dict[Note, list[list[str]]]):

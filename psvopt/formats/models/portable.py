@@ -7,7 +7,7 @@ from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt.formats.models.notes import Note, Notes
-from psvopt.formats.models.numerals import INFINITE_FROM
+from psvopt.formats.models.numerals import INFINITE_FROM, numeral
 from psvopt.modeling.problem import Problem
 
 CONSTANT = "constant"  # the column that carries the objective's constant
@@ -55,7 +55,8 @@ class Portable:
         self.matrix = sparse.vstack([costs, sparse.csr_array(problem.A)], format="csr")
         self.row_lower = lower = np.append(-np.inf, problem.row_lower)
         self.row_upper = upper = np.append(np.inf, problem.row_upper)
-        self.lower, self.upper = problem.lower, problem.upper.copy()
+        self.lower, self.upper = problem.lower.copy(), problem.upper.copy()
+        self.integer = problem.integer
         self.products: list[tuple[str, str, float]] = []  # one triangle of Q
         if problem.Q is not None:
             Q = sparse.triu(sign * sparse.csr_array(problem.Q), format="csr").tocoo()
@@ -70,6 +71,7 @@ class Portable:
             Note.LARGE_BOUNDS: (np.isfinite(sizes) & (sizes >= INFINITE_FROM / 2)).any(),
         }
         self.notes = Notes({note: [[]] for note, holds in flags.items() if holds})
+        self._make_bounds_whole()
         is_range = np.isfinite(lower) & np.isfinite(upper) & (lower != upper)
         split = np.flatnonzero(is_range if is_lp else lower > upper)
         self._move_to_rows(Note.SPLIT_ROW, self.rows, split, self.matrix, upper)
@@ -81,6 +83,14 @@ class Portable:
         self.upper[crossed] = np.inf
         if problem.offset or (is_lp and not self.columns):
             self._add_constant(sign * problem.offset)
+
+    def _make_bounds_whole(self) -> None:
+        """GLPK refuses other bounds on an integer column, and the rest round them as they like."""
+        lower, upper = np.ceil(self.lower) + 0.0, np.floor(self.upper)
+        for at in np.flatnonzero(self.integer & ((lower != self.lower) | (upper != self.upper))):
+            bounds = (numeral(float(side[at])) for side in (self.lower, self.upper))
+            self.notes.add(Note.WHOLE_BOUNDS, self.columns[at], *bounds)
+            self.lower[at], self.upper[at] = lower[at], upper[at]
 
     def _move_to_rows(
         self, note: Note, names: list[str], chosen: Ints, A: Matrix, upper: Floats
@@ -100,3 +110,4 @@ class Portable:
         column = sparse.csr_array(([constant], ([0], [0])), (len(self.rows), 1))
         self.matrix = sparse.hstack([self.matrix, column], format="csr")
         self.lower, self.upper = np.append(self.lower, 1.0), np.append(self.upper, 1.0)
+        self.integer = np.append(self.integer, False)

@@ -9,7 +9,7 @@ _SPELLINGS = {
     "rows": ("subject to", "such that", "st", "s.t.", "st.", "s.t", "lazy constraints"),
     "bounds": ("bounds", "bound"),
     "integer": ("general", "generals", "gen", "integer", "integers", "int"),
-    "a binary integer": ("binary", "binaries", "bin"),
+    "binary": ("binary", "binaries", "bin"),
     "semi-continuous": ("semi - continuous", "semi-continuous", "semi", "semis"),
     "SOS": ("sos",),
     "USERCUTS": ("user cuts",),

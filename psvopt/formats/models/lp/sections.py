@@ -114,11 +114,12 @@ class Parser:
 
     def _discrete(self, kind: str) -> None:
         column, line = self._listed_column()
-        self.contents.discrete.setdefault(column, Stated(kind, line))
-        if kind == "a binary integer":
+        if kind == "semi-continuous":
+            self.contents.semicontinuous.setdefault(column, line)
+        else:
+            self.contents.integer.add(column)
+        if kind == "binary":
             self._binaries[column] = line
-        elif kind == "semi-continuous":
-            self.contents.semicontinuous.add(column)
 
     def _listed_column(self) -> tuple[int, int]:
         _, name, line = self._tokens.expect(Kind.NAME, "a variable")

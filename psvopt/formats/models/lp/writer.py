@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import compress, pairwise
 
 from psvopt._base.text import printable
 from psvopt.formats.models.lp.headings import KEYWORDS
@@ -78,8 +78,15 @@ def _lines(problem: Problem) -> Iterator[str]:
     ]
     yield from _wrapped(form.rows[0], [*costs, "+ [", *products, "] / 2"] if products else costs)
     yield from ("Subject To", *rows)
-    bounds = list(filter(None, map(_bound, form.columns, form.lower.tolist(), form.upper.tolist())))
-    yield from ("Bounds", *bounds) if bounds else ()
+    binary = form.integer & (form.lower == 0) & (form.upper == 1)
+    bounds = map(_bound, form.columns, form.lower.tolist(), form.upper.tolist())
+    sections = {
+        "Bounds": list(filter(None, compress(bounds, ~binary))),
+        "Generals": [f" {name}" for name in compress(form.columns, form.integer & ~binary)],
+        "Binaries": [f" {name}" for name in compress(form.columns, binary)],
+    }
+    for title, lines in sections.items():
+        yield from (title, *lines) if lines else ()
     yield "End"
 
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW
 from psvopt.errors import InputError
 from psvopt.formats.models.contents import Contents, Stated, Value
-from psvopt.formats.models.faults import LineError, quoted
+from psvopt.formats.models.faults import UNSUPPORTED, LineError, quoted
 from psvopt.formats.models.notes import Note
 from psvopt.formats.models.numerals import decimal, is_numeral, number
 
@@ -25,13 +25,6 @@ _BOUNDS: dict[str, dict[str, float | None]] = {
     "PL": {"upper": math.inf},
     "FR": {"lower": -math.inf, "upper": math.inf},
     "BV": {"lower": 0.0, "upper": 1.0},
-}
-_DISCRETE = {
-    "LI": "integer",
-    "UI": "integer",
-    "BV": "a binary integer",
-    "SC": "semi-continuous",
-    "SI": "semi-continuous and integer",
 }
 
 
@@ -85,7 +78,7 @@ class Records:
             raise InputError("the first column has no name")
         column = contents.columns.add(name)
         if self._among_integers:
-            contents.discrete.setdefault(column, Stated("integer", self.line))
+            contents.integer.add(column)
         for at in range(1, len(fields), 2):
             row, value = rows[fields[at]], self._coefficient(fields[at + 1])
             contents.matrix.add(row, column, value, self.line)
@@ -110,10 +103,10 @@ class Records:
         column = columns[rest[0]]
         if not self._is_first_vector(vector):
             return
-        if kind in _DISCRETE:
-            self.contents.discrete.setdefault(column, Stated(_DISCRETE[kind], self.line))
+        if kind in ("LI", "UI", "BV", "SI"):
+            self.contents.integer.add(column)
         if kind in ("SC", "SI"):
-            self.contents.semicontinuous.add(column)
+            self.contents.semicontinuous.setdefault(column, self.line)
         for side, value in _BOUNDS[kind].items():
             value = given if value is None else value
             what = f"{side} bound of column"
@@ -151,7 +144,7 @@ class Records:
                     f"{columns.called(column)} has a negative upper bound and no lower one, which"
                     " readers take as either 0 or -infinity; add an MI or LO line",
                 )
-        for column in contents.discrete.keys() - columns.lower.keys() - columns.upper.keys():
+        for column in contents.integer - columns.lower.keys() - columns.upper.keys():
             columns.upper[column] = Stated(1.0, 0)
         return contents
 
@@ -188,7 +181,7 @@ class Records:
 
     def _marker(self, kind: str) -> None:
         if kind.startswith("SOS"):
-            raise InputError("special ordered sets (SOS) are not part of an LP or a convex QP")
+            raise InputError(f"the file has {UNSUPPORTED['SOS']}, which psvopt does not solve")
         if kind not in ("INTORG", "INTEND"):
             raise InputError(f"the marker {quoted(kind)} is neither 'INTORG' nor 'INTEND'")
         self._among_integers = kind == "INTORG"

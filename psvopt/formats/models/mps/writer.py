@@ -104,11 +104,18 @@ def _row(lower: float, upper: float) -> tuple[str, float, Decimal | None]:
 def _column_lines(form: Portable) -> Iterator[str]:
     matrix = form.matrix.tocsc()
     rows, values = matrix.indices.tolist(), matrix.data.tolist()
-    for name, (start, stop) in zip(form.columns, pairwise(matrix.indptr.tolist()), strict=True):
+    marker, among_integers = form.column_space.claim("MARKER1"), False
+    spans = pairwise(matrix.indptr.tolist())
+    for name, (start, stop), is_integer in zip(form.columns, spans, form.integer, strict=True):
+        if is_integer != among_integers:
+            yield f" {marker} 'MARKER' '{'INTORG' if is_integer else 'INTEND'}'"
+            among_integers = is_integer
         if start == stop:  # only an entry can declare a column
             yield f" {name} {form.rows[0]} 0"
         for at in range(start, stop):
             yield f" {name} {form.rows[rows[at]]} {numeral(values[at])}"
+    if among_integers:
+        yield f" {marker} 'MARKER' 'INTEND'"
 
 
 def _side_sections(form: Portable, rows: list[tuple[str, float, Decimal | None]]) -> Iterator[str]:
@@ -127,13 +134,16 @@ def _side_sections(form: Portable, rows: list[tuple[str, float, Decimal | None]]
 
 def _bound_lines(form: Portable) -> Iterator[str]:
     vector, names = form.column_space.claim("BND1"), form.columns
-    for name, lower, upper in zip(names, form.lower.tolist(), form.upper.tolist(), strict=True):
+    bounds = form.lower.tolist(), form.upper.tolist()
+    for name, lower, upper, is_integer in zip(names, *bounds, form.integer, strict=True):
         if math.isinf(lower):
             yield f" {'FR' if math.isinf(upper) else 'MI'} {vector} {name}"
         elif lower == upper or not _is_default(lower):
             yield f" {'FX' if lower == upper else 'LO'} {vector} {name} {numeral(lower)}"
         if math.isfinite(upper) and lower != upper:
             yield f" UP {vector} {name} {numeral(upper)}"
+        elif is_integer and math.isinf(upper) and math.isfinite(lower):  # or some readers take 1
+            yield f" PL {vector} {name}"
 
 
 def _is_default(value: float) -> bool:
