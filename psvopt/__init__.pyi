@@ -15,10 +15,12 @@ from .formats.proof_files import write_proof as write_proof
 from .formats.pyomo.reader import from_pyomo as from_pyomo
 from .formats.pyomo.writer import to_pyomo as to_pyomo
 from .interfaces.cvxpy import cvxpy_solver as cvxpy_solver
+from .interfaces.estimators.one_class_svm import OneClassSVM as OneClassSVM
 from .interfaces.estimators.reduced_svc import ReducedSVC as ReducedSVC
 from .interfaces.estimators.reducer import Reducer as Reducer
 from .interfaces.estimators.svm import SVM as SVM
 from .interfaces.estimators.svm_cv import SVMCV as SVMCV
+from .interfaces.estimators.svr import SVR as SVR
 from .interfaces.linprog import linprog as linprog
 from .interfaces.plots.plot import plot as plot
 from .modeling.expressions import sum_squares as sum_squares

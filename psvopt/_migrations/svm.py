@@ -1,5 +1,6 @@
 """Training sets, kernels and the SVM estimators."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,36 +12,50 @@ MOVED = {
     "samples": "data.samples",
     "training:Machine": "proofs.margins.machine:Machine",
 }
+_SHOWN = {
+    "classes_": "classes",
+    "support_": "support",
+    "n_support_": "counts",
+    "support_vectors_": "vectors",
+    "dual_coef_": "coefficients",
+    "intercept_": "intercepts",
+    "objective_": "objectives",
+    "gap_": "gaps",
+}
 
 
 def estimator(svm: Any) -> None:
-    """The first release had fewer parameters, and kept the model in other attributes."""
+    """Earlier releases had fewer parameters, and kept the model's fields as attributes."""
+    state = vars(svm)
+    if svm._task != "classify" or "multi_class" in state:
+        return
+    state |= {"tol": None, "n_jobs": None, "warm_start": False} if "tol" not in state else {}
+    state |= {"multi_class": "ovo"}
+    shown = {field: state.pop(name) for name, field in _SHOWN.items() if name in state}
+    if not shown:
+        return
+    model = replace(state.pop("_fitted"), **shown) if "_fitted" in state else _first(svm, shown)
+    kept = {name: state[name] for name in ("results_", "result_rows_", "_qp_rows") if name in state}
+    svm._show(model)
+    state |= kept
+
+
+def _first(svm: Any, shown: dict[str, Any]) -> Any:
+    """The model of the first release."""
     from psvopt.data.kernels import Kernel
     from psvopt.proofs.margins.models import Model
     from psvopt.svm.training import KERNEL_TOL
 
     state = vars(svm)
-    if "tol" not in state:
-        state |= {"tol": None, "n_jobs": None, "warm_start": False}
-    if "_coefficients" not in state:
-        return
     del state["_coefficients"]
-    results = {name: state[name] for name in ("results_", "result_rows_")}
-    model = Model(
+    return Model(
         state.pop("_kernel") or Kernel("precomputed"),
         svm.C,
         svm.class_weight,
         KERNEL_TOL,  # its QPs were solved to about seven digits
-        svm.classes_,
-        svm.n_features_in_,
-        svm.support_,
-        svm.n_support_,
-        svm.support_vectors_,
-        svm.dual_coef_,
-        svm.intercept_,
-        np.array([result.objective for result in svm.results_]),
-        np.full(len(svm.intercept_), np.nan),  # its gaps were never measured
-        state.pop("_normals"),
+        n_features=svm.n_features_in_,
+        objectives=np.array([result.objective for result in svm.results_]),
+        gaps=np.full(len(svm.results_), np.nan),  # its gaps were never measured
+        normals=state.pop("_normals"),
+        **shown,
     )
-    svm._show(model)
-    state |= results

@@ -110,7 +110,7 @@ class Scoring:
         """The positions of the rows' classes."""
         codes = part.codes  # if there are no rows
         if len(codes):
-            codes = winners(scores(self.model, part.X, self.threads), len(self.classes))
+            codes = winners(self.model, scores(self.model, part.X, self.threads))
         weights = np.ones(len(codes)) if part.weights is None else part.weights
         self.counts += np.bincount(codes, minlength=len(self.classes))
         self.dropped += part.dropped

@@ -1,17 +1,18 @@
 """The rows of an SVM with their weights, as both its trainer and its checker take them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, dense
+from psvopt._base.arrays import Floats, Ints, as_floats, dense, require_finite
 from psvopt.data.class_pairs import ClassPair, class_pair
 from psvopt.data.kernel_blocks import MAX_FEATURES
 from psvopt.data.kernels import Kernel
-from psvopt.data.samples import MAX_DENSE_BYTES, Samples, along_rows, as_samples
+from psvopt.data.samples import MAX_DENSE_BYTES, Samples, along_rows, as_rows, as_samples
 from psvopt.data.weights import row_weights
 from psvopt.errors import InputError
 
@@ -26,6 +27,12 @@ class TrainingSet:
     weights: Floats | None
     present: Ints
     class_weight: Any  # as it was given
+    targets: Floats | None = None  # of a regression
+
+    @cached_property
+    def used(self) -> Ints | None:
+        """The rows that have any weight, unless all do."""
+        return None if self.weights is None or self.weights.all() else np.flatnonzero(self.weights)
 
     def pair(self, first: int, second: int) -> ClassPair:
         """The weighted rows of two classes, which are counted among those that are present."""
@@ -55,6 +62,29 @@ def training_set(X: Any, y: Any, sample_weight: Any, class_weight: Any) -> Train
     """Sparse rows stay sparse if they are wide and mostly empty, or too large to be dense."""
     y, sample_weight = along_rows(X, y=y, sample_weight=sample_weight)
     return weighted(as_samples(X, y, keep_sparse=_stays_sparse(X)), sample_weight, class_weight)
+
+
+def without_classes(X: Any, y: Any, sample_weight: Any) -> TrainingSet:
+    """The rows of a regression or, if `y` is None, of one class. All have the code 0."""
+    y, sample_weight = along_rows(X, y=y, sample_weight=sample_weight)
+    rows = as_rows(X, keep_sparse=_stays_sparse(X))
+    samples = Samples(rows, np.zeros(rows.shape[0], np.int8), ())
+    weights = row_weights(samples, sample_weight, None)
+    if weights is not None and not weights.any():
+        raise InputError("the weights are all zero")
+    targets = None if y is None else as_targets(y).ravel()
+    if targets is not None and len(targets) != rows.shape[0]:
+        raise InputError(f"X has {rows.shape[0]:,} rows, but y has {len(targets):,} numbers")
+    return TrainingSet(samples, weights, np.zeros(1, int), None, targets)
+
+
+def as_targets(y: Any) -> Floats:
+    try:
+        targets = as_floats(y, "y")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"a regression's target must be numbers: {error}") from None
+    require_finite(targets, "y")
+    return targets
 
 
 def weighted(samples: Samples, sample_weight: Any, class_weight: Any) -> TrainingSet:

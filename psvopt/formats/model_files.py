@@ -19,12 +19,13 @@ from psvopt.data.kernels import Kernel
 from psvopt.data.polynomials import features
 from psvopt.errors import InputError
 from psvopt.proofs.files.document import Fields, Format
+from psvopt.proofs.margins.losses import Loss
 from psvopt.proofs.margins.models import Model, Scaling
 
-MODEL = Format("model file", "psvopt-model", 1)
+MODEL = Format("model file", "psvopt-model", 2)
 _HEADER = "header.json"
 _ARRAYS = ("support", "counts", "coefficients", "intercepts", "objectives", "gaps")
-_OPTIONAL = ("normals", "remainders", "weights")
+_OPTIONAL = ("normals", "remainders", "weights", "calibration", "fill")
 _LABELS = (bool, int, float, str)
 
 
@@ -75,7 +76,8 @@ def _header_of(model: Model) -> dict[str, Any]:
         raise InputError("a model file holds no code, so no callable kernel; use pickle or joblib")
     if isinstance(weight, Mapping):
         weight = [[_plain(label), float(value)] for label, value in weight.items()]
-    return {
+    loss = {key: it if isinstance(it, str) else float(it) for key, it in vars(model.loss).items()}
+    return loss | {
         "kernel": kernel.name,
         "gamma": kernel.gamma if isinstance(kernel.gamma, str) else float(kernel.gamma),
         "degree": int(kernel.degree),
@@ -101,8 +103,8 @@ def _plain(label: Any) -> Any:
 def _require_known(fields: Fields) -> None:
     if fields.content.get("format") != MODEL.name:
         raise InputError(f'{fields.where} is not a {MODEL.title}: it lacks "{MODEL.name}"')
-    if (version := fields.get("version", int)) != MODEL.version:
-        raise fields.fault("version", f"is {version}, but this psvopt reads only {MODEL.version}")
+    if not 1 <= (version := fields.get("version", int)) <= MODEL.version:
+        raise fields.fault("version", f"is {version}, but this psvopt reads up to {MODEL.version}")
 
 
 def _arrays_in(archive: zipfile.ZipFile) -> Any:
@@ -128,12 +130,18 @@ def _model_from(fields: Fields, arrays: dict[str, NDArray[Any]]) -> Model:
             raise fields.fault(name, "must hold finite numbers")
         return array.astype(kind)
 
-    content, classes, width = fields.content, _classes(fields), fields.get("n_features", int)
-    kernel, counts = _kernel(fields), get("counts", len(classes), kind=int)
+    content, loss, width = fields.content, _loss(fields), fields.get("n_features", int)
+    classes = _classes(fields) if loss.task == "classify" else np.zeros(0)
+    count = rivals = machines = len(classes) or 1
+    if loss.is_pairwise(count):
+        rivals, machines = count - 1, count * (count - 1) // 2
+    kernel, counts = _kernel(fields), get("counts", count, kind=int)
     size, is_gram = int(counts.sum()), kernel.name == "precomputed"
     support, shape = get("support", size, kind=int), (0 if is_gram else size, width)
-    if not size or (is_gram and support.max() >= width):
+    if (len(classes) and not size) or (is_gram and support.max(initial=0) >= width):
         raise fields.fault("support", "must name some of the training rows")
+    if kernel.name == "linear" and np.shape(arrays.get("vectors", 0)) == (0, width):
+        shape = 0, width  # it has been through a pickle
     if "entries" in arrays:
         parts = get("entries", None), get("columns", None, kind=int), get("starts", None, kind=int)
         try:
@@ -142,16 +150,20 @@ def _model_from(fields: Fields, arrays: dict[str, NDArray[Any]]) -> Model:
             raise fields.fault("entries", f"are not those of sparse rows: {error}") from None
     else:
         vectors = get("vectors", *shape)
-    normals, scaling, pairs = None, None, len(classes) * (len(classes) - 1) // 2
+    normals, scaling = None, None
+    if kernel.name == "linear" and "normals" not in arrays:
+        raise fields.fault("normals", "is missing")
     if "normals" in arrays and kernel.name in ("linear", "poly"):
-        normals = get("normals", pairs, features(kernel, vectors[:1]).shape[1])
+        normals = get("normals", machines, features(kernel, vectors[:0]).shape[1])
     if "scale" in arrays:
         scaling = Scaling(get("center", width), get("scale", width))
     if scaling and not scaling.scale.all():
         raise fields.fault("scale", "must hold no zero")
     return Model(
         kernel,
-        None if content.get("C") is None else _within(fields, "C", np.inf),
+        _within(fields, "C", np.inf)
+        if content.get("C") is not None or loss.task == "regress"
+        else None,
         _class_weight(fields),
         _within(fields, "tol", 1),
         classes,
@@ -159,17 +171,26 @@ def _model_from(fields: Fields, arrays: dict[str, NDArray[Any]]) -> Model:
         support,
         counts,
         vectors,
-        get("coefficients", len(classes) - 1, size),
-        get("intercepts", pairs),
-        get("objectives", pairs),
-        get("gaps", pairs),
+        get("coefficients", rivals, size),
+        get("intercepts", machines),
+        get("objectives", machines),
+        get("gaps", machines),
         normals,
-        get("remainders", len(classes) - 1, size),
+        get("remainders", rivals, size),
         get("weights", size),
         scaling,
         _feature_names(fields, width),
         None if content.get("table") is None else fields.get("table", dict),
+        loss,
+        get("calibration", None),
+        get("fill", width),
     )
+
+
+def _loss(fields: Fields) -> Loss:
+    if fields.content["version"] == 1:
+        return Loss()
+    return Loss(**{name: fields.get(name, type(it)) for name, it in vars(Loss()).items()})
 
 
 def _kernel(fields: Fields) -> Kernel:

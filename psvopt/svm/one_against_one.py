@@ -31,7 +31,7 @@ def train_model(
     for k, codes in enumerate(combinations(range(len(classes)), 2)):
         pair = data.pair(*codes)
         rows = None if pair.X is data.samples.X else pair.numbers
-        earlier = None if start is None else within(pair, start.machine(k))
+        earlier = None if start is None else within(pair.numbers, start.machine(k))
         name = "the classes " + " and ".join(map(repr, pair.labels))
         tasks.append(Task(rows, Dual(pair.signs, data.penalties(pair, C)), earlier, name))
         numbers.append(pair.numbers)

@@ -1,66 +1,140 @@
-"""The scores and votes of one-against-one classifiers, laid out as in scikit-learn's `SVC`."""
+"""A model's scores and votes, laid out as in scikit-learn's `SVC`."""
 
-from itertools import combinations
+from copy import deepcopy
+from dataclasses import replace
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, Matrix
-from psvopt.proofs.margins.models import Model, orientation
+from psvopt._base.arrays import Floats, Ints, Matrix, slices
+from psvopt.data.kernel_blocks import is_fused
+from psvopt.data.polynomials import features
+from psvopt.proofs.margins.models import Model
+from psvopt.svm.training import threads_for
 
 _MAX_ROUGH_NORM = 1000  # of the coefficients, which magnify single precision's rounding
 _ROWS_TO_SCORE = 500
+_FEW_ROWS = 4
+_CELLS_AT_ONCE = 2**22
+
+
+class Predictor:
+    """A model, with what is worth keeping from one row to the next."""
+
+    def __init__(self, model: Model) -> None:
+        if model.normals is not None:  # a sparse product would otherwise copy them each time
+            model = replace(model, normals=np.asfortranarray(model.normals))
+        self.model = model
+
+    def scores(self, X: Matrix, n_jobs: int | None) -> Floats:
+        """As `scores`."""
+        model, is_few = self.model, X.shape[0] <= _FEW_ROWS
+        if is_few and model.normals is not None:
+            return scores(model, X)
+        with threads_for(n_jobs) as threads:
+            if not is_few or not model.vectors.shape[0] or callable(model.kernel.name):
+                return scores(model, X, threads)
+            values = self._values(model.scaled(X))
+            if len(model.intercepts) == 1 or not model.is_pairwise:
+                return np.asarray(values @ model.coefficients.T + model.intercepts)
+        sums = np.add.reduceat(values[:, None] * model.coefficients, self._starts, axis=2)
+        first, second = _pairs(len(model.classes))
+        return np.asarray(sums[:, second - 1, first] + sums[:, first, second] + model.intercepts)
+
+    def _values(self, X: Matrix) -> Floats:
+        kernel, vectors = self.model.kernel, self.model.vectors
+        if is_fused(X.shape[1], np.float64):
+            return kernel.between(X, vectors)
+        with np.errstate(all="ignore"):
+            return kernel._finite(self._blocks.values(X))
+
+    @cached_property
+    def _blocks(self) -> Any:
+        return self.model.kernel._blocks(self.model.vectors, False, np.float64)
+
+    @cached_property
+    def _starts(self) -> Ints:
+        return np.cumsum(self.model.counts) - self.model.counts
+
+    def __reduce__(self) -> Any:
+        """A linear model predicts by its normals, and is checked by its multipliers alone."""
+        model = self.model
+        if model.kernel.name == "linear":
+            model = replace(model, vectors=np.zeros((0, model.n_features)), weights=None)
+        return Predictor, (model,)
+
+    def __deepcopy__(self, memo: Any) -> "Predictor":
+        return Predictor(deepcopy(self.model, memo))
 
 
 def scores(model: Model, X: Matrix, threads: int = 1, rough: bool = False) -> Floats:
-    """A column for each pair: positive for its first class, but for the second of only two.
+    """A column for each machine. A pair's is positive for its first class, but of two the second.
 
     If `rough`, three digits of a margin are enough.
     """
     X = model.scaled(X)
-    if model.normals is not None and model.kernel.name == "linear":
-        return np.asarray(X @ model.normals.T + model.intercepts)
     if model.normals is not None:
-        machines = map(model.machine, range(len(model.normals)))
-        return orientation(model.classes) * np.column_stack([it.scores(X) for it in machines])
-    found, pairs = np.tile(model.intercepts, (X.shape[0], 1)), np.array(model.pairs)
+        found = np.empty((X.shape[0], len(model.normals)))
+        if model.kernel.name == "linear":
+            return np.add(X @ model.normals.T, model.intercepts, out=found)
+        for part in slices(len(found), _CELLS_AT_ONCE // model.normals.shape[1] + 1):
+            found[part] = features(model.kernel, X[part]) @ model.normals.T + model.intercepts
+        return found
+    found = np.tile(model.intercepts, (X.shape[0], 1))
     rough = rough and bool(np.square(model.coefficients).sum() < _MAX_ROUGH_NORM**2)
-    # A vector's values are worked out once, for all the pairs that its class is in.
-    for code in range(len(model.classes) if len(pairs) > 1 else 1):
-        own = model.of_class(code) if len(pairs) > 1 else slice(None)
+    groups: list[tuple[slice, Any]] = [(slice(None), slice(None))]
+    if model.is_pairwise and len(model.classes) > 2:
+        # A vector's values are worked out once, for all the pairs that its class is in.
+        pairs, codes = _pairs(len(model.classes)), range(len(model.classes))
+        groups = [(model.of_class(code), (pairs == code).any(axis=0)) for code in codes]
+    for own, columns in groups:
         coefficients = model.coefficients[:, own].T
         if model.kernel.name == "precomputed":
             sums = X[:, model.support[own]] @ coefficients
         else:
             sums = model.kernel.sums(X, model.vectors[own], coefficients, rough, threads)
-        found[:, (pairs == code).any(axis=1)] += sums
+        found[:, columns] += sums
     return found
 
 
-def votes(scores: Floats, n_classes: int) -> Floats:
-    """For each class, its wins, plus less than a third of a win by which ties are broken.
+def by_class(model: Model, scores: Floats) -> Floats:
+    """For each of three or more classes, its score against the rest, or else its votes.
 
-    `scores` has a column for each pair, which is positive for the pair's first class.
+    Those are its wins, plus less than a third of a win by which ties are broken.
     """
-    wins, sums = np.zeros((2, len(scores), n_classes))
-    for column, (first, second) in zip(scores.T, combinations(range(n_classes), 2), strict=True):
-        wins[:, first] += column >= 0
-        wins[:, second] += column < 0
-        sums[:, first] += column
-        sums[:, second] -= column
-    return wins + sums / (3 * (abs(sums) + 1))
+    if not model.is_pairwise:
+        return scores
+    count = len(model.classes)
+    sums, wins = _sides(count) @ scores.T, _sides(count) @ (scores.T >= 0)
+    return np.asarray((wins + sums / (3 * (abs(sums) + 1))).T + np.arange(count))
 
 
-def winners(scores: Floats, n_classes: int) -> Ints:
+def winners(model: Model, scores: Floats) -> Ints:
     """Each row's class. The one score of two classes is positive for the second."""
-    if n_classes == 2:
+    if len(model.classes) == 2:
         return (scores[:, 0] > 0).astype(np.int64)
-    return np.asarray(votes(scores, n_classes).argmax(axis=1))
+    return np.asarray(by_class(model, scores).argmax(axis=1))
 
 
 def predicted(model: Model, X: Matrix, threads: int = 1, rough: bool = False) -> NDArray[Any]:
-    return model.classes[winners(scores(model, X, threads, rough), len(model.classes))]
+    return model.classes[winners(model, scores(model, X, threads, rough))]
+
+
+@cache
+def _pairs(n_classes: int) -> Ints:
+    """Each pair's first class, and below it the second."""
+    return np.array(np.triu_indices(n_classes, 1))
+
+
+@cache
+def _sides(n_classes: int) -> Any:
+    """For each class and each pair, 1 if it is the first and -1 if it is the second."""
+    pairs = _pairs(n_classes)
+    signs, columns = np.repeat([1.0, -1.0], pairs.shape[1]), np.indices(pairs.shape)[1]
+    return sparse.csr_array((signs, (pairs.ravel(), columns.ravel())))
 
 
 def constant_pairs(model: Model, X: Matrix) -> list[list[Any]]:
@@ -68,7 +142,9 @@ def constant_pairs(model: Model, X: Matrix) -> list[list[Any]]:
 
     At the optimum, half of its squared length is the multipliers' sum less the objective.
     """
-    (first, second), codes = np.array(model.pairs).T, range(len(model.classes))
+    if not model.is_pairwise:
+        return []
+    (first, second), codes = _pairs(len(model.classes)), range(len(model.classes))
     sums = np.array([abs(model.coefficients[:, model.of_class(it)]).sum(axis=1) for it in codes])
     halves = sums[first, second - 1] + sums[second, first] - model.objectives
     flat = np.flatnonzero(halves <= 10 * model.tol * model.objectives)

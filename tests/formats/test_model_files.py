@@ -89,7 +89,7 @@ def changed(path, name, change):
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("version", lambda _: 2, "is 2, but this psvopt reads only 1"),
+        ("version", lambda _: 3, "is 3, but this psvopt reads up to 2"),
         ("format", lambda _: "other", "not a model file"),
         ("kernel", lambda _: "cubic", "unknown kernel"),
         ("tol", lambda _: 2.0, "'tol' must lie between"),

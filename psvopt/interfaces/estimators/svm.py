@@ -1,41 +1,39 @@
 """`SVM`: a classifier whose optimum comes with a checked proof."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from psvopt._base.arrays import dense
-from psvopt._base.files.atomic import FilePath
-from psvopt._base.threads import thread_count
+from psvopt._base.arrays import Floats, Ints, dense
 from psvopt.backends import Backend, get_backend
 from psvopt.data.kernels import Kernel
 from psvopt.data.training_sets import TrainingSet, training_set
 from psvopt.errors import InputError, UnprovedError
-from psvopt.formats.model_files import read_model
 from psvopt.interfaces.estimators import hard_margins
-from psvopt.interfaces.estimators.fitted_svm import FittedSVM
+from psvopt.interfaces.estimators.base_svm import BaseSVM, shown
 from psvopt.interfaces.estimators.progress import STEPS, bar_on_terminal
-from psvopt.interfaces.estimators.validation import require_classes, training_data
+from psvopt.interfaces.estimators.validation import Classifier, require_classes, training_data
 from psvopt.proofs.margins.models import Model
 from psvopt.reduction.settings import Progress
-from psvopt.solving.caller import Deadline, require_time_limit
-from psvopt.svm.one_against_one import train_model
-from psvopt.svm.prediction import constant_pairs
-from psvopt.svm.results import QpRows
-from psvopt.svm.training import KERNEL_TOL, LINEAR_TOL, Trainer, threads_for
+from psvopt.solving.caller import Deadline
+from psvopt.solving.result import Result
+from psvopt.svm.all_rows import train_for
+from psvopt.svm.prediction import by_class, constant_pairs, winners
+from psvopt.svm.results import PerPair, QpRows, result_of_pair, rows_of_pair
+from psvopt.svm.training import Trainer, threads_for
 
 
-class SVM(FittedSVM):
+class SVM(Classifier, BaseSVM):
     """A support vector machine whose duality gap is checked on all training rows.
 
-    It has a hard margin if `C` is None, and else a soft one. Several classes are trained one
-    against one.
+    It has a hard margin if `C` is None, and else a soft one.
 
     Parameters
     ----------
@@ -55,6 +53,8 @@ class SVM(FittedSVM):
         Multiplies `C` for each class.
     decision_function_shape : {"ovr", "ovo"}, default "ovr"
         With several classes, a score for each class or for each pair.
+    multi_class : {"ovo", "ovr"}, default "ovo"
+        With several classes, train a machine for each pair, or for each class against the rest.
     time_limit : float, optional
         Seconds for the whole fit.
     tol : float, optional
@@ -67,14 +67,15 @@ class SVM(FittedSVM):
 
     Attributes
     ----------
-    objective_ : ndarray of shape (n_pairs,)
-        For each pair of classes, the objective on all of its rows.
-    gap_ : ndarray of shape (n_pairs,)
+    objective_ : ndarray of shape (n_machines,)
+        For each machine, the objective on all of its rows.
+    gap_ : ndarray of shape (n_machines,)
         The checked relative gap: the optimum is at least ``objective_ * (1 - gap_)``.
     classes_, support_, n_support_, dual_coef_, intercept_ : ndarray
-        As in `SVC`, signs and order included.
+        As in `SVC`, signs and order included. With ``ovr``, `dual_coef_` has a row for each class.
     support_vectors_ : ndarray or sparse array
         As in `SVC`. They are sparse only if the rows were, and an array of them would be large.
+        A linear model's pickle leaves them out.
 
     See Also
     --------
@@ -90,6 +91,11 @@ class SVM(FittedSVM):
     (True, True)
     """
 
+    _task = "classify"
+    _qp_rows: QpRows | None
+    classes_ = shown("classes")
+    multi_class = "ovo"
+
     def __init__(
         self,
         C: float | None = None,
@@ -101,6 +107,7 @@ class SVM(FittedSVM):
         coef0: float = 0.0,
         class_weight: Any = None,
         decision_function_shape: str = "ovr",
+        multi_class: str = "ovo",
         time_limit: float | None = None,
         tol: float | None = None,
         warm_start: bool = False,
@@ -114,6 +121,7 @@ class SVM(FittedSVM):
         self.coef0 = coef0
         self.class_weight = class_weight
         self.decision_function_shape = decision_function_shape
+        self.multi_class = multi_class
         self.time_limit = time_limit
         self.tol = tol
         self.warm_start = warm_start
@@ -147,46 +155,77 @@ class SVM(FittedSVM):
         with bar_on_terminal() as progress:
             return self._fit(X, y, sample_weight, progress)
 
-    @staticmethod
-    def load(path: FilePath) -> "SVM":
-        """Read a model that `save` or ``psvopt train`` wrote. No code in the file is run.
-
-        A model from ``psvopt train --scale`` scales the rows that it is given. Its `coef_` and
-        `support_vectors_` are those of the scaled rows.
+    def decision_function(self, X: Any) -> Floats:
+        """Score rows, as `SVC` does.
 
         Parameters
         ----------
-        path : str or path
-            The model file.
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            For a precomputed kernel, each row's values with all training rows.
 
         Returns
         -------
-        SVM
-            A fitted estimator, whose `gamma` is the number that the fit used.
-
-        Raises
-        ------
-        InputError
-            If the file is damaged, or of a later version.
+        ndarray
+            For two classes a vector, which is positive for the second. Otherwise a column for each
+            class or each pair, by `decision_function_shape`.
         """
-        return SVM._of(read_model(path))
+        found = self._scores(X)
+        if len(self.classes_) == 2:
+            return found[:, 0]
+        return by_class(self._fitted, found) if self.decision_function_shape == "ovr" else found
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = self.kernel == "precomputed"
-        tags.input_tags.sparse = True
-        return tags
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Classify rows. Tied votes go to the class with the highest scores.
 
-    @staticmethod
-    def _of(model: Model) -> "SVM":
-        svm = SVM(model.C, **model.kernel.parameters, class_weight=model.class_weight)
-        if model.tol != (KERNEL_TOL if model.normals is None else LINEAR_TOL):
-            svm.tol = model.tol
-        svm.n_features_in_ = model.n_features
-        if model.feature_names is not None:
-            svm.feature_names_in_ = np.array(model.feature_names, object)
-        svm._show(model)
-        return svm
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            As for `decision_function`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The labels.
+        """
+        model = self._fitted
+        return model.classes[winners(model, self._scores(X))]
+
+    @cached_property
+    def results_(self) -> Sequence[Result]:
+        """For each pair of classes, the checked `Result` of its QP on `result_rows_`.
+
+        Each is made on first use. With a kernel the QP is dense, which suits a few hundred rows.
+        """
+        model, rows = self._model_and_qp_rows()
+        return PerPair(partial(result_of_pair, model, rows, self.backend), len(model.pairs))
+
+    @cached_property
+    def result_rows_(self) -> Sequence[Ints]:
+        """For each of `results_`, the rows of its QP: the pair's support vectors."""
+        model, rows = self._model_and_qp_rows()
+        return PerPair(partial(rows_of_pair, model, rows), len(model.pairs))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: it for key, it in super().__getstate__().items() if type(it) is not PerPair}
+
+    @classmethod
+    def _of(cls, model: Model) -> Any:
+        """A file holds no search, so `SVMCV` loads an `SVM` too."""
+        return super()._of(model) if "C" in cls._get_param_names() else SVM._of(model)
+
+    def _show(self, model: Model) -> None:
+        super()._show(model)
+        for name in ("results_", "result_rows_"):
+            self.__dict__.pop(name, None)
+        self._qp_rows = None
+
+    def _model_and_qp_rows(self) -> tuple[Model, QpRows]:
+        model = self._fitted
+        if not model.is_pairwise:
+            raise AttributeError("the QPs are stated only for multi_class='ovo'")
+        if self._qp_rows is None and model.kernel.name == "precomputed":
+            raise AttributeError("a model file does not hold the values of a precomputed kernel")
+        return model, self._qp_rows or QpRows.of_support(model, self.support_vectors_)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, progress: Progress) -> Self:
         if self.C is not None and not (isinstance(self.C, Real) and self.C > 0):
@@ -225,10 +264,13 @@ class SVM(FittedSVM):
     ) -> None:
         fitted, ready = data.ready_for(kernel)
         trainer, classes = self._trainer(fitted, ready, deadline), data.labels(y.dtype)
-        start = start if start and np.array_equal(start.classes, classes) else None
-        model = train_model(
-            ready, classes, C, trainer, start, lambda share: progress(int(STEPS * share), STEPS)
-        )
+        loss = self._loss()
+        is_alike = start and start.loss == loss and np.array_equal(start.classes, classes)
+
+        def report(share: float) -> None:
+            progress(int(STEPS * share), STEPS)
+
+        model = train_for(loss, ready, classes, C, trainer, start if is_alike else None, report)
         for first, second in constant_pairs(model, data.samples.X)[:1]:
             warnings.warn(
                 f"the optimum for the classes {first!r} and {second!r} has w = 0, or nearly, so it "
@@ -246,12 +288,11 @@ class SVM(FittedSVM):
             raise InputError(
                 f"decision_function_shape must be ovr or ovo, not {self.decision_function_shape!r}"
             )
-        if self.tol is not None and not (isinstance(self.tol, Real) and 0 < self.tol < 1):
-            raise InputError(f"tol must be None, or a relative gap between 0 and 1: {self.tol!r}")
-        require_time_limit(self.time_limit)
+        if (self.multi_class, self.decision_function_shape) == ("ovr", "ovo"):
+            raise InputError("multi_class='ovr' trains no pairs, so their scores cannot be shown")
         if self.backend != "auto":
             get_backend(self.backend)
-        return Kernel(self.kernel, self.gamma, self.degree, self.coef0)
+        return super()._checked_kernel()
 
     def _training_set(self, X: Any, y: Any, sample_weight: Any) -> tuple[TrainingSet, NDArray[Any]]:
         X, y, sample_weight = training_data(self, X, y, sample_weight)
@@ -260,13 +301,11 @@ class SVM(FittedSVM):
         return data, y
 
     def _trainer(self, kernel: Kernel, data: TrainingSet, deadline: Deadline) -> Trainer:
-        trainer = Trainer.suited_to(kernel, data.samples.X, self.tol)
-        threads = thread_count(self.n_jobs)
-        return replace(trainer, backend=self.backend, deadline=deadline, threads=threads)
+        return replace(super()._trainer(kernel, data, deadline), backend=self.backend)
 
     def _start(self, data: TrainingSet) -> Model | None:
         if not (self.warm_start and self.__sklearn_is_fitted__()):
             return None
-        last, width = self._model(), data.samples.X.shape[1]
+        last, width = self._fitted, data.samples.X.shape[1]
         is_alike = last.kernel.name == self.kernel and last.kernel.degree == self.degree
         return last if is_alike and last.n_features == width else None
