@@ -18,6 +18,8 @@ from psvopt.cli import solution_file
 from psvopt.formats.models import read_model_file
 from psvopt.formats.proof_files import write_proof
 from psvopt.proofs.certificates import Status, is_rational
+from psvopt.solving.caller import Deadline, require_time_limit
+from psvopt.solving.explaining import EXPLAIN_SECONDS
 from psvopt.solving.result import Result
 from psvopt.solving.sensitivity import Sensitivity, require_linear
 from psvopt.solving.solve import solve
@@ -32,6 +34,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--tolerance", type=float, metavar="T", help="let every number move by this share of itself"
     )
     add("--time-limit", type=float, metavar="S", help="give up after this many seconds")
+    add(
+        "--explain-time",
+        type=float,
+        default=EXPLAIN_SECONDS,
+        metavar="S",
+        help=f"for a conflict and its repair (default: {EXPLAIN_SECONDS:g})",
+    )
     add(
         "--option",
         action="append",
@@ -54,10 +63,12 @@ def run(args: argparse.Namespace) -> int:
     if args.solution:
         solution_file.require_known_format(args.solution)
     options = parse_options(args.option)
+    require_time_limit(args.explain_time)
     problem, relaxed = read_model_file(args.model, args.relax)
     if args.sensitivity:
         require_linear(problem)
     steps = _showing_steps() if args.log else nullcontext()
+    deadline, interruption = Deadline.after(args.time_limit), None
     with redirect_stdout(sys.stderr), steps:
         result = solve(
             problem,
@@ -74,7 +85,12 @@ def run(args: argparse.Namespace) -> int:
             write_proof(result, args.proof)
         if args.solution and is_optimal:
             solution_file.write_solution(result, ranges, args.solution)
-        # To explain a conflict may take more solves.
+        try:
+            if result.status == Status.INFEASIBLE:
+                result.explain(deadline.within(args.explain_time).seconds_left())
+        except KeyboardInterrupt as error:  # what it has found so far is still printed
+            interruption = error
+            result.explain(time_limit=0)
         if args.json:
             lines = [json.dumps(_as_json(result, ranges) | {"relaxation": relaxed > 0})]
         else:
@@ -82,6 +98,8 @@ def run(args: argparse.Namespace) -> int:
     print("\n".join(map(printable, lines)))
     if args.solution and not is_optimal:
         print(f"psvopt: there is no optimum, so {args.solution} was not written", file=sys.stderr)
+    if interruption:
+        raise interruption
     return int(result.status == Status.UNKNOWN)
 
 

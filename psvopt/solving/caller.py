@@ -36,7 +36,10 @@ class Deadline:
         return cls(np.inf if seconds is None else time.monotonic() + seconds)
 
     def remaining(self) -> float | None:
-        return None if self.at == np.inf else max(self.at - time.monotonic(), 0.0)
+        return None if self.at == np.inf else self.seconds_left()
+
+    def seconds_left(self) -> float:
+        return max(self.at - time.monotonic(), 0.0)
 
     def within(self, seconds: float | None) -> "Deadline":
         return Deadline(min(self.at, Deadline.after(seconds).at))

@@ -1,37 +1,108 @@
-"""A conflict and its repair in words, short enough to read."""
+"""A conflict and its repair: found within a bounded time, and told in few words."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import numpy as np
 
 from psvopt._base.display import MOST_LINES
+from psvopt._base.progress import showing_progress
 from psvopt._base.text import listed
+from psvopt.backends import Backend
 from psvopt.modeling.algebra import row_text
 from psvopt.modeling.problem import Problem
-from psvopt.solving.iis import Conflict, Limit
-from psvopt.solving.repairs import Repair
+from psvopt.proofs.certificates import Infeasible
+from psvopt.solving.caller import Deadline
+from psvopt.solving.iis import Conflict, DeletionFilter, Limit
+from psvopt.solving.repairs import Repair, find_repair
 
+EXPLAIN_SECONDS = 6.0
 _HAIR = 1e-6
 _MAX_RUN = 5  # of limits from one block
 
 _Key = TypeVar("_Key")
 
 
-def conflict_lines(problem: Problem, conflict: Conflict, repair: Repair | None) -> list[str]:
-    proviso = ", though they can without any one" if conflict.irreducible else ""
+class Diagnosis:
+    """What is known of an infeasible problem. It outlasts Ctrl-C, and grows with more time."""
+
+    def __init__(
+        self, problem: Problem, proof: Infeasible, backend: str | Backend, time_limit: float | None
+    ) -> None:
+        self.problem, self.backend = problem, backend
+        self.time_limit = math.inf if time_limit is None else time_limit
+        self.seconds = min(self.time_limit, EXPLAIN_SECONDS)
+        self._filter = DeletionFilter(problem, proof, backend)
+        self._repair: Repair | None = None
+        self._too_short = 0.0  # a time that gives no repair; infinite once the search has ended
+        self._was_shrunk = self._was_told = False
+
+    def conflict(self) -> Conflict:
+        if not self._was_shrunk:
+            self._shrink(self.seconds / 2)
+        return self._filter.conflict
+
+    def repair(self, seconds: float) -> Repair | None:
+        if seconds > self._too_short:
+            deadline = Deadline.after(seconds)
+            with showing_progress("finding the smallest change", in_logs=False):
+                self._repair = find_repair(self.problem, self.backend, deadline)
+            self._too_short = seconds if deadline.passed() and not self._repair else math.inf
+        return self._repair
+
+    def lines(self, seconds: float | None) -> list[str]:
+        """Unless it is given `seconds`, it works only the first time."""
+        if seconds is not None or not self._was_told:
+            self._was_told, seconds = True, self.seconds if seconds is None else seconds
+            deadline = Deadline.after(seconds)
+            self._shrink(seconds if self._too_short == math.inf else seconds / 2)
+            self.repair(deadline.seconds_left())
+        told, late = _conflict_lines(self.problem, self._filter.conflict), []
+        if len(self._filter.untested):
+            late.append("this conflict was shrunk to the end")
+        if self._too_short < math.inf:
+            late.append("the smallest change that makes it feasible was found")
+        else:
+            told += _repair_lines(self.problem, self._repair)
+        if late:
+            more = "For more time, call explain(time_limit=60) (in a shell, --explain-time 60)."
+            told.append(f"The search stopped before {', and before '.join(late)}. {more}")
+        return told
+
+    def _shrink(self, seconds: float) -> None:
+        self._was_shrunk = True
+        with showing_progress("shrinking the conflict", in_logs=False) as meter:
+            self._filter.run(Deadline.after(seconds), meter)
+
+
+def _conflict_lines(problem: Problem, conflict: Conflict) -> list[str]:
+    proviso = "they can without any one" if conflict.irreducible else "some may not be needed"
     rows = [limit for limit in conflict.limits if not limit.is_bound]
     runs = _grouped(rows, _stem)
     lines = [line for run in list(runs.values())[:MOST_LINES] for line in _run(problem, run)]
     if unseen := sum(map(len, list(runs.values())[MOST_LINES:])):
         lines.append(f"and {unseen:,} more constraints")
     lines += _bounds([limit for limit in conflict.limits if limit.is_bound])
-    told = section(f"Infeasible. These limits cannot all hold{proviso}:", lines, len(lines))
+    heading = f"These limits cannot all hold, though {proviso}:"
+    if all(len(run) <= _MAX_RUN for run in runs.values()):
+        return section(f"Infeasible. {heading}", lines, len(lines))
+    fewest, *others = sorted(runs.values(), key=len)
+    counts = listed([*map(_count, reversed(others))], _MAX_RUN)
+    against = f", against {counts}" if others else ""
+    return [f"Infeasible: {_count(fewest)}{against}.", *section(heading, lines, len(lines))]
+
+
+def _count(run: list[Limit]) -> str:
+    return run[0].name if len(run) == 1 else f"{len(run):,} rows of {_stem(run[0])}"
+
+
+def _repair_lines(problem: Problem, repair: Repair | None) -> list[str]:
     if repair is None:
-        return [*told, "No smallest change to the limits could be proved."]
+        return ["No smallest change to the limits could be proved."]
     heading = "The smallest change that makes it feasible, counted in shares of the limits:"
-    told += section(heading, list(map(str, repair.changes)), MOST_LINES)
+    told = section(heading, list(map(str, repair.changes)), MOST_LINES)
     if (share := _largest_share(problem, repair)) < _HAIR:
         enough = f"{10.0 ** math.ceil(math.log10(max(2 * share, 1e-14))):g}"
         told.append(
@@ -85,7 +156,9 @@ def _bounds(bounds: list[Limit]) -> list[str]:
 
 
 def _stem(limit: Limit) -> str:
-    return limit.name.partition("[")[0]
+    """Its block. In a file, that is what comes before a subscript or a closing number."""
+    stem, *subscript = re.split(r"[\[(]", limit.name, maxsplit=1)
+    return (stem if subscript else stem.rstrip("0123456789_.,-")) or limit.name
 
 
 def _grouped(limits: list[Limit], key: Callable[[Limit], _Key]) -> dict[_Key, list[Limit]]:

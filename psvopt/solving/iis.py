@@ -1,20 +1,22 @@
 """An irreducible infeasible subsystem (IIS), by Chinneck and Dravnieks's deletion filter."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, Matrix, dense
+from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt.backends import Backend
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Infeasible
 from psvopt.proofs.lp.checking import check
+from psvopt.solving.caller import Deadline
 from psvopt.solving.proving import prove
 from psvopt.solving.scaling import Scaling
 
-_MAX_RANK_TEST = 3000  # rows
+_NOISE = 1e-9  # of a singular value of the scaled rows, and of a unit vector's entry
 _CANCELLED = 1e-14  # of its terms, what rounding leaves of a sum that is zero
 
 
@@ -60,35 +62,56 @@ class Conflict:
     limits : tuple of Limit
         The constraints in their order, then the bounds.
     irreducible : bool
-        Whether they can hold once any one is removed.
+        Whether they can hold once any one is removed. False if it was not shrunk to the end.
     """
 
     limits: tuple[Limit, ...]
     irreducible: bool
 
 
-def find_iis(problem: Problem, proof: Infeasible, backend: str | Backend) -> Conflict:
-    """Start from the limits that the proof uses, and drop each that the rest can do without."""
-    sides = Sides(problem)
-    crossed = np.flatnonzero(sides.values[: sides.count] > sides.values[sides.count :])
-    if len(crossed):
-        return sides.conflict(np.array([crossed[0], crossed[0] + sides.count]), True)
-    everything = np.flatnonzero(np.isfinite(sides.values) & ~sides.of_helpers)
-    members = sides.support(everything, np.arange(problem.shape[0]), proof)
-    needed: set[int] = set()
-    irreducible, shrunk = True, True
-    while untested := [side for side in members.tolist() if side not in needed]:
-        if shrunk and sides.form_a_circuit(members):
-            return sides.conflict(members, True)
-        rest = members[members != untested[0]]
-        rows, relaxed = sides.only(rest)
-        found = prove(relaxed, backend)[1]
-        if found is not None and isinstance(found.certificate, Infeasible):
-            members, shrunk = sides.support(rest, rows, found.certificate), True
+class DeletionFilter:
+    """Starts from the limits that the proof uses, and drops each that the rest can do without.
+
+    Its members conflict at every moment, so it may stop anywhere and go on later.
+    """
+
+    def __init__(self, problem: Problem, proof: Infeasible, backend: str | Backend) -> None:
+        self.sides = sides = Sides(problem)
+        self.backend, self.is_sure = backend, True
+        crossed = np.flatnonzero(sides.values[: sides.count] > sides.values[sides.count :])
+        if len(crossed):
+            self.members, self.untested = crossed[0] + np.array([0, sides.count]), crossed[:0]
         else:
-            needed.add(untested[0])
-            irreducible, shrunk = irreducible and found is not None, False
-    return sides.conflict(members, irreducible)
+            self.untested = np.flatnonzero(np.isfinite(sides.values) & ~sides.of_helpers)
+            self._keep(sides.support(self.untested, np.arange(problem.shape[0]), proof))
+
+    def run(self, deadline: Deadline, progress: Callable[[int, int], None]) -> None:
+        total = len(self.untested)
+        while len(self.untested) and not deadline.passed():
+            rest = self.members[self.members != self.untested[0]]
+            rows, relaxed = self.sides.only(rest)
+            found = prove(relaxed, self.backend, deadline.remaining())[1]
+            if found and isinstance(found.certificate, Infeasible):
+                self._keep(self.sides.support(rest, rows, found.certificate))
+            elif found or not deadline.passed():
+                self.is_sure &= found is not None
+                self.untested = self.untested[1:]
+            progress(total - len(self.untested), total)
+
+    @cached_property
+    def _limits(self) -> tuple[Limit, ...]:
+        in_order = sorted(self.members.tolist(), key=lambda side: side % self.sides.count)
+        return tuple(map(self.sides.limit, in_order))
+
+    @property
+    def conflict(self) -> Conflict:
+        return Conflict(self._limits, self.is_sure and not len(self.untested))
+
+    def _keep(self, members: Ints) -> None:
+        vars(self).pop("_limits", None)
+        self.members, self.untested = members, np.intersect1d(self.untested, members)
+        if self.sides.form_a_circuit(members):
+            self.untested, self.is_sure = members[:0], True
 
 
 class Sides:
@@ -130,15 +153,13 @@ class Sides:
         m, lines = self.problem.shape[0], members % self.count
         block = self.scaled[lines[lines < m]]
         unbounded = np.setdiff1d(block.indices, lines[lines >= m] - m)
-        too_many = block.shape[0] > min(len(unbounded) + 1, _MAX_RANK_TEST)
-        if too_many or len(set(lines)) < len(lines) or self.of_helpers[m + unbounded].any():
+        if len(lines) > len(set(lines)) or self.of_helpers[m + unbounded].any():
+            return False
+        if not 0 < block.shape[0] <= len(unbounded) + 1:
             return False
         # A bound only takes up what the rows leave in its column, so the rows decide.
-        matrix = dense(block[:, unbounded])
-        left, sizes, _ = np.linalg.svd(matrix, full_matrices=len(matrix) > len(unbounded))
-        if (sizes > 1e-9).sum() != len(matrix) - 1:
-            return False
-        y, noise = left[:, -1], max(1e-9, _CANCELLED / sizes[sizes > 1e-9].min(initial=1.0))
+        y, other = _cancelling(block[:, unbounded])
+        noise = max(_NOISE, 100 * abs(y - other * np.sign(y @ other)).max())
         taken_up = abs(block.T @ y)[lines[lines >= m] - m]
         return bool((abs(y) > noise).all() and (taken_up > noise).all())
 
@@ -157,10 +178,6 @@ class Sides:
             nothing, self.problem.A[rows], low[rows], high[rows], low[m:], high[m:]
         )
 
-    def conflict(self, members: Ints, irreducible: bool) -> Conflict:
-        in_order = sorted(members.tolist(), key=lambda side: side % self.count)
-        return Conflict(tuple(map(self.limit, in_order)), irreducible)
-
     def limit(self, side: int) -> Limit:
         (is_upper, line), problem = divmod(side, self.count), self.problem
         is_bound = line >= problem.shape[0]
@@ -169,3 +186,17 @@ class Sides:
         is_equality = bool(self.values[line] == self.values[line + self.count])
         value = float(self.values[side])
         return Limit(name, "<=" if is_upper else ">=", value, index, is_bound, is_equality)
+
+
+def _cancelling(rows: Matrix) -> Floats:
+    """Two random unit vectors of weights with which the rows cancel.
+
+    The shifted system is never singular, and its inverse magnifies just the null space.
+    """
+    from scipy.sparse.linalg import splu  # slow to import
+
+    (m, n), rng = rows.shape, np.random.default_rng(0)
+    shifts = sparse.diags_array(np.repeat([_NOISE, -_NOISE], [m, n]))
+    system = sparse.csc_array(sparse.block_array([[None, rows], [rows.T, None]]) + shifts)
+    weights = splu(system).solve(np.vstack([rng.normal(size=(m, 2)), np.zeros((n, 2))]))[:m]
+    return (weights / np.linalg.norm(weights, axis=0)).T

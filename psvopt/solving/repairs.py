@@ -1,20 +1,23 @@
 """The smallest change to the limits that makes an infeasible problem feasible."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints
+from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt.backends import Backend
 from psvopt.backends.interface import region_of
 from psvopt.backends.residuals import NO_BOUND
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Optimal, Verdict
 from psvopt.proofs.lp.checking import check_strictly
+from psvopt.solving.caller import Deadline
 from psvopt.solving.iis import Limit, Sides
 from psvopt.solving.proving import prove
 
@@ -81,54 +84,75 @@ class Repair:
         return is_enough and check_strictly(self.elastic, self.certificate)
 
 
-def find_repair(problem: Problem, backend: str | Backend) -> Repair | None:
-    """None if no repair could be proved."""
-    sides = Sides(problem)
+def find_repair(problem: Problem, backend: str | Backend, deadline: Deadline) -> Repair | None:
+    """None if no repair could be proved in time."""
+    sides, solve = Sides(problem), partial(_optimum, backend, deadline)
     sizes = abs(sides.values)
     movable = ~sides.of_helpers & (sizes < NO_BOUND)
     nonzero = movable & (sizes > 0)
     sizes = np.where(nonzero, sizes, sizes[nonzero].min(initial=1.0))
     for moving in map(np.flatnonzero, (nonzero, ~sides.of_helpers & np.isfinite(sides.values))):
         elastic = _elastic(sides, moving, sizes[moving])
-        if optimum := _optimum(elastic, backend):
-            return _repair(sides, moving, elastic, optimum, backend)
+        if optimum := solve(elastic):
+            return _repair(sides, moving, elastic, optimum, solve)
     return None
 
 
 def _elastic(sides: Sides, moving: Ints, sizes: Floats) -> Problem:
-    """Each side that may move is a row of its own, with a column for how far it does."""
-    problem, count = sides.problem, len(moving)
-    (m, n), is_lower = problem.shape, moving < sides.count
-    low, high = sides.keeping(np.setdiff1d(np.arange(2 * sides.count), moving))
-    rows = np.flatnonzero(np.isfinite(low[:m]) | np.isfinite(high[:m]))
-    lines = sparse.vstack([sparse.csr_array(problem.A), sparse.eye_array(n)], format="csr")
-    give = sparse.diags_array(np.where(is_lower, 1.0, -1.0), shape=(count, count))
+    """Each side that may move gets a column for how far it does.
+
+    A variable is then its part within its bounds plus its steps beyond them, so a bound needs no
+    row. Only an upper side that crosses its lower one becomes a row of its own.
+    """
+    m, count, (low, high) = sides.problem.shape[0], len(moving), np.split(sides.values, 2)
+    crossed = np.flatnonzero(low > high)
+    rows, rest = np.append(np.arange(m), crossed), np.where(low > high, np.inf, high)
+    places = np.append(np.arange(sides.count), np.arange(sides.count))
+    places[sides.count + crossed] = sides.count + np.arange(len(crossed))
+    signs = np.where(moving < sides.count, 1.0, -1.0)
+    steps = sparse.csr_array(
+        (signs, (places[moving], np.arange(count))), (sides.count + len(crossed), count)
+    )
+    A, of_rows = _lines(sides)[rows], np.r_[:m, sides.count : steps.shape[0]]
     return Problem(
-        c=np.append(np.zeros(n), 1 / sizes),
-        A=sparse.block_array([[lines[moving % sides.count], give], [lines[rows], None]]),
-        row_lower=np.append(np.where(is_lower, sides.values[moving], -np.inf), low[rows]),
-        row_upper=np.append(np.where(is_lower, np.inf, sides.values[moving]), high[rows]),
+        c=np.append(np.zeros(A.shape[1]), 1 / sizes),
+        A=sparse.hstack([A, steps[of_rows] - A @ steps[m : sides.count]]),
+        row_lower=np.append(low[:m], np.full(len(crossed), -np.inf)),
+        row_upper=np.append(rest[:m], high[crossed]),
         lower=np.append(low[m:], np.zeros(count)),
-        upper=np.append(high[m:], np.full(count, np.inf)),
+        upper=np.append(rest[m:], np.full(count, np.inf)),
     )
 
 
 def _repair(
-    sides: Sides, moving: Ints, elastic: Problem, optimum: Optimal, backend: str | Backend
+    sides: Sides,
+    moving: Ints,
+    elastic: Problem,
+    optimum: Optimal,
+    solve: Callable[[Problem], Optimal | None],
 ) -> Repair | None:
     """The fewest of the elastic LP's steps, in the plainest numbers, that are proved enough."""
-    n, point = sides.problem.shape[1], optimum.x.astype(float)
-    x, steps = point[:n], point[n:]
-    terms = abs(elastic.A[: len(steps)]) @ abs(point)
+    (m, n), point = sides.problem.shape, optimum.x.astype(float)
+    steps, beyond = point[n:], np.zeros(2 * sides.count)
+    beyond[moving] = steps
+    below, above = np.split(beyond, 2)
+    x = point[:n] - below[m:] + np.where(sides.problem.lower > sides.problem.upper, 0, above[m:])
+    terms = (abs(_lines(sides)) @ abs(x))[moving % sides.count] + steps
     order = np.argsort(-steps * elastic.c[n:], kind="stable")
     choices = dict.fromkeys(tuple(order[(steps > it * terms)[order]]) for it in _NOISE_LEVELS)
     for chosen, as_ranges in product(filter(None, choices), (False, True)):
         changes, repaired = _moved(sides, {moving[k]: steps[k] for k in chosen}, as_ranges)
         if check_strictly(region_of(repaired), Optimal(x, np.zeros(repaired.shape[0]))):
             return Repair(changes, repaired, x, elastic, optimum)
-        if found := _optimum(region_of(repaired), backend):
+        if found := solve(region_of(repaired)):
             return Repair(changes, repaired, found.x.astype(float), elastic, optimum, found)
     return None
+
+
+def _lines(sides: Sides) -> Matrix:
+    """The rows, and below them a unit row for each variable."""
+    A = sparse.csr_array(sides.problem.A)
+    return sparse.vstack([A, sparse.eye_array(A.shape[1])], format="csr")
 
 
 def _moved(
@@ -164,7 +188,7 @@ def _ceiling(value: Decimal, unit: Decimal) -> float:
     return near if Decimal(repr(near)) >= rounded else float(np.nextafter(near, np.inf))
 
 
-def _optimum(problem: Problem, backend: str | Backend) -> Optimal | None:
+def _optimum(backend: str | Backend, deadline: Deadline, problem: Problem) -> Optimal | None:
     """Only one that `Repair.verify` would accept."""
-    found = getattr(prove(problem, backend)[1], "certificate", None)
+    found = getattr(prove(problem, backend, deadline.remaining())[1], "certificate", None)
     return found if isinstance(found, Optimal) and check_strictly(problem, found) else None

@@ -27,10 +27,11 @@ from psvopt.proofs.certificates import (
 )
 from psvopt.proofs.lp.checking import check, exact_objective, exact_vectors
 from psvopt.solving.attempt import Attempt
-from psvopt.solving.explaining import conflict_lines, section
-from psvopt.solving.iis import Conflict, find_iis
+from psvopt.solving.caller import require_time_limit
+from psvopt.solving.explaining import Diagnosis, section
+from psvopt.solving.iis import Conflict
 from psvopt.solving.recovery import Proof
-from psvopt.solving.repairs import Repair, find_repair
+from psvopt.solving.repairs import Repair
 from psvopt.solving.sensitivity import Sensitivity, part_of, sensitivity
 
 _VECTORS = {
@@ -82,6 +83,7 @@ class Result(Displayed):
     _asked: str | Backend = field(default="auto")
     link: Any = field(default=None, kw_only=True)
     _verdict: Verdict | None = field(default=None, kw_only=True)
+    _time_limit: float | None = field(default=None, kw_only=True)
 
     @property
     def status(self) -> Status:
@@ -257,21 +259,19 @@ class Result(Displayed):
             raise UnprovedError(f"there are no ranges: the status is {self.status}")
         return sensitivity(self.problem, self._in_floats)
 
-    @cached_property
+    @property
     def conflict(self) -> Conflict | None:
-        """For an infeasible problem, limits that cannot all hold. It may take more solves."""
-        if not isinstance(self.certificate, Infeasible):
-            return None
-        return find_iis(self.problem, self.certificate, self._asked)
+        """For an infeasible problem, limits that cannot all hold, shrunk as by `explain`."""
+        return None if self._diagnosis is None else self._diagnosis.conflict()
 
-    @cached_property
+    @property
     def repair(self) -> Repair | None:
         """For an infeasible problem, the smallest change to its limits that makes it feasible.
 
-        It takes another solve, and is None if that gives no proof.
+        It takes another solve, with the same time limit, and is None if that gives no proof.
         """
-        is_infeasible = isinstance(self.certificate, Infeasible)
-        return find_repair(self.problem, self._asked) if is_infeasible else None
+        diagnosis = self._diagnosis
+        return None if diagnosis is None else diagnosis.repair(diagnosis.time_limit)
 
     @property
     def runaway(self) -> dict[str, float] | None:
@@ -283,16 +283,24 @@ class Result(Displayed):
         order = own[np.argsort(-abs(ray[own]), kind="stable")[: np.count_nonzero(ray[own])]]
         return {names[j]: float(ray[j] / abs(ray[order[0]])) for j in order.tolist()}
 
-    def explain(self) -> str:
+    def explain(self, time_limit: float | None = None) -> str:
         """The answer in words: what binds, what conflicts, what runs away, or what went wrong.
+
+        Parameters
+        ----------
+        time_limit : float, optional
+            Seconds for shrinking the `conflict` and finding the `repair` of an infeasible problem.
+            The first call has 6 by default, or the solve's own limit if that is less. A later call
+            with a limit goes on from there, even after Ctrl-C.
 
         Returns
         -------
         str
-            Long lists are folded. For an infeasible problem it works out `conflict` and `repair`.
+            Long lists are folded.
         """
-        if self.conflict is not None:
-            told = conflict_lines(self.problem, self.conflict, self.repair)
+        require_time_limit(time_limit)
+        if self._diagnosis is not None:
+            told = self._diagnosis.lines(time_limit)
         elif (runaway := self.runaway) is not None:
             heading = "Unbounded. The objective improves for ever as these variables run away:"
             lines = [f"{name} at the rate {rate:+.6g}" for name, rate in runaway.items()]
@@ -330,6 +338,12 @@ class Result(Displayed):
             lines = [(names[j], f"{x + 0.0:.10g}") for j, x in zip(own, self.x, strict=False)]
             lines += the_rest(len(self.x), "variables")
         return Sheet(heading_of(self), lines)
+
+    @cached_property
+    def _diagnosis(self) -> Diagnosis | None:
+        if not isinstance(self.certificate, Infeasible):
+            return None
+        return Diagnosis(self.problem, self.certificate, self._asked, self._time_limit)
 
     @cached_property
     def _in_floats(self) -> Certificate | None:
@@ -386,8 +400,9 @@ def result_of(
     proof: Proof | None,
     asked: str | Backend,
     link: Any = None,
+    time_limit: float | None = None,
 ) -> Result:
     if proof is None:
         return Result(problem, None, None, tuple(attempts), asked, link=link)
     fields = problem, proof.certificate, proof.verdict.residual, tuple(attempts), asked
-    return Result(*fields, link=link, _verdict=proof.verdict)
+    return Result(*fields, link=link, _verdict=proof.verdict, _time_limit=time_limit)

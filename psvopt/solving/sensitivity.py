@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, slices
+from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt._base.blas import one_blas_thread
 from psvopt._base.display import MOST_LINES, Displayed, Sheet, heading_of, the_rest
+from psvopt._native.ranging import ratio_tests
 from psvopt.errors import InputError
 from psvopt.modeling.names import Names
-from psvopt.modeling.problem import Problem
+from psvopt.modeling.problem import Problem, require_continuous
 from psvopt.proofs.certificates import Optimal
 from psvopt.solving.bases import spanning_rows
 from psvopt.solving.scaling import Scaling
@@ -24,7 +25,6 @@ from psvopt.solving.scaling import Scaling
 _TOLERANCE = 1e-9  # of its terms, within which a value counts as zero
 _NOISE = 1e-12  # of a value or a rate of the scaled problem
 _ON_A_BOUND = 1e-5  # the weight, in the choice of a basis, of a variable that need not be in it
-_ENTRIES_AT_ONCE = 1_000_000
 
 
 class Range(NamedTuple):
@@ -45,6 +45,7 @@ class Sensitivity(Displayed):
     """How far one cost, or one right-hand side, may move while the basis stays optimal.
 
     The ranges are computed in floats from a checked optimum, and carry no proof of their own.
+    Each is worked out when it is first asked for, so on a large model ask for one block.
 
     Attributes
     ----------
@@ -141,6 +142,7 @@ class Sensitivity(Displayed):
 def require_linear(problem: Problem) -> None:
     if problem.Q is not None:
         raise InputError("ranges of costs and right-hand sides are for an LP, and this is a QP")
+    require_continuous(problem, "sensitivity analysis")
 
 
 def sensitivity(problem: Problem, optimum: Optimal) -> Sensitivity:
@@ -149,11 +151,39 @@ def sensitivity(problem: Problem, optimum: Optimal) -> Sensitivity:
     x, duals = optimum.x / scaling.columns, optimum.duals * scaling.objective / scaling.rows
     with one_blas_thread(), np.errstate(over="ignore"):
         basis = _Basis(scaling.apply(problem), x, problem.sign * duals)
-        cost = problem.c + np.sort(
-            problem.sign * basis.cost_steps() / (scaling.columns * scaling.objective), axis=0
-        )
-        rhs = basis.rhs_ranges() / scaling.rows
-    return Sensitivity(Range(*cost + 0.0), Range(*rhs + 0.0), *basis.degeneracy(), problem)
+
+    def costs(asked: Ints) -> Floats:
+        steps = problem.sign * basis.cost_steps(asked) / scaling.columns[asked] / scaling.objective
+        return problem.c[asked] + np.sort(steps, axis=0)
+
+    cost = _on_demand(costs, len(x))
+    rhs = _on_demand(lambda asked: basis.rhs_ranges(asked) / scaling.rows[asked], len(duals))
+    return Sensitivity(cost, rhs, *basis.degeneracy(), problem)
+
+
+def _on_demand(work_out: Callable[[Ints], Floats], count: int) -> Range:
+    known = np.full((2, count), np.nan)
+    return Range(_End(work_out, known, 0), _End(work_out, known, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class _End:
+    """The lower or the upper ends, as an array whose entries are worked out when first read."""
+
+    work_out: Callable[[Ints], Floats]
+    known: Floats
+    end: int
+
+    def __getitem__(self, where: Any) -> Any:
+        asked = np.atleast_1d(np.arange(self.known.shape[1])[where])
+        if len(new := asked[np.isnan(self.known[0, asked])]):
+            with np.errstate(over="ignore"):
+                self.known[:, new] = self.work_out(new) + 0.0
+        return self.known[self.end, where]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A factorisation cannot be stored, so a pickle holds the whole array."""
+        return np.array, (self[:],)
 
 
 class _Basis:
@@ -186,48 +216,42 @@ class _Basis:
         self.rows, self.columns = self._chosen(A)
         self.is_basic = np.arange(len(lower)) >= self.n
         self.is_basic[self.columns], self.is_basic[self.n + self.rows] = True, False
-        self.A, self.factors = A, splu(sparse.csc_array(A[self.rows][:, self.columns]))
+        lu = splu(sparse.csc_array(A[self.rows][:, self.columns]))
+        rows, columns = self.rows[lu.perm_r.argsort()], self.columns[lu.perm_c.argsort()]
+        self.rows, self.columns = rows, columns  # in the order of the factors
+        # A cost moves the reduced costs of what is not basic, and a limit the values of what is.
+        others = np.flatnonzero(~self.is_basic[: self.n])
+        room = self.reduced_room[:, np.append(self.n + rows, others)]
+        self.for_costs = _as_one_system(lu.U.T, lu.L.T, -A[rows][:, others].T, room)
+        others = np.flatnonzero(self.is_basic[self.n :])
+        room = np.where(self.is_priced, 0.0, self.room)[:, np.append(columns, self.n + others)]
+        self.for_limits = _as_one_system(lu.L, lu.U, A[others][:, columns], room)
 
     def degeneracy(self) -> tuple[bool, bool]:
         is_free_to_enter = ~self.is_basic & ~self.is_priced & ~self.is_fixed
         return bool((self.is_basic & ~self.is_inside).any()), bool(is_free_to_enter.any())
 
-    def cost_steps(self) -> Floats:
+    def cost_steps(self, asked: Ints) -> Floats:
         """How far each cost may fall, as a negative number, and rise."""
-        others = np.flatnonzero(~self.is_basic[: self.n])
-        coupling = -self.A[self.rows][:, others].T
-
-        def rates(units: Floats) -> Floats:
-            duals = self.factors.solve(units, trans="T")
-            return np.vstack([duals, coupling @ duals])
-
         steps = self.reduced_room[:, : self.n].copy()
-        watched = np.append(self.n + self.rows, others)
-        steps[:, self.columns] = _ratio_tests(rates, len(self.rows), self.reduced_room[:, watched])
-        return steps * [[-1], [1]]
+        places = np.flatnonzero(np.isin(self.columns, asked))
+        steps[:, self.columns[places]] = ratio_tests(*self.for_costs, places, _NOISE)
+        return steps[:, asked] * [[-1], [1]]
 
-    def rhs_ranges(self) -> Floats:
+    def rhs_ranges(self, asked: Ints) -> Floats:
         n, problem = self.n, self.problem
-        others = np.flatnonzero(self.is_basic[n:])
-        coupling = self.A[others][:, self.columns]
-
-        def rates(units: Floats) -> Floats:
-            moves = self.factors.solve(units)
-            return np.vstack([moves, coupling @ moves])
-
-        watched = np.append(self.columns, n + others)
-        room = np.where(self.is_priced[watched], 0.0, self.room[:, watched])
         is_upper = self.room[1, n:] <= self.room[0, n:]
         # The limit of a basic row may come up to the row's activity, and recede for ever.
         is_held = self.is_priced[n:] | self.is_fixed[n:]
         steps = np.where(np.array([~is_upper, is_upper]) & ~is_held, np.inf, 0.0)
-        steps[:, self.rows] = _ratio_tests(rates, len(self.rows), room)
+        places = np.flatnonzero(np.isin(self.rows, asked))
+        steps[:, self.rows[places]] = ratio_tests(*self.for_limits, places, _NOISE)
         side = np.where(is_upper, problem.row_upper, problem.row_lower)
         ends = np.where(self.is_inside[n:], self.values[n:], side) + steps * [[-1], [1]]
         # One limit cannot pass the other.
         ends[0] = np.where(is_upper & ~self.is_fixed[n:], ends[0].clip(problem.row_lower), ends[0])
         ends[1] = np.where(is_upper, ends[1], ends[1].clip(max=problem.row_upper))
-        return np.where(np.isfinite(side), ends, [[-np.inf], [np.inf]])
+        return np.where(np.isfinite(side), ends, [[-np.inf], [np.inf]])[:, asked]
 
     def _chosen(self, A: Any) -> tuple[Ints, Ints]:
         """All that is between its bounds, then as much as can be of what has no reduced cost."""
@@ -242,17 +266,22 @@ class _Basis:
         return tight[rows], np.sort(columns[taken[~is_slack]])
 
 
-def _ratio_tests(rates: Callable[[Floats], Floats], count: int, room: Floats) -> Floats:
-    """How far each of `count` parameters may fall and rise before something runs out of `room`."""
-    steps = np.full((2, count), np.inf)
-    for part in slices(count, max(_ENTRIES_AT_ONCE // max(room.shape[1], 1), 1)):
-        table = rates(np.eye(count, part.stop - part.start, -part.start))
-        sizes = abs(table)
-        watched, parameter = np.nonzero(sizes > _NOISE * sizes.max(axis=0))
-        rises = (table[watched, parameter] > 0).astype(int)
-        for ends, side in (steps[0, part], 1 - rises), (steps[1, part], rises):
-            np.minimum.at(ends, parameter, room[side, watched] / sizes[watched, parameter])
-    return steps
+def _as_one_system(
+    lower: Matrix, upper: Matrix, coupling: Matrix, room: Floats
+) -> tuple[Matrix, Floats]:
+    """``lower u = b``, ``upper v = u`` and ``w = coupling v``, with the `room` of v and w.
+
+    With v in reverse, that is one lower triangular system.
+    """
+    count, size = coupling.shape
+    flip = sparse.eye_array(size, format="csr")[::-1]
+    blocks = [
+        [lower, None, None],
+        [-flip, flip @ upper @ flip, None],
+        [None, -coupling @ flip, sparse.eye_array(count)],
+    ]
+    rooms = np.full((2, size), np.nan), room[:, :size][:, ::-1], room[:, size:]
+    return sparse.block_array(blocks, format="csc").sorted_indices(), np.hstack(rooms)
 
 
 def _cleaned(values: Floats, terms: Floats) -> Floats:

@@ -64,7 +64,7 @@ def solve(
     link = link_if_pyomo(problem)
     problem = link.problem if link else as_problem(problem)
     attempts, proof = prove(problem, backend, time_limit, exact, options, log, tolerance)
-    result = result_of(problem, attempts, proof, backend, link)
+    result = result_of(problem, attempts, proof, backend, link, time_limit)
     if link and result.status == "optimal":
         link.loader(result).load_solution()
     return result

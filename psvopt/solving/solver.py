@@ -238,7 +238,7 @@ class Solver:
         first = attempts[0]
         if first.recovery in (None, Remedy.AFRESH) and not first.out_of_time:
             self._restart = Restart(self._restart.backend)  # its basis or its scaling has gone bad
-        return result_of(self._problem, attempts, proof, self._asked)
+        return result_of(self._problem, attempts, proof, self._asked, time_limit=time_limit)
 
     def __repr__(self) -> str:
         return f"<Solver on {self._restart.backend.name}, of {self._problem!r}>"

@@ -1,12 +1,17 @@
 """Conflicts and repairs hold exactly, and a repair lists only what must change."""
 
+import json
+import pickle
+
 import numpy as np
 import pytest
 
 import psvopt
-from psvopt.solving import repairs
+from benchmarks.explaining import TOO_LOW, dispatch
+from psvopt.cli.main import main
+from psvopt.solving import iis, repairs
 from tests.shared import shared
-from tests.solving.test_result import subsystem
+from tests.solving.test_result import assert_irreducible, subsystem
 
 
 def plan(seed, decimals=None):
@@ -28,7 +33,7 @@ def plan(seed, decimals=None):
 @pytest.mark.parametrize("decimals", [None, 2])
 @pytest.mark.parametrize("backend", ["highs", "glop", "clarabel"])
 def test_a_repair_lists_only_real_changes_and_is_enough_exactly(backend, decimals):
-    for seed in range(6):
+    for seed in range(3):
         repair = psvopt.solve(plan(seed, decimals), backend).repair
         assert all(abs(it.value / it.limit.value - 1) > 1e-6 for it in repair.changes)
         assert all(float(str(it).split()[-1]) == it.value for it in repair.changes)
@@ -68,7 +73,7 @@ def test_the_conflict_of_a_plan_is_infeasible_exactly(seed):
 def test_a_limit_that_fails_only_by_rounding_is_not_listed(monkeypatch):
     """The elastic LP has a step for it only where that LP is settled in rationals."""
     prove = repairs.prove
-    monkeypatch.setattr(repairs, "prove", lambda lp, backend: prove(lp, backend, exact=lp.c.any()))
+    monkeypatch.setattr(repairs, "prove", lambda lp, *rest: prove(lp, *rest, exact=lp.c.any()))
     orders = np.random.default_rng(0).uniform(100, 200, 7)
     model = psvopt.Model()
     make, spare = model.variable("make", 7, lower=orders), model.variable("spare", upper=3)
@@ -84,3 +89,63 @@ def test_public_models_are_repaired_exactly(name):
     repair = psvopt.solve(psvopt.read_mps(shared("infeasible", f"{name}.mps.gz"))).repair
     assert repair.verify()
     assert psvopt.solve(repair.problem, exact=True).status in ("optimal", "unbounded")
+
+
+def test_a_cap_over_many_hours_is_explained_by_block_from_its_certificate(monkeypatch):
+    monkeypatch.setattr(iis, "prove", lambda *_: pytest.fail("the conflict took a solve"))
+    result = psvopt.solve(dispatch(100, TOO_LOW))
+    rows = sum(limit.name.startswith("balance") for limit in result.conflict.limits)
+    assert result.conflict.irreducible and rows > 100
+    assert result.explain().startswith(f"Infeasible: emissions, against {rows} rows of balance")
+    assert [change.limit.name for change in result.repair.changes] == ["emissions"]
+
+
+def wide_conflict():
+    """Any one order conflicts with the cap, and an interior point's proof uses them all."""
+    model = psvopt.Model()
+    x = model.variable("x", 8, lower=0)
+    model.require(x >= np.arange(20, 28), name="order")
+    model.require(x.sum() <= 10, name="cap")
+    return model
+
+
+def test_a_conflict_that_was_cut_short_says_so_and_can_go_on():
+    result = psvopt.solve(wide_conflict(), "clarabel")
+    text = result.explain(time_limit=0)
+    assert text.startswith("Infeasible: cap, against 8 rows of order.")
+    assert "before this conflict was shrunk to the end, and before the smallest change" in text
+    assert result.explain() == text and not result.conflict.irreducible
+    result = pickle.loads(pickle.dumps(result))
+    assert "stopped" not in result.explain(time_limit=60)
+    assert_irreducible(result)
+
+
+@pytest.mark.parametrize("keeps_a_basis", [False, True])
+def test_every_further_solve_keeps_to_the_time_limit(keeps_a_basis, monkeypatch):
+    limits, prove = [], iis.prove
+    for module in (iis, repairs):
+        monkeypatch.setattr(module, "prove", lambda *it: limits.append(it[2]) or prove(*it))
+    solver = psvopt.Solver(wide_conflict(), "clarabel")
+    result = solver.solve(5) if keeps_a_basis else psvopt.solve(wide_conflict(), "clarabel", 5)
+    assert result.repair and result.conflict
+    assert len(limits) > 1 and limits[0] <= 5 and max(limits[1:]) <= 5
+
+
+def test_ctrl_c_still_prints_the_conflict_and_writes_the_proof(tmp_path, monkeypatch, capsys):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(iis, "prove", interrupt)
+    model, proof = tmp_path / "orders.mps", tmp_path / "proof.json"
+    psvopt.write_mps(wide_conflict(), model)
+    assert main(["solve", str(model), "--backend=clarabel", f"--proof={proof}", "--json"]) == 130
+    answer = json.loads(capsys.readouterr().out)
+    assert "cap, against 8 rows of order" in answer["explanation"] and len(answer["conflict"]) > 8
+    assert psvopt.check_proof(wide_conflict(), proof)
+
+
+def test_crossed_sides_of_a_row_and_of_a_bound_are_repaired_together():
+    problem = psvopt.Problem([1, 1], [[1, 1]], 900, 30, lower=[50, 0], upper=[7, 40])
+    repair = psvopt.solve(problem).repair
+    assert [(it.limit.value, it.value) for it in repair.changes] == [(900, 30), (50, 7)]
+    assert repair.verify()

@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import highspy
@@ -8,7 +9,7 @@ from scipy import sparse
 
 import psvopt
 from psvopt import Problem
-from psvopt.solving import bases
+from psvopt.solving import bases, sensitivity
 from tests.solving.test_solve import random_lp
 
 BACKENDS = ["simplex", "highs", "glop", "clarabel", "pdlp"]
@@ -153,3 +154,15 @@ def test_there_are_no_ranges_without_an_optimum_of_an_lp():
         psvopt.solve(Problem([1])).sensitivity()
     with pytest.raises(psvopt.InputError, match="QP"):
         psvopt.solve(Problem([1], Q=[[1]])).sensitivity()
+
+
+def test_only_the_ranges_that_are_asked_for_are_worked_out(monkeypatch):
+    result, counts, ratio_tests = psvopt.solve(generic_lp(0)), [], sensitivity.ratio_tests
+    whole = pickle.loads(pickle.dumps(result.sensitivity()))
+    monkeypatch.setattr(
+        sensitivity, "ratio_tests", lambda *it: counts.append(len(it[2])) or ratio_tests(*it)
+    )
+    ranges = result.sensitivity()
+    assert ranges.rhs_of("row[1]") == ranges.rhs_of("row[1]") == whole.rhs_of("row[1]")
+    assert counts == [1]
+    assert np.array_equal(ranges.cost, whole.cost) and np.array_equal(ranges.rhs, whole.rhs)

@@ -1,0 +1,3 @@
+from psvopt._base.arrays import Floats, Ints, Matrix
+
+def ratio_tests(system: Matrix, room: Floats, places: Ints, noise: float) -> Floats: ...
