@@ -3,6 +3,7 @@
 import io
 import sys
 from contextlib import redirect_stdout
+from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
@@ -12,7 +13,7 @@ from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt.backends.configurable import Configurable
-from psvopt.backends.interface import Claim, Claims, Session, region_of
+from psvopt.backends.interface import MIP_GAP, Claim, Claims, Session, region_of
 from psvopt.backends.interruption import interruptibly
 from psvopt.backends.isolation import isolated
 from psvopt.backends.matrices import by_rows
@@ -25,6 +26,7 @@ _STATUSES = {
     highspy.HighsModelStatus.kUnbounded: Status.UNBOUNDED,
     highspy.HighsModelStatus.kInfeasible: Status.INFEASIBLE,
 }
+_FOR_INTEGERS = {"output_flag": False, "mip_rel_gap": MIP_GAP, "mip_abs_gap": 0.0}
 _DEFAULTS = {
     "output_flag": False,
     "primal_feasibility_tolerance": 1e-9,
@@ -43,7 +45,7 @@ _QUICK_WORK = 10**10  # entries times the basis's area: such an LP needs no thre
 
 class Highs(Configurable):
     name = "highs"
-    solves_qps = True
+    solves_qps = solves_integers = True
 
     def version(self) -> str:
         return str(highspy.Highs().version())
@@ -62,6 +64,8 @@ class Highs(Configurable):
                 raise refused_value(self.name, name, value, why or "it is of another type")
 
     def solve(self, problem: Problem, time_limit: float | None = None) -> Claim:
+        if problem.has_integers:
+            return _Search(problem, self.options, self.log).solve(time_limit)
         if problem.Q is None:
             return _Session(problem, self.options, self.log).solve(time_limit)
         arguments = problem, dict(self.options), self.log, time_limit
@@ -70,11 +74,14 @@ class Highs(Configurable):
         return claim
 
     def open_session(self, problem: Problem) -> Session | None:
-        return _Session(problem, self.options, self.log) if problem.Q is None else None
+        is_lp = problem.Q is None and not problem.has_integers
+        return _Session(problem, self.options, self.log) if is_lp else None
 
     def solve_many(
         self, problem: Problem, objectives: Floats, cutoff: float = -np.inf, threads: int = 1
     ) -> Claims:
+        if problem.has_integers:
+            return super().solve_many(problem, objectives)
         claims = Claims.blank(problem, len(objectives))
         columns = np.arange(problem.shape[1], dtype=np.int32)
         session = _Session(region_of(problem), {**_FOR_BATCHES, **self.options}, self.log)
@@ -90,7 +97,7 @@ class Highs(Configurable):
 class _Session(Session):
     def __init__(self, problem: Problem, options: Options, log: bool) -> None:
         self.problem, self.options, self.highs = problem, options, highspy.Highs()
-        for name, value in _DEFAULTS.items():
+        for name, value in (_FOR_INTEGERS if problem.has_integers else _DEFAULTS).items():
             _require(self.highs.setOptionValue(name, value), f"the option {name}")
         if log:
             _send_log(self.highs, sys.stdout)
@@ -100,10 +107,11 @@ class _Session(Session):
         rows, columns = problem.shape
         count, *entries = _by_rows(problem.A)
         sense = highspy.ObjSense.kMaximize if problem.maximize else highspy.ObjSense.kMinimize
+        offset = problem.offset if problem.has_integers else 0.0  # the gap is relative
         status = self.highs.passModel(
-            *(columns, rows, count, int(highspy.MatrixFormat.kRowwise), int(sense), 0.0),
+            *(columns, rows, count, int(highspy.MatrixFormat.kRowwise), int(sense), offset),
             *(problem.c, problem.lower, problem.upper, problem.row_lower, problem.row_upper),
-            *(*entries, np.zeros(columns, np.int32)),
+            *(*entries, problem.integer.astype(np.int32)),
         )
         _require(status, "the model")
         if problem.Q is not None:
@@ -142,7 +150,8 @@ class _Session(Session):
         limit = limit if time_limit is None else min(limit, time_limit)
         # Its clock runs on from one solve to the next.
         self.highs.setOptionValue("time_limit", self.highs.getRunTime() + limit)
-        if self.problem.A.size * min(self.problem.shape) ** 2 <= _QUICK_WORK:
+        work = self.problem.A.size * min(self.problem.shape) ** 2
+        if work <= _QUICK_WORK and not self.problem.has_integers:
             return self.run()
         return interruptibly(self.run, self._cancel)
 
@@ -182,6 +191,29 @@ class _Session(Session):
     def _cancel(self) -> None:
         """A running solve reads its limit afresh. An interrupt callback would slow every pivot."""
         self.highs.setOptionValue("time_limit", 0.0)
+
+
+class _Search(_Session):
+    """Branch and cut. A heuristic can outlast Ctrl-C, so each better point is copied out."""
+
+    def solve(self, time_limit: float | None = None) -> Claim:
+        best = Claim(Status.UNKNOWN, message="interrupted", interrupted=True)
+
+        def keep(event: Any) -> None:
+            nonlocal best
+            best = replace(best, x=np.array(event.data_out.mip_solution))
+
+        self.highs.cbMipImprovingSolution.subscribe(keep)
+        try:
+            claim = super().solve(time_limit)
+        except KeyboardInterrupt:
+            return best
+        bound = self.highs.getInfo().mip_dual_bound
+        has_bound = claim.status in (Status.OPTIMAL, Status.UNKNOWN) and np.isfinite(bound)
+        return replace(claim, duals=None, bound=bound if has_bound else None)
+
+    def run(self, rays: bool = False) -> Claim:
+        return super().run(rays)
 
 
 def _solve_qp(

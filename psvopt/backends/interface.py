@@ -41,7 +41,7 @@ class Claim:
     bound : float, optional
         For an integer problem, the objective that no point can beat, with the offset.
     interrupted : bool
-        Whether Ctrl-C stopped the search of an integer problem. Otherwise it raises, as ever.
+        Whether Ctrl-C stopped the search of an integer problem. For any other, it raises.
 
     Examples
     --------
@@ -65,6 +65,7 @@ class Claim:
 
 
 OUT_OF_TIME = Claim(Status.UNKNOWN, message="time limit", out_of_time=True)
+MIP_GAP = 5e-7  # relative: half of what an integer optimum is proved to, which leaves the tree room
 
 
 class Outcome(IntEnum):
@@ -248,7 +249,7 @@ class Backend(ABC):
         Parameters
         ----------
         problem : Problem
-            Already scaled, except in a comparison.
+            Already scaled, unless it has integer variables or is in a comparison.
         time_limit : float, optional
             In seconds.
 

@@ -1,5 +1,6 @@
 """Ctrl-C during a call into a solver's library."""
 
+import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -7,6 +8,12 @@ from typing import TypeVar
 
 _Result = TypeVar("_Result")
 _GRACE_SECONDS = 2.0
+
+
+def hears_ctrl_c() -> bool:
+    """Whether it would raise `KeyboardInterrupt` in this thread."""
+    is_usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    return is_usual and threading.current_thread() is threading.main_thread()
 
 
 def interruptibly(run: Callable[[], _Result], cancel: Callable[[], object]) -> _Result:

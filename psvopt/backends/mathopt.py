@@ -1,4 +1,4 @@
-"""What GLOP and PDLP share: the protocol buffers of OR-Tools' MathOpt, which give their rays."""
+"""What GLOP, PDLP and SCIP share: the protocol buffers of OR-Tools' MathOpt."""
 
 from collections.abc import Iterator
 from functools import reduce
@@ -80,6 +80,7 @@ class Loaded(Session):
         model = model_pb2.ModelProto()
         self._declare(model.linear_constraints, model.variables, 0, 0)
         model.objective.maximize = problem.maximize
+        model.objective.offset = problem.offset if problem.has_integers else 0  # for the gap
         fill(model.objective.linear_coefficients, self.columns, problem.c)
         _fill_matrix(model.linear_constraint_matrix, problem.A, self.rows, self.columns)
         kind = parameters_pb2.SolverTypeProto.Value(f"SOLVER_TYPE_{backend.solver.upper()}")
@@ -89,12 +90,14 @@ class Loaded(Session):
         self.last_solutions: Any = []
 
     def solve(self, time_limit: float | None = None) -> Claim:
-        self.parameters.ClearField("time_limit")
-        if time_limit is not None:
-            seconds = np.clip(time_limit, 0, _MAX_SECONDS)
-            self.parameters.time_limit.FromNanoseconds(int(1e9 * seconds))
+        self.limit(time_limit)
         stop = SolveInterrupter()
         return interruptibly(lambda: self.run(stop), stop.interrupt)
+
+    def limit(self, seconds: float | None) -> None:
+        self.parameters.ClearField("time_limit")
+        if seconds is not None and seconds < _MAX_SECONDS:
+            self.parameters.time_limit.FromNanoseconds(int(1e9 * max(seconds, 0)))
 
     def change(self, problem: Problem, rows: Ints, columns: Ints) -> None:
         update, (m, n) = model_update_pb2.ModelUpdateProto(), (len(rows), len(columns))
@@ -136,7 +139,8 @@ class Loaded(Session):
         x = duals = ray = multipliers = None
         for solution in result.solutions[:1]:
             x = _vector(solution.primal_solution.variable_values, self.columns)
-            duals = _vector(solution.dual_solution.dual_values, self.rows)
+            if self.backend.solver != "gscip":
+                duals = _vector(solution.dual_solution.dual_values, self.rows)
         for found in result.primal_rays[:1]:
             ray = _vector(found.variable_values, self.columns)
         for found in result.dual_rays[:1]:
@@ -146,14 +150,17 @@ class Loaded(Session):
         status = _STATUSES.get(end.reason, Status.UNKNOWN if ray is None else Status.UNBOUNDED)
         word = result_pb2.TerminationReasonProto.Name(end.reason)
         word = word.removeprefix("TERMINATION_REASON_")
-        if end.limit in (result_pb2.LIMIT_ITERATION, result_pb2.LIMIT_TIME):
+        if end.limit in (result_pb2.LIMIT_ITERATION, result_pb2.LIMIT_TIME, result_pb2.LIMIT_NODE):
             word = f"{result_pb2.LimitProto.Name(end.limit).removeprefix('LIMIT_')}_limit"
+        bound = end.objective_bounds.dual_bound
         return Claim(
             *(status, x, duals, ray, multipliers),
             message=word.lower().replace("_", " "),
             iterations=stats.simplex_iterations + stats.first_order_iterations,
             out_of_time=end.limit == result_pb2.LIMIT_TIME,
             seconds=stats.solve_time.ToNanoseconds() / 1e9,
+            bound=bound if self.problem.has_integers and np.isfinite(bound) else None,
+            interrupted=end.limit == result_pb2.LIMIT_INTERRUPTED,
         )
 
     def _declare(self, constraints: Any, variables: Any, first_row: int, first_column: int) -> None:
@@ -165,7 +172,7 @@ class Loaded(Session):
             part.ids.extend(ids[first:].tolist())
             part.lower_bounds.extend(lower[first:].tolist())
             part.upper_bounds.extend(upper[first:].tolist())
-        variables.integers.extend([False] * len(variables.ids))
+        variables.integers.extend(problem.integer[first_column:].tolist())
 
     def _with_new_ids(self, kept: Ints, count: int) -> Ints:
         new = self.next_id + np.arange(count - len(kept))

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -16,13 +16,14 @@ import pyomo.environ as pyo
 from pyomo.common.errors import InfeasibleConstraintException
 from pyomo.common.log import LoggingIntercept
 from pyomo.common.tempfiles import TempfileManager
-from pyomo.opt import TerminationCondition
+from pyomo.opt import SolverStatus, TerminationCondition
 from pyomo.solvers.plugins.solvers.persistent_solver import PersistentSolver
 
 from psvopt._base.arrays import Floats
 from psvopt.backends.configurable import Configurable, require_working
 from psvopt.backends.highs import Highs
-from psvopt.backends.interface import OUT_OF_TIME, Claim, Claims, region_of
+from psvopt.backends.interface import MIP_GAP, OUT_OF_TIME, Claim, Claims, region_of
+from psvopt.backends.interruption import hears_ctrl_c
 from psvopt.backends.options import require_scale_free
 from psvopt.formats.pyomo.writer import link_to_pyomo
 from psvopt.modeling.problem import Problem, altered
@@ -39,6 +40,7 @@ _STATUSES = {
 _GLPK_PHRASES = {
     "HAS NO PRIMAL FEASIBLE SOLUTION": "infeasible",
     "HAS NO FEASIBLE SOLUTION": "infeasible",
+    "HAS NO INTEGER FEASIBLE SOLUTION": "infeasible",
     "HAS UNBOUNDED": "unbounded",
     "TIME LIMIT EXCEEDED": "maxTimeLimit",
 }
@@ -51,6 +53,14 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "glpk": {"nopresol": None},  # its presolver cannot tell unbounded from infeasible
     "cbc": {"primalTolerance": 1e-9, "dualTolerance": 1e-9},
 }
+_FOR_INTEGERS: dict[str, dict[str, Any]] = {
+    "highs": {"mip_rel_gap": MIP_GAP, "mip_abs_gap": 0.0},
+    "cbc": {"ratioGap": MIP_GAP},
+    "gurobi": {"MIPGap": MIP_GAP},
+    "cplex": {"mip_tolerances_mipgap": MIP_GAP},
+}
+# Pyomo's direct interfaces to these pass on no time limit.
+_TIME_LIMITS = {"gurobi": "TimeLimit", "cplex": "timelimit"}
 # The flag that makes a program list its options, and the pattern of one in that list.
 _HELP = {"glpk": ("--help", r"--(\w+)"), "cbc": ("-???", r" ([\w()]+)")}
 _MAX_SECONDS = 2e6  # some solvers count milliseconds in 32 bits
@@ -68,6 +78,7 @@ class Pyomo(Configurable):
         capable = getattr(native, "has_capability", None)  # the newer interfaces do not say
         self.solves_qps = capable is None or bool(capable("quadratic_objective"))
         self.solves_qps &= solver not in ("appsi_highs", "appsi_cbc")
+        self.solves_integers = bool(capable("integer")) if capable else "ipopt" not in solver
 
     def version(self) -> str:
         return self._version
@@ -113,11 +124,19 @@ class _Session:
         plain = Problem(np.zeros(problem.shape[1]), problem.A)  # for names that are safe in Pyomo
         names = {"name": "", "variables": plain.variables, "constraints": plain.constraints}
         minimum = altered(problem, c=sign * problem.c, Q=Q, offset=0.0, maximize=False, **names)
+        if problem.has_integers:  # the gap is relative, and GLPK refuses fractional bounds
+            lower = np.where(problem.integer, np.ceil(problem.lower), problem.lower)
+            upper = np.where(problem.integer, np.floor(problem.upper), problem.upper)
+            minimum = altered(minimum, lower=lower, upper=upper, offset=sign * problem.offset)
         self.link = link_to_pyomo(minimum)
         self.model = self.link.model
-        self.model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
         self.native = pyo.SolverFactory(solver)
-        self.options = dict(_OPTIONS.get(solver, {}))
+        self.family = solver.removeprefix("appsi_").partition("_")[0]
+        if problem.has_integers:
+            self.options = dict(_FOR_INTEGERS.get(self.family, {}))
+        else:
+            self.model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
+            self.options = dict(_OPTIONS.get(solver, {}))
         if solver == "highs":  # its active-set method can go round for ever
             self.options["qp_iteration_limit"] = 1000 + 20 * sum(problem.shape)
         self.options.update(backend.options)
@@ -132,19 +151,34 @@ class _Session:
             updates[kind] = kind == "update_parameters"
 
     def solve(self, time_limit: float | None) -> Claim:
+        claim = Claim(Status.UNKNOWN)
         try:
-            with _quietly(), _insisting_on_ctrl_c():
+            with _quietly(), _insisting_on_ctrl_c(self._stop):
                 results = self._run(time_limit)
-                return replace(self._claim(results), seconds=_seconds(results, self.name))
+                claim = replace(self._claim(results), seconds=_seconds(results, self.name))
+            return claim
+        except KeyboardInterrupt:
+            if not self.problem.has_integers:
+                raise
+            return Claim(Status.UNKNOWN, claim.x, message="interrupted", interrupted=True)
         except subprocess.TimeoutExpired:
             return OUT_OF_TIME
         except InfeasibleConstraintException:
             return Claim(Status.INFEASIBLE, message="a constraint with no variables fails")
 
+    def _stop(self) -> None:
+        """HiGHS can end its search with the best point. Any other is stopped as Python stops."""
+        cancel = getattr(getattr(self.native, "_solver_model", None), "cancelSolve", None)
+        if cancel is None or not self.problem.has_integers:
+            raise KeyboardInterrupt
+        cancel()
+
     def _run(self, time_limit: float | None) -> Any:
         if time_limit is not None:
             time_limit = min(time_limit, _MAX_SECONDS)
             time_limit = math.ceil(time_limit) if self.name == "glpk" else time_limit
+            if self.family in _TIME_LIMITS:
+                self.options.setdefault(_TIME_LIMITS[self.family], time_limit)
         if isinstance(self.native, PersistentSolver):
             self.native.set_instance(self.model)
         return self.native.solve(
@@ -161,19 +195,23 @@ class _Session:
             log = getattr(self.native, "_log", "")
             word = next((said for phrase, said in _GLPK_PHRASES.items() if phrase in log), word)
         status = _STATUSES.get(word, Status.UNKNOWN)
-        if status != Status.OPTIMAL or not len(results.solution):
-            return Claim(
-                status, message=word, out_of_time=word == TerminationCondition.maxTimeLimit
-            )
+        claim = Claim(status, message=word, out_of_time=word == TerminationCondition.maxTimeLimit)
+        has_incumbent = self.problem.has_integers and status == Status.UNKNOWN
+        if not (len(results.solution) and (status == Status.OPTIMAL or has_incumbent)):
+            return claim
         for variable in self.link.variables:
             variable.value = None
+        results.solver.status = SolverStatus.ok  # Pyomo loads nothing after an interruption
         self.model.solutions.load_from(results)
         x = np.array([variable.value for variable in self.link.variables], dtype=float)
-        unseen = np.clip(0.0, self.problem.lower, self.problem.upper)  # Pyomo omits empty columns
+        given, sign = self.link.problem, self.problem.sign
+        x = np.where(np.isnan(x), np.clip(0.0, given.lower, given.upper), x)  # empty columns
+        if given.has_integers:
+            bound = results.problem.lower_bound
+            is_known = isinstance(bound, float | int) and math.isfinite(bound)
+            return replace(claim, x=x, bound=sign * bound if is_known else None)
         duals = np.array([self.model.dual.get(row, 0.0) for row in self.link.constraints], float)
-        return Claim(
-            status, np.where(np.isnan(x), unseen, x), self.problem.sign * duals, message=word
-        )
+        return replace(claim, x=x, duals=sign * duals)
 
 
 def _seconds(results: Any, solver: str) -> float | None:
@@ -205,17 +243,16 @@ def _quietly() -> Iterator[None]:
 
 
 @contextmanager
-def _insisting_on_ctrl_c() -> Iterator[None]:
+def _insisting_on_ctrl_c(stop: Callable[[], None]) -> Iterator[None]:
     """HiGHS stops at a `KeyboardInterrupt` in its callback but swallows it, so raise it anew."""
-    usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    if not usual or threading.current_thread() is not threading.main_thread():
+    if not hears_ctrl_c():
         yield
         return
     pressed = threading.Event()
 
     def interrupt(*_: Any) -> None:
         pressed.set()
-        raise KeyboardInterrupt
+        stop()
 
     signal.signal(signal.SIGINT, interrupt)
     try:

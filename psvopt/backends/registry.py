@@ -16,6 +16,7 @@ _BUILT_IN = {
     "glop": "psvopt.backends.glop:Glop",
     "clarabel": "psvopt.backends.clarabel:Clarabel",
     "pdlp": "psvopt.backends.pdlp:Pdlp",
+    "scip": "psvopt.backends.scip:Scip",
 }
 _COMMON_IN_PYOMO = ("highs", "glpk", "cbc", "ipopt", "scip", "gurobi", "cplex", "xpress", "mosek")
 

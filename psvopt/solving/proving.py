@@ -19,6 +19,7 @@ from psvopt.solving.row_generation import claim_from_subsets, is_tall
 
 _FOR_LPS = ("highs", "glop", "simplex", "clarabel")
 _FOR_QPS = ("clarabel", "highs")
+_FOR_INTEGERS = ("highs", "scip")
 # A first turn is some ten times what the hardest public models take for their size.
 _FIRST_SECONDS, _SECONDS_A_STEP = 3.0, 5e-7
 _MAX_SHARE = 0.75  # of the time that is left
@@ -58,12 +59,12 @@ def first_proof(
 ) -> tuple[list[Attempt], Proof | None]:
     """Where backends `take_turns`, one that stalls gets more time only after the others."""
     require_time_limit(time_limit)
-    require_continuous(problem, "the proof of an LP")
     attempts: list[Attempt] = []
     deadline = proof = None
     stalled: list[Candidate] = []
     patience = _FIRST_SECONDS + _SECONDS_A_STEP * _work(problem)
     for candidate in chain(candidates, stalled):
+        require_continuous(problem, "the proof of an LP")
         deadline = deadline or Deadline.after(time_limit)  # loading a solver is not solving
         turn = patience * 4 ** stalled.count(candidate)
         turn = min(turn, _MAX_SHARE * (deadline.remaining() or math.inf))
@@ -98,6 +99,8 @@ def backends_for(
     """At least one. For ``auto``, those that take both the problem and the options."""
     if options is not None:
         require_options(options)
+    if problem.has_integers and problem.Q is not None:
+        raise BackendError("no backend takes integer variables together with a quadratic objective")
     is_auto = backend == "auto"
     able = _suitable(problem, preferred) if is_auto else [require_able(backend, problem)]
     refusals, found = [], False
@@ -129,7 +132,8 @@ def require_able(backend: str | Backend, problem: Problem) -> Backend:
 
 
 def _suitable(problem: Problem, preferred: Sequence[str] = ()) -> Iterator[Backend]:
-    for name in dict.fromkeys([*preferred, *(_FOR_LPS if problem.Q is None else _FOR_QPS)]):
+    continuous = _FOR_LPS if problem.Q is None else _FOR_QPS
+    for name in dict.fromkeys(_FOR_INTEGERS if problem.has_integers else [*preferred, *continuous]):
         try:
             backend = get_backend(name)
         except BackendError:

@@ -28,6 +28,10 @@ def judge(claim: Claim, known: Known, rays: bool) -> None:
     require(claim.status == known.status, f"it claimed {said}, but the problem is {known.status}")
     if known.status == Status.OPTIMAL:
         require_optimum(claim.x, claim.duals, known)
+        if claim.bound is not None and known.x is not None:
+            best = known.problem.objective(known.x)
+            require(_close(claim.bound, best), f"the bound should be {best}, not {claim.bound}")
+    if known.status == Status.OPTIMAL or known.problem.has_integers:
         return
     unbounded = known.status == Status.UNBOUNDED
     given, what = (claim.ray, "ray") if unbounded else (claim.multipliers, "multipliers")
@@ -52,7 +56,8 @@ def judge(claim: Claim, known: Known, rays: bool) -> None:
 
 def require_optimum(x: Any, duals: Any, known: Known) -> None:
     for what, given, right in (("x", x, known.x), ("duals", duals, known.duals)):
-        assert right is not None
+        if right is None:  # an integer problem has no duals
+            continue
         vector = _vector(given, what, len(right))
         hint = ": the signs are reversed" if _close(-vector, right) else ""
         require(_close(vector, right), f"{what} should be {right}, not {vector}{hint}")
@@ -60,6 +65,8 @@ def require_optimum(x: Any, duals: Any, known: Known) -> None:
 
 def require_feasible(problem: Problem, x: Floats) -> None:
     require(residuals.of_point(problem, x) <= TOLERANCE, f"the point {x} is not feasible")
+    whole = x[problem.integer]
+    require((abs(whole - np.rint(whole)) <= TOLERANCE).all(), f"{whole} should be whole numbers")
 
 
 def _vector(given: Any, what: str, size: int) -> Floats:
@@ -70,5 +77,5 @@ def _vector(given: Any, what: str, size: int) -> Floats:
     return vector
 
 
-def _close(actual: Floats, expected: Any) -> bool:
+def _close(actual: Floats | float, expected: Any) -> bool:
     return bool(np.allclose(actual, expected, rtol=TOLERANCE, atol=TOLERANCE))

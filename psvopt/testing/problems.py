@@ -42,7 +42,7 @@ def changes() -> Iterator[tuple[str, Change]]:
     """Each way to arrive at each known LP from another one."""
     for name, known in known_problems():
         problem, (m, n) = known.problem, known.problem.shape
-        if problem.Q is not None or problem.offset or not m:
+        if problem.Q is not None or problem.has_integers or problem.offset or not m:
             continue
         rows, columns = np.arange(m), np.arange(n)
         boxed = altered(problem, c=-problem.c, lower=np.full(n, -9.0), upper=np.full(n, 9.0))
@@ -69,6 +69,10 @@ def _minimisations() -> dict[str, Known]:
     box = Problem([1, -2], lower=[-3, 0], upper=[5, 4])
     wedge = Problem([-1, 1, 1], [[1, -2, 0], [1, 1, 1]], [1, 2], [1, _INF], 0, [_INF, _INF, 3])
     clash = Problem([1, 1], [[1, 2], [2, 1], [1, 1]], [4, 5, -_INF], [_INF, 9, 2], lower=0)
+    # Rounding the relaxation's optimum, (2.25, 3.75, 0), gives no optimum and no feasible point.
+    rows, whole = [[1, 1, 1], [5, 9, 0]], [True, True, False]
+    lots = Problem([-5, -8, -1], rows, None, [6, 45], [-0.5, 0, 0], [_INF, 7.5, 0.5], integer=whole)
+    odd = Problem([1, 1], [[2, 2]], 3, 3, 0, 5, integer=True)
     return {
         "optimal": mixed,
         "optimal-sparse": mixed._replace(problem=compressed),
@@ -77,6 +81,8 @@ def _minimisations() -> dict[str, Known]:
         "unbounded": Known(wedge, Status.UNBOUNDED),
         "infeasible": Known(clash, Status.INFEASIBLE),
         "infeasible-by-bounds": Known(altered(wedge, upper=np.full(3, 0.5)), Status.INFEASIBLE),
+        "optimal-integer": Known(lots, Status.OPTIMAL, np.array([0, 5, 0.5])),
+        "infeasible-integer": Known(odd, Status.INFEASIBLE),
     }
 
 
@@ -132,6 +138,14 @@ def open_polygon(maximize: bool, offset: float) -> tuple[Problem, Floats, list[K
         for _, x, duals in rows
     ]
     return region, np.array([costs for costs, _, _ in rows], float), answers
+
+
+def market_split() -> Problem:
+    """Points are found at once, but no solver proves one optimal (Cornuéjols and Dawande)."""
+    shares = np.random.default_rng(0).integers(100, size=(6, 50))
+    A, halves = np.c_[shares, np.eye(6), -np.eye(6)], shares.sum(axis=1) // 2
+    whole = np.arange(62) < 50
+    return Problem(~whole, A, halves, halves, 0, np.where(whole, 1, _INF), integer=whole)
 
 
 def slow_problem() -> Problem:

@@ -76,6 +76,9 @@ def _solve(known: Known, backend: Backend, rays: bool) -> None:
     if known.problem.Q is not None and not backend.solves_qps:
         require(objection, "solves_qps is false, but it has no objection to a QP")
         return
+    if known.problem.has_integers and not backend.solves_integers:
+        require(objection, "solves_integers is false, but it has no objection to integers")
+        return
     require(not objection, f"it refused a small problem: {objection}")
     judge(backend.solve(known.problem), known, rays)
 
@@ -97,6 +100,20 @@ def _no_time(backend: Backend, rays: bool) -> None:
     require_feasible(problem, np.asarray(claim.x))
     errors = residuals.of_duals(problem, np.asarray(claim.x), np.asarray(claim.duals))
     require(max(errors) < TOLERANCE, "out of time, it called a lesser point optimal")
+
+
+def _incumbent(backend: Backend, rays: bool) -> None:
+    """The best point so far must outlive a time limit."""
+    if not backend.solves_integers:
+        return
+    problem = problems.market_split()
+    claim = backend.solve(problem, 0.5)
+    require(claim.status == Status.UNKNOWN, f"out of time, it claimed {claim.status}")
+    require(claim.x is not None, "out of time, it gave no point")
+    x = np.asarray(claim.x)
+    require_feasible(problem, x)
+    is_bound = claim.bound is None or claim.bound <= problem.objective(x)
+    require(is_bound, f"its own point beats its bound, {claim.bound}")
 
 
 def _batch(maximize: bool, offset: float, cutoff: float, backend: Backend, rays: bool) -> None:
@@ -183,6 +200,7 @@ def _checks() -> Iterator[Check]:
         yield Check(name, partial(_solve, known))
     yield Check("time-limit-ample", _ample_time)
     yield Check("time-limit-spent", _no_time)
+    yield Check("time-limit-integer", _incumbent)
     for maximize, offset in product((False, True), (0.0, -1000.5)):
         name = f"many-{'max' if maximize else 'min'}{'-constant' if offset else ''}"
         yield Check(name, partial(_batch, maximize, offset, -np.inf))

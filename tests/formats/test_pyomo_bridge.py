@@ -177,13 +177,25 @@ def test_a_quadratic_objective_keeps_its_values(m):
     ("domain", "bounds"),
     [(pyo.Binary, (0, 1)), (pyo.NonNegativeIntegers, (0, inf)), ([1.5, 2, 7], (1.5, 7))],
 )
-def test_discrete_variables_are_refused_unless_relaxed(m, domain, bounds):
+def test_discrete_variables_are_integer_or_refused_unless_relaxed(m, domain, bounds):
     m.n = pyo.Var(["a"], domain=domain)
     m.cost = pyo.Objective(expr=m.n["a"])
-    with pytest.raises(InputError, match=r"the variable 'n\[a\]' is .*relax"):
-        from_pyomo(m)
+    if isinstance(domain, list):
+        with pytest.raises(InputError, match=r"the variable 'n\[a\]' has the domain .*relax"):
+            from_pyomo(m)
+    else:
+        assert from_pyomo(m).integer.tolist() == [False, False, True]
     problem = from_pyomo(m, relax=True)
-    assert (problem.lower[2], problem.upper[2]) == bounds
+    assert (problem.lower[2], problem.upper[2], problem.has_integers) == (*bounds, False)
+
+
+def test_integers_go_to_pyomo_and_back_even_if_unused():
+    whole = [True, True, False, True]
+    problem = Problem([1, 1, 1, 0], lower=[0, -2.5, 0, 0], upper=[1, 7, 1, 3], integer=whole)
+    concrete = to_pyomo(problem)
+    assert [it.domain for it in concrete.x.values()][:3] == [pyo.Binary, pyo.Integers, pyo.Reals]
+    back = from_pyomo(concrete)
+    assert (back.integer.tolist(), back.lower.tolist()) == (whole, [0, -2.5, 0, 0])
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,11 @@ def test_solvers_conform_through_pyomo(backend):
     check_backend(backend, rays=False)
 
 
+def test_scip_conforms_quietly(capfd):
+    check_backend("scip", rays=False)
+    assert capfd.readouterr() == ("", "")
+
+
 def test_the_example_conforms_and_is_short():
     check_backend(runpy.run_path(str(EXAMPLE))["Linprog"](), rays=False)
     assert len(EXAMPLE.read_text().splitlines()) < 60
@@ -33,7 +38,7 @@ def test_the_example_conforms_and_is_short():
 
 def test_the_known_answers_hold_exactly():
     for name, known in known_problems():
-        if known.status == Status.OPTIMAL:
+        if known.duals is not None:
             assert psvopt.check(known.problem, psvopt.Optimal(known.x, known.duals), True), name
 
 
@@ -134,6 +139,22 @@ def test_a_fault_in_a_session_an_option_or_a_count_is_found(member, faulty, comp
     setattr(backend, member, faulty)
     with pytest.raises(AssertionError, match=complaint):
         check_backend(backend)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "complaint"),
+    [
+        (lambda p, _: get_backend("highs").solve(p.relaxed()), "x should be"),
+        (lambda p, c: replace(c, bound=c.bound - p.offset), "the bound should be"),
+        (lambda p, c: replace(c, bound=p.sign * c.bound), "the bound should be"),
+    ],
+)
+def test_a_fault_with_integers_is_found(spoil, complaint):
+    backend = Faulty(spoil)
+    backend.solves_integers = True
+    (check,) = (it for it in CHECKS if it.name == "optimal-integer-max-constant")
+    with pytest.raises(AssertionError, match=complaint):
+        check(backend)
 
 
 def test_a_missing_ray_fails_unless_it_is_declared():

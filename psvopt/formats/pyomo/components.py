@@ -1,5 +1,6 @@
 """Which parts of a Pyomo model belong to its problem, and what they are called."""
 
+import math
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
@@ -27,7 +28,8 @@ def require_supported(model: Any) -> None:
     _, others = categorize_valid_components(model, active=True, valid=_UNDERSTOOD)
     for kind, (first, *_) in others.items():
         raise InputError(
-            f"{first.name!r} is of type {kind.__name__}, which is not part of an LP or a convex QP"
+            f"{first.name!r} is of type {kind.__name__}, which psvopt does not take: "
+            "state it with linear constraints and integer variables, or transform the model"
         )
 
 
@@ -49,13 +51,19 @@ def columns(model: Any, used: list[Any], relax: bool) -> list[Any]:
     """The variables in order of declaration, then those from outside the model's active blocks."""
     by_id = {id(variable): variable for variable in used}
     for variable in by_id.values():
-        _require_continuous(variable, relax)
+        _require_plain(variable, relax)
+    has_integers = not relax and any(map(is_whole, used))
     declared = {
         id(variable): variable
         for variable in active(model, pyo.Var)
-        if id(variable) in by_id or _is_idle_column(variable)
+        if id(variable) in by_id or _is_idle_column(variable, has_integers)
     }
     return list((declared | by_id).values())
+
+
+def is_whole(variable: Any) -> bool:
+    """A fixed variable is a number, whatever its domain."""
+    return not variable.fixed and variable.is_integer()
 
 
 def names(members: list[Any]) -> Names:
@@ -65,26 +73,27 @@ def names(members: list[Any]) -> Names:
     return Names(blocks)
 
 
-def _is_idle_column(variable: Any) -> bool:
+def _is_idle_column(variable: Any, has_integers: bool) -> bool:
     """A variable that nothing uses must not change the verdict, as in Pyomo's other solvers."""
     try:
         lower, upper = variable.bounds
     except ValueError:  # such as a parameter that has no value
         return False
-    is_crossed = lower is not None and upper is not None and lower > upper
-    return variable.is_continuous() and not variable.fixed and not is_crossed
+    is_bounded = lower is not None and upper is not None
+    if has_integers and is_whole(variable):
+        return not is_bounded or math.ceil(lower) <= upper
+    return variable.is_continuous() and not variable.fixed and not (is_bounded and lower > upper)
 
 
-def _require_continuous(variable: Any, relax: bool) -> None:
+def _require_plain(variable: Any, relax: bool) -> None:
     if variable.ctype is not pyo.Var:
         kind = variable.ctype.__name__
         raise InputError(f"{variable.name!r} is a {kind}: transform the model to an algebraic one")
-    if not (relax or variable.fixed or variable.is_continuous()):
-        kind = "integer" if variable.is_integer() else "not continuous"
+    if not (relax or variable.fixed or variable.is_continuous() or is_whole(variable)):
         raise InputError(
-            f"the variable {variable.name!r} is {kind} (its domain is {variable.domain}), and"
-            " psvopt solves continuous models only; from_pyomo(model, relax=True) gives"
-            " the relaxation"
+            f"the variable {variable.name!r} has the domain {variable.domain}, which is neither an"
+            " interval nor the whole numbers in one; from_pyomo(model, relax=True) gives the"
+            " relaxation"
         )
 
 

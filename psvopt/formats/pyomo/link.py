@@ -84,7 +84,8 @@ class Link:
         values = x.copy()
         for j in np.flatnonzero(~used):
             present = self.variables[j].value
-            if present is not None and problem.lower[j] <= present <= problem.upper[j]:
+            fits = present is not None and problem.lower[j] <= present <= problem.upper[j]
+            if fits and not (problem.integer[j] and present % 1):
                 values[j] = present
         return values
 

@@ -1,4 +1,4 @@
-"""`from_pyomo`: a linear or convex quadratic Pyomo model as a `Problem`."""
+"""`from_pyomo`: a linear, integer or convex quadratic Pyomo model as a `Problem`."""
 
 import math
 from collections.abc import Iterator
@@ -45,14 +45,15 @@ def from_pyomo(model: Any, *, relax: bool = False) -> Problem:
 
     Parameters count at their present values. A fixed variable is a column with both bounds at its
     value, and a number where it is a factor or inside a function. An unused variable is an empty
-    column, unless it is fixed, discrete, in a deactivated block, or has bounds that are not valid.
+    column, unless it would change the problem's kind or status, is fixed, or is in a deactivated
+    block.
 
     Parameters
     ----------
     model : pyomo.environ.ConcreteModel or Block
         With linear constraints, and a linear or convex quadratic objective.
     relax : bool, default False
-        Keep only the bounds of discrete variables, in place of refusing them.
+        Keep only the bounds of discrete variables.
 
     Returns
     -------
@@ -63,8 +64,8 @@ def from_pyomo(model: Any, *, relax: bool = False) -> Problem:
     Raises
     ------
     InputError
-        For anything nonlinear, non-convex or discrete, for several active objectives, and for a
-        NaN or a missing value. The message names the component.
+        For anything nonlinear or non-convex, an SOS, a disjunction, a domain with gaps, several
+        active objectives, and a NaN or a missing value. The message names the component.
 
     Examples
     --------
@@ -98,6 +99,7 @@ def link_from_pyomo(model: Any, *, relax: bool = False) -> Link:
     helpers = [ONE] if id(ONE) in used else []
     column = {id(variable): j for j, variable in enumerate([*variables, *helpers])}
     bounds = np.reshape([*map(reader.bounds, variables), *[(1, 1)] * len(helpers)], (-1, 2))
+    whole = [not relax and components.is_whole(it) for it in variables]
     with _blaming("objective", objective):  # all but its convexity has been checked by now
         problem = Problem(
             c=_coefficients([{k: v for k, v in cost.items() if len(k) == 1}], column).toarray()[0],
@@ -109,6 +111,7 @@ def link_from_pyomo(model: Any, *, relax: bool = False) -> Link:
             Q=_hessian({k: v for k, v in cost.items() if len(k) == 2}, column),
             offset=offset,
             maximize=objective is not None and not objective.is_minimizing(),
+            integer=whole + [False] * len(helpers),
             name="" if model.name == "unknown" else model.local_name,
             variables=Names([*components.names(variables).blocks, *helpers]),
             constraints=components.names(constraints),

@@ -86,6 +86,8 @@ def _add_variables(model: Any, problem: Problem) -> list[Any]:
         variables.extend(component.values())
     for variable, lower, upper in zip(variables, problem.lower, problem.upper, strict=True):
         variable.bounds = _finite(lower), _finite(upper)
+    for j in problem.integer.nonzero()[0]:
+        variables[j].domain = pyo.Binary if variables[j].bounds == (0, 1) else pyo.Integers
     return variables
 
 
