@@ -30,7 +30,7 @@ def estimator(svm: Any) -> None:
     if svm._task != "classify" or "multi_class" in state:
         return
     state |= {"tol": None, "n_jobs": None, "warm_start": False} if "tol" not in state else {}
-    state |= {"multi_class": "ovo"}
+    state |= {"multi_class": "ovo", "probability": False}
     shown = {field: state.pop(name) for name, field in _SHOWN.items() if name in state}
     if not shown:
         return

@@ -25,7 +25,7 @@ from psvopt.proofs.margins.models import Model, Scaling
 MODEL = Format("model file", "psvopt-model", 2)
 _HEADER = "header.json"
 _ARRAYS = ("support", "counts", "coefficients", "intercepts", "objectives", "gaps")
-_OPTIONAL = ("normals", "remainders", "weights", "calibration", "fill")
+_OPTIONAL = ("normals", "remainders", "weights", "sigmoids", "fill")
 _LABELS = (bool, int, float, str)
 
 
@@ -85,6 +85,7 @@ def _header_of(model: Model) -> dict[str, Any]:
         "C": None if model.C is None else float(model.C),
         "class_weight": weight,
         "tol": float(model.tol),
+        "power": model.power,
         "classes": [_plain(label) for label in model.classes],
         "class_type": model.classes.dtype.str,
         "n_features": int(model.n_features),
@@ -182,7 +183,8 @@ def _model_from(fields: Fields, arrays: dict[str, NDArray[Any]]) -> Model:
         _feature_names(fields, width),
         None if content.get("table") is None else fields.get("table", dict),
         loss,
-        get("calibration", None),
+        get("sigmoids", count * (count - 1) // 2, 4),
+        _within(fields, "power", np.inf) if "sigmoids" in arrays else 1.0,
         get("fill", width),
     )
 

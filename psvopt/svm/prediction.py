@@ -41,7 +41,7 @@ class Predictor:
             if len(model.intercepts) == 1 or not model.is_pairwise:
                 return np.asarray(values @ model.coefficients.T + model.intercepts)
         sums = np.add.reduceat(values[:, None] * model.coefficients, self._starts, axis=2)
-        first, second = _pairs(len(model.classes))
+        first, second = pairs_of(len(model.classes))
         return np.asarray(sums[:, second - 1, first] + sums[:, first, second] + model.intercepts)
 
     def _values(self, X: Matrix) -> Floats:
@@ -88,7 +88,7 @@ def scores(model: Model, X: Matrix, threads: int = 1, rough: bool = False) -> Fl
     groups: list[tuple[slice, Any]] = [(slice(None), slice(None))]
     if model.is_pairwise and len(model.classes) > 2:
         # A vector's values are worked out once, for all the pairs that its class is in.
-        pairs, codes = _pairs(len(model.classes)), range(len(model.classes))
+        pairs, codes = pairs_of(len(model.classes)), range(len(model.classes))
         groups = [(model.of_class(code), (pairs == code).any(axis=0)) for code in codes]
     for own, columns in groups:
         coefficients = model.coefficients[:, own].T
@@ -124,7 +124,7 @@ def predicted(model: Model, X: Matrix, threads: int = 1, rough: bool = False) ->
 
 
 @cache
-def _pairs(n_classes: int) -> Ints:
+def pairs_of(n_classes: int) -> Ints:
     """Each pair's first class, and below it the second."""
     return np.array(np.triu_indices(n_classes, 1))
 
@@ -132,7 +132,7 @@ def _pairs(n_classes: int) -> Ints:
 @cache
 def _sides(n_classes: int) -> Any:
     """For each class and each pair, 1 if it is the first and -1 if it is the second."""
-    pairs = _pairs(n_classes)
+    pairs = pairs_of(n_classes)
     signs, columns = np.repeat([1.0, -1.0], pairs.shape[1]), np.indices(pairs.shape)[1]
     return sparse.csr_array((signs, (pairs.ravel(), columns.ravel())))
 
@@ -144,7 +144,7 @@ def constant_pairs(model: Model, X: Matrix) -> list[list[Any]]:
     """
     if not model.is_pairwise:
         return []
-    (first, second), codes = _pairs(len(model.classes)), range(len(model.classes))
+    (first, second), codes = pairs_of(len(model.classes)), range(len(model.classes))
     sums = np.array([abs(model.coefficients[:, model.of_class(it)]).sum(axis=1) for it in codes])
     halves = sums[first, second - 1] + sums[second, first] - model.objectives
     flat = np.flatnonzero(halves <= 10 * model.tol * model.objectives)

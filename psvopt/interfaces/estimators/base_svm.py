@@ -157,7 +157,7 @@ class BaseSVM(BaseEstimator):
         options = model.kernel.parameters | vars(model.loss)
         options |= {"C": model.C, "class_weight": model.class_weight}
         options |= {"tol": None if is_default else model.tol}
-        options |= {"probability": model.calibration is not None}
+        options |= {"probability": model.sigmoids is not None}
         svm.set_params(**{name: options[name] for name in svm.get_params().keys() & options})
         svm.n_features_in_ = model.n_features
         if model.feature_names is not None:

@@ -10,6 +10,8 @@ from psvopt._base.arrays import Floats, Ints
 from psvopt.interfaces.estimators.base_svm import BaseSVM
 from psvopt.interfaces.estimators.progress import bar_on_terminal
 
+_ON_BOUNDARY = 1e-8  # of the offset; rounding would make outliers of half the free support vectors
+
 
 class OneClassSVM(OutlierMixin, BaseSVM):
     """A one-class SVM whose duality gap is checked on all training rows.
@@ -93,9 +95,10 @@ class OneClassSVM(OutlierMixin, BaseSVM):
         Returns
         -------
         ndarray of shape (n_rows,)
-            Negative for an outlier.
+            Negative for an outlier, and 0 on the boundary.
         """
-        return self._scores(X)[:, 0]
+        scores = self._scores(X)[:, 0]
+        return np.where(abs(scores) > _ON_BOUNDARY * abs(self.offset_), scores, 0.0)
 
     def score_samples(self, X: Any) -> Floats:
         """Score rows without the intercept.

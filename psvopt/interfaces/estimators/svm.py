@@ -10,6 +10,8 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.metaestimators import available_if
 
 from psvopt._base.arrays import Floats, Ints, dense
 from psvopt.backends import Backend, get_backend
@@ -26,8 +28,15 @@ from psvopt.solving.caller import Deadline
 from psvopt.solving.result import Result
 from psvopt.svm.all_rows import train_for
 from psvopt.svm.prediction import by_class, constant_pairs, winners
+from psvopt.svm.probabilities import FOLDS, calibrated, log_probabilities
 from psvopt.svm.results import PerPair, QpRows, result_of_pair, rows_of_pair
 from psvopt.svm.training import Trainer, threads_for
+
+
+def _has_probability(svm: "SVM") -> bool:
+    if not svm.probability:
+        raise AttributeError("probabilities need probability=True")
+    return True
 
 
 class SVM(Classifier, BaseSVM):
@@ -53,6 +62,8 @@ class SVM(Classifier, BaseSVM):
         Multiplies `C` for each class.
     decision_function_shape : {"ovr", "ovo"}, default "ovr"
         With several classes, a score for each class or for each pair.
+    probability : bool, default False
+        Also calibrate `predict_proba`, which takes five further fits.
     multi_class : {"ovo", "ovr"}, default "ovo"
         With several classes, train a machine for each pair, or for each class against the rest.
     time_limit : float, optional
@@ -94,7 +105,7 @@ class SVM(Classifier, BaseSVM):
     _task = "classify"
     _qp_rows: QpRows | None
     classes_ = shown("classes")
-    multi_class = "ovo"
+    multi_class, probability = "ovo", False
 
     def __init__(
         self,
@@ -107,6 +118,7 @@ class SVM(Classifier, BaseSVM):
         coef0: float = 0.0,
         class_weight: Any = None,
         decision_function_shape: str = "ovr",
+        probability: bool = False,
         multi_class: str = "ovo",
         time_limit: float | None = None,
         tol: float | None = None,
@@ -121,6 +133,7 @@ class SVM(Classifier, BaseSVM):
         self.coef0 = coef0
         self.class_weight = class_weight
         self.decision_function_shape = decision_function_shape
+        self.probability = probability
         self.multi_class = multi_class
         self.time_limit = time_limit
         self.tol = tol
@@ -189,6 +202,40 @@ class SVM(Classifier, BaseSVM):
         """
         model = self._fitted
         return model.classes[winners(model, self._scores(X))]
+
+    @available_if(_has_probability)
+    def predict_proba(self, X: Any) -> Floats:
+        """Estimate each class's probability. Near a boundary, `predict` may pick another class.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            As for `decision_function`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            In the order of `classes_`.
+        """
+        return np.exp(self.predict_log_proba(X))
+
+    @available_if(_has_probability)
+    def predict_log_proba(self, X: Any) -> Floats:
+        """Estimate the logarithms of the probabilities, which are finite where those round to 0.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            As for `decision_function`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            In the order of `classes_`.
+        """
+        if self._fitted.sigmoids is None:
+            raise NotFittedError("the model was fitted with probability=False: fit it again")
+        return log_probabilities(self._fitted, self._scores(X))
 
     @cached_property
     def results_(self) -> Sequence[Result]:
@@ -267,8 +314,8 @@ class SVM(Classifier, BaseSVM):
         loss = self._loss()
         is_alike = start and start.loss == loss and np.array_equal(start.classes, classes)
 
-        def report(share: float) -> None:
-            progress(int(STEPS * share), STEPS)
+        def report(fits: float) -> None:
+            progress(int(STEPS * fits / (1 + FOLDS * self.probability)), STEPS)
 
         model = train_for(loss, ready, classes, C, trainer, start if is_alike else None, report)
         for first, second in constant_pairs(model, data.samples.X)[:1]:
@@ -278,6 +325,9 @@ class SVM(Classifier, BaseSVM):
                 "'balanced'; else raise C or try another kernel",
                 stacklevel=4,
             )
+        if self.probability:
+            X = data.samples.X
+            model = calibrated(model, ready, X, trainer, lambda fits: report(1 + fits))
         self._show(model)
         if kernel.name == "precomputed":
             among_support = dense(data.samples.X[np.ix_(model.support, model.support)])
@@ -290,6 +340,8 @@ class SVM(Classifier, BaseSVM):
             )
         if (self.multi_class, self.decision_function_shape) == ("ovr", "ovo"):
             raise InputError("multi_class='ovr' trains no pairs, so their scores cannot be shown")
+        if not isinstance(self.probability, bool | np.bool_):
+            raise InputError(f"probability must be True or False, not {self.probability!r}")
         if self.backend != "auto":
             get_backend(self.backend)
         return super()._checked_kernel()

@@ -67,7 +67,8 @@ class Model:
     feature_names: tuple[str, ...] | None = None
     table: dict[str, Any] | None = None  # how a command read the training file
     loss: Loss = _HINGE
-    calibration: Floats | None = None  # what turns scores into probabilities
+    sigmoids: Floats | None = None  # with the power, they turn scores into probabilities
+    power: float = 1.0
     fill: Floats | None = None  # for each feature, what stands in for NaN before the scaling
 
     @property
