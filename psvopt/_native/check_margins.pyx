@@ -35,31 +35,37 @@ cdef extern from "simd.h" nogil:
 
 def score_rows(
     arrays, const int8_t[::1] signs, const double[::1] penalties, const double[::1] targets,
-    const double[::1] origin, const double[::1] normal, double intercept,
-    Py_ssize_t first, Py_ssize_t end, Py_ssize_t run,
+    const double[::1] origin, const double[::1] normal, double intercept, double remainder,
+    Py_ssize_t count, Py_ssize_t first, Py_ssize_t end, Py_ssize_t run,
 ):
     """The loss, the largest shortfall of a margin from its target, and the largest allowance.
 
+    Of `count` rows, row i has the entries i and ``i + count``, if there are so many. The intercept
+    and its remainder come off a target first, so that an offset of both costs no digits.
+
     A term of a row with n values is rounded at most n + 4 times on its way into the shortfall, and
-    the intercept once before. Two more units cover the rounding of the allowance itself.
+    the remainder once before. Two more units cover the rounding of the allowance itself.
     """
     cdef Rows X = rows_in(arrays)
     cdef Row row
     cdef double loss = 0, of_run = 0, worst = -INFINITY, rounding = 0, score, size, allowance, lack
-    cdef Py_ssize_t i, left = run
+    cdef Py_ssize_t i, at, left = run
     with nogil:
         for i in range(first, end):
-            row = row_at(X, i)
+            row, at = row_at(X, i), i
             score, size = _product(row, &origin[0], &normal[0])
-            size += fabs(intercept) + fabs(entry(targets, i))
-            if not size < INFINITY:
-                loss = NAN
-            allowance = (row.count + 6) * (DBL_EPSILON / 2) * size
-            lack = entry(targets, i) - signs[i] * (score + intercept) + allowance
-            of_run += entry(penalties, i) * (lack + fabs(lack)) / 2
-            worst, rounding, left = max(worst, lack), max(rounding, allowance), left - 1
-            if not left:
-                loss, of_run, left = loss + of_run, 0, run
+            score, size = score + remainder, size + fabs(remainder)
+            while at < signs.shape[0]:
+                lack = entry(targets, at) - signs[at] * intercept
+                allowance = (row.count + 6) * (DBL_EPSILON / 2) * (size + fabs(lack))
+                if not allowance < INFINITY:
+                    loss = NAN
+                lack = lack - signs[at] * score + allowance
+                of_run += entry(penalties, at) * (lack + fabs(lack)) / 2
+                worst, rounding = max(worst, lack), max(rounding, allowance)
+                at, left = at + count, left - 1
+                if not left:
+                    loss, of_run, left = loss + of_run, 0, run
     return loss + of_run, worst, rounding
 
 
@@ -79,7 +85,8 @@ cdef inline (double, double) _product(
 
 def add_moments(
     arrays, const double[::1] targets, const int64_t[::1] support, const double[::1] coefficients,
-    const double[::1] remainders, Py_ssize_t first, Py_ssize_t end, double[:, :, ::1] moments,
+    const double[::1] remainders, Py_ssize_t count, Py_ssize_t first, Py_ssize_t end,
+    double[:, :, ::1] moments,
 ):
     """To each sign's high parts, low parts and sizes of ``alpha * (x, target, 1)``."""
     cdef Rows X = rows_in(arrays)
@@ -91,7 +98,7 @@ def add_moments(
         for place in range(first, end):
             side, alpha = coefficients[place] > 0, fabs(coefficients[place])
             remainder, own = (2 * side - 1) * entry(remainders, place), &moments[side, 0, 0]
-            row = row_at(X, support[place])
+            row = row_at(X, support[place] - count * (support[place] >= count))
             for k in range(row.count):
                 _add(own + column(row, k), stride, alpha, remainder, row.values[k])
             _add(own + X.width, stride, alpha, remainder, entry(targets, support[place]))

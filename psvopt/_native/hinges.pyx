@@ -16,16 +16,20 @@ cdef enum:
 
 
 cdef class Passes:
-    """Over rows that are seen from `origin`. `precisions` weigh the columns in a row's unit."""
+    """Over rows that are seen from `origin`. `precisions` weigh the columns in a row's unit.
+
+    `count` rows may have twice as many entries, as in `Dual`.
+    """
 
     cdef object arrays
     cdef Rows X
+    cdef Py_ssize_t count
     cdef const int8_t[::1] signs
     cdef const double[::1] costs, targets, origin, precisions
 
-    def __init__(self, arrays, signs, costs, targets, origin, precisions):
+    def __init__(self, arrays, count, signs, costs, targets, origin, precisions):
         self.arrays, self.X, self.signs, self.costs = arrays, rows_in(arrays), signs, costs
-        self.targets, self.origin, self.precisions = targets, origin, precisions
+        self.targets, self.origin, self.precisions, self.count = targets, origin, precisions, count
 
     def score(
         self, Py_ssize_t first, Py_ssize_t end, const double[::1] model, double smoothing,
@@ -36,41 +40,50 @@ cdef class Passes:
         The smoothed hinge is a parabola for the rows within that distance of their margins. A run
         of rows goes through one stage after another, so that no branch waits for a square root.
         """
-        cdef double found[RUN]
+        cdef double scores[RUN]
         cdef double units[RUN]
+        cdef double found[RUN]
+        cdef double pulls[RUN]
         cdef int places[RUN + 1]
         cdef double loss = 0, share, cost
-        cdef Py_ssize_t run = first, count, near, r, place
+        cdef Py_ssize_t run = first, count, near, r, place, at
         with nogil:
             while run < end:
-                count, near = min(RUN, end - run), 0
-                self._measure(run, count, &model[0], found, units)
+                count, at = min(RUN, end - run), run
+                self._measure(run, count, &model[0], scores, units)
                 for r in range(count):
-                    found[r] = self.signs[run + r] * found[r] - entry(self.targets, run + r)
+                    units[r], pulls[r] = sqrt(units[r]), 0
+                while at < self.signs.shape[0]:
+                    for r in range(count):
+                        found[r] = self.signs[at + r] * scores[r] - entry(self.targets, at + r)
+                    for r in range(count):
+                        found[r] /= units[r]
+                        distances[at + r] = <float>found[r]
+                    for r in range(count if smoothing > 0 else 0):
+                        share = min(max(0.5 - found[r] * (0.5 / smoothing), 0.0), 1.0)
+                        cost = self.costs[at + r] if self.costs.shape[0] > 1 else self.costs[0]
+                        pulls[r] += cost * share * self.signs[at + r]
+                        share = smoothing * share**2 + max(-found[r] - smoothing, 0.0)
+                        loss += cost * units[r] * share
+                    at += self.count
+                near = 0
                 for r in range(count):
-                    units[r] = sqrt(units[r])
-                    found[r] /= units[r]
-                    distances[run + r] = <float>found[r]
-                for r in range(count if smoothing > 0 else 0):
-                    places[near], near = r, near + (found[r] < smoothing)
+                    places[near], near = r, near + (pulls[r] != 0)
                 for place in range(near):
-                    r = places[place]
-                    share = min(0.5 - found[r] * (0.5 / smoothing), 1.0)
-                    cost = entry(self.costs, run + r)
-                    loss += cost * units[r] * (smoothing * share**2 + max(-found[r] - smoothing, 0))
-                    self._add_row(&total[0], cost * share * self.signs[run + r], run + r)
+                    self._add_row(&total[0], pulls[places[place]], run + places[place])
                 run += RUN
         total[self.X.width + 1] = loss
 
     def weigh(self, const int64_t[::1] rows, double[:, ::1] block):
         """Fill `block` with ``(x, 1) * sqrt(cost / unit)``, and add ``cost * unit`` up."""
         cdef double total = 0, unit, cost
-        cdef Py_ssize_t place
+        cdef Py_ssize_t place, i
         with nogil:
             for place in range(rows.shape[0]):
-                self._measure(rows[place], 1, &block[place, 0], &cost, &unit)
+                i = rows[place] % self.count
+                self._measure(i, 1, &block[place, 0], &cost, &unit)
                 cost, unit = entry(self.costs, rows[place]), sqrt(unit)
-                self._add_row(&block[place, 0], sqrt(cost / unit), rows[place])
+                self._add_row(&block[place, 0], sqrt(cost / unit), i)
                 total += cost * unit
         return total
 
@@ -79,14 +92,19 @@ cdef class Passes:
         const uint8_t[::1] in_band, double[:, ::1] totals,
     ):
         """Each group's sum of ``cost * (x, 1, target)``, without the rows of the band."""
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i, at
         cdef double* total
+        cdef double cost
         with nogil:
             for i in range(first, end):
-                if not in_band[i]:
-                    total = &totals[2 * sides[i] + (self.signs[i] > 0), 0]
-                    self._add_row(total, entry(self.costs, i), i)
-                    total[self.X.width + 1] += entry(self.costs, i) * entry(self.targets, i)
+                at = i
+                while at < self.signs.shape[0]:
+                    if not in_band[at]:
+                        total = &totals[2 * sides[at] + (self.signs[at] > 0), 0]
+                        cost = entry(self.costs, at)
+                        self._add_row(total, cost, i)
+                        total[self.X.width + 1] += cost * entry(self.targets, at)
+                    at += self.count
 
     def judge(
         self, const uint8_t[::1] sides, const float[::1] distances, const double[::1] shares,

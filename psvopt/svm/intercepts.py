@@ -21,9 +21,12 @@ def optimal_intercepts(sums: Floats, dual: Dual) -> tuple[float, float]:
     The objective is piecewise linear in the intercept. Its slope starts at the total less the
     penalties of the positive rows, and rises by a row's penalty where it passes its target.
     """
-    signs, penalties, bends = dual.signs, dual.penalties, dual.p - sums
+    signs, penalties = dual.signs, dual.penalties
+    bends = (dual.p.reshape(-1, len(sums)) - sums).ravel()
     if penalties is None:
         return float(bends[signs > 0].max()), float(bends[signs < 0].min())
+    if len(bends) == 1:
+        return float(bends[0]), float(bends[0])
     if not np.ndim(penalties) and not dual.total:
         count = int(np.count_nonzero(signs > 0))
         bends.partition(count)

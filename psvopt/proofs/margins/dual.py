@@ -17,9 +17,10 @@ class Dual(NamedTuple):
     lies from 0 to the penalty, and ``p = signs * targets``. With ``f = Kb + intercept``, the primal
     is ``b'Kb/2 + sum(penalties * max(targets - signs * f, 0)) + total * intercept``.
 
-    The defaults state a classifier. A regression has each row twice, with the signs 1 and -1 and
-    the targets ``y - epsilon`` and ``-y - epsilon``. One class has the sign 1, the target 0, and a
-    `total` of nu times the penalties' sum.
+    The defaults state a classifier. A regression has 2n entries for its n rows, of which entry i
+    is row ``i % n``: n with the sign 1 and the targets ``y - epsilon``, then n with the sign -1 and
+    ``-y - epsilon``. One class has the sign 1, the target 0, and a `total` of nu times the
+    penalties' sum, which rounding must leave below that sum.
     """
 
     signs: Ints
@@ -59,8 +60,9 @@ class Dual(NamedTuple):
 
     def fault(self, count: int, support: Ints, values: Floats, remainders: Floats | None) -> str:
         """Nothing, if this is a problem of `count` rows and the values lie within their bounds."""
-        if np.shape(self.signs) != (count,) or not (abs(self.signs) == 1).all():
+        if np.shape(self.signs) not in ((count,), (2 * count,)) or (abs(self.signs) != 1).any():
             return f"each of the {count:,} rows needs the sign -1 or 1"
+        count = len(self.signs)
         if self.penalties is None and not self.is_classifier:
             return "only a classifier has a hard margin"
         limits = np.asarray(np.inf if self.penalties is None else self.penalties, float)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import EPSILON, Floats, Matrix
+from psvopt._base.arrays import EPSILON, Floats, Matrix, dense
 from psvopt.data.polynomials import features
 from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.margins.dual import Dual
@@ -54,7 +54,24 @@ def measure(
             return _by_scores(machine, machine.centred(X), dual, threads, tol)
     X, normal, intercept = features(machine.kernel, X), machine.normal, machine.intercept
     sums = sums_of(X, dual, normal, intercept, machine.multipliers, threads)
-    return gap_of(sums, normal, intercept, dual.total)
+    return linear_gap(sums, X, normal, intercept, dual.total)
+
+
+def linear_gap(sums: Sums, X: Matrix, normal: Floats, intercept: float, total: float) -> Gap:
+    """As `gap_of`, and also for one class around zero, whose optimum is the model 0.
+
+    No gap is small beside an objective of 0. But that model is exactly optimal once the rows are
+    moved by the multipliers' mean of them. The gap is that move over the column's largest value.
+    """
+    if sums.fault or not total or sums.loss != 0 or intercept or normal.any():
+        return gap_of(sums, normal, intercept, total)
+    moments, largest = sums.moments, np.maximum(dense(X.max(axis=0)), -dense(X.min(axis=0))).ravel()
+    with np.errstate(all="ignore"):
+        lower = _dual_value(moments, total)
+        if moments.sizes[0].any() or moments.sizes[1, -2] or not math.isfinite(lower):
+            return _none("the multipliers are not those of one class, with its total")
+        moves = abs(moments.high[1, :-2] / moments.high[1, -1]) / np.where(largest, largest, 1)
+    return Gap(0.0, lower, float(moves.max() * (1 + 4 * EPSILON) + 4 * EPSILON))
 
 
 def gap_of(sums: Sums, normal: Floats, intercept: float = 0.0, total: float = 0.0) -> Gap:
@@ -84,8 +101,9 @@ def _dual_value(moments: Moments, total: float) -> float:
     # A column's own sums err, and so does the surplus, which is multiplied by a mean of the rows.
     sizes, means = moments.sizes.sum(axis=0), np.fmax(*moments.sizes / weights[:, None])
     doubts = 4 * EPSILON * (abs(difference) + abs(taken)) + error * sizes + doubt * means
-    gain = moments.high[:, -2].sum() - np.sign(surplus) * taken[-2]
-    gain -= doubts[-2] + 4 * EPSILON * sizes[-2]
+    gain = moments.high[:, -2].sum() + moments.low[:, -2].sum()  # the signs' offsets cancel first
+    doubt = 8 * EPSILON * (abs(gain) + abs(taken[-2])) + 2 * error * sizes[-2] + doubt * means[-2]
+    gain -= np.sign(surplus) * taken[-2] + doubt
     return float(gain - _half_square((abs(difference - taken) + doubts)[:-2]))
 
 

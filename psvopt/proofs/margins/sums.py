@@ -86,7 +86,8 @@ def sums_of(
     rows, origin, targets = arrays_of(X), flat(origin_of(X)), flat(dual.targets)
     costs = flat(1.0 if dual.penalties is None else dual.penalties)
     level = shifted_intercept(normal, intercept, origin)
-    given = rows, flat(dual.signs, np.int8), costs, targets, origin, normal, level
+    levels = level, shifted_intercept(normal, intercept, origin, less=level)
+    given = rows, flat(dual.signs, np.int8), costs, targets, origin, normal, *levels, count
     own = flat(support, np.int64), flat(values), flat(0.0 if remainders is None else remainders)
 
     def margins(part: slice) -> tuple[float, float, float]:
@@ -94,12 +95,13 @@ def sums_of(
 
     def moments_in(part: slice) -> Moments:
         found = np.zeros((2, 3, width + 2))
-        check_margins.add_moments(rows, targets, *own, part.start, part.stop, found)
+        check_margins.add_moments(rows, targets, *own, count, part.start, part.stop, found)
         return Moments(found[:, 0], found[:, 1], found[:, 2], part.stop - part.start)
 
     parts = np.array([(0.0, -np.inf, 0.0), *in_parts(margins, count, X.size, threads)])
+    roundings = _RUN + len(dual.signs) / _RUN + len(parts) + 4
     with np.errstate(over="ignore"):
-        loss = float(parts[:, 0].sum() * (1 + (_RUN + count / _RUN + len(parts) + 4) * EPSILON / 2))
+        loss = float(parts[:, 0].sum() * (1 + roundings * EPSILON / 2))
     cells = 4 * len(support) * X.size // max(count, 1)
     moments = sum(in_parts(moments_in, len(support), cells, threads), moments)
     fault = "a margin is not a finite number" if math.isnan(loss) else ""
@@ -107,10 +109,10 @@ def sums_of(
     return Sums(None if dual.penalties is None else loss, shortfall, rounding, moments, fault)
 
 
-def shifted_intercept(normal: Floats, intercept: float, origin: Floats) -> float:
-    """``intercept + normal @ origin``, rounded once."""
+def shifted_intercept(normal: Floats, intercept: float, origin: Floats, less: float = 0.0) -> float:
+    """``intercept + normal @ origin - less``, rounded once."""
     with np.errstate(all="ignore"):
         terms = np.concatenate(
-            [*two_product(normal[origin != 0], origin[origin != 0]), [intercept]]
+            [*two_product(normal[origin != 0], origin[origin != 0]), [intercept, -less]]
         )
         return math.fsum(terms) if np.isfinite(abs(terms).sum()) else math.nan

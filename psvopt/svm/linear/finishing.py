@@ -13,13 +13,14 @@ from psvopt._base.doubled import two_sum
 from psvopt._base.rows import moved
 from psvopt.errors import UnprovedError
 from psvopt.proofs.margins.dual import Dual
-from psvopt.proofs.margins.gaps import gap_of
+from psvopt.proofs.margins.gaps import linear_gap
 from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.margins.sums import shifted_intercept, sums_of
 from psvopt.solving.caller import Deadline
 from psvopt.svm.linear.polishing import Correction
 from psvopt.svm.linear.problem import require_time
 from psvopt.svm.linear.semismooth_newton import balancing_steps, signed
+from psvopt.svm.linear.standard_form import SURPLUS
 
 _STRETCHES = (0, 1e-4, 1e-2, 0.1, 0.3)  # of the tolerance
 _MAX_STRETCH = 1e-8
@@ -43,17 +44,20 @@ def checked(
     assert normal is not None
     for share in _STRETCHES:
         require_time(deadline)
-        stretch = share * min(tol, _MAX_STRETCH)
+        stretch = share * min(tol, _MAX_STRETCH) * dual.is_classifier
         w, b = _uncentred(normal * (1 + stretch), level * (1 + stretch), origin, stretch / 4)
         machine = replace(machine, normal=w, intercept=b)
         sums = sums_of(X, dual, w, b, machine.multipliers, threads)
-        gap = gap_of(sums, w, b, dual.total)
+        gap = linear_gap(sums, X, w, b, dual.total)
+        if dual.total and not gap.verdict(tol):  # the model may be nothing but rounding
+            zero = linear_gap(replace(sums, loss=0.0), X, 0 * w, 0.0, dual.total)
+            normal, level = (0 * normal, 0.0) if zero.verdict(tol) else (normal, level)
         if gap.verdict(tol):
             return gap.stamped(machine)
         # The multipliers' ``(w, b)`` less the model's ``(w, 0)``, on centred rows.
-        residual = np.delete(sums.moments.difference(dual.total), -2)
+        residual = np.delete(sums.moments.difference(SURPLUS * dual.total), -2)
         residual[:-1] -= residual[-1] * origin + normal
-        if residual[:-1] @ residual[:-1] + abs(residual[-1]) > tol * gap.objective / 100:
+        if residual[:-1] @ residual[:-1] + abs(residual[-1]) > tol * abs(gap.objective) / 100:
             machine = _rebalanced(machine, origin, X, dual, residual)
     raise UnprovedError(gap.verdict(tol).reason)
 
@@ -69,7 +73,7 @@ def _rebalanced(
     if not len(free):
         return machine
     own = dual.signs[support[free]]
-    Z = signed(moved(X[support[free]], origin), own)
+    Z = signed(moved(X[support[free] % X.shape[0]], origin), own)
     if len(origin) > _MAX_TO_FACTOR:
         steps = balancing_steps(Z, room[free], residual)
     else:

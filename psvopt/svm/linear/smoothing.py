@@ -33,14 +33,13 @@ def improved(table: Table, guess: Floats | None, near: int, is_sample: bool = Fa
     units = np.sqrt(1 + centred**2 @ table.precisions)
     typical = np.column_stack([centred, np.ones(len(centred))]) * (signs / units)[:, None]
     rank = min(len(typical) * near // table.count, len(typical) - 1)
-    scale = float(np.mean(np.abs(targets))) or 1.0
 
     def wanted(model: Floats) -> float:
         distance = np.partition(abs(typical @ model - targets / units), rank)[rank]
-        return float(distance.clip(_MIN_SMOOTHING * scale, _MAX_SMOOTHING * scale))
+        return float(distance.clip(_MIN_SMOOTHING, _MAX_SMOOTHING))
 
     model = np.zeros(table.width + 1) if guess is None else guess
-    smoothing = 1.5 * scale if guess is None else wanted(model)
+    smoothing = 1.5 if guess is None else wanted(model)
     settled = _ROUGHLY_SETTLED if is_sample or table.X.size > _LARGE else _SETTLED
     spread = typical.T @ typical / len(typical)
     least, step, descent = np.inf, np.zeros(len(model)), 0.0

@@ -16,14 +16,17 @@ _TYPICAL_ROWS = 600
 
 
 class Table:
-    """The problem has penalties, and a total of zero. A model is ``(w, b)``, seen from `origin`."""
+    """The problem has penalties, and a total of zero. A model is ``(w, b)``, seen from `origin`.
+
+    A regression's row counts as two, one for each of its entries in the problem.
+    """
 
     def __init__(self, X: Matrix, dual: Dual, origin: Floats, threads: int) -> None:
         self.X, self.dual, self.origin, self.threads = X, dual, origin, threads
-        (self.count, self.width), self.costs = X.shape, flat(dual.penalties)
+        self.count, self.width, self.costs = len(dual.signs), X.shape[1], flat(dual.penalties)
 
     def centred(self, rows: Ints) -> Floats:
-        centred = dense(taken(self.X, rows, self.threads))
+        centred = dense(taken(self.X, rows % self.X.shape[0], self.threads))
         centred -= self.origin
         return centred
 
@@ -58,7 +61,7 @@ class Table:
 
     @cached_property
     def passes(self) -> Any:
-        own = flat(self.dual.signs, np.int8), self.costs, flat(self.dual.targets)
+        own = self.X.shape[0], flat(self.dual.signs, np.int8), self.costs, flat(self.dual.targets)
         return hinges.Passes(arrays_of(self.X), *own, flat(self.origin), self.precisions)
 
     def score(self, model: Floats, smoothing: float = 0.0) -> tuple[np.ndarray, float, Floats]:
@@ -82,4 +85,4 @@ class Table:
             add(part.start, part.stop, *given, totals := np.zeros((*shape, self.width + 2)))
             return totals
 
-        return sum(in_parts(of_part, self.count, self.X.size, self.threads), np.zeros(1))
+        return sum(in_parts(of_part, self.X.shape[0], self.X.size, self.threads), np.zeros(1))

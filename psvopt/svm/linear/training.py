@@ -1,16 +1,18 @@
 """A linear SVM, proved on all rows."""
 
-from contextlib import nullcontext, suppress
+import math
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, Matrix, dense, slices
+from psvopt._base.arrays import Floats, Ints, Matrix, slices
 from psvopt._base.blas import one_blas_thread
-from psvopt._base.rows import moved, origin_of
+from psvopt._base.rows import moved
 from psvopt.backends import Backend
-from psvopt.data.kernel_blocks import squared_lengths
 from psvopt.data.kernels import Kernel
 from psvopt.data.monomials import Monomials
 from psvopt.data.polynomials import features
@@ -26,6 +28,7 @@ from psvopt.svm.linear.finishing import checked
 from psvopt.svm.linear.interior import solve_dense
 from psvopt.svm.linear.problem import Solver, require_time
 from psvopt.svm.linear.semismooth_newton import solve_semismooth
+from psvopt.svm.linear.standard_form import SURPLUS, StandardForm, standard_form
 from psvopt.svm.linear.table import Table
 from psvopt.svm.quadratic import solve_on_features
 
@@ -35,13 +38,14 @@ _NO_DEADLINE = Deadline()
 _MAX_MONOMIALS = 500
 _MAX_MONOMIAL_CELLS = 2**28
 _MAX_DEGREE = 20
-_NARROWEST_MARGIN = 1e-14  # of a feature's spread; below it, floats cannot tell the classes apart
 _MAX_DENSE = 2000  # rows or columns, whichever are fewer
 _MAX_SPARSE_COLUMNS = 500
 _MAX_SPARSE_CELLS = 2**30
 _BLAS_PAYS = 200  # columns
 _ROWS_AT_ONCE = 2**13
 _CLEARLY_FREE = 1e-9
+_ATTEMPTS = 3
+_NO_ROWS = np.zeros(0, int)
 
 
 def serves(kernel: Kernel, X: Matrix) -> bool:
@@ -70,63 +74,72 @@ def train(
     solver. If there is no proof, an `UnprovedError` says why.
     """
     require_time(deadline)
-    rows, (signs, penalties, *_) = features(kernel, X), dual
-    origin, is_wide = origin_of(rows), _is_wide(rows)
+    rows, failed, reason = features(kernel, X), None, ""
     solver: Solver = partial(solve_dense, deadline=deadline)
     if backend != "auto":
-        solver = partial(_by_backend, penalties is None, backend, deadline)
-    elif is_wide:
+        solver = partial(_by_backend, dual.penalties is None, backend, deadline)
+    elif _is_wide(rows):
         solver = partial(solve_semismooth, tol=tol, deadline=deadline)
+    if dual.penalties is None:
+        solver = partial(_apart, solver)
     # Idle threads of BLAS would spin on cores that the passes need, or that were not asked for.
     with (
         np.errstate(all="ignore"),
-        one_blas_thread() if len(origin) < _BLAS_PAYS or threads == 1 else nullcontext(),
+        one_blas_thread() if rows.shape[1] < _BLAS_PAYS or threads == 1 else nullcontext(),
     ):
-        table = Table(rows, dual, origin, threads)
-        if penalties is None:
-            table = Table(rows, Dual(signs, _prohibitive_cost(rows, origin)), origin, threads)
-            solver = partial(_apart, solver)
-        elif dual.total:
-            table = _without_total(rows, dual, tol, threads)
-        model, support, alpha = np.zeros(len(origin) + 1), np.zeros(0, int), np.zeros(0)
-        if dual.is_classifier or dual.total or not _fits_a_constant(dual):
-            solve = _in_used_columns if is_wide else solve_by_band
-            model, support, alpha = solve(table, _guess(start, table.origin), solver)
-        normal, level, origin = model[:-1], float(model[-1]), table.origin
-        is_free = abs(alpha / table.dual.costs(support) - 0.5) < 0.5 - _CLEARLY_FREE
-        if penalties is not None and not is_free.any():
-            level = best_intercept(_centred_scores(rows, origin, normal), dual)
+        blank = Machine(kernel, _NO_ROWS, np.zeros(X.shape[1]), X[:0].copy(), np.zeros(0), 0.0)
+        for _ in range(1 if dual.is_classifier else _ATTEMPTS):
+            form = standard_form(rows, dual, tol, threads, failed)
+            for failed in _candidates(blank, rows, dual, form, _guess(start, form), solver):
+                try:
+                    return checked(failed, form.table.origin, rows, dual, tol, deadline, threads)
+                except UnprovedError as error:
+                    reason = reason or str(error)
+    raise UnprovedError(reason)
 
-        def proved(support: Ints, alpha: Floats) -> Machine:
-            if dual.total:
-                support, alpha = support[support < len(signs)], alpha[support < len(signs)]
-            zero, coefficients = np.zeros(X.shape[1]), alpha * signs[support]
-            machine = Machine(kernel, support, zero, X[:0].copy(), coefficients, level, normal)
-            return checked(machine, origin, rows, dual, tol, deadline, threads)
 
-        if vertex := crossover(table, support, alpha):
-            with suppress(UnprovedError):  # so few free multipliers may not absorb the rounding
-                return proved(*vertex)
-        return proved(support, alpha)
+def _candidates(
+    blank: Machine, X: Matrix, dual: Dual, form: StandardForm, guess: Floats | None, solver: Solver
+) -> Iterator[Machine]:
+    """First at a vertex, whose few free multipliers may not absorb the rounding."""
+    table, scale, shift = form
+    model, support, alpha = np.zeros(table.width + 1), _NO_ROWS, np.zeros(0)
+    if dual.is_classifier or dual.total or not _fits_a_constant(dual):
+        solve = _in_used_columns if _is_wide(X) else solve_by_band
+        model, support, alpha = solve(table, guess, solver)
+    normal, level = scale * model[:-1], float(scale * model[-1] + shift)
+    is_free = abs(alpha / table.dual.costs(support) - 0.5) < 0.5 - _CLEARLY_FREE
+    if dual.penalties is not None and not (is_free & (support < len(dual.signs))).any():
+        level = best_intercept(_centred_scores(X, table.origin, normal), dual)
+    model_only = replace(blank, normal=normal, intercept=level)
+    for found in filter(None, (crossover(table, support, alpha), (support, alpha))):
+        rows, values = _tidied(found[0], scale * found[1], dual, X.shape[0])
+        yield replace(model_only, support=rows, coefficients=values * dual.signs[rows])
 
 
 def _fits_a_constant(dual: Dual) -> bool:
     """The optimum is then zero, which no interior point comes relatively near."""
-    return bool(dual.p[dual.signs > 0].max() < dual.p[dual.signs < 0].min())
+    p, is_positive = dual.p, dual.signs > 0
+    return bool(
+        p.max(initial=-np.inf, where=is_positive) <= p.min(initial=np.inf, where=~is_positive)
+    )
 
 
-def _without_total(X: Matrix, dual: Dual, tol: float, threads: int) -> Table:
-    """A row of zeros takes up the total, with a target so high that it always pays its penalty.
-
-    That is a hair more than the total, since the check can take away a surplus but add nothing.
-    """
-    (costs, targets), zeros = dual.at(), np.zeros((1, X.shape[1]))
-    rows = sparse.vstack([X, zeros], "csr") if sparse.issparse(X) else np.vstack([X, zeros])
-    weight = abs(dual.total) + 2 * costs[dual.signs * dual.total < 0].sum()  # at least sum(alpha)
-    highest = 2 * (weight * squared_lengths(X).max() + abs(targets).max())
-    signs = np.append(dual.signs, -1 if dual.total > 0 else 1)
-    costs = np.append(costs, abs(dual.total) * (1 + tol / 100))
-    return Table(rows, Dual(signs, costs, np.append(targets, highest)), zeros[0], threads)
+def _tidied(support: Ints, alpha: Floats, dual: Dual, count: int) -> tuple[Ints, Floats]:
+    """One class's multipliers reach their total, and no row of a regression has two."""
+    if not dual.total and len(dual.signs) == count:
+        return support, alpha
+    each = np.zeros(len(dual.signs) + 1)
+    each[support] = alpha
+    each = each[:-1].reshape(-1, count)
+    if not dual.total:
+        each -= each.min(axis=0)
+    elif (missing := -math.fsum([*alpha[support < count].tolist(), -SURPLUS * dual.total])) > 0:
+        own, costs = each[0], dual.costs()
+        row = ((costs - own > missing) * (1 + own)).argmax()
+        own[row] = min(own[row] + missing, costs[row])
+    support = np.flatnonzero(each > 0)
+    return support, each.ravel()[support]
 
 
 def _is_wide(X: Matrix) -> bool:
@@ -145,26 +158,23 @@ def _in_used_columns(
     if sparse.issparse(X) and X.nnz:
         used = np.append(np.flatnonzero(np.bincount(X.indices)), table.width)
         X = X[:, used[:-1]]
+    if table.count > X.shape[0]:
+        X = X[np.arange(table.count) % X.shape[0]]
     model = np.zeros(table.width + 1)
     model[used], alpha = solver(X, table.dual, None if guess is None else guess[used])
     return model, np.flatnonzero(alpha), alpha[alpha > 0]
 
 
-def _guess(start: Machine | None, origin: Floats) -> Floats | None:
-    if start is None or start.normal is None or start.normal.shape != origin.shape:
+def _guess(start: Machine | None, form: StandardForm) -> Floats | None:
+    if start is None or start.normal is None or len(start.normal) != form.table.width:
         return None
-    return np.append(start.normal, shifted_intercept(start.normal, start.intercept, origin))
+    level = shifted_intercept(start.normal, start.intercept, form.table.origin, form.shift)
+    return np.append(start.normal, level) / form.scale
 
 
 def _centred_scores(X: Matrix, origin: Floats, normal: Floats) -> Floats:
     parts = slices(X.shape[0], _ROWS_AT_ONCE)
     return np.concatenate([moved(X[part], origin) @ normal for part in parts])
-
-
-def _prohibitive_cost(X: Matrix, origin: Floats) -> float:
-    """A C that no multiplier of the hard margin reaches."""
-    spreads = dense(abs(moved(X[:: X.shape[0] // 1000 + 1], origin)).max(axis=0))
-    return float((_NARROWEST_MARGIN * spreads[spreads > 0].min(initial=1.0)) ** -2)
 
 
 def _apart(solver: Solver, X: Matrix, dual: Dual, guess: Floats | None) -> tuple[Floats, Floats]:
