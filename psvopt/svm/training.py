@@ -66,7 +66,7 @@ class Trainer:
 
         A regression's dual has twice as many entries as `X` has rows, and goes through them twice.
         """
-        if len(dual.signs) > X.shape[0]:
+        if len(dual.signs) > X.shape[0] and not self.has_normals:
             X = X[np.arange(len(dual.signs)) % X.shape[0]]
         if self.backend != "auto" and not dual.is_classifier:
             raise InputError("a named backend trains only classifiers")

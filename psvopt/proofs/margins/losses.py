@@ -11,6 +11,7 @@ from psvopt.errors import InputError
 from psvopt.proofs.margins.dual import Dual
 
 TASKS = ("classify", "regress", "outliers")
+_MAX_NU = 1 - 1e-14  # a total that is rounded above the weights' sum would leave no optimum
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ class Loss:
             weights = data.weights[rows]
         ones = np.ones(len(codes), np.int8)
         if self.task == "outliers":
-            return [Dual(ones, weights, 0.0, float(self.nu) * float((ones * weights).sum()))]
+            nu = min(float(self.nu), _MAX_NU)
+            return [Dual(ones, weights, 0.0, nu * float((ones * weights).sum()))]
         costs = None if C is None else C * weights
         if self.task == "classify":
             return [Dual(np.where(codes == code, ones, -ones), costs) for code in data.present]

@@ -168,7 +168,8 @@ class Model:
             vectors = X[machine.support]
             machine = replace(machine, kernel=kernel, origin=np.zeros(1), vectors=vectors)
         if self.loss.task == "regress":
-            machine, X = _by_entry(machine, len(numbers)), X[np.tile(np.arange(len(numbers)), 2)]
+            machine = _by_entry(machine, len(numbers))
+            X = X[np.tile(np.arange(len(numbers)), 2)] if machine.normal is None else X
         return measure(machine, X, dual, threads, self.tol)
 
     def scaled(self, X: Matrix) -> Matrix:
