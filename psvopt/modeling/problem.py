@@ -234,7 +234,7 @@ def require_continuous(problem: Problem, what: str) -> None:
         name = problem.variables[int(problem.integer.argmax())]
         raise InputError(
             f"{what} takes no integer variables, and {name!r} is one. "
-            "For the relaxation, pass problem.relaxed() or use --relax"
+            "For the relaxation, pass problem.relaxed()"
         )
 
 

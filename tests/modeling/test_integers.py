@@ -62,3 +62,10 @@ def test_a_binary_keeps_its_own_bounds_too_and_helpers_stay_continuous():
     assert "3 variables (3 integer)" in repr(model)
     assert "MILP" in repr(problem)
     assert str(model).splitlines()[-1].split() == ["integer", "on[0],", "on[1],", "on[2]"]
+
+
+def test_remove_redundant_refuses_integers_but_takes_the_relaxation():
+    problem = Problem([1], [[2], [1]], row_upper=[3, 4], integer=True)
+    with pytest.raises(InputError, match=r"remove_redundant takes no integer .*relaxed\(\)"):
+        psvopt.remove_redundant(problem)
+    assert psvopt.remove_redundant(problem.relaxed()).rows.tolist() == [0]

@@ -17,7 +17,7 @@ from psvopt.errors import InputError
 from psvopt.formats.proof_files import encode_redundancy
 from psvopt.formats.pyomo import link_if_pyomo
 from psvopt.modeling.model import as_problem
-from psvopt.modeling.problem import Problem, altered
+from psvopt.modeling.problem import Problem, altered, require_continuous
 from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.redundancy.proof import RedundancyProof
 from psvopt.proofs.redundancy.sides import BOUND, Sides, region_of_rows
@@ -181,7 +181,8 @@ def remove_redundant(
     Raises
     ------
     InputError
-        If the problem is not valid, or `exact` is asked of numbers that floats have rounded.
+        If the problem is not valid or has integer variables, or `exact` is asked of numbers that
+        floats have rounded. The rows that can go from its relaxation can go from it too.
     BackendError
         If the backend is unknown, or cannot take the problem.
 
@@ -196,6 +197,7 @@ def remove_redundant(
     """
     link = link_if_pyomo(problem)
     given = link.problem if link else as_problem(problem)
+    require_continuous(given, "remove_redundant")  # a row may cut off no integer point
     if exact:
         require_exact(given.rounded)
     threads, progress = thread_count(n_jobs), progress or ignore_progress
