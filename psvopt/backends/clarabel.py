@@ -10,6 +10,7 @@ from scipy import sparse
 from psvopt.backends.configurable import Configurable, require_working
 from psvopt.backends.interface import Claim
 from psvopt.backends.interruption import interruptibly
+from psvopt.backends.matrices import one_sided
 from psvopt.backends.options import refused_value
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
@@ -38,24 +39,14 @@ class Clarabel(Configurable):
 
     def solve(self, problem: Problem, time_limit: float | None = None) -> Claim:
         rows, columns = problem.shape
-        lower = np.concatenate([problem.row_lower, problem.lower])
-        upper = np.concatenate([problem.row_upper, problem.upper])
-        fixed = lower == upper
-        groups = fixed, np.isfinite(upper) & ~fixed, np.isfinite(lower) & ~fixed
-        picked = np.concatenate([np.flatnonzero(group) for group in groups])
-        signs = np.repeat([1.0, 1.0, -1.0], [group.sum() for group in groups])
-        pick = sparse.csr_array(
-            (signs, (np.arange(len(picked)), picked)), (len(picked), len(lower))
-        )
-        forms = sparse.vstack([sparse.csr_array(problem.A), sparse.eye_array(columns)])
+        pick, forms, limits, equalities = one_sided(problem)
         Q = sparse.csc_array((columns, columns)) if problem.Q is None else problem.sign * problem.Q
-        equalities = int(fixed.sum())
         native = clarabel.DefaultSolver(
             sparse.triu(sparse.csc_array(Q), format="csc"),
             problem.sign * problem.c,
-            sparse.csc_array(pick @ forms).sorted_indices(),
-            np.where(signs > 0, upper[picked], -lower[picked]),
-            [clarabel.ZeroConeT(equalities), clarabel.NonnegativeConeT(len(picked) - equalities)],
+            sparse.csc_array(forms).sorted_indices(),
+            limits,
+            [clarabel.ZeroConeT(equalities), clarabel.NonnegativeConeT(len(limits) - equalities)],
             self._settings(time_limit),
         )
         stop = threading.Event()

@@ -7,6 +7,7 @@ from types import MappingProxyType
 
 import numpy as np
 
+from psvopt._base.arrays import Floats
 from psvopt.backends.interface import Backend, cause_of
 from psvopt.backends.options import Options, require_known
 from psvopt.errors import BackendError
@@ -73,12 +74,12 @@ class Configurable(Backend):
         return configured
 
 
-def require_working(backend: Configurable) -> None:
+def require_working(backend: Configurable, Q: Floats | None = None) -> None:
     """For a solver that judges the values of its options only when it runs."""
     quiet = copy.copy(backend)
     quiet.log = False
     try:
-        quiet.solve(Problem([1], [[1]], row_lower=1))
+        quiet.solve(Problem([1], [[1]], row_lower=1, Q=Q))
     except Exception as error:
         said = f"the backend {backend.name!r} fails with the options {backend.options}"
         raise BackendError(f"{said}: {cause_of(error)}") from error

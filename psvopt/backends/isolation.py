@@ -8,18 +8,22 @@ from typing import Any, TypeVar
 from psvopt._base.processes import Process
 
 _Result = TypeVar("_Result")
-_GRACE_SECONDS = 2.0
 _idle: dict[int, list[Process]] = {}  # by process, since a forked child must not share them
+is_expendable = False  # set in a process whose own parent ends it after a hang, and replaces it
 
 
-def isolated(function: Callable[..., _Result], *arguments: Any, limit: float | None) -> _Result:
+def isolated(
+    function: Callable[..., _Result], *arguments: Any, limit: float | None, grace: float = 2.0
+) -> _Result:
     """Raises as `Process.call` does. A helper is used again only after a call that went well."""
+    if is_expendable:
+        return function(*arguments)
     idle = _idle.setdefault(os.getpid(), [])
     try:
         helper = idle.pop()
     except IndexError:
         helper = Process()
-    patience = None if limit is None else limit + _GRACE_SECONDS
+    patience = None if limit is None else limit + grace
     try:
         result: _Result = helper.call(patience, function, *arguments)
     except BaseException:

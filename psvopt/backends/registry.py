@@ -1,5 +1,6 @@
 """Backends by name. Each is imported when it is first asked for, as the solvers load slowly."""
 
+import sys
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
@@ -18,7 +19,14 @@ _BUILT_IN = {
     "pdlp": "psvopt.backends.pdlp:Pdlp",
     "scip": "psvopt.backends.scip:Scip",
 }
-_COMMON_IN_PYOMO = ("highs", "glpk", "cbc", "ipopt", "scip", "gurobi", "cplex", "xpress", "mosek")
+# Libraries that reach many solvers, each with those that are looked for in a list.
+_FAMILIES = {
+    "pyomo": ("psvopt.backends.pyomo:Pyomo", "highs glpk cbc ipopt scip gurobi cplex xpress mosek"),
+    "qpsolvers": (
+        "psvopt.backends.qpsolvers:QpSolvers",
+        "osqp piqp daqp scs proxqp qpalm cvxopt ecos quadprog",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -55,7 +63,7 @@ def get_backend(backend: str | Backend) -> Backend:
     Parameters
     ----------
     backend : str or Backend
-        A name from `list_backends`, or ``pyomo:<solver>``. An instance stands for itself.
+        A name from `list_backends`, ``pyomo:<solver>`` or ``qpsolvers:<solver>``, or an instance.
 
     Returns
     -------
@@ -79,7 +87,7 @@ def get_backend(backend: str | Backend) -> Backend:
 
 
 def list_backends() -> list[Availability]:
-    """The built-in and the registered backends, then the common solvers that Pyomo finds.
+    """The built-in and the registered backends, then the common solvers of Pyomo and qpsolvers.
 
     Returns
     -------
@@ -90,9 +98,19 @@ def list_backends() -> list[Availability]:
     >>> [entry.name for entry in psvopt.backends.list_backends()][:5]
     ['simplex', 'highs', 'glop', 'clarabel', 'pdlp']
     """
-    through_pyomo = [_availability(f"pyomo:{solver}") for solver in _COMMON_IN_PYOMO]
-    found = [entry for entry in through_pyomo if entry.version] or through_pyomo[:1]
-    return [*map(_availability, _paths()), *found]
+    entries = list(map(_availability, _paths()))
+    for family, (_, solvers) in _FAMILIES.items():
+        tried = [_availability(f"{family}:{solver}") for solver in solvers.split()]
+        entries += [entry for entry in tried if entry.version] or tried[:1]
+    return entries
+
+
+def with_own_classes(name: str) -> str | Backend:
+    """``module:Class`` as an instance. It runs code, so it must never come from a stored file."""
+    if ":" not in name or name.partition(":")[0] in _FAMILIES:
+        return name
+    sys.path.append("")  # a command does not look in the current folder
+    return _instantiate(name, name)
 
 
 def _paths() -> dict[str, str]:
@@ -100,8 +118,7 @@ def _paths() -> dict[str, str]:
     return _BUILT_IN | {name: plugins[name] for name in sorted(plugins.keys() - _BUILT_IN)}
 
 
-def instantiate(name: str, path: str, *arguments: str) -> Backend:
-    """`path` is ``module:Class``. It runs code, so it must never come from a stored file."""
+def _instantiate(name: str, path: str, *arguments: str) -> Backend:
     try:
         backend = resolve_name(path)(*arguments)
         if not isinstance(backend, Backend):
@@ -115,11 +132,11 @@ def instantiate(name: str, path: str, *arguments: str) -> Backend:
 @cache
 def _load(name: str) -> Backend:
     family, _, solver = name.partition(":")
-    if family == "pyomo" and solver:
-        return instantiate(name, "psvopt.backends.pyomo:Pyomo", solver)
+    if family in _FAMILIES and solver:
+        return _instantiate(name, _FAMILIES[family][0], solver)
     if path := _BUILT_IN.get(name) or _paths().get(name):
-        return instantiate(name, path)
-    choices = ", ".join(["auto", *_paths(), "pyomo:<solver>"])
+        return _instantiate(name, path)
+    choices = ", ".join(["auto", *_paths(), *(f"{it}:<solver>" for it in _FAMILIES)])
     raise BackendError(f"unknown backend {name!r}; choose from {choices}")
 
 

@@ -14,6 +14,7 @@ from flint import fmpq
 from psvopt._base.files.outputs import require_distinct, require_writable
 from psvopt._base.text import printable
 from psvopt.backends.options import parse_options
+from psvopt.backends.registry import with_own_classes
 from psvopt.cli import solution_file
 from psvopt.formats.models import read_model_file
 from psvopt.formats.proof_files import write_proof
@@ -28,7 +29,7 @@ from psvopt.solving.solve import solve
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="an MPS, QPS or LP file, or - for standard input")
-    add("--backend", default="auto", metavar="B", help="see `psvopt backends` (default: auto)")
+    add("--backend", default="auto", metavar="B", help="see `psvopt backends`, or module:Class")
     add("--exact", action="store_true", help="move no number, and give the optimum as a fraction")
     add(
         "--tolerance", type=float, metavar="T", help="let every number move by this share of itself"
@@ -72,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
     with redirect_stdout(sys.stderr), steps:
         result = solve(
             problem,
-            args.backend,
+            with_own_classes(args.backend),
             args.time_limit,
             args.exact,
             tolerance=args.tolerance,

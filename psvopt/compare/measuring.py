@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from psvopt.backends import Backend, Claim, get_backend, residuals
+from psvopt.backends import Backend, Claim, get_backend, isolation, residuals
 from psvopt.backends.options import Options, parse_options
-from psvopt.backends.registry import instantiate
+from psvopt.backends.registry import with_own_classes
 from psvopt.compare.cells import Cell
 from psvopt.errors import BackendError, InputError
 from psvopt.modeling.problem import Problem
@@ -49,6 +49,8 @@ class _Auto(Backend):
 def adopt(backend: str | Backend) -> str | BackendError:
     """Load this process's backend. Return its version, or why it cannot be used."""
     global _backend
+    # The solver runs right here, so that its memory counts and no pipe does. `auto` outlives it.
+    isolation.is_expendable = str(backend).split(",")[0] != "auto"
     try:
         _backend = _named(*backend.split(",")) if isinstance(backend, str) else backend
         return _backend.version()
@@ -119,11 +121,7 @@ def _named(name: str, *words: str) -> Backend:
     options = parse_options(words)
     if name == "auto":
         return _Auto(options)
-    if ":" in name and not name.startswith("pyomo:"):
-        sys.path.append("")  # a command does not look in the current folder
-        backend = instantiate(name, name)
-    else:
-        backend = get_backend(name)
+    backend = get_backend(with_own_classes(name))
     return backend.with_options(options) if options else backend
 
 
