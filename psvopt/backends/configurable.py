@@ -4,10 +4,10 @@ import copy
 from abc import abstractmethod
 from collections.abc import Collection
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import Floats
 from psvopt.backends.interface import Backend, cause_of
 from psvopt.backends.options import Options, require_known
 from psvopt.errors import BackendError
@@ -74,12 +74,12 @@ class Configurable(Backend):
         return configured
 
 
-def require_working(backend: Configurable, Q: Floats | None = None) -> None:
-    """For a solver that judges the values of its options only when it runs."""
+def require_working(backend: Configurable, **kind: Any) -> None:
+    """For a solver that judges the values of its options only when it runs, on this `kind`."""
     quiet = copy.copy(backend)
     quiet.log = False
     try:
-        quiet.solve(Problem([1], [[1]], row_lower=1, Q=Q))
+        quiet.solve(Problem([1], [[1]], row_lower=1, **kind))
     except Exception as error:
         said = f"the backend {backend.name!r} fails with the options {backend.options}"
         raise BackendError(f"{said}: {cause_of(error)}") from error

@@ -91,7 +91,15 @@ class Pyomo(Configurable):
 
     def check_options(self) -> None:
         require_scale_free(self.name, self.solver.removeprefix("appsi_"), self.options)
-        require_working(self)
+        require_working(self, integer=[bool(self.objection(Problem([1])))])
+
+    def objection(self, problem: Problem) -> str | None:
+        if self.solver in ("scip_direct", "scip_persistent"):
+            if not problem.has_integers:
+                return "Pyomo passes on none of SCIP's duals, which the proof of an LP or QP needs"
+            if not abs(problem.A).sum(axis=1).all():
+                return "Pyomo cannot hand SCIP a row with no terms"
+        return super().objection(problem)
 
     def solve(self, problem: Problem, time_limit: float | None = None) -> Claim:
         start = time.monotonic()

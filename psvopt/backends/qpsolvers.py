@@ -121,7 +121,7 @@ def _quietly(problem: Problem, solver: str, settings: Any, log: bool) -> tuple[C
         try:
             outcome: Claim | str = _solve(problem, solver, {"verbose": log, **settings})
         except Exception as error:
-            outcome = str(error) or repr(error)
+            outcome = (str(error) or repr(error)).partition("\n")[0]
     return outcome, output.getvalue()
 
 

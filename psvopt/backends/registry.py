@@ -41,8 +41,8 @@ class Availability:
         None if it cannot be used.
     reason : str or None
         Why not.
-    solves_qps : bool
-        Whether it takes a quadratic objective.
+    solves_qps, solves_integers : bool
+        Whether it takes a quadratic objective, and integer variables.
 
     Examples
     --------
@@ -55,6 +55,7 @@ class Availability:
     version: str | None
     reason: str | None = None
     solves_qps: bool = False
+    solves_integers: bool = False
 
 
 def get_backend(backend: str | Backend) -> Backend:
@@ -145,4 +146,4 @@ def _availability(name: str) -> Availability:
         backend = get_backend(name)
     except BackendError as error:
         return Availability(name, None, str(error.__cause__) or repr(error.__cause__))
-    return Availability(name, backend.version(), solves_qps=backend.solves_qps)
+    return Availability(name, backend.version(), None, backend.solves_qps, backend.solves_integers)

@@ -18,9 +18,9 @@ def run(args: argparse.Namespace) -> int:
         return 0
     width = max(len(backend.name) for backend in backends)
     for backend in backends:
-        kinds = "LP, QP" if backend.solves_qps else "LP    "
+        kinds = "LP" + ", QP" * backend.solves_qps + ", MILP" * backend.solves_integers
         state = (
-            f"unavailable: {backend.reason}" if backend.reason else f"{kinds}  {backend.version}"
+            f"unavailable: {backend.reason}" if backend.reason else f"{kinds:14}{backend.version}"
         )
         print(f"{backend.name:{width}}  {state}")
     return 0

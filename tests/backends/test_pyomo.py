@@ -92,3 +92,13 @@ def test_a_reduction_runs_on_any_solver_that_pyomo_knows(backend):
     X, y = slab(40, 2)
     reduction = psvopt.reduce(X, y, backend=backend)
     assert (reduction.indices.tolist(), len(reduction.undecided)) == (oracle.psvs(X, y), 0)
+
+
+def test_scip_takes_integers_and_refuses_what_it_could_not_prove():
+    pytest.importorskip("pyscipopt")
+    scip = get_backend("pyomo:scip_direct").with_options({"limits/nodes": 50})
+    problem = Problem([1, 2], [[2, 2]], row_lower=1, lower=0, integer=[True, True])
+    assert scip.objection(problem) is None and scip.solve(problem).x.tolist() == [1, 0]
+    assert "no terms" in scip.objection(Problem([1], [[0]], lower=0, integer=[True]))
+    with pytest.raises(psvopt.BackendError, match="none of SCIP's duals"):
+        psvopt.solve(problem.relaxed(), scip)

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+import psvopt
 from psvopt import Problem, write_mps
 from psvopt.cli.main import main
 from psvopt.compare.measuring import answer
@@ -91,7 +92,7 @@ def test_an_interrupted_run_keeps_its_rows_and_resumes(monkeypatch, capsys):
     assert "To repeat it: psvopt compare models --backends highs " in capsys.readouterr().out
 
 
-def test_a_class_in_the_current_folder_is_compared_at_the_accuracy_asked():
+def test_a_class_in_the_current_folder_is_compared_at_the_accuracy_asked(capsys):
     Path("mine.py").write_text(
         "from psvopt.backends import Backend, Claim\n"
         "class Rough(Backend):\n"
@@ -107,3 +108,7 @@ def test_a_class_in_the_current_folder_is_compared_at_the_accuracy_asked():
     assert figures == pytest.approx([2, 2.0003, 1e-4], rel=1e-5)
     successes = [row[name] for name in ("solved", "success_1e-3", "success_1e-6", "success_1e-9")]
     assert successes == ["1", "1", "0", "0"]
+    assert main(["solve", str(next(Path("models").iterdir())), "--backend", "mine:Rough"]) == 0
+    assert "rough claimed optimal, but" in capsys.readouterr().out
+    with pytest.raises(psvopt.BackendError, match="unknown"):  # a stored file may give such a name
+        psvopt.backends.get_backend("mine:Rough")
