@@ -1,15 +1,17 @@
 # rounding: fused
-"""The RBF and polynomial kernels in one pass, for dense rows of few features.
+"""The RBF and polynomial kernels in one pass, for vectors of few features, or few nonzero ones.
 
 A tile of rows is transposed so that each feature fills one SIMD block. Each vector's values with
 the whole tile are then worked out, and used, without leaving the registers.
 """
 
 from cython cimport floating
-from libc.stdint cimport uintptr_t
+from libc.stdint cimport int32_t, int64_t, uintptr_t
 from libc.string cimport memcpy, memset
 
-from psvopt._native.simd cimport BLOCK_BYTES, add, block, exp2, load, multiply, spread, store
+from psvopt._native.simd cimport (
+    BLOCK_BYTES, add, axpy, block, dot, exp2, load, multiply, spread, store, subtract
+)
 
 cdef extern from * nogil:
     """
@@ -28,21 +30,27 @@ cpdef enum:
 
 
 def apply(
-    const double[:, ::1] rows, const double[::1] origin, double unit, floating[:, ::1] points,
+    const double[:, ::1] rows, const double[::1] origin, double unit, floating[::1] points,
+    const int32_t[::1] columns, const int32_t[::1] starts, floating[::1] halves,
     int degree, double constant, floating[:, ::1] coefficients, floating[:, :] table,
     double[:, ::1] totals,
 ):
     """Write ``K(points, rows)`` to `table`, or else add ``K(rows, points) @ coefficients`` up.
 
     With u = `unit` (x - `origin`), the value of a row x with a point v is
-    ``(u.v + constant) ** degree``, or for a degree of 0, ``2 ** (constant |u - v|^2)``.
+    ``(u.v + constant) ** degree``, or for a degree of 0, ``2 ** (constant |u - v|^2 / 2)``.
+    Points with `columns` are in CSR, and their distances come from products and from the `halves`
+    of their squares. The result then has half of each u's square.
     """
     cdef Py_ssize_t size = sizeof(floating), lanes = BLOCK_BYTES // size, width = rows.shape[1]
     cdef Py_ssize_t outputs = 1 if totals is None else totals.shape[1], start = 0, count, i, j, k
-    cdef char[::1] room = bytearray((width + outputs + 1) * BLOCK_BYTES)
+    cdef Py_ssize_t used = table.shape[0] if totals is None else coefficients.shape[0]
+    cdef char[::1] room = bytearray((width + outputs + 2) * BLOCK_BYTES)
+    cdef double[::1] found = memoryview(bytearray(8 * rows.shape[0])).cast("d")
     # Loads that straddle two cache lines would take twice as long.
     cdef floating* tile = <floating*>(<uintptr_t>&room[63] // 64 * 64)
-    cdef floating* sums = tile + width * lanes
+    cdef floating* own = tile + width * lanes
+    cdef floating* sums = own + lanes
     cdef block values, terms
     with nogil:
         while start < rows.shape[0]:
@@ -50,8 +58,22 @@ def apply(
             for i in range(count):
                 for k in range(width):
                     tile[k * lanes + i] = <floating>(unit * (rows[start + i, k] - origin[k]))
-            for j in range(points.shape[0]):
-                values = _values(tile, &points[j, 0], width, degree, constant)
+            if halves is not None:
+                values = spread(0, size)
+                for k in range(width):
+                    values = add_square(values, tile + k * lanes, spread(0, size), size)
+                store(own, multiply(values, spread(0.5, size), size), size)
+                for i in range(count):
+                    found[start + i] = own[i]
+            for j in range(used):
+                if columns is None:
+                    values = _dense(tile, &points[j * width], width, degree)
+                else:
+                    values = _sparse(tile, &points[0], &columns[0], starts[j], starts[j + 1])
+                if halves is not None:
+                    terms = add(load(own, size), spread(halves[j], size), size)
+                    values = multiply(subtract(terms, values, size), spread(2, size), size)
+                values = _finished(tile, values, degree, constant)
                 if totals is None and count == lanes:
                     store(&table[j, start], values, size)
                     continue
@@ -62,28 +84,71 @@ def apply(
                 for k in range(outputs):
                     terms = multiply(values, spread(coefficients[j, k], size), size)
                     store(sums + k * lanes, add(load(sums + k * lanes, size), terms, size), size)
-                if (j + 1) % TERMS_A_SUM == 0 or j + 1 == points.shape[0]:
+                if (j + 1) % TERMS_A_SUM == 0 or j + 1 == used:
                     for k in range(outputs):
                         for i in range(count):
                             totals[start + i, k] += sums[k * lanes + i]
                     memset(sums, 0, outputs * BLOCK_BYTES)
             start += lanes
+    return found
 
 
-cdef inline block _values(
-    floating* tile, floating* point, Py_ssize_t width, int degree, double constant
+cdef inline block _dense(
+    floating* tile, floating* point, Py_ssize_t width, int degree
 ) noexcept nogil:
-    """Distances come from differences, which lose no digits to cancellation."""
+    """Products, or squared distances from differences, which lose no digits to cancellation."""
     cdef Py_ssize_t size = sizeof(floating), lanes = BLOCK_BYTES // size, k
-    cdef block total = spread(constant if degree else 0, size), term
+    cdef block total = spread(0, size), term
     if not degree:
         for k in range(width):
             total = add_square(total, tile + k * lanes, spread(point[k], size), size)
-        return exp2(multiply(total, spread(constant, size), size), size)
+        return total
     for k in range(width):
         term = multiply(load(tile + k * lanes, size), spread(point[k], size), size)
         total = add(total, term, size)
-    term = total
+    return total
+
+
+cdef inline block _sparse(
+    floating* tile, floating* values, const int32_t* columns, Py_ssize_t first, Py_ssize_t end
+) noexcept nogil:
+    cdef Py_ssize_t size = sizeof(floating), lanes = BLOCK_BYTES // size, k
+    cdef block total = spread(0, size), term
+    for k in range(first, end):
+        term = multiply(load(tile + columns[k] * lanes, size), spread(values[k], size), size)
+        total = add(total, term, size)
+    return total
+
+
+cdef inline block _finished(floating* kind, block sums, int degree, double constant) noexcept nogil:
+    cdef Py_ssize_t size = sizeof(floating)
+    if not degree:
+        return exp2(multiply(sums, spread(constant / 2, size), size), size)
+    cdef block base = add(sums, spread(constant, size), size), power = base
     for _ in range(1, degree):
-        term = multiply(term, total, size)
-    return term
+        power = multiply(power, base, size)
+    return power
+
+
+def add_sums(
+    const double[:, ::1] table, const int64_t[::1] rows, const int64_t[::1] starts,
+    const double[::1] values, double[:, ::1] normals, double[::1] sums,
+):
+    """To zeros, the scores without an intercept of problems that lie end to end.
+
+    `table` is the kernel matrix or, if there are `normals` to add up first, the features.
+    """
+    cdef Py_ssize_t width = table.shape[1], k, j, t
+    cdef const double* line
+    with nogil:
+        for k in range(starts.shape[0] - 1):
+            for j in range(starts[k], starts[k + 1]):
+                line = &table[rows[j], 0]
+                if values[j] and normals is not None:
+                    axpy(&normals[k, 0], values[j], line, width)
+                elif values[j]:
+                    for t in range(starts[k], starts[k + 1]):
+                        sums[t] += values[j] * line[rows[t]]
+            if normals is not None:
+                for t in range(starts[k], starts[k + 1]):
+                    sums[t] = dot(&normals[k, 0], &table[rows[t], 0], width)

@@ -1,22 +1,31 @@
 # rounding: fused
-"""Sequential minimal optimisation (SMO) of a `Subproblem` whose kernel matrix is at hand.
+"""Sequential minimal optimisation (SMO) of problems whose kernel matrix is at hand.
 
 Pairs are chosen as in Fan, Chen and Lin, "Working Set Selection Using Second Order Information for
 Training Support Vector Machines". Each round shrinks the problem to the rows that could be in a
 violating pair, which soon fit the cache. It gains a digit or so, and measures slopes from the
-intercept in units of the violation, so single precision will do.
+intercept in units of the violation, so single precision will do. With a matrix in double
+precision, up to half of the work goes to Newton's steps in the free values.
 """
 
 import numpy as np
 
-from libc.math cimport INFINITY, fabs, fabsf
-from libc.stdint cimport int32_t
+from libc.float cimport DBL_EPSILON
+from libc.math cimport INFINITY, fabs, fabsf, sqrt
+from libc.stdint cimport int32_t, int64_t
+
+from psvopt._native.simd cimport axpy, dot, fill
+
+cpdef enum:
+    MAX_ROWS = 8192  # a row's number takes the place of a score's last bits
 
 cdef enum:
-    MAX_ROWS = 8192  # a row's number takes the place of a score's last bits
-    MAX_COPIED = 992
+    MAX_COPIED = 992  # rows of a matrix in single precision, which else serves as it is
+    MAX_FREE = 2048  # for a step of Newton's, whose factor takes 32 MB
+    FEW_VECTORS = 400
     PADDING = 32  # rows, so that the vectorised loops leave none over
     STEPS_A_ROW = 50  # in a round, at most
+    VISITS_A_PULSE = 134217728  # of rows: about a twentieth of a second
 
 cdef union Bits:
     float value
@@ -29,42 +38,47 @@ cdef struct Box:
     double* high
     double* slopes
 
+cdef struct Matrix:
+    const float* singles  # of just the problem's rows; or NULL
+    const double* doubles
+    Py_ssize_t stride
+    const int64_t* places  # of the problem's rows in the matrix
+    double size  # the largest entry among them
+
 cdef struct Round:
-    Box box  # whose slopes are unused
-    const float* K  # row after row, with entries up to 1
+    Box box
+    int32_t* rows  # among the problem's
+    int32_t* places
+    const float** lines  # each row's entries, up to 1; NULL until they are needed
+    float* room  # for those, or for Newton's factor
+    Py_ssize_t used, capacity  # of the room
     float* diagonal
     float* slopes
     float* no_rise  # infinite where the value is at that bound, and else 0
     float* no_fall
     double unit  # the change of a value that one unit of step stands for
 
+cdef struct Status:
+    double violation, intercept, gap
+    bint is_hard
+
+cdef struct Goal:
+    double violation
+    double polished  # the violation if there are few support vectors
+    double gap  # relative
+    bint may_stretch
+
 
 def status(double[:, ::1] problem):
     """The fields of a `Status`."""
-    cdef Box box = _box(problem, problem.shape[1])
-    cdef double top, bottom, total = 0, size = 0, gap = 0, intercept, residual, value
-    cdef Py_ssize_t t, free = 0, large = 0, is_free
-    top, bottom = _extremes(box)
-    for t in range(box.count):
-        is_free = (box.low[t] < box.values[t]) & (box.values[t] < box.high[t])
-        free, total = free + is_free, total + is_free * box.slopes[t]
-        size += fabs(box.values[t])
-        large += 2 * fabs(box.values[t]) >= box.high[t] - box.low[t]
-    intercept = total / free if free else (top + bottom) / 2
-    if fabs(intercept) == INFINITY:  # all may rise, or all may fall
-        intercept = top if intercept > 0 else bottom
-    if not large:  # stretching the model takes every row out of the margin
-        return top - bottom, intercept, max(top - bottom, 0) * size, True
-    for t in range(box.count):
-        residual, value = box.slopes[t] - intercept, box.values[t]
-        gap += max((box.high[t] - value) * residual, (box.low[t] - value) * residual)
-    return top - bottom, intercept, gap, False
+    cdef Status found = _status(_box(problem, 0, problem.shape[1]), True)
+    return found.violation, found.intercept, found.gap, found.is_hard
 
 
 def excesses(double[:, ::1] problem, double intercept):
     """How far each row is on the wrong side of its margin; negative if on the right one."""
     found = np.empty(problem.shape[1])
-    cdef Box box = _box(problem, problem.shape[1])
+    cdef Box box = _box(problem, 0, problem.shape[1])
     cdef double[::1] out = found
     cdef double residual
     cdef Py_ssize_t t
@@ -77,41 +91,116 @@ def excesses(double[:, ::1] problem, double intercept):
     return found
 
 
-def run(double[:, ::1] problem, const float[:, ::1] K, double size, double target, double visits):
-    """Whether the violation falls to `target` within so many visits of rows, for ``size * K``."""
-    cdef Py_ssize_t count = problem.shape[1], room = min(2 * count // 3, MAX_COPIED), n, i, t
-    assert count <= MAX_ROWS
-    cdef float[::1] copied = np.empty(room * room, np.float32)
-    cdef float[:, ::1] singles = np.empty((4, count), np.float32)
-    cdef double[:, ::1] doubles = np.empty((4, count))
-    cdef int32_t[::1] rows = np.empty(count, np.int32)
-    cdef Box box = _box(problem, count)
+def run(
+    double[:, ::1] problems, const double[::1] p, const int64_t[::1] starts, K,
+    const int64_t[::1] places, Goal goal, const double[::1] visits, pulse,
+):
+    """Improve problems that lie end to end, each within so many visits of rows.
+
+    Returns their violations, their intercepts, and whether they are hard.
+    """
+    cdef Py_ssize_t most = np.diff(starts).max(), side = min(most, MAX_FREE), k
+    cdef const float[:, ::1] singles = K if K.dtype == np.float32 else None
+    cdef const double[:, ::1] doubles = K if singles is None else None
+    cdef Matrix matrix = Matrix(NULL, NULL, K.shape[1], NULL, 1)
+    if singles is None:
+        matrix.doubles = &doubles[0, 0]
+    else:
+        matrix.singles, side = &singles[0, 0], min(most, MAX_COPIED)
+    assert most <= MAX_ROWS
+    cdef double[::1] room = np.empty(side * (side + 3))
+    cdef double[:, ::1] own_box = np.empty((5, most))
+    cdef float[:, ::1] floats = np.empty((4, most), np.float32)
+    cdef int32_t[:, ::1] ints = np.empty((2, most), np.int32)
     cdef Round own = Round(
-        _box(doubles, 0), NULL, &singles[0, 0], &singles[1, 0], &singles[2, 0], &singles[3, 0], 0
+        _box(own_box, 0, 0), &ints[0, 0], &ints[1, 0], <const float**>&own_box[4, 0],
+        <float*>&room[0], 0, 2 * room.shape[0],
+        &floats[0, 0], &floats[1, 0], &floats[2, 0], &floats[3, 0], 0,
     )
-    cdef double top, bottom, goal, move
+    outcomes = np.empty((3, starts.shape[0] - 1))
+    cdef double[:, ::1] out = outcomes
+    cdef Status end
     with nogil:
-        top, bottom = _extremes(box)
-        while top - bottom > target and visits > 0:
-            n = own.box.count = _shrink(box, top, bottom, &rows[0], room)
-            own.K, own.unit = &K[0, 0] if n == count else &copied[0], (top - bottom) / size
-            for i in range(n if n < count else 0):
-                for t in range(n):
-                    copied[i * n + t] = K[rows[i], rows[t]]
-            i = _fill(own, box, &rows[0], top, bottom)
-            goal = max(0.9 * target / (top - bottom), 1.0 / 16)
-            visits -= n * (_steps(own, i, goal, min(STEPS_A_ROW * n, visits / n) + 1) + PADDING)
-            for i in range(n):
-                move = own.box.values[i] - box.values[rows[i]]
-                box.values[rows[i]] = own.box.values[i]
-                for t in range(count if move else 0):
-                    box.slopes[t] -= size * move * K[rows[i], t]
-            top, bottom = _extremes(box)
-    return not top - bottom > target
+        for k in range(starts.shape[0] - 1):
+            matrix.places = &places[starts[k]]
+            _solve(
+                _box(problems, starts[k], starts[k + 1]), &p[starts[k]], matrix, &own, goal,
+                visits[k], pulse, &end,
+            )
+            out[0, k], out[1, k], out[2, k] = end.violation, end.intercept, end.is_hard
+    return outcomes
 
 
-cdef Box _box(double[:, ::1] arrays, Py_ssize_t count):
-    return Box(count, &arrays[0, 0], &arrays[1, 0], &arrays[2, 0], &arrays[3, 0])
+cdef int _solve(
+    Box box, const double* p, Matrix K, Round* own, Goal goal, double visits, pulse,
+    Status* now,
+) except -1 nogil:
+    """Until the goal is met, or rounding or the visits end the progress."""
+    cdef double spent = 0, pause = VISITS_A_PULSE, credit = 0, value, square, wanted, cost, work
+    cdef Py_ssize_t t, vectors, free
+    if K.doubles:
+        K.size = 1e-300
+        for t in range(box.count):
+            K.size = max(K.size, K.doubles[K.places[t] * (K.stride + 1)])
+    while True:
+        now[0], value, square, vectors, free = _status(box, goal.may_stretch), 0, 0, 0, 0
+        for t in range(box.count):
+            value += box.values[t] * (p[t] + box.slopes[t]) / 2
+            square += box.values[t] * box.values[t]
+            vectors += box.values[t] != 0
+            free += _is_free(box, t)
+        wanted = goal.polished if vectors <= FEW_VECTORS else goal.violation
+        if now.violation <= wanted:
+            if not now.gap > goal.gap * fabs(value):
+                return 0
+            wanted = now.violation / 4
+        if not now.violation > 2 * DBL_EPSILON * (K.size * sqrt(square) + fabs(now.intercept)):
+            return 0
+        if spent >= visits:
+            return 0
+        if spent >= pause:
+            pause = spent + VISITS_A_PULSE
+            with gil:
+                pulse()
+        cost = free * (free * (free / 8.0 + 20) + box.count)
+        if K.doubles and 2 <= free <= MAX_FREE and credit >= cost:
+            work = cost + _newton(own, box, K, now.intercept)
+            credit -= work
+        else:
+            work = min(visits - spent, VISITS_A_PULSE, cost if K.doubles else INFINITY)
+            work = _round(own, box, K, max(0.9 * wanted / now.violation, 1.0 / 16), work)
+            credit += work
+        _apply(own, box, K)
+        spent += work
+
+
+cdef Box _box(double[:, ::1] arrays, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+    return Box(
+        end - start, &arrays[0, start], &arrays[1, start], &arrays[2, start], &arrays[3, start]
+    )
+
+
+cdef inline bint _is_free(Box box, Py_ssize_t t) noexcept nogil:
+    return (box.low[t] < box.values[t]) & (box.values[t] < box.high[t])
+
+
+cdef Status _status(Box box, bint may_stretch) noexcept nogil:
+    cdef double top, bottom, total = 0, size = 0, gap = 0, intercept, residual, value
+    cdef Py_ssize_t t, free = 0, large = 0
+    top, bottom = _extremes(box)
+    for t in range(box.count):
+        free, total = free + _is_free(box, t), total + _is_free(box, t) * box.slopes[t]
+        size += fabs(box.values[t])
+        large += 2 * fabs(box.values[t]) >= box.high[t] - box.low[t]
+    intercept = total / free if free else (top + bottom) / 2
+    if fabs(intercept) == INFINITY:  # all may rise, or all may fall
+        intercept = top if intercept > 0 else bottom
+    if may_stretch and not large:  # stretching the model takes every row out of the margin
+        return Status(top - bottom, intercept, max(top - bottom, 0) * size, True)
+    for t in range(box.count):
+        residual, value = box.slopes[t] - intercept, box.values[t]
+        gap += max((box.high[t] - value) * residual, (box.low[t] - value) * residual)
+    return Status(top - bottom, intercept, gap, False)
 
 
 cdef (double, double) _extremes(Box box) noexcept nogil:
@@ -121,6 +210,50 @@ cdef (double, double) _extremes(Box box) noexcept nogil:
         top = max(top, box.slopes[t] if box.values[t] < box.high[t] else -INFINITY)
         bottom = min(bottom, box.slopes[t] if box.values[t] > box.low[t] else INFINITY)
     return top, bottom
+
+
+cdef void _take(Round* own, Box box, Matrix K) noexcept nogil:
+    cdef Py_ssize_t i, t
+    for i in range(own.box.count):
+        t = own.rows[i]
+        own.box.values[i], own.box.low[i], own.box.high[i] = box.values[t], box.low[t], box.high[t]
+        own.box.slopes[i], own.places[i] = box.slopes[t], K.places[t]
+
+
+cdef void _apply(Round* own, Box box, Matrix K) noexcept nogil:
+    """Give the round's values to the problem, and bring all of its slopes up to date."""
+    cdef Py_ssize_t i, t, line
+    cdef double move
+    for i in range(own.box.count):
+        move, line = own.box.values[i] - box.values[own.rows[i]], own.places[i] * K.stride
+        box.values[own.rows[i]] = own.box.values[i]
+        if move and K.singles:
+            for t in range(box.count):
+                box.slopes[t] -= move * K.singles[line + t]
+        elif move:
+            for t in range(box.count):
+                box.slopes[t] -= move * K.doubles[line + K.places[t]]
+
+
+cdef double _round(Round* own, Box box, Matrix K, double share, double visits) noexcept nogil:
+    """Until the violation is down to this share. Returns the visits that it took."""
+    cdef double top, bottom, slope
+    cdef Py_ssize_t rising = 0, n, i
+    top, bottom = _extremes(box)
+    n = min(2 * box.count // 3, MAX_COPIED) if K.singles else box.count
+    n = own.box.count = _shrink(box, top, bottom, own.rows, n)
+    own.unit, own.used = (top - bottom) / K.size, 0
+    _take(own, box, K)
+    for i in range(n):
+        own.lines[i] = K.singles + i * n if K.singles and n == box.count else NULL
+        own.diagonal[i] = _entry(K, own.places[i] * (K.stride + 1)) + 1e-12
+        slope = own.box.slopes[i]
+        own.slopes[i] = min(max((slope - (top + bottom) / 2) / (top - bottom), -1e15), 1e15)
+        _mark_bounds(own, i)
+        if slope == top and not own.no_rise[i]:
+            rising = i
+    i = _steps(own, K, rising, share, min(STEPS_A_ROW * n, max(n, visits / n)))
+    return (n + PADDING) * <double>(i + PADDING)
 
 
 cdef Py_ssize_t _shrink(
@@ -143,21 +276,9 @@ cdef Py_ssize_t _shrink(
     return box.count
 
 
-cdef Py_ssize_t _fill(Round own, Box box, int32_t* rows, double top, double bottom) noexcept nogil:
-    """Returns the value that most wants to rise."""
-    cdef Py_ssize_t rising = 0, i, t
-    for i in range(own.box.count):
-        t = rows[i]
-        own.box.values[i], own.box.low[i], own.box.high[i] = box.values[t], box.low[t], box.high[t]
-        own.diagonal[i] = own.K[i * own.box.count + i] + 1e-12
-        own.slopes[i] = min(max((box.slopes[t] - (top + bottom) / 2) / (top - bottom), -1e15), 1e15)
-        _mark_bounds(own, i)
-        if box.slopes[t] == top and not own.no_rise[i]:
-            rising = i
-    return rising
-
-
-cdef Py_ssize_t _steps(Round own, Py_ssize_t i, double target, double most) noexcept nogil:
+cdef Py_ssize_t _steps(
+    Round* own, Matrix K, Py_ssize_t i, double target, double most
+) noexcept nogil:
     """Until the violation is at most `target`. Value i rises, against the one that gains most."""
     cdef int32_t n = own.box.count, t, j, best, widest
     cdef const float *raised
@@ -165,15 +286,15 @@ cdef Py_ssize_t _steps(Round own, Py_ssize_t i, double target, double most) noex
     cdef float apart, length, base
     cdef Py_ssize_t step
     for step in range(<Py_ssize_t>most):
-        raised, best, widest = own.K + i * n, 0, 0
+        raised, best, widest = _line(own, K, i), 0, 0
         for t in range(n):
             apart = own.slopes[i] - own.slopes[t] - own.no_fall[t]
             best = max(best, _ranked(apart * fabsf(apart) / _curvature(own, raised, i, t), t))
             widest = max(widest, Bits(value=apart).bits)
-        if not Bits(bits=widest).value > target:
+        if not Bits(bits=widest).value > target or own.used + 2 * n > own.capacity:
             return step
         j = best % MAX_ROWS
-        lowered, length = own.K + j * n, _move(own, i, j)
+        lowered, length = _line(own, K, j), _move(own, i, j)
         # The next value to rise has at least the new slope of value j.
         base, best = own.slopes[j] - length * (raised[j] - lowered[j]) - 1e-3, i
         for t in range(n):
@@ -183,26 +304,46 @@ cdef Py_ssize_t _steps(Round own, Py_ssize_t i, double target, double most) noex
     return <Py_ssize_t>most
 
 
-cdef inline double _move(Round own, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
-    """Raise value i and lower value j as far as pays. One that meets its bound is put on it."""
-    cdef double* values = own.box.values
-    cdef double high = own.box.high[i], low = own.box.low[j]
-    cdef double above = high - values[i], below = values[j] - low
-    cdef float curvature = _curvature(own, own.K + i * own.box.count, i, j)
+cdef inline const float* _line(Round* own, Matrix K, Py_ssize_t i) noexcept nogil:
+    cdef float* line = own.room + own.used
+    cdef Py_ssize_t t, start = own.places[i] * K.stride
+    if own.lines[i] == NULL:
+        for t in range(own.box.count):
+            line[t] = _entry(K, start + own.places[t])
+        own.lines[i], own.used = line, own.used + own.box.count
+    return own.lines[i]
+
+
+cdef inline double _entry(Matrix K, Py_ssize_t place) noexcept nogil:
+    return K.singles[place] if K.singles else K.doubles[place] * (1 / K.size)
+
+
+cdef inline double _move(Round* own, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
+    """Raise value i and lower value j as far as pays."""
+    cdef double above = own.box.high[i] - own.box.values[i]
+    cdef double below = own.box.values[j] - own.box.low[j]
+    cdef float curvature = _curvature(own, own.lines[i], i, j)
     cdef double length = min(own.unit * (own.slopes[i] - own.slopes[j]) / curvature, above, below)
-    values[i] = high if length >= above else min(values[i] + length, high)
-    values[j] = low if length >= below else max(values[j] - length, low)
+    _shift(own.box, i, length)
+    _shift(own.box, j, -length)
     _mark_bounds(own, i)
     _mark_bounds(own, j)
     return length / own.unit
 
 
-cdef inline void _mark_bounds(Round own, Py_ssize_t t) noexcept nogil:
+cdef inline void _shift(Box box, Py_ssize_t t, double step) noexcept nogil:
+    """A value that meets its bound, but for rounding, is put on it."""
+    cdef double value = box.values[t], end = box.high[t] if step > 0 else box.low[t]
+    cdef bint meets = fabs(end - value) - fabs(step) <= 1e-14 * (fabs(value) + fabs(step))
+    box.values[t] = end if meets else value + step
+
+
+cdef inline void _mark_bounds(Round* own, Py_ssize_t t) noexcept nogil:
     own.no_rise[t] = 0 if own.box.values[t] < own.box.high[t] else INFINITY
     own.no_fall[t] = 0 if own.box.values[t] > own.box.low[t] else INFINITY
 
 
-cdef inline float _curvature(Round own, const float* K, Py_ssize_t i, Py_ssize_t t) noexcept nogil:
+cdef inline float _curvature(Round* own, const float* K, Py_ssize_t i, Py_ssize_t t) noexcept nogil:
     """From row i of the matrix. It is at least a share of the diagonal, for the rounding."""
     cdef float diagonals = own.diagonal[i] + own.diagonal[t], share = 1e-5
     return max(diagonals - (K[t] + K[t]), share * diagonals)
@@ -211,3 +352,88 @@ cdef inline float _curvature(Round own, const float* K, Py_ssize_t i, Py_ssize_t
 cdef inline int32_t _ranked(float score, int32_t row) noexcept nogil:
     """Positive floats sort as their bits do, so one vectorised maximum finds the best row too."""
     return (Bits(value=score).bits & -<int32_t>MAX_ROWS) | row
+
+
+cdef double _newton(Round* own, Box box, Matrix K, double intercept) noexcept nogil:
+    """Go to the optimum of the free values. One that meets its bound on the way stays there.
+
+    Returns the visits that those took.
+    """
+    cdef Py_ssize_t n = 0, dropped = 0, i, blocked
+    for i in range(box.count):
+        own.rows[n] = i
+        n += _is_free(box, i)
+    own.box.count = n
+    _take(own, box, K)
+    cdef double* U = <double*>own.room
+    cdef double* step = U + n * n
+    cdef double* level = step + n
+    cdef double* moves = level + n  # 1 for a value that still does
+    cdef double* slopes = own.box.slopes
+    cdef double length, reach, shift
+    _factor(U, own.places, n, K)
+    fill(moves, 1, n)
+    for i in range(n):
+        slopes[i] = (slopes[i] - intercept) / K.size
+    for dropped in range(n - 1):
+        for i in range(n):
+            step[i], level[i] = moves[i] * slopes[i], moves[i]
+        for i in range(n):
+            step[i], level[i] = step[i] / U[i * n + i], level[i] / U[i * n + i]
+            axpy(step + i + 1, -step[i], U + i * n + i + 1, n - i - 1)
+            axpy(level + i + 1, -level[i], U + i * n + i + 1, n - i - 1)
+        shift = dot(step, level, n) / dot(level, level, n)  # of the intercept, to keep the sum
+        for i in range(n - 1, -1, -1):
+            step[i] -= shift * level[i] + dot(U + i * n + i + 1, step + i + 1, n - i - 1)
+            step[i] /= U[i * n + i]
+        axpy(step, -dot(step, moves, n) / (n - dropped), moves, n)
+        length, blocked = 1, -1
+        for i in range(n):
+            reach = (own.box.high[i] if step[i] > 0 else own.box.low[i]) - own.box.values[i]
+            if fabs(reach) < length * fabs(step[i]):
+                length, blocked = fabs(reach / step[i]), i
+        for i in range(n):
+            _shift(own.box, i, length * step[i])
+            slopes[i] = (1 - length) * (slopes[i] - shift)
+        if blocked < 0 or dropped * n * n > VISITS_A_PULSE:
+            break
+        moves[blocked] = 0
+        _drop(U, n, blocked)
+    return dropped * n * (n + 40)
+
+
+cdef void _factor(double* U, const int32_t* places, Py_ssize_t n, Matrix K) noexcept nogil:
+    """Cholesky's ``U'U`` of the matrix plus 1, which a step with the sum 0 does not notice.
+
+    Where that is singular, a ridge makes the step a long one along the flat direction.
+    """
+    cdef double ridge = 8 * n * DBL_EPSILON, root
+    cdef double* line
+    cdef Py_ssize_t i, t
+    for i in range(n):
+        line = U + i * n
+        for t in range(i, n):
+            line[t] = _entry(K, places[i] * K.stride + places[t]) + 1
+        for t in range(i):
+            axpy(line + i, -U[t * n + i], U + t * n + i, n - i)
+        line[i] = root = sqrt(max(line[i], 0) + ridge)
+        for t in range(i + 1, n):
+            line[t] /= root
+
+
+cdef void _drop(double* U, Py_ssize_t n, Py_ssize_t k) noexcept nogil:
+    """Make row and column k those of the identity, by Givens rotations of the rows below."""
+    cdef double* gone = U + k * n
+    cdef double* line
+    cdef double root, cosine, sine
+    cdef Py_ssize_t i, t
+    for i in range(k + 1, n):
+        line = U + i * n
+        root = sqrt(line[i] * line[i] + gone[i] * gone[i])
+        cosine, sine = line[i] / root, gone[i] / root
+        for t in range(i, n):
+            line[t], gone[t] = cosine * line[t] + sine * gone[t], cosine * gone[t] - sine * line[t]
+        gone[i] = 0
+    for i in range(k):
+        U[i * n + k] = 0
+    gone[k] = 1

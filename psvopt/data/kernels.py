@@ -101,6 +101,18 @@ class Kernel:
         # Single precision is used only where nothing can overflow.
         return table if table.dtype == np.float32 else self._finite(table)
 
+    def among(self, X: Matrix, threads: int = 1) -> Floats:
+        """``between(X, X)`` from one triangle. Values that overflow are left as they come."""
+        blocks, table = self._blocks(X, False, np.float64), np.empty((X.shape[0], X.shape[0]))
+
+        def work(part: slice) -> None:
+            blocks.tabulate(X[part], table[: part.stop, part])
+            for above in slices(part.start, 256):  # in pieces that the cache holds
+                table[part, above] = table[above, part].T
+
+        self._each(work, blocks, X, threads)
+        return table
+
     def sums(
         self,
         X: Matrix,
@@ -214,7 +226,9 @@ class Kernel:
     def _blocks(self, vectors: Matrix, rough: bool, dtype: Any) -> Blocks | FusedBlocks:
         count = vectors.shape[0]
         if callable(self.name):
-            return Blocks(lambda block: self._called(block, vectors), count, dtype, _ROWS_A_CALL)
+            return Blocks(
+                lambda block, *_: self._called(block, vectors), count, dtype, _ROWS_A_CALL
+            )
         if self.name == "linear":
             return Blocks(products_with(vectors), count, dtype)
         gamma, coef0, vectors = (
@@ -228,7 +242,7 @@ class Kernel:
             if self.name == "poly":
                 return kernel_blocks.polynomial(vectors, gamma, coef0, int(self.degree), dtype)
             products = products_with(gamma * vectors.astype(dtype))
-        return Blocks(lambda block: np.tanh(products(block) + coef0), count, dtype)
+        return Blocks(lambda *block: np.tanh(products(*block) + coef0), count, dtype)
 
     def _each(
         self, work: Callable[[slice], None], blocks: Blocks | FusedBlocks, X: Matrix, threads: int

@@ -2,20 +2,35 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from psvopt._base.arrays import Floats, Ints
+from psvopt._base.arrays import Floats, Ints, slices
 from psvopt._base.rows import taken
 from psvopt.data.kernels import Kernel, Lookup
 from psvopt.data.training_sets import TrainingSet
+from psvopt.proofs.margins.batches import Batch
 from psvopt.proofs.margins.dual import Dual
-from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.margins.models import Model, orientation, within
-from psvopt.svm.training import Task, Trainer
+from psvopt.svm.training import Task, Trainer, side_by_side
+
+_ENTRIES_A_BATCH = 2**15  # whose arrays the cache holds
+
+
+class _Proved(NamedTuple):
+    """Machines, end to end."""
+
+    pairs: Ints  # their numbers
+    intercepts: Floats
+    objectives: Floats
+    gaps: Floats
+    normals: Floats | None
+    counts: Ints  # of their support vectors
+    support: Ints  # positions among all rows
+    coefficients: Floats
+    remainders: Floats | None = None
 
 
 def train_model(
@@ -27,49 +42,106 @@ def train_model(
     progress: Callable[[float], object] = lambda share: None,
 ) -> Model:
     """`data` is ready for the trainer's kernel, and `classes` are those that are present."""
-    tasks, numbers = [], []
-    for k, codes in enumerate(combinations(range(len(classes)), 2)):
-        pair = data.pair(*codes)
-        rows = None if pair.X is data.samples.X else pair.numbers
+    X, count = data.samples.X, len(classes)
+    pairs = np.array(np.triu_indices(count, 1))
+    trainer = trainer.sharing(X, pairs.shape[1], 2 * X.shape[0] / count, data.samples.codes)
+    found = _in_batches(data, pairs, C, trainer, progress) if trainer.gram else []
+    is_left = np.ones(pairs.shape[1], bool)
+    for proved in found:
+        is_left[proved.pairs] = False
+    left, tasks, numbers = np.flatnonzero(is_left), [], []
+    for k in left:
+        pair = data.pair(*pairs[:, k])
+        rows = None if pair.X is X else pair.numbers
         earlier = None if start is None else within(pair.numbers, start.machine(k))
         name = "the classes " + " and ".join(map(repr, pair.labels))
         tasks.append(Task(rows, Dual(pair.signs, data.penalties(pair, C)), earlier, name))
         numbers.append(pair.numbers)
-    found = zip(trainer.train_all(data.samples.X, tasks, progress), numbers, strict=True)
-    machines = [replace(it, support=rows.take(it.support)) for it, rows in found]
-    return _gathered(machines, data, classes, C, trainer)
+    share = is_left.mean()
+    machines = replace(trainer, gram=None).train_each(
+        X, tasks, lambda done: progress(1 - share + share * done)
+    )
+    for k, it, rows in zip(left, machines, numbers, strict=True):
+        own = k, it.intercept, it.objective, it.gap, it.normal, len(it.support)
+        arrays: Any = (np.array([value]) for value in own)
+        found.append(_Proved(*arrays, rows.take(it.support), it.coefficients, it.remainders))
+    return _gathered(found, pairs, data, classes, C, trainer)
+
+
+def _in_batches(
+    data: TrainingSet,
+    pairs: Ints,
+    C: float | None,
+    trainer: Trainer,
+    progress: Callable[[float], object],
+) -> list[_Proved]:
+    """Those of the pairs that are proved on the trainer's kernel matrix."""
+    used = np.arange(len(data.samples.codes)) if data.used is None else data.used
+    codes = np.searchsorted(data.present, data.samples.codes[used])
+    by_class, sizes, done = used[np.argsort(codes, kind="stable")], np.bincount(codes), [0]
+
+    def solve(part: slice, own: Trainer) -> _Proved:
+        sides = pairs[:, part].T.ravel()
+        ends = np.cumsum(sizes[sides])
+        rows = by_class[
+            np.arange(ends[-1]) + np.repeat(np.cumsum(sizes)[sides] - ends, sizes[sides])
+        ]
+        signs = np.repeat(np.resize([-1.0, 1.0], len(sides)), sizes[sides])
+        costs = C if C is None or data.weights is None else C * data.weights[rows]
+        batch = Batch(Dual(signs, costs), rows, np.append(0, ends[1::2]))
+        values, *figures = fits = own.solve(batch)
+        is_proved = fits.gaps <= own.tol
+        is_kept = (values != 0) & batch.each(is_proved)
+        figures = [np.arange(part.start, part.stop), *figures, batch.sum(is_kept).astype(int)]
+        done.append(part.stop - part.start)
+        progress((sum(done) - np.count_nonzero(~is_proved)) / pairs.shape[1])
+        kept: Any = (None if it is None else it[is_proved] for it in figures)
+        return _Proved(*kept, rows[is_kept], values[is_kept])
+
+    entries, shares = (
+        len(used) * (len(sizes) - 1),
+        4 * trainer.threads if trainer.threads > 1 else 1,
+    )
+    parts = slices(pairs.shape[1], pairs.shape[1] // max(entries // _ENTRIES_A_BATCH, shares) + 1)
+    return side_by_side(solve, parts, trainer, len(parts))
 
 
 def _gathered(
-    machines: list[Machine],
+    found: list[_Proved],
+    pairs: Ints,
     data: TrainingSet,
     classes: NDArray[Any],
     C: float | None,
     trainer: Trainer,
 ) -> Model:
-    X, sign = data.samples.X, orientation(classes)
-    rows = (
-        machines[0].support
-        if len(machines) == 1
-        else np.unique(np.concatenate([machine.support for machine in machines]))
-    )
+    def joined(field: str) -> Any:
+        parts = [getattr(it, field) for it in found]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    X, sign, rows = data.samples.X, orientation(classes), joined("support")
     ranks = np.searchsorted(data.present, np.arange(len(data.samples.classes)))
-    codes = ranks.astype(np.min_scalar_type(len(classes))).take(data.samples.codes.take(rows))
+    ranks, by_pair = ranks.astype(np.min_scalar_type(len(classes))), np.argsort(joined("pairs"))
+    support = rows if len(classes) == 2 else np.flatnonzero(np.bincount(rows))
+    codes = ranks.take(data.samples.codes.take(support))
     order = np.argsort(codes, kind="stable")
-    support = rows[order]
+    support, codes = support.take(order), codes.take(order)
 
-    def packed(columns: list[Floats | None]) -> Floats:
-        if len(columns) == 1 and columns[0] is not None:
-            return columns[0].take(order)[None]
-        table = np.zeros((len(classes) - 1, len(rows)))
-        pairs = combinations(range(len(classes)), 2)
-        for (first, second), machine, column in zip(pairs, machines, columns, strict=True):
-            places: Ints = np.searchsorted(rows, machine.support)
-            if column is not None:
-                table[np.where(codes[places] == first, second - 1, first), places] = sign * column
-        return table[:, order]
+    def packed(values: Floats) -> Floats:
+        if len(classes) == 2:
+            return values.take(order)[None]
+        table, places = np.zeros((len(classes) - 1, len(support))), np.zeros(X.shape[0], int)
+        places[support] = np.arange(len(support))
+        (first, second), places = (
+            pairs[:, joined("pairs")].repeat(joined("counts"), 1),
+            places[rows],
+        )
+        table[np.where(codes[places] == first, second - 1, first), places] = sign * values
+        return table
 
-    is_gram, remainders = isinstance(trainer.kernel.name, Lookup), [m.remainders for m in machines]
+    is_gram, remainders = isinstance(trainer.kernel.name, Lookup), None
+    if any(it.remainders is not None for it in found):
+        rests = [0 * it.coefficients if it.remainders is None else it.remainders for it in found]
+        remainders = packed(np.concatenate(rests))
     return Model(
         Kernel("precomputed") if is_gram else trainer.kernel,
         C,
@@ -78,13 +150,13 @@ def _gathered(
         classes,
         X.shape[0] if is_gram else X.shape[1],
         support,
-        np.diff(np.searchsorted(codes.take(order), np.arange(len(classes) + 1, dtype=codes.dtype))),
+        np.diff(np.searchsorted(codes, np.arange(len(classes) + 1, dtype=codes.dtype))),
         np.zeros((0, X.shape[0])) if is_gram else taken(X, support, trainer.threads),
-        packed([machine.coefficients for machine in machines]),
-        sign * np.array([machine.intercept for machine in machines]),
-        np.array([machine.objective for machine in machines]),
-        np.array([machine.gap for machine in machines]),
-        sign * np.array([machine.normal for machine in machines]) if trainer.has_normals else None,
-        packed(remainders) if any(it is not None for it in remainders) else None,
+        packed(joined("coefficients")),
+        sign * joined("intercepts")[by_pair],
+        joined("objectives")[by_pair],
+        joined("gaps")[by_pair],
+        sign * joined("normals")[by_pair] if trainer.has_normals else None,
+        remainders,
         None if data.weights is None else data.weights[support],
     )

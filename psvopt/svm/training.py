@@ -7,17 +7,21 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt._base.blas import one_blas_thread
 from psvopt._base.threads import in_threads, thread_count
 from psvopt.backends import Backend
 from psvopt.data.kernels import Kernel
+from psvopt.data.polynomials import features
 from psvopt.errors import InputError, UnprovedError
+from psvopt.proofs.margins.batches import Batch, Gram
 from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.gaps import KERNEL_TOL as KERNEL_TOL
 from psvopt.proofs.margins.machine import Machine
 from psvopt.solving.caller import Deadline
+from psvopt.svm.kernel import batches
 from psvopt.svm.kernel import training as by_kernel
 from psvopt.svm.kernel.dual import KernelDual, Memory
 from psvopt.svm.linear import training as by_features
@@ -48,6 +52,7 @@ class Trainer:
     threads: int = 1
     polishes: bool = True  # a small problem with a kernel, to all digits
     memory: Memory | None = None  # along a path of penalties
+    gram: Gram | None = None  # of the rows that are trained on
 
     @classmethod
     def suited_to(cls, kernel: Kernel, X: Matrix, tol: float | None = None) -> "Trainer":
@@ -66,8 +71,6 @@ class Trainer:
 
         A regression's dual has twice as many entries as `X` has rows, and goes through them twice.
         """
-        if len(dual.signs) > X.shape[0] and not self.has_normals:
-            X = X[np.arange(len(dual.signs)) % X.shape[0]]
         if self.backend != "auto" and not dual.is_classifier:
             raise InputError("a named backend trains only classifiers")
         kernel, tol, threads, deadline = self.kernel, self.tol, self.threads, self.deadline
@@ -76,13 +79,48 @@ class Trainer:
         state = KernelDual(kernel, X, dual, tol, threads, deadline, progress, self.memory)
         return by_kernel.train(state, start, self.backend, self.polishes)
 
+    def sharing(
+        self, X: Matrix, problems: int, rows: float, codes: Ints | None = None
+    ) -> "Trainer":
+        """With the kernel matrix of `X`, if it fits and pays for problems of about so many rows."""
+        kernel, count = self.kernel, X.shape[0]
+        is_ours = self.backend == "auto" and kernel.is_always_semidefinite
+        if self.gram or not is_ours or max(count, rows) > batches.MAX_ROWS:
+            return self
+        if self.has_normals:
+            kernel, X = Kernel("linear"), features(kernel, X)
+        if (self.has_normals and sparse.issparse(X)) or not batches.pays(
+            X, self.has_normals, problems, rows
+        ):
+            return self
+        self.pulse()
+        order = np.arange(count) if codes is None else np.argsort(codes, kind="stable")
+        return replace(self, gram=Gram.of(kernel, X, order, self.threads))
+
+    def pulse(self) -> None:
+        if self.deadline.passed():
+            raise UnprovedError("time ran out")
+
+    def solve(self, batch: Batch) -> batches.Fits:
+        assert self.gram
+        return batches.solve(self.gram, batch, self.tol, self.polishes, self.pulse)
+
     def train_all(
         self,
         X: Matrix,
         tasks: Sequence[Task],
         progress: Callable[[float], object] = lambda share: None,
     ) -> list[Machine]:
-        """As `train`, for problems that share the threads."""
+        """As `train`, for problems that share the threads and, where it pays, a kernel matrix."""
+        rows = max(len(task.dual.signs) for task in tasks)
+        if rows > batches.MAX_ROWS or (self.has_normals and any(it.dual.total for it in tasks)):
+            return replace(self, gram=None).train_each(X, tasks, progress)
+        return self.sharing(X, len(tasks), rows).train_each(X, tasks, progress)
+
+    def train_each(
+        self, X: Matrix, tasks: Sequence[Task], progress: Callable[[float], object]
+    ) -> list[Machine]:
+        """On the kernel matrix if there is one, and from the rows where that proves nothing."""
         sizes, shares = np.array([len(task.dual.signs) for task in tasks]), np.zeros(len(tasks))
 
         def train(k: int, own: Trainer) -> Machine:
@@ -92,7 +130,8 @@ class Trainer:
 
             rows, dual, start, name = tasks[k]
             try:
-                machine = own.train(X if rows is None else X[rows], dual, start, report)
+                machine = own._by_gram(X, rows, dual) if own.gram else None
+                machine = machine or own.train(X if rows is None else X[rows], dual, start, report)
             except UnprovedError as error:
                 if not name:
                     raise
@@ -103,6 +142,16 @@ class Trainer:
         largest_first = np.argsort(-sizes, kind="stable")
         found = side_by_side(train, largest_first.tolist(), self, len(tasks))
         return [found[k] for k in np.argsort(largest_first)]
+
+    def _by_gram(self, X: Matrix, rows: Ints | None, dual: Dual) -> Machine | None:
+        batch = Batch.of(dual, np.arange(X.shape[0]) if rows is None else rows)
+        values, (intercept,), (objective,), (gap,), normals = self.solve(batch)
+        if not gap <= self.tol:
+            return None
+        support, normal = np.flatnonzero(values), None if normals is None else normals[0]
+        vectors = X[batch.rows[support[: 0 if self.has_normals else None]]]
+        model = self.kernel, support, np.zeros(X.shape[1]), vectors, values[support], intercept
+        return Machine(*model, normal, None, objective, gap)
 
 
 @dataclass(frozen=True)
@@ -121,7 +170,7 @@ def side_by_side(
 ) -> list[_Result]:
     """Share the trainer's threads among `most` items at a time. The first error stops them all."""
     is_ours = trainer.backend == "auto" and trainer.kernel.suits_threads
-    count = min(trainer.threads, most) if is_ours else 1
+    count = max(min(trainer.threads, most), 1) if is_ours else 1
     deadline, errors = _Shared(trainer.deadline.at, trainer.deadline), list[Exception]()
     own = replace(trainer, threads=trainer.threads // count, deadline=deadline)
 

@@ -14,12 +14,12 @@ import numpy as np
 from psvopt._base.arrays import EPSILON, Floats, Matrix, dense
 from psvopt.data.polynomials import features
 from psvopt.proofs.certificates import Verdict
+from psvopt.proofs.margins.batches import MIN_OBJECTIVE, Batch
 from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.margins.sums import Moments, Sums, sums_of
 
 KERNEL_TOL = 1e-4
-_MIN_OBJECTIVE = 1e-250  # underflow, at 1e-323 a term, is far below `EPSILON` times this
 
 
 @dataclass(frozen=True)
@@ -117,60 +117,38 @@ def _by_scores(machine: Machine, X: Matrix, dual: Dual, threads: int, tol: float
     support, values, level = machine.support, machine.coefficients, machine.intercept
     if fault := dual.fault(X.shape[0], support, values, None):
         return _none(fault)
-    if not _are_equal(vectors := X[support], machine.vectors):
+    if not _are_equal(vectors := X[support % X.shape[0]], machine.vectors):
         return _none("the support vectors are not those of these rows")
     if not math.isfinite(abs(values).sum() + level + dual.total):
         return _none("the model is not made of finite numbers")
-    kernel, alpha, (costs, targets) = machine.kernel, np.zeros(X.shape[0]), dual.at()
-    alpha[support], lengths = abs(values), kernel.lengths(X)
-    surplus = math.fsum([*values.tolist(), -dual.total])
-    room = np.where(dual.signs * surplus > 0, alpha, costs - alpha).sum()
-    if not abs(surplus) <= room * (1 - (len(alpha) + 2) * EPSILON):
+    kernel, batch = machine.kernel, Batch.of(dual, np.arange(X.shape[0]))
+    if not batch.has_room():
         return _none("no multipliers within their bounds have the right sum")
+    lengths, levels, entries = kernel.lengths(X), np.array([level]), np.zeros(len(batch.rows))
+    entries[support], size = values, abs(values) @ lengths[batch.rows[support]]
 
     def scored(rows: Any, dtype: Any) -> tuple[Floats, Floats]:
-        """With a bound on the error of each margin's distance from its target."""
         own = X if isinstance(rows, slice) else X[rows]
         sums = kernel.sums(own, vectors, values.astype(dtype), False, threads).astype(float)
-        errors = kernel.error(X, len(values), dtype) * (alpha @ lengths) * lengths[rows]
-        return sums + level, errors + 2 * EPSILON * (abs(sums) + abs(level) + abs(targets[rows]))
+        return sums, kernel.error(X, len(values), dtype) * size * lengths[rows]
 
-    def gap_within(errors: Any) -> Gap:
-        """Each term is taken at its worst, and each sum with the rounding of its terms."""
-        lacks = targets - dual.signs * scores
-        low, high = lacks - errors, lacks + errors
-        # The objective is at least the sum of these. The first three make up half of b'Kb.
-        terms = [
-            alpha * targets / 2,
-            -alpha * high / 2,
-            np.array([dual.total - surplus]) * level / 2,
-        ]
-        excess = -alpha * low
-        if dual.penalties is not None:
-            terms.append(costs * np.maximum(low, 0))
-            excess = np.maximum(excess, (costs - alpha) * high)
-        objective = sum(it.sum() - _rounding(it) for it in terms)
-        # Spreading the surplus over rows that have room costs the dual no more than this.
-        spread = abs(surplus) * np.maximum(-low, high).max() + (surplus * lengths.max()) ** 2 / 2
-        width = excess.sum() + _rounding(excess) + 2 * spread
+    def gap_within(lacks: Floats, errors: Any) -> Gap:
+        bounds = batch.bounds(entries, levels, lacks, errors, lengths.max())
+        objective, width, shortfall = np.ravel(bounds).tolist()
         if objective == width == 0 and not len(support):
             return Gap(0.0, 0.0, 0.0)
-        shortfall = high.max() if dual.penalties is None else 0.0
-        return _between(float(objective), float(objective - width), float(shortfall))
+        return _between(objective, objective - width, shortfall)
 
-    scores, errors = scored(slice(None), np.float64)
-    gap = gap_within(errors)
-    if not gap.verdict(tol) and gap_within(0.0).verdict(2 * tol):
-        is_near = abs(targets - dual.signs * scores) <= errors
-        rows = np.flatnonzero(is_near | ((alpha > 0) & (alpha < costs)) | (errors > 0.01))
-        scores[rows], errors[rows] = scored(rows, np.longdouble)
-        gap = gap_within(errors)
-    return replace(gap, rounding=float(errors.max()), scores=scores)
-
-
-def _rounding(terms: Floats) -> float:
-    """Of their sum, in any order, if each has been rounded a few times itself."""
-    return float((np.count_nonzero(terms) + 8) * EPSILON / 2 * abs(terms).sum())
+    sums, doubts = scored(slice(None), np.float64)
+    lacks, errors = batch.lacks(sums[batch.rows], doubts[batch.rows], levels)
+    gap = gap_within(lacks, errors)
+    if not gap.verdict(tol) and gap_within(lacks, 0.0).verdict(2 * tol):
+        is_free = (entries != 0) & (abs(entries) < dual.costs())
+        rows = np.unique(batch.rows[(abs(lacks) <= errors) | is_free | (errors > 0.01)])
+        sums[rows], doubts[rows] = scored(rows, np.longdouble)
+        lacks, errors = batch.lacks(sums[batch.rows], doubts[batch.rows], levels)
+        gap = gap_within(lacks, errors)
+    return replace(gap, rounding=float(errors.max()), scores=sums[batch.rows] + level)
 
 
 def _between(objective: float, lower: float, shortfall: float) -> Gap:
@@ -179,7 +157,7 @@ def _between(objective: float, lower: float, shortfall: float) -> Gap:
         return _none("the model does not separate the classes")
     shortfall = max(shortfall, 0.0)
     objective = objective / (1 - shortfall) ** 2
-    if not (_MIN_OBJECTIVE < abs(objective) < math.inf and math.isfinite(lower)):
+    if not (MIN_OBJECTIVE < abs(objective) < math.inf and math.isfinite(lower)):
         return _none("the objective is beyond the range of floats: scale the features, or C")
     return Gap(objective, lower, abs(1 - lower / objective) + shortfall + 4 * EPSILON)
 

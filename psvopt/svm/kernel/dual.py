@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from psvopt._base.arrays import EPSILON, Floats, Ints, Matrix, slices
+from psvopt._base.rows import taken
 from psvopt.data.kernel_blocks import MAX_FEATURES
 from psvopt.data.kernels import Kernel
 from psvopt.errors import UnprovedError
@@ -66,7 +67,8 @@ class KernelDual:
     relative_gap: float = 1.0  # the latest estimate
 
     def __post_init__(self) -> None:
-        self.lengths, self.p = self.kernel.lengths(self.X), self.problem.p
+        self.p = self.problem.p
+        self.lengths = np.resize(self.kernel.lengths(self.X), len(self.p))
         self.state = Subproblem(np.array([0 * self.p, *self.problem.bounds(), self.p]))
         self.watched = _Watched(**vars(self.kernel), pulse=self.pulse)
 
@@ -113,16 +115,28 @@ class KernelDual:
 
     def exact_slopes(self, rows: Ints) -> Floats:
         support = np.flatnonzero(self.state.values)
-        scores, _ = self.scores(self.X[rows], support, self.state.values[support], 0.0)
+        scores, _ = self.scores(rows, support, self.state.values[support], 0.0)
         return np.asarray(self.p[rows] - scores)
 
+    def rows(self, entries: Ints) -> Matrix:
+        """A regression goes through the rows twice."""
+        count = self.X.shape[0]
+        return taken(self.X, entries if len(self.p) == count else entries % count)
+
     def scores(
-        self, X: Matrix, vectors: Ints, coefficients: Floats, allowed: float
+        self, entries: Ints, vectors: Ints, coefficients: Floats, allowed: float
     ) -> tuple[Floats, float]:
         """The kernel's sums and their noise: in single precision, if that keeps it `allowed`."""
         noise = _SINGLE_ROUNDING * _norm(coefficients)
         rough = self.kernel.name == "rbf" and noise <= allowed
-        scores = self.watched.sums(X, self.X[vectors], coefficients, rough, self.threads)
+        count, own = self.X.shape[0], entries
+        if len(self.p) > count:  # a row's two entries share its sum
+            is_wanted = np.bincount(entries % count, minlength=count) > 0
+            own = np.flatnonzero(is_wanted)
+        X = self.X if len(own) == count and (np.diff(own) > 0).all() else taken(self.X, own)
+        scores = self.watched.sums(X, self.rows(vectors), coefficients, rough, self.threads)
+        if len(self.p) > count:
+            scores = scores[np.cumsum(is_wanted)[entries % count] - 1]
         return scores, noise if rough else 0.0
 
 

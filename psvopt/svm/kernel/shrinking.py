@@ -55,7 +55,7 @@ class Search:
         moves, is_other = band.state.values - before, self._watched.copy()
         is_other[rows] = False
         changed, others = np.flatnonzero(moves), np.flatnonzero(is_other)
-        scores, noise = dual.scores(dual.X[others], rows[changed], moves[changed], _NOISE)
+        scores, noise = dual.scores(others, rows[changed], moves[changed], _NOISE)
         dual.state.slopes[others] -= scores
         dual.state.slopes[rows] = band.state.slopes
         dual.noise = max(math.hypot(dual.noise, noise) * bool(len(others)), band.noise)

@@ -9,8 +9,6 @@ from psvopt._base.arrays import Floats, Ints, Mask
 from psvopt._base.turns import out_of_turn
 from psvopt._native import smo
 
-_VISITS_A_CALL = 2**27  # of rows: about a twentieth of a second
-
 
 class Status(NamedTuple):
     violation: float  # in margins, as the `tol` of `SVC` is; at most 0 at the optimum
@@ -55,13 +53,9 @@ class Subproblem:
         self, K: Any, target: float, visits: int, pulse: Callable[[], None]
     ) -> tuple["Subproblem", bool]:
         """And whether the violation is down to `target`. The slopes get noisy."""
-        later, size = Subproblem(self.arrays.copy()), 1.0
-        if K.dtype != np.float32:
-            size = float(K.diagonal().max()) or 1.0
-            K = np.divide(K, size, out=np.empty(K.shape, np.float32), casting="same_kind")
-        for left in range(visits, 0, -_VISITS_A_CALL):
-            with out_of_turn():
-                if smo.run(later.arrays, K, size, target, min(left, _VISITS_A_CALL)):
-                    return later, True
-            pulse()
-        return later, False
+        later, count = Subproblem(self.arrays.copy()), len(K)
+        goal = {"violation": target, "polished": target, "gap": np.inf, "may_stretch": True}
+        rows, ends, budget = np.arange(count), np.array([0, count]), np.array([visits], float)
+        with out_of_turn():
+            violations, *_ = smo.run(later.arrays, self.slopes, ends, K, rows, goal, budget, pulse)
+        return later, bool(violations[0] <= target)

@@ -21,7 +21,7 @@ from psvopt.svm.kernel.working_sets import keeps_matrix
 from psvopt.svm.quadratic import solve_by_backend
 
 _ACCURACY = 1e-3  # of a margin: however small the gap, the model is as exact as that of `SVC`
-_ALL_DIGITS = 1e-9
+ALL_DIGITS = 1e-9
 _FEW_ROWS, _FEW_VECTORS = 5000, 400  # with no more than these, all digits cost next to nothing
 _FIRST_QP_ROWS = 150
 _HARD_PENALTIES = (1e3, 1e6, 1e9, 1e11)  # for rows of length 1; beyond them rounding takes over
@@ -41,15 +41,27 @@ def train(
     return machine
 
 
+def accuracy_for(problem: Dual, tol: float) -> float:
+    """The violation to end with."""
+    return ALL_DIGITS if problem.penalties is None else max(_ACCURACY, min(10 * tol, 0.1))
+
+
+def first_values(problem: Dual) -> Floats:
+    """Zeros, but for the first rows, which take up any total."""
+    if not problem.total:
+        return np.zeros(len(problem.signs))
+    ends = np.where(problem.signs * problem.total > 0, problem.costs(), 0)
+    shares = (abs(problem.total) - (np.cumsum(ends) - ends)).clip(0, ends)
+    return np.asarray(np.sign(problem.total) * shares)
+
+
 def _searched(dual: KernelDual, start: Machine | None, polishes: bool) -> Machine:
     tol, problem, rows = dual.tol, dual.problem, None
-    accuracy = _ALL_DIGITS if problem.penalties is None else max(_ACCURACY, min(10 * tol, 0.1))
+    accuracy = accuracy_for(problem, tol)
     if problem.penalties is None:
         _widen_until_hard(dual)
-    elif problem.total:  # the first rows take it up
-        ends = dual.state.high if problem.total > 0 else -dual.state.low
-        shares = (abs(problem.total) - (np.cumsum(ends) - ends)).clip(0, ends)
-        dual.state.values[:] = np.sign(problem.total) * shares
+    elif problem.total:
+        dual.state.values[:] = first_values(problem)
         dual.refresh()
     elif start is not None:
         rows = _resume(dual, start)
@@ -58,7 +70,7 @@ def _searched(dual: KernelDual, start: Machine | None, polishes: bool) -> Machin
         Search(dual, accuracy, aim, is_close=attempt > 0).run(rows)
         is_small = len(dual.p) <= _FEW_ROWS and np.count_nonzero(dual.state.values) <= _FEW_VECTORS
         if polishes and is_small:
-            Search(dual, min(accuracy, _ALL_DIGITS), aim, is_close=True).run()
+            Search(dual, min(accuracy, ALL_DIGITS), aim, is_close=True).run()
         machine, gap = _checked(dual)
         if gap.verdict(tol):
             if dual.memory and gap.scores is not None:
@@ -126,7 +138,7 @@ def _resume(dual: KernelDual, start: Machine) -> Ints | None:
         values = values * min(totals) / np.where(values > 0, *totals)
     scores, noise = dual.memory.sums if dual.memory else None, 0.0
     if scores is None:
-        scores, noise = dual.scores(dual.X, support, values, _ACCURACY)
+        scores, noise = dual.scores(np.arange(len(dual.p)), support, values, _ACCURACY)
     margins = dual.problem.signs * (scores + start.intercept - dual.p)  # beyond their targets
     ends = (state.low + state.high)[support]
     scale = float((ends / values).min())
@@ -158,7 +170,8 @@ def _checked(dual: KernelDual) -> tuple[Machine, Gap]:
             least -= max(dual.allowance(), min(2 * worst * dual.lengths.max(), dual.tol / 20))
         stretch = 1 / float(np.clip(least, 0.75, 1))
     origin, values = np.zeros(dual.X.shape[1]), stretch * state.values[support]
-    machine = Machine(dual.kernel, support, origin, dual.X[support], values, stretch * intercept)
+    vectors = dual.rows(support)
+    machine = Machine(dual.kernel, support, origin, vectors, values, stretch * intercept)
     gap = measure(replace(machine, kernel=dual.watched), dual.X, problem, dual.threads, dual.tol)
     if gap.scores is not None:
         state.slopes[:], dual.noise = dual.p - (gap.scores / stretch - intercept), 0.0

@@ -29,7 +29,7 @@ class Band:
     """Some rows of a dual. Their values are written back as they change, but not their slopes."""
 
     def __init__(self, dual: KernelDual, rows: Ints) -> None:
-        self.dual, self.rows, self.X = dual, rows, dual.X[rows]
+        self.dual, self.rows = dual, rows
         self.state, self.noise, self.value = dual.state.on(rows), dual.noise, dual.value()
         self._stored: tuple[Ints, Any] = (rows[:0], None)
         self._has_stalled = False
@@ -65,7 +65,7 @@ class Band:
         else:
             changed, allowed = np.flatnonzero(moves), status.violation / 100
             scores, noise = dual.scores(
-                self.X, self.rows[working[changed]], moves[changed], allowed
+                self.rows, self.rows[working[changed]], moves[changed], allowed
             )
             self.state.values[working] = after.values
             self.state.slopes[:] -= scores
@@ -123,7 +123,7 @@ class Band:
     ) -> tuple[Subproblem, float]:
         """The problem after it, and the noise in its slopes."""
         kernel, threads, pulse = self.dual.kernel, self.dual.threads, self.dual.pulse
-        rows = self.X[working]
+        rows = self.dual.rows(self.rows[working])
         pulse()
         if not np.array_equal(working, self._stored[0]):
             self._stored = working[:0], None  # so that two matrices are never held

@@ -13,7 +13,7 @@ import psvopt
 from psvopt import SVM, formulations
 from psvopt.data.kernels import Kernel
 from psvopt.proofs.margins.dual import Dual
-from psvopt.svm.kernel import shrinking, working_sets
+from psvopt.svm.kernel import batches, shrinking, working_sets
 from psvopt.svm.kernel.dual import Memory
 from psvopt.svm.training import Trainer
 
@@ -25,6 +25,7 @@ def moons(count):
 @pytest.fixture
 def small_steps(monkeypatch):
     """So that little data takes many bands and working sets."""
+    monkeypatch.setattr(batches, "MAX_ROWS", 0)
     monkeypatch.setattr(shrinking, "_FIRST_ROWS", 60)
     monkeypatch.setattr(working_sets, "_WHOLE", 50)
     monkeypatch.setattr(working_sets, "_MIN_NEW", 16)

@@ -1,0 +1,165 @@
+"""The duality gap as a sum over scored rows, for one problem or for many on one kernel matrix."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from psvopt._base.arrays import EPSILON, Floats, Ints, Matrix, dense
+from psvopt._native import check_kernels
+from psvopt.data.kernel_blocks import centre_of
+from psvopt.data.kernels import Kernel
+from psvopt.proofs.margins.dual import Dual
+
+MIN_OBJECTIVE = 1e-250  # underflow, at 1e-323 a term, is far below `EPSILON` times this
+_MIN_LENGTH = 1e-150  # more than a length loses where squares underflow
+_UNIT = 1.01 * EPSILON / 2  # of rounding; the factor covers products of errors
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Problems end to end, none of them empty. Each has the dual's total."""
+
+    dual: Dual
+    rows: Ints  # for each entry of the dual
+    starts: Ints  # of each problem's entries, and their end
+
+    @classmethod
+    def of(cls, dual: Dual, rows: Ints) -> "Batch":
+        """One problem. A regression goes through its rows twice."""
+        return cls(dual, np.resize(rows, len(dual.signs)), np.array([0, len(dual.signs)]))
+
+    def sum(self, terms: Any) -> Any:
+        return np.add.reduceat(terms, self.starts[:-1], dtype=float)
+
+    def max(self, terms: Floats) -> Floats:
+        return np.maximum.reduceat(terms, self.starts[:-1])
+
+    def each(self, values: Any) -> Any:
+        """Each problem's own number, for all of its entries."""
+        return np.repeat(values, np.diff(self.starts))
+
+    def lacks(self, sums: Floats, errors: Floats, levels: Floats) -> tuple[Floats, Floats]:
+        """How far each margin is short of its target, and a bound on the error of that."""
+        targets, levels = self.dual.targets, self.each(levels)
+        lacks = targets - self.dual.signs * (sums + levels)
+        return lacks, errors + 2 * EPSILON * (abs(sums) + abs(levels) + abs(targets))
+
+    def bounds(
+        self,
+        values: Floats,
+        levels: Floats,
+        lacks: Floats,
+        errors: Any,
+        longest: float,
+        drifts: Any = 0.0,
+    ) -> tuple[Floats, Floats, Floats]:
+        """At most each objective, at least its excess over the optimum, and any margin's shortfall.
+
+        The values lie within their bounds, and no row is longer than `longest`. If the model's
+        normal w is ``v = sum(b x)``, the excess over the dual's value is the sum of
+        ``penalty * max(lack, 0) - alpha * lack``, and ``|w|^2`` that of ``alpha * (target - lack)``
+        less the level times ``sum(b)``. A normal at the distance `drifts` from v adds half of its
+        square to the first. Each term is taken at its worst.
+        """
+        dual, alpha, (costs, targets) = self.dual, abs(values), self.dual.at()
+        low, high = lacks - errors, lacks + errors
+        losses, excesses = 0.0 * low, -alpha * low
+        if dual.penalties is not None:
+            losses = costs * np.maximum(low, 0)
+            excesses = np.maximum(excesses, (costs - alpha) * high)
+        # Of a sum in any order, whose terms have each been rounded a few times themselves.
+        rounding = (self.sum((alpha > 0) | (high > 0)) + 8) * _UNIT
+        surplus = abs(self.sum(values) - dual.total) + rounding * (
+            self.sum(alpha) + abs(dual.total)
+        )
+        if len(levels) == 1:
+            surplus[0] = abs(math.fsum([*values[alpha > 0].tolist(), -dual.total]))
+        sizes = self.sum(alpha * (abs(targets) + abs(high)) + losses) + abs(dual.total * levels)
+        objectives = self.sum(alpha * (targets - high) / 2 + losses) + dual.total * levels / 2
+        objectives -= surplus * abs(levels) + rounding * sizes
+        # Spreading the surplus over rows that have room costs the dual half of this at most.
+        spread = 2 * surplus * self.max(np.maximum(-low, high)) + (surplus * longest + drifts) ** 2
+        widths = self.sum(excesses) + rounding * self.sum(abs(excesses)) + spread
+        shortfalls = np.maximum(self.max(high), 0) if dual.penalties is None else 0 * levels
+        return objectives, widths, shortfalls
+
+    def has_room(self) -> bool:
+        """Whether every problem has multipliers within their bounds that add up to the total."""
+        if not (total := self.dual.total):
+            return True
+        ends = np.where(self.dual.signs * total > 0, self.dual.costs(), 0)
+        parts = np.split(ends, self.starts[1:-1])
+        return all(math.fsum([*part.tolist(), -abs(total)]) >= 0 for part in parts)
+
+
+@dataclass(frozen=True)
+class Gram:
+    """A kernel matrix in double precision, of the rows `X`. Row i of the data is row `places[i]`.
+
+    With the linear kernel, `K` is that of ``X - origin``, and no check reads it.
+    """
+
+    kernel: Kernel
+    X: Matrix
+    K: Floats
+    places: Ints
+    lengths: Floats
+    origin: Floats | None = None
+
+    @classmethod
+    def of(cls, kernel: Kernel, X: Matrix, order: Ints, threads: int) -> "Gram":
+        """The rows of a problem are read sooner if they stand together in the `order`."""
+        X, places = X[order], np.argsort(order)
+        with np.errstate(all="ignore"):
+            lengths = kernel.lengths(X) + _MIN_LENGTH
+            if kernel.name != "linear":
+                return cls(kernel, X, kernel.among(X, threads), places, lengths)
+            origin = centre_of(X := np.ascontiguousarray(dense(X), float))
+            K = Kernel("poly", 1.0, 1).among(X - origin, threads)
+        return cls(kernel, X, K, places, lengths, origin)
+
+    def on(self, rows: Ints) -> "Gram":
+        """For some rows of the data."""
+        return replace(self, places=self.places[rows])
+
+    def errors(self, batch: Batch, values: Floats) -> Floats:
+        """For each problem, the most that a sum of its values times rows of `K` errs, per length.
+
+        A sum of m products adds m units of rounding to the error of the kernel's own values.
+        """
+        own = 0.0 if self.origin is not None else self.kernel.error(self.X, 0, np.float64)
+        sizes = batch.sum(abs(values) * self.lengths[self.places[batch.rows]])
+        return np.asarray((own + (batch.sum(values != 0) + 2) * _UNIT) * sizes)
+
+    def measure(
+        self, batch: Batch, values: Floats, levels: Floats
+    ) -> tuple[Floats, Floats, Floats | None]:
+        """Each problem's objective, its relative gap, and for the linear kernel its normal.
+
+        A gap is infinite where nothing is proved.
+        """
+        rows, sums, normals = self.places[batch.rows], np.zeros(len(values)), None
+        if self.origin is not None:
+            normals = np.zeros((len(levels), self.X.shape[1]))
+        table = self.K if normals is None else self.X
+        check_kernels.add_sums(table, rows, batch.starts, values, normals, sums)
+        errors, drifts, norms = self.errors(batch, values), 0.0, 0.0
+        if normals is not None:
+            # The normal's own rounding is its drift. A score is then a product of d terms, and
+            # ``|w|^2`` differs from ``w.v`` by at most the drift times ``|w|``.
+            norms = np.linalg.norm(normals, axis=1) + _MIN_LENGTH
+            errors, drifts = (normals.shape[1] + 2) * _UNIT * norms, errors
+        lacks = batch.lacks(sums, batch.each(errors) * self.lengths[rows], levels)
+        objectives, widths, shortfalls = batch.bounds(
+            values, levels, *lacks, self.lengths.max(), drifts
+        )
+        lower = objectives - drifts * norms - widths
+        # A hard margin that falls short of 1 is met by scaling, and the shortfall joins the gap.
+        objectives = objectives / (1 - shortfalls) ** 2
+        gaps = abs(1 - lower / objectives) + shortfalls + 4 * EPSILON
+        alpha = batch.dual.signs * values
+        is_proved = batch.sum(~((alpha >= 0) & (alpha <= batch.dual.costs()))) == 0
+        is_proved &= (abs(objectives) > MIN_OBJECTIVE) & (gaps < 1) & batch.has_room()
+        return objectives, np.where(is_proved, gaps, np.inf), normals
