@@ -28,7 +28,7 @@ def add_data_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group(
         "columns and rows", "A COLUMN is a name, or a number from 0; -1 is the last."
     ).add_argument
-    add("--label", metavar="COLUMN", help="the column of classes (default: the last)")
+    add("--label", metavar="COLUMN", help="the column to predict (default: the last)")
     add("--weight", metavar="COLUMN", help="the column of weights, each of which multiplies C")
     for flag, metavar, purpose in (
         ("--features", "COLUMN", "use these columns (default: all but the label)"),

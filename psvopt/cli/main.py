@@ -7,10 +7,12 @@ is imported, so ``psvopt --help`` is quick and ``psvopt check`` loads no solver.
 import argparse
 import io
 import os
+import re
 import sys
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from importlib import import_module
+from itertools import zip_longest
 from typing import Any
 
 import psvopt
@@ -19,7 +21,7 @@ from psvopt.errors import InputError, UnprovedError
 _COMMANDS = {
     "reduce": "Keep just the rows of a data file that an SVM needs.",
     "train": "Train an SVM on a data file, check its optimum, and save the model.",
-    "predict": "Predict the classes of the rows of a data file with a saved model.",
+    "predict": "Predict the rows of a data file with a saved model.",
     "check": "Check a proof file or a trained model against its input, with no solver.",
     "solve": "Solve an MPS, QPS or LP file, and check the proof of the answer.",
     "audit": "Say whether another solver's answer is feasible and optimal.",
@@ -30,13 +32,14 @@ _COMMANDS = {
     "backends": "List the backends, each with its version or the reason why it is unavailable.",
 }
 _EXIT_STATUS = "Exit status: 0 for a proved answer, 1 for none, 2 for bad input."
+_WEIGHT = re.compile(r"(?!--|-[A-Za-z]=).+=[-+]?[\d.]+([eE][-+]?\d+)?")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack the letters of a label
         sys.stdout.reconfigure(errors="backslashreplace")
     words = sys.argv[1:] if argv is None else argv
-    args = _parser(words[:1]).parse_args(words)
+    args = _parser(words[:1]).parse_args(_with_flag_for_each_weight(words))
     args.words = list(words)  # so that a message can give the command to run instead
     try:
         with warnings.catch_warnings():
@@ -58,6 +61,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(str(error), 1)
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
+
+
+def _with_flag_for_each_weight(words: Sequence[str]) -> Iterator[str]:
+    """As a list of values, ``-1=5`` would pass for a flag, and the data file for a weight."""
+    is_listing = False
+    for word, following in zip_longest(words, words[1:], fillvalue=""):
+        if is_listing and _WEIGHT.fullmatch(word):
+            yield f"--class-weight={word}"
+        elif not ((is_listing := word == "--class-weight") and _WEIGHT.fullmatch(following)):
+            yield word
 
 
 def _parser(loaded: Collection[str] = _COMMANDS) -> argparse.ArgumentParser:

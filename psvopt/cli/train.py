@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from psvopt._base.arrays import Floats
 from psvopt._base.files.outputs import require_writable
 from psvopt._base.progress import Meter, showing_progress
-from psvopt._base.text import printable
+from psvopt._base.text import listed, printable
 from psvopt._base.threads import thread_count
 from psvopt.cli.data_options import add_data_options, selection_from
 from psvopt.cli.method_options import add_svm_options, given_among
@@ -21,15 +21,26 @@ from psvopt.cli.predict import Scoring
 from psvopt.cli.trained import record_of
 from psvopt.errors import InputError, UnprovedError
 from psvopt.formats.model_files import write_model
-from psvopt.formats.tables.matching import Schema, open_matching
+from psvopt.formats.tables.matching import Schema, matcher, open_matching
+from psvopt.formats.tables.notation import Notation
 from psvopt.formats.tables.reading import Table, read_table
 from psvopt.formats.tables.summary import counted
+from psvopt.interfaces.estimators.base_svm import BaseSVM
+from psvopt.interfaces.estimators.one_class_svm import OneClassSVM
 from psvopt.interfaces.estimators.svm import SVM
 from psvopt.interfaces.estimators.svm_cv import SVMCV
+from psvopt.interfaces.estimators.svr import SVR
+from psvopt.proofs.margins.losses import TASKS
 from psvopt.proofs.margins.models import Model, Scaling
 from psvopt.reduction.separability import NotSeparableError
 
-_OPTIONS = ("kernel", "gamma", "degree", "coef0", "class_weight", "tol", "time_limit", "backend")
+_OPTIONS = ("kernel", "gamma", "degree", "coef0", "tol", "time_limit")
+_SEARCH = ("cv", "Cs", "gammas")
+_OWN_OPTIONS = {
+    "classify": ("C", "probability", "multi_class", "backend", "class_weight", *_SEARCH),
+    "regress": ("C", "epsilon", "quantile"),
+    "outliers": ("nu",),
+}
 _MAX_RANGE_RATIO = 1000  # between features; beyond it, narrow ones hardly count
 
 
@@ -37,17 +48,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", help="a data file, or - for standard input")
     add("-o", "--output", required=True, metavar="MODEL", help="the model file to write")
+    add("--task", choices=TASKS, help="predict a class (default) or a number, or find outliers")
+    add("--fill-missing", action="store_true", help="fill gaps with the median or commonest value")
     add("--scale", action="store_true", help="give each feature the mean 0 and the variance 1")
     add("--cv", type=int, metavar="K", help="choose C by K folds, or with -C only score it")
     add("--Cs", type=float, nargs="+", metavar="C", help="for --cv (default: ten, 0.001 to 1000)")
-    add("--test", metavar="FILE", help="report the accuracy on this file")
+    add("--gammas", type=float, nargs="+", metavar="G", help="for --cv to choose gamma from")
+    add("--test", metavar="FILE", help="report the accuracy or the errors on this file")
     add("--backend", metavar="B", help="solve the QPs with this solver (default: our trainer)")
     add("--tol", type=float, metavar="X", help="the relative gap (default: 1e-8; kernels 1e-4)")
     add("--time-limit", type=float, metavar="SECONDS", help="give up after so long")
     add("--jobs", type=int, metavar="N", help="the number of threads (default: all cores)")
     add("--json", action="store_true", help="print the result as JSON")
-    add_to_svm = add_svm_options(parser, "linear (default), poly, rbf or precomputed")
-    add_to_svm("--class-weight", choices=("balanced",), help="weigh each class alike")
+    add = add_svm_options(parser, "linear (to classify), rbf (otherwise), poly or precomputed")
+    weights = "multiply C for these classes; or balanced, to weigh each class alike"
+    add("--class-weight", action="append", metavar="CLASS=WEIGHT ...", help=weights)
+    add("--multi-class", choices=("ovo", "ovr"), help="train pairs (default), or against the rest")
+    add("--probability", action="store_true", default=None, help="calibrate probabilities")
+    add("--epsilon", type=float, metavar="E", help="regress: errors that are free (default: 0.1)")
+    add("--quantile", type=float, metavar="Q", help="regress: the one to predict (default: 0.5)")
+    add("--nu", type=float, metavar="NU", help="outliers: their share of the rows (default: 0.5)")
     add_data_options(parser)
 
 
@@ -55,13 +75,19 @@ def run(args: argparse.Namespace) -> int:
     svm, selection, threads = _estimator(args), selection_from(args), thread_count(args.jobs)
     require_writable(args.output, [args.data, *filter(None, [args.test])])
     with showing_progress("reading") as meter:
-        table = read_table(args.data, selection, sparse_ok=not args.scale)
-        data, schema, classes = table.describe(), Schema.of(table.source), _classes(args, table)
+        table = read_table(args.data, selection, sparse_ok=not (args.scale or args.fill_missing))
+        data, schema, classes = table.describe(), Schema.of(table.source), []
+        if isinstance(svm, SVM):
+            classes, svm.class_weight = _classes(args, table)
         test, doubts = None, list[str]()
         if args.test is not None:  # a fault in it shows before the training
             test, doubts = open_matching(
                 args.test, replace(selection, weight=None), schema, classes
             )
+        fill = _fill(table) if args.fill_missing else None
+        if fill is not None:
+            data += f"\nFilled gaps in {counted(int(np.isnan(table.X).any(axis=1).sum()), 'row')}."
+            np.copyto(table.X, fill, where=np.isnan(table.X))
         meter.begin("training")
         try:
             scaling = _fit(svm, table, args.scale, meter)
@@ -69,14 +95,18 @@ def run(args: argparse.Namespace) -> int:
             clash = error._renumbered(table.rows)._restated(advice="give a finite -C")
             raise UnprovedError(f"the data is not separable: {clash}") from None
         names, record = _feature_names(table), record_of(schema, selection)
-        model = replace(svm._model(), scaling=scaling, feature_names=names, table=record)
+        model = replace(svm._model(), scaling=scaling, fill=fill, feature_names=names, table=record)
         write_model(model, args.output)
-        fields, lines = _outcome(svm, model, table)
+        fields, lines = _outcome(model, table)
+        if isinstance(svm, SVMCV):
+            found, above = _search(svm, args.gammas)
+            fields, lines = fields | found, above + lines
         if test:
             meter.begin("testing")
             scoring = Scoring(test, model, threads, meter)
             scoring.run()
-            fields |= {"test": scoring.fields(), "test_accuracy": scoring.fields().get("accuracy")}
+            fields |= {"test": scoring.fields()} | ({"test_accuracy": None} if classes else {})
+            fields |= {f"test_{name}": value for name, value in scoring.measures().items()}
             lines += [f"{args.test}:", *scoring.lines()]
     for doubt in [*(f"{args.test}: {it}" for it in doubts), *_advice(args, svm, table)]:
         warnings.warn(printable(doubt), stacklevel=1)
@@ -88,30 +118,46 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _estimator(args: argparse.Namespace) -> SVM:
+def _estimator(args: argparse.Namespace) -> BaseSVM:
+    task = args.task or "classify"
+    for other, names in _OWN_OPTIONS.items():
+        for name in sorted(given_among(args, names).keys() - _OWN_OPTIONS[task]):
+            flag = f"--{name.replace('_', '-')}"
+            raise InputError(f"{flag} is for --task {other}, but the task is {task}")
     if args.Cs and (args.cv is None or args.C is not None):
         raise InputError("--Cs lists what --cv chooses from, so it needs --cv and no -C")
+    if args.gammas and (args.cv is None or args.gamma is not None):
+        raise InputError("--gammas lists what --cv chooses from, so it needs --cv and no --gamma")
+    if args.gammas and args.kernel in (None, "linear", "precomputed"):
+        raise InputError("--gammas needs a kernel that has a gamma, such as --kernel rbf")
     if args.cv is not None and (args.cv < 2 or math.inf == args.C):
         raise InputError("--cv needs at least 2 folds, and a finite C")
-    if args.scale and args.kernel == "precomputed":
-        raise InputError("--scale would spoil a precomputed kernel")
+    if args.kernel == "precomputed" and (args.scale or args.fill_missing):
+        raise InputError("--scale or --fill-missing would spoil a precomputed kernel")
     if args.data == args.test == "-":
         raise InputError("standard input can be read only once")
     if not all(0 < C < math.inf for C in args.Cs or ()) or not (args.C is None or args.C > 0):
         raise InputError("C must be a positive number; -C inf is the hard margin")
-    options = given_among(args, _OPTIONS) | {"n_jobs": args.jobs}
-    if args.cv is not None:
-        svm: SVM = SVMCV([args.C] if args.C else args.Cs or 10, cv=args.cv, **options)
+    options = given_among(args, [*_OPTIONS, *_OWN_OPTIONS[task]]) | {"n_jobs": args.jobs}
+    svm: BaseSVM
+    if task != "classify":
+        svm = (SVR if task == "regress" else OneClassSVM)(**options)
+    elif args.cv is not None:
+        svm = SVMCV(**{"Cs": [options.pop("C")] if args.C else 10} | options)
     else:
-        svm = SVM(None if math.inf == args.C else args.C or 1.0, **options)
+        svm = SVM(**options | {"C": None if math.inf == args.C else args.C or 1.0})
     svm._checked_kernel()
     return svm
 
 
-def _classes(args: argparse.Namespace, table: Table) -> list[Any]:
-    """Those that the model will have."""
-    sizes = np.bincount(table.codes if table.weights is None else table.codes[table.weights > 0])
-    classes, counts = table.source.labels.classes[np.flatnonzero(sizes)].tolist(), sizes[sizes > 0]
+def _classes(args: argparse.Namespace, table: Table) -> tuple[list[Any], Any]:
+    """Those that the model will have, and their weights."""
+    labels, sizes = table.source.labels.classes, np.zeros(len(table.source.labels.names), int)
+    np.add.at(sizes, table.codes if table.weights is None else table.codes[table.weights > 0], 1)
+    weights = _class_weight(args.class_weight, labels[np.unique(table.codes)].tolist())
+    if isinstance(weights, dict):
+        sizes *= [weights.get(label, 1) > 0 for label in labels.tolist()]
+    classes, counts = labels[sizes > 0].tolist(), sizes[sizes > 0]
     if len(classes) < 2:
         found = f"only the class {classes[0]!r}" if classes else "no row with a weight above 0"
         raise InputError(f"{args.data} has {found}, and two classes are needed. See --label")
@@ -120,10 +166,44 @@ def _classes(args: argparse.Namespace, table: Table) -> list[Any]:
             f"--cv {args.cv} needs as many rows of each class, but {classes[np.argmin(counts)]!r} "
             f"has {min(counts)}. Take fewer folds, or leave the class out with --classes"
         )
-    return classes
+    return classes, weights
 
 
-def _fit(svm: SVM, table: Table, scale: bool, meter: Meter) -> Scaling | None:
+def _class_weight(given: list[str] | None, classes: list[Any]) -> Any:
+    if given in (None, ["balanced"]):
+        return given and "balanced"
+    weights, match = {}, matcher(classes, Notation())
+    for entry in given or ():
+        name, _, number = entry.rpartition("=")
+        weight = Notation().number(number)
+        if not name or weight is None or not 0 <= float(weight) < math.inf:
+            form = "balanced alone, or CLASS=WEIGHT with a number from 0"
+            raise InputError(f"--class-weight takes {form}, not {entry!r}")
+        if (label := match(name)) is None:
+            raise InputError(f"--class-weight {entry}: no such class. There are {listed(classes)}")
+        if label in weights:
+            raise InputError(f"--class-weight names the class {label!r} twice")
+        weights[label] = float(weight)
+    return weights
+
+
+def _fill(table: Table) -> Floats:
+    """Of the rows that have any weight, each column's median or its commonest category."""
+    source, fill = table.source, np.zeros(table.X.shape[1])
+    rows = slice(None) if table.weights is None else table.weights > 0
+    for j, k in source.offsets.items():
+        if not (known := ~np.isnan(column := table.X[rows, k])).any():
+            where = source.grid.layout.mention(j)
+            raise InputError(f"{where} has no value to fill its gaps with. See --ignore")
+        if j in source.categories:
+            counts = np.nansum(table.X[rows, k : k + len(source.categories[j].names)], axis=0)
+            fill[k + counts.argmax()] = 1
+        else:
+            fill[k] = np.median(column[known])
+    return fill
+
+
+def _fit(svm: BaseSVM, table: Table, scale: bool, meter: Meter) -> Scaling | None:
     """Returns the scaling of all rows. A fold has its own, so that its test rows stay unseen."""
 
     def scaling_of(X: Floats, weights: Floats | None) -> Scaling:
@@ -152,45 +232,58 @@ def _feature_names(table: Table) -> tuple[str, ...] | None:
     )
 
 
-def _outcome(svm: SVM, model: Model, table: Table) -> tuple[dict[str, Any], list[str]]:
-    objective, gap, lines = float(model.objectives.sum()), float(model.gaps.max()), []
-    pairs = zip(model.pairs, model.objectives.tolist(), model.gaps.tolist(), strict=True)
+def _outcome(model: Model, table: Table) -> tuple[dict[str, Any], list[str]]:
+    objective, gap = float(model.objectives.sum()), float(model.gaps.max())
+    loss, machines = model.loss, zip(model.objectives.tolist(), model.gaps.tolist(), strict=True)
+    own = {name: getattr(loss, name) for name in _OWN_OPTIONS[loss.task] if hasattr(loss, name)}
     fields = {
+        "task": loss.task,
         "objective": objective,
         "gap": gap,
-        "rows": len(table.y),
+        "rows": len(table.rows),
         "features": model.n_features,
         "classes": model.classes.tolist(),
         "kernel": model.kernel.name,
+        "gamma": None if isinstance(model.kernel.gamma, str) else model.kernel.gamma,
         "C": model.C,
+        **own,
         "support_vectors": len(model.support),
         "pairs": [
-            {"classes": model.classes[[*pair]].tolist(), "objective": value, "gap": own}
-            for pair, value, own in pairs
+            {"classes": model.classes_of(k), "objective": value, "gap": width}
+            for k, (value, width) in enumerate(machines)
         ],
     }
-    if isinstance(svm, SVMCV):
-        means = dict(zip(svm.Cs_.tolist(), svm.scores_.mean(axis=0).tolist(), strict=True))
-        scores = [None if math.isnan(mean) else mean for mean in means.values()]
-        fields |= {"cv_accuracy": means[svm.C_], "cv": {"Cs": [*means], "accuracies": scores}}
-        lines.append(f"Accuracy in {len(svm.scores_)} folds:")
-        for C, score in zip(means, scores, strict=True):
-            shown = "no optimum was proved" if score is None else f"{score:.2%}"
-            lines.append(
-                f"  C = {C:<8.4g} {shown}{'  (chosen)' * (svm.C_ == C and len(means) > 1)}"
-            )
-    margin = "a hard margin" if model.C is None else f"C = {model.C:g}"
-    scope = f", over {len(model.pairs)} pairs of classes" * (len(model.pairs) > 1)
-    vectors = counted(len(model.support), "support vector")
+    settings = [] if model.C is None else [f"C = {model.C:g}"]
+    settings += [f"{name} = {value:g}" for name, value in own.items() if name != "multi_class"]
+    kinds = "pairs of classes" if model.is_pairwise else "classes, each against the rest"
+    scope = f", over {len(model.gaps)} {kinds}" * (len(model.gaps) > 1)
+    rows = counted(len(table.rows), "scaled row" if model.scaling else "row")
+    margin, vectors = ", ".join(settings), counted(len(model.support), "support vector")
     return fields, [
-        *lines,
-        f"Trained on {counted(len(table.y), 'scaled row' if model.scaling else 'row')} with the "
-        f"{model.kernel.name} kernel and {margin}: {vectors}.",
+        f"Trained on {rows} with the {model.kernel.name} kernel and {margin or 'a hard margin'}: "
+        f"{vectors}.",
         f"Optimal: the objective is {objective:.10g} and the checked gap {gap:.1e}{scope}.",
     ]
 
 
-def _advice(args: argparse.Namespace, svm: SVM, table: Table) -> list[str]:
+def _search(svm: SVMCV, gammas: list[float] | None) -> tuple[dict[str, Any], list[str]]:
+    """The accuracies are those of the chosen gamma, and the grid has a row for each gamma."""
+    Cs = svm.Cs_.tolist()
+    means = svm.scores_.mean(axis=0).reshape(-1, len(Cs))
+    grid = np.where(np.isnan(means), None, means).tolist()  # type: ignore[call-overload]
+    best = gammas.index(svm.gamma_) if gammas else 0
+    lines = [f"Accuracy in {len(svm.scores_)} folds:"]
+    for i, k in np.ndindex(means.shape):
+        shown = "no optimum was proved" if grid[i][k] is None else f"{grid[i][k]:.2%}"
+        mark = "  (chosen)" * (i == best and Cs[k] == svm.C_ and means.size > 1)
+        gamma = f"gamma = {gammas[i]:<8.4g} " if gammas else ""
+        lines.append(f"  {gamma}C = {Cs[k]:<8.4g} {shown}{mark}")
+    search = {"Cs": Cs, "accuracies": grid[best]}
+    search |= {"gammas": gammas, "grid": grid} if gammas else {}
+    return {"cv_accuracy": grid[best][Cs.index(svm.C_)], "cv": search}, lines
+
+
+def _advice(args: argparse.Namespace, svm: BaseSVM, table: Table) -> list[str]:
     if args.scale or svm.kernel != "rbf" or not isinstance(table.X, np.ndarray):
         return []
     ranges = np.ptp(table.X, axis=0)

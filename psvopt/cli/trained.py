@@ -1,6 +1,6 @@
 """What a model file says about the data file that it was trained on, and its check against it."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from psvopt._base.threads import thread_count
@@ -39,19 +39,26 @@ def recorded_in(model: Model, path: str) -> tuple[Schema, dict[str, Any]]:
     is_whole = (
         all(map(_is_texts_or_none, [names, *categories]))
         and (names is None or len(names) == width)
-        and (0 <= label < width and NO_COLUMN <= weight < width)
-        and len({*features, label, weight}) - 2 == len(features) == len(categories)
+        and (NO_COLUMN <= label < width and NO_COLUMN <= weight < width)
+        and len({*features} - {label, weight}) == len(features) == len(categories)
     )
     if not is_whole or schema.n_features != model.n_features:
         raise InputError(f"{path} is damaged: its table's columns do not fit the model")
     return schema, stored_selection(fields)
 
 
+def for_model(model: Model, selection: Selection) -> Selection:
+    """With the flags that the model decides."""
+    is_gram, fills = model.kernel.name == "precomputed", model.fill is not None
+    return replace(selection, task=model.loss.task, precomputed=is_gram, fill_missing=fills)
+
+
 def check_trained(data: str, path: str, selection: Selection) -> tuple[Verdict, str]:
     """The verdict on a model for these training rows, and what it claims."""
     model = read_model(path)
     schema, flags = recorded_in(model, path)
-    table = read_table(data, Selection(**flags | given_in(selection)), not model.scaling)
+    selection = for_model(model, Selection(**flags | given_in(selection)))
+    table = read_table(data, selection, not model.scaling)
     found = Schema.of(table.source)
     names = schema.feature_columns, found.feature_columns
     are_renamed = all(names) and [*map(fold, names[0])] != [*map(fold, names[1])]
@@ -61,7 +68,7 @@ def check_trained(data: str, path: str, selection: Selection) -> tuple[Verdict, 
         verdict = model.verify(table.X, table.y, table.weights, thread_count(None))
     gap = f"a relative gap of {verdict.residual:.1e}" if verdict else "a relative gap"
     claim = (
-        f"the model is optimal for these {len(table.y):,} rows, with {gap} within {model.tol:g}."
+        f"the model is optimal for these {len(table.rows):,} rows, with {gap} within {model.tol:g}."
     )
     return verdict, f"{claim}\n{table.describe()}"
 

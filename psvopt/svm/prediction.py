@@ -18,6 +18,7 @@ from psvopt.svm.training import threads_for
 _MAX_ROUGH_NORM = 1000  # of the coefficients, which magnify single precision's rounding
 _ROWS_TO_SCORE = 500
 _FEW_ROWS = 4
+_ON_BOUNDARY = 1e-8  # of the intercept; else rounding makes outliers of half the rows on it
 _CELLS_AT_ONCE = 2**22
 
 
@@ -100,23 +101,26 @@ def scores(model: Model, X: Matrix, threads: int = 1, rough: bool = False) -> Fl
     return found
 
 
-def by_class(model: Model, scores: Floats) -> Floats:
-    """For each of three or more classes, its score against the rest, or else its votes.
+def decisions(model: Model, scores: Floats) -> Floats:
+    """The one score of a row, or else for each class its score against the rest or its votes.
 
     Those are its wins, plus less than a third of a win by which ties are broken.
     """
-    if not model.is_pairwise:
-        return scores
     count = len(model.classes)
+    if model.loss.task == "outliers":
+        return np.where(abs(scores) > _ON_BOUNDARY * abs(model.intercepts), scores, 0.0)[:, 0]
+    if count < 3 or not model.is_pairwise:
+        return scores[:, 0] if count < 3 else scores
     sums, wins = _sides(count) @ scores.T, _sides(count) @ (scores.T >= 0)
     return np.asarray((wins + sums / (3 * (abs(sums) + 1))).T + np.arange(count))
 
 
 def winners(model: Model, scores: Floats) -> Ints:
-    """Each row's class. The one score of two classes is positive for the second."""
-    if len(model.classes) == 2:
-        return (scores[:, 0] > 0).astype(np.int64)
-    return np.asarray(by_class(model, scores).argmax(axis=1))
+    """Each row's class. Of two, a positive score means the second, and an outlier is the first."""
+    found = decisions(model, scores)
+    if found.ndim == 2:
+        return np.asarray(found.argmax(axis=1))
+    return (found >= 0 if model.loss.task == "outliers" else found > 0).astype(np.int64)
 
 
 def predicted(model: Model, X: Matrix, threads: int = 1, rough: bool = False) -> NDArray[Any]:

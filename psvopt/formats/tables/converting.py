@@ -51,7 +51,11 @@ class Output:
         columns = [j for j in range(layout.width) if layout.unused.get(j) != "empty"]
         if self.source.grid.format in ("libsvm", "npz", "parquet"):
             columns.sort(key=lambda j: (j not in layout.unused, j == label and layout.label >= 0))
-        return columns + [layout.width] * bool(self.added and self.added.column == layout.width)
+        return columns + [j for j in self.new_columns if j >= layout.width]
+
+    @property
+    def new_columns(self) -> dict[int, str]:
+        return dict(enumerate(self.added.names, self.added.column)) if self.added else {}
 
     @property
     def names(self) -> list[str]:
@@ -60,8 +64,8 @@ class Output:
         names: dict[str, None] = {}
         for j in self.columns:
             nameless = j in layout.unused and not (layout.names and layout.names[j])
-            if self.added and j == layout.width:
-                name = self.added.name
+            if j >= layout.width:
+                name = self.new_columns[j]
             else:
                 name = f"Unnamed: {j}" if nameless else layout.name(j)
             names[f"{name}.{j}" if name in names else name] = None
@@ -72,8 +76,7 @@ class Output:
         for source, batch in self.batches(range(self.source.grid.layout.width)):
             numbers = zip(source.numeric, source.numbers(batch).T, strict=True)
             ready = {j: pa.array(column, from_pandas=True) for j, column in numbers}
-            if self.added:
-                ready[self.added.column] = batch.added
+            ready |= zip(self.new_columns, batch.added or (), strict=True)
             yield [ready[j] if j in ready else self._cells(source, batch, j) for j in self.columns]
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
@@ -82,7 +85,7 @@ class Output:
 
     def _cells(self, source: Source, batch: Batch, column: int) -> pa.Array:
         cells, labels = batch.text(column), source.labels
-        if column == source.label:
+        if column == source.class_column:
             codes = labels.look_up(cells)
             classes = pa.array(labels.classes.astype(self.classes.dtype).tolist())
             return classes.take(pa.array(codes, mask=codes < 0))
@@ -105,11 +108,11 @@ def convert(output: Output, target: str, stream: IO[bytes]) -> None:
 
 def _write_arff(output: Output, stream: IO[bytes]) -> None:
     source = output.source
-    classes: dict[int, list[Any] | None] = dict.fromkeys(source.numeric)
+    classes: dict[int, list[Any] | None] = dict.fromkeys([*source.numeric, *output.new_columns])
     for j in source.categories:
         cells = (it for part in output.sources for it in part.categories[j].codes.items())
         classes[j] = sorted({tidy(cell) for cell, code in cells if code != MISSING})
-    classes[source.label] = output.classes.tolist()
+    classes[source.class_column] = output.classes.tolist()
     if output.added:
         classes[output.added.column] = output.added.classes
     attributes = [
@@ -137,7 +140,7 @@ def _write_npz(output: Output, stream: IO[bytes]) -> None:
         "y": output.source.labels.classes[codes],
     }
     if output.added:
-        weights = (np.asarray(part.batch.added)[part.positions] for part in parts)
+        weights = (np.asarray(part.batch.added[0])[part.positions] for part in parts)
         arrays[output.added.name] = np.concatenate([np.empty(0), *weights])
     np.savez_compressed(stream, **arrays, feature_names=names)
 
@@ -145,9 +148,9 @@ def _write_npz(output: Output, stream: IO[bytes]) -> None:
 def _parquet_schema(output: Output) -> pa.Schema:
     source = output.source
     kinds = dict.fromkeys(source.numeric, pa.float64())
-    kinds[source.label] = pa.array(output.classes.tolist()).type
+    kinds[source.class_column] = pa.array(output.classes.tolist()).type
     if output.added:
-        kinds[output.added.column] = output.added.type
+        kinds |= zip(output.new_columns, output.added.types, strict=True)
     types = [kinds.get(j, pa.string()) for j in output.columns]
     return pa.schema(zip(output.names, types, strict=True))
 

@@ -42,7 +42,7 @@ class Batch:
     columns: Mapping[int, pa.Array]
     matrix: Floats | None = None
     records: Any = None  # the rows as the file has them, to be written back
-    added: Any = None  # each row's value in the `Added` column
+    added: Any = None  # an array for each of the `Added` columns
 
     @classmethod
     def of(cls, rows: Sequence[Row], width: int, columns: Iterable[int]) -> "Batch":
@@ -80,15 +80,20 @@ class Batch:
 
 
 class Added(NamedTuple):
-    """A column that is written with the rows: their weights, or their predicted classes."""
+    """A column that is written with the rows: their weights, or their predictions."""
 
     name: str
     column: int  # one that it replaces, or else the table's width
     classes: list[Any] | None = None
+    scores: tuple[str, ...] = ()  # the names of columns of numbers that follow it
 
     @property
-    def type(self) -> pa.DataType:
-        return pa.array(self.classes or [1.0]).type
+    def names(self) -> list[str]:
+        return [self.name, *self.scores]
+
+    @property
+    def types(self) -> list[pa.DataType]:
+        return [pa.array(self.classes or [1.0]).type, *[pa.float64()] * len(self.scores)]
 
 
 def plain(value: Any, decimal: str = ".") -> str:
@@ -98,8 +103,8 @@ def plain(value: Any, decimal: str = ".") -> str:
     return "" if value is None else str(value)
 
 
-def with_value(row: Sequence[Any], column: int, value: Any) -> list[Any]:
-    return [*row[:column], *[None] * (column - len(row)), value, *row[column + 1 :]]
+def with_value(row: Sequence[Any], column: int, *values: Any) -> list[Any]:
+    return [*row[:column], *[None] * (column - len(row)), *values, *row[column + 1 :]]
 
 
 def is_row_number_name(name: str) -> bool:

@@ -192,8 +192,8 @@ def _check_discrete(tally: Tally, values: dict[str, Any]) -> None:
     if is_scattered or (fractions and len(sizes) > 2):
         cause = (
             f"and the column looks continuous: {len(sizes):,} values in {sizes.total():,} rows. "
-            "Name the column of classes with --label, or take each value for a class with "
-            "--labels-as-is"
+            "Name the column of classes with --label, take each value for a class with "
+            "--labels-as-is, or train with --task regress"
         )
         raise _fault(tally, (fractions or rare)[0], cause)
 

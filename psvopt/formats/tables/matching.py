@@ -12,6 +12,7 @@ from psvopt._base.text import listed
 from psvopt.errors import InputError
 from psvopt.formats.tables.columns import (
     check_roles,
+    class_column,
     find_column,
     find_columns,
     find_weight,
@@ -45,13 +46,13 @@ class Schema:
     @classmethod
     def of(cls, source: Source) -> "Schema":
         layout, text = source.grid.layout, source.categories
-        places = {j: k for k, j in enumerate(_in_order(layout, source.columns))}
+        places = {j: k for k, j in enumerate(_in_order(layout, [source.label, *source.columns]))}
         return cls(
             len(places),
             [layout.names[j] for j in places] if layout.names else None,
             [places[j] for j in source.features],
             [text[j].names if j in text else None for j in source.features],
-            places[source.label],
+            places.get(source.label, NO_COLUMN),
             NO_COLUMN if source.weight is None else places[source.weight],
             source.grid.format == "libsvm",
         )
@@ -161,30 +162,29 @@ def open_matching(
         if grid.format == "libsvm" and not schema.is_libsvm:  # it has the encoded features
             schema = Schema.of_numbers(schema.n_features)
         label, features = schema.locate(grid, selection)
-        if label == NO_COLUMN and schema.names and not schema.names[schema.label]:
+        if label == NO_COLUMN and classes and schema.names and not schema.names[schema.label]:
             label = _unnamed_label(grid, features, classes)
         weight = find_weight(grid.layout, selection)
         check_roles(grid.layout, label, features, weight)
         known = {j: names for j, names in zip(features, schema.categories, strict=True) if names}
         numeric = {j for j in (*features, weight) if j is not None and j not in known}
-        grid.infer_types(label, numeric, selection)
-        batches = grid.batches([j for j in (label, *known) if j != NO_COLUMN])
-        rows, tally, texts = scan(grid, batches, label, list(known), set(known))
+        numeric |= {label} - {NO_COLUMN} if selection.task == "regress" else set()
+        grid.infer_types(by_class := class_column(label, selection), numeric, selection)
+        batches = grid.batches([j for j in (by_class, *known) if j != NO_COLUMN])
+        rows, tally, texts = scan(grid, batches, by_class, list(known), set(known))
         labels, new = _labels(tally, classes, selection)
     categories, warnings = {}, []
     for j, names in known.items():
         values, unseen = _values(texts[j], names)
         categories[j] = Levels.of(texts[j], values, names)
         warnings += _unseen(texts[j], unseen, "have 0 in all of its features")
-    source = Source(
-        grid, rows, label, features, labels, categories, selection.drop_missing, weight, False
-    )
-    return source, warnings + _unseen(tally, new, "count as wrongly predicted")
+    source = Source(grid, rows, label, features, labels, categories, selection, weight, False)
+    return source, warnings + _unseen(tally, new if classes else [], "count as wrongly predicted")
 
 
 def _unnamed_label(grid: Grid, features: list[int], classes: list[Any]) -> int:
     """The last of the other columns whose first rows hold nothing but the model's classes."""
-    others, match = sorted({*range(grid.layout.width)} - {*features}), _matcher(classes, Notation())
+    others, match = sorted({*range(grid.layout.width)} - {*features}), matcher(classes, Notation())
     for batch in islice(grid.batches(others), 1):
         for j in reversed(others):
             cells = {*map(str, batch.column(j).drop_null().to_pylist())} - {""}
@@ -193,7 +193,7 @@ def _unnamed_label(grid: Grid, features: list[int], classes: list[Any]) -> int:
     return NO_COLUMN
 
 
-def _matcher(names: list[Any], notation: Notation) -> Callable[[str], Any]:
+def matcher(names: list[Any], notation: Notation) -> Callable[[str], Any]:
     """Finds a cell among a model's categories or classes, though it be spelt a little otherwise."""
     texts = {str(name): name for name in reversed(names)}
     folded = {fold(text): name for text, name in texts.items()}
@@ -209,7 +209,7 @@ def _matcher(names: list[Any], notation: Notation) -> Callable[[str], Any]:
 def _values(tally: Tally, names: list[Any]) -> tuple[dict[str, Any], list[str]]:
     """What each cell that is not missing stands for, and the cells that are none of the names."""
     notation = tally.grid.layout.notation
-    match = _matcher(names, notation)
+    match = matcher(names, notation)
     found = {c: match(c) for c in tally.counts if not notation.is_missing(c) or tidy(c) in names}
     values = {cell: tidy(cell) if name is None else name for cell, name in found.items()}
     return values, [cell for cell, name in found.items() if name is None]
@@ -221,9 +221,7 @@ def _labels(tally: Tally, classes: list[Any], selection: Selection) -> tuple[Lev
     names = [*classes, *dict.fromkeys(map(tidy, unseen))]
     if not selection.classes:
         return Levels.of(tally, values, names), unseen
-    if tally.column == NO_COLUMN:
-        raise InputError("--classes needs a label, and the file has none. See --label")
-    chosen = set(map(_matcher(names, Notation()), split_lists(selection.classes, tally.counts)))
+    chosen = set(map(matcher(names, Notation()), split_lists(selection.classes, tally.counts)))
     values = {c: values[c] if values.get(c) in chosen - {None} else None for c in tally.counts}
     if not (labels := Levels.of(tally, values, names)).rows:
         raise InputError(f"--classes {listed(selection.classes)}: no row has such a class")

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints
@@ -15,10 +14,10 @@ from psvopt._base.files.inputs import InputFile
 from psvopt.data.samples import describe
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
-from psvopt.formats.tables.columns import choose_columns, find_columns
+from psvopt.formats.tables.columns import choose_columns, class_column, find_columns
 from psvopt.formats.tables.formats import open_grid
 from psvopt.formats.tables.grid import NO_COLUMN, Batch, Grid
-from psvopt.formats.tables.labels import find_categories, find_labels
+from psvopt.formats.tables.labels import Levels, find_categories, find_labels
 from psvopt.formats.tables.scanning import refuse_units_and_totals, scan
 from psvopt.formats.tables.selection import AUTOMATIC, Selection
 from psvopt.formats.tables.source import Source, reading
@@ -40,9 +39,12 @@ class Table:
     source: Source
     dropped: int  # rows left out for a missing value; in a stream, up to this chunk
     weights: Floats | None = None  # if a column holds them
+    targets: Floats | None = None  # of a regression
 
     @cached_property
-    def y(self) -> NDArray[Any]:
+    def y(self) -> Any:
+        if self.source.selection.task != "classify":
+            return self.targets
         return self.source.labels.classes[self.codes]
 
     @property
@@ -120,19 +122,19 @@ def _open(path: FilePath, selection: Selection, is_part: bool, room: int) -> Sou
     layout, (label, features, weight) = grid.layout, choose_columns(grid, selection)
     limits.check_features(len(features), "the table")
     categorical = {*layout.nominal, *find_columns(layout, selection.categorical, "--categorical")}
-    used = features + ([] if weight is None else [weight])
-    grid.infer_types(NO_COLUMN if label in categorical else label, {*used} - categorical, selection)
-    held, texts = _hold(grid, [label, *used], room), [j for j in features if j not in layout.floats]
-    batches = held or grid.batches([label, *texts])
-    rows, labels, tallies = scan(grid, batches, label, texts, categorical)
+    by_class = class_column(label, selection)
+    used = features + [label] * (selection.task == "regress") + ([] if weight is None else [weight])
+    numeric = {*used} - categorical
+    grid.infer_types(NO_COLUMN if label in categorical else by_class, numeric, selection)
+    first, texts = [by_class] * (by_class >= 0), [j for j in features if j not in layout.floats]
+    held = _hold(grid, [*first, *used], room)
+    batches = held or grid.batches([*first, *texts] or used[:1])
+    rows, labels, tallies = scan(grid, batches, by_class, texts, categorical)
     if grid.sample and not selection.classes and not selection.labels_as_is:
-        numeric = [j for j in used if j not in tallies]
-        refuse_units_and_totals(labels, numeric, selection.drop_missing)
-    classes = find_labels(labels, selection, is_part)
+        refuse_units_and_totals(labels, used, tallies, selection.drop_missing)
+    classes = find_labels(labels, selection, is_part) if first else Levels([], {}, rows)
     categories = {j: find_categories(tally, j in categorical) for j, tally in tallies.items()}
-    source = Source(
-        grid, rows, label, features, classes, categories, selection.drop_missing, weight, held=held
-    )
+    source = Source(grid, rows, label, features, classes, categories, selection, weight, held=held)
     limits.check_features(len(source.feature_names), "one-hot encoding")
     return source
 
@@ -159,14 +161,17 @@ def _chunks(source: Source) -> Iterator[Table]:
         if len(part.positions):
             if waiting:
                 yield replace(waiting, dropped=dropped)
-            waiting = Table(part.X, part.codes, start + part.positions, source, 0, part.weights)
+            rows = start + part.positions
+            waiting = Table(part.X, part.codes, rows, source, 0, part.weights, part.targets)
         dropped += part.dropped
     assert waiting
     yield replace(waiting, dropped=dropped)
 
 
 def _joined(chunks: list[Table], X: Floats) -> Table:
-    codes, rows = np.hstack([it.codes for it in chunks]), np.hstack([it.rows for it in chunks])
-    weighted = [it.weights for it in chunks if it.weights is not None]
-    weights = np.hstack(weighted) if weighted else None
-    return replace(chunks[-1], X=X, codes=codes, rows=rows, weights=weights)
+    columns = {
+        name: np.hstack([getattr(it, name) for it in chunks])
+        for name in ("codes", "rows", "weights", "targets")
+        if getattr(chunks[0], name) is not None
+    }
+    return replace(chunks[-1], X=X, **columns)  # type: ignore[arg-type]

@@ -23,7 +23,7 @@ class Tally:
     def __init__(self, grid: Grid, column: int) -> None:
         self.grid, self.column = grid, column
         self.counts, self.lines = Counter[str](), dict[str, int]()
-        self.last_line = 0
+        self.last_line = self.total = 0  # of the table
 
     def add(self, batch: Batch) -> None:
         encoded = batch.text(self.column).dictionary_encode()
@@ -34,7 +34,6 @@ class Tally:
         for cell, count, line in zip(cells, counts, batch.lines[firsts].tolist(), strict=True):
             self.counts[cell] += count
             self.lines.setdefault(cell, line)
-        self.last_line = int(batch.lines[-1])
 
     def rows(self, cells: Iterable[str]) -> int:
         return sum(self.counts[cell] for cell in cells)
@@ -47,15 +46,16 @@ def scan(
     grid: Grid, batches: Iterable[Batch], label: int, columns: list[int], categorical: set[int]
 ) -> tuple[int, Tally, dict[int, Tally]]:
     """The number of rows, the labels, and the columns that are `categorical` or have no number."""
-    rows, labels, texts = 0, Tally(grid, label), {j: Tally(grid, j) for j in columns}
+    labels, texts = Tally(grid, label), {j: Tally(grid, j) for j in columns}
     for batch in batches:
-        rows += len(batch)
+        labels.total, labels.last_line = labels.total + len(batch), int(batch.lines[-1])
         if label != NO_COLUMN:
             labels.add(batch)
         if len(labels.counts) > limits.MAX_CLASSES:
             raise InputError(
                 f"the label, {grid.layout.mention(label)}, looks continuous: it has more values "
                 f"than the limit of {limits.MAX_CLASSES:,} classes. Name the right one with --label"
+                ", or train with --task regress"
             )
         for j in texts.keys() - categorical:
             if grid.layout.notation.is_number(pc.unique(batch.text(j))).any():
@@ -64,12 +64,12 @@ def scan(
             tally.add(batch)
             cause = f"one-hot encoding {grid.layout.mention(j)} (see --ignore)"
             limits.check_features(len(tally.counts), cause)
-    if not rows:
+    if not labels.total:
         raise InputError("there are no data rows")
     if isinstance(grid, TextGrid) and grid.text.is_detected and grid.text.encoding == "cp1252":
         for tally in (labels, *texts.values()):
             _refuse_mojibake(grid, tally)
-    return rows, labels, texts
+    return labels.total, labels, texts
 
 
 def _refuse_mojibake(grid: TextGrid, tally: Tally) -> None:
@@ -88,12 +88,17 @@ def _as_utf8(text: str) -> str | None:
     return None if "\N{REPLACEMENT CHARACTER}" in other else other
 
 
-def refuse_units_and_totals(labels: Tally, numeric: list[int], drop_missing: bool) -> None:
-    """Such a row has no label, or stands at an end of the table with a label of its own."""
+def refuse_units_and_totals(
+    labels: Tally, columns: list[int], texts: dict[int, Tally], drop_missing: bool
+) -> None:
+    """Such a row has no class, or stands at an end of the table with a class of its own."""
+    numeric = [j for j in columns if j not in texts]
+    common = {cell.strip() for it in texts.values() for cell, n in it.counts.items() if n > 1}
     grid, notation, first = labels.grid, labels.grid.layout.notation, labels.grid.sample[0].line
     gaps = {line for cell, line in labels.lines.items() if notation.is_missing(cell)}
     lone = {line for cell, line in labels.lines.items() if labels.counts[cell] == 1}
-    suspects = (lone & {first, labels.last_line}) - gaps | (set() if drop_missing else gaps)
+    ends = {first, labels.last_line}
+    suspects = (lone & ends if labels.counts else ends) - gaps | (set() if drop_missing else gaps)
     if not numeric or not suspects:
         return
     sums, rows = np.zeros(len(numeric)), {}
@@ -107,8 +112,8 @@ def refuse_units_and_totals(labels: Tally, numeric: list[int], drop_missing: boo
     for line, (cells, own) in rows.items():
         filled, words = np.isfinite(own), [cell for cell in cells if not notation.is_missing(cell)]
         is_sum = own[filled].any() and np.allclose(own[filled], sums[filled] / 2, _ROUNDING, 0)
-        is_named = line != first and any(map(_TOTAL.fullmatch, cells))
-        is_totals = is_named or (is_sum and labels.counts.total() >= _MIN_ROWS_OF_A_SUM)
+        is_named = line != first and any(map(_TOTAL.fullmatch, {*cells} - common))
+        is_totals = is_named or (is_sum and labels.total >= _MIN_ROWS_OF_A_SUM)
         is_units = line == first and np.isnan(own).all() and any(cells[j] in words for j in numeric)
         if is_totals or is_units:
             way = "leave it out with --drop-missing" if line in gaps else "give --labels-as-is"

@@ -30,6 +30,8 @@ class Selection:
     encoding: str | None = None
     sheet: str | None = None
     weight: str | None = None
+    task: str = "classify"
+    fill_missing: bool = False  # a feature's gaps are read as NaN, for the caller to fill
     precomputed: bool = False  # --kernel precomputed
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import accumulate, chain
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from psvopt.errors import InputError
 from psvopt.formats.tables import limits
 from psvopt.formats.tables.grid import NO_COLUMN, Batch, Grid, is_number_type
 from psvopt.formats.tables.labels import MISSING, UNWANTED, Levels
+from psvopt.formats.tables.selection import Selection
 
 
 class Encoded(NamedTuple):
@@ -30,6 +31,7 @@ class Encoded(NamedTuple):
     codes: Ints  # positions among the classes
     weights: Floats | None
     dropped: int  # rows of chosen classes that have a missing value
+    targets: Floats | None = None  # of a regression
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,7 @@ class Source:
     features: list[int]
     labels: Levels
     categories: dict[int, Levels]
-    drop_missing: bool
+    selection: Selection
     weight: int | None = None
     needs_labels: bool = True  # rows to predict do not, and their `label` may be NO_COLUMN
     held: list[Batch] = field(default_factory=list)  # the `columns`, until they are first used
@@ -54,16 +56,24 @@ class Source:
             for feature in ([f"{name(j)}={c}" for c in text[j].names] if j in text else [name(j)])
         ]
 
+    @property
+    def class_column(self) -> int:
+        return self.label if self.labels.codes else NO_COLUMN
+
+    @property
+    def target(self) -> int | None:
+        return self.label if self.selection.task == "regress" and self.label != NO_COLUMN else None
+
     @cached_property
     def numeric(self) -> list[int]:
-        """The columns that hold numbers: features, and then the weight."""
-        columns = *self.features, self.weight
+        """The columns that hold numbers: features, and then the target and the weight."""
+        columns = *self.features, self.target, self.weight
         return [j for j in columns if j is not None and j not in self.categories]
 
     @cached_property
     def columns(self) -> list[int]:
         """All that are read."""
-        return [j for j in (self.label, *self.categories, *self.numeric) if j != NO_COLUMN]
+        return [j for j in (self.class_column, *self.categories, *self.numeric) if j != NO_COLUMN]
 
     @cached_property
     def offsets(self) -> dict[int, int]:
@@ -91,21 +101,24 @@ class Source:
     def encode(self, batch: Batch) -> Iterator[Encoded]:
         """In parts, since one-hot encoding may make the rows far wider."""
         labels = np.full(len(batch), MISSING)
-        if self.label != NO_COLUMN:
+        if self.class_column != NO_COLUMN:
             labels = self.labels.look_up(batch.text(self.label))
         numbers, wanted = self.numbers(batch), labels != UNWANTED
         codes = {j: levels.look_up(batch.text(j)) for j, levels in self.categories.items()}
-        needed = {self.label: labels, **codes} if self.needs_labels else codes
-        incomplete, weights = self._incomplete(batch, wanted, numbers, needed), None
-        if self.weight is not None:
-            numbers, weights = numbers[:, :-1].copy(), numbers[:, -1]
+        incomplete = self._incomplete(batch, wanted, numbers, {self.class_column: labels, **codes})
+        weights, targets = (
+            None if j is None else numbers[:, self.numeric.index(j)]
+            for j in (self.weight, self.target)
+        )
+        if self.weight is not None and weights is not None:
             for row in np.flatnonzero(wanted & (weights < 0))[:1]:
                 raise self._fault(batch, row, self.weight, ": a weight cannot be negative")
+        numbers = np.ascontiguousarray(numbers[:, : len(self.features) - len(codes)])
         for part in limits.chunks(len(batch), len(self.feature_names)):
             rows = part.start + np.flatnonzero(wanted[part] & ~incomplete[part])
-            X = self._assemble(numbers, codes, rows)
-            own = None if weights is None else weights[rows]
-            yield Encoded(batch, rows, X, labels[rows], own, int(incomplete[part].sum()))
+            X, dropped = self._assemble(numbers, codes, rows), int(incomplete[part].sum())
+            own, values = (None if it is None else it[rows] for it in (weights, targets))
+            yield Encoded(batch, rows, X, labels[rows], own, dropped, values)
 
     def numbers(self, batch: Batch) -> Floats:
         """The `numeric` columns, with NaN for what is missing."""
@@ -137,6 +150,9 @@ class Source:
             column = self.numeric[written[k]]
             if column == self.weight:
                 raise self._fault(batch, row, column, ": a weight must be a number")
+            if column == self.target:
+                cause = ": a regression's target must be a number. Mend it, or see --label"
+                raise self._fault(batch, row, column, cause)
             cause = (
                 ": not a number, in a column that has numbers. Mend it, or give --missing if it "
                 f"marks a gap, --decimal if it is a number, or --categorical {column} if it is text"
@@ -156,26 +172,29 @@ class Source:
         for j, column in codes.items():
             known = np.flatnonzero(column[rows] >= 0)
             X[known, self.offsets[j] + column[rows[known]]] = 1
+            own = slice(self.offsets[j], self.offsets[j] + len(self.categories[j].names))
+            X[column[rows] == MISSING, own] = np.nan
         return X
 
     def _incomplete(
         self, batch: Batch, wanted: Mask, numbers: Floats, codes: dict[int, Ints]
     ) -> Mask:
-        """The wanted rows that have a missing value, if they may be dropped."""
-        incomplete = np.zeros(len(batch), bool)
-        for column in codes.values():
-            incomplete |= column == MISSING
+        """The wanted rows that lack a value which they need, if they may be dropped."""
+        gaps = {j: column == MISSING for j, column in codes.items() if j != NO_COLUMN}
         if not np.isfinite(numbers).all():
             for row, k in np.argwhere(np.isinf(numbers) & wanted[:, None])[:1]:
                 cause = ": infinity, or too large. Mend it, or leave the column out with --ignore"
                 raise self._fault(batch, row, self.numeric[k], f"{cause} {self.numeric[k]}")
-            incomplete |= np.isnan(numbers).any(axis=1)
+            gaps |= zip(self.numeric, np.isnan(numbers).T, strict=True)
+        spared = {*self.features} if self.selection.fill_missing else set()
+        needed = gaps.keys() - spared - (set() if self.needs_labels else {self.label})
+        incomplete = reduce(np.logical_or, map(gaps.get, needed), np.zeros(len(batch), bool))
         incomplete &= wanted
-        for row in () if self.drop_missing else np.flatnonzero(incomplete)[:1]:
-            gaps = [j for j, column in codes.items() if column[row] == MISSING]
-            gaps += [self.numeric[k] for k in np.flatnonzero(np.isnan(numbers[row]))]
+        for row in () if self.selection.drop_missing else np.flatnonzero(incomplete)[:1]:
+            column = min(j for j in needed if gaps[j][row])
             cause = ": a missing value. Leave such rows out with --drop-missing"
-            raise self._fault(batch, row, min(gaps), cause)
+            cause += ", or train with --fill-missing" * (column in self.features)
+            raise self._fault(batch, row, column, cause)
         return incomplete
 
     def _fault(self, batch: Batch, row: int, column: int, cause: str) -> InputError:

@@ -8,7 +8,7 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Ints
 from psvopt._base.text import listed
-from psvopt.formats.tables.grid import Layout
+from psvopt.formats.tables.grid import NO_COLUMN, Layout
 from psvopt.formats.tables.limits import SAMPLE_ROWS
 from psvopt.formats.tables.source import Source
 
@@ -17,7 +17,7 @@ _NAME_OF_WEIGHTS = re.compile(r"(sample_)?weight(_\d+)?")
 
 
 def describe_file(source: Source, dropped: int) -> str:
-    layout, used = source.grid.layout, set(source.columns)
+    layout, used = source.grid.layout, {source.label, *source.columns}
     titles = [f"{counted(layout.titles, 'title line')} skipped"] * bool(layout.titles)
     facts = [source.grid.title, counted(source.n_rows, "row"), *titles, *layout.notes]
     if layout.notation.decimal == ",":
@@ -43,10 +43,10 @@ def describe_columns(source: Source, X: Floats, rows: Ints) -> str:
         facts.append(f"weights: {name(source.weight)}")
     elif _NAME_OF_WEIGHTS.fullmatch(name(last)) and last in (source.label, *source.numeric):
         facts.append(f"if {name(last)} holds the rows' weights, give --weight {name(last)}")
-    return (
-        f"Label: {name(source.label)}; {counted(len(classes), 'class')} ({listed(classes)}); "
-        f"{counted(len(source.feature_names), 'feature')} ({'; '.join(facts)})."
-    )
+    label = "none" if source.label == NO_COLUMN else name(source.label)
+    kinds = f"; {counted(len(classes), 'class')} ({listed(classes)})" * bool(classes)
+    features = counted(len(source.feature_names), "feature")
+    return f"Label: {label}{kinds}; {features} ({'; '.join(facts)})."
 
 
 def list_columns(layout: Layout, columns: list[int]) -> str:

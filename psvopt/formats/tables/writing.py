@@ -14,6 +14,7 @@ from psvopt._base.arrays import Floats, Ints, as_floats
 from psvopt._base.files.atomic import FilePath
 from psvopt._base.files.compression import creating, format_suffix
 from psvopt._base.files.outputs import require_writable
+from psvopt._base.text import listed
 from psvopt.errors import InputError
 from psvopt.formats.tables.columns import fold
 from psvopt.formats.tables.converting import Output, convert
@@ -82,30 +83,43 @@ def can_join(first: Source, other: Source, path: FilePath) -> bool:
     return ours == theirs and target not in ("libsvm", "npz")
 
 
-def write_with_classes(
-    source: Source, path: FilePath, classes: list[Any], classify: Callable[[Encoded], Ints]
+def write_predictions(
+    source: Source,
+    path: FilePath,
+    predict: Callable[[Encoded], Sequence[Any]],
+    classes: list[Any] | None = None,
+    scores: Sequence[str] = (),
 ) -> str:
-    """Write the rows, each with the class whose position `classify` gives. Returns a remark."""
+    """Write the rows with the columns that `predict` gives, and return a remark.
+
+    The first has positions among the `classes`, or else numbers. The others are the `scores`.
+    """
     grid, target = source.grid, format_for(source, path)
     if target in ("libsvm", "npz") and target != grid.format:
         raise InputError(
             f"cannot write {path}: it would hold only features and labels. Name a .csv"
         )
-    added = _new_column(source, "prediction")._replace(classes=classes)
+    if target == "libsvm" and scores:
+        raise InputError(f"cannot write {path}: LIBSVM has no place for scores. Name a .csv")
+    names = tuple(_new_column(source, name).name for name in scores)
+    added = _new_column(source, "prediction")._replace(classes=classes, scores=names)
     if target == "libsvm":
         added = added._replace(column=0)
     everything = range(grid.layout.width)
 
     def batches(columns: Sequence[int]) -> Iterator[tuple[Source, Batch]]:
         for part in source.parts(columns or (everything if grid.format == "parquet" else None)):
-            if len(predictions := pa.array(classes).take(classify(part))):
-                yield source, replace(part.batch.take(part.positions), added=predictions)
+            first, *others = map(pa.array, predict(part))
+            if len(first):
+                new = [pa.array(classes).take(first) if classes else first, *others]
+                yield source, replace(part.batch.take(part.positions), added=new)
 
     _write(Output([source], batches, added), path, as_copy=target == grid.format)
     place = f"the column {added.name!r}" if _has_names(source, target) else "the last column"
-    return (
-        f"Wrote {path}, with the predictions in {place if added.column else 'place of the labels'}."
-    )
+    if scores:
+        place = f"the last columns ({listed(added.names)})"
+    place = place if added.column else "place of the labels"
+    return f"Wrote {path}, with the predictions in {place}."
 
 
 def format_for(source: Source, path: FilePath) -> str:
@@ -118,7 +132,7 @@ def _new_column(source: Source, *names: str) -> Added:
     """A further column, with the first of these names that is free."""
     taken = set(map(fold, source.grid.layout.names or ()))
     numbered = (f"{names[-1]}_{number}" for number in count(2))
-    name = next(name for name in chain(names, numbered) if name not in taken)
+    name = next(name for name in chain(names, numbered) if fold(name) not in taken)
     return Added(name, source.grid.layout.width)
 
 
@@ -154,7 +168,7 @@ def write_joined(
             start, end = end, end + len(batch)
             if added:
                 own = source.numbers(batch)[:, -1] if weights is None else weights[start:end]
-                batch = replace(batch, added=pa.array(own))
+                batch = replace(batch, added=[pa.array(own)])
             yield source, batch
 
     as_copy = target == grid.format and (isinstance(grid, TextGrid) or not made_up)

@@ -9,8 +9,7 @@ from sklearn.base import OutlierMixin
 from psvopt._base.arrays import Floats, Ints
 from psvopt.interfaces.estimators.base_svm import BaseSVM
 from psvopt.interfaces.estimators.progress import bar_on_terminal
-
-_ON_BOUNDARY = 1e-8  # of the offset; rounding would make outliers of half the free support vectors
+from psvopt.svm.prediction import decisions
 
 
 class OneClassSVM(OutlierMixin, BaseSVM):
@@ -97,8 +96,7 @@ class OneClassSVM(OutlierMixin, BaseSVM):
         ndarray of shape (n_rows,)
             Negative for an outlier, and 0 on the boundary.
         """
-        scores = self._scores(X)[:, 0]
-        return np.where(abs(scores) > _ON_BOUNDARY * abs(self.offset_), scores, 0.0)
+        return decisions(self._fitted, self._scores(X))
 
     def score_samples(self, X: Any) -> Floats:
         """Score rows without the intercept.

@@ -27,7 +27,7 @@ from psvopt.reduction.settings import Progress
 from psvopt.solving.caller import Deadline
 from psvopt.solving.result import Result
 from psvopt.svm.all_rows import train_for
-from psvopt.svm.prediction import by_class, constant_pairs, winners
+from psvopt.svm.prediction import constant_pairs, decisions, winners
 from psvopt.svm.probabilities import FOLDS, calibrated, log_probabilities
 from psvopt.svm.results import PerPair, QpRows, result_of_pair, rows_of_pair
 from psvopt.svm.training import Trainer, threads_for
@@ -183,9 +183,8 @@ class SVM(Classifier, BaseSVM):
             class or each pair, by `decision_function_shape`.
         """
         found = self._scores(X)
-        if len(self.classes_) == 2:
-            return found[:, 0]
-        return by_class(self._fitted, found) if self.decision_function_shape == "ovr" else found
+        is_wanted = self.decision_function_shape == "ovo" and len(self.classes_) > 2
+        return found if is_wanted else decisions(self._fitted, found)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Classify rows. Tied votes go to the class with the highest scores.

@@ -7,7 +7,7 @@ import pytest
 from psvopt.errors import InputError
 from psvopt.formats.tables import Selection, read_cells, read_table, write_rows
 from psvopt.formats.tables.matching import Schema, open_matching
-from psvopt.formats.tables.writing import write_with_classes
+from psvopt.formats.tables.writing import write_predictions
 
 TRAINING = "x,soil,z,y\n1.5,clay,7,oak\n2.5,sand,8,elm\n"
 BARE = "9,1.5,7,oak\n8,2.5,8,elm\n"
@@ -127,7 +127,7 @@ def test_a_model_of_a_frame_finds_the_label_by_its_values(save):
 
 def predict(source, path, classes):
     source, _ = open_matching(source, Selection(), Schema.of_numbers(2, ["a", "b"]), classes)
-    return write_with_classes(source, path, classes, lambda part: (part.X[:, 0] > 2).astype(int))
+    return write_predictions(source, path, lambda part: [(part.X[:, 0] > 2).astype(int)], classes)
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".arff", ".parquet", ".npz", ".xlsx"])

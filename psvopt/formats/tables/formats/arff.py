@@ -66,19 +66,21 @@ class ArffGrid(TextGrid):
     def format_row(self, cells: Sequence[str]) -> str:
         return ",".join(map(quote, cells))
 
-    def with_cell(self, line: str, column: int, cell: str) -> str:
+    def with_cell(self, line: str, column: int, *cells: str) -> str:
         if column < self.layout.width:
-            return self._replaced(line, self._cells(0, line), column, cell)
+            return self._replaced(line, self._cells(0, line), column, *cells)
         row = _without_comment(line).rstrip()
         if not row.lstrip().startswith("{"):
-            return f"{row.rstrip(', ')},{quote(cell)}{line[len(row) :]}"
+            return f"{row.rstrip(', ')},{self.format_row(cells)}{line[len(row) :]}"
         entries = row[:-1].rstrip(", ")
         comma = "" if entries.strip() == "{" else ", "
-        return f"{entries}{comma}{column} {quote(cell)}}}{line[len(row) :]}"
+        new = ", ".join(f"{j} {quote(cell)}" for j, cell in enumerate(cells, column))
+        return f"{entries}{comma}{new}}}{line[len(row) :]}"
 
     def top_with(self, added: Added) -> str:
         above, top = self.text.top(self._last_attribute), self.text.top(self.top_lines)
-        return above + declaration(added.name, added.classes) + self.ending + top[len(above) :]
+        new = [declaration(added.name, added.classes), *map(declaration, added.scores)]
+        return above + self.ending.join([*new, top[len(above) :]])
 
     def _declare(self, column: int, number: int, line: str) -> str:
         """Note an attribute's type, and return its name."""
@@ -146,7 +148,7 @@ class ArffGrid(TextGrid):
         return value if is_text and written != "?" else ""
 
 
-def declaration(name: str, classes: Sequence[Any] | None, kind: str = "numeric") -> str:
+def declaration(name: str, classes: Sequence[Any] | None = None, kind: str = "numeric") -> str:
     """The line for a nominal attribute, or with no classes for one of this kind."""
     listed = ",".join(quote(plain(value)) for value in classes or ())
     return f"@attribute {quote(name)} {f'{{{listed}}}' if classes else kind}"

@@ -74,22 +74,24 @@ class DelimitedGrid(TextGrid):
         csv.writer(line, delimiter=self.delimiter).writerow(cells)
         return line.getvalue().removesuffix("\r\n")
 
-    def with_cell(self, line: str, column: int, cell: str) -> str:
+    def with_cell(self, line: str, column: int, *cells: str) -> str:
         delimiter, width = self.delimiter, self.layout.width
         if column < width:
-            return self._replaced(line, split_line(line, delimiter, width).cells, column, cell)
+            return self._replaced(line, split_line(line, delimiter, width).cells, column, *cells)
         if delimiter != WHITESPACE and line.rstrip(' "').endswith(delimiter):
             surplus = len(split_line(line, delimiter, width).cells) - width  # empty cells
             line = line.rsplit(delimiter, max(0, surplus))[0]
-        needs_quotes = delimiter in cell or '"' in cell or not cell.isprintable()
-        return f"{line}{delimiter}{self.format_row([cell]) if needs_quotes else cell}"
+        text = "".join(cells)
+        needs_quotes = delimiter in text or '"' in text or not text.isprintable()
+        return delimiter.join([line, self.format_row(cells)] if needs_quotes else [line, *cells])
 
     def top_with(self, added: Added) -> str:
         top, header = self.text.top(self.top_lines), self._header.rstrip("\r\n")
         if not header:
             return top
         above = self.text.top(self.layout.header_line - 1)
-        return above + self.with_cell(header, added.column, added.name) + top[len(above + header) :]
+        below = top[len(above + header) :]
+        return above + self.with_cell(header, added.column, *added.names) + below
 
     def _refuse_hidden_rows(self, skipped: Iterable[tuple[int, str]]) -> None:
         """Where rows start with text, what looks like a comment may be one, as in ``# 2 nut``."""

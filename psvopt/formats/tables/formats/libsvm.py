@@ -77,8 +77,9 @@ class LibsvmGrid(TextGrid):
     def format_row(self, cells: Sequence[str]) -> str:
         return format_entries(cells[0], cells[1:], self._first)
 
-    def with_cell(self, line: str, column: int, cell: str) -> str:
+    def with_cell(self, line: str, column: int, *cells: str) -> str:
         """Only the label can change."""
+        (cell,) = cells
         if re.search(r"[\s:,#]", cell):
             raise InputError(f"{cell!r} cannot be a LIBSVM label. Write a .csv file instead")
         return cell + re.sub(r"^\s*[^\s#]+", "", line)

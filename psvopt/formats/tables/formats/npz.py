@@ -53,7 +53,7 @@ class NpzGrid(Grid):
         self.layout = Layout(len(names), names, numeric=numeric.union(range(width)))
         if label and key:
             self.layout.unused = {j: names[j] for j in self._vectors if names[j] != label}
-        elif label:
+        if label:
             self.layout.label = names.index(label)
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
@@ -74,8 +74,8 @@ class NpzGrid(Grid):
             else array
             for name, array in self._arrays.items()
         }
-        if added:
-            kept[added.name] = np.array([it for _, values in parts for it in values.to_pylist()])
+        for k, name in enumerate(added.names if added else ()):
+            kept[name] = np.array([it for _, values in parts for it in values[k].to_pylist()])
         np.savez_compressed(stream, **kept)
 
     def dialect(self) -> object:

@@ -60,8 +60,8 @@ class ParquetGrid(Grid):
         fields, metadata = list(self._schema), dict(self._schema.metadata or {})
         parts = (batch.records.columns for batch in batches)
         if added:
-            fields = with_value(fields, added.column, pa.field(added.name, added.type))
-            parts = (with_value(it.records.columns, added.column, it.added) for it in batches)
+            fields = with_value(fields, added.column, *map(pa.field, added.names, added.types))
+            parts = (with_value(it.records.columns, added.column, *it.added) for it in batches)
             if frame := self._schema.pandas_metadata:  # pandas would restore the column's old type
                 frame["columns"] = [it for it in frame["columns"] if it["name"] != added.name]
                 metadata[b"pandas"] = json.dumps(frame)

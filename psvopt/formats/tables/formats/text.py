@@ -144,8 +144,8 @@ class TextGrid(Grid):
         """A new row in this file's manner, without a line ending."""
 
     @abstractmethod
-    def with_cell(self, line: str, column: int, cell: str) -> str:
-        """A row, less its ending, with this cell in one of its columns or just after them."""
+    def with_cell(self, line: str, column: int, *cells: str) -> str:
+        """A row, less its ending, with a cell in one of its columns or some just after them."""
 
     def top_with(self, added: Added) -> str:
         """The lines above the data, when the table gains a column."""
@@ -182,12 +182,16 @@ class TextGrid(Grid):
             last = text
 
     def _changed(self, batch: Batch, added: Added) -> Iterator[str]:
-        values, decimal = batch.added.to_pylist(), self.layout.notation.decimal
-        guard = str if self.format == "arff" else guarded
-        cells = {it: guard(it) if isinstance(it, str) else plain(it, decimal) for it in set(values)}
-        for record, value in zip(batch.records.to_pylist(), values, strict=True):
+        decimal, guard = self.layout.notation.decimal, str if self.format == "arff" else guarded
+
+        def written(column: pa.Array) -> Iterator[str]:
+            values = column.to_pylist()
+            cells = {it: guard(it) if type(it) is str else plain(it, decimal) for it in {*values}}
+            return map(cells.__getitem__, values)
+
+        for record, *own in zip(batch.records.to_pylist(), *map(written, batch.added), strict=True):
             line = record.rstrip("\r\n")
-            yield self.with_cell(line, added.column, cells[value]) + record[len(line) :]
+            yield self.with_cell(line, added.column, *own) + record[len(line) :]
 
     def _replaced(self, line: str, cells: list[str], column: int, cell: str) -> str:
         """A row whose weight stays is kept as it is."""

@@ -70,9 +70,11 @@ class XlsxGrid(Grid):
     def copy(self, batches: Iterable[Batch], stream: IO[bytes], added: Added | None) -> None:
         top = [self._values.get(line, []) for line in range(1, self._lines[0])]
         if added and (header := self.layout.header_line) and added.column == self.layout.width:
-            top[header - 1] = with_value(top[header - 1], added.column, added.name)
+            top[header - 1] = with_value(top[header - 1], added.column, *added.names)
         rows = (
-            with_value(record, added.column, batch.added[k].as_py()) if added else record
+            with_value(record, added.column, *(it[k].as_py() for it in batch.added))
+            if added
+            else record
             for batch in batches
             for k, record in enumerate(batch.records)
         )
