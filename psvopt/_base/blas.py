@@ -2,10 +2,12 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cache
 
 from threadpoolctl import ThreadpoolController
+
+from psvopt._base.threads import thread_count
 
 _lock, _limit, _users = threading.Lock(), ExitStack(), 0
 
@@ -28,6 +30,14 @@ def one_blas_thread() -> Iterator[None]:
             _users -= 1
             if not _users:
                 _limit.close()
+
+
+@contextmanager
+def threads_for(n_jobs: int | None) -> Iterator[int]:
+    """Their number. If it is one, BLAS gets no more either."""
+    threads = thread_count(n_jobs)
+    with one_blas_thread() if threads == 1 else nullcontext():
+        yield threads
 
 
 @cache

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix, slices
+from psvopt._base.blas import threads_for
 from psvopt.data.kernel_blocks import is_fused
 from psvopt.data.polynomials import features
 from psvopt.proofs.margins.models import Model
-from psvopt.svm.training import threads_for
 
 _MAX_ROUGH_NORM = 1000  # of the coefficients, which magnify single precision's rounding
 _ROWS_TO_SCORE = 500

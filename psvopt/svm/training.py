@@ -1,8 +1,8 @@
 """Solving the problem of one SVM, by the trainer that suits its kernel."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,7 +11,7 @@ from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt._base.blas import one_blas_thread
-from psvopt._base.threads import in_threads, thread_count
+from psvopt._base.threads import in_threads
 from psvopt.backends import Backend
 from psvopt.data.kernels import Kernel
 from psvopt.data.polynomials import features
@@ -187,14 +187,6 @@ def side_by_side(
     if errors:
         raise errors[0]
     return results
-
-
-@contextmanager
-def threads_for(n_jobs: int | None) -> Iterator[int]:
-    """Their number. If it is one, BLAS gets no more either."""
-    threads = thread_count(n_jobs)
-    with one_blas_thread() if threads == 1 else nullcontext():
-        yield threads
 
 
 def fit(

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from psvopt._base.arrays import Floats, dense
+from psvopt._base.blas import threads_for
 from psvopt._base.files.atomic import FilePath
 from psvopt._base.pickles import migrated
 from psvopt._base.threads import thread_count
@@ -32,7 +33,7 @@ from psvopt.reduction.settings import Progress
 from psvopt.solving.caller import Deadline, require_time_limit
 from psvopt.svm.all_rows import train_for
 from psvopt.svm.prediction import Predictor
-from psvopt.svm.training import KERNEL_TOL, LINEAR_TOL, Trainer, threads_for
+from psvopt.svm.training import KERNEL_TOL, LINEAR_TOL, Trainer
 
 _ESTIMATORS = {"classify": "SVM", "regress": "SVR", "outliers": "OneClassSVM"}
 _FEW_CELLS = 2**22  # sparse support vectors up to this size are shown as an array

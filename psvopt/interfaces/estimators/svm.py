@@ -14,6 +14,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 
 from psvopt._base.arrays import Floats, Ints, dense
+from psvopt._base.blas import threads_for
 from psvopt.backends import Backend, get_backend
 from psvopt.data.kernels import Kernel
 from psvopt.data.training_sets import TrainingSet, training_set
@@ -27,10 +28,11 @@ from psvopt.reduction.settings import Progress
 from psvopt.solving.caller import Deadline
 from psvopt.solving.result import Result
 from psvopt.svm.all_rows import train_for
+from psvopt.svm.calibration import FOLDS, calibrated
 from psvopt.svm.prediction import constant_pairs, decisions, winners
-from psvopt.svm.probabilities import FOLDS, calibrated, log_probabilities
+from psvopt.svm.probabilities import log_probabilities
 from psvopt.svm.results import PerPair, QpRows, result_of_pair, rows_of_pair
-from psvopt.svm.training import Trainer, threads_for
+from psvopt.svm.training import Trainer
 
 
 def _has_probability(svm: "SVM") -> bool:

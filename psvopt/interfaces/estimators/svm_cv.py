@@ -15,6 +15,7 @@ from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing
 
 from psvopt._base.arrays import Floats, as_floats, column_names
+from psvopt._base.blas import threads_for
 from psvopt.backends import Backend
 from psvopt.data.containers import feature_names
 from psvopt.data.samples import along_rows
@@ -27,7 +28,6 @@ from psvopt.reduction.settings import Progress
 from psvopt.solving.caller import Deadline
 from psvopt.svm.cross_validation import Fold, Path, Scaler, fold_of
 from psvopt.svm.prediction import predicted
-from psvopt.svm.training import threads_for
 
 _POWERS = (-3, 3)  # of ten, between which a number of Cs is spread
 _SEARCH = 0.9  # of the bar; the rest is the last fit's
