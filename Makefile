@@ -24,15 +24,16 @@ lint: $(READY)
 
 # DATA is a folder of public data sets and models, for the benchmarks that use them.
 bench: $(READY)
-	$(BIN)/python -m pip install --quiet --editable ".[bench]"
+	$(BIN)/python -m pip install --quiet --editable ".[bench,qpsolvers]"
 	$(BIN)/python benchmarks/cold_start.py --write
 	$(BIN)/python benchmarks/speed.py --write $(if $(DATA),--data $(DATA))
 	for name in soft_streams redundancy data_files; do \
 		$(BIN)/python benchmarks/$$name.py --write || exit; done
-	for name in solving modeling; do $(BIN)/python -m benchmarks.$$name --write || exit; done
+	for name in solving modeling explaining; do $(BIN)/python -m benchmarks.$$name --write || exit; done
 	for name in $(if $(DATA),soft_margin kernel_svms model_files); do \
 		$(BIN)/python benchmarks/$$name.py --write $(DATA) || exit; done
 	$(if $(DATA),$(BIN)/python -m benchmarks.public_models --write $(DATA))
+	$(if $(DATA),$(BIN)/python -m benchmarks.comparing --write $(DATA)/qp)
 
 # The tests under AddressSanitizer, on a copy of the project. TESTS narrows them. It needs GCC.
 asan: $(READY)

@@ -25,12 +25,13 @@ from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
 
 _TIGHT = {"eps_abs": 1e-9, "eps_rel": 1e-9}
+_WARY = {"eps_prim_inf": 1e-9, "eps_dual_inf": 1e-9}  # or they give up on feasible problems
 _DEFAULTS: dict[str, dict[str, Any]] = {
-    "osqp": _TIGHT | {"max_iter": 200_000, "polishing": True, "raise_error": False},
+    "osqp": _TIGHT | _WARY | {"max_iter": 200_000, "polishing": True, "raise_error": False},
     "scs": _TIGHT | {"max_iters": 200_000},
     "piqp": _TIGHT | {"compute_timings": True},
     "proxqp": _TIGHT | {"check_duality_gap": True},
-    "qpalm": _TIGHT | {"eps_prim_inf": 1e-9, "eps_dual_inf": 1e-9},
+    "qpalm": _TIGHT | _WARY,
     "daqp": {"primal_tol": 1e-9},
 }
 _TIME_LIMITS = dict.fromkeys(("osqp", "qpalm", "daqp", "clarabel", "highs"), "time_limit")

@@ -53,7 +53,7 @@ def cell_table(cells: Sequence[Cell]) -> Listing:
             "translation ms": _milliseconds(cell.translation_seconds),
             "iterations": number(cell.iterations, ",.0f"),
             "certificate": cell.outcome,
-            "note": cell.note,
+            "note": "" if cell.solved and cell.proved else cell.note,
         }
         for cell in cells
     ]
