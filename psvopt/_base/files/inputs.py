@@ -7,7 +7,8 @@ import sys
 import tempfile
 import weakref
 import zipfile
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import IO, TextIO
 
@@ -21,7 +22,7 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "cp1252"),
     *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
 )
-_ENCODING_SAMPLE_BYTES = 16 * 2**20
+_SAMPLE_BLOCKS, _SAMPLE_BLOCK_BYTES = 64, 2**18
 
 
 def name_of_input(path: FilePath) -> str:
@@ -63,9 +64,12 @@ class InputFile:
         """As chardet finds it. Plain ASCII counts as UTF-8."""
         import chardet
 
-        sample = self.read(size := _ENCODING_SAMPLE_BYTES).removesuffix(b"\x1a")  # DOS's end mark
+        with self.open() as stream:  # after the first, a block of ASCII would tell it nothing
+            blocks = iter(partial(stream.read, _SAMPLE_BLOCK_BYTES), b"")
+            telling = chain(islice(blocks, 1), filterfalse(bytes.isascii, blocks))
+            sample = b"".join(islice(telling, _SAMPLE_BLOCKS)).removesuffix(b"\x1a")  # DOS's end
         found = chardet.detect(
-            sample, max_bytes=size, include_encodings=_ENCODINGS, no_match_encoding=None
+            sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS, no_match_encoding=None
         )["encoding"]
         return "utf-8" if found in (None, "ascii") else str(found)
 

@@ -199,12 +199,13 @@ def test_a_stray_byte_does_no_harm_among_notes(read):
     assert read("1,é\n".encode() + b"2,\xe9\n", encoding="cp1252").y.tolist() == ["Ã©", "é"]
 
 
-def test_an_accent_beyond_what_chardet_sees_is_refused_by_its_line(read, monkeypatch):
-    monkeypatch.setattr(inputs, "_ENCODING_SAMPLE_BYTES", 100)
-    text = "1,a\n" * 50 + "2,é\n"
-    assert read(text).y[-1] == read(text.encode("cp1252"), encoding="cp1252").y[-1] == "é"
-    with pytest.raises(InputError, match=r"line 51 is not utf-8 text.*--encoding"):
-        read(text.encode("cp1252"))
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("padding", range(4))
+def test_the_first_accent_may_come_after_any_amount_of_ascii(read, monkeypatch, encoding, padding):
+    monkeypatch.setattr(inputs, "_SAMPLE_BLOCKS", 3)
+    monkeypatch.setattr(inputs, "_SAMPLE_BLOCK_BYTES", 100)
+    text = "1,a\n" * 498 + "2" * (2 + padding) + ",café\n" + "1,a\n" * 100
+    assert read(text.encode(encoding)).y[498] == "café"
 
 
 def test_a_table_is_parsed_once(read, monkeypatch, small_blocks):
