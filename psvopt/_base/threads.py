@@ -1,8 +1,9 @@
 """Spreading work over threads."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from numbers import Integral
 from typing import TypeVar
@@ -13,6 +14,7 @@ from psvopt.errors import InputError
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+_MAX_HELPERS = 1024
 _cores = cache(cpu_count)  # each count reads the limits of the container anew
 
 
@@ -45,13 +47,24 @@ def in_threads(
             results[position] = work(item)
 
     # The caller works too: if it slept, its helpers would often start on one core and stay there.
-    with ThreadPoolExecutor(threads - 1) as pool:
-        try:
-            helpers = [pool.submit(take_turns) for _ in range(min(threads, len(items)) - 1)]
-            take_turns()
-            for helper in helpers:
+    helpers = [_pool().submit(take_turns) for _ in range(min(threads, len(items)) - 1)]
+    try:
+        take_turns()
+        for helper in helpers:
+            if not helper.cancel():
                 helper.result()
-        finally:
-            waiting.clear()
-            cancel()
+    finally:
+        waiting.clear()
+        cancel()
+        wait([helper for helper in helpers if not helper.cancel()])
     return [results[position] for position in range(len(items))]
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    """Its threads start on demand and then stay, since a new one starts on its parent's core."""
+    return ThreadPoolExecutor(_MAX_HELPERS, "psvopt")
+
+
+if hasattr(os, "register_at_fork"):  # a child has none of its parent's threads
+    os.register_at_fork(after_in_child=_pool.cache_clear)

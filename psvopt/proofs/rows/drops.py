@@ -22,7 +22,8 @@ from psvopt.proofs.rows.exact import check_drops_exactly
 from psvopt.proofs.rows.pair import Pair, indices
 from psvopt.proofs.rows.spans import typical_sizes
 
-_ROWS_A_THREAD = 2048
+_WORK_A_SHARE = 500_000  # rows times the cube of a support's size: about a millisecond
+_MAX_ROWS_A_SHARE = 2048
 _SAMPLED_ROWS = 2000
 _NEARLY_FLAT = 1e-8
 
@@ -61,7 +62,7 @@ class DropChecker:
         def work(part: slice) -> None:
             grades[part], weights[part] = grade(self.pair, rows[part], supports[part], may_move)
 
-        at_once = min(_ROWS_A_THREAD, 1 + 10**7 // (len(may_move) + 1) ** 3)
+        at_once = min(_MAX_ROWS_A_SHARE, 1 + _WORK_A_SHARE // (len(may_move) + 1) ** 3)
         in_threads(work, slices(len(rows), at_once), self.threads)
         return grades, weights
 
