@@ -101,18 +101,6 @@ def version_space(X: Any, y: Any) -> Problem:
     return model.build()
 
 
-def quasi_separators(X: Any, y: Any) -> Problem:
-    """The hyperplanes of Definition 7 that have the value 1 at the origin, with no objective.
-
-    A point of the positive class at which all of them are positive is discardable (Prop. 8).
-    """
-    X, y = _signed(X, y)
-    model = _Model("quasi_separators")
-    w = model.variable("w", X.shape[1])
-    model.require(y * (X @ w + 1) >= 0, name="side")
-    return model.build()
-
-
 def discardability(X: Any, y: Any, i: int) -> Problem:
     """LP (18), and (24) on mapped rows: unbounded if row i is a PSV, and 0 at best if not.
 
@@ -250,17 +238,6 @@ def soft_margin(X: Any, y: Any, C: Any) -> Problem:
     slack = model.variable("slack", len(y), lower=0)
     model.require(y * (X @ w + b) >= 1 - slack, name="margin")
     model.minimize(sum_squares(w) / 2 + _penalties(C, len(y)) @ slack)
-    return model.build()
-
-
-def hull_test(X: Any) -> Problem:
-    """The hyperplanes that have the value 1 at the origin and no row below 0, with no objective.
-
-    With the origin inside the rows' hull, a point x is interior exactly when w.x stays above -1.
-    """
-    model = _Model("hull_test")
-    w = model.variable("w", X.shape[1])
-    model.require(X @ w + 1 >= 0, name="side")
     return model.build()
 
 

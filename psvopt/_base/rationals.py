@@ -1,4 +1,7 @@
-"""Vectors and sparse matrices of rationals. A float is read as the decimal that prints it."""
+"""Vectors, matrices and small dense systems of rationals.
+
+A float is read as the decimal that prints it.
+"""
 
 import math
 from fractions import Fraction
@@ -7,7 +10,7 @@ from numbers import Rational
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from flint import fmpq
+from flint import fmpq, fmpq_mat, nmod_mat
 from numpy.typing import NDArray
 
 from psvopt._base.arrays import Floats, Ints, Matrix
@@ -17,6 +20,7 @@ Rationals: TypeAlias = NDArray[Any]  # of flint.fmpq
 
 _MAX_KNOWN = 50_000
 LONG = 512  # bits, from which a greatest common divisor costs more than the Python around it
+_PRIME = 2**61 - 1
 
 
 @Rational.register
@@ -127,3 +131,39 @@ class ExactMatrix:
         if "values" in vars(self):
             other.values = self.values[kept]
         return other
+
+
+def solve_square(matrix: Rationals, right: Rationals) -> Rationals:
+    """Solve an invertible system."""
+    if not (right != 0).any():
+        return zeros(len(right))
+    return objects(as_flint(matrix).solve(as_flint(right[:, None])).entries())
+
+
+def solve_any(matrix: Rationals, right: Rationals) -> Rationals:
+    """Meet the earliest independent equations with the earliest independent unknowns."""
+    columns = independent_columns(matrix)
+    rows = independent_columns(matrix[:, columns].T)
+    solution = zeros(matrix.shape[1])
+    solution[columns] = solve_square(matrix[np.ix_(rows, columns)], right[rows])
+    return solution
+
+
+def independent_columns(matrix: Rationals) -> Ints:
+    """Each column that does not depend on earlier ones.
+
+    The work is done modulo a large prime: columns that are independent there are so in rationals.
+    """
+    if not matrix.size:
+        return np.zeros(0, dtype=int)
+    echelon, rank = nmod_mat(as_flint(matrix).numer_denom()[0], _PRIME).rref()
+    pivots, column = [], 0
+    for row in range(rank):
+        while echelon[row, column] == 0:
+            column += 1
+        pivots.append(column)
+    return np.array(pivots, dtype=int)
+
+
+def as_flint(matrix: Rationals) -> fmpq_mat:
+    return fmpq_mat(*matrix.shape, matrix.ravel().tolist())

@@ -23,17 +23,24 @@ _EVIDENCE = (
 )
 MOVED = {f"reduction.{name}": "_migrations.reduction:Parts" for name in _EVIDENCE} | {
     "proofs.margins.ellipsoids": "proofs.streams.ellipsoids",
-    "reduction.evidence.unproved": "reduction.evidence.heuristic",
+    "reduction.evidence.hard_margin": "reduction.engine.evidence",
+    "reduction.evidence.heuristic": "reduction.methods.rulings",
+    "reduction.evidence.partitions": "reduction.streams.distributed",
+    "reduction.evidence.summary": "reduction.methods.aggregate",
+    "reduction.evidence.unproved": "reduction.methods.rulings",
+    "reduction.evidence.working_set": "reduction.methods.working_set",
     "reduction.methods.independent": "reduction.evidence.independent",
     "reduction.methods.optimality": "reduction.evidence.optimality",
     "reduction.methods.unclear_rank": "reduction.evidence.unclear_rank",
-    "reduction.methods.unproved": "reduction.evidence.heuristic",
+    "reduction.methods.unproved": "reduction.methods.rulings",
     "reduction.psv": "reduction.engine",
+    "reduction.streams.bands": "reduction.streams.passes",
     "reduction.streams.condensed:Condensed": "proofs.streams.aggregates:Aggregate",
     "reduction.streams.condensed:Summary": "reduction.streams.batches:Solution",
     "reduction.streams.forgetting": "proofs.streams.forgotten",
-    "reduction.streams.guesses:Guesses": "reduction.streams.bands:Bands",
-    "reduction.streams.pieces:Piece": "reduction.streams.fusion:Partition",
+    "reduction.streams.fusion": "reduction.streams.partitions",
+    "reduction.streams.guesses:Guesses": "reduction.streams.passes:Bands",
+    "reduction.streams.pieces:Piece": "reduction.streams.partitions:Partition",
     "reduction.streams.rows": "data.chunks",
     "reduction.streams.spread:Spread": "reduction.streams.batches:Moments",
     "reduction.streams.steps": "proofs.streams.merge_trees",
@@ -66,13 +73,12 @@ def stream(old: Any) -> None:
 
 
 def reducer(old: Any) -> None:
-    vars(old).setdefault("C", None)
     if hasattr(old, "_stream") and not hasattr(old, "svm_params_"):
         old._hold(old._stream)
 
 
 def reduction(old: Any) -> None:
-    from psvopt.reduction.evidence.heuristic import Rulings
+    from psvopt.reduction.methods.rulings import Rulings
 
     state, evidence = vars(old), old._evidence
     if "_svm_params" in state:
@@ -109,9 +115,9 @@ def _svm_params(old: Any) -> dict[str, Any]:
 
 def _evidence(old: Any) -> Any:
     """Each class is known by a field that no other had."""
-    from psvopt.reduction.evidence.hard_margin import HardMarginEvidence
-    from psvopt.reduction.evidence.working_set import WorkingSetEvidence
+    from psvopt.reduction.engine.evidence import HardMarginEvidence
     from psvopt.reduction.methods.psv import UNCLEAR
+    from psvopt.reduction.methods.working_set import WorkingSetEvidence
 
     match old:
         case Parts(partitions=_):
@@ -138,8 +144,8 @@ def _evidence(old: Any) -> Any:
 
 
 def _evidence_of_dask(old: Any) -> Any:
-    from psvopt.reduction.evidence.partitions import MergeTreeEvidence, PassesEvidence
     from psvopt.reduction.streams.batches import Moments
+    from psvopt.reduction.streams.distributed import MergeTreeEvidence, PassesEvidence
 
     if hasattr(old, "found"):
         return PassesEvidence(old.partitions, old.kept, old.found.summary, old.found.guesses)

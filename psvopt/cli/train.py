@@ -92,7 +92,9 @@ def run(args: argparse.Namespace) -> int:
         try:
             scaling = _fit(svm, table, args.scale, meter)
         except NotSeparableError as error:
-            clash = error._renumbered(table.rows)._restated(advice="give a finite -C")
+            clash = error._restated(rows=table.rows[error.rows])._restated(
+                _advice="give a finite -C"
+            )
             raise UnprovedError(f"the data is not separable: {clash}") from None
         names, record = _feature_names(table), record_of(schema, selection)
         model = replace(svm._model(), scaling=scaling, fill=fill, feature_names=names, table=record)

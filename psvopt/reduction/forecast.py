@@ -11,6 +11,9 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from inspect import currentframe
+from itertools import takewhile
+from traceback import walk_stack
 from typing import Any
 
 import numpy as np
@@ -24,26 +27,25 @@ _RANK_A_LOGARITHM = 4
 _MIN_CELLS = 10_000  # fewer are reduced at once
 _ROWS_A_RANK = 5
 _SAMPLED_COLUMNS = 300
-_held_back: ContextVar[list[str] | None] = ContextVar("held_back", default=None)
+_is_silenced = ContextVar("is_silenced", default=False)
 
 
 @contextmanager
-def silenced() -> Iterator[list[str]]:
-    """For a step in what the user asked for. Yields the warnings that were held back."""
-    messages: list[str] = []
-    token = _held_back.set(messages)
+def silenced() -> Iterator[None]:
+    """For a step in what the user asked for."""
+    token = _is_silenced.set(True)
     try:
-        yield messages
+        yield
     finally:
-        _held_back.reset(token)
+        _is_silenced.reset(token)
 
 
-def warn(message: str, depth: int = 2) -> None:
-    """In the name of the user's own line, which is `depth` of our calls above this one."""
-    if (messages := _held_back.get()) is None:
-        warnings.warn(message, stacklevel=depth + 2)
-    else:
-        messages.append(message)
+def warn(message: str) -> None:
+    """In the name of the user's own line."""
+    if not _is_silenced.get():
+        modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
+        ours = takewhile(lambda name: name.startswith("psvopt."), modules)
+        warnings.warn(message, stacklevel=1 + len(list(ours)))
 
 
 def is_wide(count: int, width: int) -> bool:
@@ -51,12 +53,10 @@ def is_wide(count: int, width: int) -> bool:
     return count * width >= _MIN_CELLS and width >= _RANK_A_LOGARITHM * math.log(count)
 
 
-def warn_if_most_stay(
-    X: Floats, y: NDArray[Any], count: int, settings: Settings, depth: int = 1
-) -> None:
+def warn_if_most_stay(X: Floats, y: NDArray[Any], count: int, settings: Settings) -> None:
     """`X` and `y` are all `count` rows, or a sample of them."""
     method = settings.method
-    if method not in PROVED_METHODS or settings.kernel != "linear" or _held_back.get() is not None:
+    if method not in PROVED_METHODS or settings.kernel != "linear" or _is_silenced.get():
         return
     width = X.shape[1]
     if not is_wide(count, width) or not _most_stay(X, y, count):
@@ -64,8 +64,7 @@ def warn_if_most_stay(
     warn(
         f"with {width:,} features and only {count:,} rows, the method {method} will probably keep "
         "most rows or all, and proving that may take long. To train on fewer rows, use the method "
-        "working-set; or reduce the number of features first",
-        depth + 1,
+        "working-set; or reduce the number of features first"
     )
 
 

@@ -42,18 +42,13 @@ def whitening(rows: Floats) -> tuple[Floats, Floats]:
     return origin + shift * units, inverse * (total**0.5 / units[:, None])
 
 
-def workable(whitened: Floats) -> Floats:
-    """Refuse rows at the very ends of the range of floats, which no frame makes round."""
-    if not np.isfinite(whitened).all():
-        raise InputError("the features are too small or too large to work on in floats: scale them")
-    return whitened
-
-
 def polyhedron(A: Floats, row_lower: Floats) -> Problem:
     """``A x >= row_lower`` for a new, whitened matrix, without the cost of a model."""
+    if not np.isfinite(A).all():  # no frame makes rows at the very ends of the range round
+        raise InputError("the features are too small or too large to work on in floats: scale them")
     upper, names = np.full(len(A), np.inf), Names([Block("row", len(A))])
     rows = {"row_lower": row_lower, "row_upper": upper, "constraints": names}
-    return altered(_free_columns(A.shape[1]), A=workable(A), **rows)
+    return altered(_free_columns(A.shape[1]), A=A, **rows)
 
 
 @lru_cache

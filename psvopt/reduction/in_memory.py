@@ -41,10 +41,7 @@ CHOOSERS: dict[str, Callable[[Task], Choice]] = {
 }
 
 
-def reduce_in_memory(
-    X: Any, y: Any, settings: Settings, sample_weight: Any = None, depth: int = 1
-) -> Reduction:
-    """A warning names the user's line, which is `depth` of our calls above this one."""
+def reduce_in_memory(X: Any, y: Any, sample_weight: Any, settings: Settings) -> Reduction:
     y, sample_weight = along_rows(X, y=y, sample_weight=sample_weight)
     samples = as_samples(X, y, settings.exact, keep_sparse=settings.method == "aggregate")
     weights = row_weights(samples, sample_weight, settings.class_weight)
@@ -53,11 +50,8 @@ def reduce_in_memory(
     kernel, inputs = settings.unfitted_kernel().ready_for(samples)
     task = Task(inputs, weights, kernel, settings)
     weighted = None if weights is None or weights.all() else np.flatnonzero(weights)
-    forecast.warn_if_most_stay(samples.X, samples.codes, len(samples.codes), settings, depth + 1)
-    with forecast.silenced() as warnings:
-        choice = CHOOSERS[settings.method](task) if weighted is None else _among(weighted, task)
-    for message in warnings:
-        forecast.warn(message, depth + 1)
+    forecast.warn_if_most_stay(samples.X, samples.codes, len(samples.codes), settings)
+    choice = CHOOSERS[settings.method](task) if weighted is None else _among(weighted, task)
     rows, labels = _chosen(X, y, samples, choice)
     svm_params = settings.svm_params(kernel.gamma)
     if settings.class_weight is not None and sample_weight is None and choice.weights is None:
@@ -93,7 +87,7 @@ def _among(rows: Ints, task: Task) -> Choice:
     try:
         choice = CHOOSERS[task.settings.method](weighted)
     except NotSeparableError as error:
-        raise error._renumbered(rows) from None
+        raise error._restated(rows=rows[error.rows]) from None
     count = len(task.samples.codes) - len(rows)
     notes = (*choice.notes, f"The rows of zero weight, {count:,} in all, were left out first.")
     return replace(

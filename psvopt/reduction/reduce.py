@@ -6,10 +6,9 @@ from typing import Any
 
 from psvopt.backends import Backend
 from psvopt.reduction.in_memory import reduce_in_memory
-from psvopt.reduction.methods.auto import advice, first_that_serves
+from psvopt.reduction.methods.auto import advising, first_that_serves
 from psvopt.reduction.result import Reduction
-from psvopt.reduction.separability import NotSeparableError
-from psvopt.reduction.settings import Progress, Settings, ignore_progress
+from psvopt.reduction.settings import KEYWORDS, Progress, Settings, ignore_progress
 
 
 def reduce(
@@ -99,37 +98,16 @@ def reduce(
     >>> psvopt.reduce([*X, [1.5]], [*y, "b"], method="auto").method
     'aggregate'
     """
-    settings = Settings(
-        method=method,
-        backend=backend,
-        kernel=kernel,
-        algorithm=algorithm,
-        exact=exact,
-        n_jobs=n_jobs,
-        random_state=random_state,
-        C=C,
-        gamma=gamma,
-        degree=degree,
-        coef0=coef0,
-        rho=rho,
-        theta=theta,
-        k=k,
-        sample_size=sample_size,
-        class_weight=class_weight,
-        progress=progress or ignore_progress,
-    )
-    try:
+    options = {name: it for name, it in locals().items() if name in KEYWORDS}
+    settings = Settings(**options, progress=progress or ignore_progress)
+    weights = [] if sample_weight is None else ["sample_weight=sample_weight"]
+    with advising("reduce", settings, "X", "y", *weights):
         return reduce_by(X, y, settings, sample_weight)
-    except NotSeparableError as error:
-        weights = [] if sample_weight is None else ["sample_weight=sample_weight"]
-        raise error._restated(advice=advice("reduce", settings, "X", "y", *weights)) from None
 
 
-def reduce_by(X: Any, y: Any, settings: Settings, sample_weight: Any, depth: int = 1) -> Reduction:
-    """A warning names the user's line, which is `depth` of our calls above this one."""
+def reduce_by(X: Any, y: Any, settings: Settings, sample_weight: Any) -> Reduction:
     if any(type(data).__module__.partition(".")[0] == "dask" for data in (X, y)):
         from psvopt.reduction.streams.distributed import reduce_partitions  # it imports Dask
 
         return first_that_serves(settings.quiet(), partial(reduce_partitions, X, y, sample_weight))
-    attempt = partial(reduce_in_memory, X, y, sample_weight=sample_weight, depth=depth + 2)
-    return first_that_serves(settings, attempt)
+    return first_that_serves(settings, partial(reduce_in_memory, X, y, sample_weight))

@@ -32,11 +32,6 @@ class Clash:
     rows: Ints
     duals: NDArray[Any]
 
-    def certificate(self, rows: int, features: int) -> Optimal:
-        duals = np.zeros(rows, self.duals.dtype)
-        duals[self.rows] = self.duals
-        return Optimal(np.zeros(features + 2), duals)
-
     def holds(self, X: Floats, signs: Ints) -> bool:
         """For the rows as they were given, and not only for their differences."""
         problem = formulations.separability(X[self.rows], signs[self.rows])
@@ -100,24 +95,12 @@ class NotSeparableError(ValueError):
         super().__init__(rows, classes, certificate)
         self.rows, self.classes, self.certificate = rows, classes, certificate
 
-    def _restated(
-        self,
-        *,
-        rows: Ints | None = None,
-        certificate: Certificate | None = None,
-        remark: str | None = None,
-        advice: str | None = None,
-    ) -> "NotSeparableError":
-        """A new error with these parts replaced. `advice` follows the words "For such data"."""
-        rows = self.rows if rows is None else rows
-        error = NotSeparableError(rows, self.classes, certificate or self.certificate)
-        error._remark = self._remark if remark is None else remark
-        error._advice = advice or self._advice
+    def _restated(self, **parts: Any) -> "NotSeparableError":
+        """A new error with these attributes replaced. `_advice` follows "For such data"."""
+        state = vars(self) | parts
+        error = NotSeparableError(state["rows"], self.classes, state["certificate"])
+        vars(error).update(state)
         return error
-
-    def _renumbered(self, numbers: Ints) -> "NotSeparableError":
-        """The same, where row i is known as ``numbers[i]``."""
-        return self._restated(rows=numbers[self.rows])
 
     def __str__(self) -> str:
         return (
@@ -158,20 +141,22 @@ def is_separable(X: Any, y: Any, backend: str | Backend = "simplex") -> Separabi
     >>> psvopt.is_separable([[0], [1], [2]], ["a", "b", "a"])
     <Not separable: rows [0, 1, 2] clash>
     """
-    settings = Settings(backend)
-    for pair in class_pairs(as_samples(X, y)):
-        found = separate(pair.X, pair.signs, settings)
-        if isinstance(found, Clash):
-            certificate = found.certificate(*pair.X.shape)
-            return Separability(False, certificate, pair.labels, pair.numbers[found.rows])
-        hyperplane = found
-    return Separability(True, _ray(pair, hyperplane), pair.labels, np.zeros(0, int))
+    settings = Settings(backend=backend)
+    try:
+        for pair in class_pairs(as_samples(X, y)):
+            hyperplane = Separator(pair, settings).require()
+    except NotSeparableError as error:
+        return Separability(False, error.certificate, error.classes, error.rows)
+    omega = margins(pair.X, pair.signs, hyperplane).min() / 2
+    ray = Unbounded(np.zeros(len(hyperplane) + 1), np.append(hyperplane, omega))
+    return Separability(True, ray, pair.labels, np.zeros(0, int))
 
 
 def not_separable(pair: ClassPair, clash: Clash) -> NotSeparableError:
-    return NotSeparableError(
-        pair.numbers[clash.rows], pair.labels, clash.certificate(*pair.X.shape)
-    )
+    duals = np.zeros(len(pair.X), clash.duals.dtype)
+    duals[clash.rows] = clash.duals
+    certificate = Optimal(np.zeros(pair.X.shape[1] + 2), duals)
+    return NotSeparableError(pair.numbers[clash.rows], pair.labels, certificate)
 
 
 class Separator:
@@ -188,16 +173,21 @@ class Separator:
         self._has_looked = False
 
     def require(self, start: Ints | None = None) -> NDArray[Any]:
+        """A hyperplane (w, b) that has passed on every row."""
+        for exact in (True,) if self.settings.exact else (False, True):
+            if self.hyperplane is None:
+                self._seek(start, exact)
         if self.hyperplane is None:
-            self._take(separate(self.pair.X, self.pair.signs, self.settings, start))
-        assert self.hyperplane is not None
+            raise UnprovedError(
+                "it could be proved neither that the classes are separable nor that they are not"
+            )
         return self.hyperplane
 
     def look(self, start: Ints | None = None) -> None:
         """One attempt, whose failure decides nothing."""
         if self.hyperplane is None and not self._has_looked:
-            self._has_looked, settings = True, self.settings
-            self._take(_on_subsets(self.pair.X, self.pair.signs, start, settings, settings.exact))
+            self._has_looked = True
+            self._seek(start, self.settings.exact)
 
     def offer(self, hyperplane: Floats) -> None:
         """Take a guess, if it passes."""
@@ -205,10 +195,25 @@ class Separator:
         if self.hyperplane is None and not len(unseparated(X, signs, hyperplane, threads)):
             self.hyperplane = hyperplane
 
-    def _take(self, found: NDArray[Any] | Clash | None) -> None:
-        if isinstance(found, Clash):
-            raise not_separable(self.pair, found)
-        self.hyperplane = found
+    def _seek(self, start: Ints | None, exact: bool) -> None:
+        X, signs, settings = self.pair.X, self.pair.signs, self.settings
+
+        def solve(rows: Ints) -> tuple[NDArray[Any] | None, Ints]:
+            """The hyperplane of some rows, and all rows that it leaves on the wrong side."""
+            found = _solve(X, signs, rows, settings.backend, exact)
+            if isinstance(found, Clash) and not exact:
+                # Seen from one of them, rows that are merely very close no longer seem to meet.
+                found = _solve(X, signs, found.rows, settings.backend, exact)
+                found = found if isinstance(found, Clash) and found.holds(X, signs) else None
+            if isinstance(found, Clash):
+                raise not_separable(self.pair, found)
+            wrong = rows[:0] if found is None else unseparated(X, signs, found, settings.threads)
+            return found, wrong
+
+        if start is None:
+            start = first_rows(signs, first_count(X.shape[1]), settings.generator())
+        found, wrong = solve_on_subset(start, solve, lambda it, _: Review(it[1], _ROWS_AT_ONCE))
+        self.hyperplane = None if len(wrong) else found
 
 
 def early_hyperplanes(samples: Samples, settings: Settings) -> dict[tuple[int, int], Any]:
@@ -221,39 +226,6 @@ def early_hyperplanes(samples: Samples, settings: Settings) -> dict[tuple[int, i
             separator.look()
             found[pair.codes] = separator.hyperplane
     return found
-
-
-def separate(
-    X: Floats, signs: Ints, settings: Settings, start: Ints | None = None
-) -> NDArray[Any] | Clash:
-    """A hyperplane (w, b) that has passed on every row, or rows that clash."""
-    for exact in (True,) if settings.exact else (False, True):
-        found = _on_subsets(X, signs, start, settings, exact)
-        if found is not None:
-            return found
-    raise UnprovedError(
-        "it could be proved neither that the classes are separable nor that they are not"
-    )
-
-
-def _on_subsets(
-    X: Floats, signs: Ints, start: Ints | None, settings: Settings, exact: bool
-) -> NDArray[Any] | Clash | None:
-    def solve(rows: Ints) -> tuple[NDArray[Any] | Clash | None, Ints]:
-        """The answer for some rows, and all rows that it leaves on the wrong side."""
-        found = _solve(X, signs, rows, settings.backend, exact)
-        if isinstance(found, Clash) and not exact:
-            # Seen from one of themselves, rows that are merely very close no longer seem to meet.
-            found = _solve(X, signs, found.rows, settings.backend, exact)
-            found = found if isinstance(found, Clash) and found.holds(X, signs) else None
-        if found is None or isinstance(found, Clash):
-            return found, rows[:0]
-        return found, unseparated(X, signs, found, settings.threads)
-
-    if start is None:
-        start = first_rows(signs, first_count(X.shape[1]), settings.generator())
-    found, wrong = solve_on_subset(start, solve, lambda it, _: Review(it[1], _ROWS_AT_ONCE))
-    return None if len(wrong) else found
 
 
 def _solve(
@@ -275,8 +247,3 @@ def _solve(
     if isinstance(certificate, Optimal):
         return Clash(rows[certificate.duals != 0], certificate.duals[certificate.duals != 0])
     return hyperplane(certificate.ray) if isinstance(certificate, Unbounded) else None
-
-
-def _ray(pair: ClassPair, hyperplane: NDArray[Any]) -> Unbounded:
-    least = margins(pair.X, pair.signs, hyperplane).min()
-    return Unbounded(np.zeros(len(hyperplane) + 1), np.append(hyperplane, least / 2))

@@ -1,7 +1,7 @@
 """The options of a reduction: checked once, and then passed on as one value."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, fields, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -30,16 +30,13 @@ def ignore_progress(done: int, total: int) -> None:
     """The default: unlike a lambda, it lets a result be pickled."""
 
 
-@migrated("reduction:settings")
-@dataclass(frozen=True)
-class Settings:
-    """The arguments of `reduce`, but for the rows and their weights.
+@dataclass(eq=False, repr=False)
+class Options:
+    """The arguments of `reduce`, but for the rows and their weights, as they were given."""
 
-    A backend's name becomes the backend, and `random_state` a seed.
-    """
-
-    backend: Any = FOR_BATCHES
     method: str = "psv"
+    _: KW_ONLY
+    backend: str | Backend = FOR_BATCHES
     kernel: str | Callable[[Any, Any], Any] = "linear"
     algorithm: str = "fast"
     exact: bool = False
@@ -54,6 +51,14 @@ class Settings:
     k: int = 10
     sample_size: int = 5000
     class_weight: Any = None
+
+
+@migrated("reduction:settings")
+@dataclass(kw_only=True)
+class Settings(Options):
+    """Checked options. A backend's name becomes the backend, and `random_state` a seed."""
+
+    backend: Any = FOR_BATCHES
     progress: Progress = ignore_progress
 
     def __post_init__(self) -> None:
@@ -65,16 +70,9 @@ class Settings:
         _require("theta", self.theta, Real, 0, 180, "an angle from 0 to 180 degrees")
         _require("k", self.k, Integral, 1, np.inf, "a whole number from 1")
         _require("sample_size", self.sample_size, Integral, 2, np.inf, "a whole number from 2")
-        vars(self).update(
-            C=None if self.C is None else _penalty(self.C, self.method, self.exact),
-            backend=lp_backend(self.backend),
-            exact=bool(self.exact),
-            random_state=seed_from(self.random_state),
-        )
-
-    @property
-    def seed(self) -> int:
-        return int(self.random_state)
+        self.C = None if self.C is None else _penalty(self.C, self.method, self.exact)
+        self.backend = get_backend(FOR_BATCHES if self.backend == "auto" else self.backend)
+        self.exact, self.random_state = bool(self.exact), seed_from(self.random_state)
 
     @property
     def threads(self) -> int:
@@ -108,19 +106,14 @@ class Settings:
         return Kernel(self.kernel, self.gamma, self.degree, self.coef0)
 
     def generator(self) -> np.random.Generator:
-        return np.random.default_rng(self.seed)
+        return np.random.default_rng(self.random_state)
 
     def quiet(self) -> "Settings":
         """Without the report of progress, which is over when a result is kept or pickled."""
         return self if self.progress is ignore_progress else replace(self, progress=ignore_progress)
 
 
-KEYWORDS = tuple(field.name for field in fields(Settings) if field.name != "progress")
-
-
-def lp_backend(backend: str | Backend) -> Backend:
-    """For the small dense LPs of a reduction, ``auto`` means the default backend."""
-    return get_backend(FOR_BATCHES if backend == "auto" else backend)
+KEYWORDS = tuple(field.name for field in fields(Options))
 
 
 def require_method(method: Any, exact: bool = False) -> None:

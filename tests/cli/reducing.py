@@ -8,7 +8,7 @@ import pytest
 from psvopt.cli.main import main
 from psvopt.cli.reducing import files
 from psvopt.formats.tables import limits
-from psvopt.reduction.streams import merge_tree, sources
+from psvopt.reduction.streams import driver, sources
 
 
 @pytest.fixture
@@ -35,4 +35,4 @@ def stream_everything(monkeypatch):
     monkeypatch.setattr(sources, "_MAX_CELLS_WHOLE", 0)
     monkeypatch.setattr(files, "table_of", None)
     monkeypatch.setattr(limits, "CHUNK_CELLS", 200)
-    monkeypatch.setattr(merge_tree, "_MIN_CELLS", 500)
+    monkeypatch.setattr(driver, "_MIN_CELLS", 500)

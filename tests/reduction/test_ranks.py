@@ -16,7 +16,8 @@ from psvopt.proofs.rows.proof import PairProof
 from psvopt.proofs.rows.ranks import monomials_outrank
 from psvopt.proofs.rows.reductions import monomials_fault
 from psvopt.proofs.rows.spans import Span
-from psvopt.reduction.engine import method, near_null
+from psvopt.reduction.engine import near_null
+from psvopt.reduction.methods.psv import choose_linear
 from psvopt.reduction.settings import Settings
 from tests import oracle
 from tests.families import slab
@@ -98,7 +99,7 @@ def test_too_many_rows_in_doubt_are_all_kept(monkeypatch):
 
 def test_the_checker_refuses_a_proof_at_the_numerical_rank(tmp_path):
     X, y = with_sum()
-    choice = method.choose(as_samples(X, y), Settings(), exact_rank=False)
+    choice = choose_linear(as_samples(X, y), Settings(), exact_rank=False)
     forged = replace(psvopt.reduce(X, y), indices=choice.indices, _evidence=choice.evidence)
     assert "only up to rounding" in forged.verify().reason
     psvopt.write_proof(forged, tmp_path / "proof.json")
@@ -198,7 +199,7 @@ def test_verify_exactly_asks_no_backend_and_agrees_with_an_exact_reduction(seed)
 def test_verify_exactly_needs_no_lp_where_ties_are_exact(monkeypatch):
     X, y = slab(4000, 3)
     reductions = psvopt.reduce(X, y), psvopt.reduce(X.round(1), X.round(1).sum(axis=1) > 1.55)
-    monkeypatch.delattr("psvopt.reduction.engine.rational.solve_exactly")
+    monkeypatch.delattr("psvopt.reduction.engine.exact.solve_exactly")
     for name in ("solve", "solve_many"):
         monkeypatch.setattr(type(get_backend("simplex")), name, None)
     assert all(reduction.verify(exact=True) for reduction in reductions)

@@ -54,7 +54,7 @@ def test_the_command_warns_once(tmp_path, capsys, flags):
 @ignoring_the_forecast
 @pytest.mark.parametrize("width, exact", [(29, False), (29, True), (LARGEST_BASIS + 1, False)])
 def test_independent_rows_need_no_sifting(monkeypatch, width, exact):
-    monkeypatch.delattr(fast, "sift")
+    monkeypatch.delattr(fast, "find_psvs")
     X, y = clouds(30, width)
     X, y = np.vstack([X, X[:5]]).round(2), np.append(y, y[:5])
     reduction = psvopt.reduce(X, y, exact=exact)

@@ -19,6 +19,7 @@ from psvopt.data.chunks import Rows, all_classes
 from psvopt.errors import InputError
 from psvopt.formats import tables
 from psvopt.formats.tables import Table
+from psvopt.interfaces.plots.plot import format_of, plot_table
 from psvopt.reduction import forecast
 from psvopt.reduction.methods.auto import first_that_serves
 from psvopt.reduction.names import PROVED_METHODS, RATIONAL_METHODS
@@ -151,8 +152,6 @@ def _refuse_early(args: Namespace) -> None:
     for path in args.files if args.output else ():
         tables.check_output(path, args.output)
     if args.plot is not None:
-        from psvopt.interfaces.plots.figures import format_of  # it imports matplotlib
-
         format_of(args.plot)
     for path in filter(None, (args.proof, args.plot, args.state)):
         require_writable(path, args.files)
@@ -200,7 +199,5 @@ def _write(
 
 
 def _plot(path: str, table: Table, outcome: Reduction | NotSeparableError) -> str:
-    from psvopt.interfaces.plots.plot import plot_table  # it imports matplotlib
-
     plot_table(outcome, table, path)
     return f"Wrote the picture to {path}."

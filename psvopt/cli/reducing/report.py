@@ -101,7 +101,7 @@ def show_clash(
     command = _command_for_soft_margin(args, files[0].source)
     is_saved = args.state and Path(args.state).exists()
     way = "start a new state, from all the files" if is_saved else "use the soft margin"
-    message = f"psvopt: the data is not separable: {error._restated(advice=f'{way}: {command}')}"
+    message = f"psvopt: the data is not separable: {error._restated(_advice=f'{way}: {command}')}"
     for line in (*data.splitlines(), *further_lines, message):
         print(printable(line), file=sys.stderr)
     if args.json:

@@ -36,6 +36,6 @@ def require_no_clash(data: TrainingSet, y: Any, kernel: Kernel, n_jobs: int | No
         with forecast.silenced():
             reduce_by(own, y[rows], Settings(**kernel.parameters, n_jobs=n_jobs), None)
     except NotSeparableError as error:
-        raise error._renumbered(rows)._restated(advice=ADVICE) from None
+        raise error._restated(rows=rows[error.rows])._restated(_advice=ADVICE) from None
     except (InputError, UnprovedError):
         return

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -59,6 +59,7 @@ def _has_probabilities(self: "ReducedSVC") -> bool:
     return bool(self.probability) and self.probability != "deprecated"  # the default of `SVC`
 
 
+@dataclass(eq=False, repr=False)
 class ReducedSVC(Classifier):
     """scikit-learn's `SVC`, trained on the rows that a reduction keeps.
 
@@ -97,54 +98,29 @@ class ReducedSVC(Classifier):
     ([True, False], True)
     """
 
-    def __init__(
-        self,
-        method: str = "working-set",
-        C: float = 1.0,
-        kernel: str | Callable[[Any, Any], Any] = "rbf",
-        *,
-        degree: int = 3,
-        gamma: float | str = "scale",
-        coef0: float = 0.0,
-        shrinking: bool = True,
-        probability: bool = False,
-        tol: float = 1e-3,
-        cache_size: float = 200,
-        class_weight: Any = None,
-        verbose: bool = False,
-        max_iter: int = -1,
-        decision_function_shape: str = "ovr",
-        break_ties: bool = False,
-        random_state: Any = None,
-        backend: str | Backend = "simplex",
-        n_jobs: int | None = None,
-        rho: float = 0.5,
-        theta: float = 0.0,
-        k: int = 10,
-        sample_size: int = 5000,
-    ) -> None:
-        self.method = method
-        self.C = C
-        self.kernel = kernel
-        self.degree = degree
-        self.gamma = gamma
-        self.coef0 = coef0
-        self.shrinking = shrinking
-        self.probability = probability
-        self.tol = tol
-        self.cache_size = cache_size
-        self.class_weight = class_weight
-        self.verbose = verbose
-        self.max_iter = max_iter
-        self.decision_function_shape = decision_function_shape
-        self.break_ties = break_ties
-        self.random_state = random_state
-        self.backend = backend
-        self.n_jobs = n_jobs
-        self.rho = rho
-        self.theta = theta
-        self.k = k
-        self.sample_size = sample_size
+    method: str = "working-set"
+    C: float = 1.0
+    kernel: str | Callable[[Any, Any], Any] = "rbf"
+    _: KW_ONLY
+    degree: int = 3
+    gamma: float | str = "scale"
+    coef0: float = 0.0
+    shrinking: bool = True
+    probability: bool = False
+    tol: float = 1e-3
+    cache_size: float = 200
+    class_weight: Any = None
+    verbose: bool = False
+    max_iter: int = -1
+    decision_function_shape: str = "ovr"
+    break_ties: bool = False
+    random_state: Any = None
+    backend: str | Backend = "simplex"
+    n_jobs: int | None = None
+    rho: float = 0.5
+    theta: float = 0.0
+    k: int = 10
+    sample_size: int = 5000
 
     coef_ = _of_svc("coef_")
     dual_coef_ = _of_svc("dual_coef_")
@@ -287,7 +263,7 @@ class ReducedSVC(Classifier):
     def _fit_kept_rows(self, data: TrainingSet, y: NDArray[Any], kernel: Kernel) -> None:
         seed = 0 if self.random_state is None else self.random_state  # `SVC` is not random either
         settings = Settings(**self._named(_FOR_REDUCE), gamma=kernel.gamma, random_state=seed)
-        reduction = reduce_by(data.samples.X, y, settings, data.weights, depth=2)
+        reduction = reduce_by(data.samples.X, y, settings, data.weights)
         weights = _weights_in(reduction, y, data.weights)
         numbers = np.append(reduction.indices, np.full(reduction.n_synthetic, MADE_UP))
         used = _rows_for_svc(reduction, settings, weights)

@@ -1,7 +1,6 @@
 """`Reducer`: `reduce` as a sampler for imbalanced-learn's pipelines, and for streams."""
 
 import os
-from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
@@ -11,15 +10,13 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from psvopt._base.pickles import migrated
-from psvopt.backends import Backend
 from psvopt.data.samples import as_labels, encode
 from psvopt.errors import InputError
 from psvopt.reduction import forecast
-from psvopt.reduction.methods.auto import advice
+from psvopt.reduction.methods.auto import advising
 from psvopt.reduction.reduce import reduce_by
 from psvopt.reduction.result import Reduction
-from psvopt.reduction.separability import NotSeparableError
-from psvopt.reduction.settings import Settings
+from psvopt.reduction.settings import Options, Settings
 from psvopt.reduction.streams import saved
 from psvopt.reduction.streams.stream import Stream, for_stream
 
@@ -34,7 +31,7 @@ _NEEDS_GAMMA = (
 
 
 @migrated("reduction:reducer")
-class Reducer(BaseEstimator):
+class Reducer(Options, BaseEstimator):
     """Keep the rows that an SVM needs, of one batch or of a stream.
 
     Parameters
@@ -80,43 +77,6 @@ class Reducer(BaseEstimator):
     (True, True)
     """
 
-    def __init__(
-        self,
-        method: str = "psv",
-        *,
-        backend: str | Backend = "simplex",
-        kernel: str | Callable[[Any, Any], Any] = "linear",
-        algorithm: str = "fast",
-        exact: bool = False,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        C: float | tuple[float, float] | None = None,
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 0.0,
-        rho: float = 0.5,
-        theta: float = 0.0,
-        k: int = 10,
-        sample_size: int = 5000,
-        class_weight: Any = None,
-    ) -> None:
-        self.method = method
-        self.backend = backend
-        self.kernel = kernel
-        self.algorithm = algorithm
-        self.exact = exact
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.C = C
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.rho = rho
-        self.theta = theta
-        self.k = k
-        self.sample_size = sample_size
-        self.class_weight = class_weight
-
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Forget earlier rows, and reduce these.
 
@@ -159,10 +119,10 @@ class Reducer(BaseEstimator):
         """
         reduction = self._reduce(X, y, sample_weight)
         if reduction.method == "aggregate":
-            forecast.warn(_NEEDS_WEIGHTS, depth=1)
+            forecast.warn(_NEEDS_WEIGHTS)
         gamma = reduction.svm_params.get("gamma")
         if gamma and reduction.method == "working-set" and self.gamma == "scale":
-            forecast.warn(_NEEDS_GAMMA.format(gamma), depth=1)
+            forecast.warn(_NEEDS_GAMMA.format(gamma))
         return reduction.X, reduction.y
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -285,20 +245,16 @@ class Reducer(BaseEstimator):
 
     def _reduce(self, X: Any, y: Any, sample_weight: Any) -> Reduction:
         settings = self._settings()
-        try:
-            reduction = reduce_by(X, y, settings, sample_weight, depth=2)
-        except NotSeparableError as error:
-            raise error._restated(advice=advice("Reducer", settings)) from None
+        with advising("Reducer", settings):
+            reduction = reduce_by(X, y, settings, sample_weight)
         self._hold(Stream.of_reduction(reduction, X, y, settings, sample_weight))
         self.svm_params_, self.sample_weight_ = reduction.svm_params, reduction.sample_weight
         self.promise_ = reduction.promise
         return reduction
 
     def _go_on(self, stream: Stream, settings: Settings) -> Self:
-        try:
+        with advising("Reducer", settings):
             return self._hold(replace(stream, settings=settings).reduced())
-        except NotSeparableError as error:
-            raise error._restated(advice=advice("Reducer", settings)) from None
 
     def _hold(self, stream: Stream) -> Self:
         kept = stream.kept.copy()  # the user may change these; the stream must not follow

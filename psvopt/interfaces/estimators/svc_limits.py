@@ -71,7 +71,7 @@ def fit_within_limits(
         if share > (_SPOILT if precision < 1 else _HARMLESS):
             raise InputError(message)
         if share > _HARMLESS:
-            forecast.warn(message, depth=4)
+            forecast.warn(message)
     return svc
 
 

@@ -15,8 +15,7 @@ from scipy.sparse.csgraph import connected_components
 from psvopt._base.arrays import Floats, Ints, Mask
 from psvopt._base.text import printable
 from psvopt.data.samples import Samples
-from psvopt.interfaces.plots.border import Border
-from psvopt.interfaces.plots.views import View, outline, thinned, window_on
+from psvopt.interfaces.plots.views import Border, View, outline, thinned, window_on
 
 _MAX_NAMED_CLASSES = 12
 _MAX_NUMBERED_ROWS = 12

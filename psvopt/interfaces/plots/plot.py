@@ -1,17 +1,21 @@
 """`plot`: the way in for every picture."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from psvopt._base.arrays import Ints
+from psvopt._base.files.atomic import replacing
 from psvopt._base.labels import is_pandas
 from psvopt.data.containers import feature_names
 from psvopt.data.samples import Samples, as_rows, as_samples
 from psvopt.errors import InputError
-from psvopt.interfaces.plots.figures import axes_for
 from psvopt.reduction.result import Reduction, Subject
 from psvopt.reduction.separability import NotSeparableError, is_separable
 
@@ -20,6 +24,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from psvopt.formats.tables import Table
+
+_FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
+_INCHES, _DPI = (8, 5), 100
 
 
 def plot(
@@ -101,7 +108,7 @@ def _is_in_order(outcome: Reduction | NotSeparableError, samples: Samples) -> bo
 def _draw(
     outcome: Reduction | NotSeparableError, subject: Subject, numbers: Ints | None, to: Any
 ) -> "Figure":
-    with axes_for(to) as axes:
+    with _axes_for(to) as axes:
         from psvopt.interfaces.plots import scenes
 
         if isinstance(outcome, Reduction):
@@ -110,3 +117,41 @@ def _draw(
             shown = outcome.rows if numbers is None else numbers[outcome.rows]
             scenes.draw_clash(axes, outcome.rows, subject.samples, subject.names, shown)
     return axes.figure.figure
+
+
+def format_of(path: str | os.PathLike[str]) -> str:
+    """Refuses a picture that could not be written in any format, or in this one."""
+    _require_matplotlib()
+    suffix = Path(path).suffix.lower().removeprefix(".")
+    if suffix not in _FORMATS:
+        raise InputError(
+            f"the name of a picture must end in .{', .'.join(_FORMATS)}, not {os.fspath(path)!r}"
+        )
+    return suffix
+
+
+@contextmanager
+def _axes_for(to: Any) -> Iterator[Any]:
+    """The axes `to`, or those of a new figure, which is then saved if `to` is a path."""
+    _require_matplotlib()
+    from matplotlib.axes import Axes
+
+    from psvopt.interfaces.plots.canvas import ShownFigure
+
+    if isinstance(to, Axes):
+        yield to
+        return
+    if not (to is None or isinstance(to, str | os.PathLike)):
+        raise InputError(f"a picture goes to a path or to axes, not to {type(to).__name__}")
+    suffix = None if to is None else format_of(to)
+    figure = ShownFigure(_INCHES, _DPI, layout="constrained")
+    yield figure.add_subplot()
+    if to is not None:
+        with replacing(to) as stream:
+            figure.savefig(stream, format=suffix)
+
+
+def _require_matplotlib() -> None:
+    """It is optional, so it is imported only on use."""
+    if find_spec("matplotlib") is None:
+        raise InputError("a picture needs matplotlib: install it, or psvopt with the extra `all`")

@@ -1,12 +1,14 @@
-"""Where rows lie in the plane of a picture."""
+"""Where rows, and the border between their classes, lie in the plane of a picture."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from psvopt._base.arrays import Floats, Ints
+from psvopt._base.arrays import Floats, Ints, Mask
+from psvopt.data.samples import Samples
 
 _SAMPLED_CELLS = 200_000
 _GRID_SIZE = 250
@@ -96,3 +98,19 @@ def _clipped(sample: Floats) -> Floats:
 
 def _principal_direction(centred: Floats) -> Floats:
     return np.linalg.svd(centred, full_matrices=False)[2][0]
+
+
+@dataclass(frozen=True)
+class Border:
+    """`scores` is 0 on the border and 1 or -1 on the margin. A curved border has no `normal`."""
+
+    labels: tuple[Any, Any]
+    scores: Callable[[Floats], Floats]
+    normal: Floats | None
+    support: Ints  # positions among the kept rows
+
+    def is_inside(self, samples: Samples) -> Mask:
+        """Which rows of its two classes lie inside their margin, or on the wrong side."""
+        first, second = (samples.codes == samples.classes.index(it) for it in self.labels)
+        scores = self.scores(samples.X)
+        return np.asarray((first & (scores > -1)) | (second & (scores < 1)))

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psvopt._base.arrays import Floats, Ints, Matrix, dense
-from psvopt._base.rationals import Rationals, rationals
+from psvopt._base.rationals import Rationals, as_flint, rationals
 from psvopt.data.kernels import Kernel
 from psvopt.proofs.certificates import Refusal
 from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.gaps import Gap, measure
 from psvopt.proofs.margins.machine import Machine
-from psvopt.proofs.rationals import as_flint, signed_rows
+from psvopt.proofs.rows.exact import signed_rows
 
 GAP = 1e-8  # relative to the objective
 INSIDE = 1 - 1e-4  # a margin below it gives a row its whole penalty, unless the row is listed

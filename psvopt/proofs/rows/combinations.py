@@ -9,9 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints
-from psvopt._base.rationals import Rationals
+from psvopt._base.duplicates import first_copies
+from psvopt._base.rationals import Rationals, solve_any
 from psvopt.data.samples import Samples
-from psvopt.proofs.rationals import signed_rows, solve_any
+from psvopt.proofs.certificates import Refusal, Verdict
+from psvopt.proofs.rows.exact import signed_rows
 from psvopt.proofs.rows.proof import NO_DROP_PROOF, refuse
 
 
@@ -44,3 +46,22 @@ def require_covered(samples: Samples, needed: Ints, kept: Ints, proof: Combinati
     for i, support in zip(rows[~is_copy], supports[~is_copy], strict=True):
         if convex_weights(X, i, support[support >= 0]) is None:
             refuse(np.array([i]), None, NO_DROP_PROOF)
+
+
+def point_with_two_labels(samples: Samples) -> Ints | None:
+    """Two equal rows of different classes. Nothing else keeps such rows from being separable."""
+    first = first_copies(samples.X)
+    clashing = np.flatnonzero(samples.codes != samples.codes[first])
+    return np.array([first[clashing[0]], clashing[0]]) if len(clashing) else None
+
+
+def check_every_row_kept(samples: Samples, kept: Ints, copies: Combinations | None) -> Verdict:
+    """For rows that are independent in feature space, which are all PSVs by theorem."""
+    if (rows := point_with_two_labels(samples)) is not None:
+        return Verdict(False, f"rows {rows[0]} and {rows[1]} are one point with two labels")
+    try:
+        none = Combinations(kept[:0], kept[:0, None])
+        require_covered(samples, np.arange(len(samples.X)), kept, copies or none)
+    except Refusal as refusal:
+        return refusal.verdict
+    return Verdict(True)

@@ -10,10 +10,14 @@ from numpy.typing import NDArray
 
 from psvopt._base.arrays import Floats, Ints, Mask, slices
 from psvopt._base.duplicates import distinct
-from psvopt._base.rationals import Rationals, rationals
-from psvopt.proofs.rationals import as_flint, signed_rows
+from psvopt._base.rationals import Rationals, as_flint, rationals
 
 _ROWS_AT_ONCE = 20_000
+
+
+def signed_rows(X: Floats, signs: Ints) -> Rationals:
+    """The rows ``y (x, 1)``."""
+    return rationals(signs[:, None] * np.column_stack([X, np.ones(len(X))]))
 
 
 class ExactPair:

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from psvopt._base.arrays import EPSILON, Floats, Ints, Mask, slices
 from psvopt._base.duplicates import distinct
-from psvopt._base.rationals import fractions
+from psvopt._base.rationals import as_flint, fractions, objects, rationals
 from psvopt._base.threads import in_threads
 from psvopt._native.check_hyperplanes import sure_margins, violations
-from psvopt.proofs.rationals import exact_margins
+from psvopt.proofs.rows.exact import signed_rows
 from psvopt.proofs.rows.pair import Pair
 
 # A needless row does no harm, so unlike a drop, a keep has a tolerance: the differences between
@@ -49,7 +49,8 @@ def check_keeps(pair: Pair, rows: Ints, normals: Floats, among: Ints, threads: i
 def margins(X: Floats, signs: Ints, hyperplane: NDArray[Any], threads: int = 1) -> NDArray[Any]:
     """``y (w.x + b)``: exact for fractions, and for floats less what rounding can have added."""
     if hyperplane.dtype == object:
-        return fractions(exact_margins(X, signs, hyperplane))
+        exact = as_flint(signed_rows(X, signs)) * as_flint(rationals(hyperplane)[:, None])
+        return fractions(objects(exact.entries()))
     pair, result = Pair.of(X, signs, signs[:0]), np.empty(len(X))
     w, b = np.array(hyperplane[:-1], float), float(hyperplane[-1])
     if w.shape != X.shape[1:]:

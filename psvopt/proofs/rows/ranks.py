@@ -9,9 +9,8 @@ import numpy as np
 from psvopt._base.arrays import Floats, Ints, slices
 from psvopt._base.decimals import as_wholes
 from psvopt._base.duplicates import distinct
-from psvopt._base.rationals import Rationals, rationals
+from psvopt._base.rationals import Rationals, as_flint, independent_columns, rationals
 from psvopt.data.monomials import Monomials
-from psvopt.proofs.rationals import as_flint, independent_columns
 
 _EXACT_SUMS_BELOW = 2**53
 _ROWS_AT_ONCE = 20_000

@@ -1,7 +1,7 @@
 """The batch loop: ever larger batches, each tested against the rows kept so far.
 
 A row that is needless beside some rows is needless beside all (Prop. 11), so only the few that
-survive are ever tested against each other. PSVs, hulls and constraints all go through it.
+survive are ever tested against each other. PSVs and constraints both go through it.
 """
 
 from abc import ABC, abstractmethod
@@ -10,12 +10,15 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from psvopt._base.arrays import Ints, Mask, slices
+from psvopt.proofs.rows import screens
 from psvopt.reduction.settings import Settings
 
 _GROWTH = 3, 25  # the least and the most, from one batch to the next
 _AIMED_SURVIVORS = 1000
 _FEW = 100
 _ROWS_AT_ONCE = 8192  # fewer would report progress sooner, but share fewer starting vertices
+_MIN_ROWS_TO_SCREEN = 600
+_ROWS_A_PROBE = 40
 
 
 class Sifter(ABC):
@@ -80,3 +83,21 @@ class _Batches:
         self.waiting &= ~drawn
         self.seen += len(batch)
         return batch
+
+
+def is_worth_a_screen(size: int, rows: int) -> bool:
+    return rows >= max(_MIN_ROWS_TO_SCREEN, 8 * size)
+
+
+def with_room(screen: screens.CheckedScreen) -> screens.CheckedScreen:
+    """A little smaller, so that a check on another machine's arithmetic agrees."""
+    return screen._replace(limit=screen.limit - screens.MIN_CLEARANCE)
+
+
+def group_size(size: int, rows: int) -> int:
+    """The largest groups, of about equal size, whose probes cost little beside the rows."""
+    for count in range(-(-size // screens.LARGEST_GROUP), size):
+        group = -(-size // count)
+        if screens.probe_count(size, group) * _ROWS_A_PROBE <= rows:
+            return group
+    return 1

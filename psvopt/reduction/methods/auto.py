@@ -1,7 +1,7 @@
 """The method `auto`: `psv` if the rows allow it, and else a method that is exact for one C."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TypeVar
 
@@ -28,11 +28,15 @@ def soft_margin_method(settings: Settings) -> str:
     return "aggregate" if settings.kernel == "linear" else "working-set"
 
 
-def advice(call: str, settings: Settings, *arguments: str) -> str:
-    """The end of a "not separable" message: `call` again, with what defines the user's SVM."""
-    shown = [*arguments, 'method="auto"']
-    for name in ("kernel", "C", "gamma", "degree", "coef0", "class_weight"):
-        value = getattr(settings, name)
-        if value != getattr(Settings, name):
-            shown.append(f"{name}={name if callable(value) else repr(value)}")
-    return f"use the soft margin: psvopt.{call}({', '.join(shown)})"
+@contextmanager
+def advising(call: str, settings: Settings, *arguments: str) -> Iterator[None]:
+    """End a "not separable" message with `call` again, and with what defines the user's SVM."""
+    try:
+        yield
+    except NotSeparableError as error:
+        shown = [*arguments, 'method="auto"']
+        for name in ("kernel", "C", "gamma", "degree", "coef0", "class_weight"):
+            if (value := getattr(settings, name)) != getattr(Settings, name):
+                shown.append(f"{name}={name if callable(value) else repr(value)}")
+        advice = f"use the soft margin: psvopt.{call}({', '.join(shown)})"
+        raise error._restated(_advice=advice) from None

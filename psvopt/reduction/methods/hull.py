@@ -10,7 +10,7 @@ import numpy as np
 
 from psvopt._base.decimals import without_offsets
 from psvopt._base.pickles import forward
-from psvopt.reduction.evidence.hard_margin import HardMarginEvidence
+from psvopt.reduction.engine.evidence import HardMarginEvidence
 from psvopt.reduction.hulls import boundary, spanning_columns
 from psvopt.reduction.methods.psv import psvs_in
 from psvopt.reduction.result import Choice

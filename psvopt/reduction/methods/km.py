@@ -8,7 +8,7 @@ from psvopt._base.arrays import Ints
 from psvopt._base.duplicates import first_copies
 from psvopt.data.kernels import Lookup
 from psvopt.errors import InputError
-from psvopt.reduction.evidence.heuristic import Rule, Rulings
+from psvopt.reduction.methods.rulings import Rule, Rulings
 from psvopt.reduction.result import Choice
 from psvopt.reduction.task import Task
 
@@ -49,5 +49,5 @@ def _clusters(task: Task) -> Ints:
         first = first_copies(X)
         if len(np.unique(first)) <= k:
             return first
-    means = KMeans(k, init="random", n_init=1, random_state=task.settings.seed % 2**32)
+    means = KMeans(k, init="random", n_init=1, random_state=task.settings.random_state % 2**32)
     return np.asarray(means.fit(X, sample_weight=task.weights).labels_)

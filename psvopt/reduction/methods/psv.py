@@ -1,18 +1,33 @@
-"""The method `psv`: Algorithm 1, in the kernel's feature space."""
+"""The method `psv`: Algorithm 1 in feature space. A row is kept if any pair of classes keeps it."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
 
+from psvopt._base.blas import one_blas_thread
 from psvopt._base.pickles import forward
-from psvopt.data.class_pairs import class_pair
-from psvopt.proofs.rows.independence import point_with_two_labels
+from psvopt._base.text import listed
+from psvopt.data.class_pairs import ClassPair, class_pair, class_pairs
+from psvopt.data.samples import Samples
+from psvopt.proofs.rows.combinations import point_with_two_labels
+from psvopt.proofs.rows.proof import PairProof
+from psvopt.proofs.rows.ranks import inexact_columns
 from psvopt.proofs.rows.reductions import PairProofs, monomials_fault
 from psvopt.reduction import forecast
-from psvopt.reduction.engine import method
-from psvopt.reduction.evidence.hard_margin import HardMarginEvidence
+from psvopt.reduction.engine.evidence import HardMarginEvidence
+from psvopt.reduction.engine.exact import prove_pair_exactly
+from psvopt.reduction.engine.near_null import keep_rows_in_doubt
+from psvopt.reduction.engine.pairwise import prove_pair
 from psvopt.reduction.result import Choice, Evidence
-from psvopt.reduction.separability import Clash, NotSeparableError, not_separable
+from psvopt.reduction.separability import (
+    Clash,
+    NotSeparableError,
+    Separator,
+    early_hyperplanes,
+    not_separable,
+)
+from psvopt.reduction.settings import Settings
 from psvopt.reduction.spaces import Space, space_of
 from psvopt.reduction.task import Task
 
@@ -24,6 +39,8 @@ NUMERICAL_RANK = (
 )
 _UNCLEAR_RANK = "the Gram matrix has no clear rank, since its eigenvalues fade into rounding errors"
 UNCLEAR = Evidence(f"the data is not proved separable: {_UNCLEAR_RANK}")
+# With fewer features BLAS starts no threads, and with more the factorisations gain by them.
+_NARROW, _WIDE = 2, 200
 
 
 def choose(task: Task) -> Choice:
@@ -34,13 +51,13 @@ def psvs_in(space: Space, task: Task) -> Choice:
     if space.is_independent or not space.has_clear_rank:
         return _every_row(space, task.quiet())
     try:
-        choice = method.choose(space.samples, task.settings, exact_rank=space.is_exact)
+        choice = choose_linear(space.samples, task.settings, exact_rank=space.is_exact)
     except NotSeparableError as error:
         if not space.is_factor:
             raise
         rank = space.samples.X.shape[1]
         remark = f"That is so at the numerical rank of the Gram matrix, {rank}. "
-        raise error._restated(remark=remark) from None
+        raise error._restated(_remark=remark) from None
     if task.kernel.name == "linear":
         return choice
     evidence = choice.evidence
@@ -50,6 +67,57 @@ def psvs_in(space: Space, task: Task) -> Choice:
     evidence = replace(evidence, space=space, task=task.quiet(), lossless=lossless)
     notes = () if lossless else (NUMERICAL_RANK,)
     return replace(choice, lossless=lossless, evidence=evidence, notes=notes)
+
+
+def choose_linear(samples: Samples, settings: Settings, exact_rank: bool = False) -> Choice:
+    """Without `exact_rank` the numerical rank is believed, as it must be for rounded features."""
+    proofs, near_null, done = {}, set[int](), 0
+    total, width = len(samples.X) * (len(samples.classes) - 1), samples.X.shape[1]
+    # A wild lead may overflow; its check then refuses it.
+    with (
+        one_blas_thread() if _NARROW < width <= _WIDE else nullcontext(),
+        np.errstate(all="ignore"),
+    ):
+        hyperplanes = early_hyperplanes(samples, settings)
+        for classes in class_pairs(samples):
+
+            def report(rows: int, _: int, before: int = done) -> None:
+                settings.progress(before + rows, total)
+
+            own = settings if len(samples.classes) == 2 else replace(settings, progress=report)
+            separator = Separator(classes, own, hyperplanes.get(classes.codes))
+            proof = (prove_pair_exactly if own.exact else prove_pair)(classes, own, separator)
+            if exact_rank and (columns := _near_null_columns(classes, proof)):
+                proof = keep_rows_in_doubt(classes, proof, np.array(columns), own)
+                near_null.update(columns)
+            proofs[classes.codes], done = proof, done + len(classes.X)
+    evidence = HardMarginEvidence(samples, proofs, settings.quiet())
+    notes = _null_directions(list(proofs.values()), samples.X.shape[1], near_null)
+    return Choice(evidence.kept, True, evidence, evidence.undecided, notes)
+
+
+def _near_null_columns(classes: ClassPair, proof: PairProof) -> list[int]:
+    if proof.span is None or len(proof.kept) == len(classes.X):
+        return []
+    return list(map(int, inexact_columns(classes.X, proof.span.columns)))
+
+
+def _null_directions(proofs: list[PairProof], width: int, near_null: set[int]) -> tuple[str, ...]:
+    spans = [proof.span for proof in proofs if proof.span and proof.span.coefficients.size]
+    notes = []
+    null = {int(k) for span in spans for k in span.dependents(width)[span.coefficients.any(axis=0)]}
+    if null:
+        notes.append(
+            "Null directions were left out: these features depend on others: "
+            f"{listed(sorted(null), 10)}."
+        )
+    if near_null:
+        notes.append(
+            f"These features depend on others up to rounding, but not exactly: "
+            f"{listed(sorted(near_null), 10)}. The rows that their last digits may make PSVs "
+            "are kept as undecided. Leave those features out to keep fewer rows."
+        )
+    return tuple(notes)
 
 
 def independence_note(space: Space) -> str:

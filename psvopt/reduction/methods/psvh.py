@@ -7,10 +7,9 @@ import numpy as np
 from psvopt._base.arrays import Floats, Ints
 from psvopt.data.samples import Samples
 from psvopt.errors import UnprovedError
-from psvopt.reduction.engine import method
-from psvopt.reduction.evidence.heuristic import Rule, Rulings
 from psvopt.reduction.hulls import boundary
-from psvopt.reduction.methods.psv import independence_note, psvs_in
+from psvopt.reduction.methods.psv import choose_linear, independence_note, psvs_in
+from psvopt.reduction.methods.rulings import Rule, Rulings
 from psvopt.reduction.result import Choice
 from psvopt.reduction.separability import NotSeparableError
 from psvopt.reduction.settings import Settings
@@ -48,5 +47,5 @@ def _psvs(X: Floats, signs: Ints, settings: Settings) -> Ints | None:
     if len(np.unique(signs)) < 2:  # the other class may yet turn up on any side
         return boundary(X, settings)
     with suppress(NotSeparableError, UnprovedError):
-        return method.choose(Samples(X, (signs > 0).astype(np.int8), (-1, 1)), settings).indices
+        return choose_linear(Samples(X, (signs > 0).astype(np.int8), (-1, 1)), settings).indices
     return None

@@ -6,7 +6,7 @@ from psvopt._base.arrays import Ints, Mask
 from psvopt.data.class_pairs import ClassPair
 from psvopt.data.sampling import sample_of_each
 from psvopt.reduction import forecast
-from psvopt.reduction.evidence.heuristic import Rule, Rulings
+from psvopt.reduction.methods.rulings import Rule, Rulings
 from psvopt.reduction.result import Choice
 from psvopt.reduction.task import Task
 from psvopt.svm import training

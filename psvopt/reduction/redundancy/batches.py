@@ -8,13 +8,14 @@ from psvopt._base.arrays import Floats, Ints, Mask
 from psvopt.data.sampling import first_count
 from psvopt.proofs.redundancy.implications import Implications
 from psvopt.proofs.redundancy.screens import RegionScreen, check_region_screen, unscreened_sides
+from psvopt.proofs.redundancy.witnesses import Witnesses
 from psvopt.proofs.rows.screens import probes
 from psvopt.reduction.engine import sifting
-from psvopt.reduction.engine.screening import group_size, is_worth_a_screen, with_room
+from psvopt.reduction.engine.sifting import group_size, is_worth_a_screen, with_room
 from psvopt.reduction.frames import whitening
 from psvopt.reduction.redundancy.emptiness import require_not_empty
 from psvopt.reduction.redundancy.ledger import Ledger
-from psvopt.reduction.redundancy.region import Region
+from psvopt.reduction.redundancy.region import Region, beyond_facets
 
 _TYPICAL_SIDES = 400
 
@@ -103,3 +104,39 @@ class SideSifter(sifting.Sifter):
         if not found.are_found.all():
             return None
         return RegionScreen(transform, group, found.supports, found.multipliers, self.centre)
+
+
+def decide_in_batches(ledger: Ledger) -> tuple[Ints, Ints]:
+    """The rows that are left, and those of them that are not proved needed."""
+    sides, sifter = ledger.sides, SideSifter(ledger)
+    survivors = sifter.sift()
+    present = np.unique(sides.rows[survivors])
+    needed = _keep_facets(sifter, survivors, present)
+    open_rows = np.setdiff1d(present, needed)
+    if len(open_rows) and len(needed) + len(sides.bounds):
+        open_rows = _without_touching(sifter, needed, open_rows)
+    return np.union1d(needed, open_rows), open_rows
+
+
+def _keep_facets(sifter: SideSifter, survivors: Ints, present: Ints) -> Ints:
+    """The rows that a point just beyond one of their sides proves to be needed."""
+    sides, among = sifter.sides, sifter.sides.of_rows(present)
+    chosen = np.array([side for side in survivors.tolist() if side in sifter.vertices], int)
+    if not len(chosen):
+        return chosen
+    vertices = np.array([sifter.vertices[side] for side in chosen.tolist()])
+    region = sifter.region(among[len(sides.bounds) :])
+    points = beyond_facets(region, sides.rows[among], np.searchsorted(among, chosen), vertices)
+    rows = sides.rows[chosen]
+    return np.unique(rows[sifter.ledger.keep(Witnesses(rows, points), among)])
+
+
+def _without_touching(sifter: SideSifter, needed: Ints, open_rows: Ints) -> Ints:
+    """Remove the open rows that the needed ones imply, and return the others."""
+    sides, ledger, first = sifter.sides, sifter.ledger, len(sifter.sides.bounds)
+    chosen = sides.of_rows(open_rows)[first:]
+    found = sifter.region(sides.of_rows(needed)[first:]).maximise(sides.block(chosen))
+    claims = Implications(chosen, found.supports, found.multipliers)
+    holds, proofs = ledger.implied(claims, touching=True)
+    ledger.record(proofs)
+    return np.unique(sides.rows[chosen[~holds]])

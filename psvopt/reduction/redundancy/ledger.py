@@ -5,10 +5,7 @@ import numpy as np
 from psvopt._base.arrays import Ints, Mask
 from psvopt._base.duplicates import first_copies
 from psvopt.backends import Backend
-from psvopt.proofs.redundancy.implications import (
-    Implications,
-    check_implications,
-)
+from psvopt.proofs.redundancy.implications import Implications, check_implications
 from psvopt.proofs.redundancy.screens import RegionScreen
 from psvopt.proofs.redundancy.sides import Sides
 from psvopt.proofs.redundancy.witnesses import Witnesses, check_witnesses
@@ -21,8 +18,11 @@ _CLEAR = 1e-9  # of their terms: less room may be a tie
 class Ledger:
     """`backend` is for single LPs, and may be ``auto``. That of `settings` is for batches."""
 
-    def __init__(self, sides: Sides, settings: Settings, backend: str | Backend) -> None:
+    def __init__(
+        self, sides: Sides, settings: Settings, backend: str | Backend, clearance: float = _CLEAR
+    ) -> None:
         self.sides, self.settings, self.backend = sides, settings, backend
+        self.clearance = clearance
         self.tolerance = None if settings.exact else 0.0
         self.steps: list[Implications] = []
         self.screens: list[RegionScreen] = []
@@ -37,11 +37,9 @@ class Ledger:
         holds = np.ones(len(claims.sides), bool)
         if claims.multipliers.dtype != object:
             claims = self._without_noise(claims)
-            terms, limit = (
-                claims.multipliers * self.sides.h[claims.supports],
-                self.sides.h[claims.sides],
-            )
-            clear = _CLEAR * (abs(limit) + abs(terms).sum(axis=1))
+            terms = claims.multipliers * self.sides.h[claims.supports]
+            limit = self.sides.h[claims.sides]
+            clear = self.clearance * (abs(limit) + abs(terms).sum(axis=1))
             room = limit - terms.sum(axis=1)
             holds = room >= -clear if touching else room > clear
         holds[holds] = check_implications(self.sides, claims.part(holds), self.tolerance).hold

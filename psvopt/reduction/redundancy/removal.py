@@ -21,11 +21,16 @@ from psvopt.modeling.problem import Problem, altered, require_continuous
 from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.redundancy.proof import RedundancyProof
 from psvopt.proofs.redundancy.sides import BOUND, Sides, region_of_rows
+from psvopt.reduction.redundancy.batches import decide_in_batches
+from psvopt.reduction.redundancy.emptiness import EmptyRegion, irreducible, require_uncrossed
 from psvopt.reduction.redundancy.ledger import Ledger
-from psvopt.reduction.redundancy.search import find_proof
+from psvopt.reduction.redundancy.one_by_one import decide_in_turn
 from psvopt.reduction.settings import Progress, Settings, ignore_progress
 
 _NAMES_SHOWN = 12
+_NARROW = 100  # variables, up to which a dense basis is always the quicker way
+_SIDES_A_VARIABLE = 3
+_WIDEST = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -201,11 +206,30 @@ def remove_redundant(
     if exact:
         require_exact(given.rounded)
     threads, progress = thread_count(n_jobs), progress or ignore_progress
-    settings = Settings(backend, exact=exact, n_jobs=threads, progress=progress)
+    settings = Settings(backend=backend, exact=exact, n_jobs=threads, progress=progress)
     with one_blas_thread(), np.errstate(all="ignore"):  # a wild lead may overflow, and is refused
-        proof = find_proof(Ledger(Sides(given), settings, backend))
+        proof = _find_proof(Ledger(Sides(given), settings, backend))
     rows, region = proof.kept, region_of_rows(given, proof.kept)
     parts = {name: getattr(region, name) for name in ("A", "row_lower", "row_upper")}
     names = given.constraints.without(np.delete(np.arange(given.shape[0]), rows))
     smaller = altered(given, **parts, constraints=names)
     return ReducedProblem(smaller, rows, proof.undecided, given, proof)
+
+
+def _find_proof(ledger: Ledger) -> RedundancyProof:
+    """Batches first, and an LP of its own only for a row that they leave."""
+    sides = ledger.sides
+    count = len(sides) - len(sides.bounds)
+    is_tall = sides.width <= _NARROW or _SIDES_A_VARIABLE * sides.width <= count
+    try:
+        require_uncrossed(ledger)
+        if count and is_tall and 0 < sides.width <= _WIDEST:
+            present, open_rows = decide_in_batches(ledger)
+        else:
+            survivors = ledger.without_copies(np.arange(len(sides.bounds), len(sides)))
+            present = open_rows = np.unique(sides.rows[survivors])
+        undecided = decide_in_turn(ledger, present, open_rows) if len(open_rows) else open_rows
+    except EmptyRegion as empty:
+        return irreducible(ledger, empty)
+    witnesses, steps, screens = ledger.witnesses, ledger.steps, ledger.screens
+    return RedundancyProof(tuple(witnesses), undecided, tuple(steps), tuple(screens))

@@ -13,9 +13,9 @@ from psvopt.proofs.certificates import Optimal
 from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.streams.aggregates import Aggregate, Optima
 from psvopt.reduction import forecast
-from psvopt.reduction.evidence.summary import machines_of
 from psvopt.reduction.hulls import boundary
 from psvopt.reduction.in_memory import reduce_in_memory
+from psvopt.reduction.methods.aggregate import machines_of
 from psvopt.reduction.result import Reduction
 from psvopt.reduction.separability import NotSeparableError
 from psvopt.reduction.settings import Settings
@@ -28,7 +28,7 @@ def reduce_rows(rows: Rows, settings: Settings) -> Reduction:
     """`reduce`, but a clash names rows by their numbers, and its proof is on those rows alone."""
     try:
         with forecast.silenced():
-            return reduce_in_memory(rows.X, rows.y, settings, rows.weights)
+            return reduce_in_memory(rows.X, rows.y, rows.weights, settings)
     except NotSeparableError as error:
         if isinstance(proof := error.certificate, Optimal):
             proof = Optimal(proof.x, proof.duals[proof.duals != 0])

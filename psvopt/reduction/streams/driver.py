@@ -1,18 +1,27 @@
-"""Reducing the rows of a source: whole, by a merge tree, or in passes."""
+"""Reducing the rows of a source: whole, in passes, or by a merge tree.
 
+In the tree, each chunk is reduced and then the survivors, a few lists at a time. Each chunk is
+joined by the pilot rows, which have every class. So a chunk that lacks some is no special case.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from psvopt._base.arrays import Ints
-from psvopt.data.chunks import Rows
+from psvopt.data.chunks import Rows, joined
 from psvopt.errors import InputError
-from psvopt.proofs.streams.merge_trees import MergeTree
+from psvopt.proofs.streams.merge_trees import MergeTree, Step, with_pilot
+from psvopt.reduction.engine.evidence import HardMarginEvidence
+from psvopt.reduction.names import ORDER_FREE_METHODS
 from psvopt.reduction.result import Reduction
 from psvopt.reduction.settings import Settings
-from psvopt.reduction.streams.bands import Bands
-from psvopt.reduction.streams.batches import Moments, Solution, kept_by, reduce_rows
-from psvopt.reduction.streams.merge_tree import drops_in_parts, ended, survivors
-from psvopt.reduction.streams.passes import can_take_passes, solve_in_passes
+from psvopt.reduction.streams.batches import Moments, Solution, kept_by, on_hulls, reduce_rows
+from psvopt.reduction.streams.passes import Bands, can_take_passes, solve_in_passes
 from psvopt.reduction.streams.sources import Source, is_large
+
+_MIN_CELLS = 1_500_000  # in a chunk, so that the fixed cost of a reduction counts for little
 
 
 class Outcome(NamedTuple):
@@ -38,7 +47,7 @@ def reduce_source(source: Source, settings: Settings, keeps_proofs: bool = False
         pilot = pilot[reduce_rows(pilot, settings.quiet()).indices]
         left = survivors(source, pilot, settings, keeps_proofs)
         found = reduce_whole(left.rows, settings)
-        tree = MergeTree(pilot, ended(left.step, found.last))
+        tree = MergeTree(pilot, _ended(left.step, found.last))
         return found._replace(n_rows=left.n_rows, moments=left.moments, proof=tree)
     return reduce_whole(source.whole(), settings)
 
@@ -55,3 +64,58 @@ def require_parts(settings: Settings, what: str, advice: str) -> None:
             f"{what} takes the methods psv and minimal, with a linear or polynomial kernel, and "
             f"aggregate, with one C and without exact. For any other, {advice}"
         )
+
+
+class Survivors(NamedTuple):
+    """What is left of `n_rows` rows, whose values have these `moments`."""
+
+    rows: Rows
+    step: Step
+    n_rows: int
+    moments: Moments
+
+
+def drops_in_parts(settings: Settings) -> bool:
+    """Whether the answer is sure to be that of one batch, and can be smaller than the data."""
+    return settings.method in ORDER_FREE_METHODS and settings.kernel in ("linear", "poly")
+
+
+def survivors(
+    source: Source,
+    pilot: Rows,
+    settings: Settings,
+    keeps_proofs: bool = False,
+    is_open: bool = False,
+) -> Survivors:
+    """The rows for a last reduction. If `is_open`, a further class may come and need more."""
+    threads = settings.n_jobs or (1 if source.is_distributed else None)  # Dask fills the cores
+    sift = partial(_sifted, replace(settings.quiet(), n_jobs=threads), keeps_proofs, is_open)
+    leaf = partial(_of_chunk, sift, pilot, settings.quiet())
+    return _together(source.gather(leaf, lambda parts: sift(_together(parts)), _MIN_CELLS))
+
+
+def _ended(step: Step, reduction: Reduction) -> Step:
+    evidence = reduction._evidence
+    proof = evidence.proof if isinstance(evidence, HardMarginEvidence) else None
+    return replace(step, kept=reduction.indices, proof=proof)
+
+
+def _of_chunk(sift: partial[Survivors], pilot: Rows, settings: Settings, chunk: Rows) -> Survivors:
+    rows = with_pilot(pilot, chunk)
+    return sift(Survivors(rows, Step((), len(rows)), len(chunk), Moments.of(chunk.X, settings)))
+
+
+def _together(parts: Sequence[Survivors]) -> Survivors:
+    rows, steps, counts, moments = zip(*parts, strict=True)
+    every = joined(rows)
+    return Survivors(every, Step(steps, len(every)), sum(counts), sum(moments, Moments()))
+
+
+def _sifted(settings: Settings, keeps_proofs: bool, is_open: bool, part: Survivors) -> Survivors:
+    if is_open:
+        return part._replace(rows=on_hulls(part.rows, settings))
+    reduction = reduce_rows(part.rows, settings)
+    if not reduction.lossless or len(reduction.indices) == len(part.rows):
+        return part
+    step = _ended(part.step, reduction) if keeps_proofs else part.step
+    return part._replace(rows=part.rows[reduction.indices], step=step)

@@ -17,7 +17,7 @@ from psvopt.proofs.margins.sums import shifted_intercept
 from psvopt.proofs.streams.aggregates import Aggregate, merged_together, together
 from psvopt.proofs.streams.ellipsoids import Region
 from psvopt.proofs.streams.forgotten import Forgotten
-from psvopt.reduction.evidence.summary import machines_of
+from psvopt.reduction.methods.aggregate import machines_of
 from psvopt.reduction.result import Reduction
 from psvopt.reduction.settings import Settings
 from psvopt.reduction.streams.batches import Solution

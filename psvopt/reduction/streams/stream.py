@@ -30,8 +30,7 @@ from psvopt.reduction.streams.batches import (
     reduce_rows,
     with_weights_of,
 )
-from psvopt.reduction.streams.driver import Outcome
-from psvopt.reduction.streams.merge_tree import drops_in_parts, survivors
+from psvopt.reduction.streams.driver import Outcome, drops_in_parts, survivors
 from psvopt.reduction.streams.passes import can_take_passes
 from psvopt.reduction.streams.sources import Source, is_large
 

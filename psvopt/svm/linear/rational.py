@@ -4,12 +4,12 @@ import numpy as np
 from flint import fmpq
 
 from psvopt._base.arrays import Ints, dense
-from psvopt._base.rationals import Rationals, fractions, rationals
+from psvopt._base.rationals import Rationals, fractions, rationals, solve_square
 from psvopt._base.subsets import Review, solve_on_subset
 from psvopt.errors import UnprovedError
 from psvopt.proofs.margins.knots import Knot, Weighted, exact_products
 from psvopt.proofs.margins.machine import Machine
-from psvopt.proofs.rationals import signed_rows, solve_square
+from psvopt.proofs.rows.exact import signed_rows
 
 _PIVOTS_A_FEATURE = 100
 

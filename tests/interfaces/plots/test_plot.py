@@ -5,7 +5,6 @@ from matplotlib.figure import Figure
 
 import psvopt
 from psvopt.cli.main import main
-from psvopt.interfaces.plots import figures
 from psvopt.reduction.names import METHODS
 
 
@@ -132,6 +131,6 @@ def test_the_command_draws_either_outcome(tmp_path, last, status):
 def test_the_command_refuses_before_reading(capsys, monkeypatch):
     assert main(["reduce", "absent.csv", "--plot", "picture.txt"]) == 2
     assert "must end in .png" in capsys.readouterr().err
-    monkeypatch.setattr(figures, "find_spec", lambda name: None)
+    monkeypatch.setattr("psvopt.interfaces.plots.plot.find_spec", lambda name: None)
     assert main(["reduce", "absent.csv", "--plot", "picture.png"]) == 2
     assert "needs matplotlib" in capsys.readouterr().err

@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 import psvopt
 from psvopt.backends import get_backend
 from psvopt.data.kernels import Kernel
-from psvopt.reduction.balls import enclosing_ball
+from psvopt.reduction.methods.ka import enclosing_ball
 from tests.families import XOR, slab, uci_iris
 
 HEURISTICS = ["psvh", "ka", "km", "relabel"]

@@ -9,7 +9,7 @@ from scipy.spatial import ConvexHull
 
 import psvopt
 from benchmarks.families import halfspaces
-from psvopt.reduction.redundancy import search
+from psvopt.reduction.redundancy import removal
 from tests import oracle
 from tests.liars import LIES, BatchLiar, Liar
 from tests.shared import shared
@@ -63,7 +63,7 @@ def test_small_regions_agree_with_the_oracle(options, seeds):
 
 
 def test_single_lps_alone_agree_with_the_oracle(monkeypatch):
-    monkeypatch.setattr(search, "_WIDEST", 0)
+    monkeypatch.setattr(removal, "_WIDEST", 0)
     monkeypatch.setattr("psvopt.proofs.redundancy.sides._ALWAYS_DENSE", 0)
     for problem in map(tied_region, range(25)):
         kept = psvopt.remove_redundant(psvopt.Problem(**vars_of(problem)))

@@ -1,31 +1,47 @@
 """The evidence of `psv`, `minimal` and `hull`: a proof of each row's verdict."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from psvopt import formulations
 from psvopt._base.arrays import Floats, Ints
-from psvopt._base.rationals import fractions
+from psvopt._base.decimals import differences, without_offsets
+from psvopt._base.pickles import forward
+from psvopt._base.rationals import fractions, rationals
 from psvopt.data.class_pairs import ClassPair, class_pair
 from psvopt.data.samples import Samples
 from psvopt.errors import InputError, UnprovedError
 from psvopt.formats.proof_files import encode_reduction
-from psvopt.proofs.certificates import Certificate, Optimal, Unbounded, Verdict, rounded, vectors_of
+from psvopt.proofs.certificates import (
+    Certificate,
+    Optimal,
+    Status,
+    Unbounded,
+    Verdict,
+    rounded,
+    vectors_of,
+)
 from psvopt.proofs.lp.checking import check
-from psvopt.proofs.rows.combinations import Combinations, convex_weights
-from psvopt.proofs.rows.independence import check_every_row_kept
+from psvopt.proofs.rows.combinations import Combinations, check_every_row_kept, convex_weights
+from psvopt.proofs.rows.drops import DropChecker
+from psvopt.proofs.rows.exact import ExactPair
+from psvopt.proofs.rows.pair import Pair
 from psvopt.proofs.rows.proof import PairProof
 from psvopt.proofs.rows.reductions import PairProofs, ReductionProof, in_any_pair
-from psvopt.reduction.engine.certificates import certificate_of, ray_of
-from psvopt.reduction.engine.rational import in_rationals
+from psvopt.reduction.engine.exact import in_rationals
+from psvopt.reduction.engine.fast import VersionSpace
 from psvopt.reduction.result import Evidence, Explanation, rivals_of
 from psvopt.reduction.settings import Settings
 from psvopt.reduction.spaces import Space
 from psvopt.reduction.task import Task
 from psvopt.solving.proving import prove
+
+forward(__name__)
 
 _MAX_ROWS_FOR_A_RAY = 2000
 
@@ -111,7 +127,7 @@ class HardMarginEvidence(Evidence):
         if position not in proof.psvs:
             state = "undecided" if position in proof.undecided else "discardable"
             raise InputError(f"row {i} has no witness: against class {rival!r} it is {state}")
-        ray = vectors_of(rounded(ray_of(classes, proof, position)))["ray"]
+        ray = vectors_of(rounded(_ray_of(classes, proof, position)))["ray"]
         normal, gap = np.split(ray / abs(ray[:-1]).max(), [-1])
         return classes.X[position] - gap * normal / (normal @ normal), rival  # (30)
 
@@ -132,7 +148,7 @@ class HardMarginEvidence(Evidence):
         if position in proof.undecided:
             reason = f"no proof was found either way against class {rival!r}, so it is undecided"
             return Explanation(i, is_kept, None, reason, rival)
-        found = certificate_of(classes, proof, position, self.settings)
+        found = _certificate_of(classes, proof, position, self.settings)
         certificate = self._for_gram(found, classes, position) if self._is_gram else found
         if position in proof.psvs:
             reason = (
@@ -194,3 +210,51 @@ class HardMarginEvidence(Evidence):
     def _gram(self, pair: ClassPair) -> Floats:
         assert self.task is not None
         return self.task.kernel.gram(self.task.samples.X[pair.numbers])
+
+
+def _certificate_of(
+    classes: ClassPair, proof: PairProof, i: int, settings: Settings
+) -> Certificate | None:
+    """One that passes `check`, or None where (18), whose differences are rounded, has none."""
+    problem, is_psv = formulations.discardability(classes.X, classes.signs, i), i in proof.psvs
+    # A normal was checked on the kept rows and a support on the span's columns; (18) has all.
+    for lead in [_ray_of(classes, proof, i)] if is_psv else _optima(classes, proof, i, settings):
+        if check(problem, lead):
+            return lead
+    solved, wanted = prove(problem, settings.backend)[1], (Status.OPTIMAL, Status.UNBOUNDED)[is_psv]
+    return solved.certificate if solved and solved.certificate.status == wanted else None
+
+
+def _ray_of(classes: ClassPair, proof: PairProof, i: int) -> Unbounded:
+    """For a PSV. Its omega is half of the gap to the other class, to be clear of rounding."""
+    X, sign = classes.X, int(classes.signs[i])
+    w, others = proof.normals[proof.psvs == i][0], proof.kept[classes.signs[proof.kept] != sign]
+    if proof.span is None:
+        gaps = fractions((rationals(X[i]) - rationals(X[others])).dot(rationals(w)))
+    else:
+        w, normal = np.zeros(X.shape[1]), w
+        w[proof.span.columns] = normal
+        gaps = -differences(X[others], X[i]) @ w
+    return Unbounded(np.zeros(len(w) + 1), np.append(sign * w, (sign * gaps).min() / 2))
+
+
+def _optima(classes: ClassPair, proof: PairProof, i: int, settings: Settings) -> Iterator[Optimal]:
+    """For a dropped row: the weights of its support in floats, and then in rationals."""
+    support = proof.supports[proof.dropped == i]
+    if proof.span is not None:
+        pair = Pair.of(without_offsets(classes.X), classes.signs, proof.span.columns)
+        if not len(support):  # it was screened out
+            support = VersionSpace(pair, proof.kept).test(np.array([i]), settings)[1]
+        proved, weights = DropChecker(pair).check(np.array([i]), support)
+        if proved[0]:
+            yield _optimum(classes, i, support[weights > 0], weights[weights > 0])
+    rows = support[support >= 0]
+    exact = ExactPair(classes.X[[*rows, i]], classes.signs[[*rows, i]])
+    if found := exact.drop_weights(len(rows), np.arange(len(rows))):
+        yield _optimum(classes, i, rows, fractions(np.array(found[1])))
+
+
+def _optimum(classes: ClassPair, i: int, rows: Ints, weights: NDArray[Any]) -> Optimal:
+    duals = np.zeros(len(classes.X), weights.dtype)
+    duals[rows] = weights / weights[classes.signs[rows] != classes.signs[i]].sum()
+    return Optimal(np.zeros(classes.X.shape[1] + 1), np.delete(duals, i))

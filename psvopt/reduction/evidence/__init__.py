@@ -1,1 +1,0 @@
-"""What the methods can say for their choices."""
