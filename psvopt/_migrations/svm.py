@@ -31,6 +31,8 @@ def estimator(svm: Any) -> None:
         return
     state |= {"tol": None, "n_jobs": None, "warm_start": False} if "tol" not in state else {}
     state |= {"multi_class": "ovo", "probability": False}
+    if "Cs" in state:
+        state |= {"gammas": None} | ({"gammas_": None} if "Cs_" in state else {})
     shown = {field: state.pop(name) for name, field in _SHOWN.items() if name in state}
     if not shown:
         return

@@ -5,10 +5,13 @@ A tile of rows is transposed so that each feature fills one SIMD block. Each vec
 the whole tile are then worked out, and used, without leaving the registers.
 """
 
+import numpy as np
+
 from cython cimport floating
 from libc.stdint cimport int32_t, int64_t, uintptr_t
 from libc.string cimport memcpy, memset
 
+from psvopt._native.grams cimport add_lines
 from psvopt._native.simd cimport (
     BLOCK_BYTES, add, axpy, block, dot, exp2, load, multiply, spread, store, subtract
 )
@@ -46,7 +49,7 @@ def apply(
     cdef Py_ssize_t outputs = 1 if totals is None else totals.shape[1], start = 0, count, i, j, k
     cdef Py_ssize_t used = table.shape[0] if totals is None else coefficients.shape[0]
     cdef char[::1] room = bytearray((width + outputs + 2) * BLOCK_BYTES)
-    cdef double[::1] found = memoryview(bytearray(8 * rows.shape[0])).cast("d")
+    cdef double[::1] found = np.zeros(rows.shape[0])
     # Loads that straddle two cache lines would take twice as long.
     cdef floating* tile = <floating*>(<uintptr_t>&room[63] // 64 * 64)
     cdef floating* own = tile + width * lanes
@@ -138,17 +141,22 @@ def add_sums(
 
     `table` is the kernel matrix or, if there are `normals` to add up first, the features.
     """
-    cdef Py_ssize_t width = table.shape[1], k, j, t
-    cdef const double* line
+    cdef Py_ssize_t width = table.shape[1], first, count, terms, k, t
+    cdef double[::1] factors = np.empty(np.diff(starts).max())
+    cdef int32_t[::1] lines = np.empty(len(factors), np.int32)
     with nogil:
         for k in range(starts.shape[0] - 1):
-            for j in range(starts[k], starts[k + 1]):
-                line = &table[rows[j], 0]
-                if values[j] and normals is not None:
-                    axpy(&normals[k, 0], values[j], line, width)
-                elif values[j]:
-                    for t in range(starts[k], starts[k + 1]):
-                        sums[t] += values[j] * line[rows[t]]
-            if normals is not None:
-                for t in range(starts[k], starts[k + 1]):
-                    sums[t] = dot(&normals[k, 0], &table[rows[t], 0], width)
+            first, count, terms = starts[k], starts[k + 1] - starts[k], 0
+            for t in range(first, first + count):
+                factors[terms], lines[terms] = values[t], rows[t]
+                terms += values[t] != 0
+            if normals is None:
+                add_lines(
+                    &sums[first], &rows[first], count, &table[0, 0], width,
+                    &factors[0], &lines[0], terms,
+                )
+                continue
+            for t in range(terms):
+                axpy(&normals[k, 0], factors[t], &table[lines[t], 0], width)
+            for t in range(first, first + count):
+                sums[t] = dot(&normals[k, 0], &table[rows[t], 0], width)

@@ -14,7 +14,8 @@ from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, fabs, fabsf, sqrt
 from libc.stdint cimport int32_t, int64_t
 
-from psvopt._native.simd cimport axpy, dot, fill
+from psvopt._native.grams cimport add_lines
+from psvopt._native.simd cimport axpy, combine, dot, fill
 
 cpdef enum:
     MAX_ROWS = 8192  # a row's number takes the place of a score's last bits
@@ -44,6 +45,15 @@ cdef struct Matrix:
     Py_ssize_t stride
     const int64_t* places  # of the problem's rows in the matrix
     double size  # the largest entry among them
+    Products* products  # or NULL
+
+cdef struct Products:  # a problem's own linear kernel, whose lines are worked out on first use
+    const double* X
+    Py_ssize_t width
+    const int64_t* rows
+    double* columns  # of the problem's rows
+    double* lines
+    char* is_known
 
 cdef struct Round:
     Box box
@@ -93,21 +103,30 @@ def excesses(double[:, ::1] problem, double intercept):
 
 def run(
     double[:, ::1] problems, const double[::1] p, const int64_t[::1] starts, K,
-    const int64_t[::1] places, Goal goal, const double[::1] visits, pulse,
+    bint are_features, const int64_t[::1] places, Goal goal, const double[::1] visits, pulse,
 ):
     """Improve problems that lie end to end, each within so many visits of rows.
 
-    Returns their violations, their intercepts, and whether they are hard.
+    `K` is the kernel matrix, or else the features. Returns the violations, the intercepts, and
+    whether the problems are hard.
     """
     cdef Py_ssize_t most = np.diff(starts).max(), side = min(most, MAX_FREE), k
     cdef const float[:, ::1] singles = K if K.dtype == np.float32 else None
     cdef const double[:, ::1] doubles = K if singles is None else None
-    cdef Matrix matrix = Matrix(NULL, NULL, K.shape[1], NULL, 1)
+    cdef Matrix matrix = Matrix(NULL, NULL, K.shape[1], NULL, 1, NULL)
     if singles is None:
         matrix.doubles = &doubles[0, 0]
     else:
         matrix.singles, side = &singles[0, 0], min(most, MAX_COPIED)
     assert most <= MAX_ROWS
+    cdef double[:, ::1] local = np.empty((1 + are_features * (most + K.shape[1]), most))
+    cdef const int64_t[::1] in_order = np.arange(most)
+    cdef Products products
+    if are_features:
+        products = Products(
+            matrix.doubles, matrix.stride, NULL, &local[1 + most, 0], &local[1, 0], <char*>&local[0, 0]
+        )
+        matrix = Matrix(NULL, products.lines, 0, &in_order[0], 1, &products)
     cdef double[::1] room = np.empty(side * (side + 3))
     cdef double[:, ::1] own_box = np.empty((5, most))
     cdef float[:, ::1] floats = np.empty((4, most), np.float32)
@@ -122,13 +141,27 @@ def run(
     cdef Status end
     with nogil:
         for k in range(starts.shape[0] - 1):
-            matrix.places = &places[starts[k]]
+            if are_features:
+                products.rows, matrix.stride = &places[starts[k]], starts[k + 1] - starts[k]
+                _begin(products, matrix.stride)
+            else:
+                matrix.places = &places[starts[k]]
             _solve(
                 _box(problems, starts[k], starts[k + 1]), &p[starts[k]], matrix, &own, goal,
                 visits[k], pulse, &end,
             )
             out[0, k], out[1, k], out[2, k] = end.violation, end.intercept, end.is_hard
     return outcomes
+
+
+cdef void _begin(Products own, Py_ssize_t count) noexcept nogil:
+    cdef const double* row
+    cdef Py_ssize_t t, k
+    for t in range(count):
+        row = own.X + own.rows[t] * own.width
+        own.lines[t * (count + 1)], own.is_known[t] = dot(row, row, own.width), False
+        for k in range(own.width):
+            own.columns[k * count + t] = row[k]
 
 
 cdef int _solve(
@@ -138,6 +171,7 @@ cdef int _solve(
     """Until the goal is met, or rounding or the visits end the progress."""
     cdef double spent = 0, pause = VISITS_A_PULSE, credit = 0, value, square, wanted, cost, work
     cdef Py_ssize_t t, vectors, free
+    own.used = 0
     if K.doubles:
         K.size = 1e-300
         for t in range(box.count):
@@ -222,17 +256,18 @@ cdef void _take(Round* own, Box box, Matrix K) noexcept nogil:
 
 cdef void _apply(Round* own, Box box, Matrix K) noexcept nogil:
     """Give the round's values to the problem, and bring all of its slopes up to date."""
-    cdef Py_ssize_t i, t, line
-    cdef double move
+    cdef Py_ssize_t moved = 0, i, t
+    cdef double* falls = own.box.slopes
     for i in range(own.box.count):
-        move, line = own.box.values[i] - box.values[own.rows[i]], own.places[i] * K.stride
+        falls[moved], own.places[moved] = box.values[own.rows[i]] - own.box.values[i], own.places[i]
         box.values[own.rows[i]] = own.box.values[i]
-        if move and K.singles:
-            for t in range(box.count):
-                box.slopes[t] -= move * K.singles[line + t]
-        elif move:
-            for t in range(box.count):
-                box.slopes[t] -= move * K.doubles[line + K.places[t]]
+        moved += falls[moved] != 0
+    if K.doubles:
+        add_lines(box.slopes, K.places, box.count, K.doubles, K.stride, falls, own.places, moved)
+        return
+    for i in range(moved):
+        for t in range(box.count):
+            box.slopes[t] += falls[i] * K.singles[own.places[i] * K.stride + t]
 
 
 cdef double _round(Round* own, Box box, Matrix K, double share, double visits) noexcept nogil:
@@ -240,12 +275,15 @@ cdef double _round(Round* own, Box box, Matrix K, double share, double visits) n
     cdef double top, bottom, slope
     cdef Py_ssize_t rising = 0, n, i
     top, bottom = _extremes(box)
-    n = min(2 * box.count // 3, MAX_COPIED) if K.singles else box.count
-    n = own.box.count = _shrink(box, top, bottom, own.rows, n)
-    own.unit, own.used = (top - bottom) / K.size, 0
+    n = min(2 * box.count // 3, MAX_COPIED if K.singles else MAX_ROWS)
+    n = _shrink(box, top, bottom, own.rows, n)
+    if not (n == box.count == own.box.count and 0 < own.used < own.capacity // 2):
+        own.used = 0  # the lines of the last round do not serve
+    own.box.count, own.unit = n, (top - bottom) / K.size
     _take(own, box, K)
     for i in range(n):
-        own.lines[i] = K.singles + i * n if K.singles and n == box.count else NULL
+        if not own.used:
+            own.lines[i] = K.singles + i * n if K.singles and n == box.count else NULL
         own.diagonal[i] = _entry(K, own.places[i] * (K.stride + 1)) + 1e-12
         slope = own.box.slopes[i]
         own.slopes[i] = min(max((slope - (top + bottom) / 2) / (top - bottom), -1e15), 1e15)
@@ -308,10 +346,18 @@ cdef inline const float* _line(Round* own, Matrix K, Py_ssize_t i) noexcept nogi
     cdef float* line = own.room + own.used
     cdef Py_ssize_t t, start = own.places[i] * K.stride
     if own.lines[i] == NULL:
+        if K.products and not K.products.is_known[own.places[i]]:
+            _work_out(K.products[0], own.places[i], K.stride)
         for t in range(own.box.count):
             line[t] = _entry(K, start + own.places[t])
         own.lines[i], own.used = line, own.used + own.box.count
     return own.lines[i]
+
+
+cdef void _work_out(Products own, Py_ssize_t t, Py_ssize_t count) noexcept nogil:
+    cdef const double* row = own.X + own.rows[t] * own.width
+    combine(own.lines + t * count, row, own.width, own.columns, count, count)
+    own.is_known[t] = True
 
 
 cdef inline double _entry(Matrix K, Py_ssize_t place) noexcept nogil:
@@ -363,7 +409,7 @@ cdef double _newton(Round* own, Box box, Matrix K, double intercept) noexcept no
     for i in range(box.count):
         own.rows[n] = i
         n += _is_free(box, i)
-    own.box.count = n
+    own.box.count, own.used = n, 0
     _take(own, box, K)
     cdef double* U = <double*>own.room
     cdef double* step = U + n * n

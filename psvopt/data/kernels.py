@@ -70,13 +70,17 @@ class Kernel:
         return self.name in ("linear", "rbf") or (self.name == "poly" and self.coef0 >= 0)
 
     @property
+    def has_gamma(self) -> bool:
+        return self.name in ("poly", "rbf", "sigmoid")
+
+    @property
     def suits_threads(self) -> bool:
         """A user's function may mind being called from several at once."""
         return not callable(self.name) or isinstance(self.name, Lookup)
 
     def fitted(self, X: Matrix) -> "Kernel":
         """The same kernel, with a gamma of ``scale`` or ``auto`` worked out from the rows."""
-        if self.name not in ("poly", "rbf", "sigmoid"):
+        if not self.has_gamma:
             return self
         if self.gamma == "scale":
             with np.errstate(all="ignore"):

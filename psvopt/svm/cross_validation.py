@@ -1,9 +1,9 @@
-"""Cross-validation along a path of penalties, each fit starting from the one before."""
+"""Cross-validation along a path of penalties, whose fits share what they can."""
 
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,9 +16,12 @@ from psvopt.data.kernels import Kernel
 from psvopt.data.samples import Samples
 from psvopt.data.training_sets import TrainingSet, weighted
 from psvopt.errors import InputError, UnprovedError
+from psvopt.proofs.margins.losses import Loss
 from psvopt.proofs.margins.models import Model, Scaling
+from psvopt.svm.all_rows import train_for
+from psvopt.svm.kernel import batches
 from psvopt.svm.kernel.dual import Memory
-from psvopt.svm.one_against_one import train_model
+from psvopt.svm.prediction import predicted
 from psvopt.svm.training import Trainer, side_by_side
 
 Scaler: TypeAlias = Callable[[Matrix, Floats | None], Scaling]  # from rows and their weights
@@ -29,15 +32,29 @@ _FEW_ROWS = 5000
 class Fold:
     """`gamma` and balanced class weights come from its training rows alone, as in a grid search."""
 
+    number: int
     data: TrainingSet
     classes: NDArray[Any]
     trainer: Trainer
     train: Ints
     test: Ints
+    train_X: Matrix
     test_X: Matrix
     model: Model | None = None  # the latest
     scores: list[float] = field(default_factory=list)
     lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def predictions(self, model: Model, threads: int) -> NDArray[Any]:
+        """For the test rows. Beside a kernel matrix, their costly values serve every model."""
+        is_costly = self.test_X.shape[1] > MAX_FEATURES and not self.trainer.has_normals
+        if not (self.trainer.gram and is_costly):
+            return predicted(model, self.test_X, threads, rough=True)
+        model = replace(model, kernel=Kernel("precomputed"), n_features=len(self.train))
+        return predicted(model, self._test_values)
+
+    @cached_property
+    def _test_values(self) -> Floats:
+        return self.trainer.kernel.between(self.train_X, self.test_X).T
 
 
 class Path:
@@ -46,25 +63,37 @@ class Path:
     def __init__(
         self,
         Cs: Floats,
+        loss: Loss,
         score: Callable[[Model, Fold, int], float],
         progress: Callable[[float], object],
     ) -> None:
-        self.Cs, self.score, self.progress = Cs, score, progress
+        self.Cs, self.loss, self.score, self.progress = Cs, loss, score, progress
         self.failures: dict[float, Exception] = {}
         self.starts: dict[float, Model] = {}  # for each C, a fold's model, on all rows' numbers
         self._done, self._turn = 0, threading.Lock()
-        self._first: Fold | None = None
 
     def scores(self, folds: Iterator[Fold], threads: int) -> Floats:
         """A row for each fold, with NaN where `failures` says why.
 
-        The threads take turns at one fold more than there are of them, so that none waits for long.
+        The threads take turns at one fold more than there are of them, so that none waits for long,
+        or at fewer if their own kernel matrices are large.
         """
         found: list[list[float]] = []
-        while group := list(islice(folds, threads + (threads > 1))):
-            trainer, self._first = group[0].trainer, None if found else group[0]
-            side_by_side(self._advance, group * len(self.Cs), trainer, most=len(group))
-            found += [fold.scores for fold in group]
+        group: list[Fold] = []
+
+        def finish() -> None:
+            side_by_side(self._advance, group * len(self.Cs), group[0].trainer, most=len(group))
+            group.clear()
+
+        for fold in folds:
+            found.append(fold.scores)
+            group.append(fold)
+            sizes = {id(gram.K): gram.K.size for it in group if (gram := it.trainer.gram)}
+            is_large = sum(sizes.values()) + max(sizes.values(), default=0) > batches.MAX_ROWS**2
+            if len(group) == threads + (threads > 1) or is_large:
+                finish()
+        if group:
+            finish()
         return np.array(found)
 
     def _advance(self, fold: Fold, shared: Trainer) -> None:
@@ -75,10 +104,12 @@ class Path:
         with fold.lock, in_turn(self._turn if _is_light(fold) else None):
             C = float(self.Cs[len(fold.scores)])
             try:
-                fold.model = train_model(fold.data, fold.classes, C, trainer, fold.model, report)
-                if fold is self._first:
-                    self.starts[C] = replace(fold.model, support=fold.train[fold.model.support])
-                score = self._scored(C, fold.model, fold, trainer.threads)
+                model = fold.model = train_for(
+                    self.loss, fold.data, fold.classes, C, trainer, fold.model, report
+                )
+                if fold.number == 0:
+                    self.starts[C] = replace(model, support=fold.train[model.support])
+                score = self._scored(C, model, fold, trainer.threads)
             except UnprovedError as error:
                 if trainer.deadline.passed():
                     raise
@@ -100,33 +131,56 @@ def _is_light(fold: Fold) -> bool:
     return fold.trainer.kernel.name == "rbf" and count <= _FEW_ROWS and width <= MAX_FEATURES
 
 
-def fold_of(
+def sharing(trainer: Trainer, data: TrainingSet, loss: Loss, fits: int) -> Trainer:
+    """With the kernel matrix of the rows, if it pays for so many fits of a classifier."""
+    X, count = data.samples.X, len(data.present)
+    if not loss.is_pairwise(count):
+        return trainer.sharing(X, fits * count, X.shape[0])
+    pairs = count * (count - 1) // 2
+    return trainer.sharing(X, fits * pairs, 2 * X.shape[0] / count, data.samples.codes)
+
+
+def folds_of(
     data: TrainingSet,
     y: NDArray[Any],
     weights: Floats | None,
-    split: tuple[Ints, Ints],
+    splits: list[tuple[Ints, Ints]],
     kernel: Kernel,
     trainer_for: Callable[[Kernel, TrainingSet], Trainer],
     scaler: Scaler | None,
-) -> Fold:
-    """`weights` are those of the rows alone, and `split` has the training and the test rows."""
-    samples, (train, test) = data.samples, (np.arange(len(y))[rows] for rows in split)
-    X, test_X = samples.X[train], samples.X[test]
-    weights = None if weights is None else weights[train]
-    if scaler:
-        scaling = scaler(X, weights)
-        X, test_X = scaling.of(X), scaling.of(test_X)
-    if kernel.name == "precomputed":
-        X, test_X = X[:, train], test_X[:, train]
-    present, codes = np.unique(samples.codes[train], return_inverse=True)
+    path: Path,
+) -> Iterator[Fold]:
+    """`weights` are those of the rows alone, and each split has the training and the test rows."""
+    samples, gram = data.samples, None
+    if not (
+        scaler or kernel.name == "precomputed" or (kernel.has_gamma and kernel.gamma == "scale")
+    ):
+        trainer = trainer_for(kernel.fitted(samples.X), data)
+        gram = sharing(trainer, data, path.loss, len(splits) * len(path.Cs)).gram
+    for number, split in enumerate(splits):
+        train, test = (np.arange(len(y))[rows] for rows in split)
+        X, test_X = samples.X[train], samples.X[test]
+        own_weights = None if weights is None else weights[train]
+        if scaler:
+            scaling = scaler(X, own_weights)
+            X, test_X = scaling.of(X), scaling.of(test_X)
+        if kernel.name == "precomputed":
+            X, test_X = X[:, train], test_X[:, train]
+        subset = _subset(data, X, train, own_weights)
+        fitted, ready = subset.ready_for(kernel)
+        trainer = replace(trainer_for(fitted, ready), polishes=False, gram=gram and gram.on(train))
+        trainer = sharing(trainer, ready, path.loss, len(path.Cs))
+        if len(ready.present) == 2 and not trainer.gram:  # each pair would need its own
+            trainer = replace(trainer, memory=Memory())
+        yield Fold(number, ready, subset.labels(y.dtype), trainer, train, test, X, test_X)
+
+
+def _subset(data: TrainingSet, X: Matrix, rows: Ints, weights: Floats | None) -> TrainingSet:
+    present, codes = np.unique(data.samples.codes[rows], return_inverse=True)
     if len(present) < 2:
         raise InputError("the training rows of a fold have only one class: use fewer folds, or SVM")
-    own = Samples(X, codes, tuple(samples.classes[code] for code in present))
+    own = Samples(X, codes, tuple(data.samples.classes[code] for code in present))
     class_weight = data.class_weight
     if isinstance(class_weight, dict):  # it may name a class that this fold lacks
         class_weight = {label: class_weight.get(label, 1.0) for label in own.classes}
-    subset = weighted(own, weights, class_weight)
-    fitted, ready = subset.ready_for(kernel)
-    memory = Memory() if len(ready.present) == 2 else None  # each pair would need its own
-    trainer = replace(trainer_for(fitted, ready), polishes=False, memory=memory)
-    return Fold(ready, subset.labels(y.dtype), trainer, train, test, test_X)
+    return weighted(own, weights, class_weight)

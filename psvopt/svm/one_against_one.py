@@ -14,6 +14,7 @@ from psvopt.data.training_sets import TrainingSet
 from psvopt.proofs.margins.batches import Batch
 from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.models import Model, orientation, within
+from psvopt.svm.kernel.batches import most_rows
 from psvopt.svm.training import Task, Trainer, side_by_side
 
 _ENTRIES_A_BATCH = 2**15  # whose arrays the cache holds
@@ -76,9 +77,13 @@ def _in_batches(
     progress: Callable[[float], object],
 ) -> list[_Proved]:
     """Those of the pairs that are proved on the trainer's kernel matrix."""
+    assert trainer.gram
     used = np.arange(len(data.samples.codes)) if data.used is None else data.used
     codes = np.searchsorted(data.present, data.samples.codes[used])
     by_class, sizes, done = used[np.argsort(codes, kind="stable")], np.bincount(codes), [0]
+
+    numbers = np.flatnonzero(sizes[pairs].sum(axis=0) <= most_rows(trainer.gram))
+    pairs = pairs[:, numbers]
 
     def solve(part: slice, own: Trainer) -> _Proved:
         sides = pairs[:, part].T.ravel()
@@ -89,14 +94,13 @@ def _in_batches(
         signs = np.repeat(np.resize([-1.0, 1.0], len(sides)), sizes[sides])
         costs = C if C is None or data.weights is None else C * data.weights[rows]
         batch = Batch(Dual(signs, costs), rows, np.append(0, ends[1::2]))
-        values, *figures = fits = own.solve(batch)
-        is_proved = fits.gaps <= own.tol
-        is_kept = (values != 0) & batch.each(is_proved)
-        figures = [np.arange(part.start, part.stop), *figures, batch.sum(is_kept).astype(int)]
+        support, values, *figures = fits = own.solve(batch)
+        owners, is_proved = batch.owners(support), fits.gaps <= own.tol
+        figures, is_kept = [numbers[part], *figures, batch.sum(owners)], is_proved[owners]
         done.append(part.stop - part.start)
         progress((sum(done) - np.count_nonzero(~is_proved)) / pairs.shape[1])
         kept: Any = (None if it is None else it[is_proved] for it in figures)
-        return _Proved(*kept, rows[is_kept], values[is_kept])
+        return _Proved(*kept, rows[support[is_kept]], values[is_kept])
 
     entries, shares = (
         len(used) * (len(sizes) - 1),

@@ -85,13 +85,13 @@ class Trainer:
         """With the kernel matrix of `X`, if it fits and pays for problems of about so many rows."""
         kernel, count = self.kernel, X.shape[0]
         is_ours = self.backend == "auto" and kernel.is_always_semidefinite
-        if self.gram or not is_ours or max(count, rows) > batches.MAX_ROWS:
+        if self.gram or not is_ours or (kernel.name == "linear" and sparse.issparse(X)):
+            return self
+        if rows > batches.MAX_ROWS:
             return self
         if self.has_normals:
             kernel, X = Kernel("linear"), features(kernel, X)
-        if (self.has_normals and sparse.issparse(X)) or not batches.pays(
-            X, self.has_normals, problems, rows
-        ):
+        if not batches.pays(X, self.has_normals, problems, rows):
             return self
         self.pulse()
         order = np.arange(count) if codes is None else np.argsort(codes, kind="stable")
@@ -113,7 +113,7 @@ class Trainer:
     ) -> list[Machine]:
         """As `train`, for problems that share the threads and, where it pays, a kernel matrix."""
         rows = max(len(task.dual.signs) for task in tasks)
-        if rows > batches.MAX_ROWS or (self.has_normals and any(it.dual.total for it in tasks)):
+        if self.has_normals and any(task.dual.total for task in tasks):  # no origin may move
             return replace(self, gram=None).train_each(X, tasks, progress)
         return self.sharing(X, len(tasks), rows).train_each(X, tasks, progress)
 
@@ -130,7 +130,7 @@ class Trainer:
 
             rows, dual, start, name = tasks[k]
             try:
-                machine = own._by_gram(X, rows, dual) if own.gram else None
+                machine = own._by_gram(X, rows, dual)
                 machine = machine or own.train(X if rows is None else X[rows], dual, start, report)
             except UnprovedError as error:
                 if not name:
@@ -144,13 +144,15 @@ class Trainer:
         return [found[k] for k in np.argsort(largest_first)]
 
     def _by_gram(self, X: Matrix, rows: Ints | None, dual: Dual) -> Machine | None:
+        if not self.gram or len(dual.signs) > batches.most_rows(self.gram):
+            return None
         batch = Batch.of(dual, np.arange(X.shape[0]) if rows is None else rows)
-        values, (intercept,), (objective,), (gap,), normals = self.solve(batch)
+        support, values, (intercept,), (objective,), (gap,), normals = self.solve(batch)
         if not gap <= self.tol:
             return None
-        support, normal = np.flatnonzero(values), None if normals is None else normals[0]
+        normal = None if normals is None else normals[0]
         vectors = X[batch.rows[support[: 0 if self.has_normals else None]]]
-        model = self.kernel, support, np.zeros(X.shape[1]), vectors, values[support], intercept
+        model = self.kernel, support, np.zeros(X.shape[1]), vectors, values, intercept
         return Machine(*model, normal, None, objective, gap)
 
 

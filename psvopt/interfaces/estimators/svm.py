@@ -29,6 +29,7 @@ from psvopt.solving.caller import Deadline
 from psvopt.solving.result import Result
 from psvopt.svm.all_rows import train_for
 from psvopt.svm.calibration import FOLDS, calibrated
+from psvopt.svm.cross_validation import sharing
 from psvopt.svm.prediction import constant_pairs, decisions, winners
 from psvopt.svm.probabilities import log_probabilities
 from psvopt.svm.results import PerPair, QpRows, result_of_pair, rows_of_pair
@@ -107,7 +108,6 @@ class SVM(Classifier, BaseSVM):
     _task = "classify"
     _qp_rows: QpRows | None
     classes_ = shown("classes")
-    multi_class, probability = "ovo", False
 
     def __init__(
         self,
@@ -313,6 +313,7 @@ class SVM(Classifier, BaseSVM):
         fitted, ready = data.ready_for(kernel)
         trainer, classes = self._trainer(fitted, ready, deadline), data.labels(y.dtype)
         loss = self._loss()
+        trainer = sharing(trainer, ready, loss, 1 + FOLDS * self.probability)
         is_alike = start and start.loss == loss and np.array_equal(start.classes, classes)
 
         def report(fits: float) -> None:

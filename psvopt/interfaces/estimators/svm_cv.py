@@ -1,4 +1,4 @@
-"""`SVMCV`: an `SVM` that chooses its C."""
+"""`SVMCV`: an `SVM` that chooses its C, and its gamma."""
 
 import warnings
 from collections.abc import Callable
@@ -18,6 +18,7 @@ from psvopt._base.arrays import Floats, as_floats, column_names
 from psvopt._base.blas import threads_for
 from psvopt.backends import Backend
 from psvopt.data.containers import feature_names
+from psvopt.data.kernels import Kernel
 from psvopt.data.samples import along_rows
 from psvopt.data.weights import row_weights
 from psvopt.errors import InputError, UnprovedError
@@ -26,8 +27,8 @@ from psvopt.interfaces.estimators.svm import SVM
 from psvopt.proofs.margins.models import Model
 from psvopt.reduction.settings import Progress
 from psvopt.solving.caller import Deadline
-from psvopt.svm.cross_validation import Fold, Path, Scaler, fold_of
-from psvopt.svm.prediction import predicted
+from psvopt.svm.calibration import calibrated
+from psvopt.svm.cross_validation import Fold, Path, Scaler, folds_of
 
 _POWERS = (-3, 3)  # of ten, between which a number of Cs is spread
 _SEARCH = 0.9  # of the bar; the rest is the last fit's
@@ -35,10 +36,11 @@ _DIGITS = 12  # of a mean score, so that rounding breaks no tie
 
 
 class SVMCV(SVM):
-    """An `SVM` whose `C` is chosen by cross-validation.
+    """An `SVM` whose `C`, and on request `gamma`, are chosen by cross-validation.
 
-    Each fold goes through the penalties from the least to the greatest, and starts each fit from
-    the one before. The best is then trained on all rows. Every fit's gap is checked.
+    Where a kernel matrix fits in memory, it serves all folds and penalties. Elsewhere each fit
+    starts from that of the penalty before. The best choice is then trained on all rows. Every
+    fit's gap is checked.
 
     Parameters
     ----------
@@ -48,10 +50,14 @@ class SVMCV(SVM):
         As in `SVM`.
     cv : int, splitter or iterable of splits, default 5
         As in `GridSearchCV`. A number means so many stratified folds, without shuffling.
+    gammas : array-like of float, optional
+        The values to try with each penalty, in the place of `gamma`.
     scoring : str or callable, optional
         A scorer of scikit-learn, or its name. By default the accuracy, with the rows' weights.
         One that takes no weights gets none, with a warning.
-    backend, gamma, degree, coef0, class_weight, decision_function_shape, tol, n_jobs
+    backend, gamma, degree, coef0, class_weight, probability, multi_class
+        As in `SVM`.
+    decision_function_shape, tol, n_jobs
         As in `SVM`.
     time_limit : float, optional
         Seconds for all the fits together.
@@ -60,9 +66,11 @@ class SVMCV(SVM):
     ----------
     C_ : float
         The penalty with the best mean score; of several, the least.
-    Cs_ : ndarray of shape (n_Cs,)
-        The penalties that were tried.
-    scores_ : ndarray of shape (n_folds, n_Cs)
+    gamma_ : float or None
+        That of the last fit, if the kernel has one. Of several best with `C_`, the least.
+    Cs_, gammas_ : ndarray
+        The values that were tried. Without `gammas`, the second is None.
+    scores_ : ndarray of shape (n_folds, n_Cs), or with `gammas` (n_folds, n_gammas, n_Cs)
         The test scores. One is NaN, with a warning, where no optimum was proved or the scorer
         failed.
 
@@ -72,6 +80,8 @@ class SVMCV(SVM):
     >>> svm = psvopt.SVMCV([0.001, 100], kernel="rbf", cv=3).fit(X, abs(X[:, 0]) < 0.4)
     >>> svm.C_, svm.scores_.shape
     (100.0, (3, 2))
+    >>> svm.set_params(gammas=[1e-6, 10]).fit(X, abs(X[:, 0]) < 0.4).gamma_
+    10.0
     """
 
     def __init__(
@@ -80,12 +90,15 @@ class SVMCV(SVM):
         kernel: str | Callable[[Any, Any], Any] = "linear",
         cv: Any = 5,
         *,
+        gammas: Any = None,
         scoring: Any = None,
         backend: str | Backend = "auto",
         gamma: float | str = "scale",
         degree: int = 3,
         coef0: float = 0.0,
         class_weight: Any = None,
+        probability: bool = False,
+        multi_class: str = "ovo",
         decision_function_shape: str = "ovr",
         time_limit: float | None = None,
         tol: float | None = None,
@@ -94,19 +107,22 @@ class SVMCV(SVM):
         self.Cs = Cs
         self.kernel = kernel
         self.cv = cv
+        self.gammas = gammas
         self.scoring = scoring
         self.backend = backend
         self.gamma = gamma
         self.degree = degree
         self.coef0 = coef0
         self.class_weight = class_weight
+        self.probability = probability
+        self.multi_class = multi_class
         self.decision_function_shape = decision_function_shape
         self.time_limit = time_limit
         self.tol = tol
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Choose `C_`, and train on all rows with it.
+        """Choose `C_` and `gamma_`, and train on all rows with them.
 
         Parameters
         ----------
@@ -123,7 +139,7 @@ class SVMCV(SVM):
         Raises
         ------
         UnprovedError
-            If time runs out, or no penalty has a proved optimum in every fold.
+            If time runs out, or no choice has a proved optimum in every fold.
         """
         with bar_on_terminal() as progress:
             return self._fit(X, y, sample_weight, progress, groups)
@@ -140,6 +156,10 @@ class SVMCV(SVM):
         """With a `scaler`, each fit scales its own rows, and the model is one of scaled rows."""
         y, sample_weight, groups = along_rows(X, y=y, sample_weight=sample_weight, groups=groups)
         kernel, Cs = self._checked_kernel(), _penalties(self.Cs)
+        gammas = None if self.gammas is None else _gammas(self.gammas, kernel)
+        kernels = (
+            [kernel] if gammas is None else [replace(kernel, gamma=float(it)) for it in gammas]
+        )
         deadline = Deadline.after(self.time_limit)
         data, labels = self._training_set(X, y, sample_weight)
         weights = row_weights(data.samples, sample_weight, None)
@@ -151,24 +171,30 @@ class SVMCV(SVM):
         if self.scoring is not None:
             score = self._scorer(X, y if hasattr(y, "iloc") else labels, weights)
         order, fits = np.argsort(Cs), len(splits) * len(Cs)
-        path = Path(
-            Cs[order], score, lambda done: progress(int(STEPS * _SEARCH * done / fits), STEPS)
-        )
-        trainer_for = partial(self._trainer, deadline=deadline)
-        folds = (fold_of(data, labels, weights, it, kernel, trainer_for, scaler) for it in splits)
+
+        def report_search(before: int, done: float) -> None:
+            progress(int(STEPS * _SEARCH * (before + done / fits) / len(kernels)), STEPS)
 
         def report(done: int, total: int) -> None:
             progress(int(STEPS * (_SEARCH + (1 - _SEARCH) * done / total)), STEPS)
 
         with threads_for(self.n_jobs) as threads:
-            kernel.require_valid_on(data.samples.X)
-            scores = path.scores(folds, threads)[:, np.argsort(order)]
-            best = _best(Cs, scores, path.failures)
+            paths, found, trainer_for = [], [], partial(self._trainer, deadline=deadline)
+            for k, own in enumerate(kernels):
+                own.require_valid_on(data.samples.X)
+                paths.append(
+                    path := Path(Cs[order], self._loss(), score, partial(report_search, k))
+                )
+                folds = folds_of(data, labels, weights, splits, own, trainer_for, scaler, path)
+                found.append(path.scores(folds, threads)[:, np.argsort(order)])
+            scores = np.stack(found, axis=1)
+            C, k = _best(Cs, gammas, scores, paths)
             if scaler:
                 rows = scaler(data.samples.X, weights).of(data.samples.X)
                 data = replace(data, samples=replace(data.samples, X=rows))
-            self._train(data, labels, best, kernel, deadline, report, path.starts[best])
-        self.C_, self.Cs_, self.scores_ = best, Cs, scores
+            self._train(data, labels, C, kernels[k], deadline, report, paths[k].starts[C])
+        self.C_, self.gamma_ = C, float(self._fitted.kernel.gamma) if kernel.has_gamma else None
+        self.Cs_, self.gammas_, self.scores_ = Cs, gammas, found[0] if gammas is None else scores
         return self
 
     def _scorer(self, X: Any, y: Any, weights: Floats | None) -> Any:
@@ -185,11 +211,16 @@ class SVMCV(SVM):
         options = {name: getattr(self, name) for name in SVM().get_params() if hasattr(self, name)}
 
         def score(model: Model, fold: Fold, threads: int) -> float:
+            if self.probability:
+                trainer = replace(fold.trainer, threads=threads, memory=None)
+                model = calibrated(model, fold.data, fold.train_X, trainer, lambda fits: None)
             svm = SVM._of(replace(model, feature_names=feature_names(X)))
             rows = _safe_indexing(X, fold.test) if column_names(X) else fold.test_X
             if self.kernel == "precomputed":
                 svm, rows = SVM._of(model), fold.test_X
             svm.set_params(**options | {"n_jobs": threads})
+            if self.gammas is not None:
+                svm.gamma = model.kernel.gamma
             named = {} if weights is None else {"sample_weight": weights[fold.test]}
             return float(scorer(svm, rows, _safe_indexing(y, fold.test), **named))
 
@@ -205,18 +236,36 @@ def _penalties(given: Any) -> Floats:
     return Cs
 
 
+def _gammas(given: Any, kernel: Kernel) -> Floats:
+    if not kernel.has_gamma:
+        raise InputError(f"{kernel.title} has no gamma to choose: set kernel, as to 'rbf'")
+    gammas = np.array(as_floats(given, "gammas"))
+    if gammas.ndim != 1 or not len(gammas) or not ((gammas >= 0) & (gammas < np.inf)).all():
+        raise InputError(f"gammas must be a list of numbers from 0, not {given!r}")
+    return gammas
+
+
 def _accuracy(y: Any, weights: Floats | None, model: Model, fold: Fold, threads: int) -> float:
-    is_right = predicted(model, fold.test_X, threads, rough=True) == y[fold.test]
+    is_right = fold.predictions(model, threads) == y[fold.test]
     own = None if weights is None or not weights[fold.test].any() else weights[fold.test]
     return float(np.average(is_right, weights=own))
 
 
-def _best(Cs: Floats, scores: Floats, failures: dict[float, Exception]) -> float:
-    means = scores.mean(axis=0).round(_DIGITS)
-    reason = f"with C={min(failures):g}, {failures[min(failures)]}" if failures else ""
+def _best(
+    Cs: Floats, gammas: Floats | None, scores: Floats, paths: list[Path]
+) -> tuple[float, int]:
+    """The penalty, and the place of its gamma."""
+    means, reason = scores.mean(axis=0).round(_DIGITS), ""
+    failures = {(C, k): it for k, path in enumerate(paths) for C, it in path.failures.items()}
+    if failures:
+        C, k = min(failures)
+        shape = "" if gammas is None else f" and gamma={gammas[k]:g}"
+        reason = f"with C={C:g}{shape}, {failures[C, k]}"
     if np.isnan(means).all():
         is_unproved = any(isinstance(it, UnprovedError) for it in failures.values())
         raise (UnprovedError if is_unproved else InputError)(reason or "every mean score is NaN")
     if failures:
         warnings.warn(f"some scores are NaN: {reason}", FitFailedWarning, stacklevel=4)
-    return float(Cs[means == np.nanmax(means)].min())
+    places, columns = np.nonzero(means == np.nanmax(means))
+    best = np.lexsort([places if gammas is None else gammas[places], Cs[columns]])[0]
+    return float(Cs[columns[best]]), int(places[best])

@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from psvopt._base.arrays import EPSILON, Floats, Ints, Matrix, dense
 from psvopt._native import check_kernels
-from psvopt.data.kernel_blocks import centre_of
+from psvopt.data.kernel_blocks import MAX_FEATURES, centre_of
 from psvopt.data.kernels import Kernel
 from psvopt.proofs.margins.dual import Dual
 
@@ -30,11 +31,13 @@ class Batch:
         """One problem. A regression goes through its rows twice."""
         return cls(dual, np.resize(rows, len(dual.signs)), np.array([0, len(dual.signs)]))
 
-    def sum(self, terms: Any) -> Any:
-        return np.add.reduceat(terms, self.starts[:-1], dtype=float)
+    def owners(self, entries: Ints) -> Ints:
+        """The problem of each of these rising entries."""
+        counts = np.diff(np.searchsorted(entries, self.starts))
+        return np.repeat(np.arange(len(counts)), counts)
 
-    def max(self, terms: Floats) -> Floats:
-        return np.maximum.reduceat(terms, self.starts[:-1])
+    def sum(self, owners: Ints, terms: Any = None) -> Any:
+        return np.bincount(owners, terms, len(self.starts) - 1)
 
     def each(self, values: Any) -> Any:
         """Each problem's own number, for all of its entries."""
@@ -51,7 +54,7 @@ class Batch:
         values: Floats,
         levels: Floats,
         lacks: Floats,
-        errors: Any,
+        errors: Floats,
         longest: float,
         drifts: Any = 0.0,
     ) -> tuple[Floats, Floats, Floats]:
@@ -63,27 +66,28 @@ class Batch:
         less the level times ``sum(b)``. A normal at the distance `drifts` from v adds half of its
         square to the first. Each term is taken at its worst.
         """
-        dual, alpha, (costs, targets) = self.dual, abs(values), self.dual.at()
-        low, high = lacks - errors, lacks + errors
-        losses, excesses = 0.0 * low, -alpha * low
-        if dual.penalties is not None:
+        dual, reach = self.dual, np.maximum.reduceat(abs(lacks) + errors, self.starts[:-1])
+        entries = np.flatnonzero((values != 0) | ~(lacks + errors < 0))  # the others add nothing
+        values, lacks, errors = values[entries], lacks[entries], errors[entries]
+        owners, alpha, (costs, targets) = self.owners(entries), abs(values), dual.at(entries)
+        low, high, total = lacks - errors, lacks + errors, partial(self.sum, owners)
+        losses, excesses, shortfalls = 0 * low, -alpha * low, np.zeros(len(levels))
+        if dual.penalties is None:
+            np.maximum.at(shortfalls, owners, high)
+        else:
             losses = costs * np.maximum(low, 0)
             excesses = np.maximum(excesses, (costs - alpha) * high)
         # Of a sum in any order, whose terms have each been rounded a few times themselves.
-        rounding = (self.sum((alpha > 0) | (high > 0)) + 8) * _UNIT
-        surplus = abs(self.sum(values) - dual.total) + rounding * (
-            self.sum(alpha) + abs(dual.total)
-        )
+        rounding = (total() + 8) * _UNIT
+        surplus = abs(total(values) - dual.total) + rounding * (total(alpha) + abs(dual.total))
         if len(levels) == 1:
-            surplus[0] = abs(math.fsum([*values[alpha > 0].tolist(), -dual.total]))
-        sizes = self.sum(alpha * (abs(targets) + abs(high)) + losses) + abs(dual.total * levels)
-        objectives = self.sum(alpha * (targets - high) / 2 + losses) + dual.total * levels / 2
+            surplus[0] = abs(math.fsum([*values.tolist(), -dual.total]))
+        sizes = total(alpha * (abs(targets) + abs(high)) + losses) + abs(dual.total * levels)
+        objectives = total(alpha * (targets - high) / 2 + losses) + dual.total * levels / 2
         objectives -= surplus * abs(levels) + rounding * sizes
         # Spreading the surplus over rows that have room costs the dual half of this at most.
-        spread = 2 * surplus * self.max(np.maximum(-low, high)) + (surplus * longest + drifts) ** 2
-        widths = self.sum(excesses) + rounding * self.sum(abs(excesses)) + spread
-        shortfalls = np.maximum(self.max(high), 0) if dual.penalties is None else 0 * levels
-        return objectives, widths, shortfalls
+        spread = 2 * surplus * reach + (surplus * longest + drifts) ** 2
+        return objectives, total(excesses) + rounding * total(abs(excesses)) + spread, shortfalls
 
     def has_room(self) -> bool:
         """Whether every problem has multipliers within their bounds that add up to the total."""
@@ -98,7 +102,8 @@ class Batch:
 class Gram:
     """A kernel matrix in double precision, of the rows `X`. Row i of the data is row `places[i]`.
 
-    With the linear kernel, `K` is that of ``X - origin``, and no check reads it.
+    With the linear kernel, `K` is that of ``X - origin``, and no check reads it. If the rows are
+    narrow it is just those, since their products are as soon worked out as read.
     """
 
     kernel: Kernel
@@ -106,7 +111,7 @@ class Gram:
     K: Floats
     places: Ints
     lengths: Floats
-    origin: Floats | None = None
+    offsets: Floats | None = None  # with the linear kernel, ``X @ origin``
 
     @classmethod
     def of(cls, kernel: Kernel, X: Matrix, order: Ints, threads: int) -> "Gram":
@@ -117,21 +122,28 @@ class Gram:
             if kernel.name != "linear":
                 return cls(kernel, X, kernel.among(X, threads), places, lengths)
             origin = centre_of(X := np.ascontiguousarray(dense(X), float))
-            K = Kernel("poly", 1.0, 1).among(X - origin, threads)
-        return cls(kernel, X, K, places, lengths, origin)
+            K = X - origin
+            if X.shape[1] > MAX_FEATURES:
+                K = Kernel("poly", 1.0, 1).among(K, threads)
+            return cls(kernel, X, K, places, lengths, np.einsum("ij,j->i", X, origin))
+
+    @property
+    def holds_features(self) -> bool:
+        return self.offsets is not None and self.X.shape[1] <= MAX_FEATURES
 
     def on(self, rows: Ints) -> "Gram":
         """For some rows of the data."""
         return replace(self, places=self.places[rows])
 
-    def errors(self, batch: Batch, values: Floats) -> Floats:
+    def errors(self, batch: Batch, support: Ints, values: Floats) -> Floats:
         """For each problem, the most that a sum of its values times rows of `K` errs, per length.
 
         A sum of m products adds m units of rounding to the error of the kernel's own values.
         """
-        own = 0.0 if self.origin is not None else self.kernel.error(self.X, 0, np.float64)
-        sizes = batch.sum(abs(values) * self.lengths[self.places[batch.rows]])
-        return np.asarray((own + (batch.sum(values != 0) + 2) * _UNIT) * sizes)
+        own = 0.0 if self.offsets is not None else self.kernel.error(self.X, 0, np.float64)
+        owners, lengths = batch.owners(support), self.lengths[self.places[batch.rows[support]]]
+        sizes = batch.sum(owners, abs(values[support]) * lengths)
+        return np.asarray((own + (batch.sum(owners) + 2) * _UNIT) * sizes)
 
     def measure(
         self, batch: Batch, values: Floats, levels: Floats
@@ -141,11 +153,12 @@ class Gram:
         A gap is infinite where nothing is proved.
         """
         rows, sums, normals = self.places[batch.rows], np.zeros(len(values)), None
-        if self.origin is not None:
+        if self.offsets is not None:
             normals = np.zeros((len(levels), self.X.shape[1]))
         table = self.K if normals is None else self.X
         check_kernels.add_sums(table, rows, batch.starts, values, normals, sums)
-        errors, drifts, norms = self.errors(batch, values), 0.0, 0.0
+        dual, support = batch.dual, np.flatnonzero(values != 0)
+        errors, drifts, norms = self.errors(batch, support, values), 0.0, 0.0
         if normals is not None:
             # The normal's own rounding is its drift. A score is then a product of d terms, and
             # ``|w|^2`` differs from ``w.v`` by at most the drift times ``|w|``.
@@ -159,7 +172,8 @@ class Gram:
         # A hard margin that falls short of 1 is met by scaling, and the shortfall joins the gap.
         objectives = objectives / (1 - shortfalls) ** 2
         gaps = abs(1 - lower / objectives) + shortfalls + 4 * EPSILON
-        alpha = batch.dual.signs * values
-        is_proved = batch.sum(~((alpha >= 0) & (alpha <= batch.dual.costs()))) == 0
+        alpha = dual.signs[support] * values[support]
+        is_wrong = ~((alpha >= 0) & (alpha <= dual.costs(support)))
+        is_proved = batch.sum(batch.owners(support[is_wrong])) == 0
         is_proved &= (abs(objectives) > MIN_OBJECTIVE) & (gaps < 1) & batch.has_room()
         return objectives, np.where(is_proved, gaps, np.inf), normals

@@ -132,7 +132,7 @@ def _by_scores(machine: Machine, X: Matrix, dual: Dual, threads: int, tol: float
         sums = kernel.sums(own, vectors, values.astype(dtype), False, threads).astype(float)
         return sums, kernel.error(X, len(values), dtype) * size * lengths[rows]
 
-    def gap_within(lacks: Floats, errors: Any) -> Gap:
+    def gap_within(lacks: Floats, errors: Floats) -> Gap:
         bounds = batch.bounds(entries, levels, lacks, errors, lengths.max())
         objective, width, shortfall = np.ravel(bounds).tolist()
         if objective == width == 0 and not len(support):
@@ -142,7 +142,7 @@ def _by_scores(machine: Machine, X: Matrix, dual: Dual, threads: int, tol: float
     sums, doubts = scored(slice(None), np.float64)
     lacks, errors = batch.lacks(sums[batch.rows], doubts[batch.rows], levels)
     gap = gap_within(lacks, errors)
-    if not gap.verdict(tol) and gap_within(lacks, 0.0).verdict(2 * tol):
+    if not gap.verdict(tol) and gap_within(lacks, 0 * errors).verdict(2 * tol):
         is_free = (entries != 0) & (abs(entries) < dual.costs())
         rows = np.unique(batch.rows[(abs(lacks) <= errors) | is_free | (errors > 0.01)])
         sums[rows], doubts[rows] = scored(rows, np.longdouble)

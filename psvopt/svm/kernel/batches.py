@@ -5,22 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from psvopt._base.arrays import Floats, Matrix
+from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt._base.turns import out_of_turn
 from psvopt._native import check_kernels, smo
+from psvopt.data.kernel_blocks import MAX_FEATURES
 from psvopt.proofs.margins.batches import Batch, Gram
 from psvopt.svm.kernel.training import ALL_DIGITS, accuracy_for, first_values
 
 MAX_ROWS = int(smo.MAX_ROWS)  # whose matrix takes 537 MB
-_WIDE = 96  # features, beyond which a kernel value costs more than storing it
 _CELLS_A_PROBLEM = 700_000  # of a matrix, which take as long as the Python around a lone problem
 _MIN_LINEAR_PROBLEMS, _MAX_LINEAR_ROWS = 10, 400  # of narrow rows; the band method is quick too
 _ROWS_A_FEATURE = 8  # of wide ones, up to which the linear kernel's dual is the quicker problem
 
 
 class Fits(NamedTuple):
-    """The values of a batch's entries, and the rest for each problem."""
+    """The entries of a batch that are not zero, their values, and the rest for each problem."""
 
+    support: Ints
     values: Floats
     intercepts: Floats
     objectives: Floats
@@ -31,11 +32,18 @@ class Fits(NamedTuple):
 def pays(X: Matrix, is_linear: bool, problems: int, rows: float) -> bool:
     """Whether a matrix of all rows is the quicker way for problems of about so many rows each."""
     count, width = X.shape
-    if width > _WIDE:
-        return not is_linear or rows <= _ROWS_A_FEATURE * width
-    if is_linear and (problems < _MIN_LINEAR_PROBLEMS or rows > _MAX_LINEAR_ROWS):
+    if is_linear and width <= MAX_FEATURES:
+        return problems >= _MIN_LINEAR_PROBLEMS and rows <= _MAX_LINEAR_ROWS
+    if max(count, rows) > MAX_ROWS:
         return False
+    if width > MAX_FEATURES:  # a value then costs more than storing it
+        return not is_linear or rows <= _ROWS_A_FEATURE * width
     return bool(count**2 <= _CELLS_A_PROBLEM * problems)
+
+
+def most_rows(gram: Gram) -> int:
+    """Of a problem that is worth a try."""
+    return 4 * _MAX_LINEAR_ROWS if gram.holds_features else MAX_ROWS
 
 
 def solve(gram: Gram, batch: Batch, tol: float, polishes: bool, pulse: Callable[[], None]) -> Fits:
@@ -45,7 +53,7 @@ def solve(gram: Gram, batch: Batch, tol: float, polishes: bool, pulse: Callable[
     state = np.array([first_values(dual), *dual.bounds(), p := dual.p])
     if dual.total:
         check_kernels.add_sums(gram.K, rows, starts, -state[0], None, state[3])
-    accuracy = accuracy_for(dual, tol) if gram.origin is None else max(tol / 10, ALL_DIGITS)
+    accuracy = accuracy_for(dual, tol) if gram.offsets is None else max(tol / 10, ALL_DIGITS)
     goal = {
         "violation": accuracy,
         "polished": min(accuracy, ALL_DIGITS) if polishes else accuracy,
@@ -54,15 +62,19 @@ def solve(gram: Gram, batch: Batch, tol: float, polishes: bool, pulse: Callable[
     }
     visits = 1e7 + 300.0 * np.diff(starts) ** 2
     with out_of_turn():
-        violations, levels, is_hard = smo.run(state, p, starts, gram.K, rows, goal, visits, pulse)
+        found = smo.run(state, p, starts, gram.K, gram.holds_features, rows, goal, visits, pulse)
+    (violations, levels, is_hard), values = found, state[0]
+    support = np.flatnonzero(values != 0)
+    owners = batch.owners(support)
     with np.errstate(all="ignore"):
-        values = state[0]
-        if gram.origin is not None:
-            levels -= batch.sum(values * (gram.X @ gram.origin)[rows])
+        if gram.offsets is not None:
+            levels -= batch.sum(owners, values[support] * gram.offsets[rows[support]])
         # A large penalty would magnify the least shortfall of a margin.
-        rounding = np.minimum(4 * gram.errors(batch, values) * gram.lengths.max(), tol / 20)
-        stretches = 1 / (1 - is_hard * (violations.clip(0, 0.25) + rounding))
-        values, levels = values * batch.each(stretches), levels * stretches
+        rounding = 4 * gram.errors(batch, support, values) * gram.lengths.max()
+        stretches = 1 / (1 - is_hard * (violations.clip(0, 0.25) + rounding.clip(0, tol / 20)))
+        values[support] *= stretches[owners]
+        levels *= stretches
         objectives, gaps, normals = gram.measure(batch, values, levels)
     # `verify` rounds in other ways, so some of the tolerance is left for it.
-    return Fits(values, levels, objectives, np.where(gaps <= 0.75 * tol, gaps, np.inf), normals)
+    gaps[~(gaps <= 0.75 * tol)] = np.inf
+    return Fits(support, values[support], levels, objectives, gaps, normals)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -48,7 +47,6 @@ class Memory:
     """What a fit leaves to the next, which starts from it with the same rows and kernel."""
 
     sums: Floats | None = None  # the checked scores, without the intercept
-    matrix: Any = None  # the rough kernel matrix, if all rows make one working set
 
 
 @dataclass

@@ -57,5 +57,5 @@ class Subproblem:
         goal = {"violation": target, "polished": target, "gap": np.inf, "may_stretch": True}
         rows, ends, budget = np.arange(count), np.array([0, count]), np.array([visits], float)
         with out_of_turn():
-            violations, *_ = smo.run(later.arrays, self.slopes, ends, K, rows, goal, budget, pulse)
-        return later, bool(violations[0] <= target)
+            found = smo.run(later.arrays, self.slopes, ends, K, False, rows, goal, budget, pulse)
+        return later, bool(found[0, 0] <= target)

@@ -17,7 +17,6 @@ from psvopt.proofs.margins.machine import Machine
 from psvopt.svm.intercepts import best_intercept
 from psvopt.svm.kernel.dual import KernelDual
 from psvopt.svm.kernel.shrinking import REACH, Search
-from psvopt.svm.kernel.working_sets import keeps_matrix
 from psvopt.svm.quadratic import solve_by_backend
 
 _ACCURACY = 1e-3  # of a margin: however small the gap, the model is as exact as that of `SVC`
@@ -146,8 +145,6 @@ def _resume(dual: KernelDual, start: Machine) -> Ints | None:
         scale = min(scale, 1.0)
     state.values[support] = np.where(scale * values / ends > 1 - 1e-14, ends, scale * values)
     state.slopes[:], dual.noise = dual.p - scale * scores, scale * noise
-    if keeps_matrix(dual):
-        return np.arange(len(margins))
     count = min(int(np.count_nonzero(margins < 0)) * 5 // 4 + _NEAREST_OUTSIDE, len(margins) - 1)
     return np.flatnonzero((margins <= np.partition(margins, count)[count]) | (state.values != 0))
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import Floats, Ints, Matrix
+from psvopt._base.arrays import Floats, Ints
 from psvopt._base.blas import one_blas_thread
 from psvopt.svm.kernel import interior
 from psvopt.svm.kernel.dual import KernelDual, rough_noise
@@ -110,14 +110,6 @@ class Band:
     def _generator(self) -> np.random.Generator:
         return np.random.default_rng(0)
 
-    def _matrix(self, rows: Matrix) -> Any:
-        dual, memory = self.dual, self.dual.memory
-        if memory is None or not keeps_matrix(dual) or rows.shape[0] < len(dual.p):
-            return dual.kernel.between(rows, rows, True, dual.threads)
-        if memory.matrix is None:
-            memory.matrix = dual.kernel.between(rows, rows, True, dual.threads)
-        return memory.matrix
-
     def _solved(
         self, problem: Subproblem, working: Ints, violation: float, target: float, wanted: float
     ) -> tuple[Subproblem, float]:
@@ -127,7 +119,7 @@ class Band:
         pulse()
         if not np.array_equal(working, self._stored[0]):
             self._stored = working[:0], None  # so that two matrices are never held
-            self._stored = working, self._matrix(rows)
+            self._stored = working, kernel.between(rows, rows, True, threads)
         needed = _rows_for(np.count_nonzero(problem.is_free()))
         visits = interior.cost(min(len(working), needed)) // (8 if self._has_stalled else 1)
         by_smo, is_done = problem.after_smo(self._stored[1], target, visits, pulse)
@@ -147,11 +139,6 @@ class Band:
             by_smo.gain_to(by_newton, intercept) > 0 or by_newton.status().violation < target
         )
         return by_newton if is_better else by_smo, 0.0
-
-
-def keeps_matrix(dual: KernelDual) -> bool:
-    """Whether the kernel matrix of all rows is kept from one fit to the next."""
-    return dual.memory is not None and len(dual.p) <= _WHOLE
 
 
 def _rows_for(free: Any) -> int:

@@ -92,7 +92,7 @@ def test_a_count_of_penalties_groups_and_a_file(tmp_path):
 def test_a_penalty_without_a_proof_is_passed_over():
     with pytest.warns(FitFailedWarning, match="C=1e.18") as caught:
         ours = SVMCV([1, 1e18], "rbf", 2, gamma=0.01).fit(X, Y)
-    assert ours.C_ == 1 and np.isnan(ours.scores_[:, 1]).all()
+    assert ours.C_ == 1 and np.isnan(ours.scores_).any(axis=0).tolist() == [False, True]
     assert caught[0].filename == __file__
     with pytest.raises(psvopt.UnprovedError, match="time ran out"):
         SVMCV(time_limit=0).fit(X, Y)

@@ -65,7 +65,6 @@ def test_what_a_path_remembers_never_changes_an_optimum(count, is_spoilt):
         assert machine.objective == pytest.approx(optimum, rel=1e-6)
         assert memory.sums + machine.intercept == pytest.approx(machine.scores(X))
         memory.sums += is_spoilt * X[:, 0]
-    assert (memory.matrix is not None) == (count <= working_sets._WHOLE)
 
 
 @pytest.mark.parametrize("seed", range(12))
