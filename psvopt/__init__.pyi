@@ -35,9 +35,10 @@ from .modeling.problem import Problem as Problem
 from .proofs.certificates import Infeasible as Infeasible
 from .proofs.certificates import Optimal as Optimal
 from .proofs.certificates import Status as Status
+from .proofs.certificates import TreeProof as TreeProof
 from .proofs.certificates import Unbounded as Unbounded
 from .proofs.certificates import Verdict as Verdict
-from .proofs.lp.checking import check as check
+from .proofs.checking import check as check
 from .reduction.reduce import reduce as reduce
 from .reduction.redundancy.removal import ReducedProblem as ReducedProblem
 from .reduction.redundancy.removal import remove_redundant as remove_redundant

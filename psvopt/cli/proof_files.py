@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, get_type_hints
 
+from psvopt._base.rationals import nearest_floats, objects
 from psvopt.formats import tables
 from psvopt.formats.models import read_model
 from psvopt.formats.proof_files import Provable, for_C, write_document
@@ -56,7 +57,11 @@ def stored_selection(fields: Fields) -> dict[str, Any]:
 
 def _claim_about(problem: Problem, fields: Fields) -> str:
     if kind_of(fields) == "model":
-        return f"the model is {fields.get('status', str)}"
+        claim, bound = f"the model is {fields.get('status', str)}", fields.content.get("bound")
+        if fields.get("status", str) == "infeasible" or not isinstance(bound, str):
+            return claim
+        value = nearest_floats(objects([fields.fraction("bound", bound)]))[0]
+        return f"{claim}, and no point beats {value:.12g}"
     kept = f"{len(fields.get('kept', list)):,} of {problem.shape[0]:,} constraints"
     return f"keeping {kept} leaves the feasible region as it is"
 

@@ -40,6 +40,9 @@ def as_json(result: Result, ranges: Sensitivity | None) -> dict[str, Any]:
         "reduced_costs": result.by_name("reduced_costs"),
         "slacks": slacks and {name: _finite(slack) for name, slack in slacks.items()},
     }
+    if result.problem.has_integers:
+        bounds = {name: getattr(result, name) for name in ("bound", "gap", "claimed_bound")}
+        contents |= {name: it and _finite(it) for name, it in bounds.items()}
     if ranges is not None:
         problem = result.problem
         contents["sensitivity"] = {"degenerate": ranges.degenerate} | {

@@ -36,6 +36,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--time-limit", type=float, metavar="S", help="give up after this many seconds")
     add(
+        "--proof-time",
+        type=float,
+        default=10.0,
+        metavar="S",
+        help="for proving that an integer point is optimal (default: 10)",
+    )
+    add(
         "--explain-time",
         type=float,
         default=EXPLAIN_SECONDS,
@@ -53,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--relax", action="store_true", help="solve the relaxation of an integer model")
     add("--sensitivity", action="store_true", help="give the ranges of the costs and the limits")
     add("--solution", metavar="FILE", help="write values, duals and slacks as .csv, .tsv or .json")
-    add("--proof", metavar="FILE", help="write the proof, for `psvopt check`")
+    add("--proof", metavar="FILE", help="write the proof, for `psvopt check`, or as .vipr")
     add("--json", action="store_true", help="print the answer as JSON")
 
 
@@ -76,15 +83,16 @@ def run(args: argparse.Namespace) -> int:
             with_own_classes(args.backend),
             args.time_limit,
             args.exact,
+            proof_time=args.proof_time,
             tolerance=args.tolerance,
             options=options,
             log=args.log,
         )
-        is_optimal = result.status == Status.OPTIMAL
-        ranges = result.sensitivity() if args.sensitivity and is_optimal else None
+        has_point = result.objective is not None
+        ranges = result.sensitivity() if args.sensitivity and has_point else None
         if args.proof and result.certificate is not None:
             write_proof(result, args.proof)
-        if args.solution and is_optimal:
+        if args.solution and has_point:
             solution_file.write_solution(result, ranges, args.solution)
         try:
             if result.status == Status.INFEASIBLE:
@@ -97,11 +105,11 @@ def run(args: argparse.Namespace) -> int:
         else:
             lines = [*_status_lines(result, relaxed), *_as_lines(result, ranges)]
     print("\n".join(map(printable, lines)))
-    if args.solution and not is_optimal:
+    if args.solution and not has_point:
         print(f"psvopt: there is no optimum, so {args.solution} was not written", file=sys.stderr)
     if interruption:
         raise interruption
-    return int(result.status == Status.UNKNOWN)
+    return int(result.status in (Status.UNKNOWN, Status.FEASIBLE))
 
 
 @contextmanager
@@ -128,11 +136,15 @@ def _status_lines(result: Result, relaxed: int) -> list[str]:
 
 
 def _as_lines(result: Result, ranges: Sensitivity | None) -> list[str]:
-    if result.status != Status.OPTIMAL:
+    if result.objective is None:
         return result.explain().split("\n")
     lines = [f"Objective: {result.objective:.12g}"]
     if fraction := _fraction(result):
         lines.append(f"Exactly: {fraction}")
+    if result.problem.has_integers:
+        claimed = "" if result.claimed_bound is None else f" {result.claimed_bound:.12g}"
+        lines.append(f"Proved bound: {result.bound:.12g} (gap {result.gap:.2g})")
+        lines.append(f"The solver's own bound, unchecked:{claimed or ' none'}")
     lines += [f"Proof: {result.proof}"] + [f"{attempt}." for attempt in result.attempts]
     if ranges is None:
         return lines + _aligned([*(result.by_name() or {}).items()])
@@ -172,6 +184,7 @@ def _as_json(result: Result, ranges: Sensitivity | None) -> dict[str, Any]:
 
 def _fraction(result: Result) -> str | None:
     """Only where it was asked for. Python itself refuses to print some thousand digits."""
-    if result.exact_objective is None or not is_rational(result.certificate):
+    point = getattr(result.certificate, "point", result.certificate)
+    if not is_rational(point) or result.exact_objective is None:
         return None
     return str(fmpq(*result.exact_objective.as_integer_ratio()))

@@ -11,15 +11,23 @@ from flint import fmpz
 
 from psvopt._base.arrays import Floats, Ints
 from psvopt._base.files.atomic import FilePath
-from psvopt._base.files.compression import creating
+from psvopt._base.files.compression import creating, format_suffix
 from psvopt.data.samples import Samples
 from psvopt.errors import InputError
 from psvopt.modeling.model import as_problem
 from psvopt.modeling.problem import Problem
-from psvopt.proofs.certificates import Certificate, Verdict, certificate_of, vectors_of
+from psvopt.proofs.certificates import (
+    Certificate,
+    TreeProof,
+    Verdict,
+    certificate_of,
+    rounded,
+    vectors_of,
+)
 from psvopt.proofs.files import document, models, reductions, redundancies, summaries
 from psvopt.proofs.files.checking import OF_PROBLEMS, check_fields, is_data, kind_of
 from psvopt.proofs.files.document import PROOF, Format
+from psvopt.proofs.integer.checking import with_integers_fixed
 from psvopt.proofs.lp.checking import check_strictly, exact_vectors
 from psvopt.proofs.margins.summaries import Knots, Summary
 from psvopt.proofs.redundancy.proof import RedundancyProof
@@ -41,7 +49,8 @@ def write_proof(answer: Provable, path: str | os.PathLike[str]) -> None:
     answer : Result, Reduction or ReducedProblem
         What `solve`, `reduce` or `remove_redundant` returned.
     path : str or path
-        A name in ``.gz``, ``.bz2`` or ``.xz`` is compressed.
+        A name in ``.gz``, ``.bz2`` or ``.xz`` is compressed. One in ``.vipr`` gets VIPR 1.0, the
+        format of the checker ``viprchk``, for a linear model that is not unbounded.
 
     Raises
     ------
@@ -59,7 +68,14 @@ def write_proof(answer: Provable, path: str | os.PathLike[str]) -> None:
     """
     if not isinstance(answer, Provable):
         raise InputError(f"a Result or a Reduction is needed, not {type(answer).__name__}")
-    write_document(answer._proof_contents(), path)
+    if format_suffix(path) != ".vipr":
+        write_document(answer._proof_contents(), path)
+    elif hasattr(answer, "_exact_tree"):
+        from psvopt.formats.vipr import write_vipr
+
+        write_vipr(*answer._exact_tree(), path)
+    else:
+        raise InputError("VIPR holds only the proof of a model's status: write a .json file")
 
 
 def check_proof(
@@ -105,19 +121,29 @@ def check_proof(
     return check_fields(as_problem(subject) if is_converted else subject, fields, exact, tolerance)
 
 
-def encode_status(problem: Problem, certificate: Certificate) -> dict[str, Any]:
-    """In floats, unless they have lost so much that they no longer give the same proof."""
-    heading = {
-        "kind": "model",
-        "sha256": models.name_of(problem),
-        "status": certificate.status.value,
+def encode_status(problem: Problem, proof: Certificate | TreeProof) -> dict[str, Any]:
+    content = {"kind": "model", "sha256": models.name_of(problem), "status": proof.status.value}
+    if not isinstance(proof, TreeProof):
+        return content | _vectors(problem, proof)
+    if proof.point:
+        content |= _vectors(with_integers_fixed(problem, rounded(proof.point).x), proof.point)
+    tree = proof.tree and vars(proof.tree) | {
+        name: {"starts": matrix.indptr, "lines": matrix.indices, "values": matrix.data}
+        for name, matrix in (("forms", proof.tree.forms), ("multipliers", proof.tree.multipliers))
     }
+    if tree:
+        tree["fractions"] = [{"lines": [*it], "values": [*it.values()]} for it in tree["fractions"]]
+    return content | {"bound": proof.bound, "tree": tree}
+
+
+def _vectors(problem: Problem, certificate: Certificate) -> dict[str, Any]:
+    """In floats, unless they have lost so much that they no longer give the same proof."""
     vectors = vectors_of(certificate)
     proof = check_strictly(problem, certificate).proof
     if proof and check_strictly(problem, type(certificate)(**vectors)).proof != proof:
         unrounded = exact_vectors(problem, certificate)
         vectors = vectors_of(certificate_of(certificate.status, unrounded, exact=True))
-    return heading | vectors
+    return vectors
 
 
 def encode_redundancy(problem: Problem, proof: RedundancyProof, kept: Ints) -> dict[str, Any]:

@@ -1,9 +1,9 @@
-"""The three kinds of proof, and the outcome of checking one. docs/proofs.md gives the signs."""
+"""The kinds of proof, and the outcome of checking one. docs/proofs.md gives the signs."""
 
 from dataclasses import dataclass, fields
 from enum import StrEnum
 from fractions import Fraction
-from typing import Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +12,15 @@ from psvopt._base.arrays import as_floats
 from psvopt._base.rationals import fractions, nearest_floats, objects
 from psvopt.errors import InputError
 
+if TYPE_CHECKING:
+    from psvopt.proofs.integer.trees import Tree
+
 
 class Status(StrEnum):
     """What was proved of a problem. Each member equals its name in lower case.
 
-    ``UNKNOWN`` means that nothing was proved.
+    ``FEASIBLE`` is for an integer point that is not proved best. ``UNKNOWN`` means that nothing
+    was proved.
 
     Examples
     --------
@@ -29,6 +33,7 @@ class Status(StrEnum):
     UNBOUNDED = "unbounded"
     INFEASIBLE = "infeasible"
     UNKNOWN = "unknown"
+    FEASIBLE = "feasible"
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +130,35 @@ class Infeasible(_Vectors):
 
     multipliers: NDArray[Any]
     status: ClassVar[Status] = Status.INFEASIBLE
+
+
+@dataclass(frozen=True, eq=False)
+class TreeProof:
+    """The proof for an integer problem: a point, and a tree that shows how good any point can be.
+
+    Parameters
+    ----------
+    status : Status
+        ``optimal``, ``feasible`` or ``infeasible``.
+    point : Optimal or None
+        The optimum of the LP that is left when the integers are fixed.
+    bound : Fraction or None
+        No integer point has a better objective. A tree with no bound shows that there is none.
+    tree : object or None
+        The branches and the leaves' multipliers, as in docs/proof-files.md.
+
+    Examples
+    --------
+    >>> import psvopt
+    >>> problem = psvopt.Problem(c=[1], A=[[2]], row_lower=3, integer=True)
+    >>> psvopt.solve(problem).certificate.bound
+    Fraction(2, 1)
+    """
+
+    status: Status
+    point: Optimal | None = None
+    bound: Fraction | None = None
+    tree: "Tree | None" = None
 
 
 Certificate: TypeAlias = Optimal | Unbounded | Infeasible

@@ -22,9 +22,9 @@ Solve: TypeAlias = Callable[[Problem, float | None], Claim]
 _log = logging.getLogger(__name__)
 
 
-def require_time_limit(seconds: object) -> None:
+def require_time_limit(seconds: object, name: str = "time_limit") -> None:
     if seconds is not None and not (isinstance(seconds, Real) and float(seconds) >= 0):
-        raise InputError(f"time_limit must be a number of seconds from 0, not {seconds!r}")
+        raise InputError(f"{name} must be a number of seconds from 0, not {seconds!r}")
 
 
 @dataclass(frozen=True)
@@ -73,13 +73,13 @@ class Caller:
         scaling = scaling or Scaling.of(problem)
         scaled = scaling.apply(problem)
         near = without_far_bounds(scaled)
-        claim = self._call(solve or self.backend.solve, near)
+        claim = self.call(solve or self.backend.solve, near)
         if near is not scaled and meets_a_far_bound(scaled, claim):
             self.far_bounds_bind, scaling = True, Scaling.of(problem, far_bounds_count=True)
-            claim = self._call(self.backend.solve, scaling.apply(problem))
+            claim = self.call(self.backend.solve, scaling.apply(problem))
         return scaling.undo(claim)
 
-    def _call(self, solve: Solve, problem: Problem) -> Claim:
+    def call(self, solve: Solve, problem: Problem) -> Claim:
         start, deadline = time.perf_counter(), self.deadline.within(self.patience)
         try:
             claim = well_formed(problem, solve(problem, deadline.remaining()))
@@ -99,6 +99,7 @@ class Caller:
 def well_formed(problem: Problem, claim: Claim) -> Claim:
     rows, columns = problem.shape
     iterations = getattr(claim, "iterations", None)  # any object with a claim's first fields serves
+    bound = getattr(claim, "bound", None)
     return Claim(
         Status(claim.status),
         _vector(claim.x, columns),
@@ -108,6 +109,8 @@ def well_formed(problem: Problem, claim: Claim) -> Claim:
         str(claim.message),
         None if iterations is None else int(iterations),
         bool(getattr(claim, "out_of_time", False)),
+        bound=None if bound is None else float(bound),
+        interrupted=bool(getattr(claim, "interrupted", False)),
     )
 
 

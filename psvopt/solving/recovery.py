@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -58,6 +58,7 @@ class Remedy(StrEnum):
     SCALED_BY_Q = "a second solve, scaled by Q"
     NEARER_BOUNDS = "extrapolating from nearer bounds"
     RATIONALS = "rational arithmetic"
+    BRANCHING = "psvopt's own branch and cut"
     MOVED = "moving numbers as far as they may"
 
 
@@ -65,7 +66,7 @@ class Remedy(StrEnum):
 class Proof:
     """A certificate that has passed the check. `recovery` says how it was got, if not as given."""
 
-    certificate: Certificate
+    certificate: Any  # a Certificate, or for an integer problem a TreeProof
     verdict: Verdict
     recovery: Remedy = Remedy.NONE
 

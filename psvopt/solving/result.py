@@ -21,11 +21,13 @@ from psvopt.proofs.certificates import (
     Infeasible,
     Optimal,
     Status,
+    TreeProof,
     Unbounded,
     Verdict,
     rounded,
 )
-from psvopt.proofs.lp.checking import check, exact_objective, exact_vectors
+from psvopt.proofs.checking import check
+from psvopt.proofs.lp.checking import exact_objective, exact_vectors
 from psvopt.solving.attempt import Attempt
 from psvopt.solving.caller import require_time_limit
 from psvopt.solving.explaining import Diagnosis, section
@@ -56,7 +58,7 @@ class Result(Displayed):
     ----------
     problem : Problem
         What was solved.
-    certificate : Optimal, Infeasible, Unbounded or None
+    certificate : Optimal, Infeasible, Unbounded, TreeProof or None
         The proof, for `check`.
     residual : float or None
         How far a ``nearby`` proof misses a line, relative to the size of its terms.
@@ -77,7 +79,7 @@ class Result(Displayed):
     """
 
     problem: Problem
-    certificate: Certificate | None
+    certificate: Certificate | TreeProof | None
     residual: float | None
     attempts: tuple[Attempt, ...]
     _asked: str | Backend = field(default="auto")
@@ -87,7 +89,7 @@ class Result(Displayed):
 
     @property
     def status(self) -> Status:
-        """``optimal``, ``infeasible``, ``unbounded`` or ``unknown``. It equals that text."""
+        """``optimal``, ``feasible``, ``infeasible``, ``unbounded`` or ``unknown``, as that text."""
         return Status.UNKNOWN if self.certificate is None else self.certificate.status
 
     @cached_property
@@ -108,12 +110,12 @@ class Result(Displayed):
 
     @cached_property
     def x(self) -> Floats | None:
-        """The optimum, or the point from which the ray of an unbounded problem starts."""
+        """The optimum, a ``feasible`` point, or where the ray of an unbounded problem starts."""
         return _shown(getattr(self._in_floats, "x", None), self.problem.variables)
 
     @cached_property
     def objective(self) -> float | None:
-        """The optimal value. None unless the status is ``optimal``."""
+        """The value at `x`. None unless the status is ``optimal`` or ``feasible``."""
         if not isinstance(self._in_floats, Optimal):
             return None
         problem, x = self.problem, self._in_floats.x
@@ -123,19 +125,44 @@ class Result(Displayed):
             terms = slopes @ abs(x)
         is_sound = terms <= _MAX_CANCELLATION * abs(value) < np.inf
         is_sound &= abs(x[x != 0]).min(initial=1) > 1e-150  # or a product may underflow
-        if is_sound and self._in_floats is self.certificate:
+        if is_sound and self._in_floats is self._point:
             return value
         return float(nearest_floats(self._unrounded_objective)[0])
 
     @property
     def exact_objective(self) -> Fraction | None:
-        """The optimal value as a fraction, where the proof is exact."""
-        is_known = isinstance(self.certificate, Optimal) and self.proof == "exact"
+        """The `objective` as a fraction, where the proof is exact."""
+        is_known = isinstance(self._point, Optimal) and self.proof == "exact"
         return fractions(self._unrounded_objective)[0] if is_known else None
 
     @property
+    def bound(self) -> float | None:
+        """Proved: no point has a better objective. It is infinite if there was no time for that."""
+        if self.objective is None or not isinstance(self.certificate, TreeProof):
+            return self.objective
+        bound, sign = self.certificate.bound, self.problem.sign
+        if bound is None:
+            return -sign * np.inf
+        if bound == fractions(self._unrounded_objective)[0]:
+            return self.objective
+        return sign * min(sign * float(nearest_floats(objects([bound]))[0]), sign * self.objective)
+
+    @property
+    def gap(self) -> float | None:
+        """From the `bound` to the `objective`, as a share of that. At most 1e-6 if ``optimal``."""
+        if self.objective is None or self.bound is None:
+            return None
+        distance = abs(self.objective - self.bound)
+        return distance and (distance / abs(self.objective) if self.objective else np.inf)
+
+    @property
+    def claimed_bound(self) -> float | None:
+        """The solver's own bound for an integer problem. It is not checked."""
+        return getattr(self.attempts[-1].raw, "bound", None)
+
+    @property
     def duals(self) -> Floats | None:
-        """For each constraint, the slope of the optimal value in its bound."""
+        """For each constraint, the slope of the optimal value in its bound, with integers fixed."""
         return _shown(self._whole("duals"), self.problem.constraints)
 
     @property
@@ -158,6 +185,8 @@ class Result(Displayed):
 
     def dual(self, constraint: Any) -> Any:
         """The slopes of the optimal value in the limits of a constraint.
+
+        In an integer problem these are the prices with the integers fixed at their values.
 
         Parameters
         ----------
@@ -316,15 +345,24 @@ class Result(Displayed):
 
     def __repr__(self) -> str:
         value = "" if self.objective is None else f", objective {self.objective:.12g}"
+        value += f", gap {self.gap:.2g}" if self.status == Status.FEASIBLE else ""
         proof = self.attempts[-1] if self.certificate is None else f"proved, by {self.backend}"
         return f"<Result: {self.status}{value}; {proof}>"
 
     def _proof_contents(self) -> dict[str, Any]:
-        if self.certificate is None:
-            raise UnprovedError("there is no proof to write: the status is unknown")
         from psvopt.formats.proof_files import encode_status  # which knows every kind of proof
 
-        return encode_status(self.problem, self.certificate)
+        return encode_status(self.problem, self._to_write())
+
+    def _exact_tree(self) -> tuple[Problem, TreeProof]:
+        from psvopt.solving.integer.exactly import as_exact_tree
+
+        return self.problem, as_exact_tree(self.problem, self._to_write())
+
+    def _to_write(self) -> Certificate | TreeProof:
+        if self.certificate is None:
+            raise UnprovedError("there is no proof to write: the status is unknown")
+        return self.certificate
 
     def _sheet(self) -> Sheet:
         """The values of an optimum, or the rates of a ray. A conflict would take more solves."""
@@ -347,12 +385,18 @@ class Result(Displayed):
 
     @cached_property
     def _in_floats(self) -> Certificate | None:
-        return self.certificate and rounded(self.certificate)
+        return self._point and rounded(self._point)
+
+    @property
+    def _point(self) -> Certificate | None:
+        """The certificate, or in an integer problem that of the LP with its integers fixed."""
+        proof = self.certificate
+        return proof.point if isinstance(proof, TreeProof) else proof
 
     @cached_property
     def _unrounded_objective(self) -> Rationals:
-        assert self.certificate is not None
-        x = exact_vectors(self.problem, self.certificate)[0]
+        assert self._point is not None
+        x = exact_vectors(self.problem, self._point)[0]
         return objects([exact_objective(self.problem, x)])
 
     @cached_property

@@ -44,29 +44,29 @@ class Scaling:
     @classmethod
     def of(cls, problem: Problem, far_bounds_count: bool = False) -> "Scaling":
         """A balanced matrix, with typical bounds and typical costs near 1."""
-        rows, columns = _balance(problem.A)
+        rows, columns = balance(problem.A)
         near = problem if far_bounds_count else without_far_bounds(problem)
         with np.errstate(over="ignore"):
             sides = [near.row_lower * rows, near.row_upper * rows]
             limits = np.hstack([sides, [near.lower / columns, near.upper / columns]])
-        units = np.full(limits.shape[1], _typical(*limits))
+        units = np.full(limits.shape[1], typical(*limits))
         if (abs(np.log10(units[:1])) > _EXTREME).any():  # which unrelated parts must not inherit
             for part in unrelated_parts(problem):
-                units[part] = _typical(*limits[:, part])
+                units[part] = typical(*limits[:, part])
         m = len(rows)
         return cls._for_objective(problem, rows / units[:m], columns * units[m:])
 
     @classmethod
     def _for_objective(cls, problem: Problem, rows: Floats, columns: Floats) -> "Scaling":
         curvatures = np.zeros(0) if problem.Q is None else problem.Q.diagonal() * columns**2
-        return cls(rows, columns, 1 / _typical(problem.c * columns, curvatures))
+        return cls(rows, columns, 1 / typical(problem.c * columns, curvatures))
 
     def carried_over(self, problem: Problem, kept_rows: Ints, kept_columns: Ints) -> "Scaling":
         """For a changed problem. What stays comes first, and keeps its factors."""
         rows, columns = self.rows[kept_rows], self.columns[kept_columns]
         if len(columns) < problem.shape[1]:
             sizes = _largest(problem.A[: len(rows), len(columns) :].T, rows)
-            columns = np.append(columns, np.where(sizes > 0, _inverse(sizes), _typical(columns)))
+            columns = np.append(columns, np.where(sizes > 0, _inverse(sizes), typical(columns)))
         if len(rows) < problem.shape[0]:
             rows = np.append(rows, _inverse(_largest(problem.A[len(rows) :], columns)))
         return self._for_objective(problem, rows, columns)
@@ -101,7 +101,7 @@ class Scaling:
         return Scaling(1 / self.rows, 1 / self.columns, 1 / self.objective)
 
 
-def _balance(A: Matrix) -> tuple[Floats, Floats]:
+def balance(A: Matrix) -> tuple[Floats, Floats]:
     """Give each row and column a geometric mean near 1, then each row a largest entry near 1."""
     if 0 in A.shape:
         return np.ones(A.shape[0]), np.ones(A.shape[1])
@@ -147,7 +147,7 @@ def _inverse(sizes: Floats) -> Floats:
     return _power(-np.frexp(sizes)[1] + (sizes > 0))
 
 
-def _typical(*vectors: Floats) -> float:
+def typical(*vectors: Floats) -> float:
     """The power of two near the median size. Of two middle values, the smaller counts."""
     sizes = abs(np.concatenate(vectors))
     sizes = sizes[(sizes > 0) & (sizes < np.inf)]

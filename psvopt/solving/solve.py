@@ -6,7 +6,9 @@ from psvopt.backends import Backend
 from psvopt.backends.options import Options
 from psvopt.formats.pyomo import link_if_pyomo
 from psvopt.modeling.model import as_problem
-from psvopt.solving.proving import prove
+from psvopt.proofs.lp.checking import allowed_moves
+from psvopt.solving.caller import require_time_limit
+from psvopt.solving.proving import backends_for, prove
 from psvopt.solving.result import Result, result_of
 
 
@@ -16,23 +18,27 @@ def solve(
     time_limit: float | None = None,
     exact: bool = False,
     *,
+    proof_time: float | None = 10.0,
     tolerance: float | None = None,
     options: Options | None = None,
     log: bool = False,
 ) -> Result:
-    """Solve an LP or a convex QP, and check the proof of the answer.
+    """Solve an LP, a convex QP or an integer problem, and check the proof of the answer.
 
     Parameters
     ----------
     problem : Problem, Model or Pyomo model
-        A proved optimum is loaded into a Pyomo model: its variables, and its suffixes `dual` and
-        `rc`.
+        A proved optimum or integer point is loaded into a Pyomo model: its variables, and its
+        suffixes `dual` and `rc`.
     backend : str or Backend
         ``auto`` tries backends in turn. A named one is never swapped for another.
     time_limit : float, optional
         In seconds, for all of the work.
     exact : bool
         Move no number, not even a rounded one, and give the certificate in `Fraction`s.
+    proof_time : float or None, default 10.0
+        Seconds for proving that an integer point is optimal, after the backend has found it. If
+        they run out, or at Ctrl-C, the status is ``feasible``. None sets no limit.
     tolerance : float, optional
         Let every number of the model move by this share of itself, such as 1e-9, where that gives
         an optimum or the only proof. By default only rounded numbers may move.
@@ -63,8 +69,16 @@ def solve(
     """
     link = link_if_pyomo(problem)
     problem = link.problem if link else as_problem(problem)
-    attempts, proof = prove(problem, backend, time_limit, exact, options, log, tolerance)
+    require_time_limit(proof_time, "proof_time")
+    if problem.has_integers:
+        from psvopt.solving.integer.proving import prove_integer
+
+        backends = backends_for(problem, backend, options, log)
+        allowed = allowed_moves(problem, exact, tolerance)
+        attempts, proof = prove_integer(problem, backends, time_limit, proof_time, allowed)
+    else:
+        attempts, proof = prove(problem, backend, time_limit, exact, options, log, tolerance)
     result = result_of(problem, attempts, proof, backend, link, time_limit)
-    if link and result.status == "optimal":
+    if link and result.objective is not None:
         link.loader(result).load_solution()
     return result

@@ -58,7 +58,7 @@ class Fields:
         """Floats, or `Fraction`s if the file has them as text. None in `shape` is any length."""
         values = self._array(name, shape)
         if values.size and all(type(value) is str for value in values.flat):
-            exact = [self._fraction(name, value) for value in values.flat]
+            exact = [self.fraction(name, value) for value in values.flat]
             return np.array(exact, dtype=object).reshape(values.shape)
         return self.floats(name, *shape)
 
@@ -88,7 +88,7 @@ class Fields:
         flat = rows if len(shape) == 1 else [value for row in rows for value in row]
         return np.fromiter(flat, dtype=object, count=len(flat)).reshape(found)
 
-    def _fraction(self, name: str, text: str) -> Fraction:
+    def fraction(self, name: str, text: str) -> Fraction:
         match = _FRACTION.fullmatch(text)
         if not match:
             raise self.fault(name, f"has {text[:40]!r}, which is no fraction")

@@ -1,4 +1,4 @@
-"""`check`: whether a certificate proves its claim about a problem."""
+"""Whether a certificate proves its claim about an LP or a QP."""
 
 from contextlib import suppress
 from functools import partial
@@ -34,53 +34,10 @@ _MAX_ERROR = 1e-6  # of the objective, and of a side
 
 
 def check(
-    problem: Any,
-    certificate: Certificate | None,
-    exact: bool = False,
-    *,
-    tolerance: float | None = None,
+    problem: "Problem", certificate: Any, exact: bool = False, *, tolerance: float | None = None
 ) -> Verdict:
-    """Check a certificate, with no solver.
-
-    Floats name an active set, which is completed by linear solves and then checked exactly.
-    An optimum that cannot be completed passes as ``nearby`` if each residual is within 1e-9 of its
-    terms and the duality gap within 1e-6 of the objective.
-
-    Parameters
-    ----------
-    problem : Problem or Model
-        What the certificate is about.
-    certificate : Optimal, Unbounded, Infeasible or None
-        The claim, with the vectors that prove it.
-    exact : bool, default False
-        Complete nothing and move nothing. A float stands for the shortest decimal that prints it.
-    tolerance : float, optional
-        Let every number of the problem move by this share of itself.
-
-    Returns
-    -------
-    Verdict
-        Truthy if the proof holds, with its kind as `proof`. Otherwise falsy, with a `reason`.
-
-    Raises
-    ------
-    InputError
-        If `problem` is no problem, or if `exact` is asked of one whose numbers were rounded.
-
-    Examples
-    --------
-    >>> import psvopt
-    >>> problem = psvopt.Problem(c=[1], A=[[3]], row_lower=[1])
-    >>> psvopt.check(problem, psvopt.Optimal(x=[1 / 3], duals=[1 / 3])).proof
-    'exact'
-    >>> psvopt.check(problem, psvopt.Optimal(x=[1], duals=[1 / 3])).reason
-    'row 0 (row[0]) has a dual, but is off its bound by 2'
-    """
-    given: Any = problem.build() if hasattr(problem, "build") else problem
-    if not hasattr(given, "row_lower"):
-        raise InputError(f"a Problem or a Model is needed, not {type(problem).__name__}")
-    allowed = allowed_moves(given, exact, tolerance)
-    return _verdict(given, certificate, allowed, strictly=False)
+    """As the public `check`, for the problem without its integers."""
+    return _verdict(problem, certificate, allowed_moves(problem, exact, tolerance), strictly=False)
 
 
 def check_strictly(problem: "Problem", certificate: Certificate, tolerance: float = 0) -> Verdict:
@@ -94,7 +51,7 @@ def exact_vectors(problem: "Problem", certificate: Certificate) -> list[Vector]:
     vectors = getattr(certificate, "unrounded", None)
     if not (vectors or is_rational(certificate)):
         with suppress(Refusal):
-            vectors = _proved(problem, certificate, 0.0)[0].vectors
+            vectors = proved(problem, certificate, 0.0)[0].vectors
     return vectors or [Vector.of(it) for it in vectors_of(certificate).values()]
 
 
@@ -125,11 +82,11 @@ def _verdict(problem: "Problem", given: Any, allowed: float | None, strictly: bo
     if not isinstance(given, Certificate):
         return Verdict(False, "there is no certificate", np.inf)
     try:
-        _require_well_formed(problem, given)
+        require_well_formed(problem, given)
         if isinstance(given, Infeasible) and bounds_cross(problem):
             return Verdict(True, proof="nearby" if problem.rounded else "exact")
         try:
-            return _proved(problem, given, allowed)[1]
+            return proved(problem, given, allowed)[1]
         except _Incomplete:
             if strictly or not isinstance(given, Optimal):
                 raise
@@ -138,7 +95,7 @@ def _verdict(problem: "Problem", given: Any, allowed: float | None, strictly: bo
         return refusal.verdict
 
 
-def _require_well_formed(problem: "Problem", certificate: Certificate) -> None:
+def require_well_formed(problem: "Problem", certificate: Certificate) -> None:
     for name, vector in vectors_of(certificate).items():
         size = problem.shape[name in ("x", "ray")]
         if vector.shape != (size,):
@@ -148,7 +105,7 @@ def _require_well_formed(problem: "Problem", certificate: Certificate) -> None:
             raise Refusal(f"{name} has {found[1]} at position {found[0][0]}")
 
 
-def _proved(
+def proved(
     problem: "Problem", given: Certificate, allowed: float | None
 ) -> tuple[Theorem, Verdict]:
     """As it is, or else completed."""

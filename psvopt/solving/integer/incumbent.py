@@ -1,0 +1,45 @@
+"""The best integer point that has been proved feasible."""
+
+from contextlib import suppress
+
+import numpy as np
+from flint import fmpq
+
+from psvopt._base.arrays import Floats
+from psvopt.modeling.problem import Problem, altered
+from psvopt.proofs.certificates import Optimal, Refusal
+from psvopt.proofs.integer.checking import require_point, with_integers_fixed
+from psvopt.solving.caller import Deadline
+from psvopt.solving.proving import prove
+
+
+class Incumbent:
+    """With no `tolerance`, points are proved in `Fraction`s."""
+
+    def __init__(self, problem: Problem, tolerance: float | None, deadline: Deadline) -> None:
+        self.problem, self.tolerance, self.deadline = problem, tolerance, deadline
+        self.point: Optimal | None = None
+        self.objective = fmpq(0)  # of the point
+        self._tried: set[tuple[bytes, bool]] = set()
+
+    def offer(self, x: Floats, exactly: bool = False) -> bool:
+        """Round the integers, fix them, and solve what is left. Whether that is a better point."""
+        problem, x = self.problem, np.rint(x) + 0.0
+        exactly |= self.tolerance is None
+        if (key := (x[problem.integer].tobytes(), exactly)) in self._tried:
+            return False
+        self._tried.add(key)
+        if problem.integer.all() and not exactly:
+            point = Optimal(x, np.zeros(problem.shape[0]))
+        else:
+            fixed = altered(with_integers_fixed(problem, x), rounded=None)
+            moves, seconds = None if exactly else self.tolerance, self.deadline.remaining()
+            proof = prove(fixed, "auto", seconds, exactly, tolerance=moves)[1]
+            if not (proof and isinstance(proof.certificate, Optimal)):
+                return False
+            point = proof.certificate
+        with suppress(Refusal):
+            objective = require_point(problem, point, self.tolerance)[1]
+            if self.point is None or problem.sign * (objective - self.objective) < 0:
+                self.point, self.objective = point, objective
+        return self.point is point
