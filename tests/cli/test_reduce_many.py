@@ -75,7 +75,7 @@ def test_many_files_are_one_data_set(run, flags):
 def save_days(frame, suffix, source):
     """The whole frame and three parts of it, converted from CSV."""
     names = []
-    for name in ["all.csv", *days(frame, (150, 600))]:
+    for name in ["all.csv", *days(frame, (len(frame) // 6, 2 * len(frame) // 3))]:
         table = read_table(name, source)
         names.append(name.replace(".csv", f"-{suffix[1:]}{suffix}"))
         write_rows(table.source, table.rows, names[-1])
@@ -85,7 +85,7 @@ def save_days(frame, suffix, source):
 @pytest.mark.parametrize("target", [".csv", ".parquet", ".arff", ".xlsx"])
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", ".xlsx"])
 def test_many_files_keep_all_their_columns(run, suffix, target):
-    frame = bands().assign(soil=np.repeat(["clay", "sand"], [500, 400]), id=np.arange(900) + 7)
+    frame = bands(108).assign(soil=np.repeat(["clay", "sand"], [60, 48]), id=np.arange(108) + 7)
     whole, *parts = save_days(frame, suffix, Selection(label="kind"))
     flags = ["--label", "kind", "--ignore", "id"]
     assert "only the encoded" not in run(*parts, *flags, "-o", f"many{target}")

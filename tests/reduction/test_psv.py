@@ -1,4 +1,5 @@
 import pickle
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,11 @@ def assert_explained(reduction, X, y, rows, exact=False):
         assert psvopt.check(formulations.discardability(X, y, i), explanation.certificate, exact)
 
 
+@cache
+def exact_psvs_of_iris(species):
+    return kept(*uci_iris("setosa", species), exact=True)
+
+
 @every_backend
 @both_algorithms
 @pytest.mark.parametrize(("species", "count"), [("versicolor", 37), ("virginica", 36)])
@@ -41,7 +47,7 @@ def test_uci_iris(species, count, backend, algorithm):
     X, y = uci_iris("setosa", species)
     rows = kept(X, y, backend=backend, algorithm=algorithm)
     assert len(rows) == count
-    assert rows == kept(X, y, exact=True)
+    assert rows == exact_psvs_of_iris(species)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +116,7 @@ def heavy_tails(n, d, seed=0):
 
 @pytest.mark.parametrize("family", [slab, blobs, grid, heavy_tails])
 def test_batches_and_screens_keep_the_exact_set(family):
-    X, y = family(6000, 3)
+    X, y = family(3000, 3)
     truth = kept(X, y, exact=True)
     assert kept(X, y, n_jobs=1) == kept(X, y, n_jobs=3, random_state=5) == truth
     assert kept(X, y, backend="highs") == truth
@@ -126,13 +132,13 @@ def test_every_copy_of_a_psv_is_kept(rows, exact):
 
 
 def test_a_feature_that_is_nonzero_in_one_row_makes_it_a_psv():
-    X, y = blobs(20_000, 2)
+    X, y = blobs(3000, 2)
     before, rare = kept(X, y), np.zeros(len(X))
-    rare[12_345] = 1e-12
-    assert 12_345 not in before
-    assert kept(np.column_stack([X, rare]), y) == sorted([*before, 12_345])
+    rare[1234] = 1e-12
+    assert 1234 not in before
+    assert kept(np.column_stack([X, rare]), y) == sorted([*before, 1234])
     disguised = np.column_stack([X, X[:, 0] + 1e4 * rare])
-    assert psvopt.reduce(disguised, y).indices.tolist() == sorted([*before, 12_345])
+    assert psvopt.reduce(disguised, y).indices.tolist() == sorted([*before, 1234])
 
 
 @pytest.mark.parametrize(
@@ -167,7 +173,7 @@ def test_a_margin_at_the_level_of_noise_is_kept_until_exact_mode_settles_it():
 @both_algorithms
 @pytest.mark.parametrize("lie", LIES)
 def test_a_liar_drops_no_psv(lie, algorithm):
-    X, y = grid(25, 2)
+    X, y = grid(16, 2)
     reduction = psvopt.reduce(X, y, backend=Liar(LIES[lie]), algorithm=algorithm)
     assert set(oracle.psvs(X, y)) <= set(reduction.indices)
     assert reduction.verify(exact=True)

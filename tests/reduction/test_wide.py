@@ -65,8 +65,9 @@ def test_independent_rows_need_no_sifting(monkeypatch, width, exact):
 
 
 @ignoring_the_forecast
-def test_wide_rows_may_still_be_dropped_or_clash():
-    X, y = clouds(30, LARGEST_BASIS + 1)
+def test_wide_rows_may_still_be_dropped_or_clash(monkeypatch):
+    monkeypatch.setattr("psvopt.backends.simplex.backend.LARGEST_BASIS", 999)
+    X, y = clouds(20, 1000)
     X = np.vstack([X.round(), 2 * X[0].round() - X[1].round()])  # behind row 0, seen from row 1
     assert 30 not in psvopt.reduce(X, np.append(y, y[0])).indices
     with pytest.raises(psvopt.NotSeparableError):

@@ -93,12 +93,14 @@ def _first_breaches(X: Floats, sample: Ints, basis: Ints, used: Ints, targets: I
     """For each target column, a row that breaks the relation which the rows `basis` fix, or -1."""
     known = as_flint(_with_ones(X[np.ix_(basis, used)]))
     fitted = known.solve(as_flint(rationals(X[np.ix_(basis, targets)]))).transpose().tolist()
-    found = np.full(len(targets), -1)
+    found, parts = np.full(len(targets), -1), [sample]
+    if len(sample) < len(X):
+        parts += np.array_split(np.arange(len(X)), 1 + len(X) // _ROWS_AT_ONCE)
     for t, (target, line) in enumerate(zip(targets, fitted, strict=True)):
         factors = np.array([*line, line[0] * 0 - 1], object)
         counts = np.append(True, factors[1:] != 0)
         values = X[:, np.append(used, target)[counts[1:]]]
-        for rows in (sample, *np.array_split(np.arange(len(X)), 1 + len(X) // _ROWS_AT_ONCE)):
+        for rows in parts:
             breaches = np.flatnonzero(remainders(values[rows], factors[counts]))
             if len(breaches):
                 found[t] = rows[breaches[0]]

@@ -147,7 +147,8 @@ def test_it_is_svc_for_every_input_weight_and_option(container, weighting):
 
 
 @pytest.mark.parametrize("kernel", ["linear", "poly"])
-def test_a_column_on_which_svc_would_hang_is_refused(kernel):
+def test_a_column_on_which_svc_would_hang_is_refused(monkeypatch, kernel):
+    monkeypatch.setattr("psvopt.interfaces.estimators.svc_limits._HOPELESS_VISITS", 10**7)
     rng = np.random.default_rng(0)
     labels = rng.choice([-1, 1], 400)
     rows = rng.normal(size=(400, 3)) + labels[:, None] * [1, 0, 0]

@@ -29,16 +29,17 @@ def future_rows(X, y, rng):
     return points[abs(levels) > 0.1], (levels[abs(levels) > 0.1] > 0).astype(int)
 
 
-@pytest.mark.parametrize("method", LOSSLESS)
 @given(integer_sets(), st.integers(0, 1000))
-def test_the_svm_is_the_same_whatever_rows_come_later(method, data, seed):
+def test_the_methods_are_nested_and_give_the_same_svm_whatever_rows_come_later(data, seed):
     X, y = data
-    kept = psvopt.reduce(X, y, method)
-    assert kept.lossless and kept.verify()
     new_X, new_y = future_rows(X, y, np.random.default_rng(seed))
-    few = hard_margin(np.vstack([kept.X, new_X]), np.append(kept.y, new_y))
     whole = hard_margin(np.vstack([X, new_X]), np.append(y, new_y))
-    np.testing.assert_allclose(few, whole, rtol=1e-6, atol=1e-6)
+    psv, minimal, hull = found = [psvopt.reduce(X, y, method) for method in LOSSLESS]
+    assert all(kept.lossless and kept.verify() for kept in found)
+    assert set(minimal.indices) <= set(psv.indices) <= set(hull.indices)
+    for rows in map(list, {tuple(kept.indices) for kept in found}):
+        few = hard_margin(np.vstack([X[rows], new_X]), np.append(y[rows], new_y))
+        np.testing.assert_allclose(few, whole, rtol=1e-6, atol=1e-6)
 
 
 @given(integer_sets(), st.booleans())
@@ -47,12 +48,11 @@ def test_a_witness_makes_its_row_a_support_vector(data, exact):
     kept = psvopt.reduce(X, y, exact=exact)
     for i in kept.indices:
         point, label = kept.witness(i)
-        u = hard_margin(np.vstack([X, point]), np.append(y, label))
         assert label != y[i]
-        # The SVM is that of the two points alone.
+        # The SVM of the two points alone suits every row, so it is that of all.
         gap = (2 * y[i] - 1) * (X[i] - point)
-        np.testing.assert_allclose(u[:-1], 2 * gap / (gap @ gap), rtol=1e-6, atol=1e-6)
-        assert X[i] @ u[:-1] + u[-1] == pytest.approx(2 * y[i] - 1, abs=1e-6)
+        scores = (X - (X[i] + point) / 2) @ (2 * gap / (gap @ gap))
+        assert ((2 * y - 1) * scores >= 1 - 1e-9).all()
 
 
 def test_a_witness_among_several_classes_has_the_other_label():
@@ -63,12 +63,6 @@ def test_a_witness_among_several_classes_has_the_other_label():
     assert kept.witness(2)[1] == "a"
     with pytest.raises(psvopt.InputError, match="discardable"):
         kept.witness(3, "a")
-
-
-@given(integer_sets())
-def test_the_methods_are_nested(data):
-    minimal, psv, hull = (set(psvopt.reduce(*data, m).indices) for m in ("minimal", "psv", "hull"))
-    assert minimal <= psv <= hull
 
 
 @pytest.mark.parametrize("method", LOSSLESS)
