@@ -4,12 +4,12 @@ Numbers in brackets are equations of Varagnolo et al., "Finding Potential Suppor
 Separable Classification Problems". Labels are any two values; the larger one is +1.
 """
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import Floats, Matrix, as_floats
+from psvopt._base.arrays import Floats, Matrix, as_floats, require_row
 from psvopt._base.decimals import differences
 from psvopt._base.labels import aligned
 from psvopt.data.samples import along_rows, as_samples
@@ -263,8 +263,7 @@ def enclosing_ball(X: Floats) -> Problem:
 
 
 def _discardability(name: str, normal: str, X: Floats, y: Floats, i: int) -> Problem:
-    if not isinstance(i, Integral) or not 0 <= i < len(y):
-        raise InputError(f"there is no row {i!r}: rows are numbered from 0 to {len(y) - 1}")
+    require_row(i, len(y))
     j = np.arange(len(y)) != i
     delta = (y[i] * y[j])[:, None] * -differences(X[j], X[i])  # (16)
     opposite = y[j] != y[i]

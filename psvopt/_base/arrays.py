@@ -1,6 +1,7 @@
 """Array types, and the conversion of what users pass into them."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -94,6 +95,11 @@ def require_finite(values: Matrix, what: str, names: Sequence[Any] = ()) -> None
     if found:
         where, kind = found
         raise InputError(f"{what} has {kind}{place(where, names)}")
+
+
+def require_row(i: Any, count: int) -> None:
+    if not isinstance(i, Integral) or not 0 <= int(i) < count:
+        raise InputError(f"there is no row {i!r}: rows are numbered from 0 to {count - 1}")
 
 
 def first_non_finite(values: Matrix) -> tuple[tuple[int, ...], str] | None:

@@ -23,6 +23,8 @@ _EVIDENCE = (
 )
 MOVED = {f"reduction.{name}": "_migrations.reduction:Parts" for name in _EVIDENCE} | {
     "proofs.margins.ellipsoids": "proofs.streams.ellipsoids",
+    "proofs.redundancy.implications": "proofs.redundancy.claims",
+    "proofs.redundancy.witnesses": "proofs.redundancy.claims",
     "reduction.evidence.hard_margin": "reduction.engine.evidence",
     "reduction.evidence.heuristic": "reduction.methods.rulings",
     "reduction.evidence.partitions": "reduction.streams.distributed",

@@ -1,8 +1,8 @@
 """Reducing rows that are all at hand, by the method that the settings name."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from importlib import import_module
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,33 +12,10 @@ from psvopt.data.samples import Samples, along_rows, as_labels, as_samples
 from psvopt.data.weights import require_exact_weights, row_weights
 from psvopt.errors import InputError
 from psvopt.reduction import forecast
-from psvopt.reduction.methods import (
-    aggregate,
-    hull,
-    ka,
-    km,
-    minimal,
-    psv,
-    psvh,
-    relabel,
-    working_set,
-)
 from psvopt.reduction.result import Choice, Reduction, Subject
 from psvopt.reduction.separability import NotSeparableError
 from psvopt.reduction.settings import Settings
 from psvopt.reduction.task import Task
-
-CHOOSERS: dict[str, Callable[[Task], Choice]] = {
-    "psv": psv.choose,
-    "minimal": minimal.choose,
-    "hull": hull.choose,
-    "psvh": psvh.choose,
-    "ka": ka.choose,
-    "km": km.choose,
-    "relabel": relabel.choose,
-    "working-set": working_set.choose,
-    "aggregate": aggregate.choose,
-}
 
 
 def reduce_in_memory(X: Any, y: Any, sample_weight: Any, settings: Settings) -> Reduction:
@@ -51,7 +28,7 @@ def reduce_in_memory(X: Any, y: Any, sample_weight: Any, settings: Settings) -> 
     task = Task(inputs, weights, kernel, settings)
     weighted = None if weights is None or weights.all() else np.flatnonzero(weights)
     forecast.warn_if_most_stay(samples.X, samples.codes, len(samples.codes), settings)
-    choice = CHOOSERS[settings.method](task) if weighted is None else _among(weighted, task)
+    choice = _choose(task) if weighted is None else _among(weighted, task)
     rows, labels = _chosen(X, y, samples, choice)
     svm_params = settings.svm_params(kernel.gamma)
     if settings.class_weight is not None and sample_weight is None and choice.weights is None:
@@ -79,13 +56,19 @@ def reduce_in_memory(X: Any, y: Any, sample_weight: Any, settings: Settings) -> 
     )
 
 
+def _choose(task: Task) -> Choice:
+    """Each method is a module of its name, so only the one in use is loaded."""
+    module = import_module(f"{__package__}.methods.{task.settings.method.replace('-', '_')}")
+    return cast(Choice, module.choose(task))
+
+
 def _among(rows: Ints, task: Task) -> Choice:
     """The rows of zero weight are left out before a method sees them."""
     weighted = task.on(rows)
     if len(weighted.samples.classes) < 2:
         raise InputError("the weights are zero in all classes, or in all but one; two are needed")
     try:
-        choice = CHOOSERS[task.settings.method](weighted)
+        choice = _choose(weighted)
     except NotSeparableError as error:
         raise error._restated(rows=rows[error.rows]) from None
     count = len(task.samples.codes) - len(rows)

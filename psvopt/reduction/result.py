@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import Floats, Ints
+from psvopt._base.arrays import Floats, Ints, require_row
 from psvopt._base.display import MOST_LINES, Displayed, Sheet, heading_of, the_rest
 from psvopt._base.pickles import migrated
 from psvopt.data.kernels import Kernel
@@ -302,10 +301,7 @@ class Reduction(Displayed):
 
     def _position(self, i: Any) -> int | None:
         """Of row i among the rows that have weight."""
-        if not isinstance(i, Integral) or not 0 <= int(i) < self.n_rows:
-            raise InputError(
-                f"there is no row {i!r}: rows are numbered from 0 to {self.n_rows - 1}"
-            )
+        require_row(i, self.n_rows)
         if self._weighted is None:
             return int(i)
         return int(self._weighted.searchsorted(int(i))) if i in self._weighted else None

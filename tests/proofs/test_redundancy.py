@@ -9,11 +9,10 @@ from scipy.linalg import block_diag
 
 import psvopt
 from benchmarks.families import halfspaces
-from psvopt.proofs.redundancy.implications import Implications
+from psvopt.proofs.redundancy.claims import Implications, Witnesses
 from psvopt.proofs.redundancy.proof import RedundancyProof
 from psvopt.proofs.redundancy.screens import check_region_screen, unscreened_sides
 from psvopt.proofs.redundancy.sides import Sides
-from psvopt.proofs.redundancy.witnesses import Witnesses
 
 NONE = np.zeros(0, int)
 

@@ -7,7 +7,6 @@ from sklearn.base import clone
 
 import psvopt
 from psvopt import InputError, Reducer
-from psvopt.reduction.in_memory import CHOOSERS
 from psvopt.reduction.names import METHODS
 from psvopt.reduction.settings import KEYWORDS, Settings
 from tests.families import blobs
@@ -85,8 +84,7 @@ def test_every_method_has_weights_and_a_promise(method):
     assert ("heuristic" in found.promise) == (not found.verify())
 
 
-def test_the_lists_of_methods_and_of_defaults_agree():
-    assert set(CHOOSERS) == set(METHODS)
+def test_the_defaults_agree():
     for entry in (psvopt.reduce, Reducer):
         given = inspect.signature(entry).parameters
         assert all(given[name].default == getattr(Settings, name) for name in KEYWORDS)

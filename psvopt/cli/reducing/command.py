@@ -14,7 +14,7 @@ from psvopt.cli.data_options import selection_from
 from psvopt.cli.proof_files import write_file_proof
 from psvopt.cli.reducing import report, writing
 from psvopt.cli.reducing.features import absent_classes, common_names, require_unlike, widened
-from psvopt.cli.reducing.files import File, Files, open_parts
+from psvopt.cli.reducing.files import File, Files, connected, open_parts
 from psvopt.data.chunks import Rows, all_classes
 from psvopt.errors import InputError
 from psvopt.formats import tables
@@ -29,7 +29,6 @@ from psvopt.reduction.settings import Settings
 from psvopt.reduction.spaces import monomials_for
 from psvopt.reduction.streams import saved
 from psvopt.reduction.streams.driver import reduce_source, reduce_whole, require_parts
-from psvopt.reduction.streams.sources import connected
 from psvopt.reduction.streams.stream import Stream, for_stream, require_streamable
 
 
@@ -105,7 +104,7 @@ def _reduce(
         empty = Stream.of_rows(Rows.empty(len(files.names)), settings, files.names)
         later = replace(
             empty,
-            n_rows=sum(file.n_rows for file in files.files),
+            n_rows=files.end - files.first,
             declared=declared,
             files=tuple(file.fingerprint for file in files.files),
         )

@@ -2,17 +2,21 @@
 
 import hashlib
 import json
+import operator
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import accumulate, chain, islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
 from psvopt._base.progress import Meter
 from psvopt.cli.reducing.features import Features, numbered_rows, placed
 from psvopt.data.chunks import ChangedError, Combine, Rows, folded, joined
+from psvopt.errors import InputError, UnprovedError
 from psvopt.formats.tables import limits
 from psvopt.formats.tables.reading import Table, chunks_of, open_table, table_of
 from psvopt.formats.tables.selection import Selection
@@ -22,6 +26,7 @@ from psvopt.reduction.streams.sources import gathered, shared
 
 _T = TypeVar("_T")
 _HELD_IN_MEMORY = ("npz", "xlsx")
+_SECONDS_TO_CONNECT = 10
 
 
 @dataclass(eq=False)
@@ -37,6 +42,8 @@ class File:
     features: Features
     fingerprint: str = ""
     description: str = ""
+    start: int = 0  # the number of its first row, and the features, among all files
+    names: tuple[str, ...] = ()
 
     @classmethod
     def open(cls, path: str, selection: Selection, is_part: bool = False) -> "File":
@@ -78,6 +85,24 @@ class File:
         self.description, self.n_chosen = table.describe(), len(table.X)
         return table
 
+    def rows_of(self, table: Table) -> Rows:
+        return placed(numbered_rows(table), self.features.names, self.names).after(self.start)
+
+    def chunks(self) -> Iterator[Rows]:
+        return map(self.rows_of, self.tables())
+
+    def pilot(self, most: int) -> Rows:
+        """The file is read only as far as the first rows of its last class."""
+        samples, unseen = list[Rows](), set(self.classes)
+        for chunk in self.chunks():
+            sample = pilot_of(chunk, most)
+            if not samples or unseen.intersection(sample.classes()):
+                samples.append(sample)
+                unseen.difference_update(sample.classes())
+            if not unseen:
+                break
+        return joined(samples)
+
     def describe(self) -> str:
         """A lone file is read to its end: a fault there matters more than any other news."""
         if not self.description:
@@ -96,9 +121,11 @@ class Files:
     meter: Meter
     passes: int = 0
 
-    @property
-    def starts(self) -> list[int]:
-        return list(accumulate((file.n_rows for file in self.files), initial=self.first))[:-1]
+    def __post_init__(self) -> None:
+        self.end = self.first
+        for file in self.files:
+            file.start, file.names, self.end = self.end, self.names, self.end + file.n_rows
+        self.with_rows = [file for file in self.files if file.n_chosen]
 
     @property
     def n_chosen(self) -> int:
@@ -111,11 +138,10 @@ class Files:
     @cached_property
     def tables(self) -> list[Table]:
         limits.check_dense(self.n_chosen, len(self.names))
-        return [file.table() for file in self.files if file.n_chosen]
+        return [file.table() for file in self.with_rows]
 
     def whole(self) -> Rows:
-        starts = (at for at, file in zip(self.starts, self.files, strict=True) if file.n_chosen)
-        rows = list(map(partial(_rows_of, self.names), starts, self.tables))
+        rows = list(map(File.rows_of, self.with_rows, self.tables))
         self.meter.begin("reducing")
         return joined([Rows.empty(len(self.names)), *rows])
 
@@ -124,7 +150,7 @@ class Files:
         return islice(chain.from_iterable(it.tables() for it in self.files[:1] if it.source), 1)
 
     def pilot(self) -> Rows:
-        draw = partial(_pilot, PILOT_ROWS // max(len(self.files), 1))
+        draw = partial(File.pilot, most=PILOT_ROWS // max(len(self.files), 1))
         return joined([Rows.empty(len(self.names)), *self._each(draw, joined)])
 
     def sample(self) -> Sample:
@@ -137,27 +163,38 @@ class Files:
         self.meter.begin(f"reading, pass {self.passes}")
         fold = partial(_folded, work, combine, min_cells)
         if self.is_distributed:
-            return self._each(lambda _, chunks: combine(fold(chunks)), combine)
+            return self._each(lambda file: combine(fold(file.chunks())), combine)
         return fold(self._metered())
 
     def _metered(self) -> Iterator[Rows]:
-        total = sum(file.n_rows for file in self.files)
-        for chunk in chain.from_iterable(
-            map(partial(_chunks, self.names), self.files, self.starts)
-        ):
-            self.meter(int(chunk.numbers[-1]) - self.first, total)
+        for chunk in chain.from_iterable(map(File.chunks, self.files)):
+            self.meter(int(chunk.numbers[-1]) - self.first, self.end - self.first)
             yield chunk
 
-    def _each(self, work: Callable[[File, Iterator[Rows]], _T], combine: Combine[_T]) -> list[_T]:
-        """`work` on each file that has rows, with its chunks."""
-        places = [it for it in zip(self.files, self.starts, strict=True) if it[0].n_chosen]
-        tasks = [partial(_on_chunks, self.names, *place) for place in places]
+    def _each(self, work: Callable[[File], _T], combine: Combine[_T]) -> list[_T]:
         if not self.is_distributed:
-            return [task(work) for task in tasks]
+            return list(map(work, self.with_rows))
         import dask
 
-        once = shared(work)
-        return gathered([dask.delayed(task, "psvopt-pass")(once) for task in tasks], combine)
+        call, once = dask.delayed(operator.call, "psvopt-pass"), shared(work)
+        return gathered([call(once, shared(file)) for file in self.with_rows], combine)
+
+
+@contextmanager
+def connected(address: str) -> Iterator[None]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise InputError("--scheduler needs Dask: install psvopt with the extra `dask`") from None
+    try:
+        client = Client(address, timeout=_SECONDS_TO_CONNECT)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
+    with client:
+        try:
+            yield
+        except (KilledWorker, CancelledError) as error:
+            raise UnprovedError(f"the cluster did not finish: {error}") from None
 
 
 def open_parts(
@@ -183,34 +220,6 @@ def _folded(
         return joined(parts)
 
     return folded(map(work, map(batch, chunks)), combine)
-
-
-def _rows_of(names: tuple[str, ...], start: int, table: Table) -> Rows:
-    return placed(numbered_rows(table), tuple(table.feature_names), names).after(start)
-
-
-def _chunks(names: tuple[str, ...], file: File, start: int) -> Iterator[Rows]:
-    return map(partial(_rows_of, names, start), file.tables())
-
-
-def _on_chunks(
-    names: tuple[str, ...], file: File, start: int, work: Callable[[File, Iterator[Rows]], _T]
-) -> _T:
-    return work(file, _chunks(names, file, start))
-
-
-def _pilot(most: int, file: File, chunks: Iterator[Rows]) -> Rows:
-    """The file is read only as far as the first rows of its last class."""
-    samples: list[Rows] = []
-    unseen = set(file.classes)
-    for chunk in chunks:
-        sample = pilot_of(chunk, most)
-        if not samples or unseen.intersection(sample.classes()):
-            samples.append(sample)
-            unseen.difference_update(sample.classes())
-        if not unseen:
-            break
-    return joined(samples)
 
 
 def _fingerprint(source: Source, selection: Selection) -> str:

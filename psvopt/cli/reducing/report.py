@@ -31,11 +31,10 @@ def show(
     written: list[str],
 ) -> None:
     """The rows of `stream` have the numbers that they have in the files."""
-    indices, places = stream.kept.indices, list(zip(files.files, files.starts, strict=True))
-    data = []
-    for file, start in places:
+    indices, data = stream.kept.indices, []
+    for file in files.files:
         if not is_lone(args):
-            data.append(f"{file.path}: rows {start:,} to {start + file.n_rows - 1:,}.")
+            data.append(f"{file.path}: rows {file.start:,} to {file.start + file.n_rows - 1:,}.")
         data.append(file.describe())
     data += [f"{path}: already in the state, so not added." for path in repeated]
     notes = list(stream.notes)
@@ -58,7 +57,9 @@ def show(
         "data": "\n".join(data),
         "notes": notes,
         "explanations": reasons,
-        "files": [{"path": it.path, "first_row": start, "rows": it.n_rows} for it, start in places],
+        "files": [
+            {"path": it.path, "first_row": it.start, "rows": it.n_rows} for it in files.files
+        ],
         "repeated": repeated,
     }
     lines = [*fields["data"].split("\n"), *_summary(args, fields), *reasons, *written]

@@ -28,7 +28,7 @@ def write_kept(stream: Stream, files: Files | None, label: str | None, path: str
 
 
 def _write_whole_rows(stream: Stream, files: Files, path: str) -> list[str]:
-    indices, starts, parts = stream.kept.indices, files.starts, []
+    indices, parts = stream.kept.indices, []
     count = len(indices)
     if len(files.files) == 1:
         source = files.files[0].opened()
@@ -39,10 +39,10 @@ def _write_whole_rows(stream: Stream, files: Files, path: str) -> list[str]:
         return _lines(path, *remarks, tables.write_rows(source, indices, path, extra, kept.weights))
     if count < len(stream.kept):
         return []
-    by_file = np.split(indices, np.searchsorted(indices, starts[1:]))
-    for file, start, rows in zip(files.files, starts, by_file, strict=True):
+    for file in files.files:
+        rows = indices[(file.start <= indices) & (indices < file.start + file.n_rows)]
         if len(rows):
-            parts.append((file.opened(), rows - start))
+            parts.append((file.opened(), rows - file.start))
             if not can_join(parts[0][0], parts[-1][0], path):
                 return []
     kept, remarks = _as_fits(stream, parts[0][0], path)

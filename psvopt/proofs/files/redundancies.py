@@ -6,11 +6,10 @@ from psvopt.proofs.certificates import Infeasible, Verdict
 from psvopt.proofs.files.document import Fields
 from psvopt.proofs.files.models import check_name
 from psvopt.proofs.files.reductions import probes_in
-from psvopt.proofs.redundancy.implications import Implications
+from psvopt.proofs.redundancy.claims import Implications, Witnesses
 from psvopt.proofs.redundancy.proof import RedundancyProof
 from psvopt.proofs.redundancy.screens import RegionScreen
 from psvopt.proofs.redundancy.sides import Sides
-from psvopt.proofs.redundancy.witnesses import Witnesses
 
 KIND = "redundancy"
 

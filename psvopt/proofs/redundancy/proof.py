@@ -8,10 +8,14 @@ from psvopt._base.arrays import Ints
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Infeasible, Refusal, Verdict
 from psvopt.proofs.lp.checking import allowed_moves, check
-from psvopt.proofs.redundancy.implications import Implications, check_implications
+from psvopt.proofs.redundancy.claims import (
+    Implications,
+    Witnesses,
+    check_implications,
+    check_witnesses,
+)
 from psvopt.proofs.redundancy.screens import RegionScreen, check_region_screen, unscreened_sides
 from psvopt.proofs.redundancy.sides import BOUND, Sides, region_of_rows
-from psvopt.proofs.redundancy.witnesses import Witnesses, check_witnesses
 from psvopt.proofs.rows.proof import refuse
 
 _NOT_IMPLIED = "is removed, but its proof does not hold"

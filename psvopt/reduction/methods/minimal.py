@@ -17,7 +17,7 @@ from psvopt._base.pickles import forward
 from psvopt.proofs.certificates import Infeasible, Optimal
 from psvopt.proofs.rows.combinations import Combinations, convex_weights
 from psvopt.reduction.engine.evidence import HardMarginEvidence
-from psvopt.reduction.hulls import DEPTH, polar_of, spanning_columns
+from psvopt.reduction.methods.hull import DEPTH, polar_of, spanning_columns
 from psvopt.reduction.methods.psv import NUMERICAL_RANK, psvs_in
 from psvopt.reduction.redundancy.region import Region
 from psvopt.reduction.result import Choice

@@ -7,7 +7,7 @@ import numpy as np
 from psvopt._base.arrays import Floats, Ints
 from psvopt.data.samples import Samples
 from psvopt.errors import UnprovedError
-from psvopt.reduction.hulls import boundary
+from psvopt.reduction.methods.hull import boundary
 from psvopt.reduction.methods.psv import choose_linear, independence_note, psvs_in
 from psvopt.reduction.methods.rulings import Rule, Rulings
 from psvopt.reduction.result import Choice

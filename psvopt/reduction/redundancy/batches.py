@@ -6,9 +6,8 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Mask
 from psvopt.data.sampling import first_count
-from psvopt.proofs.redundancy.implications import Implications
+from psvopt.proofs.redundancy.claims import Implications, Witnesses
 from psvopt.proofs.redundancy.screens import RegionScreen, check_region_screen, unscreened_sides
-from psvopt.proofs.redundancy.witnesses import Witnesses
 from psvopt.proofs.rows.screens import probes
 from psvopt.reduction.engine import sifting
 from psvopt.reduction.engine.sifting import group_size, is_worth_a_screen, with_room

@@ -4,9 +4,9 @@ import numpy as np
 
 from psvopt._base.arrays import Ints
 from psvopt.proofs.certificates import Certificate, Infeasible, Optimal
+from psvopt.proofs.redundancy.claims import Witnesses
 from psvopt.proofs.redundancy.proof import RedundancyProof
 from psvopt.proofs.redundancy.sides import region_of_rows
-from psvopt.proofs.redundancy.witnesses import Witnesses
 from psvopt.reduction.redundancy.ledger import Ledger
 from psvopt.solving.proving import prove
 

@@ -5,10 +5,14 @@ import numpy as np
 from psvopt._base.arrays import Ints, Mask
 from psvopt._base.duplicates import first_copies
 from psvopt.backends import Backend
-from psvopt.proofs.redundancy.implications import Implications, check_implications
+from psvopt.proofs.redundancy.claims import (
+    Implications,
+    Witnesses,
+    check_implications,
+    check_witnesses,
+)
 from psvopt.proofs.redundancy.screens import RegionScreen
 from psvopt.proofs.redundancy.sides import Sides
-from psvopt.proofs.redundancy.witnesses import Witnesses, check_witnesses
 from psvopt.reduction.settings import Settings
 
 _ROUNDED_ZERO = 1e-13  # of the largest term

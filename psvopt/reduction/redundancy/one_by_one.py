@@ -5,9 +5,8 @@ import numpy as np
 from psvopt._base.arrays import Ints
 from psvopt._base.rationals import ExactMatrix, fractions, rationals
 from psvopt.proofs.certificates import Infeasible, Optimal, is_rational
-from psvopt.proofs.redundancy.implications import Implications
+from psvopt.proofs.redundancy.claims import Implications, Witnesses
 from psvopt.proofs.redundancy.sides import region_of_rows
-from psvopt.proofs.redundancy.witnesses import Witnesses
 from psvopt.reduction.redundancy.emptiness import require_not_empty
 from psvopt.reduction.redundancy.ledger import Ledger
 from psvopt.solving.solver import Solver

@@ -1,19 +1,17 @@
 """`remove_redundant`, and what it returns."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import Ints
+from psvopt._base.arrays import Ints, require_row
 from psvopt._base.blas import one_blas_thread
 from psvopt._base.display import Displayed, Sheet, heading_of
 from psvopt._base.rounding import require_exact
 from psvopt._base.text import listed
 from psvopt._base.threads import thread_count
 from psvopt.backends import Backend
-from psvopt.errors import InputError
 from psvopt.formats.proof_files import encode_redundancy
 from psvopt.formats.pyomo import link_if_pyomo
 from psvopt.modeling.model import as_problem
@@ -105,9 +103,7 @@ class ReducedProblem(Displayed):
         InputError
             If there is no such row.
         """
-        count = self._given.shape[0]
-        if not isinstance(i, Integral) or not 0 <= int(i) < count:
-            raise InputError(f"there is no row {i!r}: rows are numbered from 0 to {count - 1}")
+        require_row(i, self._given.shape[0])
         name = self._given.constraints[i]
         if i in self.undecided:
             return f"{name} is kept as undecided: no proof was found either way."

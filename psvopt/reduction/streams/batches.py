@@ -6,16 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints
-from psvopt._base.decimals import without_offsets
 from psvopt.data.chunks import MADE_UP, Rows
 from psvopt.data.samples import as_labels, as_rows, encode
 from psvopt.proofs.certificates import Optimal
 from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.streams.aggregates import Aggregate, Optima
 from psvopt.reduction import forecast
-from psvopt.reduction.hulls import boundary
 from psvopt.reduction.in_memory import reduce_in_memory
 from psvopt.reduction.methods.aggregate import machines_of
+from psvopt.reduction.methods.hull import on_boundaries
 from psvopt.reduction.result import Reduction
 from psvopt.reduction.separability import NotSeparableError
 from psvopt.reduction.settings import Settings
@@ -71,10 +70,7 @@ def on_hulls(rows: Rows, settings: Settings) -> Rows:
     """
     if settings.kernel != "linear" or settings.exact or not len(rows):
         return rows
-    codes, classes = encode(rows.y)
-    members = [np.flatnonzero(codes == code) for code in range(len(classes))]
-    found = [own[boundary(without_offsets(rows.X[own]), settings)] for own in members]
-    return rows[np.sort(np.concatenate(found))]
+    return rows[on_boundaries(rows.X, encode(rows.y)[0], settings)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,18 +1,14 @@
 """Where chunks of rows come from, and how a pass over them runs on Dask."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeVar
 
 from psvopt._base.arrays import slices
 from psvopt.data.chunks import FAN_IN, Combine, Rows
-from psvopt.errors import InputError, UnprovedError
 from psvopt.reduction.streams.sampling import Sample
 
 _T = TypeVar("_T")
 _MAX_CELLS_WHOLE = 2**23
-_SECONDS_TO_CONNECT = 10
 
 
 class Source(Protocol):
@@ -64,20 +60,3 @@ def shared(value: Any) -> Any:
     import dask
 
     return dask.delayed(value, traverse=False)
-
-
-@contextmanager
-def connected(address: str) -> Iterator[None]:
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError:
-        raise InputError("--scheduler needs Dask: install psvopt with the extra `dask`") from None
-    try:
-        client = Client(address, timeout=_SECONDS_TO_CONNECT)
-    except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
-    with client:
-        try:
-            yield
-        except (KilledWorker, CancelledError) as error:
-            raise UnprovedError(f"the cluster did not finish: {error}") from None

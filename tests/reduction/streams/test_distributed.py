@@ -76,15 +76,15 @@ def test_the_proofs_are_about_all_rows():
 def test_verify_runs_no_solver(monkeypatch, options):
     X, y = blobs(500, 2)
     X = X.round(1)
-    found = psvopt.reduce(*lazily(X, y, 25), **options)
-    monkeypatch.setattr("psvopt.reduction.in_memory.CHOOSERS", {})
+    found = psvopt.reduce(*lazily(X, y, 50), **options)
+    monkeypatch.setattr("psvopt.reduction.in_memory._choose", None)
     monkeypatch.setattr("psvopt.backends.simplex.backend.Simplex.solve", None)
     assert found.verify() and found.verify(exact=True)
     assert not replace(found, indices=found.indices[1:]).verify()
     for i in np.setdiff1d(range(500), found.indices)[::120]:
         moved = X.copy()
         moved[i] = 0.1 * y[i], 0
-        assert not with_rows(found, moved, y, 25).verify()
+        assert not with_rows(found, moved, y, 50).verify()
 
 
 def test_exact_refuses_in_a_partition_what_a_float_would_round():

@@ -79,7 +79,7 @@ def test_a_frame_with_weights_of_rows_and_classes():
 def test_verify_refuses_a_changed_row_label_or_weight(monkeypatch):
     X, y, _ = noisy("overlap", 2000)
     found = psvopt.reduce(*lazily(X, y, 500), "aggregate")
-    monkeypatch.setattr("psvopt.reduction.in_memory.CHOOSERS", {})
+    monkeypatch.setattr("psvopt.reduction.in_memory._choose", None)
     assert with_rows(found, X, y, 500).verify() and not found.verify(exact=True)
     i = int(np.argmin(X[:, 0] * y))
     one = np.arange(2000) == i
