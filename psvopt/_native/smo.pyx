@@ -1,4 +1,4 @@
-# rounding: fused
+# rounding: any order
 """Sequential minimal optimisation (SMO) of problems whose kernel matrix is at hand.
 
 Pairs are chosen as in Fan, Chen and Lin, "Working Set Selection Using Second Order Information for
@@ -12,7 +12,7 @@ import numpy as np
 
 from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, fabs, fabsf, sqrt
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport INT64_MAX, int32_t, int64_t
 
 from psvopt._native.grams cimport add_lines
 from psvopt._native.simd cimport axpy, combine, dot, fill
@@ -24,13 +24,17 @@ cdef enum:
     MAX_COPIED = 992  # rows of a matrix in single precision, which else serves as it is
     MAX_FREE = 2048  # for a step of Newton's, whose factor takes 32 MB
     FEW_VECTORS = 400
-    PADDING = 32  # rows, so that the vectorised loops leave none over
+    PADDING = 16  # rows, so that the vectorised loops leave none over
     STEPS_A_ROW = 50  # in a round, at most
     VISITS_A_PULSE = 134217728  # of rows: about a twentieth of a second
 
 cdef union Bits:
     float value
     int32_t bits
+
+cdef union Wide:
+    double value
+    int64_t bits
 
 cdef struct Box:
     Py_ssize_t count
@@ -69,7 +73,11 @@ cdef struct Round:
     double unit  # the change of a value that one unit of step stands for
 
 cdef struct Status:
-    double violation, intercept, gap
+    double top  # the greatest slope of a value that may rise
+    double violation  # from there to the least of one that may fall
+    double intercept
+    double size  # the sum of the values' sizes
+    Py_ssize_t vectors, free
     bint is_hard
 
 cdef struct Goal:
@@ -81,8 +89,9 @@ cdef struct Goal:
 
 def status(double[:, ::1] problem):
     """The fields of a `Status`."""
-    cdef Status found = _status(_box(problem, 0, problem.shape[1]), True)
-    return found.violation, found.intercept, found.gap, found.is_hard
+    cdef Box box = _box(problem, 0, problem.shape[1])
+    cdef Status found = _status(box, True)
+    return found.violation, found.intercept, _gap(box, found), found.is_hard
 
 
 def excesses(double[:, ::1] problem, double intercept):
@@ -169,26 +178,23 @@ cdef int _solve(
     Status* now,
 ) except -1 nogil:
     """Until the goal is met, or rounding or the visits end the progress."""
-    cdef double spent = 0, pause = VISITS_A_PULSE, credit = 0, value, square, wanted, cost, work
-    cdef Py_ssize_t t, vectors, free
+    cdef double spent = 0, pause = VISITS_A_PULSE, credit = 0, value, scale, wanted, cost, work
+    cdef Py_ssize_t t
     own.used = 0
     if K.doubles:
         K.size = 1e-300
         for t in range(box.count):
             K.size = max(K.size, K.doubles[K.places[t] * (K.stride + 1)])
     while True:
-        now[0], value, square, vectors, free = _status(box, goal.may_stretch), 0, 0, 0, 0
-        for t in range(box.count):
-            value += box.values[t] * (p[t] + box.slopes[t]) / 2
-            square += box.values[t] * box.values[t]
-            vectors += box.values[t] != 0
-            free += _is_free(box, t)
-        wanted = goal.polished if vectors <= FEW_VECTORS else goal.violation
+        now[0] = _status(box, goal.may_stretch)
+        wanted = goal.polished if now.vectors <= FEW_VECTORS else goal.violation
         if now.violation <= wanted:
-            if not now.gap > goal.gap * fabs(value):
+            value = dot(box.values, p, box.count) + dot(box.values, box.slopes, box.count)
+            if not _gap(box, now[0]) > goal.gap * fabs(value / 2):
                 return 0
             wanted = now.violation / 4
-        if not now.violation > 2 * DBL_EPSILON * (K.size * sqrt(square) + fabs(now.intercept)):
+        scale = K.size * sqrt(dot(box.values, box.values, box.count)) + fabs(now.intercept)
+        if not now.violation > 2 * DBL_EPSILON * scale:
             return 0
         if spent >= visits:
             return 0
@@ -196,13 +202,13 @@ cdef int _solve(
             pause = spent + VISITS_A_PULSE
             with gil:
                 pulse()
-        cost = free * (free * (free / 8.0 + 20) + box.count)
-        if K.doubles and 2 <= free <= MAX_FREE and credit >= cost:
+        cost = now.free * (now.free * (now.free / 8.0 + 20) + box.count)
+        if K.doubles and 2 <= now.free <= MAX_FREE and credit >= cost:
             work = cost + _newton(own, box, K, now.intercept)
             credit -= work
         else:
             work = min(visits - spent, VISITS_A_PULSE, cost if K.doubles else INFINITY)
-            work = _round(own, box, K, max(0.9 * wanted / now.violation, 1.0 / 16), work)
+            work = _round(own, box, K, now[0], max(0.9 * wanted / now.violation, 1.0 / 16), work)
             credit += work
         _apply(own, box, K)
         spent += work
@@ -219,31 +225,39 @@ cdef inline bint _is_free(Box box, Py_ssize_t t) noexcept nogil:
 
 
 cdef Status _status(Box box, bint may_stretch) noexcept nogil:
-    cdef double top, bottom, total = 0, size = 0, gap = 0, intercept, residual, value
-    cdef Py_ssize_t t, free = 0, large = 0
-    top, bottom = _extremes(box)
+    cdef int64_t highest = _ordered(-INFINITY), lowest = highest, vectors = 0, free = 0, large = 0
+    cdef double total = 0, size = 0, value, low, high, slope, top, bottom, intercept
+    cdef Py_ssize_t t
     for t in range(box.count):
-        free, total = free + _is_free(box, t), total + _is_free(box, t) * box.slopes[t]
-        size += fabs(box.values[t])
-        large += 2 * fabs(box.values[t]) >= box.high[t] - box.low[t]
+        value, low, high, slope = box.values[t], box.low[t], box.high[t], box.slopes[t]
+        highest = max(highest, _ordered(slope if value < high else -INFINITY))
+        lowest = max(lowest, _ordered(-slope if value > low else -INFINITY))
+        vectors, free = vectors + (value != 0), free + ((low < value) & (value < high))
+        total += slope if (low < value) & (value < high) else 0
+        size, large = size + fabs(value), large + (2 * fabs(value) >= high - low)
+    top = Wide(bits=_ordered(Wide(bits=highest).value)).value
+    bottom = -Wide(bits=_ordered(Wide(bits=lowest).value)).value
     intercept = total / free if free else (top + bottom) / 2
     if fabs(intercept) == INFINITY:  # all may rise, or all may fall
         intercept = top if intercept > 0 else bottom
-    if may_stretch and not large:  # stretching the model takes every row out of the margin
-        return Status(top - bottom, intercept, max(top - bottom, 0) * size, True)
+    return Status(top, top - bottom, intercept, size, vectors, free, may_stretch and not large)
+
+
+cdef inline int64_t _ordered(double value) noexcept nogil:
+    """Bits that sort as the floats do, whose maximum is vectorised. It is its own inverse."""
+    cdef int64_t bits = Wide(value=value).bits
+    return bits ^ INT64_MAX if bits < 0 else bits
+
+
+cdef double _gap(Box box, Status now) noexcept nogil:
+    cdef double gap = 0, residual, value
+    cdef Py_ssize_t t
+    if now.is_hard:  # stretching the model takes every row out of the margin
+        return max(now.violation, 0) * now.size
     for t in range(box.count):
-        residual, value = box.slopes[t] - intercept, box.values[t]
+        residual, value = box.slopes[t] - now.intercept, box.values[t]
         gap += max((box.high[t] - value) * residual, (box.low[t] - value) * residual)
-    return Status(top - bottom, intercept, gap, False)
-
-
-cdef (double, double) _extremes(Box box) noexcept nogil:
-    """The greatest slope of a value that may rise, and the least of one that may fall."""
-    cdef double top = -INFINITY, bottom = INFINITY
-    for t in range(box.count):
-        top = max(top, box.slopes[t] if box.values[t] < box.high[t] else -INFINITY)
-        bottom = min(bottom, box.slopes[t] if box.values[t] > box.low[t] else INFINITY)
-    return top, bottom
+    return gap
 
 
 cdef void _take(Round* own, Box box, Matrix K) noexcept nogil:
@@ -270,42 +284,41 @@ cdef void _apply(Round* own, Box box, Matrix K) noexcept nogil:
             box.slopes[t] += falls[i] * K.singles[own.places[i] * K.stride + t]
 
 
-cdef double _round(Round* own, Box box, Matrix K, double share, double visits) noexcept nogil:
+cdef double _round(
+    Round* own, Box box, Matrix K, Status now, double share, double visits
+) noexcept nogil:
     """Until the violation is down to this share. Returns the visits that it took."""
-    cdef double top, bottom, slope
+    cdef double top = now.top, scale = 1 / now.violation, slope
     cdef Py_ssize_t rising = 0, n, i
-    top, bottom = _extremes(box)
     n = min(2 * box.count // 3, MAX_COPIED if K.singles else MAX_ROWS)
-    n = _shrink(box, top, bottom, own.rows, n)
+    n = _shrink(box, top, top - 1.01 * now.violation, own.rows, n)
     if not (n == box.count == own.box.count and 0 < own.used < own.capacity // 2):
         own.used = 0  # the lines of the last round do not serve
-    own.box.count, own.unit = n, (top - bottom) / K.size
+    own.box.count, own.unit = n, now.violation / K.size
     _take(own, box, K)
     for i in range(n):
         if not own.used:
             own.lines[i] = K.singles + i * n if K.singles and n == box.count else NULL
         own.diagonal[i] = _entry(K, own.places[i] * (K.stride + 1)) + 1e-12
         slope = own.box.slopes[i]
-        own.slopes[i] = min(max((slope - (top + bottom) / 2) / (top - bottom), -1e15), 1e15)
+        own.slopes[i] = min(max((slope - top) * scale + 0.5, -1e15), 1e15)
         _mark_bounds(own, i)
         if slope == top and not own.no_rise[i]:
             rising = i
     i = _steps(own, K, rising, share, min(STEPS_A_ROW * n, max(n, visits / n)))
-    return (n + PADDING) * <double>(i + PADDING)
+    return (n + 32) * (i + 32.0)
 
 
 cdef Py_ssize_t _shrink(
     Box box, double top, double bottom, int32_t* rows, Py_ssize_t room
 ) noexcept nogil:
     """Put the round's rows first and count them. They are all rows, unless a copy would pay."""
-    cdef Py_ssize_t count = 0, last = box.count, t
+    cdef Py_ssize_t count = 0, last = box.count, is_near, t
     for t in range(box.count):
-        if (box.values[t] < box.high[t] and box.slopes[t] >= bottom) or (
-            box.values[t] > box.low[t] and box.slopes[t] <= top
-        ):
-            rows[count], count = t, count + 1
-        else:
-            rows[last - 1], last = t, last - 1
+        is_near = (box.values[t] < box.high[t]) & (box.slopes[t] >= bottom)
+        is_near |= (box.values[t] > box.low[t]) & (box.slopes[t] <= top)
+        rows[count] = rows[last - 1] = t
+        count, last = count + is_near, last - 1 + is_near
     count = (count + PADDING - 1) // PADDING * PADDING
     if count <= room:
         return count
