@@ -30,6 +30,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--backend", default="auto", metavar="B", help="what finds the optimum (default: auto)")
     add("--time-limit", type=float, metavar="S", help="give that search this many seconds")
+    add(
+        "--proof-time",
+        type=float,
+        default=10.0,
+        metavar="S",
+        help="seconds for the proof of an integer optimum (default: 10)",
+    )
     add("--relax", action="store_true", help="take the relaxation of an integer model")
     add("--json", action="store_true", help="print the findings as JSON")
     add_format_options(parser)
@@ -40,7 +47,8 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("only one of the two files can come from standard input")
     problem, relaxed = read_model_file(args.model, args.relax)
     point = read_point(args.solution, problem, selection_from(args))
-    report = audit_point(problem, point, args.tolerance, args.backend, args.time_limit)
+    times = args.time_limit, args.proof_time
+    report = audit_point(problem, point, args.tolerance, args.backend, *times)
     caveat = "\nThis is about the relaxation: no value was required to be whole." * (relaxed > 0)
     print(_as_json(report, relaxed > 0) if args.json else report.explain() + caveat)
     return int(not report.optimal)

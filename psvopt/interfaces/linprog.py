@@ -7,19 +7,19 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import OptimizeResult, OptimizeWarning
 
-from psvopt._base.arrays import Floats, Matrix, as_floats, as_matrix, require_finite
+from psvopt._base.arrays import Floats, Mask, Matrix, as_floats, as_matrix, require_finite
 from psvopt._base.labels import aligned
 from psvopt._base.rounding import first_rounded
 from psvopt.backends import Backend, get_backend
 from psvopt.errors import InputError
 from psvopt.modeling.names import Block, Names
-from psvopt.modeling.problem import Problem, altered
+from psvopt.modeling.problem import Problem, altered, as_mask
 from psvopt.solving.caller import require_time_limit
 from psvopt.solving.result import Result
 from psvopt.solving.solve import solve
 
-_CODES = {"optimal": 0, "infeasible": 2, "unbounded": 3, "unknown": 4}
 _LIMIT_REACHED = 1
+_CODES = {"optimal": 0, "feasible": _LIMIT_REACHED, "infeasible": 2, "unbounded": 3, "unknown": 4}
 _METHODS: dict[str, dict[str, str]] = {
     "highs": {},
     "highs-ds": {"solver": "simplex"},
@@ -50,6 +50,7 @@ def linprog(
     *,
     backend: str | Backend = "auto",
     tolerance: float | None = None,
+    proof_time: float | None = 10.0,
 ) -> OptimizeResult:
     """Minimise ``c @ x`` as `scipy.optimize.linprog` does, and check the answer's proof.
 
@@ -75,11 +76,12 @@ def linprog(
         that is not understood is left out with an `OptimizeWarning`.
     x0 : array_like, optional
         Left out with a warning, as by SciPy's HiGHS methods.
-    integrality : array_like, optional
-        Must be all zero.
+    integrality : int or array_like, optional
+        1 for an integer variable and 0 for a continuous one. SciPy's semi-continuous kinds, 2 and
+        3, are refused. As in SciPy, only the method ``highs`` takes it.
     backend : str or Backend, default "auto"
         As for `solve`.
-    tolerance : float, optional
+    tolerance, proof_time : float, optional
         As for `solve`.
 
     Returns
@@ -88,11 +90,13 @@ def linprog(
         With SciPy's fields and signs. `status` is 0 for optimal, 2 for infeasible and 3 for
         unbounded, each with a proof; 1 at a limit, and 4 if nothing was proved. It also has
         `proof`, `certificate`, the `problem` that it is about, and the whole `Result` as `result`.
+        With integers, 1 comes with a proved point if one was found, `mip_dual_bound` and `mip_gap`
+        are proved, and the marginals are those with the integers fixed.
 
     Raises
     ------
     InputError
-        A `ValueError`, for bad arrays, an unknown method or integer variables.
+        A `ValueError`, for bad arrays, an unknown method or semi-continuous variables.
     NotImplementedError
         For a callback.
 
@@ -109,26 +113,32 @@ def linprog(
         raise InputError(f"Unknown solver {method!r}: choose from {', '.join(_METHODS)}")
     if callback is not None:
         raise NotImplementedError("psvopt.linprog calls no callback")
-    if np.any(integrality) and method == "highs":
-        raise InputError("psvopt solves continuous models only: integrality must be all zero")
+    whole, unused = (integrality, None) if method == "highs" else (None, integrality)
     notes = [
         f"{name} is left out: the method {method!r} does not use it"
-        for name, is_given in (("x0", x0 is not None), ("integrality", np.any(integrality)))
+        for name, is_given in (("x0", x0 is not None), ("integrality", np.any(unused)))
         if is_given
     ]
-    problem, settings = _problem(c, A_ub, b_ub, A_eq, b_eq, bounds), _Settings(backend, notes)
+    problem = _problem(c, A_ub, b_ub, A_eq, b_eq, bounds, whole)
+    settings = _Settings(backend, notes)
     for name, value in {**_METHODS[method], **(options or {})}.items():
         settings.add(name, value)
     for note in notes:
         warnings.warn(note, OptimizeWarning, stacklevel=2)
     backend = "highs" if settings.own and backend == "auto" else backend
-    limit, own = settings.time_limit, settings.own
-    result = solve(problem, backend, limit, tolerance=tolerance, options=own, log=settings.log)
+    keywords: dict[str, Any] = {"tolerance": tolerance, "proof_time": proof_time}
+    keywords |= {"time_limit": settings.time_limit, "options": settings.own, "log": settings.log}
+    result = solve(problem, backend, **keywords)
     first = result.attempts[0]
-    if first.claim == "unknown" and (first.iterations or 0) >= settings.max_iterations:
+    is_spent = first.claim == "unknown" and (first.iterations or 0) >= settings.max_iterations
+    if is_spent and not problem.has_integers:
         unproved = Result(problem, None, None, result.attempts[:1])
         return _answer(unproved, _LIMIT_REACHED, "The iteration limit was reached.")
-    code = _LIMIT_REACHED if result.attempts[-1].out_of_time else _CODES[result.status]
+    code = _CODES[result.status]
+    if result.status == "unknown" and result.attempts[-1].out_of_time:
+        code = _LIMIT_REACHED
+    if result.status == "feasible" and result.gap <= settings.own.get("mip_rel_gap", 0):
+        code = _CODES["optimal"]  # as near as was asked, and that is proved
     told = ". ".join([f"The problem's status is {result.status}", *map(str, result.attempts)])
     return _answer(result, code, f"{told}.")
 
@@ -172,10 +182,13 @@ def _for_highs(name: str, value: Any) -> dict[str, Any]:
     return {name: value}
 
 
-def _problem(c: Any, A_ub: Any, b_ub: Any, A_eq: Any, b_eq: Any, bounds: Any) -> Problem:
+def _problem(
+    c: Any, A_ub: Any, b_ub: Any, A_eq: Any, b_eq: Any, bounds: Any, integrality: Any
+) -> Problem:
     arguments = {"c": (c, "n"), "A_ub": (A_ub, "un"), "A_eq": (A_eq, "en")}
     arguments |= {"b_ub": (b_ub, "u"), "b_eq": (b_eq, "e"), "bounds": (bounds, "n2")}
-    (c, A_ub, A_eq, b_ub, b_eq, bounds), _ = aligned(arguments)
+    arguments |= {"integrality": (integrality, "n")}
+    (c, A_ub, A_eq, b_ub, b_eq, bounds, integrality), _ = aligned(arguments)
     costs = _vector(c, "c")
     if not len(costs):
         raise InputError("c must have at least one entry")
@@ -192,10 +205,26 @@ def _problem(c: Any, A_ub: Any, b_ub: Any, A_eq: Any, b_eq: Any, bounds: Any) ->
         Names([Block("ub", len(most)), Block("eq", len(value))]),
     )
     sides = np.append(least, value), np.append(most, value)
-    problem = Problem(costs, A, *sides, *_bounds(bounds, len(costs)), constraints=names)
+    whole = _integer(integrality, len(costs))
+    problem = Problem(
+        costs, A, *sides, *_bounds(bounds, len(costs)), integer=whole, constraints=names
+    )
     given = {"c": c, "A_ub": A_ub, "b_ub": b_ub, "A_eq": A_eq, "b_eq": b_eq}
     rounded = next(filter(None, map(first_rounded, given.values(), given)), None)
     return altered(problem, rounded=rounded or _rounded_bound(bounds))
+
+
+def _integer(integrality: Any, columns: int) -> Mask | None:
+    if integrality is None or not (kinds := _vector(integrality, "integrality")).any():
+        return None
+    if np.isin(kinds, (2, 3)).any():
+        raise InputError(
+            "psvopt takes no semi-continuous variable (integrality 2 or 3): state it with a binary "
+            "one, as lower * on <= x <= upper * on"
+        )
+    if len(kinds) not in (1, columns):
+        raise InputError(f"integrality has {len(kinds)} entries, but c has {columns}")
+    return np.broadcast_to(as_mask(kinds, "integrality"), columns)
 
 
 def _rounded_bound(bounds: Any) -> str | None:
@@ -247,7 +276,7 @@ def _bounds(given: Any, columns: int) -> tuple[Floats, Floats]:
 def _answer(result: Result, code: int, message: str) -> OptimizeResult:
     problem, x = result.problem, None
     parts: dict[str, Any] = dict.fromkeys(("ineqlin", "eqlin", "lower", "upper"), (None, None))
-    if result.status == "optimal":
+    if result.status in ("optimal", "feasible"):
         vectors = result.x, result.duals, result.reduced_costs
         x, duals, costs = (np.asarray(it) + 0.0 for it in vectors)  # writable, and with no -0
         left = problem.row_upper - problem.A @ x
@@ -259,6 +288,7 @@ def _answer(result: Result, code: int, message: str) -> OptimizeResult:
             "lower": (x - problem.lower, np.where(on_lower, costs.clip(min=0), 0.0)),
             "upper": (problem.upper - x, np.where(on_upper, costs.clip(max=0), 0.0)),
         }
+    tree, is_mip = getattr(result.certificate, "tree", None), problem.has_integers
     return OptimizeResult(
         x=x,
         fun=result.objective,
@@ -270,9 +300,9 @@ def _answer(result: Result, code: int, message: str) -> OptimizeResult:
         message=message,
         nit=result.iterations or 0,
         crossover_nit=0,
-        mip_node_count=0,
-        mip_dual_bound=0.0,
-        mip_gap=0.0,
+        mip_node_count=0 if tree is None else len(tree.signs),
+        mip_dual_bound=result.bound if is_mip else 0.0,
+        mip_gap=result.gap if is_mip else 0.0,
         proof=result.proof,
         certificate=result.certificate,
         problem=problem,

@@ -5,6 +5,8 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from psvopt.backends import Backend
 from psvopt.errors import InputError
 from psvopt.formats.models import read_model
@@ -12,9 +14,10 @@ from psvopt.formats.pyomo import link_if_pyomo
 from psvopt.formats.solutions.answers import Point, point_of
 from psvopt.formats.solutions.objects import from_object
 from psvopt.formats.solutions.reader import read_point
+from psvopt.modeling.helpers import with_helpers
 from psvopt.modeling.model import as_problem
 from psvopt.modeling.problem import Problem
-from psvopt.proofs.certificates import Optimal
+from psvopt.proofs.certificates import Optimal, TreeProof
 from psvopt.proofs.lp.checking import check_strictly
 from psvopt.solving.audits import Audit
 from psvopt.solving.result import Result
@@ -31,11 +34,15 @@ def audit(
     tolerance: float = DEFAULT_TOLERANCE,
     backend: str | Backend = "auto",
     time_limit: float | None = None,
+    proof_time: float | None = 10.0,
 ) -> Audit:
     """Say whether a point from anywhere is feasible and optimal.
 
     The optimum that it is held against is proved by a solve. If that proves nothing in time, the
     duals that come with the point serve, provided that they pass the check.
+
+    An integer variable must be within `tolerance` of a whole number, and the point is judged with
+    that whole number in its place. So a big M that leaks through the tolerance is found.
 
     Parameters
     ----------
@@ -50,8 +57,8 @@ def audit(
         in a file is allowed for on top of it. Values from Python are exact.
     backend : str or Backend, default "auto"
         What finds the optimum.
-    time_limit : float, optional
-        For that search, in seconds.
+    time_limit, proof_time : float, optional
+        For that search, as in `solve`.
 
     Returns
     -------
@@ -75,7 +82,7 @@ def audit(
         problem = read_model(problem)
     link = link_if_pyomo(problem)
     problem = link.problem if link else as_problem(problem)
-    return audit_point(problem, _point(x, problem), tolerance, backend, time_limit)
+    return audit_point(problem, _point(x, problem), tolerance, backend, time_limit, proof_time)
 
 
 def audit_point(
@@ -84,26 +91,39 @@ def audit_point(
     tolerance: float,
     backend: str | Backend,
     time_limit: float | None,
+    proof_time: float | None,
 ) -> Audit:
     if not (isinstance(tolerance, Real) and 0 <= tolerance < 1):
         raise InputError(f"tolerance must be a number from 0 and below 1, not {tolerance!r}")
-    result = solve(problem, backend, time_limit)
-    if result.certificate is None and point.duals is not None:
+    result = solve(problem, backend, time_limit, proof_time=proof_time)
+    given = point.x
+    if problem.has_integers:
+        point = _with_whole_numbers(problem, point, float(tolerance))
+    elif result.certificate is None and point.duals is not None:
         # A maximisation may have been solved as the minimisation of its negative.
         own = (Optimal(point.x, sign * point.duals) for sign in (1, -1))
         proof = next((it for it in own if check_strictly(problem, it)), None)
         result = replace(result, certificate=proof)
     finding = measure(result, point, float(tolerance))
-    return Audit(
-        problem, point.x, result.certificate, tolerance, finding, point.left_out, result.attempts
-    )
+    details = finding, point.left_out, result.attempts, given
+    return Audit(problem, point.x, result.certificate, tolerance, *details)
+
+
+def _with_whole_numbers(problem: Problem, point: Point, tolerance: float) -> Point:
+    """Printing moves no whole number, unless it is so long that its last digits are cut."""
+    nearest = np.rint(point.x) + 0.0
+    is_whole = problem.integer & (abs(point.x - nearest) <= tolerance)
+    x, own = np.where(is_whole, nearest, point.x), problem.variables.shown
+    if (x != point.x).any():
+        x = np.maximum(x, with_helpers(problem, x[own]))
+    return point._replace(x=x, errors=np.where(is_whole & (point.errors <= 0.5), 0, point.errors))
 
 
 def _point(x: Any, problem: Problem) -> Point:
     if isinstance(x, str | os.PathLike):
         return read_point(x, problem)
     if isinstance(x, Result):
-        x = x.certificate
+        x = x.certificate.point if isinstance(x.certificate, TreeProof) else x.certificate
         if not hasattr(x, "x"):
             raise InputError("the result holds no point")
     return point_of(from_object(x, problem.variables), problem)

@@ -1,37 +1,43 @@
 """The outcome of `audit`, in the user's terms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from psvopt._base.arrays import Floats
 from psvopt._base.display import MOST_LINES
 from psvopt._base.text import printable
 from psvopt.modeling.problem import Problem
-from psvopt.proofs.certificates import Certificate, Status
+from psvopt.proofs.certificates import Certificate, Status, TreeProof
 from psvopt.solving.attempt import Attempt
 from psvopt.solving.violations import Finding
 
 
 @dataclass(frozen=True)
 class Violation:
-    """A constraint or a bound that a point breaks.
+    """A constraint, a bound or an integrality that a point breaks.
 
     Attributes
     ----------
     name : str
         Of the constraint, or of the variable.
     is_bound : bool
-        Whether it is a variable's bound.
+        Whether it is a variable's bound or integrality.
     value : float
         Of the row or the variable, at the point.
     limit : float
-        The side that it lies beyond.
+        The side that it lies beyond, or the nearest whole number.
     amount : float
         By how much.
     allowed : float
         What the tolerance and the rounding of the values account for.
+    is_fractional : bool
+        Whether it is an integer variable that is not whole.
+    leak : str or None
+        The integer variable through which the constraint leaks, as it does with a big M: it is
+        broken because the nearly whole value is taken as whole.
     """
 
     name: str
@@ -40,13 +46,18 @@ class Violation:
     limit: float
     amount: float
     allowed: float
+    is_fractional: bool = False
+    leak: str | None = None
 
     def __str__(self) -> str:
+        if self.is_fractional:
+            return f"variable {self.name} is {self.value:.12g}, which is not a whole number"
+        leak = f": it leaks through {self.leak}, which was only nearly whole" * bool(self.leak)
         kind = "variable" if self.is_bound else "constraint"
         side = "below" if self.value < self.limit else "above"
         return (
             f"{kind} {self.name} is {self.value:.12g}, {side} {self.limit:.12g} "
-            f"by {self.amount:.3g} ({self.allowed:.2g} is allowed)"
+            f"by {self.amount:.3g} ({self.allowed:.2g} is allowed){leak}"
         )
 
 
@@ -58,8 +69,8 @@ class Audit:
     ----------
     problem : Problem
     x : ndarray
-        The point, with a value for every column.
-    certificate : Optimal, Unbounded, Infeasible or None
+        The point, with a value for every column, and with nearly whole integers made whole.
+    certificate : Optimal, Unbounded, Infeasible, TreeProof or None
         The checked proof of the problem's status. An `Optimal` has the duals, and a point that
         holds to the last digit.
     tolerance : float
@@ -75,16 +86,17 @@ class Audit:
 
     problem: Problem
     x: Floats
-    certificate: Certificate | None
+    certificate: Certificate | TreeProof | None
     tolerance: float
     _finding: Finding
     _left_out: int
     _attempts: tuple[Attempt, ...]
+    _given: Floats | None = None  # `x` before it was made whole
 
     @property
     def feasible(self) -> bool:
-        """Whether every constraint and bound holds, within the tolerance and the rounding."""
-        return self._finding.feasible
+        """Whether every limit holds within the allowance, and every integer is whole."""
+        return self._finding.feasible and not self._fractional()
 
     @property
     def optimal(self) -> bool:
@@ -105,27 +117,27 @@ class Audit:
     @property
     def optimum(self) -> float | None:
         """The proved optimal value, if there is one."""
-        return self._finding.optimum
+        return self._finding.optimum if self.status == Status.OPTIMAL else None
 
     @property
     def gap(self) -> float | None:
         """How much worse the objective is than the optimum, in the objective's own units.
 
         It is negative for a better one, infinite if the problem is unbounded, and None if the
-        problem is infeasible or nothing was proved.
+        problem is infeasible or no optimum was proved.
         """
-        return self._finding.gap
+        return None if self.status == Status.FEASIBLE else self._finding.gap
 
     @cached_property
     def violations(self) -> tuple[Violation, ...]:
         """The limits that are broken by more than is allowed, the worst first."""
-        sides = (self._finding.rows, self.problem.constraints, False)
-        bounds = (self._finding.columns, self.problem.variables, True)
-        found = [
-            Violation(names[k], is_bound, *(float(part[k]) for part in excess))
-            for excess, names, is_bound in (sides, bounds)
-            for k in np.flatnonzero(excess.broken).tolist()
-        ]
+        rows, columns, found = self._finding.rows, self._finding.columns, self._fractional()
+        for i in np.flatnonzero(rows.broken).tolist():
+            name, figures = self.problem.constraints[i], (float(part[i]) for part in rows)
+            found.append(replace(Violation(name, False, *figures), leak=self._leak(i)))
+        for j in np.flatnonzero(columns.broken).tolist():
+            name, figures = self.problem.variables[j], (float(part[j]) for part in columns)
+            found.append(Violation(name, True, *figures))
         return tuple(sorted(found, key=lambda violation: -violation.amount))
 
     def explain(self) -> str:
@@ -156,6 +168,27 @@ class Audit:
         gap = "" if self.gap is None else f", gap {self.gap:.3g}"
         return f"<Audit: {'optimal' if self.optimal else verdict}{gap}>"
 
+    def _fractional(self) -> list[Violation]:
+        names, places = (
+            self.problem.variables,
+            np.flatnonzero(self.problem.integer & (self.x % 1 != 0)),
+        )
+        return [
+            Violation(names[j], True, x, round(x), abs(x - round(x)), self.tolerance, True)
+            for j, x in zip(places.tolist(), self.x[places].tolist(), strict=True)
+        ]
+
+    def _leak(self, i: int) -> str | None:
+        """The integer whose rounding moved the row most, if the row held before."""
+        if self._given is None or not self.problem.has_integers:
+            return None
+        rows, row = self._finding.rows, sparse.csr_array(self.problem.A[[i]])
+        outwards = np.sign(rows.values[i] - rows.limits[i])
+        moves = outwards * row.data * (self.x - self._given)[row.indices]
+        if not rows.amounts[i] - moves.sum() <= rows.allowed[i]:
+            return None
+        return self.problem.variables[int(row.indices[moves.argmax()])]
+
     def _on_feasibility(self) -> list[str]:
         if self.feasible:
             largest = np.r_[0, self._finding.rows.amounts, self._finding.columns.amounts].max()
@@ -170,6 +203,12 @@ class Audit:
         if self.status == Status.UNKNOWN:
             tried = [f"  {attempt}." for attempt in self._attempts]
             return [f"{objective}. No optimum was proved to hold it against:", *tried]
+        if self.status == Status.FEASIBLE:
+            best, is_beaten = self._finding.optimum, self._finding.gap > self._finding.allowed_gap
+            return [
+                f"It is not {'' if is_beaten else 'proved '}optimal. {objective}, and a proved "
+                f"point has {best:.12g}. No optimum was proved: allow more proof time."
+            ]
         if self.optimum is None:
             return [f"It is not optimal. {objective}, and the problem is proved {self.status}."]
         return [

@@ -30,6 +30,10 @@ def test_a_relaxation_is_called_one(capsys):
     Path("answer.csv").write_text("name,value\nx,0.5\n")
     assert main(["audit", "whole.lp", "answer.csv", "--relax"]) == 0
     assert "about the relaxation" in capsys.readouterr().out
+    assert main(["audit", "whole.lp", "answer.csv"]) == 1
+    assert "x is 0.5, which is not a whole number" in capsys.readouterr().out
+    Path("answer.csv").write_text("name,value\nx,1\n")
+    assert main(["audit", "whole.lp", "answer.csv", "--proof-time", "5"]) == 0
 
 
 def test_a_name_that_the_model_lacks_gives_status_2(capsys):

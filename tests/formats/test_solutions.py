@@ -1,6 +1,7 @@
 """Solution files, written by the real programs wherever they can be had."""
 
 import json
+import re
 from functools import partial
 
 import numpy as np
@@ -203,3 +204,13 @@ def test_a_fault_is_named(tmp_path, text, cause):
 def test_a_name_that_starts_with_a_hash_is_no_comment(tmp_path, text):
     (tmp_path / "a.sol").write_text(text)
     assert read_point(tmp_path / "a.sol", Problem([1], variables=["#vans"])).x.tolist() == [4]
+
+
+@pytest.mark.parametrize("program", [it for it in PROGRAMS if not re.search("basis|interior", it)])
+def test_what_a_program_writes_of_an_integer_model_is_its_optimum(tmp_path, program):
+    rows, whole = [[1, 1, 1], [5, 9, 0]], [True, True, False]
+    problem = Problem([-5, -8, -1], rows, None, [6, 45], 0, [9, 9, 1 / 3], integer=whole)
+    write_mps(problem, tmp_path / "a.mps")
+    PROGRAMS[program](tmp_path / "a.mps", tmp_path / "answer")
+    report = audit(problem, tmp_path / "answer")
+    assert (report.optimal, report.x[:2].tolist()) == (True, [0, 5])

@@ -20,7 +20,7 @@ CASES = {
     name: getattr(group, name)
     for group in (qps, standard.StandardTestLPs, standard.StandardTestQPs)
     for name in vars(group)
-    if name.startswith("test_") and not name.startswith("test_mi_") and name not in LEFT_OUT
+    if name.startswith("test_") and name not in LEFT_OUT
     if list(inspect.signature(getattr(group, name)).parameters)[:1] == ["solver"]
 }
 
@@ -70,7 +70,7 @@ def test_options_reach_the_solve():
 
 
 @pytest.mark.parametrize(
-    "objective", [lambda: cp.norm(cp.Variable(2)), lambda: cp.Variable(boolean=True)]
+    "objective", [lambda: cp.norm(cp.Variable(2)), lambda: cp.Variable(boolean=True) ** 2]
 )
 def test_what_is_no_lp_or_qp_is_refused(objective):
     with pytest.raises(cp.SolverError):

@@ -33,6 +33,12 @@ class TestSciPysCases(theirs.LinprogHiGHSTests):
         super().test_bug_20336()
 
 
+@pytest.mark.parametrize("name", ["mip1", "mip2", "mip3", "mip4", "mip5", "bug_20584"])
+def test_an_integer_case_of_scipys(name, monkeypatch):
+    monkeypatch.setattr(theirs, "linprog", psvopt.linprog)
+    getattr(theirs.TestLinprogHiGHSMIP(), f"test_{name}")()
+
+
 @pytest.mark.parametrize("method", ["highs", "highs-ds", "highs-ipm"])
 def test_every_field_of_scipys_has_its_value(method):
     arguments = theirs.very_random_gen(1)
@@ -71,7 +77,9 @@ def test_a_rounded_bound_is_remembered():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"integrality": 1}, "continuous"),
+        ({"integrality": 2}, "semi-continuous"),
+        ({"integrality": 4}, "integrality must be"),
+        ({"integrality": [1] * 9}, "integrality has 9"),
         ({"method": "fast"}, "Unknown solver 'fast'"),
         ({"A_eq": [[1, np.nan]], "b_eq": 1}, "A_eq has NaN at row 0, column 1"),
         ({"A_ub": [[1, 1]]}, "b_ub has 0 entries"),

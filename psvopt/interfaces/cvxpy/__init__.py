@@ -7,12 +7,13 @@ from psvopt.backends import Backend, get_backend
 
 
 def cvxpy_solver(backend: str | Backend = "auto") -> Any:
-    """A solver for the LPs and convex QPs of CVXPY, whose answers are checked.
+    """A solver for the LPs, MILPs and convex QPs of CVXPY, whose answers are checked.
 
     ``problem.solve(solver=...)`` fills in the values and the duals, and for an infeasible problem
     puts the Farkas multipliers in the duals. The `Result` is then in
-    ``problem.solver_stats.extra_stats``. That call also takes `time_limit`, `exact`, `tolerance`
-    and the backend's own options, and raises CVXPY's `SolverError` if nothing is proved.
+    ``problem.solver_stats.extra_stats``. That call also takes `time_limit`, `proof_time`, `exact`,
+    `tolerance` and the backend's own options, and raises CVXPY's `SolverError` if nothing is
+    proved. An integer point that is not proved optimal is loaded under the status ``user_limit``.
 
     Parameters
     ----------

@@ -11,7 +11,7 @@ from cvxpy.reductions.solvers.qp_solvers.qp_solver import QpSolver
 from cvxpy.reductions.solvers.utilities import extract_dual_value
 from scipy import sparse
 
-from psvopt.backends import Backend
+from psvopt.backends import Backend, get_backend
 from psvopt.errors import InputError
 from psvopt.modeling.convexity import nearest_semidefinite
 from psvopt.modeling.names import Block, Names
@@ -20,8 +20,9 @@ from psvopt.proofs.certificates import Infeasible
 from psvopt.solving.result import Result
 from psvopt.solving.solve import solve
 
-_OF_PSVOPT = ("time_limit", "exact", "tolerance")
+_OF_PSVOPT = ("time_limit", "exact", "tolerance", "proof_time")
 _OF_CVXPY = ("use_quad_obj",)  # options that it has acted on already
+_STATUSES = {"unknown": keys.SOLVER_ERROR, "feasible": keys.USER_LIMIT}  # the rest have our names
 
 
 class CvxpySolver(QpSolver):
@@ -30,6 +31,7 @@ class CvxpySolver(QpSolver):
     def __init__(self, backend: str | Backend) -> None:
         super().__init__()
         self.backend = backend
+        self.MIP_CAPABLE = backend == "auto" or get_backend(backend).solves_integers
 
     def name(self) -> str:
         return "PSVOPT"
@@ -60,9 +62,7 @@ class CvxpySolver(QpSolver):
 
     def invert(self, answer: tuple[Result, float], inverse: Any) -> Any:
         result, seconds = answer
-        # CVXPY has the same words for the other statuses.
-        status = keys.SOLVER_ERROR if result.status == "unknown" else str(result.status)
-        proof = result.certificate
+        status, proof = _STATUSES.get(result.status, str(result.status)), result.certificate
         stats = {
             keys.EXTRA_STATS: result,
             keys.SOLVE_TIME: seconds,
@@ -70,11 +70,12 @@ class CvxpySolver(QpSolver):
         }
         weights = proof.multipliers.astype(float) if isinstance(proof, Infeasible) else result.duals
         duals, start = dict[int, Any](), 0
-        for row in [] if weights is None else inverse[self.EQ_CONSTR] + inverse[self.NEQ_CONSTR]:
+        has_duals = weights is not None and not result.problem.has_integers
+        for row in inverse[self.EQ_CONSTR] + inverse[self.NEQ_CONSTR] if has_duals else []:
             # CVXPY's are the slopes of the optimum, negated. One constraint may be listed twice.
             slopes, start = extract_dual_value(weights, start, row)
             duals[row.id] = duals.get(row.id, 0.0) - slopes
-        if status != keys.OPTIMAL:
+        if status not in keys.SOLUTION_PRESENT:
             return failure_solution(status, stats, duals)
         return Solution(status, result.objective, {self.VAR_ID: np.array(result.x)}, duals, stats)
 
@@ -84,13 +85,19 @@ def _problem(data: dict[str, Any]) -> Problem:
     program, P, b, g = data[keys.PARAM_PROB], data[keys.P], data[keys.B], data[keys.G]
     rows = program.constraints
     variables = sorted(program.variables, key=lambda it: program.var_id_to_col[it.id])
+    columns = np.arange(len(data[keys.Q]))
+    binary, general = (np.isin(columns, data[it]) for it in (keys.BOOL_IDX, keys.INT_IDX))
+    if (binary | general).any() and P.count_nonzero():
+        raise InputError("it has integer variables together with a quadratic objective")
+    lower, upper = data.get(keys.LOWER_BOUNDS), data.get(keys.UPPER_BOUNDS)
     return Problem(
         c=data[keys.Q],
         A=sparse.vstack([data[keys.A], data[keys.F]], format="csr"),
         row_lower=np.append(b, np.full(len(g), -np.inf)),
         row_upper=np.append(b, g),
-        lower=data.get(keys.LOWER_BOUNDS),
-        upper=data.get(keys.UPPER_BOUNDS),
+        lower=np.maximum(-np.inf if lower is None else lower, np.where(binary, 0, -np.inf)),
+        upper=np.minimum(np.inf if upper is None else upper, np.where(binary, 1, np.inf)),
+        integer=binary | general,
         Q=nearest_semidefinite((P + P.T) / 2, "the objective's P"),
         offset=float(data[keys.OFFSET]),
         variables=_names(variables, [it.name() for it in variables]),

@@ -22,9 +22,10 @@ from psvopt._base.version import VERSION
 if TYPE_CHECKING:
     from psvopt.solving.result import Result
 
-_OPTIONS = ("backend", "time_limit", "exact", "tolerance")
+_OPTIONS = ("backend", "time_limit", "exact", "tolerance", "proof_time")
 _CONDITIONS = {
     "optimal": TerminationCondition.convergenceCriteriaSatisfied,
+    "feasible": TerminationCondition.maxTimeLimit,  # the proof's, if not the solver's
     "infeasible": TerminationCondition.provenInfeasible,
     "unbounded": TerminationCondition.unbounded,
     "unknown": TerminationCondition.unknown,
@@ -38,6 +39,7 @@ class Solver(SolverBase):
     CONFIG.declare("backend", ConfigValue("auto", description="The backend that solves."))
     CONFIG.declare("exact", ConfigValue(False, Bool, description="Prove it in rationals."))
     CONFIG.declare("tolerance", ConfigValue(None, float, description="How far numbers may move."))
+    CONFIG.declare("proof_time", ConfigValue(None, float, description="Seconds for the tree."))
 
     def available(self) -> Any:
         return Availability.FullLicense
@@ -58,7 +60,8 @@ class Solver(SolverBase):
         link = link_to_solve(model)
         given = config.solver_options.value()
         theirs = {name: it for name, it in given.items() if name not in _OPTIONS}
-        result = solve(link.problem, **{name: config[name] for name in _OPTIONS}, options=theirs)
+        own = {name: config[name] for name in _OPTIONS if config[name] is not None}
+        result = solve(link.problem, **own, options=theirs)
         results = _results(result, link)
         results.solver_name, results.solver_version = self.name, self.version()
         results.solver_config = config
@@ -67,11 +70,12 @@ class Solver(SolverBase):
         results.timing_info.timer = config.timer
         for stream in config.tee:
             stream.write(f"{result.explain()}\n")
+        has_point = results.incumbent_objective is not None
+        if config.load_solutions and has_point:
+            results.solution_loader.load_solution()
         if result.status != "optimal" and config.raise_exception_on_nonoptimal_result:
             raise NoOptimalSolutionError(results.solver_log)
-        if config.load_solutions and result.status == "optimal":
-            results.solution_loader.load_solution()
-        elif config.load_solutions:
+        if config.load_solutions and not has_point:
             self._have_nothing_to_load(results)
         return results
 
@@ -105,11 +109,15 @@ class LegacySolver(LegacySolverWrapper, Solver):
         legacy, solution = super()._map_results(model, results)
         legacy.solver.name, legacy.solver.termination_message = self.name, results.solver_log
         legacy.solver.proof = results.extra_info.proof
+        if results.solution_status == SolutionStatus.feasible:
+            from pyomo import opt
+
+            legacy.solver.termination_condition = opt.TerminationCondition.feasible
+            legacy.solver.status, solution.status = opt.SolverStatus.ok, opt.SolutionStatus.feasible
         return legacy, solution
 
     def _solution_handler(self, load: bool, model: Any, results: Any, *legacy: Any) -> Any:
-        if results.solution_status != SolutionStatus.optimal:
-            load = False
+        load = load and results.incumbent_objective is not None
         return super()._solution_handler(load, model, results, *legacy)
 
     def _have_nothing_to_load(self, results: Any) -> None:
@@ -123,13 +131,15 @@ def _results(result: "Result", link: Any) -> Any:
     results.termination_condition = _CONDITIONS[result.status]
     if result.status == "unknown" and result.attempts[-1].out_of_time:
         results.termination_condition = TerminationCondition.maxTimeLimit
-    if result.status == "optimal":
-        results.solution_status = SolutionStatus.optimal
+    if result.status in ("optimal", "feasible"):
+        results.solution_status = SolutionStatus[result.status]
         results.solution_loader = link.loader(result)
-        results.incumbent_objective = results.objective_bound = result.objective
+        results.incumbent_objective, results.objective_bound = result.objective, result.bound
     else:
         results.solution_loader = NoSolutionSolutionLoader(link.model, results.solver_log)
     return results
 
 
-SolverFactory.register("psvopt", doc="LPs and convex QPs with checked proofs")(Solver, LegacySolver)
+SolverFactory.register("psvopt", doc="LPs, MILPs and convex QPs with checked proofs")(
+    Solver, LegacySolver
+)

@@ -1,0 +1,41 @@
+"""Unit commitment: which power stations run in each hour, with a proof that no plan is cheaper."""
+
+import pandas as pd
+
+import psvopt
+
+units = pd.DataFrame(
+    {
+        "least": [150, 60, 40, 10],  # MW, while it runs
+        "most": [400, 220, 130, 80],
+        "fuel": [18, 31, 38, 72],  # for each MWh
+        "running": [900, 450, 300, 80],  # for each hour on
+        "start": [9000, 2200, 900, 150],
+        "was_on": [1, 0, 0, 0],
+    },
+    pd.Index(["coal", "combined", "gas", "peaker"], name="unit"),
+)
+hours = pd.Index(range(6, 18), name="hour")
+demand = pd.Series([280, 360, 510, 620, 660, 580, 470, 390, 430, 560, 720, 640], hours)
+
+model = psvopt.Model("commitment")
+on = model.variable("on", [units.index, hours], binary=True)
+starts = model.variable("starts", [units.index, hours], binary=True)
+output = model.variable("output", [units.index, hours], lower=0)
+
+before = psvopt.concatenate([units["was_on"], on[:, :-1]], axis="hour")
+model.require(output.sum("unit") == demand, name="demand")
+model.require((units["most"] * on).sum("unit") >= demand + 50, name="reserve")
+model.require(output >= units["least"] * on, name="least")
+model.require(output <= units["most"] * on, name="most")
+model.require(starts >= on - before, name="start")
+model.require(on[:, 1:] >= starts[:, :-1].values, name="stay_on")  # for two hours at least
+model.minimize((units["fuel"] * output + units["running"] * on + units["start"] * starts).sum())
+
+result = psvopt.solve(model)
+print(f"The plan is {result.status}: it costs {result.objective:,.0f}, and none costs under")
+print(f"{result.bound:,.0f}. Output in MW:", result[output], sep="\n")
+print("The price of a MWh, with the same stations on:", result.dual("demand"), sep="\n")
+
+relaxed = psvopt.solve(model.build().relaxed())
+print(f"If stations could be partly on, it would cost {relaxed.objective:,.0f}.")
