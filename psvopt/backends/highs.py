@@ -17,7 +17,7 @@ from psvopt.backends.interface import MIP_GAP, Claim, Claims, Session, region_of
 from psvopt.backends.interruption import interruptibly
 from psvopt.backends.isolation import isolated
 from psvopt.backends.matrices import by_rows
-from psvopt.backends.options import Options, refused_value, require_scale_free
+from psvopt.backends.options import OptionNames, Options, refused_value, require_scale_free
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
 
@@ -26,9 +26,8 @@ _STATUSES = {
     highspy.HighsModelStatus.kUnbounded: Status.UNBOUNDED,
     highspy.HighsModelStatus.kInfeasible: Status.INFEASIBLE,
 }
-_FOR_INTEGERS = {"output_flag": False, "mip_rel_gap": MIP_GAP, "mip_abs_gap": 0.0}
+_FOR_INTEGERS = {"mip_rel_gap": MIP_GAP, "mip_abs_gap": 0.0}
 _DEFAULTS = {
-    "output_flag": False,
     "primal_feasibility_tolerance": 1e-9,
     "dual_feasibility_tolerance": 1e-9,
     "infinite_bound": np.inf,
@@ -51,7 +50,10 @@ class Highs(Configurable):
         return str(highspy.Highs().version())
 
     def option_names(self) -> list[str]:
-        return _OptionNames()
+        highs, fine = highspy.Highs(), highspy.HighsStatus.kOk
+        highs.silent()
+        documented = (name for name in dir(highs.getOptions()) if name[0] != "_")
+        return OptionNames(documented, lambda name: highs.getOptionType(name)[0] == fine)
 
     def check_options(self) -> None:
         require_scale_free(self.name, "highs", self.options)
@@ -97,6 +99,7 @@ class Highs(Configurable):
 class _Session(Session):
     def __init__(self, problem: Problem, options: Options, log: bool) -> None:
         self.problem, self.options, self.highs = problem, options, highspy.Highs()
+        self.highs.silent()
         for name, value in (_FOR_INTEGERS if problem.has_integers else _DEFAULTS).items():
             _require(self.highs.setOptionValue(name, value), f"the option {name}")
         if log:
@@ -156,7 +159,7 @@ class _Session(Session):
         return interruptibly(self.run, self._cancel)
 
     def run(self, rays: bool = True) -> Claim:
-        highs = self.highs
+        highs, rays = self.highs, rays and not self.problem.has_integers
         if "threads" in self.options:  # it refuses to run on a scheduler of another size
             highs.resetGlobalScheduler(True)
         start = perf_counter()
@@ -212,9 +215,6 @@ class _Search(_Session):
         has_bound = claim.status in (Status.OPTIMAL, Status.UNKNOWN) and np.isfinite(bound)
         return replace(claim, duals=None, bound=bound if has_bound else None)
 
-    def run(self, rays: bool = False) -> Claim:
-        return super().run(rays)
-
 
 def _solve_qp(
     problem: Problem, options: Options, log: bool, time_limit: float | None
@@ -235,18 +235,6 @@ def _send_log(highs: highspy.Highs, stream: Any) -> None:
     highs.setOptionValue("log_to_console", False)
     highs.setOptionValue("output_flag", True)
     highs.cbLogging.subscribe(lambda event: stream.write(event.message))
-
-
-class _OptionNames(list[str]):
-    """HiGHS lists only its documented options, but says of any name whether it has it."""
-
-    def __init__(self) -> None:
-        self.highs = highspy.Highs()
-        self.highs.silent()
-        super().__init__(name for name in dir(self.highs.getOptions()) if name[0] != "_")
-
-    def __contains__(self, name: object) -> bool:
-        return bool(self.highs.getOptionType(name)[0] == highspy.HighsStatus.kOk)
 
 
 def _found(_: highspy.HighsStatus, exists: bool, values: Floats) -> Floats | None:

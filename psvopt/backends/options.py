@@ -1,7 +1,7 @@
 """A solver's own settings: reading them from text, and refusing those that it does not know."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any, TypeAlias
@@ -23,6 +23,17 @@ _SCALE_DEPENDENT_ELSEWHERE = (
     r"cutoff|(obj|objective|bd)_?(stop|cut|limit|bound|target)|(lower|upper)obj"
     r"|limits/(primal|dual)$|(result|input|sol|solution|basis|model)_?file"
 )
+
+
+class OptionNames(list[str]):
+    """For a solver that lists only some of its options: `has` judges any name."""
+
+    def __init__(self, listed: Iterable[str], has: Callable[[str], bool]) -> None:
+        super().__init__(listed)
+        self._has = has
+
+    def __contains__(self, name: object) -> bool:
+        return self._has(str(name))
 
 
 def parse_options(words: Iterable[str]) -> dict[str, Any]:

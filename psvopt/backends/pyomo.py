@@ -24,7 +24,7 @@ from psvopt.backends.configurable import Configurable, require_working
 from psvopt.backends.highs import Highs
 from psvopt.backends.interface import MIP_GAP, OUT_OF_TIME, Claim, Claims, region_of
 from psvopt.backends.interruption import hears_ctrl_c
-from psvopt.backends.options import require_scale_free
+from psvopt.backends.options import OptionNames, require_scale_free
 from psvopt.formats.pyomo.writer import link_to_pyomo
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Status
@@ -87,7 +87,14 @@ class Pyomo(Configurable):
         """Pyomo lists no solver's options, so where the solver does not either, any name passes."""
         if self.solver in ("highs", "appsi_highs"):
             return Highs().option_names()
-        return _ProgramOptions(self.solver)
+        if self.solver not in _HELP:
+            return OptionNames([], lambda _: True)
+        flag, pattern = _HELP[self.solver]
+        command = [pyo.SolverFactory(self.solver).executable(), flag]
+        text = subprocess.check_output(command, stdin=subprocess.DEVNULL, text=True)
+        names = {re.sub("[()]", "", name) for name in re.findall(pattern, text)}
+        starts = {name.lower()[:k] for name in names for k in range(len(name) + 1)}
+        return OptionNames(names, lambda name: name.lower() in starts)  # CBC takes abbreviations
 
     def check_options(self) -> None:
         require_scale_free(self.name, self.solver.removeprefix("appsi_"), self.options)
@@ -227,20 +234,6 @@ def _seconds(results: Any, solver: str) -> float | None:
     times = [getattr(results, "timing_info", {}).get(f"{solver}_time")]
     times += [getattr(results.solver, it, None) for it in ("wall_time", "time", "wallclock_time")]
     return next((it for it in times if isinstance(it, float)), None)
-
-
-class _ProgramOptions(set[str]):
-    """Those in a program's help, or any if that is not known. CBC takes abbreviations."""
-
-    def __init__(self, solver: str) -> None:
-        if solver in _HELP:
-            flag, pattern = _HELP[solver]
-            command = [pyo.SolverFactory(solver).executable(), flag]
-            text = subprocess.check_output(command, stdin=subprocess.DEVNULL, text=True)
-            self.update(re.sub("[()]", "", name) for name in re.findall(pattern, text))
-
-    def __contains__(self, given: object) -> bool:
-        return not self or any(name.lower().startswith(str(given).lower()) for name in self)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from psvopt.backends.interface import MIP_GAP, Claim
 from psvopt.backends.interruption import hears_ctrl_c
 from psvopt.backends.isolation import isolated
 from psvopt.backends.mathopt import Loaded, MathOpt
-from psvopt.backends.options import Options, refused_value
+from psvopt.backends.options import OptionNames, Options, refused_value
 from psvopt.backends.residuals import NO_BOUND
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Status
@@ -30,7 +30,8 @@ class Scip(MathOpt):
     solves_integers = True
 
     def option_names(self) -> list[str]:
-        return _OptionNames(["limits/gap", "limits/nodes", "limits/time", "numerics/feastol"])
+        """OR-Tools cannot list them, so a few serve as examples, and a trial judges any other."""
+        return OptionNames(["limits/gap", "limits/nodes", "limits/time"], lambda name: "/" in name)
 
     def parameters(self, defaults: Options) -> Any:
         parameters = parameters_pb2.SolveParametersProto()
@@ -72,13 +73,6 @@ class Scip(MathOpt):
         if claim.interrupted and not problem.has_integers:
             raise KeyboardInterrupt
         return claim
-
-
-class _OptionNames(list[str]):
-    """OR-Tools cannot list them, so these few serve as examples, and SCIP judges any other."""
-
-    def __contains__(self, name: object) -> bool:
-        return "/" in str(name)
 
 
 def _set(parameters: Any, kind: str, name: str, value: Any) -> None:
