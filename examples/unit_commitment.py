@@ -24,12 +24,13 @@ starts = model.variable("starts", [units.index, hours], binary=True)
 output = model.variable("output", [units.index, hours], lower=0)
 
 before = psvopt.concatenate([units["was_on"], on[:, :-1]], axis="hour")
+just_started = psvopt.concatenate([0 * units["was_on"], starts[:, :-1]], axis="hour")
 model.require(output.sum("unit") == demand, name="demand")
 model.require((units["most"] * on).sum("unit") >= demand + 50, name="reserve")
 model.require(output >= units["least"] * on, name="least")
 model.require(output <= units["most"] * on, name="most")
 model.require(starts >= on - before, name="start")
-model.require(on[:, 1:] >= starts[:, :-1].values, name="stay_on")  # for two hours at least
+model.require(on >= just_started, name="stay_on")  # for two hours at least
 model.minimize((units["fuel"] * output + units["running"] * on + units["start"] * starts).sum())
 
 result = psvopt.solve(model)

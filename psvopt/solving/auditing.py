@@ -17,9 +17,10 @@ from psvopt.formats.solutions.reader import read_point
 from psvopt.modeling.helpers import with_helpers
 from psvopt.modeling.model import as_problem
 from psvopt.modeling.problem import Problem
-from psvopt.proofs.certificates import Optimal, TreeProof
+from psvopt.proofs.certificates import Optimal, Status, TreeProof
 from psvopt.proofs.lp.checking import check_strictly
 from psvopt.solving.audits import Audit
+from psvopt.solving.caller import Deadline, require_time_limit
 from psvopt.solving.result import Result
 from psvopt.solving.solve import solve
 from psvopt.solving.violations import measure
@@ -95,8 +96,9 @@ def audit_point(
 ) -> Audit:
     if not (isinstance(tolerance, Real) and 0 <= tolerance < 1):
         raise InputError(f"tolerance must be a number from 0 and below 1, not {tolerance!r}")
+    require_time_limit(time_limit)
+    deadline, given = Deadline.after(time_limit), point.x
     result = solve(problem, backend, time_limit, proof_time=proof_time)
-    given = point.x
     if problem.has_integers:
         point = _with_whole_numbers(problem, point, float(tolerance))
     elif result.certificate is None and point.duals is not None:
@@ -105,6 +107,14 @@ def audit_point(
         proof = next((it for it in own if check_strictly(problem, it)), None)
         result = replace(result, certificate=proof)
     finding = measure(result, point, float(tolerance))
+    tree, slack = result.certificate, abs((result.objective or 0) - (result.bound or 0))
+    if isinstance(tree, TreeProof) and tree.status == "optimal" and slack > finding.allowed_gap:
+        # The tree's own gap is more than this audit allows, so it needs one with none.
+        result = replace(result, certificate=replace(tree, status=Status.FEASIBLE))
+        if not problem.rounded:
+            exact = solve(problem, backend, deadline.remaining(), True, proof_time=proof_time)
+            result = exact if exact.status == Status.OPTIMAL else result
+        finding = measure(result, point, float(tolerance))
     details = finding, point.left_out, result.attempts, given
     return Audit(problem, point.x, result.certificate, tolerance, *details)
 

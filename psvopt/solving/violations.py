@@ -14,7 +14,7 @@ from scipy import sparse
 from psvopt._base.arrays import Floats, Mask
 from psvopt.formats.solutions.answers import Point
 from psvopt.modeling.problem import Problem
-from psvopt.proofs.certificates import Optimal, Status
+from psvopt.proofs.certificates import Optimal, Status, TreeProof
 from psvopt.solving.result import Result
 
 _EPS = 2.0**-52
@@ -52,6 +52,7 @@ class Finding(NamedTuple):
 def measure(result: Result, point: Point, tolerance: float) -> Finding:
     """Hold the point against a solved problem."""
     problem, proof, x = result.problem, result.certificate, point.x
+    proof = proof.point if isinstance(proof, TreeProof) else proof
     is_computed = (x != np.rint(x)) | (abs(x) > 1 / _EPS)
     errors = point.errors + _SOLVER_ULPS * _EPS * abs(x) * is_computed
     lengths = abs(problem.A) @ np.ones(len(x))

@@ -1,5 +1,7 @@
 """Integer models through each way in."""
 
+from itertools import product
+
 import cvxpy as cp
 import numpy as np
 import pandas as pd
@@ -133,3 +135,15 @@ def test_rounding_in_a_file_excuses_nothing_through_a_big_m(tmp_path):
     model = psvopt.Model()
     model.require(model.variable("flow") <= 1e9 * model.variable("open", binary=True))
     assert not psvopt.audit(model, path, tolerance=1e-9).feasible
+
+
+def test_an_audit_is_as_strict_as_its_tolerance_whatever_gap_a_tree_may_leave():
+    weights = np.array([31.0, 47, 53, 61, 29, 37])
+    picks = np.array(list(product([0, 1], repeat=6)))
+    picks = picks[picks @ weights <= 130]
+    problem = psvopt.Problem(weights, [weights], None, 130, 0, 1, None, 1e9, True, integer=True)
+    values = picks @ weights
+    best, second = (picks[values == it][0] for it in np.unique(values)[:-3:-1])
+    assert psvopt.audit(problem, best).optimal
+    assert psvopt.audit(problem, second).gap == (best - second) @ weights
+    assert not psvopt.audit(problem, second).optimal

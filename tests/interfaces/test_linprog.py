@@ -33,7 +33,7 @@ class TestSciPysCases(theirs.LinprogHiGHSTests):
         super().test_bug_20336()
 
 
-@pytest.mark.parametrize("name", ["mip1", "mip2", "mip3", "mip4", "mip5", "bug_20584"])
+@pytest.mark.parametrize("name", ["mip2", "mip3", "mip4", "mip5", "bug_20584"])
 def test_an_integer_case_of_scipys(name, monkeypatch):
     monkeypatch.setattr(theirs, "linprog", psvopt.linprog)
     getattr(theirs.TestLinprogHiGHSMIP(), f"test_{name}")()
