@@ -14,7 +14,6 @@ from psvopt.errors import InputError
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-_MAX_HELPERS = 1024
 _cores = cache(cpu_count)  # each count reads the limits of the container anew
 
 
@@ -46,8 +45,9 @@ def in_threads(
                 return
             results[position] = work(item)
 
-    # The caller works too: if it slept, its helpers would often start on one core and stay there.
-    helpers = [_pool().submit(take_turns) for _ in range(min(threads, len(items)) - 1)]
+    # The caller works too, and waits for no helper that has not begun, so calls may be nested.
+    pool = _pool(max(threads, _cores()) - 1)
+    helpers = [pool.submit(take_turns) for _ in range(min(threads, len(items)) - 1)]
     try:
         take_turns()
         for helper in helpers:
@@ -61,9 +61,9 @@ def in_threads(
 
 
 @cache
-def _pool() -> ThreadPoolExecutor:
+def _pool(size: int) -> ThreadPoolExecutor:
     """Its threads start on demand and then stay, since a new one starts on its parent's core."""
-    return ThreadPoolExecutor(_MAX_HELPERS, "psvopt")
+    return ThreadPoolExecutor(size, "psvopt")
 
 
 if hasattr(os, "register_at_fork"):  # a child has none of its parent's threads
