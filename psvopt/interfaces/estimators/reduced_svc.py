@@ -15,7 +15,6 @@ from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from psvopt._base.arrays import Floats, Ints, as_floats, dense
@@ -25,13 +24,9 @@ from psvopt.data.kernels import Kernel
 from psvopt.data.samples import MAX_DENSE_BYTES
 from psvopt.data.training_sets import TrainingSet, training_set
 from psvopt.errors import UnprovedError
+from psvopt.interfaces.estimators.classifier import Classifier
 from psvopt.interfaces.estimators.svc_limits import fit_within_limits
-from psvopt.interfaces.estimators.validation import (
-    Classifier,
-    require_classes,
-    rows_to_score,
-    training_data,
-)
+from psvopt.interfaces.estimators.validation import require_classes, rows_to_score, training_data
 from psvopt.reduction import forecast
 from psvopt.reduction.reduce import reduce_by
 from psvopt.reduction.result import Reduction
@@ -53,10 +48,6 @@ def _of_svc(name: str) -> property:
         return getattr(self._svc, name)
 
     return property(get, doc=f"`{name}` of the fitted `SVC`.")
-
-
-def _has_probabilities(self: "ReducedSVC") -> bool:
-    return bool(self.probability) and self.probability != "deprecated"  # the default of `SVC`
 
 
 @dataclass(eq=False, repr=False)
@@ -170,75 +161,23 @@ class ReducedSVC(Classifier):
             self._fit_kept_rows(data, y, kernel)
         self.classes_, self.shape_fit_ = self._svc.classes_, X.shape
         self.class_weight_ = compute_class_weight(self.class_weight, classes=np.unique(y), y=y)
-        if _has_probabilities(self):
+        if hasattr(self, "predict_proba"):
             self._calibrate(X, y, sample_weight)
         return self
 
-    def decision_function(self, X: Any) -> Floats:
-        """Score rows, as `SVC` does.
-
-        Parameters
-        ----------
-        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
-            For a precomputed kernel, each row's values with all training rows.
-
-        Returns
-        -------
-        ndarray
-            A vector for two classes, and otherwise a column for each class or each pair.
-        """
+    def _decisions(self, X: Any) -> Floats:
         rows = self._for_svc(X)
         return np.asarray(self._voting_svc().decision_function(rows))
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Classify rows, as `SVC` does.
-
-        Parameters
-        ----------
-        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
-            As for `decision_function`.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-            The labels.
-        """
+    def _classes_of(self, X: Any) -> NDArray[Any]:
         rows = self._for_svc(X)
         return np.asarray(self._voting_svc().predict(rows))
 
-    @available_if(_has_probabilities)
-    def predict_proba(self, X: Any) -> Floats:
-        """Estimate the probability of each class. It needs ``probability=True``.
-
-        Parameters
-        ----------
-        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
-            As for `decision_function`.
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_classes)
-            In the order of `classes_`.
-        """
+    def _log_probabilities(self, X: Any) -> Floats:
         rows = rows_to_score(self, X)
         check_is_fitted(self, "_calibrated", msg="%(name)s was fitted with probability=False")
-        return np.asarray(self._calibrated.predict_proba(self._for_calibrated(rows)))
-
-    @available_if(_has_probabilities)
-    def predict_log_proba(self, X: Any) -> Floats:
-        """Take the logarithm of `predict_proba`.
-
-        Parameters
-        ----------
-        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
-            As for `decision_function`.
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_classes)
-            In the order of `classes_`.
-        """
-        return np.log(self.predict_proba(X))
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(self._calibrated.predict_proba(self._for_calibrated(rows))))
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_svc" in vars(self)

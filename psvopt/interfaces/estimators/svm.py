@@ -11,7 +11,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import NotFittedError
-from sklearn.utils.metaestimators import available_if
 
 from psvopt._base.arrays import Floats, Ints, dense
 from psvopt._base.blas import threads_for
@@ -21,8 +20,9 @@ from psvopt.data.training_sets import TrainingSet, training_set
 from psvopt.errors import InputError, UnprovedError
 from psvopt.interfaces.estimators import hard_margins
 from psvopt.interfaces.estimators.base_svm import BaseSVM, shown
+from psvopt.interfaces.estimators.classifier import Classifier
 from psvopt.interfaces.estimators.progress import STEPS, bar_on_terminal
-from psvopt.interfaces.estimators.validation import Classifier, require_classes, training_data
+from psvopt.interfaces.estimators.validation import require_classes, training_data
 from psvopt.proofs.margins.models import Model
 from psvopt.reduction.settings import Progress
 from psvopt.solving.caller import Deadline
@@ -34,12 +34,6 @@ from psvopt.svm.prediction import constant_pairs, decisions, winners
 from psvopt.svm.probabilities import log_probabilities
 from psvopt.svm.results import PerPair, QpRows, result_of_pair, rows_of_pair
 from psvopt.svm.training import Trainer
-
-
-def _has_probability(svm: "SVM") -> bool:
-    if not svm.probability:
-        raise AttributeError("probabilities need probability=True")
-    return True
 
 
 class SVM(Classifier, BaseSVM):
@@ -170,70 +164,16 @@ class SVM(Classifier, BaseSVM):
         with bar_on_terminal() as progress:
             return self._fit(X, y, sample_weight, progress)
 
-    def decision_function(self, X: Any) -> Floats:
-        """Score rows, as `SVC` does.
-
-        Parameters
-        ----------
-        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
-            For a precomputed kernel, each row's values with all training rows.
-
-        Returns
-        -------
-        ndarray
-            For two classes a vector, which is positive for the second. Otherwise a column for each
-            class or each pair, by `decision_function_shape`.
-        """
+    def _decisions(self, X: Any) -> Floats:
         found = self._scores(X)
         is_wanted = self.decision_function_shape == "ovo" and len(self.classes_) > 2
         return found if is_wanted else decisions(self._fitted, found)
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Classify rows. Tied votes go to the class with the highest scores.
-
-        Parameters
-        ----------
-        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
-            As for `decision_function`.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-            The labels.
-        """
+    def _classes_of(self, X: Any) -> NDArray[Any]:
         model = self._fitted
         return model.classes[winners(model, self._scores(X))]
 
-    @available_if(_has_probability)
-    def predict_proba(self, X: Any) -> Floats:
-        """Estimate each class's probability. Near a boundary, `predict` may pick another class.
-
-        Parameters
-        ----------
-        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
-            As for `decision_function`.
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_classes)
-            In the order of `classes_`.
-        """
-        return np.exp(self.predict_log_proba(X))
-
-    @available_if(_has_probability)
-    def predict_log_proba(self, X: Any) -> Floats:
-        """Estimate the logarithms of the probabilities, which are finite where those round to 0.
-
-        Parameters
-        ----------
-        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
-            As for `decision_function`.
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_classes)
-            In the order of `classes_`.
-        """
+    def _log_probabilities(self, X: Any) -> Floats:
         if self._fitted.sigmoids is None:
             raise NotFittedError("the model was fitted with probability=False: fit it again")
         return log_probabilities(self._fitted, self._scores(X))

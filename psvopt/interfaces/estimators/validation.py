@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin, is_regressor
+from sklearn.base import is_regressor
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -36,10 +36,6 @@ class AlignedScore:
         """
         y, sample_weight = along_rows(X, y=y, sample_weight=sample_weight)
         return float(super().score(X, y, sample_weight))  # type: ignore[misc]
-
-
-class Classifier(AlignedScore, ClassifierMixin, BaseEstimator):
-    pass
 
 
 def training_data(

@@ -12,7 +12,6 @@ from psvopt.proofs.rows.screens import probes
 from psvopt.reduction.engine import sifting
 from psvopt.reduction.engine.sifting import group_size, is_worth_a_screen, with_room
 from psvopt.reduction.frames import whitening
-from psvopt.reduction.redundancy.emptiness import require_not_empty
 from psvopt.reduction.redundancy.ledger import Ledger
 from psvopt.reduction.redundancy.region import Region, beyond_facets
 
@@ -61,7 +60,7 @@ class SideSifter(sifting.Sifter):
             chosen = chosen + self.first
             found = region.maximise(self.sides.block(chosen))
             if found.seems_empty:
-                require_not_empty(self.ledger, self.sides.rows[members + self.first])
+                self.ledger.require_not_empty(self.sides.rows[members + self.first])
             claims = Implications(chosen, found.supports, found.multipliers)
             removed = self._remove(claims, found.are_found)
             survivors = found.are_found & ~removed

@@ -5,6 +5,7 @@ import numpy as np
 from psvopt._base.arrays import Ints, Mask
 from psvopt._base.duplicates import first_copies
 from psvopt.backends import Backend
+from psvopt.proofs.certificates import Certificate, Infeasible
 from psvopt.proofs.redundancy.claims import (
     Implications,
     Witnesses,
@@ -12,11 +13,19 @@ from psvopt.proofs.redundancy.claims import (
     check_witnesses,
 )
 from psvopt.proofs.redundancy.screens import RegionScreen
-from psvopt.proofs.redundancy.sides import Sides
+from psvopt.proofs.redundancy.sides import Sides, region_of_rows
 from psvopt.reduction.settings import Settings
+from psvopt.solving.proving import prove
 
 _ROUNDED_ZERO = 1e-13  # of the largest term
 _CLEAR = 1e-9  # of their terms: less room may be a tie
+
+
+class EmptyRegion(Exception):
+    """Ends the search. It never leaves the package."""
+
+    def __init__(self, rows: Ints, conflict: Infeasible) -> None:
+        self.rows, self.conflict = rows, conflict
 
 
 class Ledger:
@@ -78,6 +87,27 @@ class Ledger:
             is_gone[is_gone], proofs = self.implied(claims, touching=True)
             self.record(proofs)
         return pool[~is_gone][len(sides.bounds) :]
+
+    def require_not_empty(self, rows: Ints) -> None:
+        """Raise `EmptyRegion` if these rows and the bounds are proved in rationals to conflict."""
+        rows = np.unique(rows)
+        if isinstance(lead := self.feasibility(rows, False), Infeasible):
+            for suspects in (rows[lead.multipliers != 0], rows):
+                if isinstance(conflict := self.feasibility(suspects, True), Infeasible):
+                    used = conflict.multipliers != 0
+                    raise EmptyRegion(suspects[used], Infeasible(conflict.multipliers[used]))
+
+    def require_uncrossed(self) -> None:
+        problem = self.sides.problem
+        crossed = np.flatnonzero(problem.row_lower > problem.row_upper)[:1]
+        if (problem.lower > problem.upper).any():
+            raise EmptyRegion(crossed[:0], Infeasible(np.zeros(0)))
+        if len(crossed):
+            raise EmptyRegion(crossed, Infeasible(np.zeros(1)))
+
+    def feasibility(self, rows: Ints, exact: bool) -> Certificate | None:
+        proof = prove(region_of_rows(self.sides.problem, rows), self.backend, exact=exact)[1]
+        return proof.certificate if proof else None
 
     def _without_noise(self, claims: Implications) -> Implications:
         """Without the multipliers that may be rounded zeros."""

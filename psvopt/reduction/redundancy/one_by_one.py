@@ -1,4 +1,4 @@
-"""An LP of its own for each side of a row that the batches left open."""
+"""An LP of its own for each side that the batches left open, or for each row of a conflict."""
 
 import numpy as np
 
@@ -6,9 +6,9 @@ from psvopt._base.arrays import Ints
 from psvopt._base.rationals import ExactMatrix, fractions, rationals
 from psvopt.proofs.certificates import Infeasible, Optimal, is_rational
 from psvopt.proofs.redundancy.claims import Implications, Witnesses
+from psvopt.proofs.redundancy.proof import RedundancyProof
 from psvopt.proofs.redundancy.sides import region_of_rows
-from psvopt.reduction.redundancy.emptiness import require_not_empty
-from psvopt.reduction.redundancy.ledger import Ledger
+from psvopt.reduction.redundancy.ledger import EmptyRegion, Ledger
 from psvopt.solving.solver import Solver
 
 _ROUNDED_ZERO = 1e-12  # of a reduced cost's terms
@@ -17,7 +17,7 @@ _UNASKED_SECONDS = 10.0  # in rationals, for one side
 
 def decide_in_turn(ledger: Ledger, present: Ints, open_rows: Ints) -> Ints:
     """From the last open row back, so that the first of equals stays. Returns the undecided."""
-    require_not_empty(ledger, present)
+    ledger.require_not_empty(present)
     judge, undecided = _Judge(ledger, present), []
     for done, row in enumerate(open_rows[::-1].tolist(), 1):
         if not judge.decide(row):
@@ -45,7 +45,7 @@ class _Judge:
                 limit = _UNASKED_SECONDS if exact and not settings.exact else None
                 found = self.solver.solve(limit, exact).certificate
                 if isinstance(found, Infeasible):
-                    require_not_empty(self.ledger, self.present[self.stays])
+                    self.ledger.require_not_empty(self.present[self.stays])
                 if not isinstance(found, Optimal):
                     continue
                 if self.ledger.keep(Witnesses(np.array([row]), found.x[None]), among):
@@ -87,3 +87,28 @@ class _Judge:
         used = (signed != 0) & (support >= 0) & np.append(self.stays, np.ones(len(costs), bool))
         used[used.argmax()], support[~used] = True, -1  # so that no list is empty
         return Implications(np.array([side]), support[None, used], abs(signed[None, used]))
+
+
+def irreducible(ledger: Ledger, empty: EmptyRegion) -> RedundancyProof:
+    """Of an empty region, from the last row back, each goes if the others conflict without it."""
+    ledger.witnesses.clear()
+    undecided = []
+    for row in empty.rows[::-1]:
+        others = empty.rows[empty.rows != row]
+        if len(others) == len(empty.rows):
+            continue
+        for exact in (False, True):
+            found = ledger.feasibility(others, exact)
+            among = ledger.sides.of_rows(empty.rows)
+            if isinstance(found, Optimal) and ledger.keep(
+                Witnesses(row[None], found.x[None]), among
+            ):
+                break
+            if isinstance(found, Infeasible) and exact:
+                used = found.multipliers != 0
+                empty = EmptyRegion(others[used], Infeasible(found.multipliers[used]))
+                break
+        else:
+            undecided.append(row)
+    left = np.intersect1d(np.array(undecided, int), empty.rows)
+    return RedundancyProof(tuple(ledger.witnesses), left, conflict=empty.conflict)

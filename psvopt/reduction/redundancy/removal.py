@@ -20,9 +20,8 @@ from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.redundancy.proof import RedundancyProof
 from psvopt.proofs.redundancy.sides import BOUND, Sides, region_of_rows
 from psvopt.reduction.redundancy.batches import decide_in_batches
-from psvopt.reduction.redundancy.emptiness import EmptyRegion, irreducible, require_uncrossed
-from psvopt.reduction.redundancy.ledger import Ledger
-from psvopt.reduction.redundancy.one_by_one import decide_in_turn
+from psvopt.reduction.redundancy.ledger import EmptyRegion, Ledger
+from psvopt.reduction.redundancy.one_by_one import decide_in_turn, irreducible
 from psvopt.reduction.settings import Progress, Settings, ignore_progress
 
 _NAMES_SHOWN = 12
@@ -218,7 +217,7 @@ def _find_proof(ledger: Ledger) -> RedundancyProof:
     count = len(sides) - len(sides.bounds)
     is_tall = sides.width <= _NARROW or _SIDES_A_VARIABLE * sides.width <= count
     try:
-        require_uncrossed(ledger)
+        ledger.require_uncrossed()
         if count and is_tall and 0 < sides.width <= _WIDEST:
             present, open_rows = decide_in_batches(ledger)
         else:
