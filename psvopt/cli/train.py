@@ -86,8 +86,8 @@ def run(args: argparse.Namespace) -> int:
             )
         fill = _fill(table) if args.fill_missing else None
         if fill is not None:
-            data += f"\nFilled gaps in {counted(int(np.isnan(table.X).any(axis=1).sum()), 'row')}."
-            np.copyto(table.X, fill, where=np.isnan(table.X))
+            np.copyto(table.X, fill, where=(gaps := np.isnan(table.X)))
+            data += f"\nFilled gaps in {counted(int(gaps.any(axis=1).sum()), 'row')}."
         meter.begin("training")
         try:
             scaling = _fit(svm, table, args.scale, meter)

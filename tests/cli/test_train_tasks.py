@@ -70,6 +70,13 @@ def test_scores_and_probabilities_are_written_beside_the_rows(frame, run, suffix
     assert pytest.approx(expected) == table.X and (table.y == svm.predict(X)).all()
 
 
+def test_gamma_is_chosen_with_C(frame, run):
+    flags = "--scale --kernel rbf --cv 2 --Cs 1 10 --gammas 100 0.1 --probability --multi-class ovr"
+    found = run(f"train trees.csv {flags} -o m --json")
+    assert found["gamma"] == 0.1 and found["cv_accuracy"] == np.max(found["cv"]["grid"][1])
+    assert psvopt.SVM.load("m").probability and "holds" in run("check trees.csv m")
+
+
 def test_classes_are_weighted_by_name(frame, run):
     frame.assign(kind=frame.index % 3 - 1).drop(columns="w").to_csv("signs.csv", index=False)
     run("train --class-weight -1=5 +1=0.5 signs.csv --scale -o m")

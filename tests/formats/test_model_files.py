@@ -73,6 +73,13 @@ def test_a_file_of_version_1_is_checked_with_no_trainer():
     assert not [it for it in modules if it.startswith(("sklearn", *(f"psvopt.{p}" for p in parts)))]
 
 
+def test_a_file_of_version_2_has_its_fill_and_its_probabilities():
+    svm = SVM.load(STORED.with_name("model-v2.psvopt"))
+    assert (svm.multi_class, svm.probability) == ("ovr", True) and svm.verify(X, Y)
+    expected = [0.324939, 0.422719, 0.252342]
+    assert svm.predict_proba([[np.nan, 1.0]])[0] == pytest.approx(expected, abs=1e-5)
+
+
 def changed(path, name, change):
     with zipfile.ZipFile(STORED) as old, zipfile.ZipFile(path, "w") as new:
         for member in old.namelist():

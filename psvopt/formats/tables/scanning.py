@@ -117,7 +117,8 @@ def refuse_units_and_totals(
         is_units = line == first and np.isnan(own).all() and any(cells[j] in words for j in numeric)
         if is_totals or is_units:
             way = "leave it out with --drop-missing" if line in gaps else "give --labels-as-is"
+            may_stay = bool(is_sum or not (labels.counts or is_units))
             raise InputError(
                 f"{grid.unit} {line} looks like a row of {'units' if is_units else 'totals'} "
-                f"({', '.join(words)[:60]}). Delete it{f', or {way}' * bool(is_sum)}"
+                f"({', '.join(words)[:60]}). Delete it{f', or {way}' * may_stay}"
             )

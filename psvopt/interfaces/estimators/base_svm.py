@@ -48,7 +48,10 @@ def shown(field: str) -> Any:
             raise AttributeError("a linear model's pickle holds no training rows: take X[support_]")
         return getattr(model, field)
 
-    return property(get, lambda svm, value: svm._show(replace(svm._fitted, **{field: value})))
+    def put(svm: "BaseSVM", value: Any) -> None:
+        svm._show(replace(svm._fitted, **{field: value}))
+
+    return property(get, put, doc=f"The fitted model's {field}.")
 
 
 @migrated("svm:estimator")

@@ -46,7 +46,8 @@ class SVM(Classifier, BaseSVM):
     C : float, optional
         The penalty on slack. None or infinity asks for the hard margin.
     kernel : {"linear", "rbf", "poly", "sigmoid", "precomputed"} or callable, default "linear"
-        As in `SVC`. It must be positive semidefinite on the rows.
+        As in `SVC`. It must be positive semidefinite on the rows. A function is called from one
+        thread at a time.
     backend : str or Backend, default "auto"
         ``auto`` means psvopt's own trainers. Any other backend solves the QPs in their place.
     gamma : float, "scale" or "auto", default "scale"
@@ -87,7 +88,8 @@ class SVM(Classifier, BaseSVM):
 
     See Also
     --------
-    SVMCV : Chooses `C` by cross-validation.
+    SVMCV : Chooses `C` and `gamma` by cross-validation.
+    SVR, OneClassSVM : Regression and outliers.
 
     Examples
     --------
@@ -142,7 +144,9 @@ class SVM(Classifier, BaseSVM):
         Parameters
         ----------
         X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
-            The rows, or their Gram matrix for a precomputed kernel.
+            The rows, or their Gram matrix for a precomputed kernel. Sparse rows stay sparse if they
+            are wide and under a tenth filled, or would take over 8 GiB. Whole numbers that a float
+            would round get a warning, or are refused if they move by 1e-9 of their column's range.
         y : array-like of shape (n_rows,)
             Labels of two or more classes. A Series is matched with a frame's rows by its index.
         sample_weight : array-like of shape (n_rows,), optional
@@ -183,6 +187,8 @@ class SVM(Classifier, BaseSVM):
         """For each pair of classes, the checked `Result` of its QP on `result_rows_`.
 
         Each is made on first use. With a kernel the QP is dense, which suits a few hundred rows.
+        It may be stated on centred rows or on a factor of their Gram matrix, so its `w` and `b`
+        need not be `coef_` and `intercept_`.
         """
         model, rows = self._model_and_qp_rows()
         return PerPair(partial(result_of_pair, model, rows, self.backend), len(model.pairs))
