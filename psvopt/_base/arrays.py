@@ -137,6 +137,15 @@ def dense(matrix: Matrix) -> Floats:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
+def are_equal(a: Matrix | None, b: Matrix | None) -> bool:
+    """Whether two matrices hold the same numbers, however each is stored."""
+    if a is b or a is None or b is None or a.shape != b.shape:
+        return a is b
+    if sparse.issparse(a) != sparse.issparse(b):
+        a, b = sparse.csr_array(a), sparse.csr_array(b)
+    return not ((a != b).nnz if sparse.issparse(a) else (a != b).any())
+
+
 def submatrix(matrix: Matrix, rows: Ints, columns: Ints) -> Matrix:
     return matrix[rows][:, columns] if sparse.issparse(matrix) else matrix[np.ix_(rows, columns)]
 

@@ -84,6 +84,12 @@ cdef class State:
         self.inverse, self.side = np.zeros((room, room)), np.zeros(total, np.int8)
         self.weights[:] = 1
 
+    def install(self, basic, tight):
+        """Make an empty basis into one of as many of these columns and rows as are independent."""
+        np.asarray(self.place)[self.n + tight] = WANTED
+        columns = np.asarray(basic, np.int32)
+        pivot_in(self, columns, len(basic))
+
 
 include "simplex_basis.pxi"
 include "simplex_primal.pxi"

@@ -174,18 +174,21 @@ cdef inline void shrink(State s, Py_ssize_t p, Py_ssize_t column) noexcept nogil
 
 
 cdef void reinvert(State s) noexcept nogil:
-    """Pivot the same columns and rows into an empty basis, each on its largest entry.
-
-    A column that turns out to depend on the others stays out, where it is.
-    """
-    cdef Py_ssize_t k = s.k, c, row, best, column
-    cdef double largest
+    """Pivot the same columns and rows into an empty basis."""
+    cdef Py_ssize_t k = s.k, c
     for c in range(k):
         s.place[s.basic[c]], s.place[s.n + s.tight[c]] = -1, WANTED
     s.k = 0
     fill(&s.weights[0], 1, s.weights.shape[0])
-    for c in range(k):  # the list is rebuilt in place, never ahead of where it is read
-        best, column = -1, s.basic[c]
+    pivot_in(s, s.basic, k)  # the list is rebuilt in place, never ahead of where it is read
+
+
+cdef void pivot_in(State s, int32_t[::1] columns, Py_ssize_t count) noexcept nogil:
+    """Each on its largest entry in a wanted row. One that depends on the others stays out."""
+    cdef Py_ssize_t c, row, best, column
+    cdef double largest
+    for c in range(count):
+        best, column = -1, columns[c]
         largest = SINGULAR * ftran(s, column)
         for row in range(s.n, s.total):
             if s.place[row] == WANTED and fabs(s.change[row]) > largest:

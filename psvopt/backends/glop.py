@@ -2,17 +2,26 @@
 
 import time
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from ortools.math_opt import solution_pb2
+from scipy import sparse
+from scipy.sparse import csgraph
 
-from psvopt._base.arrays import Floats, Ints
-from psvopt.backends.interface import Claim, Claims, Session, region_of
+from psvopt._base.arrays import Floats, Ints, submatrix
+from psvopt.backends.interface import Basis, Claim, Claims, Session, region_of
 from psvopt.backends.mathopt import Loaded, MathOpt, fill
 from psvopt.backends.options import Options
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
+
+_STATUSES = np.array(
+    [
+        solution_pb2.BASIS_STATUS_AT_LOWER_BOUND,
+        solution_pb2.BASIS_STATUS_BASIC,
+        solution_pb2.BASIS_STATUS_AT_UPPER_BOUND,
+    ]
+)
 
 
 class Glop(MathOpt):
@@ -37,21 +46,35 @@ class Glop(MathOpt):
 
 class _Session(Loaded):
     def change(self, problem: Problem, rows: Ints, columns: Ints) -> None:
+        """GLOP drops its basis when the shape changes."""
         keeps_shape = self.problem.shape == (len(rows), len(columns)) == problem.shape
+        (m, n), old_n = problem.shape, self.problem.shape[1]
+        last = None if keeps_shape else self.basis()
         super().change(problem, rows, columns)
-        if self.last_solutions and self.last_solutions[0].HasField("basis") and not keeps_shape:
-            self._suggest(self.last_solutions[0].basis, rows, columns)
         self.last_solutions = []
+        if last is not None:
+            basis = np.repeat([-1, 0], [n, m])
+            basis[: len(columns)], basis[n : n + len(rows)] = last[columns], last[old_n + rows]
+            self.start_from(basis)
 
-    def _suggest(self, last: Any, rows: Ints, columns: Ints) -> None:
-        """GLOP drops its basis when the shape changes. MathOpt passes on only one of full size."""
-        by_row = np.full(len(self.rows), solution_pb2.BASIS_STATUS_BASIC)
-        by_column = np.full(len(self.columns), solution_pb2.BASIS_STATUS_AT_LOWER_BOUND)
-        by_row[: len(rows)] = np.array(last.constraint_status.values, int)[rows]
-        by_column[: len(columns)] = np.array(last.variable_status.values, int)[columns]
-        if (np.append(by_row, by_column) == solution_pb2.BASIS_STATUS_BASIC).sum() == len(by_row):
-            fill(self.request.initial_basis.constraint_status, self.rows, by_row)
-            fill(self.request.initial_basis.variable_status, self.columns, by_column)
+    def basis(self) -> Basis | None:
+        if not (self.last_solutions and self.last_solutions[0].HasField("basis")):
+            return None
+        last = self.last_solutions[0].basis
+        codes = np.array([*last.variable_status.values, *last.constraint_status.values], int)
+        return np.select([codes == _STATUSES[1], codes == _STATUSES[2]], [0, 1], -1)
+
+    def start_from(self, basis: Basis) -> None:
+        """MathOpt passes on only one of the right size, so what has no partner changes over."""
+        by_column, by_row = np.split(basis.copy(), [len(self.columns)])
+        basic, tight = np.flatnonzero(by_column == 0), np.flatnonzero(by_row)
+        if len(basic) != len(tight):
+            block = sparse.csr_array(submatrix(self.problem.A, tight, basic))
+            partners = csgraph.maximum_bipartite_matching(block, "column")
+            by_row[tight[partners < 0]] = 0
+            by_column[np.delete(basic, partners[partners >= 0])] = -1
+        fill(self.request.initial_basis.constraint_status, self.rows, _STATUSES[by_row + 1])
+        fill(self.request.initial_basis.variable_status, self.columns, _STATUSES[by_column + 1])
 
     def solve(self, time_limit: float | None = None) -> Claim:
         start = time.monotonic()

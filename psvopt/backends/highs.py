@@ -13,7 +13,7 @@ from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt.backends.configurable import Configurable
-from psvopt.backends.interface import MIP_GAP, Claim, Claims, Session, region_of
+from psvopt.backends.interface import MIP_GAP, Basis, Claim, Claims, Session, region_of
 from psvopt.backends.interruption import interruptibly
 from psvopt.backends.isolation import isolated
 from psvopt.backends.matrices import by_rows
@@ -26,6 +26,7 @@ _STATUSES = {
     highspy.HighsModelStatus.kUnbounded: Status.UNBOUNDED,
     highspy.HighsModelStatus.kInfeasible: Status.INFEASIBLE,
 }
+_BASIS_STATUSES = np.array([highspy.HighsBasisStatus(it) for it in range(3)], object)
 _FOR_INTEGERS = {"mip_rel_gap": MIP_GAP, "mip_abs_gap": 0.0}
 _DEFAULTS = {
     "primal_feasibility_tolerance": 1e-9,
@@ -147,6 +148,18 @@ class _Session(Session):
         _require(highs.changeColsBounds(n, every, problem.lower, problem.upper), "the bounds")
         _require(highs.changeRowsBounds(m, every, *sides), "the bounds of the rows")
         self.problem = problem
+
+    def basis(self) -> Basis | None:
+        basis = self.highs.getBasis()
+        codes = np.fromiter(map(int, basis.col_status + basis.row_status), int)
+        return np.where(codes > 2, -1, codes - 1) if basis.valid else None
+
+    def start_from(self, basis: Basis) -> None:
+        """HiGHS mends an alien basis itself."""
+        hint, statuses = highspy.HighsBasis(), _BASIS_STATUSES[basis + 1].tolist()
+        columns = self.problem.shape[1]
+        hint.col_status, hint.row_status, hint.alien = statuses[:columns], statuses[columns:], True
+        self.highs.setBasis(hint)
 
     def solve(self, time_limit: float | None = None) -> Claim:
         limit = float(self.options.get("time_limit", np.inf))

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,8 @@ from psvopt._base.arrays import Floats, Ints
 from psvopt.backends.options import Options, require_known
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Status
+
+Basis: TypeAlias = Ints  # see `Session.basis`
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,6 +200,27 @@ class Session(ABC):
         rows, columns : ndarray
             The old positions of those that stay, in rising order.
         """
+
+    def basis(self) -> Basis | None:
+        """The last basis, with which `Solver` starts a new session after any other change.
+
+        Returns
+        -------
+        ndarray or None
+            For each column and then each row: 0 if it is basic, 1 if it is on its upper limit, and
+            else -1. None, the default, has the new session start afresh.
+        """
+        return None
+
+    def start_from(self, basis: Basis) -> None:
+        """Take a hint for the first solve. By default it is ignored.
+
+        Parameters
+        ----------
+        basis : ndarray
+            As from `basis`. It may be singular, of the wrong size, or name an infinite limit.
+        """
+        return
 
 
 class Backend(ABC):

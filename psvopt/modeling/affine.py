@@ -3,7 +3,7 @@
 Everything here is one flat vector. Shapes and labels only decide which entries are taken.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import islice
@@ -25,12 +25,14 @@ from psvopt.modeling.arithmetic import (
     typed_product,
     typed_sum,
 )
-from psvopt.modeling.names import ONE, Block, One
+from psvopt.modeling.axes import Axes
+from psvopt.modeling.names import ONE, Block, Names, One
 
 # Below these sizes, SciPy's overhead costs more than the zeros of a dense matrix.
 _MAX_DENSE_IDENTITY = 64
 _FEW_CELLS = 2**16
 _MAX_CELLS_PER_NONZERO = 8
+_MIN_ALIASED, _MIN_SAVING = 50, 3  # terms in one entry; how many times as many entries Q would have
 _RECENT_ORDERS = 4  # these are compared first, since hashing all labels takes longer
 
 Piece = tuple[int, int, Matrix]  # a matrix, after the row and the column at which it starts
@@ -186,17 +188,15 @@ class Affine:
         terms = {columns: matrix for columns, matrix in self.terms.items() if columns not in kept}
         return Affine(terms, constant, self.rounded or "constants that cancel have a sum")
 
-    def value(self, values_of: Callable[[str], Any]) -> Floats:
-        """At a point, given each block's values by its name."""
+    def value(self, x: Floats, names: Names) -> Floats:
+        """At a point. Variables go by their names and labels, since it may be another model's."""
         total = self.constant.copy()
         for columns, matrix in self.terms.items():
             block = columns.block
             if isinstance(block.helper, Maximum):
-                values = np.max([piece.value(values_of) for piece in block.helper.pieces], axis=0)
+                values = np.max([piece.value(x, names) for piece in block.helper.pieces], axis=0)
             else:
-                values = np.atleast_1d(1.0 if block.helper else values_of(block.name))
-            if len(values) != block.length:
-                raise InputError(f"the variable {block.name!r} belongs to another model")
+                values = np.ones(1) if block.helper else x[names.of_block(block)]
             total += matrix @ values
         return total
 
@@ -231,11 +231,12 @@ class Maximum:
     """What a helper block stands for: the largest of the pieces, entry by entry.
 
     A model only keeps the helper above each piece. That is the same while nothing gains from a
-    larger helper.
+    larger helper. Where there is just one piece, the helper is kept equal to it.
     """
 
     pieces: tuple[Affine, ...]
     is_absolute: bool
+    axes: Axes = ()  # of the expression, by whose labels another model's helper is matched
 
     def floor(self) -> Floats:
         constants = [piece.constant for piece in self.pieces if not piece.terms]
@@ -245,10 +246,35 @@ class Maximum:
     def written(self, k: int) -> str:
         if self.is_absolute:
             return f"|{self.pieces[0].text(k)}|"
-        return f"max({', '.join(piece.text(k) for piece in self.pieces)})"
+        return f"{'max' * (len(self.pieces) > 1)}({', '.join(it.text(k) for it in self.pieces)})"
 
 
-def largest(pieces: Sequence[Affine], name: str) -> Affine:
+def is_maximum(block: Block) -> bool:
+    return isinstance(block.helper, Maximum) and len(block.helper.pieces) > 1
+
+
+def is_alias(block: Block) -> bool:
+    """Whether it is a helper that equals an expression, or one of that helper's equations."""
+    return isinstance(block.helper, Maximum) and len(block.helper.pieces) == 1
+
+
+def aliased(flat: Affine, axes: Axes) -> Affine:
+    """A few long entries get helpers, since their squares would fill a dense Q."""
+    entries = sum(matrix.size for matrix in flat.terms.values())
+    if entries < _MIN_ALIASED or flat.is_picked or any(it.block.helper for it in flat.terms):
+        return flat
+    found = [nonzeros(matrix) for matrix in flat.terms.values()]
+    lengths = np.bincount(np.concatenate([rows for rows, _, _ in found]))
+    used = sum(len(np.unique(columns)) for _, columns, _ in found)
+    filled = min(used**2, lengths @ lengths)
+    if lengths.max(initial=0) < _MIN_ALIASED or filled < _MIN_SAVING * (lengths.sum() + len(flat)):
+        return flat
+    helper = Maximum((Affine(flat.terms, np.zeros(len(flat))),), False, axes)
+    alias = Affine.of_block(Columns(Block("factor", len(flat), helper=helper)))
+    return Affine(alias.terms, flat.constant, flat.rounded)
+
+
+def largest(pieces: Sequence[Affine], name: str, axes: Axes) -> Affine:
     """The largest of the pieces, as a block of helper variables. `name` is the user's function."""
     rounded = next((piece.rounded for piece in pieces if piece.rounded), None)
     if not any(piece.terms for piece in pieces):
@@ -259,7 +285,7 @@ def largest(pieces: Sequence[Affine], name: str) -> Affine:
                 f"{name}() of this use of {inner}() is neither convex nor concave, so no LP or "
                 "convex QP can state it"
             )
-    helper = Maximum(tuple(pieces), is_absolute=name == "absolute")
+    helper = Maximum(tuple(pieces), name == "absolute", axes)
     return Affine.of_block(Columns(Block(name, len(pieces[0]), helper=helper)), rounded)
 
 

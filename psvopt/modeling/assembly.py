@@ -8,9 +8,20 @@ from scipy import sparse
 
 from psvopt._base.arrays import Floats, Matrix, dense
 from psvopt.errors import InputError
-from psvopt.modeling.affine import Affine, Columns, Maximum, Piece, assembled, joined, nonzeros
+from psvopt.modeling.affine import (
+    Affine,
+    Columns,
+    Maximum,
+    Piece,
+    assembled,
+    is_alias,
+    is_maximum,
+    joined,
+    nonzeros,
+)
 from psvopt.modeling.arithmetic import typed_product, typed_sum
 from psvopt.modeling.constraints import Constraint
+from psvopt.modeling.convexity import is_semidefinite
 from psvopt.modeling.names import Block
 from psvopt.modeling.quadratic import Quadratic
 
@@ -50,7 +61,13 @@ class Layout:
         if left.any() or right.any():
             c = typed_sum(typed_sum(c, _inner(L, right)), _inner(R, left))
             offset = typed_sum(offset, _inner(left[:, None], right))
-        return c, sparse.csr_array(typed_sum(half, half.T)), offset[0]
+        Q = sparse.csr_array(typed_sum(half, half.T))
+        if any(is_alias(it.block) for it in self.helpers):
+            values = self.matrix([_meaning(it) for it in self.starts])
+            c = _inner(values, c)  # the costs stay with the user's variables, for `Solver.update`
+            if not is_semidefinite(Q * np.sign(Q.trace())):  # the sum may be convex as a whole
+                Q = sparse.csr_array(_inner(values, _inner(Q, values)))
+        return c, Q, offset[0]
 
     def helper_blocks(self, taken: Container[str]) -> list[Block]:
         return [
@@ -75,12 +92,16 @@ class Layout:
             pieces = block.helper.pieces if isinstance(block.helper, Maximum) else ()
             for number, piece in enumerate((it for it in pieces if it.terms), 1):
                 body = Affine.of_block(columns).plus(piece.negated())
-                above = Constraint(body, (len(body),), piece.constant, np.full(len(body), np.inf))
+                upper = piece.constant if is_alias(block) else np.full(len(body), np.inf)
+                above = Constraint(body, (len(body),), piece.constant, upper)
                 rows.append((block._replace(name=unused(f"{block.name}_{number}", taken)), above))
         return rows
 
     def require_convex(self, objective: Quadratic, sign: int) -> None:
         """The objective must never gain from a helper that is larger than its pieces."""
+        maxima = [it for it in self.helpers if is_maximum(it.block)]
+        if not maxima:
+            return
         c, Q, _ = self.objective(objective)
         gains, floors = sign * c < 0, np.full(self.width, -np.inf)
         floors[self.starts[self.helpers[0]] :] = joined([low for low, _ in self.helper_bounds()])
@@ -88,7 +109,7 @@ class Layout:
         if Q is not None:
             rows, columns, values = nonzeros(Q)
             in_products[rows[(sign * values < 0) | (floors[columns] < 0)]] = True
-        for helper in (it for it in self.helpers if isinstance(it.block.helper, Maximum)):
+        for helper in maxima:
             block, start = helper.block, self.starts[helper]
             for wrong, why in ((in_products, _IN_PRODUCT), (gains, _WRONG_WAY)):
                 if (own := wrong[start : start + block.length]).any():
@@ -111,6 +132,10 @@ def unused(name: str, taken: Container[str]) -> str:
     while name in taken:
         name += "_"
     return name
+
+
+def _meaning(columns: Columns) -> Affine:
+    return columns.block.helper.pieces[0] if is_alias(columns.block) else Affine.of_block(columns)
 
 
 def _inner(left: Matrix, right: Matrix) -> Matrix:

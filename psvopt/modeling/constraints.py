@@ -1,6 +1,8 @@
 """A block of constraints."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from psvopt.modeling.affine import Affine, joined, stacked
 from psvopt.modeling.algebra import entry_lines, limited
 from psvopt.modeling.axes import Axes, Labels, shape_of
 from psvopt.modeling.names import Block
+from psvopt.modeling.shaped import Shaped
 
 
 @migrated("modeling:constraint")
@@ -55,6 +58,14 @@ class Constraint(Displayed):
 
 def block_of(constraint: Constraint, name: str) -> Block:
     return Block(name, len(constraint.lower) if constraint._axes else None, constraint._axes)
+
+
+def several(given: Any) -> list[Constraint]:
+    is_list = isinstance(given, Iterable) and not isinstance(given, Shaped | str)
+    listed = list(given) if is_list else [given]
+    for odd in (it for it in listed if not isinstance(it, Constraint)):
+        raise InputError(f"require takes a comparison such as A @ x <= b, not {type(odd).__name__}")
+    return listed
 
 
 def merged(constraints: list[Constraint]) -> Constraint:

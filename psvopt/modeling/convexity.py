@@ -56,6 +56,8 @@ def nearest_semidefinite(matrix: Matrix, what: str) -> Matrix:
 def is_semidefinite(Q: Matrix) -> bool:
     diagonal = Q.diagonal()
     curved = diagonal > 0
+    if sparse.issparse(Q) and Q.nnz == curved.sum():
+        return True
     if (abs(Q) @ np.ones(len(diagonal)))[~curved].any():
         return False
     size = int(curved.sum())

@@ -10,18 +10,19 @@ from typing import Any, NoReturn
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Matrix, as_floats, as_matrix
+from psvopt._base.arrays import Floats, Matrix, as_floats, as_matrix
 from psvopt._base.importing import when_imported
 from psvopt._base.labels import indexes_of
 from psvopt._base.pickles import migrated
 from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
 from psvopt.modeling import joining
-from psvopt.modeling.affine import Affine, Columns, largest
+from psvopt.modeling.affine import Affine, Columns, aliased, largest
 from psvopt.modeling.arithmetic import constant_sum
 from psvopt.modeling.axes import Axes, Axis, Labels, axes_of_data, presented, settled
 from psvopt.modeling.constraints import Constraint
 from psvopt.modeling.matching import match_axis, unmatched_among
+from psvopt.modeling.names import Names
 from psvopt.modeling.operands import labelled_axes, operand, require_order
 from psvopt.modeling.quadratic import NOT_LINEAR, Quadratic
 from psvopt.modeling.shaped import Shaped
@@ -92,7 +93,8 @@ class Expression(Shaped):
         return Expression(self._flat.negated(), self._axes)
 
     def __abs__(self) -> Expression:
-        return Expression(largest([self._flat, self._flat.negated()], "absolute"), self._axes)
+        pieces = [self._flat, self._flat.negated()]
+        return Expression(largest(pieces, "absolute", self._axes), self._axes)
 
     def __sub__(self, other: Any) -> Expression:
         if isinstance(other, Quadratic):
@@ -109,7 +111,8 @@ class Expression(Shaped):
         left, right, axes = self._met(other, "a factor")
         if not isinstance(other, Expression):
             return Expression(left.times(right.constant, right.rounded), axes)
-        pair = Expression(left.folded(), axes), Expression(right.folded(), axes)
+        sides = [aliased(left.folded(), axes)] * 2 if other is self else [left, right]
+        pair = Expression(sides[0].folded(), axes), Expression(sides[1].folded(), axes)
         return Quadratic((pair,), Expression(Affine({}, np.zeros(len(left))), axes), bool(axes))
 
     __rmul__ = __mul__
@@ -255,6 +258,9 @@ class _NoNumber:
 def sum_squares(expression: Expression) -> Quadratic:
     """The sum of the squares of an expression's entries, for the objective of a QP.
 
+    A few long entries, as in ``F.T @ w``, get a helper variable each, so that `Q` stays sparse.
+    The helpers stay out of the results.
+
     Parameters
     ----------
     expression : Expression
@@ -285,12 +291,12 @@ def as_expression(value: Any) -> Expression:
     return Expression(flat, tuple(map(settled, axes)))
 
 
-def evaluate(expression: Expression | Quadratic, values_of: Callable[[str], Any]) -> Any:
-    """The value of an expression, given each block's values by its name."""
+def evaluate(expression: Expression | Quadratic, x: Floats, names: Names) -> Any:
+    """The value of an expression at a point whose entries have these names."""
     form = expression if isinstance(expression, Quadratic) else Quadratic((), expression)
-    total = form.affine._flat.value(values_of)
+    total = form.affine._flat.value(x, names)
     for left, right in form.products:
-        entries = left._flat.value(values_of) * right._flat.value(values_of)
+        entries = left._flat.value(x, names) * right._flat.value(x, names)
         total += entries if form.entrywise else entries.sum()
     return presented(total, form.affine._axes)
 
@@ -317,6 +323,7 @@ _NUMPY: dict[Any, Callable[..., Any]] = {
     np.sum: Expression.sum,
     np.mean: Expression.mean,
     np.cumsum: Expression.cumsum,
+    np.roll: Expression.roll,
     np.diff: lambda a, *, axis=-1: _diff(a, axis),
     np.dot: lambda a, b: a @ b if isinstance(a, Expression) else b._contracted(a, on_left=True),
     np.reshape: lambda a, shape: a.reshape(shape),

@@ -10,7 +10,7 @@ from psvopt._base.arrays import as_matrix
 from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
 from psvopt.modeling import joining
-from psvopt.modeling.affine import Affine, largest
+from psvopt.modeling.affine import Affine, aliased, largest
 from psvopt.modeling.axes import Axes
 from psvopt.modeling.convexity import nearest_semidefinite
 from psvopt.modeling.expressions import Expression, as_expression
@@ -66,7 +66,7 @@ def quad_form(x: Expression, matrix: Any) -> Quadratic:
         if (order := match_axis(own, axis).right) is not None:
             numbers = numbers.take(order, axis=k)
     rounded = x._flat.rounded or first_rounded(matrix, "the matrix")
-    row = Expression(replace(x._flat, rounded=rounded), (len(x),))
+    row = Expression(aliased(replace(x._flat, rounded=rounded), x._axes), (len(x),))
     return row @ (row @ nearest_semidefinite(numbers, "the matrix of quad_form"))
 
 
@@ -132,7 +132,7 @@ def maximum(*expressions: Any) -> Expression:
     2.0
     """
     pieces, axes = _pieces(expressions, "maximum")
-    return Expression(largest(pieces, "maximum"), axes)
+    return Expression(largest(pieces, "maximum", axes), axes)
 
 
 def minimum(*expressions: Any) -> Expression:
@@ -163,7 +163,7 @@ def minimum(*expressions: Any) -> Expression:
     40.0
     """
     pieces, axes = _pieces(expressions, "minimum")
-    return -Expression(largest([piece.negated() for piece in pieces], "minimum"), axes)
+    return -Expression(largest([piece.negated() for piece in pieces], "minimum", axes), axes)
 
 
 def concatenate(expressions: Iterable[Any], axis: int | str = 0) -> Expression:

@@ -1,12 +1,18 @@
 """The values of a problem's helper variables."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
+from scipy import sparse
 
-from psvopt._base.arrays import Floats
-from psvopt.modeling.problem import Problem
+from psvopt._base.arrays import Floats, Matrix
+from psvopt.modeling.affine import is_alias
+
+if TYPE_CHECKING:
+    from psvopt.modeling.problem import Problem
 
 
-def with_helpers(problem: Problem, own: Floats) -> Floats:
+def with_helpers(problem: "Problem", own: Floats) -> Floats:
     """The whole point, from the user's variables: each helper is as small as its rows allow."""
     columns, rows = problem.variables, problem.constraints
     x = np.zeros(len(columns))
@@ -20,3 +26,18 @@ def with_helpers(problem: Problem, own: Floats) -> Floats:
         values = [problem.row_lower[piece] - problem.A[piece] @ x for piece in pieces]
         x[where] = np.max([problem.lower[where], *values], axis=0)
     return x
+
+
+def direct_hessian(problem: "Problem") -> Matrix:
+    """`Q` as it would be if no square had helpers."""
+    width = problem.shape[1]
+    Q = sparse.csr_array((width, width) if problem.Q is None else problem.Q)
+    rows, columns = (
+        np.flatnonzero(np.repeat([*map(is_alias, it.blocks)], [b.length for b in it.blocks]))
+        for it in (problem.constraints, problem.variables)
+    )
+    if not len(columns):
+        return Q
+    identity = sparse.eye_array(width, format="csr")
+    values = identity - identity[:, columns] @ sparse.csr_array(problem.A[rows])
+    return sparse.csr_array(values.T @ Q @ values)

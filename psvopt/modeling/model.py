@@ -16,7 +16,7 @@ from psvopt.errors import InputError
 from psvopt.modeling.affine import Affine, Columns, Scope, joined
 from psvopt.modeling.assembly import Layout, parts_of, unused
 from psvopt.modeling.axes import Axes, Labels, has_labels, is_index, labels_of
-from psvopt.modeling.constraints import Constraint, block_of, merged, require_convex
+from psvopt.modeling.constraints import Constraint, block_of, merged, require_convex, several
 from psvopt.modeling.expressions import Expression, Variable, as_expression, enable_pandas_matmul
 from psvopt.modeling.matching import fitted
 from psvopt.modeling.names import Block, Names
@@ -143,12 +143,12 @@ class Model(Displayed):
             `maximum` is not convex. The model is then unchanged.
         """
         if not isinstance(constraint, Constraint):
-            several = _several(constraint)
+            listed = several(constraint)
             if name is None:
-                for k, each in enumerate(several):
+                for k, each in enumerate(listed):
                     self._require_valid(each, f"number {k} of the list")
-                return [self.require(each) for each in several]
-            constraint = merged(several)
+                return [self.require(each) for each in listed]
+            constraint = merged(listed)
         if name is None:
             name = unused(f"c{len(self._constraints)}", self._constraints)
         _require_new(name, self._constraints, "constraint")
@@ -297,14 +297,6 @@ def _require_new(name: Any, taken: dict[str, Any], kind: str) -> None:
         raise InputError(f"the name of a {kind} must be some text, not {name!r}")
     if name in taken:
         raise InputError(f"the model already has a {kind} named {name!r}")
-
-
-def _several(given: Any) -> list[Constraint]:
-    is_list = isinstance(given, Iterable) and not isinstance(given, Expression | str)
-    several = list(given) if is_list else [given]
-    for odd in (it for it in several if not isinstance(it, Constraint)):
-        raise InputError(f"require takes a comparison such as A @ x <= b, not {type(odd).__name__}")
-    return several
 
 
 def _axes(size: Any, name: str) -> Axes:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from functools import cached_property
-from itertools import pairwise, product
+from itertools import count, pairwise, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -214,6 +214,40 @@ class Names:
         names = (name for b in self.blocks if b.helper is None for name in b.all_entries())
         return dict(zip(names, (vector[self.shown] + 0.0).tolist(), strict=True))
 
+    def of_block(self, block: Block) -> slice | Ints:
+        """Where the entries of a model's variable lie."""
+        self.locate(block.name)
+        number = self._numbers.get(block.name)
+        if number is not None and self.blocks[number] is block:
+            return slice(*self._starts[number : number + 2])
+        places = Names([block]).positions_in(self)
+        if (places < 0).any():
+            raise InputError(
+                f"the variable {block.name!r} belongs to another model: "
+                f"this one has no {block.entry(int(places.argmin()))}"
+            )
+        return places
+
+    def positions_in(self, other: "Names") -> Ints:
+        """Where each entry's name is among the others, or -1. Helpers go by their labels."""
+        if self is other:
+            return np.arange(len(self))
+        found, unpaired, texts = np.full(len(self), -1), dict(other._numbers), {}
+        for block, start in zip(self.blocks, self._starts, strict=False):
+            number = unpaired.get(block.name)
+            places = None if number is None else _places_in(block, other.blocks[number])
+            if places is None:
+                texts.update(zip(_labelled(block).all_entries(), count(start)))
+            else:
+                first = other._starts[unpaired.pop(block.name)]
+                found[start : start + len(places)] = np.where(places < 0, -1, first + places)
+        for number in unpaired.values() if texts else ():
+            entries = _labelled(other.blocks[number]).all_entries()
+            for place, text in enumerate(entries, other._starts[number]):
+                if text in texts:
+                    found[texts.pop(text)] = place
+        return found
+
     def extended(self, count: int, name: str | None = None, *, stem: str = "row") -> "Names":
         """With more entries at the end: a block of that name, or else numbered on from `stem`."""
         if name is not None:
@@ -257,6 +291,22 @@ class Names:
             self._places[block.name] = {text: k for k, text in enumerate(block.all_entries())}
         places = self._places[block.name]
         return places.get(name, places.get(name.replace(", ", ",")))
+
+
+def _labelled(block: Block) -> Block:
+    return block._replace(axes=getattr(block.helper, "axes", None) or block.axes)
+
+
+def _places_in(block: Block, other: Block) -> Ints | None:
+    """Without the names' texts, where both blocks number their entries alike."""
+    if block is other:
+        return np.arange(block.length)
+    own, theirs = (_labelled(it).all_axes for it in (block, other))
+    if own != theirs and (own[1:] != theirs[1:] or has_labels(own + theirs) or () in (own, theirs)):
+        return None
+    mine, old = (np.arange(b.length) if b.entries is None else b.entries for b in (block, other))
+    places = old.searchsorted(mine)
+    return np.where(np.append(old, -1)[places] == mine, places, -1)
 
 
 def _grown(block: Block, count: int) -> Block | None:

@@ -16,6 +16,7 @@ from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
 from psvopt.modeling.algebra import bound_lines, integer_lines, objective_text, row_lines
 from psvopt.modeling.convexity import require_convex
+from psvopt.modeling.helpers import direct_hessian, with_helpers
 from psvopt.modeling.names import Block, Names
 
 
@@ -171,13 +172,13 @@ class Problem(Displayed):
         Parameters
         ----------
         x : ndarray
-            One value for each column.
+            One value for each column, or without the helpers, as in ``result.x``.
 
         Returns
         -------
         float
         """
-        x = self.variables.in_order(x)
+        x = self._whole(x)
         curvature = 0.0 if self.Q is None else x @ (self.Q @ x) / 2
         return float(self.c @ x + curvature + self.offset)
 
@@ -187,14 +188,22 @@ class Problem(Displayed):
         Parameters
         ----------
         x : ndarray
-            One value for each column.
+            One value for each column, or without the helpers, as in ``result.x``.
 
         Returns
         -------
         ndarray
             ``c + Qx``.
         """
-        return self.c if self.Q is None else self.c + self.Q @ self.variables.in_order(x)
+        if self.Q is None:
+            return self.c
+        if len(x := self.variables.in_order(x)) == len(self.c):
+            return self.c + self.Q @ x
+        return (self.c + direct_hessian(self) @ self._whole(x))[self.variables.shown]
+
+    def _whole(self, x: Floats) -> Floats:
+        x = self.variables.in_order(x)
+        return x if len(x) == len(self.c) else with_helpers(self, x)
 
     def _sheet(self) -> Sheet:
         columns, sense = self.variables, "maximise" if self.maximize else "minimise"

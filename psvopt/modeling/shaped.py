@@ -10,12 +10,12 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Ints, Matrix
+from psvopt._base.arrays import Ints, Mask, Matrix
 from psvopt._base.display import Displayed, Sheet, heading_of
 from psvopt._base.labels import indexes_of, same_labels
 from psvopt.errors import InputError
 from psvopt.modeling import selecting
-from psvopt.modeling.affine import Affine
+from psvopt.modeling.affine import Affine, stacked
 from psvopt.modeling.algebra import entry_lines
 from psvopt.modeling.axes import (
     Axes,
@@ -181,14 +181,57 @@ class Shaped(Displayed):
         if axis is None:
             return (self if self.ndim == 1 else self.flatten()).cumsum(0)
         k = number_of(self._axes, axis)
-        along = self._axes[k]
-        if isinstance(along, Labels) and along.index.nlevels > 1 and isinstance(axis, str):
-            codes = self._without_levels(k, [axis])[0]
-        else:
-            codes = np.zeros(int(along), int)
+        codes = self._without_levels(k, [axis])[0]
         count = len(codes)
         members = sparse.csr_array((np.ones(count), (np.arange(count), codes)), (count, count))
         return self._along(k, sparse.tril(members @ members.T, format="csr"), self._axes)
+
+    def shift(self, periods: int = 1, axis: Any = 0, fill: Any = 0) -> Self:
+        """Move the entries along an axis, as pandas does. The labels stay.
+
+        Parameters
+        ----------
+        periods : int, default 1
+            How far. With 1, each label gets the entry before its own.
+        axis : int or str, default 0
+            By number or by name. Along a level of a MultiIndex, each group moves on its own.
+        fill : float, array_like, Series or Expression, default 0
+            For the places that are left empty, such as an opening stock. It may lack that axis.
+
+        Returns
+        -------
+        Expression
+        """
+        k = number_of(self._axes, axis)
+        sources, has_wrapped = self._rolled(k, axis, periods)
+        labels = fill.labels if isinstance(fill, Shaped) else indexes_of(fill)
+        if 0 < np.ndim(fill) == self.ndim - 1 and all(it is None for it in labels):
+            fill = (fill if labels else np.asarray(fill))[(*[slice(None)] * k, None)]
+        own, filling, _ = self._met(fill, "fill")
+        if own is not self._flat:
+            raise InputError(f"fill has shape {np.shape(fill)}, which does not fit {self.shape}")
+        empty = self.size + selecting.positions(self._axes)
+        entries = np.where(has_wrapped, empty, sources).ravel()
+        return self._new(stacked([own, filling]).taken(entries), self._axes)
+
+    def roll(self, shift: int = 1, axis: Any = None) -> Self:
+        """As `shift`, but what leaves at one end comes back at the other, as in NumPy.
+
+        Parameters
+        ----------
+        shift : int, default 1
+            How far.
+        axis : int or str, optional
+            As for `shift`. By default, all entries in one row.
+
+        Returns
+        -------
+        Expression
+        """
+        if axis is None:
+            return self._new(self.flatten().roll(shift, 0)._flat, self._axes)
+        sources, _ = self._rolled(number_of(self._axes, axis), axis, shift)
+        return self._taken(sources.ravel(), self._axes)
 
     def groupby(self, by: Any, axis: Any = None) -> Groups:
         """Divide an axis into groups, for their `sum` or `mean`.
@@ -235,6 +278,17 @@ class Shaped(Displayed):
 
     def _taken(self, entries: Ints, axes: Axes) -> Any:
         return self._new(self._flat.taken(entries), axes)
+
+    def _rolled(self, k: int, axis: Any, steps: int) -> tuple[Ints, Mask]:
+        """Where each entry comes from, and whether that is round the end of its group."""
+        if not isinstance(steps, int | np.integer):
+            raise InputError(f"entries move by a whole number of places, not by {steps!r}")
+        codes = self._without_levels(k, [axis])[0]
+        order, sizes = codes.argsort(kind="stable"), np.bincount(codes)
+        first, size = (sizes.cumsum() - sizes)[codes], sizes[codes]
+        laps, rank = np.divmod(order.argsort() - first - steps, size)
+        sources = selecting.positions(self._axes).take(order[first + rank], k)
+        return sources, (laps != 0).reshape(-1, *[1] * (self.ndim - k - 1))
 
     def _along(self, k: int, factor: Matrix, axes: Axes, rounded: str | None = None) -> Any:
         """``factor @`` each line of entries that runs along axis `k`."""

@@ -5,24 +5,29 @@ A vector or matrix may also cover the helpers that a model added.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Set
+from copy import copy
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, Matrix, as_floats, as_matrix, dense
+from psvopt._base.arrays import Floats, Ints, Matrix, as_floats, as_matrix, dense, submatrix
 from psvopt._base.labels import aligned, is_pandas
 from psvopt._base.rounding import first_rounded
 from psvopt.backends.matrices import by_rows
 from psvopt.errors import InputError
-from psvopt.modeling.affine import Maximum
+from psvopt.modeling.affine import is_maximum, joined, nonzeros
+from psvopt.modeling.assembly import Layout, unused
 from psvopt.modeling.axes import has_labels
+from psvopt.modeling.constraints import Constraint, block_of, merged, require_convex, several
+from psvopt.modeling.helpers import direct_hessian
 from psvopt.modeling.names import Names
-from psvopt.modeling.problem import Problem, altered
+from psvopt.modeling.problem import Problem, altered, as_mask
 
 _BY_ROW = ("row_lower", "row_upper")
-_BY_COLUMN = ("c", "lower", "upper")
+_BY_COLUMN = ("c", "lower", "upper", "integer")
 _VALID: dict[str, Callable[[Any], Any]] = {
     "c": np.isfinite,
     "A": lambda A: np.isfinite(A.data if sparse.issparse(A) else A),
@@ -32,14 +37,68 @@ _VALID: dict[str, Callable[[Any], Any]] = {
 
 
 def updated(problem: Problem, given: Mapping[str, Any]) -> Problem:
-    """With other costs and bounds. The matrix is shared, not copied."""
-    vectors = {}
+    """What is not given is shared, not copied."""
+    fields, rows, columns = {}, problem.constraints, problem.variables
     for what, values in given.items():
-        names = problem.constraints if what in _BY_ROW else problem.variables
-        vectors[what] = _overwritten(getattr(problem, what), values, names, what)
+        if what == "A":
+            fields[what] = _patched(problem.A, values, rows, columns, what)
+        elif what == "Q":
+            fields[what] = _patched(direct_hessian(problem), values, columns, columns, what)
+        else:
+            names = rows if what in _BY_ROW else columns
+            fields[what] = _overwritten(getattr(problem, what), values, names, what)
         if what in _BY_ROW:
-            _require_convex(problem, what, vectors[what])
-    return _changed(problem, given, **vectors)
+            _require_convex(problem, what, fields[what])
+    return _changed(problem, given, **fields)
+
+
+def with_constraints(problem: Problem, given: Any, name: str | None) -> tuple[Problem, Any]:
+    """The problem, and what `Model.require` would return."""
+    if isinstance(given, Constraint) or name is not None:
+        one = given if isinstance(given, Constraint) else merged(several(given))
+        return _with_constraint(problem, one, name)
+    names = []
+    for each in several(given):
+        problem, name = _with_constraint(problem, each, None)
+        names.append(name)
+    return problem, names
+
+
+def _with_constraint(problem: Problem, given: Constraint, name: str | None) -> tuple[Problem, str]:
+    taken, body = {block.name for block in problem.constraints.blocks}, given._body
+    name = unused(f"c{len(taken)}", taken) if name is None else _valid(name)
+    require_convex(given, name)
+    own = dict.fromkeys(it for it in body.all_columns() if it.block.helper is None)
+    starts = [0, *accumulate(it.block.length for it in own)]
+    layout = Layout(dict(zip(own, starts, strict=False)), starts[-1], [body])
+    # A helper's rows are known by what it stands for, and the problem may have that already.
+    helpers = layout.helper_blocks({block.name for block in problem.variables.blocks})
+    helpers = [block._replace(helper=copy(block.helper)) for block in helpers]
+    if helpers:
+        lower, upper = map(joined, zip(*layout.helper_bounds(), strict=True))
+        names = Names([*problem.variables.blocks, *helpers], problem.variables.index)
+        wider = with_columns(problem, np.zeros(len(lower)), None, lower, upper, False, None)
+        problem = altered(wider, variables=names)
+    rows = [(block_of(given, name), given), *layout.helper_rows(helpers, {*taken, name})]
+    A, blocks = layout.matrix([it._body for _, it in rows]), [*(it.block for it in own), *helpers]
+    i, j, values = nonzeros(A)
+    places = joined([Names([block]).positions_in(problem.variables) for block in blocks])[j]
+    if (places < 0).any():
+        missing = [text for block in blocks for text in block.all_entries()][j[places.argmin()]]
+        raise InputError(f"the problem has no variable {missing}")
+    lines = sparse.csr_array((values, (i, places)), (A.shape[0], problem.shape[1]))
+    lines.eliminate_zeros()
+    longer = _changed(
+        altered(problem, rounded=problem.rounded or body.rounded),
+        {},
+        A=_stacked(problem.A, lines),
+        row_lower=joined([problem.row_lower, *(it.lower for _, it in rows)]),
+        row_upper=joined([problem.row_upper, *(it.upper for _, it in rows)]),
+        constraints=Names(
+            [*problem.constraints.blocks, *(it for it, _ in rows)], problem.constraints.index
+        ),
+    )
+    return longer, name
 
 
 def with_rows(problem: Problem, A: Any, lower: Any, upper: Any, name: str | None) -> Problem:
@@ -57,11 +116,10 @@ def with_rows(problem: Problem, A: Any, lower: Any, upper: Any, name: str | None
 
 
 def with_columns(
-    problem: Problem, c: Any, A: Any, lower: Any, upper: Any, name: str | None
+    problem: Problem, c: Any, A: Any, lower: Any, upper: Any, integer: Any, name: str | None
 ) -> Problem:
-    (c, A, lower, upper), _ = aligned(
-        {"c": (c, "k"), "A": (A, "mk"), "lower": (lower, "k"), "upper": (upper, "k")}
-    )
+    vectors = {"lower": (lower, "k"), "upper": (upper, "k"), "integer": (integer, "k")}
+    (c, A, lower, upper, integer), _ = aligned({"c": (c, "k"), "A": (A, "mk"), **vectors})
     if A is None:
         block = np.zeros((as_floats(c, "c").size, problem.shape[0]))
     else:
@@ -74,26 +132,25 @@ def with_columns(
         A=_stacked(problem.A.T, block).T,
         lower=_appended(problem.lower, lower, count, "lower", -np.inf),
         upper=_appended(problem.upper, upper, count, "upper", np.inf),
+        integer=as_mask(_appended(problem.integer, integer, count, "integer", 0), "integer"),
         Q=None if Q is None else sparse.block_diag([Q, sparse.csr_array((count, count))]),
         variables=_extended(problem.variables, count, name, "x"),
     )
 
 
-def without_rows(problem: Problem, which: Any) -> tuple[Problem, Ints]:
-    """The problem, and the positions of the rows that stay."""
+def without_rows(problem: Problem, which: Any) -> Problem:
     gone = _positions(which, problem.constraints, "row")
     kept = np.delete(np.arange(problem.shape[0]), gone)
     parts = {what: getattr(problem, what)[kept] for what in (*_BY_ROW, "A")}
-    return _changed(problem, {}, **parts, constraints=problem.constraints.without(gone)), kept
+    return _changed(problem, {}, **parts, constraints=problem.constraints.without(gone))
 
 
-def without_columns(problem: Problem, which: Any) -> tuple[Problem, Ints]:
-    """The problem, and the positions of the columns that stay."""
+def without_columns(problem: Problem, which: Any) -> Problem:
     gone = _positions(which, problem.variables, "column")
     kept = np.delete(np.arange(problem.shape[1]), gone)
     parts = {what: getattr(problem, what)[kept] for what in _BY_COLUMN}
     parts.update(A=problem.A[:, kept], Q=None if problem.Q is None else problem.Q[kept][:, kept])
-    return _changed(problem, {}, **parts, variables=problem.variables.without(gone)), kept
+    return _changed(problem, {}, **parts, variables=problem.variables.without(gone))
 
 
 def _changed(problem: Problem, given: Mapping[str, Any], **fields: Any) -> Problem:
@@ -124,7 +181,7 @@ def _frozen(array: Matrix) -> Matrix:
 def _require_convex(problem: Problem, what: str, limits: Floats) -> None:
     """A helper is only kept above the maximum that it stands for, so a new limit could lift it."""
     columns = problem.variables
-    helpers = [block for block in columns.blocks if isinstance(block.helper, Maximum)]
+    helpers = [block for block in columns.blocks if is_maximum(block)]
     if not helpers:
         return
     is_helper = np.zeros(len(columns))
@@ -162,6 +219,26 @@ def _overwritten(old: Floats, given: Any, names: Names, what: str) -> Floats:
     return new
 
 
+def _patched(old: Matrix, given: Any, rows: Names, columns: Names, what: str) -> Matrix:
+    """With `given` in the place of the entries that it covers."""
+    block, both = as_matrix(given, what), (rows, columns)
+    if is_pandas(given):
+        (i, from_i), (j, from_j) = (
+            it.labelled(by, what) for it, by in zip(both, given.axes, strict=True)
+        )
+        block = submatrix(block, from_i, from_j)
+    elif block.shape == old.shape:
+        return block.copy()
+    else:
+        i, j = (np.arange(len(names))[names.shown] for names in both)
+        if block.shape != (len(i), len(j)):
+            raise InputError(f"{what} has shape {block.shape}, but {len(i), len(j)} is needed")
+    (old_i, old_j, kept), (new_i, new_j, values) = nonzeros(old), nonzeros(block)
+    stays = ~(np.isin(old_i, i) & np.isin(old_j, j))
+    places = np.append(old_i[stays], i[new_i]), np.append(old_j[stays], j[new_j])
+    return sparse.csr_array((np.append(kept[stays], values), places), old.shape)
+
+
 def _new_lines(A: Any, across: Names, kind: str) -> Matrix:
     """New rows, or new columns laid out as rows, with an entry for each of `across`."""
     if is_pandas(A):
@@ -195,7 +272,7 @@ def _stacked(old: Matrix, new: Matrix) -> Matrix:
     return sparse.csr_array((*entries, starts), (len(starts) - 1, old.shape[1]))
 
 
-def _appended(old: Floats, given: Any, count: int, what: str, absent: float) -> Floats:
+def _appended(old: Any, given: Any, count: int, what: str, absent: float) -> Floats:
     values = as_floats(absent if given is None else given, what)
     if values.shape not in ((), (count,)):
         raise InputError(f"{what} has shape {values.shape}, but A adds {count}")
@@ -203,9 +280,13 @@ def _appended(old: Floats, given: Any, count: int, what: str, absent: float) -> 
 
 
 def _extended(names: Names, count: int, name: Any, stem: str) -> Names:
-    if name is not None and not (isinstance(name, str) and name):
+    return names.extended(count, None if name is None else _valid(name), stem=stem)
+
+
+def _valid(name: Any) -> str:
+    if not (isinstance(name, str) and name):
         raise InputError(f"a name must be some text, not {name!r}")
-    return names.extended(count, name, stem=stem)
+    return name
 
 
 def _located(names: Names, name: Any) -> int | slice:

@@ -71,6 +71,13 @@ class Proof:
     recovery: Remedy = Remedy.NONE
 
 
+@dataclass(frozen=True, eq=False)
+class ProvedClaim(Claim):
+    """From a shortcut that has put it through a check already. A backend cannot return one."""
+
+    proof: Proof | None = None
+
+
 class Recovery:
     """Tries ever more costly ways to a proof. With no `tolerance`, that is one in `Fraction`s."""
 
@@ -96,6 +103,8 @@ class Recovery:
         return Scaling.of(self.problem)
 
     def search(self) -> Proof | None:
+        if isinstance(self.claim, ProvedClaim):
+            return self.claim.proof
         proof = self._from_claim(self.claim, Remedy.NONE)
         for way in () if proof else self._ways():
             with suppress(InputError):  # near the largest float, an auxiliary LP may overflow

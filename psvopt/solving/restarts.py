@@ -1,59 +1,152 @@
-"""A backend's session, kept in step with a problem that changes."""
+"""What one solve leaves for the next: a backend's session, or a QP's active set.
+
+Nothing tells it what has changed. Rows and columns are matched by name with the last problem's.
+"""
+
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from psvopt._base.arrays import Ints
+from psvopt._base.arrays import Ints, are_equal, submatrix
 from psvopt.backends import Backend, Claim, Session
+from psvopt.backends.interface import Basis
 from psvopt.modeling.problem import Problem
-from psvopt.solving.caller import Caller
+from psvopt.proofs.certificates import Refusal, Status
+from psvopt.solving.attempt import Attempt
+from psvopt.solving.caller import Caller, Deadline
+from psvopt.solving.recovery import Proof, ProvedClaim, Recovery, Remedy
 from psvopt.solving.scaling import Scaling
+
+if TYPE_CHECKING:
+    from psvopt.solving.active_sets import WarmQp
+
+
+class _Loaded(NamedTuple):
+    backend: Backend
+    session: Session
+    problem: Problem
+    scaling: Scaling
 
 
 class Restart:
-    """The session learns of all changes at once, at the next solve.
-
-    `rows` and `columns` hold its positions of those that the problem still has.
-    """
+    """An error, or Ctrl-C, may leave `loaded` and `warm` in any state, so each is put back last."""
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
-        self.session: Session | None = None
-        self.scaling: Scaling | None = None
+        self.loaded: _Loaded | None = None
+        self.warm: WarmQp | None = None
         self.far_bounds_bind = False
-        self.rows: Ints = np.arange(0)
-        self.columns: Ints = np.arange(0)
 
-    def keep_rows(self, kept: Ints) -> None:
-        self.rows = self.rows[kept[kept < len(self.rows)]]
-
-    def keep_columns(self, kept: Ints) -> None:
-        self.columns = self.columns[kept[kept < len(self.columns)]]
+    def from_active_set(
+        self, problem: Problem, deadline: Deadline, tolerance: float | None
+    ) -> tuple[Attempt, Proof] | None:
+        """A QP's proved optimum, if pivots lead there from the last one."""
+        start, warm, self.warm = time.perf_counter(), self.warm, None
+        if warm is None or problem.Q is None:
+            return None
+        if not warm.kkt.fits(problem):
+            basis = _carried(warm.basis(), warm.problem, *_matched(problem, warm.problem))
+            if (warm := _warm_qp(problem, basis, warm)) is None:
+                return None
+        found, self.warm = warm.optimum(problem, deadline), warm
+        if found is None:
+            return None
+        (certificate, verdict), solved = found, time.perf_counter()
+        claim = Claim(Status.OPTIMAL, certificate.x, certificate.duals, iterations=warm.pivots)
+        proof: Proof | None = Proof(certificate, verdict)
+        if not verdict or tolerance is None:
+            with np.errstate(all="ignore"):
+                caller = Caller(self.backend, deadline)
+                recovery = Recovery(problem, caller, tolerance, lambda *_: claim)
+                proof = recovery.completed(certificate, Remedy.NONE)
+        times = solved - start, 0.0, time.perf_counter() - solved
+        said = "active-set", Status.OPTIMAL, "optimal", "", Remedy.NONE
+        return proof and (Attempt(*said, *times, warm.pivots, raw=claim), proof)
 
     def claim(self, problem: Problem, caller: Caller) -> Claim:
-        if self.session is None or self.scaling is None:
-            scaling = Scaling.of(problem, self.far_bounds_bind)
+        """The backend's. That of a QP gives the active set, whose enclosure may prove it."""
+        claim = self._resumed(problem, caller)
+        if problem.Q is None or claim.x is None or claim.duals is None or claim.out_of_time:
+            return claim
+        from psvopt.solving.active_sets import basis_near
+
+        last, self.warm = self.warm, None
+        warm = _warm_qp(problem, basis_near(problem, claim.x, claim.duals), last)
+        found, self.warm = warm and warm.optimum(problem, caller.deadline), warm
+        if not (warm and found and found[1]) or caller.is_exact:
+            return claim
+        is_as_claimed = claim.status == Status.OPTIMAL and not warm.pivots
+        proof = Proof(*found, Remedy.NONE if is_as_claimed else Remedy.POLISHING)
+        return ProvedClaim(**vars(claim), proof=proof)
+
+    def _resumed(self, problem: Problem, caller: Caller) -> Claim:
+        last, edit, basis = self.loaded, None, None
+        if last is not None:
+            rows, columns = _matched(problem, last.problem)
+            if last.backend is self.backend and _is_edit(problem, last.problem, rows, columns):
+                edit = rows[rows >= 0], columns[columns >= 0]
+            elif (basis := last.session.basis()) is not None:
+                basis = _carried(basis, last.problem, rows, columns)
+        if last and edit:
+            scaling = last.scaling.carried_over(problem, *edit)
         else:
-            scaling = self.scaling.carried_over(problem, self.rows, self.columns)
+            scaling = Scaling.of(problem, self.far_bounds_bind)
 
         def resume(scaled: Problem, time_limit: float | None) -> Claim:
-            # An error, or Ctrl-C, may leave the session in any state, so it is put back last.
-            session, self.session = self.session, None
-            if session is None:
-                session = self.backend.open_session(scaled)
-            else:
-                session.change(scaled, self.rows, self.columns)
+            self.loaded = None
+            session = last.session if last and edit else self.backend.open_session(scaled)
             if session is None:
                 return self.backend.solve(scaled, time_limit)
+            if edit:
+                session.change(scaled, *edit)
+            elif basis is not None:
+                session.start_from(basis)
             claim = session.solve(time_limit)
-            self.rows, self.columns = map(np.arange, problem.shape)
-            self.session, self.scaling = session, scaling
+            self.loaded = _Loaded(self.backend, session, problem, scaling)
             return claim
 
         claim = caller.ask(problem, scaling, resume)
         if caller.far_bounds_bind and not self.far_bounds_bind:  # the next session scales for them
-            self.session, self.far_bounds_bind = None, True
+            self.loaded, self.far_bounds_bind = None, True
         return claim
 
     def __reduce__(self) -> tuple[type, tuple[Backend]]:
         """A solver's memory cannot be copied, so a copy starts afresh."""
         return type(self), (self.backend,)
+
+
+def _warm_qp(problem: Problem, basis: Basis, last: "WarmQp | None") -> "WarmQp | None":
+    from psvopt.solving.active_sets import WarmQp
+
+    with suppress(Refusal), np.errstate(all="ignore"):
+        return WarmQp(problem, basis, last)
+    return None
+
+
+def _matched(problem: Problem, last: Problem) -> tuple[Ints, Ints]:
+    """Where each row and each column was, or -1."""
+    rows = problem.constraints.positions_in(last.constraints)
+    return rows, problem.variables.positions_in(last.variables)
+
+
+def _carried(basis: Basis, last: Problem, rows: Ints, columns: Ints) -> Basis:
+    """A new column starts on its lower bound, and a new row is slack."""
+    by_column, by_row = np.split(basis, [last.shape[1]])
+    return np.append(np.append(by_column, -1)[columns], np.append(by_row, 0)[rows])
+
+
+def _is_edit(problem: Problem, last: Problem, rows: Ints, columns: Ints) -> bool:
+    """Whether `Session.change` takes it: what stays comes first, in order and with its entries."""
+    if problem.maximize != last.maximize or problem.Q is not last.Q:
+        return False
+    kept = [it[it >= 0] for it in (rows, columns)]
+    for every, own in zip((rows, columns), kept, strict=True):
+        if (every[: len(own)] < 0).any() or (own[1:] < own[:-1]).any():
+            return False
+    shape = tuple(map(len, kept))
+    old = last.A if shape == last.shape else submatrix(last.A, *kept)
+    return are_equal(
+        old, problem.A if shape == problem.shape else problem.A[: shape[0], : shape[1]]
+    )

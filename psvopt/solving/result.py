@@ -1,5 +1,6 @@
 """A checked answer, in the user's terms."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -20,14 +21,17 @@ from psvopt.proofs.certificates import (
     Certificate,
     Infeasible,
     Optimal,
+    Refusal,
     Status,
     TreeProof,
     Unbounded,
     Verdict,
+    is_rational,
     rounded,
 )
 from psvopt.proofs.checking import check
 from psvopt.proofs.lp.checking import exact_objective, exact_vectors
+from psvopt.proofs.lp.theorems import Theorem
 from psvopt.solving.attempt import Attempt
 from psvopt.solving.caller import require_time_limit
 from psvopt.solving.explaining import Diagnosis, section
@@ -123,17 +127,24 @@ class Result(Displayed):
             value = problem.objective(x)
             slopes = abs(problem.c) + (0 if problem.Q is None else abs(problem.Q) @ abs(x))
             terms = slopes @ abs(x)
-        is_sound = terms <= _MAX_CANCELLATION * abs(value) < np.inf
-        is_sound &= abs(x[x != 0]).min(initial=1) > 1e-150  # or a product may underflow
+        is_sound = terms <= _MAX_CANCELLATION * abs(value) + 1e-300 < np.inf
+        if not self._is_enclosed:
+            is_sound &= abs(x[x != 0]).min(initial=1) > 1e-150  # or a product may underflow
         if is_sound and self._in_floats is self._point:
             return value
         return float(nearest_floats(self._unrounded_objective)[0])
 
-    @property
+    @cached_property
     def exact_objective(self) -> Fraction | None:
         """The `objective` as a fraction, where the proof is exact."""
-        is_known = isinstance(self._point, Optimal) and self.proof == "exact"
-        return fractions(self._unrounded_objective)[0] if is_known else None
+        if not (isinstance(self._point, Optimal) and self.proof == "exact"):
+            return None
+        if not self._is_enclosed:
+            return fractions(self._unrounded_objective)[0]
+        with suppress(Refusal), np.errstate(all="ignore"):
+            theorem, _ = Theorem.of(self.problem, self._point, None).completed()
+            return fractions(objects([exact_objective(self.problem, theorem.vectors[0])]))[0]
+        return None
 
     @property
     def bound(self) -> float | None:
@@ -178,7 +189,7 @@ class Result(Displayed):
     def __getitem__(self, key: Any) -> Any:
         x, names = self._present("values"), self.problem.variables
         if isinstance(key, Expression | Quadratic):
-            return evaluate(key, lambda name: x[names.locate(name)])
+            return evaluate(key, x, names)
         if self.link and self.link.owns(key):
             return self.link.value(key, x)
         return self._part(x, key, names)
@@ -392,6 +403,12 @@ class Result(Displayed):
         """The certificate, or in an integer problem that of the LP with its integers fixed."""
         proof = self.certificate
         return proof.point if isinstance(proof, TreeProof) else proof
+
+    @property
+    def _is_enclosed(self) -> bool:
+        """Whether a QP's optimum was proved to lie near the floats, and never solved for."""
+        is_solved = getattr(self._point, "unrounded", None) or is_rational(self._point)
+        return self.problem.Q is not None and not is_solved
 
     @cached_property
     def _unrounded_objective(self) -> Rationals:

@@ -1,19 +1,23 @@
 """`Solver`: one problem, changed and solved again and again."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from psvopt._base.arrays import are_equal
+from psvopt._base.pickles import migrated
 from psvopt.backends import Backend
 from psvopt.backends.options import Options
 from psvopt.formats.pyomo import link_if_pyomo
+from psvopt.modeling.constraints import Constraint
 from psvopt.modeling.model import as_problem
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.lp.checking import allowed_moves
 from psvopt.solving import changes
+from psvopt.solving.caller import Deadline, require_time_limit
 from psvopt.solving.proving import Candidate, backends_for, first_proof, require_able
 from psvopt.solving.recovery import Remedy
 from psvopt.solving.restarts import Restart
@@ -24,11 +28,13 @@ _MAX_OWN_ENTRIES = 400_000
 _MAX_DENSE_ENTRIES = 100_000
 
 
+@migrated("solving:solver")
 class Solver:
     """Keeps a backend's model and basis while the problem changes. Every result is checked.
 
-    It is for cutting planes, column generation, Benders and sweeps of a parameter. A change that
-    is refused leaves the solver as it was, and earlier results never change.
+    It is for scenarios, controllers, cutting planes and column generation. A QP restarts from its
+    last active set, and goes to the backend only where that fails. A change that is refused leaves
+    the solver as it was, and earlier results never change.
 
     Parameters
     ----------
@@ -65,8 +71,6 @@ class Solver:
     array([4., 0.])
     """
 
-    _tolerance: float | None = None
-
     def __init__(
         self,
         problem: Any,
@@ -76,18 +80,58 @@ class Solver:
         tolerance: float | None = None,
         log: bool = False,
     ) -> None:
-        link = link_if_pyomo(problem)
-        self._problem: Problem = link.problem if link else as_problem(problem)
+        self._problem = _read(problem)
         self._asked, self._options, self._log = backend, options, log
         self._tolerance = allowed_moves(self._problem, False, tolerance)
         self._is_small = _is_small(self._problem)
-        self._restart = Restart(next(self._backends()))
+        self._restart = Restart(next(self._backends(self._problem, self._is_small)))
         self._options = dict(options or {})
 
     @property
     def problem(self) -> Problem:
         """The problem as it now stands."""
         return self._problem
+
+    def replace(self, model: Any) -> None:
+        """Take on another model, whatever has changed. What has the same name keeps its basis.
+
+        Parameters
+        ----------
+        model : Problem, Model or Pyomo model
+            Such as the same function makes of other data. Earlier changes are dropped.
+
+        Raises
+        ------
+        InputError
+            If the model is not valid.
+        """
+        self._adopt(_read(model))
+
+    def require(
+        self, constraint: Constraint | Iterable[Constraint], name: str | None = None
+    ) -> Any:
+        """Add constraints after the present ones, as `Model.require` does.
+
+        Parameters
+        ----------
+        constraint : Constraint or iterable of Constraint
+            A comparison such as ``x.sum() <= 40``. Its variables go by their names and labels.
+        name : str, optional
+            The key to its duals and slacks, and for `update` and `remove_rows`.
+
+        Returns
+        -------
+        str or list of str
+            The name, or for several without one, the name of each.
+
+        Raises
+        ------
+        InputError
+            If the name is taken, the problem lacks a variable, or the constraint is not convex.
+        """
+        problem, names = changes.with_constraints(self._problem, constraint, name)
+        self._adopt(problem)
+        return names
 
     def update(
         self,
@@ -96,27 +140,27 @@ class Solver:
         row_upper: Any = None,
         lower: Any = None,
         upper: Any = None,
+        *,
+        A: Any = None,
+        Q: Any = None,
     ) -> None:
-        """Replace costs or bounds. What is left out stays as it is.
+        """Replace costs, bounds or matrices. What is left out stays as it is.
 
         Parameters
         ----------
         c, row_lower, row_upper, lower, upper : float, array_like, dict or Series, optional
             A whole vector, or one number for every entry. A dict or a Series changes only the
             blocks or entries that it names. A Series or DataFrame in a dict is aligned by label.
+        A, Q : array_like, sparse matrix or DataFrame, optional
+            A whole matrix. A DataFrame changes only the entries whose row and column it names.
 
         Raises
         ------
         InputError
-            For a NaN, a wrong shape, or an unknown name or label.
+            For a NaN, a wrong shape, an unknown name or label, or a `Q` that is not convex.
         """
-        given = {
-            "c": c,
-            "row_lower": row_lower,
-            "row_upper": row_upper,
-            "lower": lower,
-            "upper": upper,
-        }
+        given = {"c": c, "A": A, "Q": Q, "lower": lower, "upper": upper}
+        given |= {"row_lower": row_lower, "row_upper": row_upper}
         given = {what: values for what, values in given.items() if values is not None}
         self._adopt(changes.updated(self._problem, given))
 
@@ -154,6 +198,7 @@ class Solver:
         lower: ArrayLike | None = None,
         upper: ArrayLike | None = None,
         *,
+        integer: ArrayLike = False,
         name: str | None = None,
     ) -> None:
         """Add variables after the present ones.
@@ -167,6 +212,8 @@ class Solver:
             or DataFrame goes by the rows' names or labels.
         lower, upper : float or array_like of shape (k,), optional
             One that is left out is infinite, so the variables are free by default.
+        integer : bool or array_like of shape (k,), default False
+            Which of them must be whole numbers.
         name : str, optional
             Of the new block. By default the variables are numbered on.
 
@@ -175,7 +222,7 @@ class Solver:
         InputError
             For a NaN, a wrong shape, or a name that is taken.
         """
-        self._adopt(changes.with_columns(self._problem, c, A, lower, upper, name))
+        self._adopt(changes.with_columns(self._problem, c, A, lower, upper, integer, name))
 
     def remove_rows(self, indices: Any) -> None:
         """Remove constraints. Later ones move up, and keep their names.
@@ -191,9 +238,7 @@ class Solver:
         InputError
             If there is no such row.
         """
-        problem, kept = changes.without_rows(self._problem, indices)
-        self._adopt(problem)
-        self._restart.keep_rows(kept)
+        self._adopt(changes.without_rows(self._problem, indices))
 
     def remove_columns(self, indices: Any) -> None:
         """Remove variables, as if each were zero. Later ones move up, and keep their names.
@@ -209,11 +254,15 @@ class Solver:
         InputError
             If there is no such column.
         """
-        problem, kept = changes.without_columns(self._problem, indices)
-        self._adopt(problem)
-        self._restart.keep_columns(kept)
+        self._adopt(changes.without_columns(self._problem, indices))
 
-    def solve(self, time_limit: float | None = None, exact: bool = False) -> Result:
+    def solve(
+        self,
+        time_limit: float | None = None,
+        exact: bool = False,
+        *,
+        proof_time: float | None = 10.0,
+    ) -> Result:
         """Solve the problem as it now stands, and check the proof against it.
 
         Parameters
@@ -222,23 +271,35 @@ class Solver:
             In seconds, for this call. The next call goes on from where it stopped.
         exact : bool
             Give a certificate in rationals.
+        proof_time : float or None, default 10.0
+            As for `solve`. An integer problem is solved afresh each time.
 
         Returns
         -------
         Result
             As from `solve`.
         """
-        if self._asked == "auto" and self._is_small and not _is_small(self._problem):
-            self._is_small = False
-            self._restart = Restart(next(self._backends()))
-        allowed = allowed_moves(self._problem, exact, self._tolerance)
-        attempts, proof = first_proof(
-            self._working(), self._candidates(), time_limit, allowed, self._asked == "auto"
+        problem, asked = self._problem, self._asked
+        require_time_limit(time_limit)
+        require_time_limit(proof_time, "proof_time")
+        allowed, deadline = (
+            allowed_moves(problem, exact, self._tolerance),
+            Deadline.after(time_limit),
         )
-        first = attempts[0]
-        if first.recovery in (None, Remedy.AFRESH) and not first.out_of_time:
-            self._restart = Restart(self._restart.backend)  # its basis or its scaling has gone bad
-        return result_of(self._problem, attempts, proof, self._asked, time_limit=time_limit)
+        if problem.has_integers:
+            from psvopt.solving.integer.proving import prove_integer
+
+            backends = self._backends(problem, False)
+            attempts, proof = prove_integer(problem, backends, time_limit, proof_time, allowed)
+        elif found := self._restart.from_active_set(problem, deadline, allowed):
+            attempts, proof = [found[0]], found[1]
+        else:
+            attempts, proof = first_proof(
+                self._working(), self._candidates(), deadline.remaining(), allowed, asked == "auto"
+            )
+            if attempts[0].recovery in (None, Remedy.AFRESH) and not attempts[0].out_of_time:
+                self._restart.loaded = None  # its basis or its scaling has gone bad
+        return result_of(problem, attempts, proof, asked, time_limit=time_limit)
 
     def __repr__(self) -> str:
         return f"<Solver on {self._restart.backend.name}, of {self._problem!r}>"
@@ -250,9 +311,20 @@ class Solver:
         return other
 
     def _adopt(self, problem: Problem) -> None:
+        """Every change ends here. The next solve works out what it can keep."""
+        last, is_small = self._problem, _is_small(problem)
         if self._asked != "auto":
             require_able(self._restart.backend, problem)
-        self._problem = problem
+        elif is_small < self._is_small or _kind(problem) != _kind(last):
+            self._restart.backend = next(self._backends(problem, is_small))
+            self._is_small = is_small
+        same = {
+            it: getattr(last, it) for it in "AQ" if getattr(problem, it) is not getattr(last, it)
+        }
+        same = {
+            it: matrix for it, matrix in same.items() if are_equal(matrix, getattr(problem, it))
+        }
+        self._problem = altered(problem, **same) if same else problem
 
     def _working(self) -> Problem:
         """The same numbers, dense if they are few: SciPy's overhead would outweigh the pivots."""
@@ -261,15 +333,25 @@ class Solver:
             return altered(problem, A=problem.A.toarray())
         return problem
 
-    def _backends(self) -> Iterator[Backend]:
-        preferred = ["simplex"] if self._is_small else []
-        return backends_for(self._problem, self._asked, self._options, self._log, preferred)
+    def _backends(self, problem: Problem, is_small: bool) -> Iterator[Backend]:
+        preferred = ["simplex"] if is_small else []
+        return backends_for(problem, self._asked, self._options, self._log, preferred)
 
     def _candidates(self) -> Iterator[Candidate]:
         first = self._restart.backend
         yield Candidate(first, self._restart.claim)
         if self._asked == "auto":
-            yield from (Candidate(it) for it in self._backends() if it.name != first.name)
+            others = self._backends(self._problem, self._is_small)
+            yield from (Candidate(it) for it in others if it.name != first.name)
+
+
+def _read(model: Any) -> Problem:
+    link = link_if_pyomo(model)
+    return link.problem if link else as_problem(model)
+
+
+def _kind(problem: Problem) -> tuple[bool, bool]:
+    return problem.Q is None, problem.has_integers
 
 
 def _is_small(problem: Problem) -> bool:

@@ -29,8 +29,8 @@ def unnamed(data):
 def value_of(formula):
     model = psvopt.Model()
     ship, flow = model.variable("ship", [plants, markets]), model.variable("flow", arcs)
-    point = {"ship": SHIP.to_numpy().ravel(), "flow": FLOW.to_numpy(), "t": 2.0}
-    return evaluate(formula(ship, flow, model.variable("t")), point.get)
+    point = np.concatenate([SHIP.to_numpy().ravel(), FLOW, [2]])
+    return evaluate(formula(ship, flow, model.variable("t")), point, model.build().variables)
 
 
 def by_plant(series):
@@ -52,6 +52,14 @@ def by_plant(series):
         (lambda s, f, t: shuffled(capacity) @ s, capacity @ SHIP),
         (lambda s, f, t: s @ shuffled(demand), SHIP @ demand),
         (lambda s, f, t: cost.iloc[:, ::-1] @ s.loc["Hull"], cost @ SHIP.loc["Hull"]),
+        (lambda s, f, t: s.shift(), SHIP.shift(fill_value=0)),
+        (lambda s, f, t: s.shift(-2, "market", fill=t), SHIP.shift(-2, axis=1, fill_value=2)),
+        (lambda s, f, t: s.shift(5, 1, shuffled(capacity)), (0 * SHIP).add(capacity, axis=0)),
+        (lambda s, f, t: s.shift(2, 0, s.sum("plant")), 0 * SHIP + SHIP.sum()),
+        (lambda s, f, t: s.shift(1, 1, [5, 9]), SHIP.shift(axis=1).fillna({"York": capacity})),
+        (lambda s, f, t: s.roll(1, "market"), 0 * SHIP + np.roll(SHIP, 1, 1)),
+        (lambda s, f, t: f.shift(1, "market"), FLOW.groupby("plant").shift(fill_value=0)),
+        (lambda s, f, t: f.roll(-1, "market"), 0 * FLOW + [3, 2, 7, 11, 5]),
         (lambda s, f, t: s.loc[:, "Bath":], SHIP.loc[:, "Bath":]),
         (lambda s, f, t: s[-1, [2, 0]], SHIP.iloc[-1, [2, 0]]),
         (lambda s, f, t: s[shuffled(capacity) > 6], SHIP[capacity > 6]),

@@ -26,6 +26,7 @@ FORMULAS = [
     lambda x, y, t: (x + 2).cumsum(1) + np.cumsum(y),
     lambda x, y, t: x.cumsum(),
     lambda x, y, t: x.T,
+    lambda x, y, t: np.roll(x + 1, 4, 1) - np.roll(x, -1) + np.roll(y, shift=2, axis=-1),
     lambda x, y, t: x - x.mean(1, keepdims=True) + np.sum(y, keepdims=True),
     lambda x, y, t: y[:0].cumsum(),
     lambda x, y, t: sum((x * y)[1, :, 0]) + np.mean(y**2),
@@ -55,7 +56,8 @@ def test_a_formula_means_what_it_does_in_numpy(formula, length):
     shapes = {"x": (2, 3, length), "y": (length,), "t": ()}
     point = {name: rng.normal(size=shape) for name, shape in shapes.items()}
     expression = formula(*(model.variable(name, shape) for name, shape in shapes.items()))
-    value, expected = evaluate(expression, lambda name: point[name].ravel()), formula(**point)
+    flat = np.concatenate([it.ravel() for it in point.values()])
+    value, expected = evaluate(expression, flat, model.build().variables), formula(**point)
     assert np.shape(value) == expression.shape == expected.shape
     np.testing.assert_allclose(value, expected, atol=1e-10)
 

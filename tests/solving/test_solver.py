@@ -196,7 +196,7 @@ def test_a_limit_that_would_not_be_convex_is_refused():
     assert solver.solve().objective == -2
 
 
-def test_a_qp_is_changed_and_solved_afresh():
+def test_a_qp_is_changed_until_it_is_an_lp():
     solver = Solver(Problem([0, 0], [[1, 1]], 2, Q=np.eye(2)))
     solver.add_columns(0.5, [1], lower=0)
     assert solver.solve().x == pytest.approx([0.5, 0.5, 1])

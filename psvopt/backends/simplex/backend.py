@@ -11,7 +11,7 @@ from psvopt._base.threads import in_threads
 from psvopt._base.version import VERSION
 from psvopt._native.simplex import Batch, State
 from psvopt.backends.configurable import Configurable
-from psvopt.backends.interface import OUT_OF_TIME, Claim, Claims, Outcome, Session
+from psvopt.backends.interface import OUT_OF_TIME, Basis, Claim, Claims, Outcome, Session
 from psvopt.backends.options import refused_value
 from psvopt.backends.simplex.starting import basis_of, carried_over, region_of
 from psvopt.modeling.problem import Problem
@@ -78,6 +78,17 @@ class _Session(Session):
 
     def change(self, problem: Problem, rows: Ints, columns: Ints) -> None:
         self.problem, self.state = problem, carried_over(self.state, problem, rows, columns)
+
+    def basis(self) -> Basis:
+        s = self.state
+        is_basic = (np.asarray(s.place)[: s.total] >= 0) == (np.arange(s.total) < s.n)
+        return np.select([is_basic, np.asarray(s.value) >= s.upper], [0, 1], -1)
+
+    def start_from(self, basis: Basis) -> None:
+        s = self.state
+        limits = np.where(basis > 0, s.upper, s.lower)
+        np.copyto(np.asarray(s.value), limits, where=(basis != 0) & np.isfinite(limits))
+        s.install(*(np.flatnonzero(it) for it in (basis[: s.n] == 0, basis[s.n :])))
 
     def solve(self, time_limit: float | None = None) -> Claim:
         deadline = time.monotonic() + (np.inf if time_limit is None else time_limit)

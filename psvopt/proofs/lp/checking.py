@@ -1,5 +1,6 @@
 """Whether a certificate proves its claim about an LP or a QP."""
 
+import sys
 from contextlib import suppress
 from functools import partial
 from numbers import Real
@@ -131,9 +132,9 @@ def proved(
         claimed, optimum = map(
             partial(exact_objective, problem), (Vector.of(given.x), theorem.vectors[0])
         )
-        _require_small(
-            problem, given.x, *nearest_floats(objects([optimum, abs(claimed - optimum)]))
-        )
+        optimum, gap = nearest_floats(objects([optimum, abs(claimed - optimum)]))
+        if gap > sys.float_info.min:  # subnormal floats have too few digits to be judged
+            _require_small(problem, given.x, optimum, gap)
     return theorem, verdict
 
 
