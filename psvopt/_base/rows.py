@@ -56,7 +56,8 @@ def moved(X: Matrix, origin: Floats) -> Matrix:
     """``X - origin``, for an origin that `origin_of` gave."""
     if not sparse.issparse(X):
         return X - origin
-    return sparse.csr_array((X.data - origin[X.indices], X.indices, X.indptr), X.shape)
+    values = X.data - origin[X.indices] if origin.any() else X.data
+    return sparse.csr_array((values, X.indices, X.indptr), X.shape)
 
 
 def in_parts(

@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 
-from psvopt._base.arrays import Floats, Ints
+from psvopt._base.arrays import Floats, Ints, Matrix
+from psvopt.svm.linear.newton import MAX_DENSE
 
 _WELL_CONDITIONED = 1e-5  # the least eigenvalue of the columns' correlations
 _DEPENDENT = 1e-13  # a column's distance from the span of the others, relative to its length
@@ -17,8 +18,8 @@ class Coordinates(NamedTuple):
     The axes are orthonormal, so a normal keeps its length.
     """
 
-    Z: Floats
-    axes: Floats
+    Z: Matrix
+    axes: Matrix
     mean: Floats
 
     def to_rows(self, u: Floats) -> Floats:
@@ -29,12 +30,14 @@ class Coordinates(NamedTuple):
         return np.append(model[:-1] @ self.axes, model[-1] + model[:-1] @ self.mean)
 
 
-def coordinates(X: Floats, signs: Ints) -> Coordinates:
+def coordinates(X: Matrix, signs: Ints) -> Coordinates:
     """The scales of the columns do not trouble a Cholesky factor, but their dependence does."""
+    if sparse.issparse(X) or min(X.shape) > MAX_DENSE:
+        return Coordinates(signed(X, signs), sparse.eye_array(X.shape[1]), np.zeros(X.shape[1]))
     lengths = np.sqrt(np.einsum("ij,ij->j", X, X))
     used = np.flatnonzero(lengths > 0)
     if len(used) < len(X):
-        Z = _signed(X[:, used], signs)
+        Z = signed(X[:, used], signs)
         scales = np.append(lengths[used], np.sqrt(len(X)))
         shifted = Z @ Z.T / scales / scales[:, None] - _WELL_CONDITIONED * np.eye(len(Z))
         if linalg.lapack.dpotrf(shifted)[1] == 0:
@@ -48,10 +51,13 @@ def coordinates(X: Floats, signs: Ints) -> Coordinates:
     axes = spanning.T
     if len(spanning):
         axes = linalg.solve_triangular(np.linalg.qr(axes, "r"), spanning, trans="T").T
-    return Coordinates(_signed(centred @ axes, signs), axes, mean)
+    return Coordinates(signed(centred @ axes, signs), axes, mean)
 
 
-def _signed(X: Floats, signs: Ints) -> Floats:
+def signed(X: Matrix, signs: Ints) -> Matrix:
+    """A column ``y (x, 1)`` for each row."""
+    if sparse.issparse(X):
+        return sparse.hstack([X * signs[:, None], signs[:, None]], "csr").T
     Z = np.empty((X.shape[1] + 1, len(X)))
     np.multiply(X.T, signs, out=Z[:-1])
     Z[-1] = signs

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from psvopt._base.arrays import Floats, Matrix, dense
+from psvopt._base.arrays import EPSILON, Floats, Matrix
 from psvopt._base.doubled import two_sum
 from psvopt._base.rows import moved
 from psvopt.errors import UnprovedError
@@ -17,15 +17,15 @@ from psvopt.proofs.margins.gaps import linear_gap
 from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.margins.sums import shifted_intercept, sums_of
 from psvopt.solving.caller import Deadline
-from psvopt.svm.linear.polishing import Correction
+from psvopt.svm.linear.coordinates import signed
+from psvopt.svm.linear.newton import SIGMA, newton
 from psvopt.svm.linear.problem import require_time
-from psvopt.svm.linear.semismooth_newton import balancing_steps, signed
 from psvopt.svm.linear.standard_form import SURPLUS
 
-_STRETCHES = (0, 1e-4, 1e-2, 0.1, 0.3)  # of the tolerance
+_STRETCHES = (0, 1e-4, 1e-2, 0.1, 0.3, 1e-6, 1e-3)  # of the tolerance
+_LAST_BEFORE_LIFT = 0.3
 _MAX_STRETCH = 1e-8
 _MAX_FREE = 20_000
-_MAX_TO_FACTOR = 1000
 _ULPS = 2**15
 _OFFSETS_TO_TRY = 4
 
@@ -40,44 +40,47 @@ def checked(
     threads: int,
 ) -> Machine:
     """`machine`'s intercept is still measured from `origin`, and `X` are its features."""
-    normal, level = machine.normal, machine.intercept
-    assert normal is not None
     for share in _STRETCHES:
         require_time(deadline)
+        normal, level = machine.normal, machine.intercept
+        assert normal is not None
         stretch = share * min(tol, _MAX_STRETCH) * dual.is_classifier
         w, b = _uncentred(normal * (1 + stretch), level * (1 + stretch), origin, stretch / 4)
-        machine = replace(machine, normal=w, intercept=b)
         sums = sums_of(X, dual, w, b, machine.multipliers, threads)
         gap = linear_gap(sums, X, w, b, dual.total)
-        if dual.total and not gap.verdict(tol):  # the model may be nothing but rounding
-            zero = linear_gap(replace(sums, loss=0.0), X, 0 * w, 0.0, dual.total)
-            normal, level = (0 * normal, 0.0) if zero.verdict(tol) else (normal, level)
         if gap.verdict(tol):
-            return gap.stamped(machine)
+            return gap.stamped(replace(machine, normal=w, intercept=b))
         # The multipliers' ``(w, b)`` less the model's ``(w, 0)``, on centred rows.
         residual = np.delete(sums.moments.difference(SURPLUS * dual.total), -2)
         residual[:-1] -= residual[-1] * origin + normal
-        if residual[:-1] @ residual[:-1] + abs(residual[-1]) > tol * abs(gap.objective) / 100:
-            machine = _rebalanced(machine, origin, X, dual, residual)
+        imbalance = residual[:-1] @ residual[:-1] + abs(residual[-1])
+        if dual.total and linear_gap(replace(sums, loss=0), X, 0 * w, 0, dual.total).verdict(tol):
+            machine = replace(machine, normal=0 * w, intercept=0.0)  # it was nothing but rounding
+        elif share == _LAST_BEFORE_LIFT or imbalance > tol * abs(gap.objective) / 100:
+            machine = _corrected(machine, origin, X, dual, residual, share == _LAST_BEFORE_LIFT)
     raise UnprovedError(gap.verdict(tol).reason)
 
 
-def _rebalanced(
-    machine: Machine, origin: Floats, X: Matrix, dual: Dual, residual: Floats
+def _corrected(
+    machine: Machine, origin: Floats, X: Matrix, dual: Dual, residual: Floats, lifts: bool
 ) -> Machine:
-    """The multipliers on the margin are moved, by less than a float shows if need be."""
+    """The multipliers on the margin are moved, by less than a float shows if need be.
+
+    If it `lifts`, the model moves too, until those rows clear their targets by their rounding.
+    """
     support, alpha = machine.support, abs(machine.coefficients)
     room = np.minimum(alpha, dual.costs(support) - alpha)
     free = np.flatnonzero(room > 0)
     free = free[:: len(free) // _MAX_FREE + 1]
     if not len(free):
         return machine
-    own = dual.signs[support[free]]
-    Z = signed(moved(X[support[free] % X.shape[0]], origin), own)
-    if len(origin) > _MAX_TO_FACTOR:
-        steps = balancing_steps(Z, room[free], residual)
-    else:
-        steps = Correction(dense(Z), room[free]).solve(residual, np.zeros(len(free)))[1]
+    own, u = dual.signs[support[free]], np.append(np.asarray(machine.normal), machine.intercept)
+    Z = signed(moved(X[support[free] % X.shape[0]], origin), own).T
+    rounding = 2 * EPSILON * ((Z != 0).sum(axis=1) + 6) * (abs(Z[:, :-1]) @ abs(u[:-1]))
+    lacks = dual.at(support[free])[1] - Z @ u + rounding + 2 * EPSILON * abs(u[-1])
+    change, steps = newton(Z, SIGMA * room[free], is_exact=True)(residual, lacks * lifts)
+    if lifts:
+        machine = replace(machine, normal=(u + change)[:-1], intercept=float(u[-1] + change[-1]))
     steps = np.nan_to_num(steps).clip(-room[free] / 2, room[free] / 2)
     coefficients = machine.coefficients.copy()
     remainders = np.zeros(len(support)) if machine.remainders is None else machine.remainders.copy()

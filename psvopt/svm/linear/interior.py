@@ -1,17 +1,20 @@
-"""The interior-point method on dense rows, whose only system has the size of ``(w, b)``."""
+"""The interior-point method on rows that are written out, dense or sparse."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy import sparse
 
-from psvopt._base.arrays import Floats, slices
+from psvopt._base.arrays import Floats, Matrix
+from psvopt.data.kernel_blocks import squared_lengths
 from psvopt.errors import UnprovedError
 from psvopt.proofs.margins.dual import Dual
 from psvopt.solving.caller import Deadline
 from psvopt.svm.interior_point import REST, SHARE, SLACK, SURPLUS, iterates
 from psvopt.svm.linear.coordinates import coordinates
-from psvopt.svm.linear.polishing import Polished, polished, stacked
+from psvopt.svm.linear.newton import newton
+from psvopt.svm.linear.polishing import Polished, polished
 from psvopt.svm.linear.problem import Hinges, require_time
 
 _MAX_STEPS = 400
@@ -19,46 +22,50 @@ _POLISH_FROM = 1e-9  # a relative gap
 _MIN_GAP = 1e-17
 _CLEAN = 1e-12  # the error of a polished answer that further steps would not improve
 _FAR_TOO_COSTLY = 1e3
-_SHIFTS = 10.0 ** np.arange(-15, 0, 2)
-_SWAMPED = 1e-13
-_CELLS_IN_CACHE = 2**15
 
 
-def solve_dense(
-    X: Floats, dual: Dual, guess: Floats | None, deadline: Deadline
+def solve_interior(
+    X: Matrix, dual: Dual, guess: Floats | None, deadline: Deadline, error: float = _CLEAN
 ) -> tuple[Floats, Floats]:
     """``(w, b)`` and the multipliers, of which those at a bound are exactly so."""
     space = coordinates(X, dual.signs)
-    u = np.zeros(len(space.Z)) if guess is None else space.from_rows(guess)
+    u = np.zeros(space.Z.shape[0]) if guess is None else space.from_rows(guess)
     best = Polished(u, u, np.inf)
     system = _System(Hinges(space.Z, *dual.at()), u)
-    for found in _candidates(system, dual.is_classifier, deadline):
+    for found in _candidates(system, deadline):
         best = min(best, found, key=lambda it: it.error)
-        if best.error <= _CLEAN:
+        if best.error <= error:
             break
     if not best.error < np.inf:
         raise UnprovedError("the solver met numbers beyond the range of floats: scale the features")
     return space.to_rows(best.u), best.alpha
 
 
-def _candidates(system: "_System", is_classifier: bool, deadline: Deadline) -> Iterator[Polished]:
+def _candidates(system: "_System", deadline: Deadline) -> Iterator[Polished]:
     """From the points that are near enough to the optimum to show which rows lie on the margin."""
     hinges, lacks = system.hinges, system.hinges.targets - system.margins
     # If a centroid counted for all of its rows, it would steer the path alone.
     weights = np.sqrt(np.minimum(np.median(hinges.costs) / hinges.costs, 1))
     share = system.objective / float(2 * hinges.costs @ weights)
     before = _centred(lacks, 2 * max(float(np.median(abs(lacks))), share / 100, 1e-4) * weights)
+    if sparse.issparse(hinges.Z):  # a long row would take many steps to shed half of its cost
+        lengths = np.sqrt(squared_lengths(hinges.Z.T))
+        units = np.maximum(lengths / np.quantile(lengths, 0.1), 1)
+        before[SHARE] /= units
+        before[REST] = 1 - before[SHARE]
+        before[SURPLUS] *= units
+    is_classifier = hinges.targets.min() > 0.5
     steps = iterates(system, before, hinges.costs, weights)
     for count in range(1, _MAX_STEPS + 1):
         require_time(deadline)
         # A classifier's multipliers add up to at most twice the optimum, which is at most that of
         # any multiple of u that separates the rows. So higher costs change nothing.
-        u, least = system.u, system.margins.min()
+        u, least = system.u, (system.margins / hinges.targets).min()
         apart = float(u[:-1] @ u[:-1] / 2 / least**2) if least > 0 else np.inf
         ceiling = 4 * min(system.objective, apart)
         if is_classifier and _FAR_TOO_COSTLY * ceiling < hinges.costs.max():
             cheaper = hinges._replace(costs=np.minimum(hinges.costs, ceiling))
-            yield from _candidates(_System(cheaper, u / max(least, 1)), True, deadline)
+            yield from _candidates(_System(cheaper, u / max(least, 1)), deadline)
             return
         point, gap = next(steps, (before, 0.0))
         if not (0 < gap < np.inf and 0 < system.objective < np.inf):
@@ -86,46 +93,17 @@ class _System:
         self.hinges, self.u, self.change = hinges, u, u
         self.advance(0.0)
 
-    def factor(self, point: Floats, rates: Floats) -> Floats | None:
-        self.alpha, self.rates = self.hinges.costs * point[SHARE], rates
-        self.root = _factor(self.hinges.Z, rates)
-        return None if self.root is None else self.hinges.targets - self.margins
+    def factor(self, point: Floats, rates: Floats) -> Floats:
+        self.residual = self.hinges.residual(self.u, self.hinges.costs * point[SHARE])
+        self.newton: Any = None  # two factors may not fit in memory
+        self.newton = newton(self.hinges.Z.T, rates)
+        return self.hinges.targets - self.margins
 
     def solve(self, lacks: Floats) -> Floats:
-        residual = self.hinges.residual(self.u, self.alpha + self.rates * lacks)
-        self.change = lapack.dpotrs(self.root, residual)[0]
-        return self.rates * (lacks - self.change @ self.hinges.Z)
+        self.change, steps = self.newton(self.residual, lacks)
+        return steps
 
     def advance(self, length: float) -> None:
         self.u = self.u + length * self.change
         self.margins = self.u @ self.hinges.Z
         self.objective: float = self.hinges.objective(self.u, self.margins)
-
-
-def _factor(Z: Floats, weights: Floats) -> Floats | None:
-    """The triangular factor of Newton's system.
-
-    Rows that tie on the margin can swamp the regulariser in a product, but not in a QR factor.
-    """
-    gram, roots = np.eye(len(Z)), np.sqrt(weights)
-    gram[-1, -1] = 0
-    for part in slices(len(weights), max(_CELLS_IN_CACHE // len(Z), 2 * len(Z))):
-        block = Z[:, part] * roots[part]
-        gram += block @ block.T
-    factor = cholesky(gram)
-    if factor is None or (factor.diagonal() ** 2 > _SWAMPED * gram.diagonal()).all():
-        return factor
-    return np.asarray(np.linalg.qr(stacked(Z.T * roots[:, None]), "r"))
-
-
-def cholesky(matrix: Floats) -> Floats | None:
-    """With as little added to the diagonal as rounding demands."""
-    if not np.isfinite(matrix).all():
-        return None
-    for shift in _SHIFTS:
-        shifted = matrix.copy()
-        shifted.flat[:: len(matrix) + 1] *= 1 + shift
-        factor, failed = lapack.dpotrf(shifted.T, overwrite_a=True)
-        if not failed:
-            return np.asarray(factor)
-    return None

@@ -14,7 +14,7 @@ from psvopt.solving.caller import Deadline
 class Hinges(NamedTuple):
     """`Z` has a column ``y (x, 1)`` for each row, so ``u = (w, b)`` has the margins ``u @ Z``."""
 
-    Z: Floats
+    Z: Matrix
     costs: Floats
     targets: Floats
 

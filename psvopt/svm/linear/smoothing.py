@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from psvopt._base.arrays import Floats
-from psvopt.svm.linear.interior import cholesky
+from psvopt.svm.linear.newton import cholesky
 from psvopt.svm.linear.table import Table
 
 _MAX_PASSES = 30
@@ -57,11 +57,9 @@ def improved(table: Table, guess: Floats | None, near: int, is_sample: bool = Fa
             return Estimate(model, distances, True)
         slope[:-1] -= model[:-1]
         curvature, weight = _curvature(table, distances, smoothing, near, spread)
-        factor = cholesky(curvature)
-        if factor is None:
+        step = lapack.dpotrs(cholesky(curvature), slope)[0]
+        if np.isnan(descent := float(step @ slope)):
             break
-        step = lapack.dpotrs(factor, slope)[0]
-        descent = float(step @ slope)
         if descent < (settled * smoothing) ** 2 * weight:
             if smoothing <= 2 * (target := wanted(model + step)):
                 return Estimate(model + step, distances, True)

@@ -26,10 +26,8 @@ class StandardForm(NamedTuple):
     shift: float = 0.0
 
 
-def standard_form(
-    X: Matrix, dual: Dual, tol: float, threads: int, failed: Machine | None
-) -> StandardForm:
-    """A machine that has `failed` the check tells how to pose the problem better."""
+def standard_form(X: Matrix, dual: Dual, threads: int, failed: Machine | None) -> StandardForm:
+    """For one class, a machine that has `failed` the check tells the scale better."""
     origin, scale, shift = origin_of(X), 1.0, 0.0
     if dual.penalties is None:
         dual = Dual(dual.signs, _prohibitive_cost(X, origin))
@@ -42,8 +40,6 @@ def standard_form(
         scale = _power_of_two(np.median(abs(some - shift)) or abs(dual.p - shift).max())
         targets = dual.signs * (-shift / scale)
         targets += dual.targets / scale
-        if failed and failed.normal is not None:  # in a narrower tube, rounding costs no penalty
-            targets += tol / 4 / scale * (failed.normal**2).sum() / abs(failed.coefficients).sum()
         dual = Dual(dual.signs, dual.penalties / scale, targets)
     return StandardForm(Table(X, dual, origin, threads), scale, shift)
 

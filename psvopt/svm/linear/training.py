@@ -24,10 +24,11 @@ from psvopt.solving.caller import Deadline
 from psvopt.svm.intercepts import best_intercept
 from psvopt.svm.linear.band import solve_by_band
 from psvopt.svm.linear.crossover import crossover
+from psvopt.svm.linear.descent import descend
 from psvopt.svm.linear.finishing import checked
-from psvopt.svm.linear.interior import solve_dense
+from psvopt.svm.linear.interior import solve_interior
+from psvopt.svm.linear.newton import MAX_DENSE
 from psvopt.svm.linear.problem import Solver, require_time
-from psvopt.svm.linear.semismooth_newton import solve_semismooth
 from psvopt.svm.linear.standard_form import SURPLUS, StandardForm, standard_form
 from psvopt.svm.linear.table import Table
 from psvopt.svm.quadratic import solve_on_features
@@ -38,13 +39,14 @@ _NO_DEADLINE = Deadline()
 _MAX_MONOMIALS = 500
 _MAX_MONOMIAL_CELLS = 2**28
 _MAX_DEGREE = 20
-_MAX_DENSE = 2000  # rows or columns, whichever are fewer
 _MAX_SPARSE_COLUMNS = 500
 _MAX_SPARSE_CELLS = 2**30
 _BLAS_PAYS = 200  # columns
 _ROWS_AT_ONCE = 2**13
 _CLEARLY_FREE = 1e-9
-_ATTEMPTS = 3
+_VALUES_A_COLUMN = 4  # with fewer, it pays to leave the empty columns out
+_FLOPS_A_VALUE = 2000
+_LEAST_PATIENCE, _MOST_PATIENCE = 6, 40
 _NO_ROWS = np.zeros(0, int)
 
 
@@ -75,11 +77,11 @@ def train(
     """
     require_time(deadline)
     rows, failed, reason = features(kernel, X), None, ""
-    solver: Solver = partial(solve_dense, deadline=deadline)
+    solver: Solver = partial(solve_interior, deadline=deadline)
     if backend != "auto":
         solver = partial(_by_backend, dual.penalties is None, backend, deadline)
     elif _is_wide(rows):
-        solver = partial(solve_semismooth, tol=tol, deadline=deadline)
+        solver = partial(_solve_wide, tol * (1e-3 if dual.total else 0.5), deadline)
     if dual.penalties is None:
         solver = partial(_apart, solver)
     # Idle threads of BLAS would spin on cores that the passes need, or that were not asked for.
@@ -88,8 +90,8 @@ def train(
         one_blas_thread() if rows.shape[1] < _BLAS_PAYS or threads == 1 else nullcontext(),
     ):
         blank = Machine(kernel, _NO_ROWS, np.zeros(X.shape[1]), X[:0].copy(), np.zeros(0), 0.0)
-        for _ in range(1 if dual.is_classifier else _ATTEMPTS):
-            form = standard_form(rows, dual, tol, threads, failed)
+        for _ in range(2 if dual.total else 1):
+            form = standard_form(rows, dual, threads, failed)
             for failed in _candidates(blank, rows, dual, form, _guess(start, form), solver):
                 try:
                     return checked(failed, form.table.origin, rows, dual, tol, deadline, threads)
@@ -146,7 +148,7 @@ def _is_wide(X: Matrix) -> bool:
     """Whether a band of the rows, or a system of the size of the normal, would be too large."""
     count, width = X.shape
     if not sparse.issparse(X):
-        return min(count, width) > _MAX_DENSE
+        return min(count, width) > MAX_DENSE
     return width > _MAX_SPARSE_COLUMNS or count * width > _MAX_SPARSE_CELLS
 
 
@@ -155,14 +157,24 @@ def _in_used_columns(
 ) -> tuple[Floats, Ints, Floats]:
     """All rows go to the solver at once, as they are stored."""
     X, used = moved(table.X, table.origin), np.arange(table.width + 1)
-    if sparse.issparse(X) and X.nnz:
+    if sparse.issparse(X) and 0 < X.nnz < _VALUES_A_COLUMN * table.width:
         used = np.append(np.flatnonzero(np.bincount(X.indices)), table.width)
         X = X[:, used[:-1]]
-    if table.count > X.shape[0]:
-        X = X[np.arange(table.count) % X.shape[0]]
     model = np.zeros(table.width + 1)
     model[used], alpha = solver(X, table.dual, None if guess is None else guess[used])
     return model, np.flatnonzero(alpha), alpha[alpha > 0]
+
+
+def _solve_wide(
+    tol: float, deadline: Deadline, X: Matrix, dual: Dual, guess: Floats | None
+) -> tuple[Floats, Floats]:
+    """Coordinate descent may stall for about as long as the interior-point method would take."""
+    patience = min(min(X.shape) ** 3 // (_FLOPS_A_VALUE * X.size + 1), _MOST_PATIENCE)
+    model, alpha, is_done = descend(X, dual, tol, max(patience, _LEAST_PATIENCE), deadline)
+    if is_done:
+        return model, alpha
+
+    return solve_interior(X[np.arange(len(alpha)) % X.shape[0]], dual, None, deadline, tol / 10)
 
 
 def _guess(start: Machine | None, form: StandardForm) -> Floats | None:
@@ -173,6 +185,8 @@ def _guess(start: Machine | None, form: StandardForm) -> Floats | None:
 
 
 def _centred_scores(X: Matrix, origin: Floats, normal: Floats) -> Floats:
+    if not origin.any():
+        return np.asarray(X @ normal)
     parts = slices(X.shape[0], _ROWS_AT_ONCE)
     return np.concatenate([moved(X[part], origin) @ normal for part in parts])
 
