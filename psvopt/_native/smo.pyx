@@ -87,10 +87,10 @@ cdef struct Goal:
     bint may_stretch
 
 
-def status(double[:, ::1] problem):
+def status(double[:, ::1] problem, bint may_stretch):
     """The fields of a `Status`."""
     cdef Box box = _box(problem, 0, problem.shape[1])
-    cdef Status found = _status(box, True)
+    cdef Status found = _status(box, may_stretch)
     return found.violation, found.intercept, _gap(box, found), found.is_hard
 
 

@@ -1,4 +1,4 @@
-"""The SVM of two classes as a QP for a backend, on as few of the rows as will do.
+"""An SVM as a QP for a backend, on as few of the rows as will do.
 
 An optimum for some rows is the optimum for all, if no other row lies inside its margin.
 """
@@ -17,6 +17,8 @@ from psvopt.backends import Backend
 from psvopt.data.grams import factor, require_room_for_factor
 from psvopt.data.kernels import Kernel
 from psvopt.errors import UnprovedError
+from psvopt.modeling.expressions import sum_squares
+from psvopt.modeling.model import Model
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.margins.dual import Dual
 from psvopt.solving.caller import Deadline
@@ -40,12 +42,14 @@ class Solution(NamedTuple):
 def solve_on_features(
     X: Matrix, dual: Dual, backend: str | Backend, deadline: Deadline
 ) -> Solution:
-    """One QP on all of these rows, which are centred first if they are dense."""
+    """One QP on all of these rows, which are centred first if they are dense and free to."""
     if deadline.passed():
         raise UnprovedError("time ran out")
+    if len(dual.signs) > X.shape[0]:
+        X = X[np.arange(len(dual.signs)) % X.shape[0]]
     origin, basis = np.zeros(X.shape[1]), None
     if not sparse.issparse(X):
-        origin = middle(X)
+        origin = origin if dual.total else middle(X)
         X = differences(X, origin)
         if X.shape[1] > len(X):  # the normal lies in the span of the rows
             basis = np.linalg.qr(X.T)[0]
@@ -65,7 +69,9 @@ def solve_by_backend(
 
     def solve_on(rows: Ints) -> tuple[Floats, Floats]:
         features, values = features_of(kernel, X[rows]), np.zeros(len(X))
-        found = solve_on_features(features, dual.on(rows), backend, deadline)
+        found = solve_on_features(
+            features, dual.on(rows)._replace(total=dual.total), backend, deadline
+        )
         values[rows] = dual.signs[rows] * found.alpha
         scores = kernel.sums(X, X[values != 0], values[values != 0]) + found.intercept
         planned = features @ found.normal + found.intercept
@@ -74,10 +80,10 @@ def solve_by_backend(
                 f"with {kernel.title}, rounding swamps the margin: "
                 "centre and scale the features, or lower C"
             )
-        return values, dual.signs * scores
+        return values, dual.signs * scores - dual.targets
 
     def review(answer: tuple[Floats, Floats], rows: Ints) -> Review:
-        inside = np.flatnonzero(answer[1] < 1 - _ROUNDING)
+        inside = np.flatnonzero(answer[1] < -_ROUNDING)
         return Review(inside[np.argsort(answer[1][inside])], max(_MIN_ADDED, len(rows) // 2))
 
     return solve_on_subset(np.sort(rows), solve_on, review)[0]
@@ -86,7 +92,14 @@ def solve_by_backend(
 def primal(X: Matrix, dual: Dual) -> Problem:
     if dual.penalties is None:
         return formulations.hard_margin(X, dual.signs)
-    return formulations.soft_margin(X, dual.signs, dual.penalties)
+    if dual.is_classifier:
+        return formulations.soft_margin(X, dual.signs, dual.penalties)
+    model, (costs, targets) = Model("svm"), dual.at()
+    w, b = model.variable("w", X.shape[1]), model.variable("b")
+    slack = model.variable("slack", len(costs), lower=0)
+    model.require(dual.signs * (X @ w + b) >= targets - slack, name="margin")
+    model.minimize(sum_squares(w) / 2 + costs @ slack + dual.total * b)
+    return model.build()
 
 
 def features_of(kernel: Kernel, X: Matrix) -> Matrix:

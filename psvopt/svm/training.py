@@ -15,7 +15,7 @@ from psvopt._base.threads import in_threads
 from psvopt.backends import Backend
 from psvopt.data.kernels import Kernel
 from psvopt.data.polynomials import features
-from psvopt.errors import InputError, UnprovedError
+from psvopt.errors import UnprovedError
 from psvopt.proofs.margins.batches import Batch, Gram
 from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.gaps import KERNEL_TOL as KERNEL_TOL
@@ -71,8 +71,6 @@ class Trainer:
 
         A regression's dual has twice as many entries as `X` has rows, and goes through them twice.
         """
-        if self.backend != "auto" and not dual.is_classifier:
-            raise InputError("a named backend trains only classifiers")
         kernel, tol, threads, deadline = self.kernel, self.tol, self.threads, self.deadline
         if self.has_normals:
             return by_features.train(X, dual, kernel, tol, start, self.backend, deadline, threads)

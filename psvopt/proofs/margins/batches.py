@@ -45,9 +45,10 @@ class Batch:
 
     def lacks(self, sums: Floats, errors: Floats, levels: Floats) -> tuple[Floats, Floats]:
         """How far each margin is short of its target, and a bound on the error of that."""
-        targets, levels = self.dual.targets, self.each(levels)
-        lacks = targets - self.dual.signs * (sums + levels)
-        return lacks, errors + 2 * EPSILON * (abs(sums) + abs(levels) + abs(targets))
+        scores = sums + self.each(levels)
+        lacks, sizes = self.dual.targets - self.dual.signs * scores, abs(sums)
+        # It is rounded as a sum of more digits, as a score unless that sum is 0, and as a lack.
+        return lacks, errors + EPSILON * (sizes + (sizes > 0) * abs(scores) + abs(lacks))
 
     def bounds(
         self,
@@ -67,7 +68,7 @@ class Batch:
         square to the first. Each term is taken at its worst.
         """
         dual, reach = self.dual, np.maximum.reduceat(abs(lacks) + errors, self.starts[:-1])
-        entries = np.flatnonzero((values != 0) | ~(lacks + errors < 0))  # the others add nothing
+        entries = np.flatnonzero((values != 0) | ~(lacks + errors <= 0))  # the others add nothing
         values, lacks, errors = values[entries], lacks[entries], errors[entries]
         owners, alpha, (costs, targets) = self.owners(entries), abs(values), dual.at(entries)
         low, high, total = lacks - errors, lacks + errors, partial(self.sum, owners)

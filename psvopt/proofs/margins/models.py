@@ -169,7 +169,6 @@ class Model:
             machine = replace(machine, kernel=kernel, origin=np.zeros(1), vectors=vectors)
         if self.loss.task == "regress":
             machine = _by_entry(machine, len(numbers))
-            X = X[np.tile(np.arange(len(numbers)), 2)] if machine.normal is None else X
         return measure(machine, X, dual, threads, self.tol)
 
     def scaled(self, X: Matrix) -> Matrix:

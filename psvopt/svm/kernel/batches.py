@@ -10,7 +10,8 @@ from psvopt._base.turns import out_of_turn
 from psvopt._native import check_kernels, smo
 from psvopt.data.kernel_blocks import MAX_FEATURES
 from psvopt.proofs.margins.batches import Batch, Gram
-from psvopt.svm.kernel.training import ALL_DIGITS, accuracy_for, first_values
+from psvopt.svm.kernel.dual import middle_and_unit
+from psvopt.svm.kernel.training import accuracies, first_values
 
 MAX_ROWS = int(smo.MAX_ROWS)  # whose matrix takes 537 MB
 _CELLS_A_PROBLEM = 700_000  # of a matrix, which take as long as the Python around a lone problem
@@ -50,13 +51,16 @@ def solve(gram: Gram, batch: Batch, tol: float, polishes: bool, pulse: Callable[
     """Each problem gets about the time that another trainer would take, and then its check."""
     dual, rows, starts = batch.dual, gram.places[batch.rows], batch.starts
     pulse()
-    state = np.array([first_values(dual), *dual.bounds(), p := dual.p])
+    centre = middle_and_unit(dual)[0]
+    state = np.array([first_values(dual), *dual.bounds(), p := dual.p - centre])
     if dual.total:
         check_kernels.add_sums(gram.K, rows, starts, -state[0], None, state[3])
-    accuracy = accuracy_for(dual, tol) if gram.offsets is None else max(tol / 10, ALL_DIGITS)
+    accuracy, polished = accuracies(dual, tol)
+    if gram.offsets is not None:  # the linear kernel's normal has as many digits as its gap
+        accuracy = min(accuracy, polished * max(tol / 1e-8, 1))
     goal = {
         "violation": accuracy,
-        "polished": min(accuracy, ALL_DIGITS) if polishes else accuracy,
+        "polished": min(accuracy, polished) if polishes else accuracy,
         "gap": tol / 4,
         "may_stretch": dual.is_classifier,
     }
@@ -73,7 +77,7 @@ def solve(gram: Gram, batch: Batch, tol: float, polishes: bool, pulse: Callable[
         rounding = 4 * gram.errors(batch, support, values) * gram.lengths.max()
         stretches = 1 / (1 - is_hard * (violations.clip(0, 0.25) + rounding.clip(0, tol / 20)))
         values[support] *= stretches[owners]
-        levels *= stretches
+        levels = levels * stretches + centre
         objectives, gaps, normals = gram.measure(batch, values, levels)
     # `verify` rounds in other ways, so some of the tolerance is left for it.
     gaps[~(gaps <= 0.75 * tol)] = np.inf

@@ -65,9 +65,11 @@ class KernelDual:
     relative_gap: float = 1.0  # the latest estimate
 
     def __post_init__(self) -> None:
-        self.p = self.problem.p
+        centre, self.unit = middle_and_unit(self.problem)
+        self.p = self.problem.p - centre
         self.lengths = np.resize(self.kernel.lengths(self.X), len(self.p))
-        self.state = Subproblem(np.array([0 * self.p, *self.problem.bounds(), self.p]))
+        arrays = np.array([0 * self.p, *self.problem.bounds(), self.p])
+        self.state = Subproblem(arrays, self.problem.is_classifier)
         self.watched = _Watched(**vars(self.kernel), pulse=self.pulse)
 
     @property
@@ -93,13 +95,13 @@ class KernelDual:
         size = (
             (alpha * self.lengths).sum() * self.lengths.max()
             + abs(self.state.status().intercept)
-            + 1
+            + self.unit
         )
         return float(2 * (np.sqrt(np.count_nonzero(alpha)) + 16) * EPSILON * size)
 
     def require_provable(self) -> None:
         """Give up early on multipliers so large that their rounding swamps the margins."""
-        if (allowance := self.allowance()) > max(_HOPELESS * self.tol, _HOPELESS / 1e4):
+        if (allowance := self.allowance()) > _HOPELESS * max(self.tol, 1e-4) * self.unit:
             raise self.failure("no gap can be proved", allowance)
 
     def failure(self, reason: str, rounding: float) -> UnprovedError:
@@ -136,6 +138,15 @@ class KernelDual:
         if len(self.p) > count:
             scores = scores[np.cumsum(is_wanted)[entries % count] - 1]
         return scores, noise if rough else 0.0
+
+
+def middle_and_unit(problem: Dual) -> tuple[float, float]:
+    """Of a regression's targets. The first goes to the intercept, and the second is its margin."""
+    if not np.ndim(problem.targets) or problem.total:
+        return 0.0, 1.0
+    centre = float(np.median(p := problem.p))
+    distances = abs(p - centre)
+    return centre, 2 * float(np.median(distances) or distances.max()) or 1.0
 
 
 def rough_noise(coefficients: Floats, lengths: Floats) -> float:

@@ -26,7 +26,7 @@ class Search:
     ) -> None:
         self.dual, self.accuracy, self.tol = dual, accuracy, tol
         self._is_close = is_close  # so few rows are missing that all digits are worth having
-        self._has_stalled = False
+        self._has_stalled, self._reach = False, REACH * dual.unit
         self._watched = np.ones(len(dual.p), bool)
 
     def run(self, rows: Ints | None = None) -> None:
@@ -43,19 +43,19 @@ class Search:
     def _first_rows(self) -> Ints:
         if self.dual.state.values.any():
             state = self.dual.state
-            return np.flatnonzero(state.excesses(state.status().intercept) > -REACH)
+            return np.flatnonzero(state.excesses(state.status().intercept) > -self._reach)
         return sample_of_each(self.dual.problem.signs, _FIRST_ROWS, np.random.default_rng(0))
 
     def _solve(self, rows: Ints) -> bool:
         """Returns whether it went for all digits."""
         dual, band = self.dual, Band(self.dual, rows)
         before = band.state.values.copy()
-        goals = (self.accuracy, self.tol) if self._is_close else (_LOOSE, np.inf)
+        goals = (self.accuracy, self.tol) if self._is_close else (_LOOSE * dual.unit, np.inf)
         self._has_stalled = not band.optimise(*goals)
         moves, is_other = band.state.values - before, self._watched.copy()
         is_other[rows] = False
         changed, others = np.flatnonzero(moves), np.flatnonzero(is_other)
-        scores, noise = dual.scores(others, rows[changed], moves[changed], _NOISE)
+        scores, noise = dual.scores(others, rows[changed], moves[changed], _NOISE * dual.unit)
         dual.state.slopes[others] -= scores
         dual.state.slopes[rows] = band.state.slopes
         dual.noise = max(math.hypot(dual.noise, noise) * bool(len(others)), band.noise)
@@ -65,13 +65,13 @@ class Search:
         dual, status = self.dual, self.dual.state.status()
         excesses, is_support = dual.state.excesses(status.intercept), dual.state.values != 0
         dual.relative_gap = status.gap / ((status.gap + abs(dual.value())) or 1)
-        idle = rows[excesses[rows] < -REACH]
+        idle = rows[excesses[rows] < -self._reach]
         excesses[rows] = excesses[~self._watched] = -np.inf
         missing = np.count_nonzero(excesses > self.accuracy / 2)
         self._is_close |= bool(missing <= _FEW * np.count_nonzero(is_support))
         if self._is_close:
-            self._watched = (excesses > -_FAR) | is_support
+            self._watched = (excesses > -_FAR * dual.unit) | is_support
             self._watched[rows] = True
         if not missing or self._has_stalled:
             return Review()
-        return Review(np.flatnonzero(excesses > -REACH), idle=idle)
+        return Review(np.flatnonzero(excesses > -self._reach), idle=idle)

@@ -14,7 +14,7 @@ class Status(NamedTuple):
     violation: float  # in margins, as the `tol` of `SVC` is; at most 0 at the optimum
     intercept: float  # an estimate, which is exact at the optimum
     gap: float  # these rows' share of the duality gap
-    is_hard: bool  # every multiplier is far below its penalty, which then hardly matters
+    is_hard: bool  # a classifier whose every multiplier is far below its penalty
 
 
 class Subproblem:
@@ -24,21 +24,22 @@ class Subproblem:
     has a slope above the intercept, and none that may fall has one below it.
     """
 
-    def __init__(self, arrays: Floats) -> None:
+    def __init__(self, arrays: Floats, is_classifier: bool) -> None:
+        self.is_classifier = is_classifier
         self.arrays, (self.values, self.low, self.high, self.slopes) = arrays, arrays
 
     def on(self, rows: Ints) -> "Subproblem":
-        return Subproblem(self.arrays.take(rows, axis=1))
+        return Subproblem(self.arrays.take(rows, axis=1), self.is_classifier)
 
     def moved_to(self, values: Floats, K: Floats) -> "Subproblem":
         slopes = self.slopes - K @ (values - self.values)
-        return Subproblem(np.array([values, self.low, self.high, slopes]))
+        return Subproblem(np.array([values, self.low, self.high, slopes]), self.is_classifier)
 
     def is_free(self) -> Mask:
         return np.asarray((self.low < self.values) & (self.values < self.high))
 
     def status(self) -> Status:
-        return Status(*smo.status(self.arrays))
+        return Status(*smo.status(self.arrays, self.is_classifier))
 
     def excesses(self, intercept: float) -> Floats:
         """How far each row is on the wrong side of its margin; negative if on the right one."""
@@ -53,7 +54,7 @@ class Subproblem:
         self, K: Any, target: float, visits: int, pulse: Callable[[], None]
     ) -> tuple["Subproblem", bool]:
         """And whether the violation is down to `target`. The slopes get noisy."""
-        later, count = Subproblem(self.arrays.copy()), len(K)
+        later, count = Subproblem(self.arrays.copy(), self.is_classifier), len(K)
         goal = {"violation": target, "polished": target, "gap": np.inf, "may_stretch": True}
         rows, ends, budget = np.arange(count), np.array([0, count]), np.array([visits], float)
         with out_of_turn():

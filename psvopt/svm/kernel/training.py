@@ -15,12 +15,12 @@ from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.gaps import Gap, measure
 from psvopt.proofs.margins.machine import Machine
 from psvopt.svm.intercepts import best_intercept
-from psvopt.svm.kernel.dual import KernelDual
+from psvopt.svm.kernel.dual import KernelDual, middle_and_unit
 from psvopt.svm.kernel.shrinking import REACH, Search
 from psvopt.svm.quadratic import solve_by_backend
 
 _ACCURACY = 1e-3  # of a margin: however small the gap, the model is as exact as that of `SVC`
-ALL_DIGITS = 1e-9
+_ALL_DIGITS = 1e-9
 _FEW_ROWS, _FEW_VECTORS = 5000, 400  # with no more than these, all digits cost next to nothing
 _FIRST_QP_ROWS = 150
 _HARD_PENALTIES = (1e3, 1e6, 1e9, 1e11)  # for rows of length 1; beyond them rounding takes over
@@ -40,9 +40,11 @@ def train(
     return machine
 
 
-def accuracy_for(problem: Dual, tol: float) -> float:
-    """The violation to end with."""
-    return ALL_DIGITS if problem.penalties is None else max(_ACCURACY, min(10 * tol, 0.1))
+def accuracies(problem: Dual, tol: float) -> tuple[float, float]:
+    """The violation to end with, and that of a problem which is solved to all digits."""
+    unit = middle_and_unit(problem)[1]
+    share = _ALL_DIGITS if problem.penalties is None else max(_ACCURACY, min(10 * tol, 0.1))
+    return share * min(unit, 1), min(_ALL_DIGITS * unit, share)
 
 
 def first_values(problem: Dual) -> Floats:
@@ -56,7 +58,7 @@ def first_values(problem: Dual) -> Floats:
 
 def _searched(dual: KernelDual, start: Machine | None, polishes: bool) -> Machine:
     tol, problem, rows = dual.tol, dual.problem, None
-    accuracy = accuracy_for(problem, tol)
+    accuracy, polished = accuracies(problem, tol)
     if problem.penalties is None:
         _widen_until_hard(dual)
     elif problem.total:
@@ -69,7 +71,7 @@ def _searched(dual: KernelDual, start: Machine | None, polishes: bool) -> Machin
         Search(dual, accuracy, aim, is_close=attempt > 0).run(rows)
         is_small = len(dual.p) <= _FEW_ROWS and np.count_nonzero(dual.state.values) <= _FEW_VECTORS
         if polishes and is_small:
-            Search(dual, min(accuracy, ALL_DIGITS), aim, is_close=True).run()
+            Search(dual, min(accuracy, polished), aim, is_close=True).run()
         machine, gap = _checked(dual)
         if gap.verdict(tol):
             if dual.memory and gap.scores is not None:
@@ -152,7 +154,7 @@ def _resume(dual: KernelDual, start: Machine) -> Ints | None:
 def _checked(dual: KernelDual) -> tuple[Machine, Gap]:
     """The model of the dual's values. The check's own scores then serve as exact slopes."""
     state, problem, stretch, status = dual.state, dual.problem, 1.0, dual.state.status()
-    is_hard = problem.penalties is None or (status.is_hard and problem.is_classifier)
+    is_hard = problem.penalties is None or status.is_hard
     if is_hard:
         near = np.flatnonzero(state.excesses(status.intercept) > -REACH)
         state.slopes[near] = dual.exact_slopes(near)
@@ -162,7 +164,9 @@ def _checked(dual: KernelDual) -> tuple[Machine, Gap]:
         least = (problem.signs * (sums + intercept)).min()
         if problem.penalties is not None:
             worst = (
-                dual.kernel.error(dual.X, len(support), float) * abs(state.values) @ dual.lengths
+                dual.kernel.error(dual.X, len(support), np.float64)
+                * abs(state.values)
+                @ dual.lengths
             )
             least -= max(dual.allowance(), min(2 * worst * dual.lengths.max(), dual.tol / 20))
         stretch = 1 / float(np.clip(least, 0.75, 1))
@@ -177,14 +181,13 @@ def _checked(dual: KernelDual) -> tuple[Machine, Gap]:
 
 def _by_backend(dual: KernelDual, backend: str | Backend) -> Machine:
     """The QP is dense, so it starts from our own guess at the support vectors."""
-    signs, state = dual.problem.signs, dual.state
-    rows = first_rows(signs, _FIRST_QP_ROWS, np.random.default_rng(0))
-    if len(rows) < len(signs):
+    state, rows = dual.state, np.arange(len(dual.p))
+    X = dense(dual.rows(rows))
+    if len(rows) > _FIRST_QP_ROWS:
+        rows = first_rows(dual.problem.signs, _FIRST_QP_ROWS, np.random.default_rng(0))
         with suppress(UnprovedError):
-            rows = _searched(dual, None, True).support
-    values = solve_by_backend(
-        dense(dual.X), dual.problem, dual.kernel, rows, backend, dual.deadline
-    )
+            rows = support if len(support := _searched(dual, None, True).support) else rows
+    values = solve_by_backend(X, dual.problem, dual.kernel, rows, backend, dual.deadline)
     state.low[:], state.high[:] = dual.problem.bounds()
     state.values[:] = values
     dual.refresh()
