@@ -4,24 +4,20 @@ A working set's kernel matrix is the only one that is ever stored. The scheme is
 "ThunderSVM: A Fast SVM Library on GPUs and CPUs".
 """
 
-from contextlib import nullcontext
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints
-from psvopt._base.blas import one_blas_thread
-from psvopt.svm.kernel import interior
 from psvopt.svm.kernel.dual import KernelDual, rough_noise
 from psvopt.svm.kernel.subproblem import Status, Subproblem
 
-MAX_WORKING_ROWS = 4096  # 64 MB in single precision, and 192 MB at the peak in double
+MAX_WORKING_ROWS = 4096  # 64 MB in single precision, and 128 MB in double
 _WHOLE = 2100  # rows that make one working set, even if their kernel values come cheaply
 _MIN_NEW, _MAX_NEW = 96, 448  # rows at their bounds in a working set, unless many are free
 _ROWS_A_WORST = 8
 _REDUCTION = 0.1  # of the violation, by a working set that leaves violators out
-_BLAS_PAYS = 1500  # rows, below which its threads wait for one another more than they work
 _PATIENCE = 30  # working sets without progress, beside those that it takes to visit every row
 
 
@@ -58,7 +54,7 @@ class Band:
         working, reduction = self._working_set(status.intercept)
         before, dual = self.state.on(working), self.dual
         target = max(wanted, reduction * status.violation)
-        after, noise = self._solved(before, working, status.violation, target, wanted)
+        after, noise = self._solved(before, working, status.violation, target)
         moves = after.values - before.values
         if len(working) == len(self.rows):
             self.state = after
@@ -111,34 +107,30 @@ class Band:
         return np.random.default_rng(0)
 
     def _solved(
-        self, problem: Subproblem, working: Ints, violation: float, target: float, wanted: float
+        self, problem: Subproblem, working: Ints, violation: float, target: float
     ) -> tuple[Subproblem, float]:
-        """The problem after it, and the noise in its slopes."""
+        """The problem after it, and the noise in its slopes.
+
+        Once SMO has stalled, the matrix is in double precision, so that Newton's steps can help.
+        """
         kernel, threads, pulse = self.dual.kernel, self.dual.threads, self.dual.pulse
         rows = self.dual.rows(self.rows[working])
         pulse()
+        needed = _rows_for(np.count_nonzero(problem.is_free()))
+        count = min(len(working), needed)
+        visits = count**3 / 8 + 300 * count**2 + 1e7  # about ten of Newton's steps
+        if self._has_stalled and len(working) <= needed:
+            self._stored = working[:0], None
+            K = kernel.between(rows, rows, False, threads)
+            return problem.after_smo(K, target, 100 * visits, pulse)[0], 0.0
         if not np.array_equal(working, self._stored[0]):
             self._stored = working[:0], None  # so that two matrices are never held
             self._stored = working, kernel.between(rows, rows, True, threads)
-        needed = _rows_for(np.count_nonzero(problem.is_free()))
-        visits = interior.cost(min(len(working), needed)) // (8 if self._has_stalled else 1)
-        by_smo, is_done = problem.after_smo(self._stored[1], target, visits, pulse)
-        noise = rough_noise(by_smo.values - problem.values, self.dual.lengths[self.rows[working]])
-        is_done &= noise < _REDUCTION * violation  # else the steps were too long to be trusted
-        self._has_stalled |= not is_done
-        if is_done or len(working) > min(needed, interior.MAX_ROWS):
-            return by_smo, noise
-        self._stored = working[:0], None
-        K, intercept = kernel.between(rows, rows, False, threads), by_smo.status().intercept
-        with one_blas_thread() if len(K) < _BLAS_PAYS else nullcontext():
-            by_smo = problem.moved_to(by_smo.values, K)
-            by_newton = problem.moved_to(
-                interior.improve(problem, K, min(wanted, target), pulse), K
-            )
-        is_better = (
-            by_smo.gain_to(by_newton, intercept) > 0 or by_newton.status().violation < target
-        )
-        return by_newton if is_better else by_smo, 0.0
+        later, is_done = problem.after_smo(self._stored[1], target, visits, pulse)
+        noise = rough_noise(later.values - problem.values, self.dual.lengths[self.rows[working]])
+        # With more noise, the steps were too long to be trusted.
+        self._has_stalled |= not (is_done and noise < _REDUCTION * violation)
+        return later, noise
 
 
 def _rows_for(free: Any) -> int:
