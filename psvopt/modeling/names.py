@@ -1,10 +1,10 @@
 """The names of a problem's variables or constraints."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import cached_property
-from itertools import count, pairwise, product
+from itertools import accumulate, chain, count, pairwise, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,10 +55,13 @@ class Block(NamedTuple):
         return f"{self.name}[{subscript(self.axes, k) if self.axes else k}]"
 
     def all_entries(self) -> list[str]:
-        if self.size is None or self.entries is not None:
+        if self.size is None:
+            return [self.name]
+        if self.entries is not None:
             return [self.entry(k) for k in range(self.length)]
         subscripts = map(",".join, product(*map(texts_of, self.all_axes)))
-        return [f"{self.name}[{text}]" for text in subscripts]
+        stem = f"{self.name}["
+        return [f"{stem}{text}]" for text in subscripts]
 
 
 class One:
@@ -79,16 +82,31 @@ class Names:
     """
 
     index: Any = None  # the labels of the data that the first entries were stated from
+    _texts: tuple[str, ...] = ()
 
     def __init__(self, blocks: Iterable[Block | str], index: Any = None) -> None:
         self.index = index
         self.blocks = tuple(b if isinstance(b, Block) else Block(str(b)) for b in blocks)
-        self._starts = [0]
-        self._numbers: dict[str, int] = {}
+        self._starts: Sequence[int] = [0, *accumulate(block.length for block in self.blocks)]
         for number, block in enumerate(self.blocks):
-            if self._numbers.setdefault(block.name, number) != number:
+            if self._numbers[block.name] != number:
                 raise InputError(f"the name {block.name!r} is used twice")
-            self._starts.append(self._starts[-1] + block.length)
+
+    @classmethod
+    def of_scalars(cls, texts: Iterable[str]) -> "Names":
+        """Names that are known to differ, as a file's do. Their blocks are made on demand."""
+        names = cls.__new__(cls)
+        names._texts = tuple(texts)
+        names._starts = range(len(names._texts) + 1)
+        return names
+
+    @cached_property
+    def blocks(self) -> tuple[Block, ...]:
+        return tuple(map(Block, self._texts))
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {block.name: number for number, block in enumerate(self.blocks)}
 
     def __len__(self) -> int:
         return self._starts[-1]
@@ -98,8 +116,7 @@ class Names:
         return block.entry(k)
 
     def __iter__(self) -> Iterator[str]:
-        for block in self.blocks:
-            yield from block.all_entries()
+        return iter(self._texts or chain.from_iterable(map(Block.all_entries, self.blocks)))
 
     def __repr__(self) -> str:
         shown = [b.name if b.size is None else f"{b.name}[{b.size}]" for b in self.blocks[:6]]

@@ -8,7 +8,7 @@ import tempfile
 import weakref
 import zipfile
 from functools import cached_property, partial
-from itertools import chain, filterfalse, islice
+from itertools import islice
 from pathlib import Path
 from typing import IO, TextIO
 
@@ -64,9 +64,9 @@ class InputFile:
         """As chardet finds it. Plain ASCII counts as UTF-8."""
         import chardet
 
-        with self.open() as stream:  # after the first, a block of ASCII would tell it nothing
+        with self.open() as stream:  # ASCII would tell it nothing, but for the zeros of UTF-16
             blocks = iter(partial(stream.read, _SAMPLE_BLOCK_BYTES), b"")
-            telling = chain(islice(blocks, 1), filterfalse(bytes.isascii, blocks))
+            telling = (block for block in blocks if b"\0" in block or not block.isascii())
             sample = b"".join(islice(telling, _SAMPLE_BLOCKS)).removesuffix(b"\x1a")  # DOS's end
         found = chardet.detect(
             sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS, no_match_encoding=None

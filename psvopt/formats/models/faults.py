@@ -7,15 +7,16 @@ from psvopt._base.files.atomic import FilePath
 from psvopt._base.files.inputs import name_of_input
 from psvopt.errors import InputError
 
-UNSUPPORTED = {  # by their sections in MPS
+_FEATURES = {  # by their sections in MPS
     "QCMATRIX": "quadratic constraints",
     "CSECTION": "conic constraints",
     "INDICATORS": "indicator constraints",
     "GENCONS": "general constraints",
     **dict.fromkeys(("SOS", "SETS"), "special ordered sets (SOS)"),
     **dict.fromkeys(("PWLOBJ", "PWLNAM", "PWLCON"), "piecewise-linear functions"),
-    **dict.fromkeys(("MODELCUTS", "USERCUTS"), "cuts for an integer model"),
+    **dict.fromkeys(("MODELCUTS", "USERCUTS"), "user cuts"),
 }
+UNSUPPORTED = {k: f"the file has {it}, which psvopt does not solve" for k, it in _FEATURES.items()}
 
 
 class LineError(InputError):
@@ -23,7 +24,7 @@ class LineError(InputError):
 
     def __init__(self, line: int, cause: str) -> None:
         super().__init__(f"line {line}: {cause}")
-        self.line = line
+        self.cause = cause
 
 
 class ModelFileWarning(UserWarning):

@@ -24,7 +24,7 @@ from psvopt.modeling.problem import Problem
 _ROWS = re.compile(r"^[ \t]*ROWS[ \t]*\n\s*[NLGE]\s", re.MULTILINE | re.IGNORECASE)
 _SENSE = re.compile(r"\s*+(\\.*+\s++)*(min|max)(imi[sz]e|imum)?\b", re.IGNORECASE)
 _SUBJECT_TO = re.compile(r"^ *(subject to|such that|st|s\.t\.)\s", re.MULTILINE | re.IGNORECASE)
-_HEAD_LINES, _HEAD_CHARACTERS = 1000, 2**16
+_HEAD_CHARACTERS = 2**17
 
 
 class ModelFile(NamedTuple):
@@ -103,10 +103,10 @@ def read_model(path: FilePath, relax: bool = False) -> Problem:
 def read_model_file(path: FilePath, relax: bool) -> ModelFile:
     """Read a file that is known by its contents, or failing that by its extension."""
 
-    def parse(lines: list[str]) -> Contents:
-        head = "\n".join(lines[:_HEAD_LINES])
+    def parse(text: str) -> Contents:
+        head = text[:_HEAD_CHARACTERS]
         is_lp = format_suffix(path) == ".lp" or head.lstrip().startswith("\\") or _SENSE.match(head)
-        return parse_lp(lines) if is_lp and not _ROWS.search(head) else parse_mps(lines)
+        return parse_lp(text) if is_lp and not _ROWS.search(head) else parse_mps(text)
 
     return _read(path, parse, relax)
 
@@ -126,27 +126,27 @@ def is_model_file(path: Path) -> bool:
     if not path.is_file():  # a pipe can be read only once
         return False
     try:
-        head = "\n".join(lines_of(InputFile(path), _HEAD_CHARACTERS))
+        head = text_of(InputFile(path), _HEAD_CHARACTERS)
     except (OSError, InputError):
         return False
     # A table's first column may be called "max", so the sense alone does not settle it.
     return bool(_ROWS.search(head) or (_SENSE.match(head) and _SUBJECT_TO.search(head)))
 
 
-def lines_of(file: InputFile, characters: int = -1) -> list[str]:
+def text_of(file: InputFile, characters: int = -1) -> str:
     with file.open_text() as stream:
         text = stream.read(characters).rstrip("\0\x1a")
-    if not text.strip():
+    if not text or text.isspace():
         raise InputError("the file is empty")
     if "\0" in text:
         raise InputError("the file is not Unicode or ASCII text, nor such text compressed")
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def _read(path: FilePath, parse: Callable[[list[str]], Contents], relax: bool) -> ModelFile:
+def _read(path: FilePath, parse: Callable[[str], Contents], relax: bool) -> ModelFile:
     """Faults and doubts get the file's name."""
     with in_file(path):
-        contents = parse(lines_of(InputFile(path)))
+        contents = parse(text_of(InputFile(path)))
         for column, line in () if relax else contents.semicontinuous.items():
             raise LineError(
                 line,
@@ -155,7 +155,7 @@ def _read(path: FilePath, parse: Callable[[list[str]], Contents], relax: bool) -
                 " or relax=True",
             )
         problem = assemble(contents)
-    for doubt, line in contents.doubts:
+    for line, doubt in contents.doubts:
         warnings.warn(f"{name_of_input(path)}, line {line}: {doubt}", ModelFileWarning, 3)
     if not relax:
         return ModelFile(problem, 0)

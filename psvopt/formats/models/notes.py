@@ -1,13 +1,16 @@
 """Comments that carry what the portable form cannot say. Other readers pass over them."""
 
-from collections.abc import Iterator
-from enum import Enum
+import re
+from collections.abc import Iterable
+from enum import StrEnum
+from itertools import groupby
+from operator import itemgetter
 
 NO_NAME = "unnamed"  # the NAME line needs some word before FREE
 _PREFIX = "psvopt: "
 
 
-class Note(Enum):
+class Note(StrEnum):
     """Each is followed by up to three words."""
 
     NEGATED = "maximise; the objective below is negated"
@@ -20,18 +23,19 @@ class Note(Enum):
     WHOLE_BOUNDS = "an integer column and its bounds before rounding:"
 
 
-class Notes(dict[Note, list[list[str]]]):
-    def add(self, note: Note, *names: str) -> None:
-        self.setdefault(note, []).append(list(names))
+_NOTE = re.compile(f" {_PREFIX}({'|'.join(Note)})" + 3 * " ?([^ \0]*)")
 
-    def comments(self, mark: str) -> Iterator[str]:
-        for note in Note:
-            for names in self.get(note, []):
-                yield " ".join([mark, _PREFIX + note.value, *names])
 
-    def take(self, comment: str) -> None:
-        """Record the comment if it is a note."""
-        words = " ".join(comment.split()[1:])
-        for note in Note if words.startswith(_PREFIX) else ():
-            if words.startswith(start := _PREFIX + note.value):
-                self.add(note, *words.removeprefix(start).split())
+class Notes(dict[str, list[tuple[str, ...]]]):
+    def add(self, note: str, *words: str) -> None:
+        self.setdefault(note, []).append(words)
+
+    def comments(self, mark: str) -> str:
+        lines = ([mark, _PREFIX + note, *words] for note in Note for words in self.get(note, []))
+        return "".join(" ".join(words) + "\n" for words in lines)
+
+    def take(self, comments: Iterable[str]) -> None:
+        """Record those that are notes, each with three words, which may be empty."""
+        text = " ".join("\0".join(dict.fromkeys(comments)).split())
+        for note, found in groupby(_NOTE.findall(text), itemgetter(0)):
+            self.setdefault(note, []).extend(it[1:] for it in found)

@@ -19,13 +19,14 @@ from psvopt.modeling.helpers import with_helpers
 from psvopt.modeling.names import Names
 from psvopt.modeling.problem import Problem
 
-_SPELLINGS: tuple[Callable[[str], str], ...] = (
-    str,
+_SPELLINGS: tuple[Callable[[list[str]], list[str]], ...] = (
+    list,
     legal_in_mps,
     legal_in_lp,
-    lambda name: name.replace(" ", ""),  # as GLPK and CBC read the fixed form of MPS
-    lambda name: legal_in_mps(name).encode().decode("latin-1"),  # as CPLEX reads UTF-8
-    lambda name: re.sub("^_(?=[eE]|scenario)", "", legal_in_lp(name)),  # our older LP files
+    lambda names: [it.replace(" ", "") for it in names],  # as GLPK and CBC read fixed MPS
+    lambda names: [it.encode().decode("latin-1") for it in legal_in_mps(names)],  # as CPLEX does
+    # As in our older LP files:
+    lambda names: [re.sub("^_(?=[eE]|scenario)", "", it) for it in legal_in_lp(names)],
 )
 # Columns that programs add: for a range, a constant, a quadratic objective or an empty row.
 _AUXILIARY = re.compile(r"(MPS_)?Rg.+|~r_\d+|[Cc]onstant(_\d+)?|qmatrixvar|quadobjvar|__dummy")

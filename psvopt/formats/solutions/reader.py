@@ -3,7 +3,7 @@
 from psvopt._base.files.atomic import FilePath
 from psvopt._base.files.inputs import InputFile
 from psvopt.formats.models.faults import in_file
-from psvopt.formats.models.files import lines_of
+from psvopt.formats.models.files import text_of
 from psvopt.formats.solutions.answers import Answer, Point, point_of
 from psvopt.formats.solutions.objects import from_json
 from psvopt.formats.solutions.programs import Line, parser_for
@@ -31,8 +31,8 @@ def _from_program(file: InputFile) -> Answer | None:
         start = stream.read(_HEAD_CHARACTERS)
     head = "".join(" ".join(words) + "\n" for line in start.splitlines() if (words := line.split()))
     if head.startswith("{"):
-        return from_json("\n".join(lines_of(file)))
+        return from_json(text_of(file))
     if (parse := parser_for(head)) is None:
         return None
-    lines = enumerate(lines_of(file), start=1)
+    lines = enumerate(text_of(file).split("\n"), start=1)
     return parse([Line(number, raw, words) for number, raw in lines if (words := raw.split())])

@@ -8,13 +8,18 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import compress, filterfalse
 
+import numpy as np
+
+from psvopt._native.model_files import ENTRY, Tokens, is_one_token, names_in
 from psvopt.formats.models.contents import Contents
 from psvopt.formats.models.faults import LineError, quoted
 from psvopt.formats.models.lp.sections import Parser
-from psvopt.formats.models.lp.tokens import Kind, Tokens, pieces
 
-_HEAD_LINES = 100
+FOR_PSVOPT_ALONE = "\\ psvopt, a free row:"  # which not every reader can take
+
+_HEAD_LINES = re.compile(r"(.*\n?){0,100}")
 _SPACED = {
     "Gurobi": r"\\\sLP\sformat\s\S\sfor\smodel\sbrowsing",
     "SCIP": r"\\\sSCIP\sSTATISTICS",
@@ -22,51 +27,56 @@ _SPACED = {
     "PuLP": r"\\\*\s\S*\s\*\\\n(\\.*\n)*(Min|Max)imize\n\S+:",
 }
 _WITH_LEGAL_NAMES = re.compile(r"\\(ENCODING=|\* Problem: |\* Source Pyomo)")  # CPLEX, GLPK, Pyomo
-_NEVER_BY_PULP = re.compile(r"(?<!\d[eE])(?<=\S)[+\-\[\]]")
+_NEVER_BY_PULP = re.compile(r"[+\-\[\]](?<=\S.)(?<!\d[eE].)")
+_COMMENT = re.compile(r"\\.*")
 _SIGN_IN_A_NAME = re.compile(r" [+-][0-9]\S* (\S+ [+-] [^\s\[]+)")  # among signed coefficients
 _HYPHENATED = re.compile(r"([^\W\d][\w.]*)(?:-[\w.]+)+")
 _QUOTIENT = re.compile(r"(.+)/[0-9.]+")
 
 
-def parse_lp(lines: list[str]) -> Contents:
-    """Read the lines as their writer meant them, or raise a `LineError`."""
-    head = "\n".join(filter(None, map(str.rstrip, lines[:_HEAD_LINES])))
+def parse_lp(text: str) -> Contents:
+    """Read the text as its writer meant it, or raise a `LineError`."""
+    lines = next(_HEAD_LINES.finditer(text))[0].split("\n")
+    head = "\n".join(filter(None, map(str.rstrip, lines)))
     writer = next((name for name, opening in _SPACED.items() if re.search(opening, head)), None)
-    if writer == "PuLP" and any(_NEVER_BY_PULP.search(it) for it in lines if it[:1] != "\\"):
+    if writer == "PuLP" and _NEVER_BY_PULP.search(_COMMENT.sub("", text)):
         writer = None
-    parser = _as_written_by(writer, lines) if writer else Parser(Tokens(lines))
+    text = text.replace(f"\n{FOR_PSVOPT_ALONE}", "\n")
+    parser = _as_written_by(writer, text) if writer else Parser(text)
     if not (writer or _WITH_LEGAL_NAMES.match(head)):
-        _refuse(_slips(parser, lines), lines)
-    return parser.contents
+        _refuse(_slips(parser, text), text)
+    contents: Contents = parser.contents
+    return contents
 
 
-def _as_written_by(writer: str, lines: list[str]) -> Parser:
+def _as_written_by(writer: str, text: str) -> Parser:
     """The file may have been edited since, and anyone may type PuLP's opening comment."""
-    tokens = Tokens(lines, writer)
     try:
-        parser = Parser(tokens)
+        parser = Parser(text, writer)
     except LineError:
-        names = tokens.names()
-        plain = {name for name in names if len(pieces(name)) == 1}
-        if any(piece not in plain for name in names for piece in _names_in(name)):
+        names = Tokens(text, Contents(), writer, frozenset()).variables()
+        if not all(names.issuperset(names_in(name)) for name in names):
             raise
-        return Parser(Tokens(lines))  # all that is joined is algebra on known variables
-    _refuse(_edits(parser, writer, lines), lines)
+        return Parser(text)  # all that is joined is algebra on known variables
+    _refuse(_edits(parser, writer, text), text)
     return parser
 
 
-def _edits(parser: Parser, writer: str, lines: list[str]) -> Iterator[tuple[str, str]]:
+def _edits(parser: Parser, writer: str, text: str) -> Iterator[tuple[str, str]]:
     """What the writer may have meant as names, and someone else as algebra."""
-    names = parser.contents.columns
+    columns = parser.contents.columns
     as_name = f"one name, as {writer} writes, or algebra. Rename it, or put spaces in it"
-    joined = [name for name in names if name not in parser.listed and len(pieces(name)) > 1]
+    unlisted = compress(columns.names, (columns.items["is_listed"] == 0).tolist())
+    joined = list(filterfalse(is_one_token, unlisted))  # no algebra stands under Bounds
     if writer == "PuLP" and joined:
         with suppress(LineError):
-            Parser(Tokens(lines))
+            Parser(text)
             yield joined[0], as_name  # the file is valid algebra too
-    yield from ((name, as_name) for name in joined if names.keys() & _names_in(name))
-    if writer in ("SCIP", "HiGHS"):
-        yield from ((it[1], as_name) for it in map(_SIGN_IN_A_NAME.search, lines) if it)
+    yield from (
+        (it, as_name) for it in joined if not columns.numbers.keys().isdisjoint(names_in(it))
+    )
+    if writer in ("SCIP", "HiGHS") and parser.has_lone_sign:
+        yield from ((it[1], as_name) for it in _SIGN_IN_A_NAME.finditer(text))
     if writer != "PuLP":
         for name in parser.repeated:
             yield name, "two variables of one name, or two terms of one. Rename one, or add them"
@@ -75,33 +85,35 @@ def _edits(parser: Parser, writer: str, lines: list[str]) -> Iterator[tuple[str,
         raise LineError(line, f"{cause}. Rename it, or move it to the right side")
 
 
-def _slips(parser: Parser, lines: list[str]) -> Iterator[tuple[str, str]]:
+def _slips(parser: Parser, text: str) -> Iterator[tuple[str, str]]:
     """What the format takes one way, and a person more likely typed as the other."""
-    names = parser.contents.columns
-    used = {name.lower() for name in names.keys() - parser.only_bounded}
-    is_closed = any(name.count(")") > name.count("(") for name in names)
-    for name in names:
+    columns = parser.contents.columns
+    names, is_unused = columns.names, columns.items["entry"] < 0
+    is_unused[np.frombuffer(parser.contents.hessian, ENTRY)["row"]] = False
+    is_odd = "/" in (whole := "\n".join(["", *names])) or "\n(" in whole
+    odd = [name for name in names if "/" in name or name[0] == "("] if is_odd else []
+    is_closed = odd and any(name.count(")") > name.count("(") for name in names)
+    for name in odd:
         if is_closed and name.startswith("(") and ")" not in name:
             yield name, "a name, or open parentheses, which the format lacks. Multiply them out"
-        if (quotient := _QUOTIENT.fullmatch(name)) and quotient[1] in names:
+        if (quotient := _QUOTIENT.fullmatch(name)) and quotient[1] in columns.numbers:
             yield name, "a name, or a division, which the format lacks. Write a coefficient"
-        if name in parser.only_bounded and used.issuperset(name.lower().split(",")):
-            yield name, "a new variable, or others. A bound is for one, and letter case counts"
-    text = "\n".join(line.partition("\\")[0] for line in lines)
-    words = Counter(text.split())
+    if (is_unused := is_unused & (columns.items["is_listed"] != 0)).any():
+        used = set(map(str.lower, compress(names, ~is_unused)))
+        for name in compress(names, is_unused):
+            if used.issuperset(name.lower().split(",")):
+                yield name, "a new variable, or others. A bound is for one, and letter case counts"
+    words = Counter(_COMMENT.sub("", text).split() if parser.has_hyphen else [])
     stems = {word: it[1] for word in words if "-" in word and (it := _HYPHENATED.fullmatch(word))}
     if stems and (words["+"] or words["-"]):  # the other operators have spaces
-        alone = {name for word in words.keys() - stems.keys() for name in _names_in(word)}
+        alone = {name for word in words.keys() - stems.keys() for name in names_in(word)}
         for word, stem in stems.items():
-            if words[word] > 1 and stem in names and stem not in alone:
+            if words[word] > 1 and stem in columns.numbers and stem not in alone:
                 yield word, "one name, or a difference. Rename it, or put spaces in it"
 
 
-def _names_in(word: str) -> list[str]:
-    return [text for kind, text in pieces(word) if kind is Kind.NAME]
-
-
-def _refuse(ambiguous: Iterator[tuple[str, str]], lines: list[str]) -> None:
+def _refuse(ambiguous: Iterator[tuple[str, str]], text: str) -> None:
     for word, meanings in ambiguous:
-        line = next((n for n, it in enumerate(lines, 1) if word in it and it[0] != "\\"), 1)
+        lines = enumerate(text.split("\n"), 1)
+        line = next((n for n, it in lines if word in it and it[0] != "\\"), 1)
         raise LineError(line, f"{quoted(word)} could be {meanings}")

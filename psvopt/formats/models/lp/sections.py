@@ -1,191 +1,192 @@
-"""The sections of an LP file: its objective, rows, bounds and discrete columns."""
+"""The sections of an LP file, and the keywords that open them."""
 
-import math
 import re
 from decimal import Decimal
-from itertools import count
+from typing import NamedTuple
 
-from psvopt.formats.models.contents import Contents, Stated
+import numpy as np
+
+from psvopt._base.duplicates import distinct
+from psvopt._native.model_files import ENTRY, Kind, Statements
+from psvopt.formats.models.contents import Contents
 from psvopt.formats.models.faults import UNSUPPORTED, LineError, quoted
-from psvopt.formats.models.lp.expressions import INFINITIES, Sum, read_number, read_sum
-from psvopt.formats.models.lp.headings import heading, take_heading
-from psvopt.formats.models.lp.tokens import Kind, Tokens
-from psvopt.formats.models.numerals import is_numeral
+from psvopt.formats.models.numerals import far_end, is_numeral, number
 from psvopt.formats.models.portable import Namespace
 
-_MIRRORED = {"L": "G", "G": "L", "E": "E"}
-_TITLE = re.compile(r"\\\*?\s*Problem(?: name)?\s*:(.*)")
+# Each section with its spellings. Those in capitals are refused, and have their names in MPS.
+_SPELLINGS = {
+    "minimise": ("min", "minimize", "minimise", "minimum"),
+    "maximise": ("max", "maximize", "maximise", "maximum"),
+    "rows": ("subject to", "such that", "st", "s.t.", "st.", "s.t", "lazy constraints"),
+    "bounds": ("bounds", "bound"),
+    "integer": ("general", "generals", "gen", "integer", "integers", "int"),
+    "binary": ("binary", "binaries", "bin"),
+    "semi-continuous": ("semi - continuous", "semi-continuous", "semi", "semis"),
+    "SOS": ("sos",),
+    "USERCUTS": ("user cuts",),
+    "GENCONS": ("general constraints", "general constraint", "gencons"),
+    "PWLOBJ": ("pwlobj", "pwl"),
+    "end": ("end",),
+}
+_SECTIONS = {tuple(it.split()): section for section, each in _SPELLINGS.items() for it in each}
+KEYWORDS = frozenset(words[0] for words in _SECTIONS)
+_TITLE = re.compile(r"\\(?<!.\\)\*?[ \t]*Problem(?: name)?[ \t]*:(.*)")
 _GLPK_CONSTANT = re.compile(r"\\\* constant term = (\S+) \*\\")
-_Sides = list[tuple[str, float]]
 
 
-class Parser:
-    """Reads all the tokens into `contents`, or raises a `LineError`."""
+class Token(NamedTuple):
+    kind: Kind
+    text: str
+    line: int
+    is_indented: bool
 
-    def __init__(self, tokens: Tokens) -> None:
-        self.contents = Contents()
-        self.listed: set[str] = set()  # names under Bounds and the like, where no algebra stands
-        self.only_bounded: set[str] = set()
+
+class Parser(Statements):
+    """`Statements` reads the sums, rows and bounds, and calls the public methods for all else."""
+
+    def __init__(self, text: str, writer: str | None = None) -> None:
         self.repeated: list[str] = []  # names that one sum has twice
         self.lines_with_constants: list[int] = []  # of rows
-        self._tokens = tokens
-        self._labels: list[Stated[str | None]] = []
-        self._binaries: dict[int, int] = {}  # each with its line
-        for line in tokens.lines:
-            if "\\" in line:
-                self._comment(line)
-        self._objective()
-        self._sections()
-        self._name_rows()
-        self._finish_bounds()
+        super().__init__(text, contents := Contents(), writer, KEYWORDS)
+        if self.heading() not in (("minimise", 1), ("maximise", 1)):
+            raise self.unexpected("Minimize or Maximize")
+        contents.maximize, contents.objective = self._take_heading() == "maximise", 0
+        if "".join(self._ahead(k).text.lower() for k in range(3)).startswith("multi-objectives"):
+            raise LineError(self._ahead(0).line, "psvopt solves for one objective, not several")
+        contents.offset = constant = self.objective()
+        self._sections(contents)
+        contents.notes.take(self.comments.values())
+        comments = "\n".join(self.comments.values())
+        for title in _TITLE.findall(comments):
+            contents.name = title.strip().removesuffix("*\\").strip()
+        for numeral in filter(is_numeral, _GLPK_CONSTANT.findall(comments)):
+            contents.offset = constant or number(numeral)
+        self._name_rows(contents)
+        self._mirror_products(contents)
+        for line, column in contents.negative_columns():
+            contents.doubts.append((line, f"{column} has a negative upper bound, and the lower 0"))
 
-    def _comment(self, line: str) -> None:
-        self.contents.notes.take(line)
-        if title := _TITLE.match(line):
-            self.contents.name = title[1].strip().removesuffix("*\\").strip()
-        elif (constant := _GLPK_CONSTANT.search(line)) and is_numeral(constant[1]):
-            self.contents.offset = float(constant[1])
-
-    def _objective(self) -> None:
-        tokens, contents = self._tokens, self.contents
-        if heading(tokens) not in (("minimise", 1), ("maximise", 1)):
-            raise tokens.unexpected("Minimize or Maximize")
-        contents.maximize = take_heading(tokens) == "maximise"
-        if "".join(tokens.ahead(k).text.lower() for k in range(3)).startswith("multi-objectives"):
-            raise LineError(tokens.next.line, "psvopt solves for one objective, not several")
-        self._label()
-        contents.objective = contents.rows.add("")  # no constraint has this name
-        total = self._sum(contents.objective)
-        contents.offset = total.constant or contents.offset
-        for names, value in total.products.items():
-            i, j = map(contents.columns.add, names)
-            for pair in {(i, j), (j, i)}:
-                contents.hessian.add(*pair, value if i == j else value / 2, total.line)
-
-    def _sections(self) -> None:
-        tokens = self._tokens
-        section = take_heading(tokens)
-        if section is None:
-            raise tokens.unexpected("a sign or Subject To")
-        while section != "end":
-            if opened := take_heading(tokens):
-                section = opened
-            elif tokens.next.kind is Kind.END:
-                raise tokens.unexpected("End")
-            elif section == "rows":
-                self._constraint()
-            elif section == "bounds":
-                self._bound()
-            elif section in UNSUPPORTED:
-                cause = f"the file has {UNSUPPORTED[section]}, which psvopt does not solve"
-                raise LineError(tokens.next.line, cause)
-            else:
-                self._discrete(section)
-        if tokens.next.kind is not Kind.END:
-            raise LineError(tokens.next.line, f"{quoted(tokens.next.text)} follows End")
-
-    def _constraint(self) -> None:
-        tokens, line, row = self._tokens, self._tokens.next.line, len(self._labels) + 1
-        self._labels.append(Stated(self._label(), line))
-        sides = self._left_side()
-        total = self._sum(row)
-        for sense, side in self._both_sides(sides):
-            if total.constant:
-                side = self.contents.moved_side(side, Decimal(repr(-total.constant)), line)
-            self.contents.rows.limit(row, sense, Stated(side, line))
-        self.lines_with_constants += [line] * bool(total.constant)
-        if any(total.products.values()):
-            raise LineError(total.line, "the row is quadratic, and psvopt takes linear rows only")
-        if tokens.next.text.endswith("->"):
-            raise LineError(total.line, "psvopt does not solve indicator constraints")
-        starts_anew = tokens.ahead(1).text == ":" or heading(tokens) or tokens.next.kind is Kind.END
-        if not (tokens.starts_line or starts_anew):
-            raise tokens.unexpected("the end of the row, whose right side is one number,")
-
-    def _bound(self) -> None:
-        columns, sides = self.contents.columns, self._left_side()
-        column, line = self._listed_column()
-        is_free = not sides and self._tokens.take_if("free")
-        for sense, side in [("G", -math.inf)] if is_free else self._both_sides(sides):
-            columns.limit(column, sense, Stated(side, line))
-        if is_free and column in columns.upper and math.isfinite(columns.upper[column].value):
-            doubt = f"{columns.called(column)} is called free, but keeps its upper bound"
-            self.contents.doubts.append(Stated(doubt, line))
-
-    def _discrete(self, kind: str) -> None:
-        column, line = self._listed_column()
-        if kind == "semi-continuous":
-            self.contents.semicontinuous.setdefault(column, line)
-        else:
-            self.contents.integer.add(column)
-        if kind == "binary":
-            self._binaries[column] = line
-
-    def _listed_column(self) -> tuple[int, int]:
-        _, name, line = self._tokens.expect(Kind.NAME, "a variable")
-        self.listed.add(name)
-        if name not in self.contents.columns:
-            self.only_bounded.add(name)
-        return self.contents.columns.add(name), line
-
-    def _label(self) -> str | None:
-        tokens = self._tokens
-        if tokens.ahead(1).text != ":" or heading(tokens):
+    def heading(self) -> tuple[str, int] | None:
+        """The section that the next tokens open, if they do, and how many they are."""
+        first, after, _ = ahead = [self._ahead(k) for k in range(3)]
+        # Writers indent all else, but for PuLP, whose headings have capitals.
+        if self.writer and (
+            first.is_indented or (self.writer == "PuLP" and first.text[:1].islower())
+        ):
             return None
-        label = tokens.take().text
-        tokens.take()
-        return label
+        words = tuple(token.text.lower() for token in ahead)
+        for count in (3, 2):
+            if words[:count] in _SECTIONS:
+                return _SECTIONS[words[:count]], count
+        section = _SECTIONS.get(words[:1])
+        if section in ("minimise", "maximise"):
+            return None if self._ahead(-1).line else (section, 1)  # only at the start
+        # A variable or a constraint may have the name of a keyword.
+        is_signed = after.kind == Kind.SIGN and section not in ("rows", "bounds")
+        is_label = after.text == ":" and "." not in words[0]
+        is_name = is_signed or is_label or after.kind == Kind.COMPARISON or words[1] == "free"
+        return (section, 1) if section and not (is_name and after.line == first.line) else None
 
-    def _sum(self, row: int) -> Sum:
-        total = read_sum(self._tokens, self.contents)
-        for name, value in total.terms.items():
-            self.contents.matrix.add(row, self.contents.columns.add(name), value, total.line)
-        self.repeated += total.repeated
-        return total
+    def added(self, left: float, right: float) -> float:
+        """The sum of two decimals, rounded once: 0.1 and 0.2 give 0.3."""
+        return float(far_end(left, Decimal(repr(right))))
 
-    def _left_side(self) -> _Sides:
-        """What ``3 <=`` says of the terms that follow it."""
-        tokens = self._tokens
-        signs = next(k for k in count() if tokens.ahead(k).kind is not Kind.SIGN)
-        value, after = tokens.ahead(signs), tokens.ahead(signs + 1)
-        is_number = value.kind is Kind.NUMBER or value.text.lower() in INFINITIES
-        if not is_number or after.kind is not Kind.COMPARISON:
-            return []
-        side = read_number(tokens, self.contents)
-        return [(_MIRRORED[self._comparison()], side)]
+    def moved(self, lower: float, upper: float, constant: float, line: int) -> list[float]:
+        """A row's sides, once its constant has joined them."""
+        self.lines_with_constants.append(line)
+        return [
+            self.contents.moved_side(it, Decimal(repr(-constant)), line) for it in (lower, upper)
+        ]
 
-    def _both_sides(self, left: _Sides) -> _Sides:
-        if left and self._tokens.next.kind is not Kind.COMPARISON:
-            return left
-        sides = [*left, (self._comparison(), read_number(self._tokens, self.contents))]
-        if left and {sense for sense, _ in sides} != {"L", "G"}:
-            raise LineError(self._tokens.last.line, "the two comparisons must point the same way")
-        return sides
+    def doubt_freedom(self, column: int, line: int) -> None:
+        doubt = f"{self.contents.columns.called(column)} is called free, but keeps its upper bound"
+        self.contents.doubts.append((line, doubt))
 
-    def _comparison(self) -> str:
-        text = self._tokens.expect(Kind.COMPARISON, "a sign or a comparison").text
-        return "L" if "<" in text else "G" if ">" in text else "E"
+    def fault(self, line: int, cause: str, *texts: str) -> LineError:
+        return LineError(line, cause.format(*map(quoted, texts)))
 
-    def _name_rows(self) -> None:
+    def unexpected(self, what: str) -> LineError:
+        last, found = self._ahead(-1), self._ahead(0)
+        if found.kind == Kind.END:
+            return LineError(found.line, "the file ends before End, so it may be truncated")
+        place, hint = f" after {quoted(last.text)}" if last.line else "", ""
+        if found.text == "," and last.kind == Kind.NUMBER:
+            hint = " (write decimals with a point)"
+        elif found.text in (";", "/") or last.text.endswith(";"):
+            hint = "; psvopt reads the LP format of CPLEX, not that of lp_solve"
+        elif {last.kind, found.kind} <= {Kind.NAME, Kind.NUMBER} and found.line == last.line:
+            hint = " (a name cannot hold a space, or be a number)"
+        return LineError(found.line, f"{what} is needed{place}, not {quoted(found.text)}{hint}")
+
+    def _ahead(self, count: int) -> Token:
+        return Token(*self.peek(count))
+
+    def _take_heading(self) -> str | None:
+        section, count = self.heading() or (None, 0)
+        self.skip(count)
+        last, found, after = map(self._ahead, (-1, 0, 1))
+        is_level = (
+            count == 2 and found.kind == Kind.NUMBER and last.line == found.line != after.line
+        )
+        if section and (is_level or found.text == ":"):  # as in Lazy Constraints 2
+            self.skip(1)
+        return section
+
+    def _sections(self, contents: Contents) -> None:
+        binaries: dict[int, int] = {}
+        if not self.heading():
+            raise self.unexpected("a sign or Subject To")
+        while (section := self._take_heading()) != "end":
+            if section == "rows":
+                self.constraints()
+            elif section == "bounds":
+                self.bounds()
+            elif section == "semi-continuous":
+                contents.semicontinuous |= self.listing()
+            elif section in ("integer", "binary"):
+                contents.integer.update(listed := self.listing())
+                binaries |= listed if section == "binary" else {}
+            elif self._ahead(0).kind == Kind.END:
+                raise self.unexpected("End")
+            elif not self.heading():
+                raise LineError(self._ahead(0).line, UNSUPPORTED[section or ""])
+        if (found := self._ahead(0)).kind != Kind.END:
+            raise LineError(found.line, f"{quoted(found.text)} follows End")
+        items, at = contents.columns.items, np.fromiter(binaries, int)
+        items["lower"][at] = items["lower"][at].clip(min=0)
+        items["upper"][at] = items["upper"][at].clip(max=1)
+
+    def _name_rows(self, contents: Contents) -> None:
         """A row with no name is called by its number, as CPLEX calls it."""
-        rows, space = self.contents.rows, Namespace(str)
-        space.claim_all({label for label, _ in self._labels if label})
-        repeats = []
-        for number, (label, line) in enumerate(self._labels, start=1):
-            name = label if label and label not in rows else space.claim(label or f"c{number}")
-            if label and name != label:
-                doubt = f"an earlier row is called {quoted(label)}, so this one is {quoted(name)}"
-                repeats.append(Stated(f"{doubt}, and other repeats are numbered too", line))
-            rows.add(name)
-        self.contents.doubts += repeats[:1]
+        if len(set(labels := contents.rows.names)) == len(labels):
+            return
+        names = contents.rows.names = [label or f"c{row}" for row, label in enumerate(labels)]
+        names[0], space = "", Namespace(list)
+        if len(set(names)) == len(names):
+            return
+        unused, repeats = set(space.claim_all(set(labels))), []
+        for row, label in enumerate(labels):
+            if label not in unused:
+                names[row] = space.claim(names[row])
+                repeats += [row] if label else []
+            unused.discard(label)
+        for row in repeats[:1]:
+            doubt = (
+                "an earlier row is called {}, so this one is {}, and other repeats are numbered too"
+            )
+            line = max(contents.rows.items[["lower_line", "upper_line"]][row].item())
+            contents.doubts.append((line, doubt.format(quoted(labels[row]), quoted(names[row]))))
 
-    def _finish_bounds(self) -> None:
-        columns = self.contents.columns
-        lower, upper = columns.lower, columns.upper
-        for column, line in self._binaries.items():
-            lower[column] = max(lower.get(column, Stated(0.0, line)), Stated(0.0, line))
-            upper[column] = min(upper.get(column, Stated(1.0, line)), Stated(1.0, line))
-        for column, (value, line) in upper.items():
-            if value < 0 and column not in lower:
-                doubt = f"{columns.called(column)} has a negative upper bound, and the lower 0"
-                self.contents.doubts.append(Stated(doubt, line))
+    def _mirror_products(self, contents: Contents) -> None:
+        products = np.frombuffer(contents.hessian, ENTRY)
+        firsts, copies = distinct(products["row"], products["column"])
+        values = products["value"]
+        for again in np.flatnonzero(firsts[copies] != np.arange(len(copies))):
+            first = firsts[copies[again]]
+            values[first] = self.added(float(values[first]), float(values[again]))
+        products = products.take(firsts)
+        is_mixed = products["row"] != products["column"]
+        products["value"][is_mixed] /= 2
+        mirrored = products.compress(is_mixed)
+        mirrored["row"], mirrored["column"] = mirrored["column"].copy(), mirrored["row"].copy()
+        contents.hessian = bytearray(products.tobytes() + mirrored.tobytes())

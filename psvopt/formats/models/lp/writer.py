@@ -1,28 +1,32 @@
 """`write_lp`: the one form that the common solvers all read alike."""
 
-import math
 import os
 import re
-from collections.abc import Iterable, Iterator
-from itertools import compress, pairwise
+from typing import IO
 
+import numpy as np
+
+from psvopt._base.arrays import Mask
+from psvopt._base.files.compression import creating
 from psvopt._base.text import printable
-from psvopt.formats.models.lp.headings import KEYWORDS
-from psvopt.formats.models.lp.tokens import FOR_PSVOPT_ALONE
-from psvopt.formats.models.mps.writer import write_lines
+from psvopt.formats.models.lp.dialects import FOR_PSVOPT_ALONE
+from psvopt.formats.models.lp.sections import KEYWORDS
 from psvopt.formats.models.notes import Note
-from psvopt.formats.models.numerals import numeral
-from psvopt.formats.models.portable import Portable
+from psvopt.formats.models.portable import Portable, entries_of, write_records
 from psvopt.modeling.model import Model, as_problem
 from psvopt.modeling.problem import Problem
 
-_WIDTH = 100
 _MAX_LETTERS = 90  # with a suffix, still within the 100 that CBC holds
-_BRACKETS = str.maketrans("[]", "()")
-_ILLEGAL = re.compile(r"""[^A-Za-z0-9!"#$%&(),.?@_'`{}~]""")
+_ILLEGAL = re.compile(r"""[^A-Za-z0-9!"#$%&(),.?@_'`{}~\n]""")
+_LETTERS = _ILLEGAL.sub(
+    "_", bytes(range(256)).decode("latin-1").replace("[", "(").replace("]", ")")
+)
+_RESERVED = "|".join(map(re.escape, KEYWORDS | {"free", "sos1", "sos2", "scenario"}))
 # HiGHS takes the start of "inflow" or "nano" for a number, and CPLEX "e" or "E24" for an exponent.
-_LIKE_A_NUMBER = re.compile(r"[0-9.,]|inf|nan|e[0-9.e]|e?$", re.IGNORECASE)
-_RESERVED = KEYWORDS | {"free", "sos1", "sos2", "scenario"}
+_MISREAD = re.compile(
+    rf"\n(?=[0-9.,]|inf|nan|e[0-9.e]|(?=[a-z.12]*+\n)(?:e?|{_RESERVED})\n|\((?![^)\n]{{0,88}}\)))",
+    re.IGNORECASE,
+)
 
 
 def write_lp(problem: Problem | Model, path: str | os.PathLike[str]) -> None:
@@ -48,83 +52,77 @@ def write_lp(problem: Problem | Model, path: str | os.PathLike[str]) -> None:
     >>> list(psvopt.read_lp("plan.lp").variables)
     ['x(0)', 'x(1)']
     """
-    write_lines(_lines(as_problem(problem)), path)
-
-
-def legal_in_lp(name: str) -> str:
-    """A name that every reader takes as one plain word."""
-    name = _ILLEGAL.sub("_", name.translate(_BRACKETS))
-    is_opening = name.startswith("(") and ")" not in name[:_MAX_LETTERS]
-    if _LIKE_A_NUMBER.match(name) or name.lower() in _RESERVED or is_opening:
-        name = "_" + name
-    return name[:_MAX_LETTERS]
-
-
-def _lines(problem: Problem) -> Iterator[str]:
+    problem = as_problem(problem)
     form = Portable(problem, legal_in_lp, negate=False, is_lp=True)
-    rows = list(_row_lines(form))
-    if all(line.startswith(FOR_PSVOPT_ALONE) for line in rows):  # GLPK needs a row
+    is_free, placeholder = np.isinf(form.row_lower) & np.isinf(form.row_upper), ""
+    if is_free.all():  # GLPK needs a row
         form.notes.add(Note.PLACEHOLDER, name := form.row_space.claim("placeholder"))
-        rows.append(f" {name}: 0 {form.columns[0]} >= 0")
-    if problem.name:
-        yield f"\\Problem name: {printable(problem.name)[:_WIDTH]}"
-    yield from form.notes.comments("\\")
-    yield "Maximize" if problem.maximize else "Minimize"
-    # Every column is listed, since readers number the columns in order of appearance.
-    costs = map(_term, form.matrix[[0]].toarray()[0].tolist(), form.columns)
-    products = [
-        _term(value, f"{one}^2") if one == other else _term(2 * value, f"{one} * {other}")
-        for one, other, value in form.products
-    ]
-    yield from _wrapped(form.rows[0], [*costs, "+ [", *products, "] / 2"] if products else costs)
-    yield from ("Subject To", *rows)
-    binary = form.integer & (form.lower == 0) & (form.upper == 1)
-    bounds = map(_bound, form.columns, form.lower.tolist(), form.upper.tolist())
-    sections = {
-        "Bounds": list(filter(None, compress(bounds, ~binary))),
-        "Generals": [f" {name}" for name in compress(form.columns, form.integer & ~binary)],
-        "Binaries": [f" {name}" for name in compress(form.columns, binary)],
+        placeholder = f" {name}: 0 {form.columns[0]} >= 0\n"
+    title = f"\\Problem name: {printable(problem.name)[:100]}\n" if problem.name else ""
+    sense = "Maximize" if problem.maximize else "Minimize"
+    with creating(path) as stream:
+        stream.write((title + form.notes.comments("\\") + f"{sense}\n").encode())
+        _write_objective(stream, form)
+        _write_rows(stream, form, is_free)
+        stream.write(placeholder.encode())
+        _write_bounds(stream, form)
+        stream.write(b"End\n")
+
+
+def legal_in_lp(names: list[str]) -> list[str]:
+    """Names that every reader takes as one plain word each."""
+    text = "\n".join(["", *names, ""])
+    if not text.isascii() or text.count("\n") > len(names) + 1:
+        text = "\n".join(["", *(re.sub("[^ -~]", "_", name) for name in names), ""])
+    names = _MISREAD.sub("\n_", text.translate(_LETTERS)).split("\n")[1:-1]
+    is_long = max(map(len, names), default=0) > _MAX_LETTERS
+    return [name[:_MAX_LETTERS] for name in names] if is_long else names
+
+
+def _write_objective(stream: IO[bytes], form: Portable) -> None:
+    """Every column is listed, since readers number the columns in order of appearance."""
+    costs, Q = form.matrix[[0]].toarray()[0], form.products
+    every, at = np.arange(len(costs)), np.arange(len(costs) + Q.nnz)
+    i, j, values = np.r_[every, Q.row], np.r_[every, Q.col], np.r_[costs, Q.data]
+    is_product, is_last = at >= len(costs), at == at[-1]
+    templates = {
+        " {label}:": at == 0,
+        " + [": at == len(costs),
+        " {sign} {size} {i}": ~is_product,
+        " {sign} {size} {i}^2": is_product & (i == j),
+        " {sign} {size} {i} * {j}": i != j,
+        " ] / 2": is_last & is_product,
+        "\n": is_last,
     }
-    for title, lines in sections.items():
-        yield from (title, *lines) if lines else ()
-    yield "End"
+    names = {"label": (form.rows, 0 * at), "i": (form.columns, i), "j": (form.columns, j)}
+    sizes = abs(values) * (1 + (i != j))
+    write_records(stream, templates, sign=(["+", "-"], values < 0), size=sizes, **names)
 
 
-def _row_lines(form: Portable) -> Iterator[str]:
-    columns, values = form.matrix.indices.tolist(), form.matrix.data.tolist()
-    spans = pairwise(form.matrix.indptr.tolist())
-    rows = zip(form.rows, spans, form.row_lower.tolist(), form.row_upper.tolist(), strict=True)
-    next(rows)
-    for name, (start, stop), lower, upper in rows:
-        terms = [_term(values[at], form.columns[columns[at]]) for at in range(start, stop)]
-        if math.isinf(lower) and math.isfinite(upper):
-            side = f"<= {numeral(upper)}"
-        else:
-            side = f"{'=' if lower == upper else '>='} {numeral(lower)}"
-        prefix = FOR_PSVOPT_ALONE if math.isinf(lower) and math.isinf(upper) else ""
-        pieces = [*(terms or [_term(0.0, form.columns[0])]), side]
-        yield from (prefix + line for line in _wrapped(name, pieces))
+def _write_rows(stream: IO[bytes], form: Portable, is_free: Mask) -> None:
+    lower, upper, is_free = form.row_lower[1:], form.row_upper[1:], is_free[1:]
+    senses = np.select([lower == upper, np.isfinite(upper)], [1, 2]).astype(np.int8)
+    i, j, values, is_first, is_last = entries_of(form.matrix[1:])
+    pieces = {" {row}:": is_first, " {sign} {size} {column}": True, " {sense} {side}\n": is_last}
+    templates = {piece: mask & ~is_free[i] for piece, mask in pieces.items()}
+    for piece, mask in pieces.items() if is_free.any() else ():
+        templates[f"{FOR_PSVOPT_ALONE}{piece.rstrip()}\n"] = mask & is_free[i]
+    texts = {"row": (form.rows[1:], i), "column": (form.columns, j)}
+    texts |= {"sign": (["+", "-"], values < 0), "sense": ([">=", "=", "<="], senses[i])}
+    sides = np.where(senses == 2, upper, lower)
+    stream.write(b"Subject To\n")
+    write_records(stream, templates, size=abs(values), side=sides[i], **texts)
 
 
-def _bound(name: str, lower: float, upper: float) -> str | None:
-    if lower == upper:
-        return f" {name} = {numeral(lower)}"
-    if math.isfinite(upper):
-        return f" {numeral(lower)} <= {name} <= {numeral(upper)}"
-    if math.isinf(lower):
-        return f" {name} free"
-    return f" {name} >= {numeral(lower)}" if lower else None
-
-
-def _term(value: float, name: str) -> str:
-    return f"{'-' if value < 0 else '+'} {numeral(abs(value))} {name}"
-
-
-def _wrapped(label: str, pieces: Iterable[str]) -> Iterator[str]:
-    line = f" {label}:"
-    for piece in pieces:
-        if len(line) + len(piece) >= _WIDTH:
-            yield line
-            line = "  "
-        line += f" {piece}"
-    yield line
+def _write_bounds(stream: IO[bytes], form: Portable) -> None:
+    lower, upper, name = form.lower, form.upper, (form.columns, np.arange(len(form.columns)))
+    is_binary = form.integer & (lower == 0) & (upper == 1)
+    templates = {
+        " {name} = {lower}\n": lower == upper,
+        " {lower} <= {name} <= {upper}\n": np.isfinite(upper) & (lower != upper) & ~is_binary,
+        " {name} free\n": np.isinf(upper) & np.isinf(lower),
+        " {name} >= {lower}\n": np.isinf(upper) & np.isfinite(lower) & (lower != 0),
+    }
+    write_records(stream, templates, "Bounds\n", name=name, lower=lower, upper=upper)
+    write_records(stream, {" {name}\n": form.integer & ~is_binary}, "Generals\n", name=name)
+    write_records(stream, {" {name}\n": is_binary}, "Binaries\n", name=name)

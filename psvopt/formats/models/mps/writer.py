@@ -1,16 +1,16 @@
 """`write_mps`: the one free form that the common solvers all read alike."""
 
-import math
 import os
-from collections.abc import Iterable, Iterator
-from decimal import Decimal
-from itertools import pairwise
+from typing import IO
 
+import numpy as np
+
+from psvopt._base.duplicates import distinct
 from psvopt._base.files.compression import creating
 from psvopt.formats.models.mps.sections import HEADERS
 from psvopt.formats.models.notes import NO_NAME
-from psvopt.formats.models.numerals import numeral, width_between
-from psvopt.formats.models.portable import Portable
+from psvopt.formats.models.numerals import width_between
+from psvopt.formats.models.portable import Portable, entries_of, write_records
 from psvopt.modeling.model import Model, as_problem
 from psvopt.modeling.problem import Problem
 
@@ -46,105 +46,78 @@ def write_mps(
     >>> psvopt.read_mps("plan.mps").maximize
     True
     """
-    write_lines(_lines(as_problem(problem), objsense), path)
-
-
-def legal_in_mps(name: str) -> str:
-    """A name that every reader takes as one plain word."""
-    if " " in name or not name.isprintable():
-        name = "".join(c if c.isprintable() and c != " " else "_" for c in name)
-    name = name.replace("'MARKER'", "_MARKER_")  # OR-Tools looks for it anywhere on a line
-    if not name or name[0] in "$*'" or name.upper() in _RESERVED:  # Gurobi sees a marker in '
-        name = "_" + name
-    limit = _MAX_BYTES if name.isascii() else _MAX_WIDE_BYTES
-    return name.encode()[:limit].decode(errors="ignore")
-
-
-def write_lines(lines: Iterable[str], path: str | os.PathLike[str]) -> None:
-    data = "".join(f"{line}\n" for line in lines).encode()
-    with creating(path) as stream:
-        stream.write(data)
-
-
-def _lines(problem: Problem, objsense: bool) -> Iterator[str]:
+    problem = as_problem(problem)
     form = Portable(problem, legal_in_mps, negate=problem.maximize and not objsense, is_lp=False)
-    yield from form.notes.comments("*")
-    yield f"NAME {legal_in_mps(problem.name or NO_NAME)} FREE"
-    if objsense:
-        yield from ("OBJSENSE", " MAX" if problem.maximize else " MIN")
-    rows = list(map(_row, form.row_lower.tolist(), form.row_upper.tolist()))
-    yield "ROWS"
-    yield from (f" {kind} {name}" for name, (kind, _, _) in zip(form.rows, rows, strict=True))
-    yield "COLUMNS"
-    yield from _column_lines(form)
-    yield from _side_sections(form, rows)
-    yield from _optional("BOUNDS", list(_bound_lines(form)))
-    yield from _optional("QUADOBJ", [f" {i} {j} {numeral(q)}" for i, j, q in form.products])
-    yield "ENDATA"
+    head = f"{form.notes.comments('*')}NAME {legal_in_mps([problem.name or NO_NAME])[0]} FREE\n"
+    sense = f"OBJSENSE\n {'MAX' if problem.maximize else 'MIN'}\n"
+    with creating(path) as stream:
+        stream.write((head + sense * objsense).encode())
+        _write_rows_and_columns(stream, form)
+        _write_bounds(stream, form)
+        Q = form.products
+        fields = {"i": (form.columns, Q.row), "j": (form.columns, Q.col), "value": Q.data}
+        write_records(stream, {" {i} {j} {value}\n": True}, "QUADOBJ\n", **fields)
+        stream.write(b"ENDATA\n")
 
 
-def _optional(section: str, lines: list[str]) -> list[str]:
-    return [section, *lines] if lines else []
+def legal_in_mps(names: list[str]) -> list[str]:
+    """Names that every reader takes as one plain word each."""
+    whole = "".join(names)
+    if " " in whole or not whole.isprintable():
+        blanks = {ord(c): "_" for c in set(whole) if c == " " or not c.isprintable()}
+        names = [name.translate(blanks) for name in names]
+    if "'" in whole:  # OR-Tools looks for it anywhere on a line
+        names = [name.replace("'MARKER'", "_MARKER_") for name in names]
+    # Gurobi sees a marker in a leading quote.
+    names = ["_" + it if it[:1] in "$*'" or it.upper() in _RESERVED else it for it in names]
+    if whole.isascii() and max(map(len, names), default=0) <= _MAX_BYTES:
+        return names
+    cut = (it.encode()[: _MAX_BYTES if it.isascii() else _MAX_WIDE_BYTES] for it in names)
+    return [name.decode(errors="ignore") for name in cut]
 
 
-def _row(lower: float, upper: float) -> tuple[str, float, Decimal | None]:
-    """The type, the right-hand side and the range of a row."""
-    if lower == upper:
-        return "E", lower, None
-    if math.isinf(lower):
-        return ("N", 0.0, None) if math.isinf(upper) else ("L", upper, None)
-    if math.isinf(upper):
-        return "G", lower, None
-    # Starting from the smaller bound spares readers that add in floats any cancellation.
-    if abs(lower) <= abs(upper):
-        return "G", lower, width_between(lower, upper)
-    return "L", upper, width_between(upper, lower).copy_abs()
+def _write_rows_and_columns(stream: IO[bytes], form: Portable) -> None:
+    lower, upper, rows = form.row_lower, form.row_upper, (form.rows, np.arange(len(form.rows)))
+    # Starting a range from its smaller bound spares readers that add in floats any cancellation.
+    types = np.select(
+        [lower == upper, np.isinf(lower) & np.isinf(upper), abs(lower) <= abs(upper)], [0, 1, 2], 3
+    )
+    write_records(stream, {" {type} {row}\n": True}, "ROWS\n", type=(list("ENGL"), types), row=rows)
 
+    stream.write(b"COLUMNS\n")
+    j, i, values, is_first, is_last = entries_of(form.matrix.tocsc())
+    marker = f" {form.column_space.claim('MARKER1')} 'MARKER'"
+    turns = np.diff(form.integer.astype(np.int8), prepend=0, append=0)
+    templates = {
+        f"{marker} 'INTORG'\n": is_first & (turns[:-1] > 0)[j],
+        " {column} {row} {value}\n": True,
+        f"{marker} 'INTEND'\n": is_last & (turns[1:] < 0)[j],
+    }
+    write_records(stream, templates, column=(form.columns, j), row=(form.rows, i), value=values)
 
-def _column_lines(form: Portable) -> Iterator[str]:
-    matrix = form.matrix.tocsc()
-    rows, values = matrix.indices.tolist(), matrix.data.tolist()
-    marker, among_integers = form.column_space.claim("MARKER1"), False
-    spans = pairwise(matrix.indptr.tolist())
-    for name, (start, stop), is_integer in zip(form.columns, spans, form.integer, strict=True):
-        if is_integer != among_integers:
-            yield f" {marker} 'MARKER' '{'INTORG' if is_integer else 'INTEND'}'"
-            among_integers = is_integer
-        if start == stop:  # only an entry can declare a column
-            yield f" {name} {form.rows[0]} 0"
-        for at in range(start, stop):
-            yield f" {name} {form.rows[rows[at]]} {numeral(values[at])}"
-    if among_integers:
-        yield f" {marker} 'MARKER' 'INTEND'"
-
-
-def _side_sections(form: Portable, rows: list[tuple[str, float, Decimal | None]]) -> Iterator[str]:
+    stream.write(b"RHS\n")  # Clp and CBC need the header even with nothing under it
     # HiGHS takes a vector that is named like a row for that row.
     rhs_vector, range_vector = form.row_space.claim("RHS1"), form.row_space.claim("RNG1")
-    sides, ranges = [], []
-    for name, (_, rhs, width) in zip(form.rows, rows, strict=True):
-        if not _is_default(rhs):
-            sides.append(f" {rhs_vector} {name} {numeral(rhs)}")
-        if width is not None:
-            text = f"{width:f}" if -5 < width.adjusted() < 16 else f"{width:e}"
-            ranges.append(f" {range_vector} {name} {text}")
-    yield from ("RHS", *sides)  # Clp and CBC need the header even with nothing under it
-    yield from _optional("RANGES", ranges)
+    rhs, ends = np.where(types == 3, (upper, lower), (lower, upper))
+    is_stated = (types != 1) & ((rhs != 0) | np.signbit(rhs))
+    write_records(stream, {f" {rhs_vector} {{row}} {{rhs}}\n": is_stated}, row=rows, rhs=rhs)
+    ranged = np.flatnonzero(np.isfinite(ends) & (rhs != ends))
+    firsts, copies = distinct(rhs[ranged], ends[ranged])
+    widths = list(map(width_between, rhs[ranged[firsts]].tolist(), ends[ranged[firsts]].tolist()))
+    fields = {"row": (form.rows, ranged), "width": (widths, copies)}
+    write_records(stream, {f" {range_vector} {{row}} {{width}}\n": True}, "RANGES\n", **fields)
 
 
-def _bound_lines(form: Portable) -> Iterator[str]:
-    vector, names = form.column_space.claim("BND1"), form.columns
-    bounds = form.lower.tolist(), form.upper.tolist()
-    for name, lower, upper, is_integer in zip(names, *bounds, form.integer, strict=True):
-        if math.isinf(lower):
-            yield f" {'FR' if math.isinf(upper) else 'MI'} {vector} {name}"
-        elif lower == upper or not _is_default(lower):
-            yield f" {'FX' if lower == upper else 'LO'} {vector} {name} {numeral(lower)}"
-        if math.isfinite(upper) and lower != upper:
-            yield f" UP {vector} {name} {numeral(upper)}"
-        elif is_integer and math.isinf(upper) and math.isfinite(lower):  # or some readers take 1
-            yield f" PL {vector} {name}"
-
-
-def _is_default(value: float) -> bool:
-    return value == 0 and math.copysign(1, value) > 0
+def _write_bounds(stream: IO[bytes], form: Portable) -> None:
+    lower, upper, name = form.lower, form.upper, f"{form.column_space.claim('BND1')} {{column}}"
+    has_lower, has_upper, is_fixed = np.isfinite(lower), np.isfinite(upper), lower == upper
+    templates = {
+        f" FR {name}\n": ~has_lower & ~has_upper,
+        f" MI {name}\n": ~has_lower & has_upper,
+        f" FX {name} {{lower}}\n": is_fixed,
+        f" LO {name} {{lower}}\n": has_lower & ~is_fixed & ((lower != 0) | np.signbit(lower)),
+        f" UP {name} {{upper}}\n": has_upper & ~is_fixed,
+        f" PL {name}\n": form.integer & has_lower & ~has_upper,  # or some readers take 1
+    }
+    columns = form.columns, np.arange(len(lower))
+    write_records(stream, templates, "BOUNDS\n", column=columns, lower=lower, upper=upper)
