@@ -34,9 +34,10 @@ model.require(on >= just_started, name="stay_on")  # for two hours at least
 model.minimize((units["fuel"] * output + units["running"] * on + units["start"] * starts).sum())
 
 result = psvopt.solve(model)
-print(f"The plan is {result.status}: it costs {result.objective:,.0f}, and none costs under")
-print(f"{result.bound:,.0f}. Output in MW:", result[output], sep="\n")
-print("The price of a MWh, with the same stations on:", result.dual("demand"), sep="\n")
+print(f"The plan is {result.status}, at {result.objective:,.0f}.")
+print(f"It is proved that none costs less than {result.bound:,.0f}.")
+print("Output in MW, and the price of a MWh with the same stations on:")
+print(result[output].T.assign(price=result.dual("demand")))
 
 relaxed = psvopt.solve(model.build().relaxed())
 print(f"If stations could be partly on, it would cost {relaxed.objective:,.0f}.")

@@ -124,8 +124,8 @@ def _with_whole_numbers(problem: Problem, point: Point, tolerance: float) -> Poi
     nearest = np.rint(point.x) + 0.0
     is_whole = problem.integer & (abs(point.x - nearest) <= tolerance)
     x, own = np.where(is_whole, nearest, point.x), problem.variables.shown
-    if (x != point.x).any():
-        x = np.maximum(x, with_helpers(problem, x[own]))
+    shift = with_helpers(problem, x[own]) - with_helpers(problem, point.x[own])
+    x = np.where(is_whole, x, x + shift)  # the helpers of `absolute` and `maximum` follow
     return point._replace(x=x, errors=np.where(is_whole & (point.errors <= 0.5), 0, point.errors))
 
 

@@ -147,3 +147,10 @@ def test_an_audit_is_as_strict_as_its_tolerance_whatever_gap_a_tree_may_leave():
     assert psvopt.audit(problem, best).optimal
     assert psvopt.audit(problem, second).gap == (best - second) @ weights
     assert not psvopt.audit(problem, second).optimal
+
+
+@pytest.mark.parametrize("value", [1 - 1e-7, 1 + 1e-7])
+def test_an_audit_takes_absolute_values_at_the_whole_point(value):
+    model = psvopt.Model()
+    model.minimize(psvopt.absolute(1000 * model.variable("x", integer=True) - 999.5))
+    assert psvopt.audit(model, {"x": value}).optimal
