@@ -1,6 +1,6 @@
 """The outcome of `audit`, in the user's terms."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -33,11 +33,11 @@ class Violation:
         By how much.
     allowed : float
         What the tolerance and the rounding of the values account for.
-    is_fractional : bool
-        Whether it is an integer variable that is not whole.
     leak : str or None
         The integer variable through which the constraint leaks, as it does with a big M: it is
         broken because the nearly whole value is taken as whole.
+    is_fractional : bool
+        Whether it is an integer variable that is not whole.
     """
 
     name: str
@@ -46,8 +46,8 @@ class Violation:
     limit: float
     amount: float
     allowed: float
-    is_fractional: bool = False
     leak: str | None = None
+    is_fractional: bool = False
 
     def __str__(self) -> str:
         if self.is_fractional:
@@ -132,12 +132,11 @@ class Audit:
     def violations(self) -> tuple[Violation, ...]:
         """The limits that are broken by more than is allowed, the worst first."""
         rows, columns, found = self._finding.rows, self._finding.columns, self._fractional()
-        for i in np.flatnonzero(rows.broken).tolist():
-            name, figures = self.problem.constraints[i], (float(part[i]) for part in rows)
-            found.append(replace(Violation(name, False, *figures), leak=self._leak(i)))
-        for j in np.flatnonzero(columns.broken).tolist():
-            name, figures = self.problem.variables[j], (float(part[j]) for part in columns)
-            found.append(Violation(name, True, *figures))
+        for excess, names in ((rows, self.problem.constraints), (columns, self.problem.variables)):
+            for k in np.flatnonzero(excess.broken).tolist():
+                value, limit, amount, allowed = (float(part[k]) for part in excess)
+                is_bound, leak = excess is columns, self._leak(k) if excess is rows else None
+                found.append(Violation(names[k], is_bound, value, limit, amount, allowed, leak))
         return tuple(sorted(found, key=lambda violation: -violation.amount))
 
     def explain(self) -> str:
@@ -174,7 +173,7 @@ class Audit:
             np.flatnonzero(self.problem.integer & (self.x % 1 != 0)),
         )
         return [
-            Violation(names[j], True, x, round(x), abs(x - round(x)), self.tolerance, True)
+            Violation(names[j], True, x, round(x, 0), abs(x - round(x)), self.tolerance, None, True)
             for j, x in zip(places.tolist(), self.x[places].tolist(), strict=True)
         ]
 
@@ -204,7 +203,8 @@ class Audit:
             tried = [f"  {attempt}." for attempt in self._attempts]
             return [f"{objective}. No optimum was proved to hold it against:", *tried]
         if self.status == Status.FEASIBLE:
-            best, is_beaten = self._finding.optimum, self._finding.gap > self._finding.allowed_gap
+            best, gap = self._finding.optimum, self._finding.gap or 0.0
+            is_beaten = gap > self._finding.allowed_gap or not self.feasible
             return [
                 f"It is not {'' if is_beaten else 'proved '}optimal. {objective}, and a proved "
                 f"point has {best:.12g}. No optimum was proved: allow more proof time."

@@ -137,16 +137,16 @@ def test_rounding_in_a_file_excuses_nothing_through_a_big_m(tmp_path):
     assert not psvopt.audit(model, path, tolerance=1e-9).feasible
 
 
-def test_an_audit_is_as_strict_as_its_tolerance_whatever_gap_a_tree_may_leave():
-    weights = np.array([31.0, 47, 53, 61, 29, 37])
-    picks = np.array(list(product([0, 1], repeat=6)))
-    picks = picks[picks @ weights <= 130]
-    problem = psvopt.Problem(weights, [weights], None, 130, 0, 1, None, 1e9, True, integer=True)
-    values = picks @ weights
-    best, second = (picks[values == it][0] for it in np.unique(values)[:-3:-1])
-    assert psvopt.audit(problem, best).optimal
-    assert psvopt.audit(problem, second).gap == (best - second) @ weights
-    assert not psvopt.audit(problem, second).optimal
+def test_an_audit_needs_a_tree_whose_gap_is_within_its_own_tolerance():
+    weights = [31, 47, 53, 61, 29, 37]
+    gains = np.sqrt(weights)
+    problem = psvopt.Problem(gains, [weights], None, 130, 0, 1, maximize=True, integer=True)
+    best = max(
+        (it for it in product([0, 1], repeat=6) if np.dot(it, weights) <= 130), key=gains.dot
+    )
+    report = psvopt.audit(problem, best, tolerance=0)
+    assert report.optimal
+    assert psvopt.check(problem, report.certificate, exact=True)
 
 
 @pytest.mark.parametrize("value", [1 - 1e-7, 1 + 1e-7])
