@@ -123,6 +123,7 @@ cdef class Relaxation:
     def close(self):
         """End the tree with a leaf for the bound that `relax` gave."""
         self.log.leaf(self.record(self.log.objective, -1))
+        self.log.weakest = min(self.log.weakest, self.bound)
 
     def separate(self, Py_ssize_t most, bint tightens):
         """Prove cuts, or else tighter rows. Give the row that each came from, and its limit."""
@@ -185,7 +186,7 @@ cdef class Relaxation:
                 self.value, self.bound = INFINITY, -INFINITY
                 return AGAIN
             if j == WHOLE:
-                j, value = self.owner.settle(*self.limits()) or (CLOSED, 0)
+                j, value = self.owner.settle(copy_of(self.y, self.m)) or (CLOSED, 0)
                 self.x[max(j, 0)] = value
             if j != AGAIN:
                 return j

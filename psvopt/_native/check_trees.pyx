@@ -81,6 +81,7 @@ cdef class Walk:
         DBL_MIN in each size for an underflow. An overflow ends in infinity or NaN, which fail.
         """
         cdef Py_ssize_t first = self.starts[leaf], end = self.starts[leaf + 1], e, j, k
+        cdef Py_ssize_t terms = end - first
         cdef double gain = 0, size = 0, term, error, high, low
         self.combine(leaf)
         for e in range(first, end):
@@ -96,8 +97,8 @@ cdef class Walk:
             if high != high or low != low:
                 return False
             term = max(high, low)
-            gain, size = gain - term, size + fabs(term) + DBL_MIN
-        return gain > (end - first + self.count + 4) * DBL_EPSILON * size
+            gain, size, terms = gain - term, size + fabs(term) + DBL_MIN, terms + (term != 0)
+        return gain > (terms + 4) * DBL_EPSILON * size
 
     cdef void combine(self, Py_ssize_t leaf) noexcept:
         """Add up the weighted lines, unless the last leaf had the same multipliers."""

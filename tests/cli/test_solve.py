@@ -75,7 +75,8 @@ def test_no_proof_gives_status_1(solve):
 
 
 def test_an_integer_model_is_relaxed_only_on_request(solve):
-    assert solve(INTEGER)[0] == 2
+    answer = json.loads(solve(INTEGER, "--json")[1])
+    assert [answer[it] for it in ("status", "objective", "bound", "gap")] == ["optimal", 1, 1, 0]
     assert json.loads(solve(INTEGER, "--relax", "--json")[1])["objective"] == 0.5
 
 

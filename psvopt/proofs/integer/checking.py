@@ -42,6 +42,7 @@ def with_integers_fixed(problem: Problem, x: Floats) -> Problem:
     return altered(problem.relaxed(), lower=lower, upper=upper)
 
 
+@np.errstate(all="ignore")
 def require_point(problem: Problem, point: Optimal, allowed: float | None) -> tuple[Verdict, fmpq]:
     """With its objective."""
     require_well_formed(problem, point)

@@ -6,14 +6,17 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from psvopt._base.rationals import fractions, objects
 from psvopt.backends import Backend, Claim
 from psvopt.backends.interface import region_of
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Status, TreeProof, Unbounded, certificate_of
 from psvopt.proofs.integer.checking import check_integer
+from psvopt.proofs.integer.trees import Tree
 from psvopt.proofs.lp.checking import exact_vectors
 from psvopt.solving.attempt import Attempt
 from psvopt.solving.caller import Caller, Deadline, require_time_limit
@@ -89,17 +92,18 @@ def _proof(incumbent: Incumbent, deadline: Deadline) -> Proof | None:
             if may_be_unbounded and (proof := _from_relaxation(incumbent, deadline)):
                 return proof
     with suppress(KeyboardInterrupt):
-        if search and (proof := _from_tree(search)):
+        if search and search.finished and (proof := _from_tree(search, *search.finished)):
             return proof
     return incumbent.point and _checked(incumbent, TreeProof(Status.FEASIBLE, incumbent.point))
 
 
-def _from_tree(search: Search) -> Proof | None:
-    (tree, bound), incumbent = search.tree(), search.incumbent
+def _from_tree(search: Search, tree: Tree, least: Any) -> Proof | None:
+    incumbent, is_complete = search.incumbent, search.is_complete()
     if not incumbent.point:
-        is_empty = search.is_complete
-        return _checked(incumbent, TreeProof(Status.INFEASIBLE, tree=tree)) if is_empty else None
-    status = Status.OPTIMAL if search.is_complete else Status.FEASIBLE
+        return _checked(incumbent, TreeProof(Status.INFEASIBLE, tree=tree)) if is_complete else None
+    least = search.best() if least is None else min(least, search.best())
+    bound = fractions(objects([incumbent.problem.sign * least + search.offset]))[0]
+    status = Status.OPTIMAL if is_complete else Status.FEASIBLE
     return _checked(incumbent, TreeProof(status, incumbent.point, bound, tree))
 
 

@@ -32,7 +32,7 @@ class Root:
 
     def __init__(self, problem: Problem, log: Log) -> None:
         self.log, self.integer, self.n = log, problem.integer, problem.shape[1]
-        self.cost = problem.sign * problem.c
+        self.problem, self.cost = problem, problem.sign * problem.c
         parts = sparse.csr_array(problem.A), sparse.csr_array(self.cost[None])
         self.A = sparse.vstack(parts, format="csr")
         self.lower = np.concatenate([problem.lower, problem.row_lower, [-np.inf]])
@@ -64,13 +64,14 @@ class Root:
         return lp
 
     def take_bounds(self, lp: Relaxation) -> None:
-        self.lower[: self.n], self.upper[: self.n] = self.bounds_at(*lp.limits())
+        self.lower[: self.n], self.upper[: self.n] = self.bounds_of(lp)
 
-    def bounds_at(self, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
-        """Of all the columns, from the limits of the last relaxation."""
-        return self.whole(lower, self.lower), self.whole(upper, self.upper)
+    def bounds_of(self, lp: Relaxation) -> Floats:
+        """The lower and the upper ones of all the columns, at its present node."""
+        return np.array([*map(self.whole, lp.limits(), (self.lower, self.upper))])
 
     def whole(self, values: Floats, others: Floats) -> Floats:
+        """For all the columns, from the values of those in the last relaxation."""
         columns, vector = self.kept[self.kept < self.n], others[: self.n].copy()
         vector[columns] = values[: len(columns)]
         return vector
