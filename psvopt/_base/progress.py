@@ -15,10 +15,10 @@ class Meter:
     """Call it with the work done and all the work. A thread redraws, so the clock always moves."""
 
     def __init__(self, stage: str) -> None:
-        self.stage, self.done, self.total = stage, 0, 0
+        self.stage, self.done, self.total = stage, 0.0, 0.0
         self.finished = threading.Event()
 
-    def __call__(self, done: int, total: int) -> None:
+    def __call__(self, done: float, total: float) -> None:
         self.done, self.total = max(done, self.done), total
 
     def begin(self, stage: str) -> None:

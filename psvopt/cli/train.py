@@ -60,14 +60,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--time-limit", type=float, metavar="SECONDS", help="give up after so long")
     add("--jobs", type=int, metavar="N", help="the number of threads (default: all cores)")
     add("--json", action="store_true", help="print the result as JSON")
-    add = add_svm_options(parser, "linear (to classify), rbf (otherwise), poly or precomputed")
+    own = add_svm_options(parser, "linear (to classify), rbf (otherwise), poly or precomputed")
     weights = "multiply C for these classes; or balanced, to weigh each class alike"
-    add("--class-weight", action="append", metavar="CLASS=WEIGHT ...", help=weights)
-    add("--multi-class", choices=("ovo", "ovr"), help="train pairs (default), or against the rest")
-    add("--probability", action="store_true", default=None, help="calibrate probabilities")
-    add("--epsilon", type=float, metavar="E", help="regress: errors that are free (default: 0.1)")
-    add("--quantile", type=float, metavar="Q", help="regress: the one to predict (default: 0.5)")
-    add("--nu", type=float, metavar="NU", help="outliers: their share of the rows (default: 0.5)")
+    own("--class-weight", action="append", metavar="CLASS=WEIGHT ...", help=weights)
+    own("--multi-class", choices=("ovo", "ovr"), help="train pairs (default), or against the rest")
+    own("--probability", action="store_true", default=None, help="calibrate probabilities")
+    own("--epsilon", type=float, metavar="E", help="regress: errors that are free (default: 0.1)")
+    own("--quantile", type=float, metavar="Q", help="regress: the one to predict (default: 0.5)")
+    own("--nu", type=float, metavar="NU", help="outliers: their share of the rows (default: 0.5)")
     add_data_options(parser)
 
 
@@ -76,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
     require_writable(args.output, [args.data, *filter(None, [args.test])])
     with showing_progress("reading") as meter:
         table = read_table(args.data, selection, sparse_ok=not (args.scale or args.fill_missing))
-        data, schema, classes = table.describe(), Schema.of(table.source), []
+        data, schema, classes = table.describe(), Schema.of(table.source), list[Any]()
         if isinstance(svm, SVM):
             classes, svm.class_weight = _classes(args, table)
         test, doubts = None, list[str]()
@@ -145,9 +145,9 @@ def _estimator(args: argparse.Namespace) -> BaseSVM:
     if task != "classify":
         svm = (SVR if task == "regress" else OneClassSVM)(**options)
     elif args.cv is not None:
-        svm = SVMCV(**{"Cs": [options.pop("C")] if args.C else 10} | options)
+        svm = SVMCV(options.pop("Cs", [options.pop("C")] if args.C else 10), **options)
     else:
-        svm = SVM(**options | {"C": None if math.inf == args.C else args.C or 1.0})
+        svm = SVM(options.pop("C", 1.0), **options)
     svm._checked_kernel()
     return svm
 
@@ -272,8 +272,8 @@ def _search(svm: SVMCV, gammas: list[float] | None) -> tuple[dict[str, Any], lis
     """The accuracies are those of the chosen gamma, and the grid has a row for each gamma."""
     Cs = svm.Cs_.tolist()
     means = svm.scores_.mean(axis=0).reshape(-1, len(Cs))
-    grid = np.where(np.isnan(means), None, means).tolist()  # type: ignore[call-overload]
-    best = gammas.index(svm.gamma_) if gammas else 0
+    grid = [[None if math.isnan(it) else it for it in row] for row in means.tolist()]
+    best = gammas.index(svm.gamma_ or 0.0) if gammas else 0
     lines = [f"Accuracy in {len(svm.scores_)} folds:"]
     for i, k in np.ndindex(means.shape):
         shown = "no optimum was proved" if grid[i][k] is None else f"{grid[i][k]:.2%}"

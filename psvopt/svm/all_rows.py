@@ -35,7 +35,7 @@ def train_for(
     rows = np.arange(len(codes)) if data.used is None else data.used
     names = [f"the class {label!r} against the rest" for label in classes.tolist()] or [""]
     tasks = [
-        Task(data.used, dual, start and within(rows, start.machine(k)), names[k])
+        Task(data.used, dual, within(rows, start.machine(k)) if start else None, names[k])
         for k, dual in enumerate(loss.duals(data, C))
     ]
     machines = trainer.train_all(X, tasks, progress)

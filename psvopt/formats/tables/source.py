@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import accumulate, chain
 from typing import NamedTuple
 
@@ -188,8 +188,7 @@ class Source:
             gaps |= zip(self.numeric, np.isnan(numbers).T, strict=True)
         spared = {*self.features} if self.selection.fill_missing else set()
         needed = gaps.keys() - spared - (set() if self.needs_labels else {self.label})
-        incomplete = reduce(np.logical_or, map(gaps.get, needed), np.zeros(len(batch), bool))
-        incomplete &= wanted
+        incomplete: Mask = np.any([gaps[j] for j in needed], axis=0) & wanted
         for row in () if self.selection.drop_missing else np.flatnonzero(incomplete)[:1]:
             column = min(j for j in needed if gaps[j][row])
             cause = ": a missing value. Leave such rows out with --drop-missing"

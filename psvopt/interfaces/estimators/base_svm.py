@@ -1,6 +1,7 @@
 """What the SVMs of every task share: their kernel, their model, its check and its file."""
 
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any, ClassVar, Self
 
@@ -13,12 +14,12 @@ from psvopt._base.arrays import Floats, dense
 from psvopt._base.blas import threads_for
 from psvopt._base.files.atomic import FilePath
 from psvopt._base.pickles import migrated
+from psvopt._base.progress import Meter
 from psvopt._base.threads import thread_count
 from psvopt.data.kernels import Kernel
 from psvopt.data.training_sets import TrainingSet, without_classes
 from psvopt.errors import InputError
 from psvopt.formats.model_files import read_model, write_model
-from psvopt.interfaces.estimators.progress import STEPS
 from psvopt.interfaces.estimators.validation import (
     OTHER_COLUMNS,
     has_other_columns,
@@ -29,7 +30,6 @@ from psvopt.interfaces.estimators.validation import (
 from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.margins.losses import Loss
 from psvopt.proofs.margins.models import Model
-from psvopt.reduction.settings import Progress
 from psvopt.solving.caller import Deadline, require_time_limit
 from psvopt.svm.all_rows import train_for
 from psvopt.svm.prediction import Predictor
@@ -186,7 +186,7 @@ class BaseSVM(BaseEstimator):
         return self._predictor.scores(rows, self.n_jobs)
 
     def _checked_kernel(self) -> Kernel:
-        if self.tol is not None and not (isinstance(self.tol, Real) and 0 < self.tol < 1):
+        if self.tol is not None and not (isinstance(self.tol, Real) and 0 < float(self.tol) < 1):
             raise InputError(f"tol must be None, or a relative gap between 0 and 1: {self.tol!r}")
         require_time_limit(self.time_limit)
         self._loss()
@@ -203,17 +203,14 @@ class BaseSVM(BaseEstimator):
             trainer = replace(trainer, has_normals=False, tol=self.tol or KERNEL_TOL)
         return replace(trainer, deadline=deadline, threads=thread_count(self.n_jobs))
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, progress: Progress) -> Self:
+    def _fit(self, X: Any, y: Any, sample_weight: Any, progress: Meter) -> Self:
         """For a task without classes."""
         kernel, deadline = self._checked_kernel(), Deadline.after(self.time_limit)
         data = without_classes(*training_data(self, X, y, sample_weight))
         C = float(self.C) if self._task == "regress" else None
-
-        def report(share: float) -> None:
-            progress(int(STEPS * share), STEPS)
-
         with threads_for(self.n_jobs):
             kernel, data = data.ready_for(kernel)
             trainer = self._trainer(kernel, data, deadline)
+            report = partial(progress, total=1)
             self._show(train_for(self._loss(), data, np.zeros(0), C, trainer, None, report))
         return self

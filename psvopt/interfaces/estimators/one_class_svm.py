@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.base import OutlierMixin
 
 from psvopt._base.arrays import Floats, Ints
+from psvopt._base.progress import showing_progress
 from psvopt.interfaces.estimators.base_svm import BaseSVM
-from psvopt.interfaces.estimators.progress import bar_on_terminal
 from psvopt.svm.prediction import decisions
 
 
@@ -80,7 +80,7 @@ class OneClassSVM(OutlierMixin, BaseSVM):
         OneClassSVM
             The estimator itself.
         """
-        with bar_on_terminal() as progress:
+        with showing_progress("training", in_logs=False) as progress:
             return self._fit(X, None, sample_weight, progress)
 
     def decision_function(self, X: Any) -> Floats:

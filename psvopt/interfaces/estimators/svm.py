@@ -14,6 +14,7 @@ from sklearn.exceptions import NotFittedError
 
 from psvopt._base.arrays import Floats, Ints, dense
 from psvopt._base.blas import threads_for
+from psvopt._base.progress import Meter, showing_progress
 from psvopt.backends import Backend, get_backend
 from psvopt.data.kernels import Kernel
 from psvopt.data.training_sets import TrainingSet, training_set
@@ -21,10 +22,8 @@ from psvopt.errors import InputError, UnprovedError
 from psvopt.interfaces.estimators import hard_margins
 from psvopt.interfaces.estimators.base_svm import BaseSVM, shown
 from psvopt.interfaces.estimators.classifier import Classifier
-from psvopt.interfaces.estimators.progress import STEPS, bar_on_terminal
 from psvopt.interfaces.estimators.validation import require_classes, training_data
 from psvopt.proofs.margins.models import Model
-from psvopt.reduction.settings import Progress
 from psvopt.solving.caller import Deadline
 from psvopt.solving.result import Result
 from psvopt.svm.all_rows import train_for
@@ -165,7 +164,7 @@ class SVM(Classifier, BaseSVM):
         UnprovedError
             If time runs out, or rounding keeps the gap above `tol`.
         """
-        with bar_on_terminal() as progress:
+        with showing_progress("training", in_logs=False) as progress:
             return self._fit(X, y, sample_weight, progress)
 
     def _decisions(self, X: Any) -> Floats:
@@ -221,20 +220,21 @@ class SVM(Classifier, BaseSVM):
             raise AttributeError("a model file does not hold the values of a precomputed kernel")
         return model, self._qp_rows or QpRows.of_support(model, self.support_vectors_)
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, progress: Progress) -> Self:
+    def _fit(self, X: Any, y: Any, sample_weight: Any, progress: Meter) -> Self:
         if self.C is not None and not (isinstance(self.C, Real) and self.C > 0):
             raise InputError(f"C must be a positive number, or None for a hard margin: {self.C!r}")
         kernel, deadline = self._checked_kernel(), Deadline.after(self.time_limit)
         data, y = self._training_set(X, y, sample_weight)
+        report = partial(progress, total=1)
         with threads_for(self.n_jobs):
             if self.C in (None, np.inf):
-                self._fit_hard(data, y, kernel, deadline, progress)
+                self._fit_hard(data, y, kernel, deadline, report)
             else:
-                self._train(data, y, float(self.C), kernel, deadline, progress, self._start(data))
+                self._train(data, y, float(self.C), kernel, deadline, report, self._start(data))
         return self
 
     def _fit_hard(
-        self, data: TrainingSet, y: Any, kernel: Kernel, deadline: Deadline, progress: Progress
+        self, data: TrainingSet, y: Any, kernel: Kernel, deadline: Deadline, progress: _Progress
     ) -> None:
         if kernel.name == "rbf":  # the test is quick, and the trainer would be slow to give up
             hard_margins.require_no_clash(data, y, kernel, self.n_jobs)
@@ -253,7 +253,7 @@ class SVM(Classifier, BaseSVM):
         C: float | None,
         kernel: Kernel,
         deadline: Deadline,
-        progress: Progress,
+        progress: _Progress,
         start: Model | None = None,
     ) -> None:
         fitted, ready = data.ready_for(kernel)
@@ -261,12 +261,13 @@ class SVM(Classifier, BaseSVM):
         loss = self._loss()
         trainer = sharing(trainer, ready, loss, 1 + FOLDS * self.probability)
         is_alike = start and start.loss == loss and np.array_equal(start.classes, classes)
-
-        def report(fits: float) -> None:
-            progress(int(STEPS * fits / (1 + FOLDS * self.probability)), STEPS)
-
-        model = train_for(loss, ready, classes, C, trainer, start if is_alike else None, report)
-        for first, second in constant_pairs(model, data.samples.X)[:1]:
+        X, fits = data.samples.X, 1 + FOLDS * self.probability
+        if self.probability and loss.is_pairwise(count := len(classes)):
+            problems, rows = fits * count * (count - 1) // 2, 2 * X.shape[0] / count
+            trainer = trainer.sharing(ready.samples.X, problems, rows, data.samples.codes)
+        start = start if is_alike else None
+        model = train_for(loss, ready, classes, C, trainer, start, lambda it: progress(it / fits))
+        for first, second in constant_pairs(model, X)[:1]:
             warnings.warn(
                 f"the optimum for the classes {first!r} and {second!r} has w = 0, or nearly, so it "
                 "gives all their rows one class. If one is rare, set class_weight, as to "
@@ -274,8 +275,7 @@ class SVM(Classifier, BaseSVM):
                 stacklevel=4,
             )
         if self.probability:
-            X = data.samples.X
-            model = calibrated(model, ready, X, trainer, lambda fits: report(1 + fits))
+            model = calibrated(model, ready, X, trainer, lambda done: progress((1 + done) / fits))
         self._show(model)
         if kernel.name == "precomputed":
             among_support = dense(data.samples.X[np.ix_(model.support, model.support)])

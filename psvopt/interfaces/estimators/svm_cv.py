@@ -16,16 +16,15 @@ from sklearn.utils import _safe_indexing
 
 from psvopt._base.arrays import Floats, as_floats, column_names
 from psvopt._base.blas import threads_for
+from psvopt._base.progress import Meter, showing_progress
 from psvopt.backends import Backend
 from psvopt.data.containers import feature_names
 from psvopt.data.kernels import Kernel
 from psvopt.data.samples import along_rows
 from psvopt.data.weights import row_weights
 from psvopt.errors import InputError, UnprovedError
-from psvopt.interfaces.estimators.progress import STEPS, bar_on_terminal
 from psvopt.interfaces.estimators.svm import SVM
 from psvopt.proofs.margins.models import Model
-from psvopt.reduction.settings import Progress
 from psvopt.solving.caller import Deadline
 from psvopt.svm.calibration import calibrated
 from psvopt.svm.cross_validation import Fold, Path, Scaler, folds_of
@@ -141,7 +140,7 @@ class SVMCV(SVM):
         UnprovedError
             If time runs out, or no choice has a proved optimum in every fold.
         """
-        with bar_on_terminal() as progress:
+        with showing_progress("training", in_logs=False) as progress:
             return self._fit(X, y, sample_weight, progress, groups)
 
     def _fit(
@@ -149,7 +148,7 @@ class SVMCV(SVM):
         X: Any,
         y: Any,
         sample_weight: Any,
-        progress: Progress,
+        progress: Meter,
         groups: Any = None,
         scaler: Scaler | None = None,
     ) -> Self:
@@ -173,10 +172,10 @@ class SVMCV(SVM):
         order, fits = np.argsort(Cs), len(splits) * len(Cs)
 
         def report_search(before: int, done: float) -> None:
-            progress(int(STEPS * _SEARCH * (before + done / fits) / len(kernels)), STEPS)
+            progress(_SEARCH * (before + done / fits) / len(kernels), 1)
 
-        def report(done: int, total: int) -> None:
-            progress(int(STEPS * (_SEARCH + (1 - _SEARCH) * done / total)), STEPS)
+        def report(share: float) -> None:
+            progress(_SEARCH + (1 - _SEARCH) * share, 1)
 
         with threads_for(self.n_jobs) as threads:
             paths, found, trainer_for = [], [], partial(self._trainer, deadline=deadline)

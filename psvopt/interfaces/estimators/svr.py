@@ -8,10 +8,10 @@ from typing import Any, Self
 from sklearn.base import RegressorMixin
 
 from psvopt._base.arrays import Floats
+from psvopt._base.progress import showing_progress
 from psvopt.data.kernels import Kernel
 from psvopt.errors import InputError
 from psvopt.interfaces.estimators.base_svm import BaseSVM
-from psvopt.interfaces.estimators.progress import bar_on_terminal
 from psvopt.interfaces.estimators.validation import AlignedScore
 
 
@@ -88,7 +88,7 @@ class SVR(AlignedScore, RegressorMixin, BaseSVM):
         SVR
             The estimator itself.
         """
-        with bar_on_terminal() as progress:
+        with showing_progress("training", in_logs=False) as progress:
             return self._fit(X, y, sample_weight, progress)
 
     def predict(self, X: Any) -> Floats:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from math import inf
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -43,9 +44,8 @@ class Loss:
     def duals(self, data: TrainingSet, C: float | None) -> list[Dual]:
         """Those of machines that are not pairwise, on `data.used`."""
         rows = slice(None) if data.used is None else data.used
-        codes, weights = data.samples.codes[rows], 1.0
-        if data.weights is not None:
-            weights = data.weights[rows]
+        codes = data.samples.codes[rows]
+        weights: Any = 1.0 if data.weights is None else data.weights[rows]
         ones = np.ones(len(codes), np.int8)
         if self.task == "outliers":
             nu = min(float(self.nu), _MAX_NU)

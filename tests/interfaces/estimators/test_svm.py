@@ -1,6 +1,7 @@
 import inspect
 import pickle
 import sys
+import time
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import psvopt
 from psvopt import SVM, formulations
-from psvopt.interfaces.estimators import progress
+from psvopt._base import progress
 from tests.families import XOR, blobs, slab
 from tests.shared import shared
 
@@ -252,11 +253,12 @@ def test_nanoseconds_that_lie_far_apart_are_rounded_with_a_warning(container):
 
 
 def test_a_terminal_shows_the_progress(monkeypatch, capsys):
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0.001)
     SVM(1, "rbf").fit(*IRIS)
     assert not capsys.readouterr().err
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    SVM(1, "rbf").fit(*IRIS)
+    monkeypatch.setattr(progress.Meter, "__call__", lambda *_, **__: time.sleep(0.3))
+    SVM(1, "rbf").fit(*blobs(30, 2))
     assert "training:" in capsys.readouterr().err
 
 
