@@ -34,6 +34,8 @@ from psvopt.svm.probabilities import log_probabilities
 from psvopt.svm.results import PerPair, QpRows, result_of_pair, rows_of_pair
 from psvopt.svm.training import Trainer
 
+_Progress = Callable[[float], object]  # it is given the share that is done
+
 
 class SVM(Classifier, BaseSVM):
     """A support vector machine whose duality gap is checked on all training rows.
