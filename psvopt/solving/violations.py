@@ -65,13 +65,14 @@ def measure(result: Result, point: Point, tolerance: float) -> Finding:
     if result.objective is None or not isinstance(proof, Optimal):
         return finding._replace(gap=np.inf if result.status == Status.UNBOUNDED else None)
 
-    best = _objective(problem, proof.x)
+    optimum = proof.x.astype(float)  # an exact proof has fractions
+    best = _objective(problem, optimum)
     size = min(abs(result.objective), abs(float(best)))  # the constant excuses nothing
     steepest = abs(problem.c).max(initial=0 if problem.Q is None else abs(problem.Q).max())
     curvature = 0.0 if problem.Q is None else errors @ (abs(problem.Q) @ errors) / 2
     drift = abs(problem.gradient(x)) @ errors + curvature
     # Far along a flat direction rounding could excuse anything, so its share is capped.
-    if (terms := _terms(problem, x)) > (cap := _MAX_GROWTH * _terms(problem, proof.x)):
+    if (terms := _terms(problem, x)) > (cap := _MAX_GROWTH * _terms(problem, optimum)):
         drift *= cap / terms
     allowed = float(tolerance * max(size, min(steepest, 1) * unit) + drift)
     allowed = allowed if allowed < np.inf else 0.0  # an optimum that overflows excuses nothing
