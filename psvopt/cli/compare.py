@@ -37,6 +37,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="that counts as solved (default: 1e-6)",
     )
     add("--time-limit", type=float, default=60.0, metavar="S", help="for each solve (default: 60)")
+    add(
+        "--proof-time",
+        type=float,
+        default=60.0,
+        metavar="S",
+        help="for proving the optimum of an integer model, once (default: 60)",
+    )
     add("--repeats", type=int, default=1, metavar="N", help="runs of each solve (default: 1)")
     add("--csv", metavar="FILE", help="write a row for each model and backend, as models finish")
     add("--html", metavar="FILE", help="write a report with performance profiles")
@@ -57,7 +64,8 @@ def run(args: argparse.Namespace) -> int:
         require_writable(output, args.models)
     builders = gather(args.models, args.relax, args.sample, lambda path: read_aloud(path, args))
     journal = _journal(args.csv or args.html, args.resume)
-    contest = Contest(args.backends, args.time_limit, args.accuracy, args.repeats, journal)
+    limits = args.time_limit, args.proof_time
+    contest = Contest(args.backends, *limits, args.accuracy, args.repeats, journal)
     comparison = contest.run(builders, _GrowingCsv(args.csv).add)
     comparison = replace(comparison, command=shlex.join(["psvopt", *args.words]))
     try:  # the files come first, in case the reader of the table goes away
@@ -96,7 +104,8 @@ def _journal(output: str | None, resume: bool) -> Journal:
         path.unlink(missing_ok=True)
     journal = Journal(path)
     if journal.saved:
-        print(f"Resuming: {path} has {len(journal.saved):,} rows.", file=sys.stderr)
+        rows = sum(bool(cell.backend) for cell in journal.saved.values())  # the rest are proofs
+        print(f"Resuming: {path} has {rows:,} rows.", file=sys.stderr)
     return journal
 
 

@@ -20,13 +20,16 @@ class Cell:
         Whether `error` is within the comparison's accuracy.
     error : float or None
         For an optimum, the larger of `distance` and the relative distance of `own_objective` from
-        the proved one. Infinite if a proof contradicts the claim; None with no claim or no proof.
+        the proved one. Infinite if a proof contradicts the claim. None with no claim, and where no
+        proof settles it.
     claim : Status
         What the solver said of the model as stated.
     own_objective, primal_residual, dual_residual, duality_gap : float or None
         Of the solver's own point and duals. Each residual is over 1 plus its terms.
+    integrality : float or None
+        In an integer model, which has no duals: the largest distance from a whole number.
     distance : float or None
-        The largest of the three, or 1 if one is missing. Of a ray or of Farkas multipliers, the
+        The largest of the residuals, or 1 if one is missing. Of a ray or of Farkas multipliers, the
         largest violation over their gain; that has no part in `error`.
     times : tuple of float
         The time in the solver, for each run. `solve_seconds` is their median.
@@ -39,9 +42,9 @@ class Cell:
         its life. A solver in a process of its own is not counted.
     outcome : str
         What became of its certificate in `solve`: ``held``, ``recovered`` or ``failed``. Otherwise
-        ``timeout``, ``crashed`` or ``unsupported``.
-    status, objective, residual
-        What `solve` proved with this backend, as in `Result`.
+        ``timeout``, ``crashed``, ``unsupported``, or ``none`` for an answer to an integer model.
+    status, objective, bound, residual
+        What `solve` proved with this backend, as in `Result`. For an integer model, with ``auto``.
     recovery_seconds, check_seconds : float or None
         Within that `solve`: in further calls of the backend, and in psvopt.
     note : str
@@ -70,6 +73,8 @@ class Cell:
     duality_gap: float | None = None
     error: float | None = None
     solved: bool = False
+    integrality: float | None = None
+    bound: float | None = None
 
     @property
     def proved(self) -> bool:
@@ -115,7 +120,9 @@ def judged(cell: Cell, proofs: Sequence[Cell], accuracy: float) -> Cell:
     return replace(cell, solved=cell.is_within(accuracy))
 
 
-def _error(cell: Cell, proof: Cell) -> float:
+def _error(cell: Cell, proof: Cell) -> float | None:
+    if proof.status == Status.FEASIBLE:  # which refutes infeasibility, and confirms nothing
+        return math.inf if cell.claim == Status.INFEASIBLE else None
     if cell.claim != proof.status:
         return math.inf
     if proof.objective is None:

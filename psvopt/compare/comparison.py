@@ -62,8 +62,8 @@ class Comparison:
 
     @property
     def unproved(self) -> list[str]:
-        """The models for which none of the compared backends led to a proof."""
-        proved = {cell.model for cell in self.cells if cell.status != Status.UNKNOWN}
+        """The models for which none of the compared backends led to a proof of the answer."""
+        proved = {c.model for c in self.cells if c.status not in (Status.UNKNOWN, Status.FEASIBLE)}
         return list(dict.fromkeys(c.model for c in self.cells if c.model not in proved))
 
     def write_csv(self, path: str | os.PathLike[str]) -> None:
@@ -103,9 +103,15 @@ class Comparison:
         return f"<Comparison of {', '.join(self.versions)} on {models:,} models>"
 
     def _alerts(self) -> list[str]:
+        bounded = {
+            cell.model: f", so none counts as solving it. A point with {cell.objective:.10g} and "
+            f"the bound {cell.bound:.10g} are proved; a longer proof time may close the gap"
+            for cell in self.cells
+            if cell.status == Status.FEASIBLE
+        }
         return [
             *(f"Proved answers DISAGREE on {m}: {text}" for m, text in self.disagreements.items()),
-            *(f"No backend proved {model}" for model in self.unproved),
+            *(f"No backend proved {model}{bounded.get(model, '')}" for model in self.unproved),
             *(f"Left out: {reason}" for reason in self.refused.values()),
         ]
 

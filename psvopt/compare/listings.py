@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from psvopt._base.text import printable
 from psvopt.compare.cells import Cell
 from psvopt.compare.statistics import ACCURACIES, MIN_REPEATS, SHIFT_SECONDS, Summary
+from psvopt.proofs.certificates import Status
 
 LEGEND = (
     "Solved counts the solver's own answers to the unscaled models that a proof confirms.",
@@ -23,7 +24,7 @@ _CSV_FIELDS = (
     *("error", "solved"),
 )
 _LEVELS = {f"{accuracy:.0e}".replace("-0", "-"): accuracy for accuracy in ACCURACIES}
-CSV_HEADINGS = (*_CSV_FIELDS, *(f"success_{level}" for level in _LEVELS))
+CSV_HEADINGS = (*_CSV_FIELDS, *(f"success_{level}" for level in _LEVELS), "integrality", "bound")
 
 
 class Listing(NamedTuple):
@@ -43,11 +44,12 @@ def cell_table(cells: Sequence[Cell]) -> Listing:
             "model": cell.model,
             "backend": cell.backend,
             "claim": cell.claim,
-            "solved": "yes" if cell.solved else "no",
+            "solved": "yes" if cell.solved else "?" if _is_open(cell) else "no",
             "own objective": number(cell.own_objective, ".10g"),
             "primal residual": number(cell.primal_residual, ".1e"),
             "dual residual": number(cell.dual_residual, ".1e"),
             "duality gap": number(cell.duality_gap, ".1e"),
+            "integrality": number(cell.integrality, ".1e"),
             "error": number(cell.error, ".1e"),
             "solver ms": _milliseconds(cell.solve_seconds),
             "translation ms": _milliseconds(cell.translation_seconds),
@@ -57,7 +59,16 @@ def cell_table(cells: Sequence[Cell]) -> Listing:
         }
         for cell in cells
     ]
-    return Listing(rows, range(4, 12))
+    for heading in ("dual residual", "duality gap", "integrality"):
+        if all(row[heading] == "-" for row in rows):
+            for row in rows:
+                del row[heading]
+    return Listing(rows, range(4, len(rows[0]) - 2))
+
+
+def _is_open(cell: Cell) -> bool:
+    """It gave an answer, which no proof confirms or refutes."""
+    return cell.error is None and cell.claim != Status.UNKNOWN
 
 
 def summary_table(summary: dict[str, Summary]) -> Listing:
@@ -92,6 +103,7 @@ def csv_row(cell: Cell, is_disputed: bool) -> list[Any]:
     }
     values = [derived[name] if name in derived else getattr(cell, name) for name in _CSV_FIELDS]
     values += [int(cell.is_within(accuracy)) for accuracy in ACCURACIES]
+    values += [cell.integrality, cell.bound]
     return [printable(value) if isinstance(value, str) else value for value in values]
 
 

@@ -33,17 +33,18 @@ class _Auto(Backend):
 
     options: Options
     name = "auto"
-    solves_qps = True
+    solves_qps = solves_integers = True
 
     def version(self) -> str:
         self.solve(next(_small_problems()))  # which refuses options that no backend takes
         return ""
 
     def solve(self, problem: Problem, time_limit: float | None = None) -> Claim:
-        result = solve(problem, "auto", time_limit, options=self.options)
-        vectors = vars(result.certificate) if result.certificate else {}
-        is_late = result.attempts[-1].out_of_time
-        return Claim(result.status, **vectors, iterations=result.iterations, out_of_time=is_late)
+        result = solve(problem, "auto", time_limit, proof_time=None, options=self.options)
+        proof = getattr(result.certificate, "point", result.certificate)
+        claim = Claim(result.status, **vars(proof) if proof else {}, iterations=result.iterations)
+        is_late = result.attempts[-1].out_of_time or result.status == Status.FEASIBLE
+        return replace(claim, out_of_time=is_late)
 
 
 def adopt(backend: str | Backend) -> str | BackendError:
@@ -61,7 +62,7 @@ def adopt(backend: str | Backend) -> str | BackendError:
 def warm_up() -> None:
     """Get the imports done, on each kind of problem and of answer."""
     for problem in _small_problems():
-        if answer(Cell("", ""), problem, 5.0).outcome != "unsupported":
+        if answer(Cell("", ""), problem, 5.0).outcome not in ("unsupported", "none"):
             certify(Cell("", ""), problem, 5.0)
     gc.freeze()  # or a collection would now and then walk every module in the middle of a solve
 
@@ -91,15 +92,15 @@ def answer(cell: Cell, problem: Problem, time_limit: float | None) -> Cell:
         cell = replace(cell, **_figures(problem, claim))
     if claim.out_of_time or seconds > (time_limit or np.inf):
         return replace(cell, outcome="timeout", note="time limit")
-    if claim.status == Status.UNKNOWN:
+    if claim.status in (Status.UNKNOWN, Status.FEASIBLE):
         return replace(cell, note=f"it gave no answer ({claim.message})")
-    return replace(cell, claim=claim.status)
+    return replace(cell, claim=claim.status, outcome="none" if problem.has_integers else "failed")
 
 
 def certify(cell: Cell, problem: Problem, time_limit: float | None) -> Cell:
     """What `solve` makes of this backend, with scaling and recovery."""
     if isinstance(_backend, _Auto):
-        result = solve(problem, "auto", time_limit, options=_backend.options)
+        result = solve(problem, "auto", time_limit, proof_time=None, options=_backend.options)
     else:
         result = solve(problem, _backend, time_limit)
     last = result.attempts[-1]
@@ -110,6 +111,7 @@ def certify(cell: Cell, problem: Problem, time_limit: float | None) -> Cell:
         outcome="timeout" if last.out_of_time else outcome,
         status=result.status,
         objective=result.objective,
+        bound=result.bound,
         residual=result.residual,
         recovery_seconds=sum(attempt.recovery_seconds for attempt in result.attempts),
         check_seconds=sum(attempt.check_seconds for attempt in result.attempts),
@@ -136,6 +138,9 @@ def _figures(problem: Problem, claim: Claim) -> dict[str, Any]:
         return {}
     primal = residuals.of_point(problem, x)
     figures = {"own_objective": problem.objective(x), "primal_residual": primal}
+    if problem.has_integers:
+        fraction = float(abs(x - np.rint(x))[problem.integer].max())
+        return figures | {"integrality": fraction, "distance": max(primal, fraction)}
     if claim.duals is None:
         return figures | {"distance": 1.0, "note": "it gave no duals"}
     dual, gap = residuals.of_duals(problem, x, claim.duals)
@@ -161,3 +166,4 @@ def _small_problems() -> Iterator[Problem]:
         yield Problem(c, A, row_lower=1, lower=0, maximize=True)
     yield Problem(c, tall, row_upper=-1, lower=0)
     yield Problem(c, tall, row_lower=1, Q=np.eye(2))
+    yield Problem(c, tall, row_lower=1, lower=0, integer=True)

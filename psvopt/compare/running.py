@@ -6,6 +6,7 @@ import platform
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 from importlib.metadata import version
 from numbers import Integral, Real
 from typing import Any
@@ -40,6 +41,7 @@ def compare_solvers(
     sample: int | None = None,
     repeats: int = 1,
     journal: FilePath | None = None,
+    proof_time: float | None = 60.0,
 ) -> Comparison:
     """Run each backend on each model, and judge its own answer against a proof.
 
@@ -65,6 +67,8 @@ def compare_solvers(
     journal : path, optional
         A file to which each cell is saved as it finishes. Cells that it already has, for the same
         numbers, options, versions and limits, are not measured again.
+    proof_time : float or None, default 60
+        Seconds for proving an integer model's optimum. That is done once, and is not timed.
 
     Returns
     -------
@@ -87,21 +91,26 @@ def compare_solvers(
     """
     if journal is not None:
         require_writable(journal)
-    contest = Contest(backends, time_limit, accuracy, repeats, Journal(journal))
+    contest = Contest(backends, time_limit, proof_time, accuracy, repeats, Journal(journal))
     return contest.run(gather(models, relax, sample))
 
 
 class Contest:
     def __init__(
-        self, backends: Any, time_limit: Any, accuracy: Any, repeats: Any, journal: Journal
+        self,
+        backends: Any,
+        time_limit: Any,
+        proof_time: Any,
+        accuracy: Any,
+        repeats: Any,
+        journal: Journal,
     ) -> None:
         if not (isinstance(repeats, Integral) and int(repeats) > 0):
             raise InputError(f"repeats must be a whole number from 1, not {repeats!r}")
         if not (isinstance(accuracy, Real) and 0 < float(accuracy) < 1):
             raise InputError(f"accuracy must be between 0 and 1, not {accuracy!r}")
-        if not (time_limit is None or (isinstance(time_limit, Real) and float(time_limit) > 0)):
-            raise InputError(f"time_limit must be a positive number of seconds, not {time_limit!r}")
-        self.time_limit = None if time_limit in (None, math.inf) else float(time_limit)
+        self.time_limit = _limit("time_limit", time_limit)
+        self.proof_time = _limit("proof_time", proof_time)
         self.repeats, self.accuracy, self.journal = int(repeats), float(accuracy), journal
         self.workers, self.referee = _workers(backends), Worker("auto")
 
@@ -147,7 +156,7 @@ class Contest:
                 if len(own) < self.repeats and Status.UNKNOWN != own[-1].claim == own[0].claim:
                     continue
                 cell = merged(runs.pop(worker))
-                if cell.outcome not in ("unsupported", "timeout", "crashed"):
+                if cell.outcome not in ("unsupported", "timeout", "crashed", "none"):
                     cell = worker.measure(certify, cell, problem, limit)
                 self.journal.add(keys[worker], cell)
                 done[worker] = cell
@@ -157,9 +166,22 @@ class Contest:
         """If none of the compared backends leads to a proof, ``auto`` is asked for one."""
         proofs = [cell for cell in row if cell.status != Status.UNKNOWN]
         if not proofs and any(cell.claim != Status.UNKNOWN for cell in row):
-            proof = self.referee.measure(certify, Cell("", ""), problem, self.time_limit)
+            limit = self.proof_time if problem.has_integers else self.time_limit
+            key = self.journal.path and name_of(problem), limit, VERSION, "proof"
+            if (proof := self.journal.saved.get(key)) is None:
+                proof = self.referee.measure(certify, Cell("", ""), problem, limit)
+                self.journal.add(key, proof)
             proofs = [proof] if proof.status != Status.UNKNOWN else []
+            if problem.has_integers:
+                proved = {name: getattr(proof, name) for name in ("status", "objective", "bound")}
+                row = [replace(cell, **proved) for cell in row]
         return [judged(cell, proofs, self.accuracy) for cell in row]
+
+
+def _limit(name: str, seconds: Any) -> float | None:
+    if not (seconds is None or (isinstance(seconds, Real) and float(seconds) > 0)):
+        raise InputError(f"{name} must be a positive number of seconds, not {seconds!r}")
+    return None if seconds in (None, math.inf) else float(seconds)
 
 
 def _workers(backends: Any) -> list[Worker]:

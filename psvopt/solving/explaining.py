@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -13,7 +14,7 @@ from psvopt._base.text import listed
 from psvopt.backends import Backend
 from psvopt.modeling.algebra import row_text
 from psvopt.modeling.problem import Problem
-from psvopt.proofs.certificates import Infeasible
+from psvopt.proofs.certificates import Infeasible, TreeProof
 from psvopt.solving.caller import Deadline
 from psvopt.solving.iis import Conflict, DeletionFilter, Limit
 from psvopt.solving.repairs import Repair, find_repair
@@ -21,6 +22,8 @@ from psvopt.solving.repairs import Repair, find_repair
 EXPLAIN_SECONDS = 6.0
 _HAIR = 1e-6
 _MAX_RUN = 5  # of limits from one block
+_OF_INTEGRALITY = "The relaxation is feasible: they conflict only because integers must be whole."
+_OF_THE_RELAXATION = "That is a conflict of the relaxation, so whole values play no part in it."
 
 _Key = TypeVar("_Key")
 
@@ -29,20 +32,22 @@ class Diagnosis:
     """What is known of an infeasible problem. It outlasts Ctrl-C, and grows with more time."""
 
     def __init__(
-        self, problem: Problem, proof: Infeasible, backend: str | Backend, time_limit: float | None
+        self,
+        problem: Problem,
+        proof: Infeasible | TreeProof,
+        backend: str | Backend,
+        time_limit: float | None,
     ) -> None:
-        self.problem, self.backend = problem, backend
+        self.problem, self.proof, self.backend = problem, proof, backend
         self.time_limit = math.inf if time_limit is None else time_limit
         self.seconds = min(self.time_limit, EXPLAIN_SECONDS)
-        self._filter = DeletionFilter(problem, proof, backend)
         self._repair: Repair | None = None
-        self._too_short = 0.0  # a time that gives no repair; infinite once the search has ended
+        # A time that is known to give no repair. It is infinite once no time would give more.
+        self._too_short = math.inf if problem.has_integers else 0.0
         self._was_shrunk = self._was_told = False
 
     def conflict(self) -> Conflict:
-        if not self._was_shrunk:
-            self._shrink(self.seconds / 2)
-        return self._filter.conflict
+        return self._filter.conflict if self._was_shrunk else self._shrunk(self.seconds / 2)
 
     def repair(self, seconds: float) -> Repair | None:
         if seconds > self._too_short:
@@ -57,24 +62,32 @@ class Diagnosis:
         if seconds is not None or not self._was_told:
             self._was_told, seconds = True, self.seconds if seconds is None else seconds
             deadline = Deadline.after(seconds)
-            self._shrink(seconds if self._too_short == math.inf else seconds / 2)
+            self._shrunk(seconds if self._too_short == math.inf else seconds / 2)
             self.repair(deadline.seconds_left())
-        told, late = _conflict_lines(self.problem, self._filter.conflict), []
+        conflict = self._filter.conflict
+        told, late = _conflict_lines(self.problem, conflict), []
+        if self.problem.has_integers and conflict.needs_integers is not None:
+            told.append(_OF_INTEGRALITY if conflict.needs_integers else _OF_THE_RELAXATION)
         if len(self._filter.untested):
             late.append("this conflict was shrunk to the end")
         if self._too_short < math.inf:
             late.append("the smallest change that makes it feasible was found")
-        else:
+        elif not self.problem.has_integers:
             told += _repair_lines(self.problem, self._repair)
         if late:
             more = "For more time, call explain(time_limit=60) (in a shell, --explain-time 60)."
             told.append(f"The search stopped before {', and before '.join(late)}. {more}")
         return told
 
-    def _shrink(self, seconds: float) -> None:
-        self._was_shrunk = True
+    @cached_property
+    def _filter(self) -> DeletionFilter:
+        return DeletionFilter(self.problem, self.proof, self.backend)
+
+    def _shrunk(self, seconds: float) -> Conflict:
+        self._was_shrunk, deadline = True, Deadline.after(seconds)
         with showing_progress("shrinking the conflict", in_logs=False) as meter:
-            self._filter.run(Deadline.after(seconds), meter)
+            self._filter.run(deadline, meter)
+            return self._filter.conflict
 
 
 def _conflict_lines(problem: Problem, conflict: Conflict) -> list[str]:

@@ -3,17 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt.backends import Backend
-from psvopt.modeling.problem import Problem
-from psvopt.proofs.certificates import Infeasible
+from psvopt.modeling.problem import Problem, altered
+from psvopt.proofs.certificates import Infeasible, Status, TreeProof
 from psvopt.proofs.lp.checking import check
 from psvopt.solving.caller import Deadline
-from psvopt.solving.proving import prove
+from psvopt.solving.proving import backends_for, prove
 from psvopt.solving.scaling import Scaling
 
 _NOISE = 1e-9  # of a singular value of the scaled rows, and of a unit vector's entry
@@ -63,10 +64,14 @@ class Conflict:
         The constraints in their order, then the bounds.
     irreducible : bool
         Whether they can hold once any one is removed. False if it was not shrunk to the end.
+    needs_integers : bool or None
+        Whether only whole values make them conflict. If not, this is a conflict of the relaxation.
+        None if there was no time to tell.
     """
 
     limits: tuple[Limit, ...]
     irreducible: bool
+    needs_integers: bool | None = False
 
 
 class DeletionFilter:
@@ -75,28 +80,53 @@ class DeletionFilter:
     Its members conflict at every moment, so it may stop anywhere and go on later.
     """
 
-    def __init__(self, problem: Problem, proof: Infeasible, backend: str | Backend) -> None:
+    def __init__(
+        self, problem: Problem, proof: Infeasible | TreeProof, backend: str | Backend
+    ) -> None:
         self.sides = sides = Sides(problem)
-        self.backend, self.is_sure = backend, True
+        self.needs_integers: bool | None = False
+        self.backend, self.is_sure, self.step = backend, True, 1
+        limits = np.flatnonzero(np.isfinite(sides.values) & ~sides.of_helpers)
+        # Bounds go last, since they keep an integer search short.
+        self.members = self.untested = limits[np.argsort(limits % sides.count, kind="stable")]
         crossed = np.flatnonzero(sides.values[: sides.count] > sides.values[sides.count :])
         if len(crossed):
             self.members, self.untested = crossed[0] + np.array([0, sides.count]), crossed[:0]
+        elif isinstance(proof, Infeasible):
+            self._keep(limits, np.arange(problem.shape[0]), proof)
         else:
-            self.untested = np.flatnonzero(np.isfinite(sides.values) & ~sides.of_helpers)
-            self._keep(sides.support(self.untested, np.arange(problem.shape[0]), proof))
+            self.needs_integers, self.step = None, 0  # the first test is of the whole relaxation
 
     def run(self, deadline: Deadline, progress: Callable[[int, int], None]) -> None:
+        """It tries twice as many at once after a success, and half as many after a failure."""
         total = len(self.untested)
         while len(self.untested) and not deadline.passed():
-            rest = self.members[self.members != self.untested[0]]
-            rows, relaxed = self.sides.only(rest)
-            found = prove(relaxed, self.backend, deadline.remaining())[1]
-            if found and isinstance(found.certificate, Infeasible):
-                self._keep(self.sides.support(rest, rows, found.certificate))
-            elif found or not deadline.passed():
-                self.is_sure &= found is not None
-                self.untested = self.untested[1:]
+            rest = np.setdiff1d(self.members, self.untested[: self.step])
+            rows, subsystem = self.sides.only(rest)
+            proof = self._proof(subsystem, deadline.remaining())
+            if proof is None and (deadline.passed() or self.needs_integers is not False):
+                break  # an integer search ends like this at Ctrl-C too
+            if is_infeasible := bool(proof and proof.status == Status.INFEASIBLE):
+                self._keep(rest, rows, proof)
+            elif self.step == 1:
+                self.untested, self.is_sure = self.untested[1:], self.is_sure and bool(proof)
+            if self.needs_integers is None:
+                self.needs_integers = not is_infeasible
+            self.step = max(2 * self.step if is_infeasible else self.step // 2, 1)
+            self.step = min(self.step, len(self.untested))
             progress(total - len(self.untested), total)
+
+    def _proof(self, subsystem: Problem, seconds: float | None) -> Any:
+        if self.needs_integers:
+            from psvopt.solving.integer.proving import prove_integer  # slow to import
+
+            whole = altered(subsystem, integer=self.sides.problem.integer)
+            backends = backends_for(whole, self.backend, None, False)
+            found = prove_integer(whole, backends, seconds, None, 0.0)[1]
+        else:
+            backend = "auto" if self.sides.problem.has_integers else self.backend
+            found = prove(subsystem, backend, seconds)[1]
+        return found and found.certificate
 
     @cached_property
     def _limits(self) -> tuple[Limit, ...]:
@@ -105,12 +135,14 @@ class DeletionFilter:
 
     @property
     def conflict(self) -> Conflict:
-        return Conflict(self._limits, self.is_sure and not len(self.untested))
+        return Conflict(self._limits, self.is_sure and not len(self.untested), self.needs_integers)
 
-    def _keep(self, members: Ints) -> None:
+    def _keep(self, members: Ints, rows: Ints, proof: Infeasible | TreeProof) -> None:
+        if isinstance(proof, Infeasible):
+            members = self.sides.support(members, rows, proof)
         vars(self).pop("_limits", None)
-        self.members, self.untested = members, np.intersect1d(self.untested, members)
-        if self.sides.form_a_circuit(members):
+        self.members, self.untested = members, self.untested[np.isin(self.untested, members)]
+        if not self.needs_integers and self.sides.form_a_circuit(members):
             self.untested, self.is_sure = members[:0], True
 
 

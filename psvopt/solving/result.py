@@ -16,7 +16,7 @@ from psvopt.errors import InputError, UnprovedError
 from psvopt.modeling.expressions import Expression, Quadratic, evaluate
 from psvopt.modeling.helpers import with_helpers
 from psvopt.modeling.names import Names
-from psvopt.modeling.problem import Problem
+from psvopt.modeling.problem import Problem, require_continuous
 from psvopt.proofs.certificates import (
     Certificate,
     Infeasible,
@@ -293,7 +293,7 @@ class Result(Displayed):
         UnprovedError
             If the status is not ``optimal``.
         InputError
-            For a QP.
+            For a QP or an integer problem.
         """
         if not isinstance(self._in_floats, Optimal):
             raise UnprovedError(f"there are no ranges: the status is {self.status}")
@@ -309,9 +309,12 @@ class Result(Displayed):
         """For an infeasible problem, the smallest change to its limits that makes it feasible.
 
         It takes another solve, with the same time limit, and is None if that gives no proof.
+        An infeasible integer problem raises `InputError`.
         """
-        diagnosis = self._diagnosis
-        return None if diagnosis is None else diagnosis.repair(diagnosis.time_limit)
+        if self._diagnosis is None:
+            return None
+        require_continuous(self.problem, "a repair")
+        return self._diagnosis.repair(self._diagnosis.time_limit)
 
     @property
     def runaway(self) -> dict[str, float] | None:
@@ -347,7 +350,15 @@ class Result(Displayed):
             told = section(heading, lines, _MAX_LINES)
         elif (duals := self.by_name("duals")) is not None:
             lines = [f"constraint {name} binds, dual {y:.6g}" for name, y in duals.items() if y]
-            told = section(f"Optimal, with the objective {self.objective:.12g}.", lines, _MAX_LINES)
+            heading = f"{self.status.capitalize()}, with the objective {self.objective:.12g}."
+            if self.status == Status.FEASIBLE:
+                heading += (
+                    f" It is not proved optimal: the proved bound is {self.bound:.12g}, a gap of "
+                    f"{100 * (self.gap or 0):.3g}%. A longer proof_time or time_limit may close it."
+                )
+            if self.problem.has_integers and lines:
+                heading += "\nWith the integers fixed at their values:"
+            told = section(heading, lines, _MAX_LINES)
         else:
             told = ["Unknown. No answer was proved."]
         if self._verdict and self._verdict.reason:
@@ -390,9 +401,10 @@ class Result(Displayed):
 
     @cached_property
     def _diagnosis(self) -> Diagnosis | None:
-        if not isinstance(self.certificate, Infeasible):
+        proof = self.certificate
+        if not isinstance(proof, Infeasible | TreeProof) or self.status != Status.INFEASIBLE:
             return None
-        return Diagnosis(self.problem, self.certificate, self._asked, self._time_limit)
+        return Diagnosis(self.problem, proof, self._asked, self._time_limit)
 
     @cached_property
     def _in_floats(self) -> Certificate | None:

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from psvopt import InputError, Problem, compare_solvers, write_mps
+from psvopt import InputError, Problem, Status, compare_solvers, write_mps
 from psvopt.backends import Backend, Claim, get_backend
-from psvopt.compare.cells import Cell
+from psvopt.compare.cells import Cell, judged
 from psvopt.compare.journal import Journal
 from psvopt.compare.models import gather
 from psvopt.testing.problems import slow_problem
@@ -185,3 +185,32 @@ def test_another_file_is_not_taken_for_a_journal(text, tmp_path):
     with pytest.raises(InputError, match="is no journal"):
         compare_solvers(Problem([1]), journal=tmp_path / "notes")
     assert (tmp_path / "notes").read_text() == text
+
+
+def test_an_integer_point_is_judged_by_feasibility_integrality_and_the_proved_optimum(tmp_path):
+    points = {"best": [2, 0], "relaxed": [1.5, 0], "worse": [0, 2], "outside": [0, 1]}
+
+    class Told(Backend):
+        name, solves_integers = "told", True
+
+        def version(self):
+            return "1"
+
+        def solve(self, problem, time_limit=None):
+            return Claim("optimal", points.get(problem.name, [0, 0]))
+
+    problem = Problem([1, 2], [[2, 2]], row_lower=3, lower=0, integer=True)
+    models, journal = [replace(problem, name=name) for name in points], tmp_path / "journal"
+    comparison = compare_solvers(models, Told(), journal=journal)
+    assert [cell.solved for cell in comparison.cells] == [True, False, False, False]
+    assert [cell.error for cell in comparison.cells] == pytest.approx([0, 1 / 2, 2 / 3, 1 / 3])
+    assert {(cell.objective, cell.outcome) for cell in comparison.cells} == {(2, "none")}
+    assert not comparison.unproved and "integrality" in str(comparison)
+    assert sum(not cell.backend for cell in Journal(journal).saved.values()) == 1  # one proof
+
+
+def test_a_point_without_a_proved_optimum_refutes_infeasibility_and_confirms_nothing():
+    proof = Cell("", "", status=Status.FEASIBLE, objective=5.0, bound=0.0)
+    answer = Cell("m", "b", claim=Status.OPTIMAL, own_objective=5.0, distance=0.0)
+    assert judged(answer, [proof], 1e-6) == answer and not answer.solved
+    assert judged(replace(answer, claim=Status.INFEASIBLE), [proof], 1e-6).error == np.inf

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -149,3 +150,35 @@ def test_crossed_sides_of_a_row_and_of_a_bound_are_repaired_together():
     repair = psvopt.solve(problem).repair
     assert [(it.limit.value, it.value) for it in repair.changes] == [(900, 30), (50, 7)]
     assert repair.verify()
+
+
+def crews(most):
+    """Crews come in fours, and 9 to `most` people are wanted. The other limits do no harm."""
+    model = psvopt.Model()
+    hired, spare = model.variable("hired", 2, 0, 9, integer=True), model.variable("spare", 9, 0)
+    model.require(spare + hired[0] >= 1, name="cover")
+    model.require(4 * hired.sum() >= 9, name="least")
+    model.require(4 * hired.sum() <= most, name="most")
+    return model
+
+
+@pytest.mark.parametrize(("most", "said"), [(8, "of the relaxation"), (11, "must be whole")])
+def test_a_conflict_of_the_relaxation_is_told_from_one_of_integrality(most, said):
+    result = psvopt.solve(crews(most))
+    limits = result.conflict.limits
+    assert said in result.explain() and result.conflict.needs_integers == (most == 11)
+    assert [limit.name for limit in limits if not limit.is_bound] == ["least", "most"]
+    whole = replace(subsystem(result.problem, limits), integer=result.problem.integer)
+    assert psvopt.solve(whole).status == "infeasible"
+    with pytest.raises(psvopt.InputError, match="a repair takes no integer variables"):
+        _ = result.repair
+
+
+def test_a_point_that_is_not_proved_best_is_told_with_its_bound_and_has_no_ranges():
+    model = crews(20)
+    model.minimize(model.variable("cost", lower=0) + 5)
+    result = psvopt.solve(model, proof_time=0)
+    assert result.explain().startswith("Feasible, with the objective 5. It is not proved optimal")
+    assert f"the proved bound is {result.bound:g}" in result.explain()
+    with pytest.raises(psvopt.InputError, match="takes no integer variables"):
+        result.sensitivity()
