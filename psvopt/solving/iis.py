@@ -1,5 +1,6 @@
 """An irreducible infeasible subsystem (IIS), by Chinneck and Dravnieks's deletion filter."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +19,7 @@ from psvopt.solving.proving import backends_for, prove
 from psvopt.solving.scaling import Scaling
 
 _NOISE = 1e-9  # of a singular value of the scaled rows, and of a unit vector's entry
+_MIN_PATIENCE = 0.1  # seconds
 _CANCELLED = 1e-14  # of its terms, what rounding leaves of a sum that is zero
 
 
@@ -86,9 +88,12 @@ class DeletionFilter:
         self.sides = sides = Sides(problem)
         self.needs_integers: bool | None = False
         self.backend, self.is_sure, self.step = backend, True, 1
+        self.longest = 0.0  # of the tests that ended, in seconds
         limits = np.flatnonzero(np.isfinite(sides.values) & ~sides.of_helpers)
-        # Bounds go last, since they keep an integer search short.
-        self.members = self.untested = limits[np.argsort(limits % sides.count, kind="stable")]
+        # Without the bounds of its integers a search may never end, so those go last.
+        self.of_integers = np.tile(np.append(np.zeros(problem.shape[0], bool), problem.integer), 2)
+        order = np.lexsort([limits % sides.count, self.of_integers[limits]])
+        self.members = self.untested = limits[order]
         crossed = np.flatnonzero(sides.values[: sides.count] > sides.values[sides.count :])
         if len(crossed):
             self.members, self.untested = crossed[0] + np.array([0, sides.count]), crossed[:0]
@@ -101,10 +106,14 @@ class DeletionFilter:
         """It tries twice as many at once after a success, and half as many after a failure."""
         total = len(self.untested)
         while len(self.untested) and not deadline.passed():
-            rest = np.setdiff1d(self.members, self.untested[: self.step])
-            rows, subsystem = self.sides.only(rest)
-            proof = self._proof(subsystem, deadline.remaining())
-            if proof is None and (deadline.passed() or self.needs_integers is not False):
+            tried, start = self.untested[: self.step], time.monotonic()
+            rows, subsystem = self.sides.only(rest := np.setdiff1d(self.members, tried))
+            may_not_end = self.needs_integers and self.of_integers[tried].any()
+            patience = _MIN_PATIENCE + 2 * self.longest if may_not_end else None
+            proof = self._proof(subsystem, deadline.within(patience).remaining())
+            if proof:
+                self.longest = max(self.longest, time.monotonic() - start)
+            elif deadline.passed() or not (self.needs_integers is False or may_not_end):
                 break  # an integer search ends like this at Ctrl-C too
             if is_infeasible := bool(proof and proof.status == Status.INFEASIBLE):
                 self._keep(rest, rows, proof)
