@@ -92,8 +92,9 @@ class Diagnosis:
 
 def _conflict_lines(problem: Problem, conflict: Conflict) -> list[str]:
     proviso = "they can without any one" if conflict.irreducible else "some may not be needed"
-    rows = [limit for limit in conflict.limits if not limit.is_bound]
-    runs = _grouped(rows, _stem)
+    # By their text, since whole values may make both sides of an equality conflict.
+    rows = {str(limit): limit for limit in conflict.limits if not limit.is_bound}
+    runs = _grouped(list(rows.values()), _stem)
     lines = [line for run in list(runs.values())[:MOST_LINES] for line in _run(problem, run)]
     if unseen := sum(map(len, list(runs.values())[MOST_LINES:])):
         lines.append(f"and {unseen:,} more constraints")

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt.backends import Backend
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Infeasible, Status, TreeProof
+from psvopt.proofs.integer.trees import Tree
 from psvopt.proofs.lp.checking import check
 from psvopt.solving.caller import Deadline
 from psvopt.solving.proving import backends_for, prove
@@ -89,7 +91,7 @@ class DeletionFilter:
         self.needs_integers: bool | None = False
         self.backend, self.is_sure, self.step = backend, True, 1
         self.longest = 0.0  # of the tests that ended, in seconds
-        limits = np.flatnonzero(np.isfinite(sides.values) & ~sides.of_helpers)
+        limits = sides.limits
         # Without the bounds of its integers a search may never end, so those go last.
         self.of_integers = np.tile(np.append(np.zeros(problem.shape[0], bool), problem.integer), 2)
         order = np.lexsort([limits % sides.count, self.of_integers[limits]])
@@ -97,17 +99,18 @@ class DeletionFilter:
         crossed = np.flatnonzero(sides.values[: sides.count] > sides.values[sides.count :])
         if len(crossed):
             self.members, self.untested = crossed[0] + np.array([0, sides.count]), crossed[:0]
-        elif isinstance(proof, Infeasible):
-            self._keep(limits, np.arange(problem.shape[0]), proof)
         else:
-            self.needs_integers, self.step = None, 0  # the first test is of the whole relaxation
+            if isinstance(proof, TreeProof):
+                self.needs_integers, self.step = None, 0  # the first test is of the relaxation
+            self._keep(self.members, np.arange(problem.shape[0]), proof)
 
     def run(self, deadline: Deadline, progress: Callable[[int, int], None]) -> None:
         """It tries twice as many at once after a success, and half as many after a failure."""
         total = len(self.untested)
         while len(self.untested) and not deadline.passed():
             tried, start = self.untested[: self.step], time.monotonic()
-            rows, subsystem = self.sides.only(rest := np.setdiff1d(self.members, tried))
+            rest = np.setdiff1d(self.members, tried) if self.step else self.sides.limits
+            rows, subsystem = self.sides.only(rest)
             may_not_end = self.needs_integers and self.of_integers[tried].any()
             patience = _MIN_PATIENCE + 2 * self.longest if may_not_end else None
             proof = self._proof(subsystem, deadline.within(patience).remaining())
@@ -149,9 +152,12 @@ class DeletionFilter:
     def _keep(self, members: Ints, rows: Ints, proof: Infeasible | TreeProof) -> None:
         if isinstance(proof, Infeasible):
             members = self.sides.support(members, rows, proof)
+        elif proof.tree:
+            members = self.sides.weighed_by(members, rows, proof.tree)
         vars(self).pop("_limits", None)
-        self.members, self.untested = members, self.untested[np.isin(self.untested, members)]
-        if not self.needs_integers and self.sides.form_a_circuit(members):
+        untested = members if self.needs_integers is None else self.untested
+        self.members, self.untested = members, untested[np.isin(untested, members)]
+        if isinstance(proof, Infeasible) and self.sides.form_a_circuit(members):
             self.untested, self.is_sure = members[:0], True
 
 
@@ -169,6 +175,7 @@ class Sides:
         rows, columns = (np.ones(size, bool) for size in problem.shape)
         rows[problem.constraints.shown] = columns[problem.variables.shown] = False
         self.of_helpers = np.concatenate([rows, columns] * 2)
+        self.limits = np.flatnonzero(np.isfinite(self.values) & ~self.of_helpers)
 
     @cached_property
     def scaled(self) -> Matrix:
@@ -188,6 +195,17 @@ class Sides:
             if check(subsystem, Infeasible(y[kept])):
                 return used
         return members
+
+    def weighed_by(self, members: Ints, rows: Ints, tree: Tree) -> Ints:
+        """The members on the rows that some leaf weighs, and on the variables in what it weighs."""
+        (m, n), is_weighed = self.problem.shape, np.zeros(tree.multipliers.shape[1], bool)
+        is_weighed[tree.multipliers.indices] = is_weighed[list(chain(*tree.fractions))] = True
+        columns, of_rows, objective, forms = np.split(is_weighed, np.cumsum([n, len(rows), 1]))
+        used = rows[of_rows]
+        for matrix in sparse.csr_array(self.problem.A)[used], tree.forms[forms]:
+            columns[matrix.indices] = True
+        lines = np.append(used, m + np.flatnonzero(columns | objective))
+        return members[np.isin(members % self.count, lines)]
 
     def form_a_circuit(self, members: Ints) -> bool:
         """Whether the members cancel in one way only, so that no proof can leave one out."""

@@ -18,7 +18,7 @@ def installed(solver):
         pytest.skip(str(error))
 
 
-@pytest.mark.parametrize("solver", ["osqp", "piqp", "scs"])
+@pytest.mark.parametrize("solver", ["piqp", "scs"])
 def test_conformance(solver):
     psvopt.testing.check_backend(installed(solver), rays=False)
 

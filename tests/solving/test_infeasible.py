@@ -152,22 +152,23 @@ def test_crossed_sides_of_a_row_and_of_a_bound_are_repaired_together():
     assert repair.verify()
 
 
-def crews(most):
-    """Crews come in fours, and 9 to `most` people are wanted. The other limits do no harm."""
+def commitment(demand):
+    """Each plant is off, or makes 40 to 100. One hour has this demand."""
     model = psvopt.Model()
-    hired, spare = model.variable("hired", 2, 0, 9, integer=True), model.variable("spare", 9, 0)
-    model.require(spare + hired[0] >= 1, name="cover")
-    model.require(4 * hired.sum() >= 9, name="least")
-    model.require(4 * hired.sum() <= most, name="most")
+    on, make = model.variable("on", (2, 5), binary=True), model.variable("make", (2, 5), 0)
+    model.require(make <= 100 * on, name="most")
+    model.require(make >= 40 * on, name="least")
+    model.require(make.sum(0) == np.where(np.arange(5) == 3, demand, 120), name="balance")
+    model.minimize(make.sum() + on.sum())
     return model
 
 
-@pytest.mark.parametrize(("most", "said"), [(8, "of the relaxation"), (11, "must be whole")])
-def test_a_conflict_of_the_relaxation_is_told_from_one_of_integrality(most, said):
-    result = psvopt.solve(crews(most))
+@pytest.mark.parametrize(("demand", "said"), [(210, "of the relaxation"), (20, "must be whole")])
+def test_a_conflict_of_the_relaxation_is_told_from_one_of_integrality(demand, said):
+    result = psvopt.solve(commitment(demand))
+    assert said in result.explain(60) and result.conflict.needs_integers == (demand == 20)
     limits = result.conflict.limits
-    assert said in result.explain() and result.conflict.needs_integers == (most == 11)
-    assert [limit.name for limit in limits if not limit.is_bound] == ["least", "most"]
+    assert all(limit.name.endswith("3]") for limit in limits)
     whole = replace(subsystem(result.problem, limits), integer=result.problem.integer)
     assert psvopt.solve(whole).status == "infeasible"
     with pytest.raises(psvopt.InputError, match="a repair takes no integer variables"):
@@ -175,10 +176,8 @@ def test_a_conflict_of_the_relaxation_is_told_from_one_of_integrality(most, said
 
 
 def test_a_point_that_is_not_proved_best_is_told_with_its_bound_and_has_no_ranges():
-    model = crews(20)
-    model.minimize(model.variable("cost", lower=0) + 5)
-    result = psvopt.solve(model, proof_time=0)
-    assert result.explain().startswith("Feasible, with the objective 5. It is not proved optimal")
+    result = psvopt.solve(commitment(120), proof_time=0)
+    assert result.explain().startswith("Feasible, with the objective 610. It is not proved")
     assert f"the proved bound is {result.bound:g}" in result.explain()
     with pytest.raises(psvopt.InputError, match="takes no integer variables"):
         result.sensitivity()
