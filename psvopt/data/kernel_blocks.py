@@ -9,7 +9,6 @@ import numpy as np
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix, dense, middle, slices
-from psvopt._base.turns import out_of_turn
 from psvopt._native import check_kernels
 
 MAX_FEATURES = int(check_kernels.MAX_FEATURES)
@@ -18,10 +17,8 @@ _MIN_POWER = -60.0  # of e; below it a value is as good as 0, and slow to comput
 _MAX_DEGREE = 64  # the compiled loop multiplies that many times
 _FUSED_VALUES, _PRODUCT_VALUES = 2**20, 2**18  # in a block: about a millisecond, or a cache full
 _ROWS_A_TILE = 128
-_MAX_TILED, _MAX_ENTRIES = (
-    2048,
-    200,
-)  # features, and nonzero ones of a vector, for the compiled loop
+_MAX_TILED = 2048  # features, whose tile the second cache holds
+_MAX_ENTRIES = 160  # nonzero ones of a vector, up to which that beats BLAS however few are zero
 _MAX_ROUGH = 1e4  # gamma times a squared length, up to which single precision holds a row
 
 
@@ -85,8 +82,7 @@ class FusedBlocks:
 
     def _apply(self, rows: Matrix, *outputs: Any) -> Ints:
         rows = np.ascontiguousarray(dense(rows), float)
-        with out_of_turn():
-            halves = check_kernels.apply(rows, *self._kernel, *outputs)
+        halves = check_kernels.apply(rows, *self._kernel, *outputs)
         return np.flatnonzero(~(np.asarray(halves) <= NEAR))
 
 
@@ -106,7 +102,7 @@ def _is_tiled(points: Matrix) -> bool:
 def centre_of(vectors: Floats) -> Floats:
     """An offset would swamp their distances in a product. A column of many zeros has none."""
     some = vectors[:: len(vectors) // 32 + 1]
-    return np.where(np.mean(some == 0, axis=0) < 1 / 8, middle(some), 0)
+    return np.where(8 * (some == 0).sum(axis=0) < len(some), middle(some), 0)
 
 
 def polynomial(

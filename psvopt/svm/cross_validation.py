@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psvopt._base.arrays import Floats, Ints, Matrix
-from psvopt._base.turns import in_turn
 from psvopt.data.kernel_blocks import MAX_FEATURES
 from psvopt.data.kernels import Kernel
 from psvopt.data.samples import Samples
@@ -25,7 +24,6 @@ from psvopt.svm.prediction import predicted
 from psvopt.svm.training import Trainer, side_by_side
 
 Scaler: TypeAlias = Callable[[Matrix, Floats | None], Scaling]  # from rows and their weights
-_FEW_ROWS = 5000
 
 
 @dataclass
@@ -70,7 +68,7 @@ class Path:
         self.Cs, self.loss, self.score, self.progress = Cs, loss, score, progress
         self.failures: dict[float, Exception] = {}
         self.starts: dict[float, Model] = {}  # for each C, a fold's model, on all rows' numbers
-        self._done, self._turn = 0, threading.Lock()
+        self._done = 0
 
     def scores(self, folds: Iterator[Fold], threads: int) -> Floats:
         """A row for each fold, with NaN where `failures` says why.
@@ -101,7 +99,7 @@ class Path:
             self.progress(self._done + share)
 
         trainer = replace(fold.trainer, deadline=shared.deadline, threads=shared.threads)
-        with fold.lock, in_turn(self._turn if _is_light(fold) else None):
+        with fold.lock:
             C = float(self.Cs[len(fold.scores)])
             try:
                 model = fold.model = train_for(
@@ -123,12 +121,6 @@ class Path:
         except Exception as error:  # as a grid search treats a scorer's failure
             self.failures[C] = error
             return np.nan
-
-
-def _is_light(fold: Fold) -> bool:
-    """Whether all that is long in a fit is a compiled loop."""
-    count, width = fold.data.samples.X.shape
-    return fold.trainer.kernel.name == "rbf" and count <= _FEW_ROWS and width <= MAX_FEATURES
 
 
 def sharing(trainer: Trainer, data: TrainingSet, loss: Loss, fits: int) -> Trainer:

@@ -19,9 +19,10 @@ from psvopt.errors import UnprovedError
 from psvopt.proofs.margins.batches import Batch, Gram
 from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.gaps import KERNEL_TOL as KERNEL_TOL
+from psvopt.proofs.margins.gaps import measure
 from psvopt.proofs.margins.machine import Machine
 from psvopt.solving.caller import Deadline
-from psvopt.svm.kernel import batches
+from psvopt.svm.kernel import batches, row_generation
 from psvopt.svm.kernel import training as by_kernel
 from psvopt.svm.kernel.dual import KernelDual, Memory
 from psvopt.svm.linear import training as by_features
@@ -73,6 +74,8 @@ class Trainer:
         """
         kernel, tol, threads, deadline = self.kernel, self.tol, self.threads, self.deadline
         if self.has_normals:
+            if machine := self._by_row_generation(X, dual):
+                return machine
             return by_features.train(X, dual, kernel, tol, start, self.backend, deadline, threads)
         state = KernelDual(kernel, X, dual, tol, threads, deadline, progress, self.memory)
         return by_kernel.train(state, start, self.backend, self.polishes)
@@ -81,7 +84,7 @@ class Trainer:
         self, X: Matrix, problems: int, rows: float, codes: Ints | None = None
     ) -> "Trainer":
         """With the kernel matrix of `X`, if it fits and pays for problems of about so many rows."""
-        kernel, count = self.kernel, X.shape[0]
+        kernel = self.kernel
         is_ours = self.backend == "auto" and kernel.is_always_semidefinite
         if self.gram or not is_ours or (kernel.name == "linear" and sparse.issparse(X)):
             return self
@@ -92,8 +95,7 @@ class Trainer:
         if not batches.pays(X, self.has_normals, problems, rows):
             return self
         self.pulse()
-        order = np.arange(count) if codes is None else np.argsort(codes, kind="stable")
-        return replace(self, gram=Gram.of(kernel, X, order, self.threads))
+        return replace(self, gram=Gram.of(kernel, X, codes, self.threads))
 
     def pulse(self) -> None:
         if self.deadline.passed():
@@ -144,14 +146,22 @@ class Trainer:
     def _by_gram(self, X: Matrix, rows: Ints | None, dual: Dual) -> Machine | None:
         if not self.gram or len(dual.signs) > batches.most_rows(self.gram):
             return None
-        batch = Batch.of(dual, np.arange(X.shape[0]) if rows is None else rows)
-        support, values, (intercept,), (objective,), (gap,), normals = self.solve(batch)
-        if not gap <= self.tol:
+        fits = self.solve(batch := Batch.of(dual, np.arange(X.shape[0]) if rows is None else rows))
+        vectors = X[:0].copy() if self.has_normals else X[batch.rows[fits.support]]
+        return fits.machine(self.kernel, vectors) if fits.gaps[0] <= self.tol else None
+
+    def _by_row_generation(self, X: Matrix, dual: Dual) -> Machine | None:
+        is_ours = self.backend == "auto" and self.kernel.name == "linear" and not dual.total
+        if (
+            not is_ours
+            or sparse.issparse(X)
+            or not row_generation.pays(len(dual.signs), X.shape[1])
+        ):
             return None
-        normal = None if normals is None else normals[0]
-        vectors = X[batch.rows[support[: 0 if self.has_normals else None]]]
-        model = self.kernel, support, np.zeros(X.shape[1]), vectors, values, intercept
-        return Machine(*model, normal, None, objective, gap)
+        if not (fits := row_generation.solve(X, dual, self.tol, self.threads, self.pulse)):
+            return None
+        gap = measure(machine := fits.machine(self.kernel, X[:0].copy()), X, dual, self.threads)
+        return gap.stamped(machine) if gap.verdict(self.tol) else None
 
 
 @dataclass(frozen=True)

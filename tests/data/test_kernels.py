@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
 
 from psvopt import InputError
@@ -115,3 +116,18 @@ def test_the_stated_error_bounds_that_of_the_sums(name, width, apart, container,
             "rbf": exp(-gamma * ((B[:, None] - B) ** 2).sum(axis=2)),
         }[name]
         assert (abs(K @ exact(values) - exact(found)).astype(float) <= bound).all()
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(("width", "share"), [(5, 1), (130, 0.1), (170, 1), (2100, 0.01)])
+@pytest.mark.parametrize("name", ["rbf", "poly"])
+def test_a_matrix_from_one_triangle_has_every_value(name, width, share, container, monkeypatch):
+    monkeypatch.setattr("psvopt.data.kernel_blocks._FUSED_VALUES", 1)
+    monkeypatch.setattr("psvopt.data.kernel_blocks._PRODUCT_VALUES", 1)
+    rng = np.random.default_rng(0)
+    A = rng.normal(size=(200, width)) * (rng.random((200, width)) < share)
+    A[150::20, 0] += 300  # too far out for their distances to come from products
+    kernel = Kernel(name, gamma := 1 / (width * share), 2, 1.0)
+    squares = cdist(A, A, "sqeuclidean")
+    expected = np.exp(-gamma * squares) if name == "rbf" else (gamma * A @ A.T + 1) ** 2
+    np.testing.assert_allclose(kernel.among(container(A), 2), expected, 1e-11, 1e-13)

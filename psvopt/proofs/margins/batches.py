@@ -115,9 +115,12 @@ class Gram:
     offsets: Floats | None = None  # with the linear kernel, ``X @ origin``
 
     @classmethod
-    def of(cls, kernel: Kernel, X: Matrix, order: Ints, threads: int) -> "Gram":
-        """The rows of a problem are read sooner if they stand together in the `order`."""
-        X, places = X[order], np.argsort(order)
+    def of(cls, kernel: Kernel, X: Matrix, codes: Ints | None, threads: int) -> "Gram":
+        """The rows of a class are put together, since a pair of classes is then read sooner."""
+        places = np.arange(X.shape[0])
+        if codes is not None:
+            order = np.argsort(codes, kind="stable")
+            X, places = X[order], np.argsort(order)
         with np.errstate(all="ignore"):
             lengths = kernel.lengths(X) + _MIN_LENGTH
             if kernel.name != "linear":

@@ -6,17 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Matrix
-from psvopt._base.turns import out_of_turn
 from psvopt._native import check_kernels, smo
 from psvopt.data.kernel_blocks import MAX_FEATURES
+from psvopt.data.kernels import Kernel
 from psvopt.proofs.margins.batches import Batch, Gram
+from psvopt.proofs.margins.machine import Machine
 from psvopt.svm.kernel.dual import middle_and_unit
 from psvopt.svm.kernel.training import accuracies, first_values
 
 MAX_ROWS = int(smo.MAX_ROWS)  # whose matrix takes 537 MB
 _CELLS_A_PROBLEM = 700_000  # of a matrix, which take as long as the Python around a lone problem
 _MIN_LINEAR_PROBLEMS, _MAX_LINEAR_ROWS = 10, 400  # of narrow rows; the band method is quick too
-_ROWS_A_FEATURE = 8  # of wide ones, up to which the linear kernel's dual is the quicker problem
+ROWS_A_FEATURE = 8  # of wide ones, up to which the linear kernel's dual is the quicker problem
 
 
 class Fits(NamedTuple):
@@ -29,6 +30,14 @@ class Fits(NamedTuple):
     gaps: Floats  # infinite where the problem is left to another trainer
     normals: Floats | None
 
+    def machine(self, kernel: Kernel, vectors: Matrix) -> Machine:
+        """Of a batch of one problem."""
+        support, values, (intercept,), (objective,), (gap,), normals = self
+        origin, normal = np.zeros(vectors.shape[1]), None if normals is None else normals[0]
+        return Machine(
+            kernel, support, origin, vectors, values, intercept, normal, None, objective, gap
+        )
+
 
 def pays(X: Matrix, is_linear: bool, problems: int, rows: float) -> bool:
     """Whether a matrix of all rows is the quicker way for problems of about so many rows each."""
@@ -38,7 +47,7 @@ def pays(X: Matrix, is_linear: bool, problems: int, rows: float) -> bool:
     if max(count, rows) > MAX_ROWS:
         return False
     if width > MAX_FEATURES:  # a value then costs more than storing it
-        return not is_linear or rows <= _ROWS_A_FEATURE * width
+        return not is_linear or rows <= ROWS_A_FEATURE * width
     return bool(count**2 <= _CELLS_A_PROBLEM * problems)
 
 
@@ -47,13 +56,22 @@ def most_rows(gram: Gram) -> int:
     return 4 * _MAX_LINEAR_ROWS if gram.holds_features else MAX_ROWS
 
 
-def solve(gram: Gram, batch: Batch, tol: float, polishes: bool, pulse: Callable[[], None]) -> Fits:
+def solve(
+    gram: Gram,
+    batch: Batch,
+    tol: float,
+    polishes: bool,
+    pulse: Callable[[], None],
+    start: Floats | None = None,
+) -> Fits:
     """Each problem gets about the time that another trainer would take, and then its check."""
     dual, rows, starts = batch.dual, gram.places[batch.rows], batch.starts
     pulse()
     centre = middle_and_unit(dual)[0]
-    state = np.array([first_values(dual), *dual.bounds(), p := dual.p - centre])
-    if dual.total:
+    state = np.array(
+        [first_values(dual) if start is None else start, *dual.bounds(), p := dual.p - centre]
+    )
+    if dual.total or start is not None:
         check_kernels.add_sums(gram.K, rows, starts, -state[0], None, state[3])
     accuracy, polished = accuracies(dual, tol)
     if gram.offsets is not None:  # the linear kernel's normal has as many digits as its gap
@@ -65,8 +83,7 @@ def solve(gram: Gram, batch: Batch, tol: float, polishes: bool, pulse: Callable[
         "may_stretch": dual.is_classifier,
     }
     visits = 1e7 + 300.0 * np.diff(starts) ** 2
-    with out_of_turn():
-        found = smo.run(state, p, starts, gram.K, gram.holds_features, rows, goal, visits, pulse)
+    found = smo.run(state, p, starts, gram.K, gram.holds_features, rows, goal, visits, pulse)
     (violations, levels, is_hard), values = found, state[0]
     support = np.flatnonzero(values != 0)
     owners = batch.owners(support)

@@ -142,7 +142,7 @@ class KernelDual:
 
 def middle_and_unit(problem: Dual) -> tuple[float, float]:
     """Of a regression's targets. The first goes to the intercept, and the second is its margin."""
-    if not np.ndim(problem.targets) or problem.total:
+    if problem.is_classifier or problem.total:
         return 0.0, 1.0
     centre = float(np.median(p := problem.p))
     distances = abs(p - centre)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Mask
-from psvopt._base.turns import out_of_turn
 from psvopt._native import smo
 
 
@@ -57,6 +56,5 @@ class Subproblem:
         later, count = Subproblem(self.arrays.copy(), self.is_classifier), len(K)
         goal = {"violation": target, "polished": target, "gap": np.inf, "may_stretch": True}
         rows, ends, budget = np.arange(count), np.array([0, count]), np.array([visits], float)
-        with out_of_turn():
-            found = smo.run(later.arrays, self.slopes, ends, K, False, rows, goal, budget, pulse)
+        found = smo.run(later.arrays, self.slopes, ends, K, False, rows, goal, budget, pulse)
         return later, bool(found[0, 0] <= target)

@@ -110,3 +110,37 @@ def test_in_a_pipeline_a_parallel_search_and_a_calibration():
     grid = {"calibratedclassifiercv__estimator": estimators}
     search = GridSearchCV(pipeline, grid, cv=2, n_jobs=2, error_score="raise").fit(X, Y)
     assert (search.cv_results_["mean_test_score"] > 0.7).all()
+
+
+@pytest.mark.parametrize("width", [2, 120])
+@pytest.mark.parametrize("multi_class", ["ovo", "ovr"])
+def test_gammas_are_scored_as_in_a_grid_search(width, multi_class):
+    rows = np.hstack([X, np.random.default_rng(0).normal(size=(len(X), width - 2)) / 4])
+    gammas, Cs, svm = [0.1, 0.01], [3, 0.5], SVM(kernel="rbf", multi_class=multi_class)
+    ours = SVMCV(Cs, "rbf", 3, gammas=gammas, multi_class=multi_class).fit(rows, Y)
+    grid = GridSearchCV(svm, {"C": Cs, "gamma": gammas}, cv=3).fit(rows, Y)
+    means = grid.cv_results_["mean_test_score"].reshape(2, 2).T
+    assert ours.scores_.mean(axis=0) == pytest.approx(means, abs=0.01)
+    assert means[gammas.index(ours.gamma_), Cs.index(ours.C_)] >= means.max() - 0.01
+    best = svm.set_params(C=ours.C_, gamma=ours.gamma_).fit(rows, Y)
+    assert ours.objective_ == pytest.approx(best.objective_, rel=2e-4) and ours.verify(rows, Y)
+
+
+def test_a_tie_goes_to_the_least_penalty_and_gamma():
+    ours = SVMCV([9, 3], "rbf", 2, gammas=[0.2, 0.1], scoring=lambda *given: 1.0).fit(X, Y)
+    assert (ours.C_, ours.gamma_, ours.scores_.shape) == (3, 0.1, (2, 2, 2))
+
+
+def test_a_scorer_of_probabilities_gets_calibrated_models():
+    options = {"kernel": "rbf", "probability": True}
+    ours = SVMCV([1], cv=2, gammas=[0.1], scoring="neg_log_loss", **options).fit(X, Y)
+    grid = GridSearchCV(SVM(1, **options), {"gamma": [0.1]}, cv=2, scoring="neg_log_loss")
+    assert ours.scores_.mean() == pytest.approx(grid.fit(X, Y).best_score_, rel=1e-2)
+
+
+@pytest.mark.parametrize("gammas", [[], 3, [-1], [np.nan], ["scale"], [[1]]])
+def test_bad_gammas_are_refused(gammas):
+    with pytest.raises(psvopt.InputError, match="gammas"):
+        SVMCV(kernel="rbf", gammas=gammas).fit(X, Y)
+    with pytest.raises(psvopt.InputError, match="linear kernel has no gamma"):
+        SVMCV(gammas=[1]).fit(X, Y)
