@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
-from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
 
 from psvopt import InputError
