@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import resource
 import time
 from pathlib import Path
 from statistics import geometric_mean
@@ -51,6 +52,8 @@ def compare(folder, write):
     rows.append(["Geometric mean", "", proved, "", "", "", "", f"{geometric_mean(ratios):.2f}"])
     heading = ["Model", "Size", "Status", "Gap", "Leaves", "psvopt", "highspy", "Times as long"]
     publish("integers", heading, rows, write, "integers")
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    publish("memory", ["Peak memory of the whole run"], [[f"{peak:.0f} MB"]], write, "integers")
 
 
 def main():

@@ -49,7 +49,7 @@ cdef class Log:
 cdef class Relaxation:
     """The LP of the variables and rows that are left at the root, at one node after another.
 
-    Variable n + i is the activity of row i. `part` is a `Part` of solving/integer/parts.py, and
+    Variable n + i is the activity of row i. `part` is a `Part` of solving/integer/root.py, and
     `owner` a `Search`, which proves points and settles the nodes that floats cannot.
     """
 
@@ -62,7 +62,7 @@ cdef class Relaxation:
     cdef object owner, pulse
     cdef list kept
     cdef Log log
-    cdef Store trail
+    cdef Store trail  # the bounds that `undo` puts back
     cdef Sparse rows, columns
     cdef Py_ssize_t *line
     cdef Py_ssize_t *is_whole
@@ -73,9 +73,9 @@ cdef class Relaxation:
     cdef double *scale
     cdef double *slop  # what a row's limits may be off by
     cdef double *x
-    cdef double *y
+    cdef double *y  # the rows' multipliers
     cdef double *reduced
-    cdef double *sizes
+    cdef double *sizes  # of the terms in each reduced cost
     cdef double *scores
     cdef double *gains  # pseudocosts, down and up for each variable, and then for all together
     cdef double *trials
@@ -97,7 +97,8 @@ cdef class Relaxation:
 
     def load(self, scale, double unit, *arguments):
         """The LP times `scale` for each variable, and `unit` for the objective."""
-        self.scale, self.unit, self.simplex = floats(self.kept, scale), unit, DualSimplex(*arguments)
+        self.scale, self.unit = floats(self.kept, scale), unit
+        self.simplex = DualSimplex(*arguments)
 
     def limits(self):
         size = self.n + self.m
@@ -132,7 +133,7 @@ cdef class Relaxation:
 
     def search(self):
         """Depth first, until every node is closed. The bounds are left as they were."""
-        cdef Py_ssize_t j, mark, root = self.trail.size
+        cdef Py_ssize_t j, last, mark, root = self.trail.size
         cdef int sign
         cdef double value, parent, start
         path = []
@@ -149,14 +150,17 @@ cdef class Relaxation:
                     self.log.branch(self.line[j], sign, value)
                     path.append((self.trail.size, j, -sign, value + sign, parent, start))
                 self.narrow(j, sign, value)
-                mark, self.value = j, -INFINITY
+                last, self.value = j, -INFINITY
                 j = self.visit(True)
-                self.learn(mark, sign, min(self.value, self.cutoff) - parent, fabs(value - start))
+                self.learn(last, sign, min(self.value, self.cutoff) - parent, fabs(value - start))
         finally:
             self.undo(root)
 
     cdef Py_ssize_t visit(self, bint branches) except ERROR:
-        """Close the node, or give a variable whose `x` to branch on."""
+        """Close the node, or give a variable whose `x` to branch on.
+
+        Unless it `branches`, it stops after the LP, whose `value` is infinite if it has failed.
+        """
         cdef Py_ssize_t j, leaf, changes
         cdef int status
         self.nodes += 1
@@ -173,10 +177,9 @@ cdef class Relaxation:
             j = WHOLE
             if status == OPTIMAL and self.value <= self.doubt:
                 changes = self.trail.size
-                if not branches:
-                    self.fix()
-                    return AGAIN
                 self.fix()
+                if not branches:
+                    return AGAIN
                 if not self.propagate(False):
                     break
                 j = self.choose() if self.still_holds(changes) else AGAIN
@@ -208,8 +211,9 @@ cdef class Relaxation:
         return status
 
     cdef inline double in_simplex(self, double objective) noexcept:
-        return (objective - self.constant) * self.unit + FEASIBLE * (
-            1 + 1e-3 * fabs(objective * self.unit))
+        """A little above it, so that a bound which passes this one survives `least`."""
+        cdef double margin = FEASIBLE * (1 + 1e-3 * fabs(objective * self.unit))
+        return (objective - self.constant) * self.unit + margin
 
     cdef Py_ssize_t refutation(self, int status) except ERROR:
         """The multipliers that close the node, or -1. Else `bound` and `reduced` are its own."""
@@ -341,7 +345,7 @@ cdef class Relaxation:
         cdef DualSimplex simplex = self.simplex
         cdef double *own = (self.upper if sign > 0 else self.lower) + j
         cdef double *scaled = (simplex.high if sign > 0 else simplex.low) + j
-        cdef double value = floor(self.x[j]) + (sign < 0), old = own[0], old_scaled = scaled[0], gain
+        cdef double value = floor(self.x[j]) + (sign < 0), old = own[0], old_scaled = scaled[0]
         cdef Py_ssize_t leaf = -1
         simplex.save()
         own[0], scaled[0] = value, value * self.scale[j]
@@ -392,7 +396,8 @@ cdef class Relaxation:
             return False
         for e in range(rows.start[i], rows.start[i + 1] if infinite < 2 and widest > slack else 0):
             j, a = rows.index[e], sign * rows.value[e]
-            term, width = a * (self.lower[j] if a > 0 else self.upper[j]), self.upper[j] - self.lower[j]
+            term = a * (self.lower[j] if a > 0 else self.upper[j])
+            width = self.upper[j] - self.lower[j]
             if (term == -INFINITY) != infinite or not (continuous or self.is_whole[j]):
                 continue
             limit = (slack + (0 if infinite else term)) / fabs(a)  # on x or on -x
@@ -429,8 +434,9 @@ cdef class Relaxation:
             self.queued += 1
 
     cdef void undo(self, Py_ssize_t mark) noexcept:
-        cdef Store trail = self.trail
-        while trail.size > mark:
-            trail.size -= 1
-            (self.upper if trail.index[trail.size] % 2 else self.lower)[
-                trail.index[trail.size] // 2] = trail.value[trail.size]
+        cdef Py_ssize_t t
+        cdef double *bounds
+        for t in range(self.trail.size - 1, mark - 1, -1):
+            bounds = self.upper if self.trail.index[t] % 2 else self.lower
+            bounds[self.trail.index[t] // 2] = self.trail.value[t]
+        self.trail.size = mark

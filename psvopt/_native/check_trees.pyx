@@ -85,8 +85,8 @@ cdef class Walk:
         cdef double gain = 0, size = 0, term, error, high, low
         self.combine(leaf)
         for e in range(first, end):
-            k = self.weighted[e]
-            term = self.multipliers[e] * (self.lower[k] if self.multipliers[e] > 0 else self.upper[k])
+            k, term = self.weighted[e], self.multipliers[e]
+            term *= self.lower[k] if term > 0 else self.upper[k]
             gain, size = gain + term, size + fabs(term) + DBL_MIN
         for e in range(self.count):
             # The true sum is within the error, and its product is largest at one end of the range.

@@ -254,8 +254,8 @@ cdef class DualSimplex:
 
     cdef inline bint is_stale(self) noexcept:
         """Whether the updates have cost more than a new factorisation would."""
-        return self.updates >= 100 or self.waste > 6 * (self.factor_entries + self.size) + (
-            self.rows.start[self.m])
+        cdef double cost = 6 * (self.factor_entries + self.size) + self.rows.start[self.m]
+        return self.updates >= 100 or self.waste > cost
 
     cdef inline void add_column(self, Py_ssize_t k, double factor, double *v) noexcept:
         cdef Py_ssize_t e

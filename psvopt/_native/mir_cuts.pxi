@@ -4,6 +4,7 @@
 cdef enum:
     MAX_AGGREGATED = 6
     MAX_DIVISORS = 8
+    MAX_COMPLEMENTS = 12
 
 cdef double MIN_EFFICACY = 1e-4, MAX_PARALLEL = 0.9
 
@@ -50,7 +51,7 @@ cdef class Separator:
     cdef double side, divisor
     cdef Vector base, equation, cut, split
     cdef Term *terms
-    cdef Py_ssize_t *bounding  # of a continuous variable: the row of its nearest variable bound
+    cdef Py_ssize_t *bounding  # of a continuous variable: its entry in its nearest variable bound
     cdef double *distance  # from that, or from its nearest bound
     cdef list kept
 
@@ -125,7 +126,11 @@ cdef class Separator:
         equation.add(self.n + i, -factor)
 
     cdef double derive(self, Py_ssize_t seed) noexcept:
-        """Leave a cut in `cut`, and give its efficacy. A negative seed is a row of the tableau."""
+        """Leave a cut in `cut`, and give its efficacy.
+
+        A negative seed is a row of the tableau. Each of the problem's rows has two seeds: the odd
+        one takes a simple bound where that is as near as a variable bound.
+        """
         cdef Relaxation lp = self.lp
         cdef DualSimplex simplex = lp.simplex
         cdef Py_ssize_t i, j, _
@@ -174,8 +179,8 @@ cdef class Separator:
     cdef bint aggregate(self) noexcept:
         """Eliminate the continuous variable that is furthest from its bounds, by a tight row."""
         cdef Relaxation lp = self.lp
-        cdef Py_ssize_t c, j, e, i, row = -1
-        cdef double score, best = 1e-6, factor = 0
+        cdef Py_ssize_t c, j, e, i, length, row = -1
+        cdef double a, score, best = 1e-6, factor = 0
         for c in range(self.base.count):
             j = self.base.used[c]
             if j >= self.n or lp.is_whole[j] or fabs(self.base.at[j]) < 1e-9:
@@ -183,11 +188,11 @@ cdef class Separator:
             for e in range(lp.columns.start[j], lp.columns.start[j + 1]):
                 i = lp.columns.index[e]
                 if i < lp.originals and not self.base.at[self.n + i]:
-                    score = min(self.distance[j], 1e9) - self.room(self.n + i) / fabs(
-                        lp.columns.value[e])
-                    score *= fabs(self.base.at[j]) * (1 + 0.1 / (lp.rows.start[i + 1] - lp.rows.start[i]))
+                    a, length = lp.columns.value[e], lp.rows.start[i + 1] - lp.rows.start[i]
+                    score = min(self.distance[j], 1e9) - self.room(self.n + i) / fabs(a)
+                    score *= fabs(self.base.at[j]) * (1 + 0.1 / length)
                     if score > best:
-                        best, row, factor = score, i, -self.base.at[j] / lp.columns.value[e]
+                        best, row, factor = score, i, -self.base.at[j] / a
         if row >= 0:
             self.add(self.base, row, factor)
         return row >= 0
@@ -216,7 +221,7 @@ cdef class Separator:
         """Try divisors, their halves, and the other bound for each integer between its own."""
         cdef Relaxation lp = self.lp
         cdef double[MAX_DIVISORS] tried
-        cdef Py_ssize_t c, k, count = 0, flips = 0
+        cdef Py_ssize_t c, k, count = 0, flips = MAX_COMPLEMENTS
         cdef double score, divisor, best = 0, chosen = 0
         for c in range(self.count):
             divisor = fabs(self.terms[c].a)
@@ -237,8 +242,8 @@ cdef class Separator:
                 best, chosen = score, divisor / 2**k
         for c in range(self.count):
             k = self.terms[c].variable
-            if self.terms[c].t and lp.is_whole[k] and lp.upper[k] - lp.lower[k] < 1e6 and flips < 12:
-                flips += 1
+            if flips and self.terms[c].t and lp.is_whole[k] and lp.upper[k] - lp.lower[k] < 1e6:
+                flips -= 1
                 self.complement(c)
                 if (score := self.efficacy(chosen, True)) > best * 1.001:
                     best = score
@@ -272,7 +277,8 @@ cdef class Separator:
         for c in range(self.count):
             if self.terms[c].t:
                 violation -= self.coefficient(self.terms[c], f0, &whole) * self.terms[c].t
-        if must_cut and not (0.01 < f0 < 0.99 and violation > 1e-4 and fabs(self.side) < 1e8 * divisor):
+        cdef bint is_steady = 0.01 < f0 < 0.99 and fabs(self.side) < 1e8 * divisor
+        if must_cut and not (is_steady and violation > 1e-4):
             return 0
         self.cut.clear()
         for c in range(self.count):
@@ -322,16 +328,17 @@ cdef class Separator:
         cdef Relaxation lp = self.lp
         cdef Log log = lp.log
         cdef Term term
-        cdef Py_ssize_t c, j, line = log.objective + 1 + log.forms.count, leaf = log.multipliers.count
+        cdef Py_ssize_t line = log.objective + 1 + log.forms.count, leaf = log.multipliers.count
+        cdef Py_ssize_t c, j
         cdef double level = floor(self.side / self.divisor), f0 = self.side / self.divisor - level
-        cdef double whole, g, pull, expected = 1, limit = INFINITY, largest = 0
+        cdef double whole, g, bound, weight, expected = 1, limit = INFINITY, largest = 0
         cdef int child
         self.split.clear()
         for c in range(self.count):
             term = self.terms[c]
             g = self.coefficient(term, f0, &whole)
-            pull = lp.lower[term.variable] if term.sign > 0 else -lp.upper[term.variable]
-            level, expected = level + whole * pull, expected + g * pull
+            bound = lp.lower[term.variable] if term.sign > 0 else -lp.upper[term.variable]
+            level, expected = level + whole * bound, expected + g * bound
             if whole:
                 self.add_variable(self.split, term.variable, whole * term.sign)
         for c in range(self.cut.count):
@@ -343,19 +350,20 @@ cdef class Separator:
                 expected -= self.cut.at[j] * lp.x[j]
                 self.cut.at[j] = 1e-300
         for child in range(2):
-            pull = -1 / (1 - f0) if child else 1 / f0
+            weight = -1 / (1 - f0) if child else 1 / f0
             memset(lp.y, 0, lp.m * sizeof(double))
             for c in range(self.count):
                 term = self.terms[c]
                 if term.variable >= self.n:
                     g = self.coefficient(term, f0, &whole)
-                    lp.y[term.variable - self.n] = term.sign * (g + pull * (whole - term.a / self.divisor))
-            pull *= 1 + 1e-12
+                    g += weight * (whole - term.a / self.divisor)
+                    lp.y[term.variable - self.n] = term.sign * g
+            weight *= 1 + 1e-12  # so that a big M's rounding falls on the side that costs nothing
             for j in range(self.n):
-                lp.reduced[j] = self.entry(self.cut, j) + pull * self.entry(self.split, j)
-                lp.sizes[j] = fabs(self.entry(self.cut, j)) + fabs(pull * self.entry(self.split, j))
-            limit = min(limit, lp.least(-pull * (level + child)))
-            log.multipliers.push(line + 1, -pull)
+                g, whole = self.entry(self.cut, j), weight * self.entry(self.split, j)
+                lp.reduced[j], lp.sizes[j] = g + whole, fabs(g) + fabs(whole)
+            limit = min(limit, lp.least(-weight * (level + child)))
+            log.multipliers.push(line + 1, -weight)
             lp.record(line, -1)
         if not (limit > expected - 1e-3 and fabs(level) < 1e14):
             log.multipliers.truncate(leaf)

@@ -45,7 +45,8 @@ cdef class Store:
     cdef object starts, indices, values
 
     def __cinit__(self):
-        self.starts, self.indices, self.values = np.zeros(1, np.intp), np.zeros(0, "i4"), np.zeros(0)
+        self.starts = np.zeros(1, np.intp)
+        self.indices, self.values = np.zeros(0, np.int32), np.zeros(0)
         self.grow()
 
     cdef int grow(self) except -1:

@@ -184,7 +184,7 @@ def _as_json(result: Result, ranges: Sensitivity | None) -> dict[str, Any]:
 
 def _fraction(result: Result) -> str | None:
     """Only where it was asked for. Python itself refuses to print some thousand digits."""
-    point = getattr(result.certificate, "point", result.certificate)
+    point: Any = getattr(result.certificate, "point", result.certificate)
     if not is_rational(point) or result.exact_objective is None:
         return None
     return str(fmpq(*result.exact_objective.as_integer_ratio()))

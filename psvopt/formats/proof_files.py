@@ -28,6 +28,7 @@ from psvopt.proofs.files import document, models, reductions, redundancies, summ
 from psvopt.proofs.files.checking import OF_PROBLEMS, check_fields, is_data, kind_of
 from psvopt.proofs.files.document import PROOF, Format
 from psvopt.proofs.integer.checking import with_integers_fixed
+from psvopt.proofs.integer.trees import Tree
 from psvopt.proofs.lp.checking import check_strictly, exact_vectors
 from psvopt.proofs.margins.summaries import Knots, Summary
 from psvopt.proofs.redundancy.proof import RedundancyProof
@@ -73,7 +74,8 @@ def write_proof(answer: Provable, path: str | os.PathLike[str]) -> None:
     elif hasattr(answer, "_exact_tree"):
         from psvopt.formats.vipr import write_vipr
 
-        write_vipr(*answer._exact_tree(), path)
+        problem, proof = answer._exact_tree()
+        write_vipr(problem, proof, path)
     else:
         raise InputError("VIPR holds only the proof of a model's status: write a .json file")
 
@@ -127,13 +129,16 @@ def encode_status(problem: Problem, proof: Certificate | TreeProof) -> dict[str,
         return content | _vectors(problem, proof)
     if proof.point:
         content |= _vectors(with_integers_fixed(problem, rounded(proof.point).x), proof.point)
-    tree = proof.tree and vars(proof.tree) | {
+    return content | {"bound": proof.bound, "tree": proof.tree and _steps(proof.tree)}
+
+
+def _steps(tree: Tree) -> dict[str, Any]:
+    matrices = {
         name: {"starts": matrix.indptr, "lines": matrix.indices, "values": matrix.data}
-        for name, matrix in (("forms", proof.tree.forms), ("multipliers", proof.tree.multipliers))
+        for name, matrix in (("forms", tree.forms), ("multipliers", tree.multipliers))
     }
-    if tree:
-        tree["fractions"] = [{"lines": [*it], "values": [*it.values()]} for it in tree["fractions"]]
-    return content | {"bound": proof.bound, "tree": tree}
+    exact = [{"lines": [*it], "values": [*it.values()]} for it in tree.fractions]
+    return vars(tree) | matrices | {"fractions": exact}
 
 
 def _vectors(problem: Problem, certificate: Certificate) -> dict[str, Any]:

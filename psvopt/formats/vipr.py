@@ -158,7 +158,8 @@ class _Writer:
         """The goal's opposite is left out of the sum, which is then the goal, or else absurd."""
         if self.crossed:
             terms = {(self.crossed[-1], side): fmpq(side) for side in (1, -1)}
-        opposite, sums, total = (goal.line, -goal.side), defaultdict(fmpq), fmpq(0)
+        opposite, total = (goal.line, -goal.side), fmpq(0)
+        sums: dict[int, fmpq] = defaultdict(fmpq)
         factor = -1 / terms[opposite] if opposite in terms else fmpq(1)
         for key, y in terms.items():
             if key != opposite:

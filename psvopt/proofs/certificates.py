@@ -212,7 +212,7 @@ def is_rational(certificate: Certificate | None) -> bool:
     return certificate is not None and any(it.dtype == object for it in vars(certificate).values())
 
 
-def rounded(certificate: Certificate) -> Certificate:
+def rounded(certificate: Any) -> Any:
     """The same certificate in floats."""
     if not is_rational(certificate):
         return certificate

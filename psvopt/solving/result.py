@@ -169,7 +169,7 @@ class Result(Displayed):
     @property
     def claimed_bound(self) -> float | None:
         """The solver's own bound for an integer problem. It is not checked."""
-        return getattr(self.attempts[-1].raw, "bound", None)
+        return getattr(vars(self.attempts[-1]).get("raw"), "bound", None)
 
     @property
     def duals(self) -> Floats | None:

@@ -14,7 +14,7 @@ from psvopt._base.rationals import fractions, objects
 from psvopt.backends import Backend, Claim
 from psvopt.backends.interface import region_of
 from psvopt.modeling.problem import Problem, altered
-from psvopt.proofs.certificates import Status, TreeProof, Unbounded, certificate_of
+from psvopt.proofs.certificates import Certificate, Status, TreeProof, certificate_of
 from psvopt.proofs.integer.checking import check_integer
 from psvopt.proofs.integer.trees import Tree
 from psvopt.proofs.lp.checking import exact_vectors
@@ -56,7 +56,8 @@ def prove_integer(
         has_held = incumbent.point is given and not last.refusal
         has_held &= last.claim in (proof.certificate.status, Status.UNKNOWN)
         proof = replace(proof, recovery=Remedy.NONE if has_held else Remedy.BRANCHING)
-    spent, recovery = last.check_seconds + time.perf_counter() - start, proof and proof.recovery
+    spent = last.check_seconds + time.perf_counter() - start
+    recovery = proof.recovery if proof else None
     return [*attempts, replace(last, recovery=recovery, check_seconds=spent, raw=claim)], proof
 
 
@@ -94,7 +95,8 @@ def _proof(incumbent: Incumbent, deadline: Deadline) -> Proof | None:
     with suppress(KeyboardInterrupt):
         if search and search.finished and (proof := _from_tree(search, *search.finished)):
             return proof
-    return incumbent.point and _checked(incumbent, TreeProof(Status.FEASIBLE, incumbent.point))
+    point = incumbent.point
+    return _checked(incumbent, TreeProof(Status.FEASIBLE, point)) if point else None
 
 
 def _from_tree(search: Search, tree: Tree, least: Any) -> Proof | None:
@@ -125,7 +127,7 @@ def _from_relaxation(incumbent: Incumbent, deadline: Deadline) -> Proof | None:
     return _checked(incumbent, certificate_of(Status.UNBOUNDED, [x, ray], exact=True))
 
 
-def _checked(incumbent: Incumbent, certificate: TreeProof | Unbounded) -> Proof | None:
+def _checked(incumbent: Incumbent, certificate: TreeProof | Certificate) -> Proof | None:
     verdict = check_integer(incumbent.problem, certificate, incumbent.tolerance)
     _log.info("checking %s: %s", certificate.status, verdict.reason or "it holds")
     return Proof(certificate, verdict) if verdict else None

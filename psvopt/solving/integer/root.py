@@ -91,6 +91,7 @@ class Root:
         cuts = sparse.csr_array(forms.arrays(first), shape=(2 * count, self.n))[::2]
         self.A = sparse.vstack([self.A, cuts], format="csr")
         lines = self.log.objective + 1 + np.arange(first, forms.count, 2)
+        new: dict[str, Any]
         new = {"lines": lines, "lower": limits, "upper": np.inf, "x": limits, "weights": 1.0}
         for name, values in (new | {"is_basic": True, "is_cut": not tighten}).items():
             setattr(self, name, np.append(getattr(self, name), np.broadcast_to(values, count)))
@@ -113,7 +114,7 @@ class Root:
         doubt = width + 2 * EPSILON * (n + 8) * abs(fixed)
         rows, columns, a = np.repeat(np.arange(A.shape[0]), np.diff(A.indptr)), A.indices, A.data
 
-        def sums(terms: Any) -> Floats:
+        def sums(terms: Any) -> Any:
             return np.bincount(rows, terms, A.shape[0])
 
         ends = a * lower[columns], a * upper[columns]
@@ -135,5 +136,5 @@ class Root:
             sums(abs(a) * doubt[columns])[is_needed],
             self.cost[is_live],
             self.cost @ fixed - abs(self.cost) @ doubt,
-            np.count_nonzero(is_needed & ~self.is_cut[n:]),
+            int(np.count_nonzero(is_needed & ~self.is_cut[n:])),
         )

@@ -113,7 +113,7 @@ class Search:
         root, cutoff = self.root, np.inf
         if self.incumbent.point:  # this gives bounds to many variables that have none
             terms = abs(self.problem.c) @ abs(rounded(self.incumbent.point).x)
-            cutoff = root.upper[-1] = _float(self.best()) + 1e-9 * terms + 1e-30
+            cutoff = root.upper[-1] = _float(self.best()) + 1e-9 * float(terms) + 1e-30
         if self._propagate():
             return True
         while not self._after(_BOXING).passed() and self._bound_a_variable(cutoff):
