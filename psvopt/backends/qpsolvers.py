@@ -151,7 +151,8 @@ def _solve(problem: Problem, solver: str, settings: dict[str, Any]) -> Claim:
         return next((it for it in found if it is not None), None)
 
     word = str(told("status", "infostring") or ("solved" if solution.found else "no solution"))
-    status, vectors = Status.OPTIMAL if solution.found else _status(word), {}
+    status = Status.OPTIMAL if solution.found else _status(word)
+    vectors: dict[str, Any] = {}
     if status in (Status.OPTIMAL, Status.UNKNOWN) and solution.x is not None:
         weights = np.concatenate([() if it is None else it for it in (solution.y, solution.z)])
         vectors["x"] = np.array(solution.x)

@@ -22,10 +22,10 @@ table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabula
 th, td { padding: .2rem .4rem; text-align: left; vertical-align: top }
 th { vertical-align: bottom }
 tr:not(.note) > td { border-top: 1px solid #ddd }
-td:first-child, #cells td:nth-child(2) { overflow-wrap: anywhere; min-width: 9.5rem }
+td:first-child, #cells td:nth-child(2) { overflow-wrap: anywhere; min-width: 5rem }
 .number { text-align: right }
 td.number, #summary th { white-space: nowrap }
-.note { color: #555 }
+.note td { color: #555; max-width: 0 }
 .unsolved, .alert { background: #fde7e5 }
 .unsupported { color: #666 }
 .alert { margin: .3rem 0; padding: .3rem .6rem; overflow-wrap: anywhere }

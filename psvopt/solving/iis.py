@@ -95,7 +95,8 @@ class DeletionFilter:
         # Without the bounds of its integers a search may never end, so those go last.
         self.of_integers = np.tile(np.append(np.zeros(problem.shape[0], bool), problem.integer), 2)
         order = np.lexsort([limits % sides.count, self.of_integers[limits]])
-        self.members = self.untested = limits[order]
+        self.members: Ints = limits[order]
+        self.untested = self.members
         crossed = np.flatnonzero(sides.values[: sides.count] > sides.values[sides.count :])
         if len(crossed):
             self.members, self.untested = crossed[0] + np.array([0, sides.count]), crossed[:0]
@@ -175,7 +176,7 @@ class Sides:
         rows, columns = (np.ones(size, bool) for size in problem.shape)
         rows[problem.constraints.shown] = columns[problem.variables.shown] = False
         self.of_helpers = np.concatenate([rows, columns] * 2)
-        self.limits = np.flatnonzero(np.isfinite(self.values) & ~self.of_helpers)
+        self.limits: Ints = np.flatnonzero(np.isfinite(self.values) & ~self.of_helpers)
 
     @cached_property
     def scaled(self) -> Matrix:
