@@ -101,11 +101,8 @@ class Pyomo(Configurable):
         require_working(self, integer=[bool(self.objection(Problem([1])))])
 
     def objection(self, problem: Problem) -> str | None:
-        if self.solver in ("scip_direct", "scip_persistent"):
-            if not problem.has_integers:
-                return "Pyomo passes on none of SCIP's duals, which the proof of an LP or QP needs"
-            if not abs(problem.A).sum(axis=1).all():
-                return "Pyomo cannot hand SCIP a row with no terms"
+        if self.solver in ("scip_direct", "scip_persistent") and not problem.has_integers:
+            return "Pyomo passes on none of SCIP's duals, which the proof of an LP or QP needs"
         return super().objection(problem)
 
     def solve(self, problem: Problem, time_limit: float | None = None) -> Claim:
@@ -149,6 +146,9 @@ class _Session:
         self.family = solver.removeprefix("appsi_").partition("_")[0]
         if problem.has_integers:
             self.options = dict(_FOR_INTEGERS.get(self.family, {}))
+            is_idle = (problem.row_lower <= 0) & (problem.row_upper >= 0)
+            for i in np.flatnonzero(is_idle & (abs(problem.A).sum(axis=1) == 0)):
+                self.link.constraints[i].deactivate()  # Pyomo cannot hand SCIP a row with no terms
         else:
             self.model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
             self.options = dict(_OPTIONS.get(solver, {}))

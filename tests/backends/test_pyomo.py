@@ -97,8 +97,7 @@ def test_a_reduction_runs_on_any_solver_that_pyomo_knows(backend):
 def test_scip_takes_integers_and_refuses_what_it_could_not_prove():
     pytest.importorskip("pyscipopt")
     scip = get_backend("pyomo:scip_direct").with_options({"limits/nodes": 50})
-    problem = Problem([1, 2], [[2, 2]], row_lower=1, lower=0, integer=[True, True])
-    assert scip.objection(problem) is None and scip.solve(problem).x.tolist() == [1, 0]
-    assert "no terms" in scip.objection(Problem([1], [[0]], lower=0, integer=[True]))
+    problem = Problem([1, 2], [[2, 2], [0, 0]], row_lower=[1, -1], lower=0, integer=True)
+    assert scip.solve(problem).x.tolist() == [1, 0]
     with pytest.raises(psvopt.BackendError, match="none of SCIP's duals"):
         psvopt.solve(problem.relaxed(), scip)
