@@ -12,7 +12,7 @@ from psvopt._base.decimals import differences
 from psvopt._base.subsets import Review, solve_on_subset
 from psvopt.backends import Backend
 from psvopt.data.class_pairs import ClassPair, class_pairs
-from psvopt.data.samples import Samples, as_samples
+from psvopt.data.samples import as_samples
 from psvopt.data.sampling import first_count, first_rows
 from psvopt.errors import UnprovedError
 from psvopt.proofs.certificates import Certificate, Optimal, Unbounded
@@ -214,18 +214,6 @@ class Separator:
             start = first_rows(signs, first_count(X.shape[1]), settings.generator())
         found, wrong = solve_on_subset(start, solve, lambda it, _: Review(it[1], _ROWS_AT_ONCE))
         self.hyperplane = None if len(wrong) else found
-
-
-def early_hyperplanes(samples: Samples, settings: Settings) -> dict[tuple[int, int], Any]:
-    """With many classes, a clash in the last pair should not wait for the others' reductions."""
-    found = {}
-    for pair in class_pairs(samples) if len(samples.classes) > 2 else ():
-        # Rows no more than the features are separable as a rule, and then need no LP.
-        if len(pair.X) > pair.X.shape[1] + 1:
-            separator = Separator(pair, settings)
-            separator.look()
-            found[pair.codes] = separator.hyperplane
-    return found
 
 
 def _solve(

@@ -34,7 +34,7 @@ def find_psvs(ledger: Ledger, first: Ints, separator: Separator) -> Ints:
         rest = sifter.without_copies(rest)
         kept = rest[~sifter.test_against(rest)(rest)]
     else:
-        kept = sift(sifter, count, first, settings)
+        kept = sift(sifter, range(count), first, settings)
     tested, normals = map(np.concatenate, zip(*sifter.leads[::-1], strict=True))
     latest = np.intersect1d(tested, kept, return_indices=True)[1]
     open_rows = kept[~ledger.keep(kept, normals[latest], kept)]

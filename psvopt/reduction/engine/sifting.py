@@ -40,8 +40,9 @@ class Sifter(ABC):
         return rows
 
 
-def sift(sifter: Sifter, count: int, first: Ints, settings: Settings) -> Ints:
-    """Those of `count` rows that are not proved needless, in order. `first` is the first batch."""
+def sift(sifter: Sifter, numbers: range, first: Ints, settings: Settings) -> Ints:
+    """The rows that are not proved needless, in order. `first` is the first batch."""
+    count = len(numbers)
 
     def survivors(members: Ints, rows: Ints) -> Ints:
         are_needless, left = sifter.test_against(members), [rows[:0]]
@@ -50,7 +51,7 @@ def sift(sifter: Sifter, count: int, first: Ints, settings: Settings) -> Ints:
             settings.progress(batches.seen - len(rows) + part.stop, count)
         return np.concatenate(left)
 
-    batches, pool = _Batches(count, first, settings.generator()), sifter.without_copies(first)
+    batches, pool = _Batches(numbers, first, settings.generator()), sifter.without_copies(first)
     kept = survivors(pool, pool)
     while batches.seen < count:
         batch = batches.draw(int(np.clip(_AIMED_SURVIVORS / max(len(kept), 1), *_GROWTH)))
@@ -70,9 +71,10 @@ def sift(sifter: Sifter, count: int, first: Ints, settings: Settings) -> Ints:
 class _Batches:
     """Random batches, then all the rest. Each is in order, so that it is read quickly."""
 
-    def __init__(self, count: int, first: Ints, generator: np.random.Generator) -> None:
-        self.waiting, self.seen, self.generator = np.ones(count, bool), len(first), generator
-        self.waiting[first] = False
+    def __init__(self, numbers: range, first: Ints, generator: np.random.Generator) -> None:
+        self.start, self.seen, self.generator = numbers.start, len(first), generator
+        self.waiting = np.ones(len(numbers), bool)
+        self.waiting[first - self.start] = False
 
     def draw(self, growth: int) -> Ints:
         count, drawn = len(self.waiting), self.waiting
@@ -82,7 +84,7 @@ class _Batches:
         batch = np.flatnonzero(drawn & self.waiting)
         self.waiting &= ~drawn
         self.seen += len(batch)
-        return batch
+        return batch + self.start if self.start else batch
 
 
 def is_worth_a_screen(size: int, rows: int) -> bool:

@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -20,13 +21,7 @@ from psvopt.reduction.engine.exact import prove_pair_exactly
 from psvopt.reduction.engine.near_null import keep_rows_in_doubt
 from psvopt.reduction.engine.pairwise import prove_pair
 from psvopt.reduction.result import Choice, Evidence
-from psvopt.reduction.separability import (
-    Clash,
-    NotSeparableError,
-    Separator,
-    early_hyperplanes,
-    not_separable,
-)
+from psvopt.reduction.separability import Clash, NotSeparableError, Separator, not_separable
 from psvopt.reduction.settings import Settings
 from psvopt.reduction.spaces import Space, space_of
 from psvopt.reduction.task import Task
@@ -78,7 +73,7 @@ def choose_linear(samples: Samples, settings: Settings, exact_rank: bool = False
         one_blas_thread() if _NARROW < width <= _WIDE else nullcontext(),
         np.errstate(all="ignore"),
     ):
-        hyperplanes = early_hyperplanes(samples, settings)
+        hyperplanes = _early_hyperplanes(samples, settings)
         for classes in class_pairs(samples):
 
             def report(rows: int, _: int, before: int = done) -> None:
@@ -157,3 +152,15 @@ def _hold_unrounded(space: Space, task: Task, proofs: PairProofs) -> bool:
         for codes, proof in proofs.items()
         if len(proof.kept) < len((mapped := class_pair(space.samples, codes)).X)
     )
+
+
+def _early_hyperplanes(samples: Samples, settings: Settings) -> dict[tuple[int, int], Any]:
+    """With many classes, a clash in the last pair should not wait for the others' reductions."""
+    found = {}
+    for pair in class_pairs(samples) if len(samples.classes) > 2 else ():
+        # Rows no more than the features are separable as a rule, and then need no LP.
+        if len(pair.X) > pair.X.shape[1] + 1:
+            separator = Separator(pair, settings)
+            separator.look()
+            found[pair.codes] = separator.hyperplane
+    return found

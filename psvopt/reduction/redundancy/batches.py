@@ -19,21 +19,20 @@ _TYPICAL_SIDES = 400
 
 
 class SideSifter(sifting.Sifter):
-    """The loop numbers the sides of rows from 0. The bounds are in every region."""
+    """For the sides of rows. The bounds are in every region."""
 
     def __init__(self, ledger: Ledger) -> None:
-        self.ledger, self.sides, self.first = ledger, ledger.sides, len(ledger.sides.bounds)
+        self.ledger, self.sides = ledger, ledger.sides
         self.centre = np.zeros(self.sides.width)  # of the region, once a vertex is known
         self.vertices: dict[int, Floats] = {}  # where each survivor went furthest in its last test
         self._is_gone = np.zeros(len(self.sides) + 1, bool)
 
     def sift(self) -> Ints:
         """The sides of rows that are not proved to miss the region."""
-        count, settings = len(self.sides) - self.first, self.ledger.settings
-        wanted = first_count(self.sides.width)
-        size = count if count <= 2 * wanted else wanted
-        first = np.sort(settings.generator().choice(count, size, replace=False))
-        return self.first + sifting.sift(self, count, first, settings)
+        numbers, settings = range(len(self.sides.bounds), len(self.sides)), self.ledger.settings
+        count, wanted = len(numbers), first_count(self.sides.width)
+        first = settings.generator().choice(count, count if count <= 2 * wanted else wanted, False)
+        return sifting.sift(self, numbers, numbers.start + np.sort(first), settings)
 
     def region(self, members: Ints) -> Region:
         members = np.append(self.sides.bounds, members)
@@ -43,40 +42,32 @@ class SideSifter(sifting.Sifter):
         sides, settings = self.sides, self.ledger.settings
         if settings.exact or not is_worth_a_screen(sides.width, len(batch)):
             return batch
-        screen = self._screen(kept + self.first, batch + self.first)
+        screen = self._screen(kept, batch)
         checked = screen and check_region_screen(sides, screen)
         if not (screen and checked):
             return batch
         self.ledger.screens.append(screen)
-        chosen, checked = batch + self.first, with_room(checked)
-        return (
-            unscreened_sides(sides, screen.centre, checked, chosen, settings.threads) - self.first
-        )
+        return unscreened_sides(sides, screen.centre, with_room(checked), batch, settings.threads)
 
     def test_against(self, members: Ints) -> Callable[[Ints], Mask]:
-        region = self.region(members + self.first)
+        region = self.region(members)
 
         def are_redundant(chosen: Ints) -> Mask:
-            chosen = chosen + self.first
             found = region.maximise(self.sides.block(chosen))
             if found.seems_empty:
-                self.ledger.require_not_empty(self.sides.rows[members + self.first])
+                self.ledger.require_not_empty(self.sides.rows[members])
             claims = Implications(chosen, found.supports, found.multipliers)
             removed = self._remove(claims, found.are_found)
             survivors = found.are_found & ~removed
-            if survivors.any():
-                self.vertices.update(
-                    zip(chosen[survivors].tolist(), found.points[survivors], strict=True)
-                )
-                self.centre = np.nan_to_num(
-                    found.points[survivors].mean(axis=0), posinf=0, neginf=0
-                )
+            if len(vertices := found.points[survivors]):
+                self.vertices.update(zip(chosen[survivors].tolist(), vertices, strict=True))
+                self.centre = np.nan_to_num(vertices.mean(axis=0), posinf=0, neginf=0)
             return removed
 
         return are_redundant
 
     def without_copies(self, rows: Ints) -> Ints:
-        return self.ledger.without_copies(rows + self.first) - self.first
+        return self.ledger.without_copies(rows)
 
     def _remove(self, claims: Implications, are_found: Mask) -> Mask:
         """A side that holds up another's proof must outlast it, even if rounding says otherwise."""
@@ -94,10 +85,8 @@ class SideSifter(sifting.Sifter):
         points = lines[room > 0] / room[room > 0, None]
         if len(points) < 2 or not np.isfinite(points).all():
             return None
-        transform, group = (
-            whitening(np.vstack([points, -points]))[1],
-            group_size(sides.width, len(batch)),
-        )
+        transform = whitening(np.vstack([points, -points]))[1]
+        group = group_size(sides.width, len(batch))
         found = self.region(kept).maximise(probes(sides.width, group) @ np.linalg.inv(transform))
         if not found.are_found.all():
             return None
