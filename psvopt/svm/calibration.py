@@ -23,6 +23,7 @@ _PRIOR = np.array([[1, -1, 0, 0], [-1, 2, -1, 0], [0, -1, 1, 0], [0, 0, 0, 0]]) 
 _POWER_PRIOR = 3.0  # the precision of its prior around 1
 _MIN_SLOPE = 1e-3  # so that a higher score always means a higher probability
 _MAX_STEPS = 60
+_CELLS_FOR_POWER = 2**22  # of the scores; one number needs no more
 
 
 def calibrated(
@@ -68,9 +69,10 @@ def _fitted(scores: Floats, codes: Ints, weights: Floats) -> tuple[Floats, float
     sigmoids, unseen = _logistic(scores[rows, pairs], pairs, targets, weights[rows])
     if len(sizes) == 2:
         return sigmoids, 1.0
-    odds = log_odds(scores, sigmoids)
-    odds[rows, pairs] = unseen  # or a class of few rows would seem easy
-    logs = coupled(odds, len(sizes))
+    step = scores.size // _CELLS_FOR_POWER + 1
+    odds, is_used = log_odds(scores[::step], sigmoids), rows % step == 0
+    odds[rows[is_used] // step, pairs[is_used]] = unseen[is_used]  # or a tiny class seems easy
+    logs, codes, weights = coupled(odds, len(sizes)), codes[::step], weights[::step]
 
     def loss(power: float) -> float:
         own = log_softmax(power * logs, axis=1)[np.arange(len(codes)), codes]
@@ -89,14 +91,17 @@ def _logistic(
     terms, sigmoids = pieces(scores), np.zeros((pairs.max() + 1, 4))
     is_free = np.ones(sigmoids.shape, bool)
 
+    def odds_of(trial: Floats) -> Floats:
+        return np.asarray(sum(map(np.multiply, terms, trial.T.take(pairs, axis=1))))
+
     def losses(trial: Floats) -> Floats:
-        odds = log_odds(scores, trial[pairs])
+        odds = odds_of(trial)
         fit = np.bincount(pairs, weights * ((1 - targets) * odds - log_expit(odds)))
         return np.asarray(fit + (trial @ _PRIOR * trial).sum(axis=1) / 2)
 
     for _ in range(_MAX_STEPS):
-        odds = log_odds(scores, sigmoids[pairs])
-        errors, curves = weights * (expit(odds) - targets), weights * expit(odds) * expit(-odds)
+        shares = expit(odds := odds_of(sigmoids))
+        errors, curves = weights * (shares - targets), weights * shares * (1 - shares)
         gradients = np.transpose([np.bincount(pairs, errors * it) for it in terms])
         gradients += sigmoids @ _PRIOR
         sums = [[np.bincount(pairs, curves * one * other) for one in terms] for other in terms]
