@@ -20,7 +20,8 @@ class OneClassSVM(OutlierMixin, BaseSVM):
     kernel : {"rbf", "linear", "poly", "sigmoid", "precomputed"} or callable, default "rbf"
         As in `SVM`. The linear kernel parts the rows from the origin, so do not centre them.
     nu : float, default 0.5
-        About this share of the training rows, by weight, are outliers.
+        By weight, at most this share of the training rows lie beyond the boundary, and at least
+        this share are support vectors.
     gamma, degree, coef0, time_limit, tol, n_jobs
         As in `SVM`.
 
