@@ -122,7 +122,7 @@ def far_from_proved():
 
 def require_feasible(result):
     assert result.status == "feasible" and result.gap > 1e-6
-    assert -5.001 < result.bound < -4 <= result.objective
+    assert -5 <= result.bound < -4 <= result.objective
     assert psvopt.check(result.problem, result.certificate)
     assert not psvopt.check(result.problem, replace(result.certificate, status=Status.OPTIMAL))
 

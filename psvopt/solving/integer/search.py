@@ -48,7 +48,10 @@ class Search:
         progress = showing_progress("proving", in_logs=False)
         with progress as self.meter, suppress(_Stop), np.errstate(all="ignore"):
             self.root, self.deadline = Root(self.problem, self.draft.log), self._after(_CLOSING)
-            if self._is_plain() or self._presolve() or self._cut():
+            self._finish_by_bounds()
+            if self.is_complete():
+                return
+            if self._presolve() or self._cut():
                 self._finish(self.draft.mark())
                 return
             mark = self.draft.mark()
@@ -97,16 +100,14 @@ class Search:
         self.draft.close(leaf.multipliers, leaf.bound)
         return None
 
-    def _is_plain(self) -> bool:
-        """Close the root if the bounds alone show the point optimal, as with no objective."""
+    def _finish_by_bounds(self) -> None:
+        """The variables' bounds alone give a first tree, which with no objective is enough."""
         root, used = self.root, np.flatnonzero(self.problem.c)
         corner = np.where(root.cost[used] > 0, root.lower[used], root.upper[used])
-        if not self.incumbent.point or np.isinf(corner).any():
-            return False
-        bound = fmpq((rationals(root.cost[used]) * rationals(corner)).sum())
-        if is_plain := bound >= self.best():
-            self.draft.close({root.log.objective: Fraction(-1)}, bound)
-        return bool(is_plain)
+        if np.isfinite(corner).all():
+            mark, terms = self.draft.mark(), rationals(root.cost[used]) * rationals(corner)
+            self.draft.close({root.log.objective: Fraction(-1)}, fmpq(terms.sum()))
+            self._finish(mark)
 
     def _presolve(self) -> bool:
         """Tighten bounds and coefficients. Whether that has closed the root."""
@@ -150,7 +151,7 @@ class Search:
                 return True
             root.take_bounds(self.lp)
             root.take_basis(self.lp)
-            self._finish_at_root(bound)
+            self._finish_at_root(bound, is_first=not values)
             values.append(self.lp.value)
             _log.debug("with %d cuts, the root's LP gives %r", root.is_cut.sum(), values[-1])
             if not self._is_worth_cutting(values) or not root.add_cuts(self.lp, _CUTS_A_ROUND):
@@ -172,13 +173,13 @@ class Search:
         gap = self.lp.cutoff - values[-1] if self.incumbent.point else values[-1] - values[0]
         return len(values) < 4 or values[-1] - values[-4] > gap / 50
 
-    def _finish_at_root(self, bound: float) -> None:
+    def _finish_at_root(self, bound: float, is_first: bool) -> None:
         """Keep the tree that ends here, in case no larger one is finished."""
         mark = self.draft.mark()
         if bound > -np.inf:
             self.lp.close()
             self._finish(mark)
-        elif self.finished is None:
+        elif is_first:
             self.draft.close(*self._solved(self.root.bounds_of(self.lp))[:2])
             self._finish(mark)
 
@@ -195,7 +196,9 @@ class Search:
 
     def _finish(self, mark: tuple[Any, ...]) -> None:
         tree, bounds = self.draft.tree()
-        self.finished = tree, min(map(self._raised, bounds), default=None)
+        bound = min(map(self._raised, bounds), default=None)
+        if self.finished is None or bound is None or bound > self.finished[1]:
+            self.finished = tree, bound
         self.draft.rewind(mark)
 
     def _solved(self, bounds: Floats) -> nodes.Solved:
