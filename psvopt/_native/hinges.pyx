@@ -74,18 +74,37 @@ cdef class Passes:
                 run += RUN
         total[self.X.width + 1] = loss
 
-    def weigh(self, const int64_t[::1] rows, double[:, ::1] block):
-        """Fill `block` with ``(x, 1) * sqrt(cost / unit)``, and add ``cost * unit`` up."""
-        cdef double total = 0, unit, cost
-        cdef Py_ssize_t place, i
+    def weigh(self, const int64_t[::1] rows, double stride, double[:, ::1] block):
+        """Fill `block` with ``(x, 1) * sqrt(cost / unit)``. Returns its rows and ``cost @ unit``.
+
+        About one row in `stride` stands for the others, but one far from them only for itself.
+        """
+        cdef double total = 0, credit = 0.5, chance, unit, cost
+        cdef Py_ssize_t filled = 0, place, i
         with nogil:
             for place in range(rows.shape[0]):
-                i = rows[place] % self.count
-                self._measure(i, 1, &block[place, 0], &cost, &unit)
-                cost, unit = entry(self.costs, rows[place]), sqrt(unit)
-                self._add_row(&block[place, 0], sqrt(cost / unit), i)
-                total += cost * unit
-        return total
+                i = rows[place] - self.count * (rows[place] >= self.count)
+                self._measure(i, 1, &block[filled, 0], &cost, &unit)
+                chance = min(unit / (2 * stride), 1.0) if stride > 1 else 1.0
+                credit += chance
+                if credit >= 1:
+                    cost, unit = entry(self.costs, rows[place]) / chance, sqrt(unit)
+                    self._add_row(&block[filled, 0], sqrt(cost / unit), i)
+                    total, credit, filled = total + cost * unit, credit - 1, filled + 1
+        return filled, total
+
+    def add_sizes(self, Py_ssize_t first, Py_ssize_t end, double[:, ::1] totals):
+        """Each column's sum of absolute values, and of squares."""
+        cdef Py_ssize_t i, k
+        cdef double x
+        cdef Row row
+        with nogil:
+            for i in range(first, end):
+                row = row_at(self.X, i)
+                for k in range(row.count):
+                    x = row.values[k] - self.origin[column(row, k)]
+                    totals[0, column(row, k)] += fabs(x)
+                    totals[1, column(row, k)] += x * x
 
     def add_up(
         self, Py_ssize_t first, Py_ssize_t end, const uint8_t[::1] sides,

@@ -19,6 +19,7 @@ _MAX_SMOOTHING = 0.5
 _SETTLED, _ROUGHLY_SETTLED = 0.2, 0.35
 _LARGE = 2**22  # values, from which a pass costs more than a band that has to be solved again
 _DAMPING = 1e-3
+_REACH = 2.0  # margins, the most by which one weight's step moves a row with a rare value
 
 
 class Estimate(NamedTuple):
@@ -42,6 +43,9 @@ def improved(table: Table, guess: Floats | None, near: int, is_sample: bool = Fa
     smoothing = 1.5 if guess is None else wanted(model)
     settled = _ROUGHLY_SETTLED if is_sample or table.X.size > _LARGE else _SETTLED
     spread = typical.T @ typical / len(typical)
+    # Often no row of a rare category is near its margin, and nothing else would limit its step.
+    values = np.append(np.nan_to_num(table.sizes[1] / table.sizes[0]), 0) * table.has_rare_values
+    moves = values / np.sqrt(1 + values**2 * np.append(table.precisions, 0))
     least, step, descent = np.inf, np.zeros(len(model)), 0.0
     for _ in range(_MAX_PASSES):
         trial = model + step
@@ -57,10 +61,13 @@ def improved(table: Table, guess: Floats | None, near: int, is_sample: bool = Fa
             return Estimate(model, distances, True)
         slope[:-1] -= model[:-1]
         curvature, weight = _curvature(table, distances, smoothing, near, spread)
+        curvature += np.diag(abs(slope) * values / _REACH)
         step = lapack.dpotrs(cholesky(curvature), slope)[0]
         if np.isnan(descent := float(step @ slope)):
             break
-        if descent < (settled * smoothing) ** 2 * weight:
+        # A rare category that is still on its way hardly shows in the descent.
+        is_short = is_sample or (abs(step) * moves).max() < _ROUGHLY_SETTLED
+        if is_short and descent < (settled * smoothing) ** 2 * weight:
             if smoothing <= 2 * (target := wanted(model + step)):
                 return Estimate(model + step, distances, True)
             smoothing, least = max(smoothing / 4, target), np.inf
@@ -72,7 +79,7 @@ def _curvature(
 ) -> tuple[Any, Any]:
     """With a little of `spread`, for the directions that none of the near rows has."""
     rows = np.flatnonzero(abs(distances) < smoothing)
-    stride = len(rows) // min(2 * near, 1000 + 150 * table.width) + 1
-    curvature, weight = (stride / (2 * smoothing) * it for it in table.curvature(rows[::stride]))
+    most = min(2 * near, 1000 + 150 * table.width)
+    curvature, weight = (it / (2 * smoothing) for it in table.curvature(rows, most))
     curvature += _DAMPING * (weight or table.costs.max()) * spread
     return curvature + np.diag(np.append(np.ones(table.width), 0)), weight

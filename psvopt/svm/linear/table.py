@@ -13,6 +13,7 @@ from psvopt.proofs.margins.dual import Dual
 
 GROUPS = 512  # a row's group is twice its last eight sides, plus one if its sign is positive
 _TYPICAL_ROWS = 600
+_FEW = 10
 
 
 class Table:
@@ -55,14 +56,30 @@ class Table:
         return self.centred(rows), self.dual.on(rows)
 
     @cached_property
+    def has_rare_values(self) -> bool:
+        """Whether a column's spread rests on so few rows that a sample misjudges it."""
+        squares = self.typical[0] ** 2
+        return bool((squares.sum(axis=0) <= _FEW * squares.max(axis=0)).any())
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """Each column's mean absolute value, and its mean square."""
+        if not self.has_rare_values:
+            return np.array([abs(self.typical[0]), self.typical[0] ** 2]).mean(axis=1)
+        return self._total(self._passes(self.origin).add_sizes, (2,))[:, :-2] / self.X.shape[0]
+
+    @cached_property
     def precisions(self) -> Floats:
-        squares = (self.typical[0] ** 2).mean(axis=0)
+        squares = self.sizes[1]
         return np.where(squares > 0, 1 / (np.count_nonzero(squares) * squares), 0)
 
     @cached_property
     def passes(self) -> Any:
+        return self._passes(self.precisions)
+
+    def _passes(self, precisions: Floats) -> Any:
         own = self.X.shape[0], flat(self.dual.signs, np.int8), self.costs, flat(self.dual.targets)
-        return hinges.Passes(arrays_of(self.X), *own, flat(self.origin), self.precisions)
+        return hinges.Passes(arrays_of(self.X), *own, flat(self.origin), flat(precisions))
 
     def score(self, model: Floats, smoothing: float = 0.0) -> tuple[np.ndarray, float, Floats]:
         """Each row's distance from its margin, and the smoothed loss with its downhill slope."""
@@ -70,11 +87,16 @@ class Table:
         totals = self._total(self.passes.score, (), model, smoothing, distances)
         return distances, float(totals[-1]), totals[:-1]
 
-    def curvature(self, rows: Ints) -> tuple[Floats, float]:
-        """Of these rows' hinges, if smoothed over a width of 1; and that along a distance of 1."""
-        block = np.zeros((len(rows), self.width + 1))
-        total = self.passes.weigh(flat(rows, np.int64), block)
-        return block.T @ block, total
+    def curvature(self, rows: Ints, most: int) -> tuple[Floats, float]:
+        """Of these rows' hinges, if smoothed over a width of 1; and that along a distance of 1.
+
+        About `most` of them stand for all. Those with rare values must all be among them.
+        """
+        stride = len(rows) // most + 1
+        skip = 1 if self.has_rare_values else stride
+        block = np.zeros((len(rows[::skip]), self.width + 1))
+        filled, total = self.passes.weigh(flat(rows[::skip], np.int64), stride / skip, block)
+        return skip * (block[:filled].T @ block[:filled]), skip * total
 
     def add_up(self, sides: Ints, in_band: Mask) -> Floats:
         """Each group's sum of ``cost * (x - origin, 1, target)``, without the rows of the band."""

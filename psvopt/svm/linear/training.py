@@ -46,7 +46,7 @@ _ROWS_AT_ONCE = 2**13
 _CLEARLY_FREE = 1e-9
 _VALUES_A_COLUMN = 4  # with fewer, it pays to leave the empty columns out
 _FLOPS_A_VALUE = 2000
-_LEAST_PATIENCE, _MOST_PATIENCE = 6, 40
+_LEAST_PATIENCE, _MOST_PATIENCE = 6, 200
 _NO_ROWS = np.zeros(0, int)
 
 
