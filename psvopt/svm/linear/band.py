@@ -64,7 +64,8 @@ class _Band:
         self.table, self.solver = table, solver
         self.model, self.distances = estimate.model, estimate.distances
         self.first_distances = abs(estimate.distances)
-        self.sides = np.zeros(table.count, np.uint8)
+        # A weight that only a few rows of a group have would grow until it moved their centroid.
+        self.sides = table.kinds()
         self.shares = np.zeros(GROUPS)  # of each group's cost, which is its multiplier
         self.violates, self.supports = np.empty((2, table.count), bool)
 

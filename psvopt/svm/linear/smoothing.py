@@ -19,7 +19,7 @@ _MAX_SMOOTHING = 0.5
 _SETTLED, _ROUGHLY_SETTLED = 0.2, 0.35
 _LARGE = 2**22  # values, from which a pass costs more than a band that has to be solved again
 _DAMPING = 1e-3
-_REACH = 2.0  # margins, the most by which one weight's step moves a row with a rare value
+_REACH = 3.0  # margins, the most by which one weight's step moves a row with a rare value
 
 
 class Estimate(NamedTuple):
@@ -44,8 +44,7 @@ def improved(table: Table, guess: Floats | None, near: int, is_sample: bool = Fa
     settled = _ROUGHLY_SETTLED if is_sample or table.X.size > _LARGE else _SETTLED
     spread = typical.T @ typical / len(typical)
     # Often no row of a rare category is near its margin, and nothing else would limit its step.
-    values = np.append(np.nan_to_num(table.sizes[1] / table.sizes[0]), 0) * table.has_rare_values
-    moves = values / np.sqrt(1 + values**2 * np.append(table.precisions, 0))
+    values = np.append(np.nan_to_num(table.rare_sizes[1] / table.rare_sizes[0]), 0)
     least, step, descent = np.inf, np.zeros(len(model)), 0.0
     for _ in range(_MAX_PASSES):
         trial = model + step
@@ -65,9 +64,7 @@ def improved(table: Table, guess: Floats | None, near: int, is_sample: bool = Fa
         step = lapack.dpotrs(cholesky(curvature), slope)[0]
         if np.isnan(descent := float(step @ slope)):
             break
-        # A rare category that is still on its way hardly shows in the descent.
-        is_short = is_sample or (abs(step) * moves).max() < _ROUGHLY_SETTLED
-        if is_short and descent < (settled * smoothing) ** 2 * weight:
+        if descent < (settled * smoothing) ** 2 * weight:
             if smoothing <= 2 * (target := wanted(model + step)):
                 return Estimate(model + step, distances, True)
             smoothing, least = max(smoothing / 4, target), np.inf

@@ -13,7 +13,7 @@ from psvopt.proofs.margins.dual import Dual
 
 GROUPS = 512  # a row's group is twice its last eight sides, plus one if its sign is positive
 _TYPICAL_ROWS = 600
-_FEW = 10
+_RARE = 0.05
 
 
 class Table:
@@ -27,7 +27,13 @@ class Table:
         self.count, self.width, self.costs = len(dual.signs), X.shape[1], flat(dual.penalties)
 
     def centred(self, rows: Ints) -> Floats:
-        centred = dense(taken(self.X, rows % self.X.shape[0], self.threads))
+        centred = dense(
+            taken(
+                self.X,
+                rows % self.X.shape[0] if self.count > self.X.shape[0] else rows,
+                self.threads,
+            )
+        )
         centred -= self.origin
         return centred
 
@@ -56,21 +62,21 @@ class Table:
         return self.centred(rows), self.dual.on(rows)
 
     @cached_property
-    def has_rare_values(self) -> bool:
-        """Whether a column's spread rests on so few rows that a sample misjudges it."""
-        squares = self.typical[0] ** 2
-        return bool((squares.sum(axis=0) <= _FEW * squares.max(axis=0)).any())
+    def is_rare(self) -> Mask:
+        """The columns that leave their usual value so seldom that a sample misjudges them."""
+        return np.asarray(np.count_nonzero(self.typical[0], axis=0) < _RARE * _TYPICAL_ROWS)
 
     @cached_property
-    def sizes(self) -> Floats:
-        """Each column's mean absolute value, and its mean square."""
-        if not self.has_rare_values:
-            return np.array([abs(self.typical[0]), self.typical[0] ** 2]).mean(axis=1)
-        return self._total(self._passes(self.origin).add_sizes, (2,))[:, :-2] / self.X.shape[0]
+    def rare_sizes(self) -> Floats:
+        """Such a column's mean absolute value, and its mean square. The others' are zero."""
+        if not self.is_rare.any():
+            return np.zeros((2, self.width))
+        totals = self._total(self._passes(self.origin).add_sizes, (2,))
+        return totals[:, :-2] * self.is_rare / self.X.shape[0]
 
     @cached_property
     def precisions(self) -> Floats:
-        squares = self.sizes[1]
+        squares = np.where(self.is_rare, self.rare_sizes[1], (self.typical[0] ** 2).mean(axis=0))
         return np.where(squares > 0, 1 / (np.count_nonzero(squares) * squares), 0)
 
     @cached_property
@@ -80,6 +86,14 @@ class Table:
     def _passes(self, precisions: Floats) -> Any:
         own = self.X.shape[0], flat(self.dual.signs, np.int8), self.costs, flat(self.dual.targets)
         return hinges.Passes(arrays_of(self.X), *own, flat(self.origin), flat(precisions))
+
+    def kinds(self) -> Ints:
+        """A byte for each row, which as a rule differs between rows with different rare values."""
+        if not self.is_rare.any():
+            return np.zeros(self.count, np.uint8)
+        codes = np.nan_to_num(np.cumsum(self.is_rare) * self.rare_sizes[0] / self.rare_sizes[1])
+        sums = np.rint(self.X @ codes - self.origin @ codes)
+        return np.resize(sums.astype(np.int64).astype(np.uint8), self.count)
 
     def score(self, model: Floats, smoothing: float = 0.0) -> tuple[np.ndarray, float, Floats]:
         """Each row's distance from its margin, and the smoothed loss with its downhill slope."""
@@ -93,7 +107,7 @@ class Table:
         About `most` of them stand for all. Those with rare values must all be among them.
         """
         stride = len(rows) // most + 1
-        skip = 1 if self.has_rare_values else stride
+        skip = 1 if self.is_rare.any() else stride
         block = np.zeros((len(rows[::skip]), self.width + 1))
         filled, total = self.passes.weigh(flat(rows[::skip], np.int64), stride / skip, block)
         return skip * (block[:filled].T @ block[:filled]), skip * total

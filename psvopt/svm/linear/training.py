@@ -128,8 +128,8 @@ def _fits_a_constant(dual: Dual) -> bool:
 
 
 def _tidied(support: Ints, alpha: Floats, dual: Dual, count: int) -> tuple[Ints, Floats]:
-    """One class's multipliers reach their total, and no row of a regression has two."""
-    if not dual.total and len(dual.signs) == count:
+    """One class's multipliers reach their total, and no row has two, as it may without a tube."""
+    if not dual.total and (len(dual.signs) == count or dual.at([0, count])[1].sum() < 0):
         return support, alpha
     each = np.zeros(len(dual.signs) + 1)
     each[support] = alpha
