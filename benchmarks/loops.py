@@ -3,6 +3,7 @@
 python -m benchmarks.loops [--write] [TABLE]...
 """
 
+import argparse
 import time
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 import psvopt
+from benchmarks.measuring import publish, seconds, timed
 
 STEPS = 300
 
@@ -30,9 +32,9 @@ def plant(states=6, inputs=2, horizon=12, digits=None):
     return A, B, horizon, 2 * rng.normal(size=states)
 
 
-def controller(A, B, horizon, start):
-    model = psvopt.Model()
-    x = model.variable("x", (horizon + 1, len(A)), -50, 50)
+def controller(A, B, horizon, start, limits=50):
+    model, limits = psvopt.Model(), np.asarray(limits)
+    x = model.variable("x", (horizon + 1, len(A)), -limits, limits)
     u = model.variable("u", (horizon, B.shape[1]), -1, 1)
     model.require(x[0] == start, name="start")
     model.require(x[1:] == x[:-1] @ A.T + u @ B.T, name="motion")
@@ -40,16 +42,17 @@ def controller(A, B, horizon, start):
     return model.build()
 
 
-def steered(system, step, noise, steps=STEPS):
-    """The mean time of a step in the closed loop, after the first, and the inputs."""
-    A, B, _, state = system
-    rng, times, inputs = np.random.default_rng(1), [], []
-    for _ in range(steps):
+def steered(system, step, noise, states=None):
+    """The mean time of a step after the first, the states and the inputs. Given states are met."""
+    A, B, _, state, *_ = system
+    rng, total, met, inputs = np.random.default_rng(1), 0.0, [], []
+    for k in range(STEPS):
+        met.append(state if states is None else states[k])
         start = time.perf_counter()
-        inputs.append(step(state))
-        times.append(time.perf_counter() - start)
+        inputs.append(step(met[-1]))
+        total += (time.perf_counter() - start) * (k > 0)
         state = A @ state + B @ inputs[-1] + noise * rng.normal(size=len(A))
-    return np.array(times[1:]), np.array(inputs)
+    return total / (STEPS - 1), met, np.array(inputs)
 
 
 def our_step(system):
@@ -98,7 +101,7 @@ def plan(first=0, hours=96, units=4, dearer=1.0, efficiency=0.9, closed=()):
     level = model.variable("level", time, 0, 20 * units)
     model.require(make.sum("unit") + draw - store == load, name="load")
     model.require(level == level.shift(1, "hour") + efficiency * store - draw, name="battery")
-    model.require((make - make.shift(1, "hour", fill=30)).between(-15, 15), name="ramp")
+    model.require((make - make.shift(1, "hour"))[1:].between(-15, 15), name="ramp")
     model.minimize((cost * make).sum())
     return model
 
@@ -134,6 +137,13 @@ def by_aversion(F, own, mean, aversions):
     return found
 
 
+def by_costs(F, own, mean, aversions):
+    model, _, risk = portfolio(F, own, mean)
+    model.minimize(risk)
+    solver = psvopt.Solver(model)
+    return [solver.update(c=-mean / it) or it * solver.solve().objective for it in aversions]
+
+
 def with_cvxpy(F, own, mean, values, is_target):
     import cvxpy as cp
 
@@ -144,3 +154,69 @@ def with_cvxpy(F, own, mean, values, is_target):
     for value.value in values:
         found.append(problem.solve(cp.CLARABEL))
     return found
+
+
+def scenarios():
+    yield ["Change, by `replace`", "Iterations", "From the start", "Share"]
+    size = {"hours": 336, "units": 6}
+    for name, change in {
+        "Four costs up by a tenth": {"dearer": 1.1},
+        "The battery's efficiency, in every hour": {"efficiency": 0.895},
+        "Two hours more": {"hours": 338},
+        "Two hours fewer": {"hours": 334},
+        "The horizon rolled on by an hour": {"first": 1},
+        "The horizon rolled on by six hours": {"first": 6},
+    }.items():
+        solver, other = psvopt.Solver(plan(**size)), plan(**size | change)
+        solver.solve()
+        solver.replace(other)
+        warm, cold = solver.solve(), psvopt.solve(other)
+        np.testing.assert_allclose(warm.objective, cold.objective, rtol=1e-9)
+        yield [name, warm.iterations, cold.iterations, f"{warm.iterations / cold.iterations:.1%}"]
+
+
+def controllers():
+    yield ["A step of", "`Solver`", "Warm OSQP", "`Solver` / OSQP"]
+    for name, system, noise in (
+        ("A cart, settling from its limits", cart(), 0),
+        ("The cart, knocked about so that the active set keeps changing", cart(), 0.3),
+        ("The cart, with a speed limit that it meets in a tie", (*cart(), [50, 1]), 0),
+        ("A random plant, settling to 1e-22", plant(), 0),
+        ("The plant, from 1e-300 into subnormal numbers", (*plant()[:3], 1e-300 * plant()[3]), 0),
+        ("The plant in two decimals, with noise", plant(digits=2), 0.3),
+    ):
+        times = []
+        for _ in range(5):
+            ours, states, inputs = steered(system, our_step(system), noise)
+            theirs, _, expected = steered(system, osqp_step(system), noise, states)
+            np.testing.assert_allclose(inputs, expected, atol=1e-3)
+            times.append((ours, theirs))
+        ours, theirs = np.median(times, axis=0)
+        yield [name, seconds(ours), seconds(theirs), f"{ours / theirs:.1f}x"]
+
+
+def frontiers():
+    yield ["30 points", "`Solver`", "CVXPY with Clarabel", "CVXPY / `Solver`"]
+    F, own, mean = market()
+    targets, aversions = np.linspace(0.07, 0.118, 30), np.logspace(-1, 3, 30)
+    for name, sweep, risks, values in (
+        ("Target returns, by `update`", by_target, own, targets),
+        ("The same, with factor risk alone", by_target, 0 * own, targets),
+        ("Aversions to risk, by `update(c=)`", by_costs, own, aversions),
+        ("The same, by `replace`", by_aversion, own, aversions),
+    ):
+        ours, answers = timed(sweep, F, risks, mean, values)
+        theirs, expected = timed(with_cvxpy, F, risks, mean, values, sweep is by_target)
+        np.testing.assert_allclose(answers, expected, atol=1e-7)
+        yield [name, seconds(ours), seconds(theirs), f"{theirs / ours:.1f}x"]
+
+
+if __name__ == "__main__":
+    tables = {"scenarios": scenarios, "controllers": controllers, "frontiers": frontiers}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=" or ".join(tables))
+    parser.add_argument("--write", action="store_true", help="update docs/performance/solving.md")
+    args = parser.parse_args()
+    for table in args.tables or tables:
+        heading, *rows = tables[table]()
+        publish(table, heading, rows, args.write, page="solving")

@@ -137,13 +137,23 @@ def dense(matrix: Matrix) -> Floats:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
+def nonzeros(matrix: Matrix) -> tuple[Ints, Ints, Floats]:
+    if isinstance(matrix, np.ndarray):
+        rows, columns = np.nonzero(matrix)
+        return rows, columns, matrix[rows, columns]
+    rows = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+    return rows, matrix.indices, matrix.data
+
+
 def are_equal(a: Matrix | None, b: Matrix | None) -> bool:
     """Whether two matrices hold the same numbers, however each is stored."""
     if a is b or a is None or b is None or a.shape != b.shape:
         return a is b
-    if sparse.issparse(a) != sparse.issparse(b):
-        a, b = sparse.csr_array(a), sparse.csr_array(b)
-    return not ((a != b).nnz if sparse.issparse(a) else (a != b).any())
+    if not (sparse.issparse(a) and sparse.issparse(b)):
+        return np.array_equal(dense(a), dense(b))
+    a, b = a.tocsr(), b.tocsr()
+    is_alike = all(np.array_equal(vars(a)[it], vars(b)[it]) for it in ("data", "indices", "indptr"))
+    return is_alike or not (a != b).nnz
 
 
 def submatrix(matrix: Matrix, rows: Ints, columns: Ints) -> Matrix:
@@ -153,7 +163,7 @@ def submatrix(matrix: Matrix, rows: Ints, columns: Ints) -> Matrix:
 def scaled(matrix: Matrix, rows: Floats, columns: Floats) -> Matrix:
     """``diag(rows) @ matrix @ diag(columns)``, stored as `matrix` is."""
     if not sparse.issparse(matrix):
-        return matrix * rows[:, None] * columns
+        return np.multiply(product := matrix * rows[:, None], columns, out=product)
     result = sparse.csr_array(matrix, copy=True)
     result.data *= np.repeat(rows, np.diff(result.indptr))
     result.data *= columns[result.indices]

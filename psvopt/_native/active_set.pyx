@@ -18,6 +18,8 @@ cpdef enum:
     PIVOTED, OPTIMAL, STUCK
 
 cdef double NOISE = 1e-14  # of a watched value's terms
+cdef double CANCELLED = 1e-10  # of a correction: less is zero, or the next round brings it back
+cdef int MAX_ROUNDS = 20
 cdef double MIN_PIVOT = 1e-10  # of the largest entry in its column of the scaled tableau
 
 
@@ -41,8 +43,9 @@ cdef class ActiveSet:
     def __init__(self, system, scales, sides, members, inverse, room):
         self.system, self.n, self.total, self.scales = system, system.n, system.total, scales
         self.costs, self.low, self.high, self.sides = system.costs, system.low, system.high, sides
-        self.size, self.inverse = len(members), np.pad(inverse, (0, room + 2 - len(members)))
-        self.members, place = np.pad(members, (0, room + 2)), np.full(self.total, -1, np.intp)
+        self.size, self.inverse = len(members), np.zeros((room + 2, room + 2))
+        self.members, place = np.resize(members, room + 2), np.full(self.total, -1, np.intp)
+        np.asarray(self.inverse)[: self.size, : self.size] = inverse
         place[members] = np.arange(self.size)
         cdef double[:, ::1] work = np.zeros((15, self.total))
         self.place, self.z, self.offsets, self.values = place, work[0], work[1], work[2]
@@ -102,7 +105,7 @@ cdef class ActiveSet:
             self.offsets[k] = -self.limit(k) if k >= self.n and self.sides[k] else self.costs[k]
             if self.place[k] < 0:
                 self.z[k] = self.limit(k) if k < self.n else 0
-        for done in range(10):
+        for done in range(MAX_ROUNDS):
             self.system.multiply(self.z, self.offsets, self.values, self.sizes)
             is_rough = False
             for p in range(self.size):
@@ -112,9 +115,13 @@ cdef class ActiveSet:
             if not is_rough:
                 break
             self.apply_inverse()
-            for p in range(self.size):  # what a correction all but cancels is zero
-                value = self.z[self.members[p]] + self.move[p]
-                self.z[self.members[p]] = value if fabs(value) > 1e-9 * fabs(self.move[p]) else 0
+            noise = 0
+            for p in range(self.size):
+                noise = max(noise, CANCELLED * fabs(self.move[p]) / self.scales[self.members[p]])
+            for p in range(self.size):
+                k = self.members[p]
+                value = self.z[k] + self.move[p]
+                self.z[k] = value if fabs(value) > noise * self.scales[k] else 0
         for k in range(self.total):
             value = self.z[k] if self.place[k] >= 0 else self.values[k]
             noise = NOISE * (fabs(value) if self.place[k] >= 0 else self.sizes[k])
@@ -150,7 +157,7 @@ cdef class ActiveSet:
     cdef bint pivot(self, Py_ssize_t k, int side) except -1:
         """If that alone would leave the members' block singular, exchange k with another."""
         cdef double least = 1 / self.unit(k), drive = -side if k < self.n else side
-        cdef double length = INFINITY, rate, a, b, c
+        cdef double length = INFINITY, rate, margin, a, b, c
         cdef Py_ssize_t j, other = -1
         self.find_edge(k, 0)
         for j in range(self.total):
@@ -163,8 +170,9 @@ cdef class ActiveSet:
         cdef double* rates = &self.values[0]
         for j in range(self.total):
             rate = rates[j] = drive * self.tableau(j, 0) * (-1 if self.place[j] >= 0 else 1)
-            if fabs(rate) * self.unit(j) > least and self.margins[rate > 0, j] < length * fabs(rate):
-                length, other = self.margins[rate > 0, j] / fabs(rate), j
+            margin = self.margins[rate > 0, j]
+            if fabs(rate) * self.unit(j) > least and margin < length * fabs(rate):
+                length, other = margin / fabs(rate), j
         if self.sides[k] and self.high[k] - self.low[k] <= length:  # it may just change sides
             length, other = self.high[k] - self.low[k], k
         if length == INFINITY:

@@ -10,6 +10,6 @@ class System:
 
 class Enclosure:
     system: System
-    contracts: bool
+    contraction: float
     def __init__(self, system: System, members: Ints, inverse: Floats, weights: Floats) -> None: ...
     def proof(self, problem: Any, x: Floats, duals: Floats) -> str | None: ...

@@ -7,7 +7,7 @@ their entries of z the unknowns. Every float stands for a decimal within EPSILON
 
 cimport cython
 from libc.float cimport DBL_EPSILON, DBL_MIN
-from libc.math cimport fabs
+from libc.math cimport INFINITY, fabs
 
 from psvopt._native.error_free cimport two_product, two_sum
 from psvopt._native.simd cimport axpy, combine, fill
@@ -82,7 +82,7 @@ cdef class Enclosure:
     cdef double[:, ::1] magnitudes  # |R|
     cdef double[::1] weights, images  # the second is at least G times the first
     cdef double[::1] z, offsets, values, sizes, radii, errors, spread
-    cdef readonly bint contracts
+    cdef readonly double contraction  # at least the weighted norm of G
 
     def __init__(self, System system not None, members, const double[:, :] inverse, weights):
         cdef Py_ssize_t size = len(members), p, q, k, at
@@ -111,10 +111,10 @@ cdef class Enclosure:
             terms = (size + 2) * DBL_EPSILON * terms + DBL_MIN
             for q in range(size):
                 images[q] += weight * fabs(line[q]) + terms * fabs(R[p, q])
-        self.magnitudes, self.contracts = np.abs(R, np.asarray(R)), True
+        self.magnitudes = np.abs(R, np.asarray(R))
         for p in range(size):  # the last term covers underflow, given the range of the weights
             images[p] = SAFELY * images[p] + DBL_EPSILON * self.weights[p]
-            self.contracts &= images[p] <= self.weights[p] / 2
+        self.contraction = (np.asarray(self.images)[:size] / self.weights).max(initial=0)
 
     def proof(self, problem, x, duals):
         """``exact`` if the solution near these floats has every sign of an optimum.
@@ -123,31 +123,36 @@ cdef class Enclosure:
         """
         cdef System s = self.system
         cdef Py_ssize_t k, at
-        cdef double z, value, radius
-        cdef bint holds, has_moved = False
+        cdef double z, value, radius, low, high
+        cdef bint holds, is_zero, has_moved = False
         s.load(problem)
         put(self.z[: s.n], x, lift)
         put(self.z[s.n : s.total], duals, -problem.sign * lift)
-        if not (self.contracts and self.enclose(s)):
+        if not (self.contraction < 0.5 and self.enclose(s)):
             return None
+        self.find_zeros(s)
         for k in range(s.total):
             z, value, radius = self.z[k], self.values[k], self.radii[k]
+            low, high = s.low[k], s.high[k]
             if self.place[k] < 0:
-                radius = ROUNDING * self.sizes[k]
+                radius, is_zero = ROUNDING * self.sizes[k], self.has_no_term(s, k)
                 for at in range(s.starts[k], s.starts[k + 1]):
                     radius += (fabs(s.entries[at]) + DBL_MIN) * self.radii[s.indices[at]]
-                if k >= s.n:
-                    holds = z == 0 and is_within(value, radius, s.low[k], s.high[k])
+                    is_zero &= self.radii[s.indices[at]] == 0
+                if k >= s.n:  # a row with no dual
+                    holds = low <= 0 <= high if is_zero else is_within(value, radius, low, high)
+                    holds &= z == 0
+                elif is_zero or low == high:  # a column that is the decimal of its float
+                    holds = low <= z <= high
                 else:
-                    holds = z == s.low[k] and (value > SAFELY * radius or z == s.high[k])
-                    holds |= z == s.high[k] and value < -SAFELY * radius
-            elif k >= s.n:
-                holds = s.low[k] == s.high[k] or fabs(z) > radius
-            else:
-                holds = is_within(z, radius, s.low[k], s.high[k])
-                if not holds and s.low[k] <= z <= s.high[k] and (at := self.fixing_row(s, k)) > 0:
+                    holds = fabs(value) > SAFELY * radius and z == (low if value > 0 else high)
+            elif k >= s.n:  # an active row
+                holds = low == high or fabs(z) > radius or radius == 0
+            else:  # a free column
+                holds = is_within(z, radius, low, high) or (radius == 0 and low <= 0 <= high)
+                if not holds and low <= z <= high and (at := self.fixing_row(s, k)) > 0:
                     holds, has_moved = True, has_moved or self.values[at] != 0
-            if not (holds and s.low[k] <= s.high[k] and self.sizes[k] + fabs(z) < 1e300):
+            if not (holds and low <= high and self.sizes[k] + fabs(z) < 1e300):
                 return None
         return "nearby" if has_moved else "exact"
 
@@ -158,7 +163,8 @@ cdef class Enclosure:
         for k in range(s.total):
             self.offsets[k] = s.costs[k]
             if k >= s.n and self.place[k] >= 0:
-                self.offsets[k] = -s.low[k] if self.z[k] < 0 else -s.high[k]
+                is_low = self.z[k] < 0 or (self.z[k] == 0 and s.high[k] == INFINITY)
+                self.offsets[k] = -s.low[k] if is_low else -s.high[k]
         s.multiply(self.z, self.offsets, self.values, self.sizes)
         for p in range(size):
             k = self.members[p]
@@ -174,6 +180,33 @@ cdef class Enclosure:
             self.radii[self.members[p]] = SAFELY * (self.spread[p] + 2 * self.images[p] * norm)
         return norm <= MAX_RADIUS * largest < 1e300
 
+    cdef void find_zeros(self, System s) noexcept:
+        """Give no radius to unknowns that are exactly zero, as a soft limit's slack often is.
+
+        Equations that have no term at the floats are homogeneous in the unknowns that they hold.
+        They are independent, so if they are as many as those, zero is their only solution.
+        """
+        cdef Py_ssize_t size = self.members.shape[0], surplus = 0, p, q, at
+        cdef double* is_met = &self.errors[0]
+        fill(is_met, 0, size)
+        for p in range(size):
+            if self.has_no_term(s, self.members[p]):
+                surplus -= 1
+                for at in range(s.starts[self.members[p]], s.starts[self.members[p] + 1]):
+                    q = self.place[s.indices[at]]
+                    if q >= 0 and not is_met[q]:
+                        is_met[q], surplus = 1, surplus + 1
+        for p in range(size):
+            if is_met[p] and not surplus:
+                self.radii[self.members[p]] = 0
+
+    cdef bint has_no_term(self, System s, Py_ssize_t k) noexcept:
+        cdef Py_ssize_t at
+        for at in range(s.starts[k], s.starts[k + 1]):
+            if self.z[s.indices[at]] != 0:
+                return False
+        return self.offsets[k] == 0
+
     cdef Py_ssize_t fixing_row(self, System s, Py_ssize_t column) except -1:
         """An equation ``x = side`` that makes a column the decimal of its float, or else 0.
 
@@ -186,7 +219,8 @@ cdef class Enclosure:
             if k >= s.n and s.starts[k + 1] - s.starts[k] == 1 and fabs(s.entries[at]) == 1:
                 if self.place[k] >= 0 and s.low[k] == s.high[k]:
                     move = lift * allowances(np.array([s.low[k] / lift]), 0.0)[0]
-                    if self.values[k] == 0 or fabs(self.values[k]) + ROUNDING * self.sizes[k] < move:
+                    miss = fabs(self.values[k])
+                    if miss == 0 or miss + ROUNDING * self.sizes[k] < move:
                         return k
         return 0
 

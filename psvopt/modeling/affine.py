@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, Mask, Matrix
+from psvopt._base.arrays import Floats, Ints, Mask, Matrix, nonzeros
 from psvopt._base.labels import BY_POSITION, quoted_labels, same_labels
 from psvopt.errors import InputError
 from psvopt.modeling.algebra import entries_in, sum_text, written
@@ -322,14 +322,6 @@ def assembled(pieces: Sequence[Piece], shape: tuple[int, int]) -> Matrix:
 
 def joined(vectors: Sequence[Floats]) -> Floats:
     return np.concatenate(vectors) if vectors else np.zeros(0)
-
-
-def nonzeros(matrix: Matrix) -> tuple[Ints, Ints, Floats]:
-    if isinstance(matrix, np.ndarray):
-        rows, columns = np.nonzero(matrix)
-        return rows, columns, matrix[rows, columns]
-    rows = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
-    return rows, matrix.indices, matrix.data
 
 
 @cache

@@ -6,7 +6,7 @@ from operator import matmul
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Matrix, dense
+from psvopt._base.arrays import Floats, Matrix, dense, nonzeros
 from psvopt.errors import InputError
 from psvopt.modeling.affine import (
     Affine,
@@ -17,7 +17,6 @@ from psvopt.modeling.affine import (
     is_alias,
     is_maximum,
     joined,
-    nonzeros,
 )
 from psvopt.modeling.arithmetic import typed_product, typed_sum
 from psvopt.modeling.constraints import Constraint
@@ -62,11 +61,12 @@ class Layout:
             c = typed_sum(typed_sum(c, _inner(L, right)), _inner(R, left))
             offset = typed_sum(offset, _inner(left[:, None], right))
         Q = sparse.csr_array(typed_sum(half, half.T))
-        if any(is_alias(it.block) for it in self.helpers):
-            values = self.matrix([_meaning(it) for it in self.starts])
-            c = _inner(values, c)  # the costs stay with the user's variables, for `Solver.update`
-            if not is_semidefinite(Q * np.sign(Q.trace())):  # the sum may be convex as a whole
-                Q = sparse.csr_array(_inner(values, _inner(Q, values)))
+        if aliases := [it for it in self.helpers if is_alias(it.block)]:
+            is_convex = is_semidefinite(-Q if Q.trace() < 0 else Q)  # or else only as a whole
+            if not is_convex or c[self.starts[aliases[0]] :].any():
+                values = self.matrix([_meaning(it) for it in self.starts])
+                c = _inner(values, c)  # `Solver.update` finds the costs on the user's variables
+                Q = Q if is_convex else sparse.csr_array(_inner(values, _inner(Q, values)))
         return c, Q, offset[0]
 
     def helper_blocks(self, taken: Container[str]) -> list[Block]:

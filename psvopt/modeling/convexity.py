@@ -15,7 +15,7 @@ _MAX_CORRECTION = 1e-6  # of the norm; storing a matrix in float32 changes it by
 def require_convex(Q: Matrix, maximize: bool) -> None:
     """Refuse the Hessian of an objective that curves the wrong way."""
     sign = -1 if maximize else 1
-    if is_semidefinite(sign * Q):
+    if is_semidefinite(-Q if maximize else Q):
         return
     needed = "negative semidefinite to maximise" if maximize else "positive semidefinite"
     cause = f"the QP is not convex: Q must be {needed}"

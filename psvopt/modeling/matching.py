@@ -82,6 +82,8 @@ def fitted(given: Any, axes: Axes, what: str, require_order: Callable[[Any], Non
     numbers, shape = as_floats(given, what), shape_of(axes)
     if not numbers.ndim or (numbers.shape == (1,) and not axes):
         return np.full(math.prod(shape), numbers)
+    if numbers is given and numbers.shape == shape:  # as in a loop, so it must be quick
+        return numbers.flatten()
     try:
         own = axes_of_data(given, "the data") if has_labels(axes) else ()
         common, spread, order, unmatched = match(axes, own or numbers.shape)

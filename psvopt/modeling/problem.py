@@ -8,7 +8,15 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from psvopt._base.arrays import Floats, Mask, Matrix, as_floats, as_matrix, first_non_finite
+from psvopt._base.arrays import (
+    Floats,
+    Mask,
+    Matrix,
+    are_equal,
+    as_floats,
+    as_matrix,
+    first_non_finite,
+)
 from psvopt._base.display import Displayed, Sheet, heading_of
 from psvopt._base.labels import aligned
 from psvopt._base.pickles import migrated
@@ -341,18 +349,19 @@ def _hessian(Q: Any, columns: Names, maximize: bool) -> Matrix | None:
     if matrix.shape != (len(columns), len(columns)):
         raise InputError(f"Q has shape {matrix.shape}, but there are {len(columns)} variables")
     _require_finite(matrix, "Q", columns, columns)
-    if not (matrix != 0).sum():
+    largest = abs(matrix if isinstance(matrix, np.ndarray) else matrix.data).max(initial=0)
+    if not largest:
         return None
-    if abs(matrix).max() > np.finfo(np.float64).max / 2:  # the sums below would overflow
-        raise InputError(f"Q has an entry of size {abs(matrix).max()}, which is too large")
-    # One triangle could mean either half or all of each product, so it is not guessed at.
-    asymmetry = abs(matrix - matrix.T)
-    if asymmetry.max() > 1e-12 * abs(matrix).max():
-        i, j = divmod(int(asymmetry.argmax()), len(columns))
-        raise InputError(
-            f"Q is not symmetric: Q[{i}, {j}] is {matrix[i, j]}, but Q[{j}, {i}] is {matrix[j, i]}"
-        )
-    matrix = as_matrix((matrix + matrix.T) / 2, "Q")
+    if largest > np.finfo(np.float64).max / 2:  # the sums below would overflow
+        raise InputError(f"Q has an entry of size {largest}, which is too large")
+    if not are_equal(matrix, matrix.T):
+        # One triangle could mean either half or all of each product, so it is not guessed at.
+        asymmetry = abs(matrix - matrix.T)
+        if asymmetry.max() > 1e-12 * largest:
+            i, j = divmod(int(asymmetry.argmax()), len(columns))
+            pair = f"Q[{i}, {j}] is {matrix[i, j]}, but Q[{j}, {i}] is {matrix[j, i]}"
+            raise InputError(f"Q is not symmetric: {pair}")
+        matrix = as_matrix((matrix + matrix.T) / 2, "Q")
     require_convex(matrix, maximize)
     return matrix
 

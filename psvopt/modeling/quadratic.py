@@ -114,7 +114,7 @@ class Quadratic:
         return self * -1.0
 
     def __sub__(self, other: Any) -> Quadratic:
-        return -(-self + other)
+        return self + -other if isinstance(other, Shaped | Quadratic) else -(-self + other)
 
     def __rsub__(self, other: Any) -> Quadratic:
         return -self + other

@@ -13,12 +13,21 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, Matrix, as_floats, as_matrix, dense, submatrix
+from psvopt._base.arrays import (
+    Floats,
+    Ints,
+    Matrix,
+    as_floats,
+    as_matrix,
+    dense,
+    nonzeros,
+    submatrix,
+)
 from psvopt._base.labels import aligned, is_pandas
 from psvopt._base.rounding import first_rounded
 from psvopt.backends.matrices import by_rows
 from psvopt.errors import InputError
-from psvopt.modeling.affine import is_maximum, joined, nonzeros
+from psvopt.modeling.affine import is_maximum, joined
 from psvopt.modeling.assembly import Layout, unused
 from psvopt.modeling.axes import has_labels
 from psvopt.modeling.constraints import Constraint, block_of, merged, require_convex, several
@@ -43,7 +52,14 @@ def updated(problem: Problem, given: Mapping[str, Any]) -> Problem:
         if what == "A":
             fields[what] = _patched(problem.A, values, rows, columns, what)
         elif what == "Q":
-            fields[what] = _patched(direct_hessian(problem), values, columns, columns, what)
+            is_whole = getattr(values, "shape", None) == (len(columns),) * 2 and not is_pandas(
+                values
+            )
+            fields[what] = (
+                values
+                if is_whole
+                else _patched(direct_hessian(problem), values, columns, columns, what)
+            )
         else:
             names = rows if what in _BY_ROW else columns
             fields[what] = _overwritten(getattr(problem, what), values, names, what)

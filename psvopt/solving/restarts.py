@@ -141,6 +141,8 @@ def _is_edit(problem: Problem, last: Problem, rows: Ints, columns: Ints) -> bool
     """Whether `Session.change` takes it: what stays comes first, in order and with its entries."""
     if problem.maximize != last.maximize or problem.Q is not last.Q:
         return False
+    if problem.variables is last.variables and problem.constraints is last.constraints:
+        return are_equal(problem.A, last.A)
     kept = [it[it >= 0] for it in (rows, columns)]
     for every, own in zip((rows, columns), kept, strict=True):
         if (every[: len(own)] < 0).any() or (own[1:] < own[:-1]).any():

@@ -91,8 +91,9 @@ def _optimum(problem: "Problem", x: Vector, y: Vector, tolerance: float | None) 
         columns = Inequalities(matrix, *costs, y, tolerance, unbalanced, is_priced, is_equation)
         return Conditions([rows, columns], bound_moves)
     A, m = sparse.csr_array(problem.A), problem.shape[0]
+    blocks = [[A, sparse.csr_array((m, m))], [-sparse.csr_array(problem.Q), _transposed(A)]]
     both = Inequalities(
-        sparse.block_array([[A, None], [-sparse.csr_array(problem.Q), A.T]], format="csr"),
+        sparse.block_array(blocks, format="csr"),
         np.append(low, costs[0]),
         np.append(high, costs[1]),
         Vector.joined(x, y),

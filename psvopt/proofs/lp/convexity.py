@@ -43,6 +43,8 @@ def require_semidefinite(Q: Matrix, tolerance: float | None) -> bool:
 
 
 def _is_diagonally_dominant(Q: Matrix) -> bool:
+    if Q.nnz == np.count_nonzero(Q.diagonal() > 0):
+        return True
     ones = np.ones(Q.shape[0])
     signed = sparse.csr_array(sparse.diags_array(abs(Q.diagonal()) + Q.diagonal()) - abs(Q))
     try:

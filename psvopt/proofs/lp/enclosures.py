@@ -2,8 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 from scipy import sparse
 
+from psvopt._base.arrays import nonzeros
 from psvopt._native.check_enclosures import Enclosure, System
 from psvopt.proofs.certificates import Optimal, Verdict
 from psvopt.proofs.lp.convexity import require_semidefinite
@@ -16,13 +18,15 @@ class Kkt:
     """The KKT matrix of a QP. Making one raises `Refusal` unless the QP is convex."""
 
     def __init__(self, problem: "Problem", last: "Kkt | None" = None) -> None:
-        self.problem, m = problem, problem.shape[0]
-        A, Q = sparse.csr_array(problem.A), sparse.csr_array(problem.Q) * problem.sign
+        self.problem, Q = problem, sparse.csr_array(problem.Q) * problem.sign
         is_known = last and last.problem.Q is problem.Q and last.problem.sign == problem.sign
         self.is_rounded: bool = last.is_rounded if last and is_known else require_semidefinite(Q, 0)
-        blocks = [[Q, A.T.tocsr()], [A, sparse.csr_array((m, m))]]  # all CSR, which is quick
-        self.matrix = sparse.block_array(blocks, format="csr")
-        self.system = System(self.matrix, problem.shape[1])
+        n, (i, j, a), (k, h, q) = len(problem.c), nonzeros(problem.A), nonzeros(Q)
+        places = np.concatenate([k, j, n + i]), np.concatenate([h, n + i, j])
+        self.matrix = sparse.csr_array(
+            (np.concatenate([q, a, a]), places), (sum(problem.shape),) * 2
+        )
+        self.system = System(self.matrix, n)
 
     def fits(self, problem: "Problem") -> bool:
         """A problem's arrays are frozen, so the same objects hold the same numbers."""
