@@ -86,8 +86,17 @@ def test_a_pickle_answers_as_it_did(release, name):
             assert now[key] == old, key
 
 
-@each_release
-def test_joblib_opens_a_pickle_before_psvopt_is_imported(release):
-    code = "import sys, joblib; print(joblib.load(sys.argv[1]).predict([[0, 0], [1, 1]]))"
-    command = [sys.executable, "-c", code, release / "svm-soft.pickle.gz"]
-    assert subprocess.check_output(command, text=True).strip() == "[0 1]"
+OPENED_BY_JOBLIB = """
+import os, sys, joblib, sklearn.base
+for path in sys.argv[1:]:  # a fork for each, so that the slow imports are shared
+    if not os.fork():
+        sys.exit(print(joblib.load(path).predict([[0, 0], [1, 1]])))
+    os.wait()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+def test_joblib_opens_a_pickle_before_psvopt_is_imported():
+    paths = [release / "svm-soft.pickle.gz" for release in RELEASES]
+    printed = subprocess.check_output([sys.executable, "-c", OPENED_BY_JOBLIB, *paths], text=True)
+    assert printed.splitlines() == ["[0 1]"] * len(RELEASES)

@@ -150,7 +150,8 @@ def test_a_worker_is_killed_midway(tmp_path):
     X, y = slab(20_000, 3)
     rows, labels = lazily(X, y, 2000)
     rows = rows.map_blocks(partial(dying, folder=tmp_path), meta=X[:0])
-    with local_cluster(processes=True) as cluster, Client(cluster):
+    quick_start = dask.config.set({"distributed.worker.multiprocessing-method": "forkserver"})
+    with quick_start, local_cluster(processes=True) as cluster, Client(cluster):
         found = psvopt.reduce(rows, labels)
     assert len(list(tmp_path.iterdir())) >= 3
     assert found.indices.tolist() == psvopt.reduce(X, y).indices.tolist()
