@@ -48,7 +48,8 @@ def reduce(
         "km" and "relabel". "auto" takes psv if no `C` was given, the kernel is linear or poly and
         the classes are separable; else aggregate or, with another kernel, working-set.
     backend : str or Backend, default "simplex"
-        Solves the LPs, and ka's enclosing balls if it takes QPs.
+        Solves the LPs, and ka's enclosing balls if it takes QPs. The interior of a hull is always
+        found by the simplex.
     kernel : str or callable, default "linear"
         As in scikit-learn's `SVC`. A callable takes two blocks of rows. A matrix that is not
         symmetric positive semidefinite is refused; methods that do not factor it test at most
