@@ -28,6 +28,7 @@ cdef class ActiveSet:
     """`sides` is -1 or 1 for what is held on its lower or upper limit, and 0 for the rest."""
 
     cdef object system
+    cdef bint is_polished
     cdef Py_ssize_t n, total
     cdef const double[::1] costs, low, high, scales
     cdef readonly signed char[::1] sides
@@ -73,6 +74,8 @@ cdef class ActiveSet:
                 if goal < 0 and now < share * (now - goal):
                     share, first, side = now / (now - goal), k, 2 * end - 1
         if first < 0:
+            if not self.is_polished:
+                self.solve(1)
             return OPTIMAL
         for end in range(2):
             for k in range(self.total):
@@ -101,6 +104,7 @@ cdef class ActiveSet:
         cdef Py_ssize_t k, p, done
         cdef double value, noise, low, high
         cdef bint is_rough
+        self.is_polished = full_rounds > 0
         for k in range(self.total):
             self.offsets[k] = -self.limit(k) if k >= self.n and self.sides[k] else self.costs[k]
             if self.place[k] < 0:

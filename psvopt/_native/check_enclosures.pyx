@@ -124,32 +124,29 @@ cdef class Enclosure:
         cdef System s = self.system
         cdef Py_ssize_t k, at
         cdef double z, value, radius, low, high
-        cdef bint holds, is_zero, has_moved = False
+        cdef bint holds, has_moved = False
         s.load(problem)
         put(self.z[: s.n], x, lift)
         put(self.z[s.n : s.total], duals, -problem.sign * lift)
         if not (self.contraction < 0.5 and self.enclose(s)):
             return None
-        self.find_zeros(s)
+        self.find_exact(s, 0)
+        self.find_exact(s, 2)
         for k in range(s.total):
             z, value, radius = self.z[k], self.values[k], self.radii[k]
             low, high = s.low[k], s.high[k]
             if self.place[k] < 0:
-                radius, is_zero = ROUNDING * self.sizes[k], self.has_no_term(s, k)
-                for at in range(s.starts[k], s.starts[k + 1]):
-                    radius += (fabs(s.entries[at]) + DBL_MIN) * self.radii[s.indices[at]]
-                    is_zero &= self.radii[s.indices[at]] == 0
+                radius = self.radius_of_line(s, k)
                 if k >= s.n:  # a row with no dual
-                    holds = low <= 0 <= high if is_zero else is_within(value, radius, low, high)
-                    holds &= z == 0
-                elif is_zero or low == high:  # a column that is the decimal of its float
+                    holds = z == 0 and is_within(value, radius, low, high)
+                elif low == high or value == radius == 0:  # a column that is its float's decimal
                     holds = low <= z <= high
                 else:
-                    holds = fabs(value) > SAFELY * radius and z == (low if value > 0 else high)
+                    holds = fabs(value) > radius and z == (low if value > 0 else high)
             elif k >= s.n:  # an active row
                 holds = low == high or fabs(z) > radius or radius == 0
             else:  # a free column
-                holds = is_within(z, radius, low, high) or (radius == 0 and low <= 0 <= high)
+                holds = is_within(z, radius, low, high)
                 if not holds and low <= z <= high and (at := self.fixing_row(s, k)) > 0:
                     holds, has_moved = True, has_moved or self.values[at] != 0
             if not (holds and low <= high and self.sizes[k] + fabs(z) < 1e300):
@@ -180,19 +177,20 @@ cdef class Enclosure:
             self.radii[self.members[p]] = SAFELY * (self.spread[p] + 2 * self.images[p] * norm)
         return norm <= MAX_RADIUS * largest < 1e300
 
-    cdef void find_zeros(self, System s) noexcept:
-        """Give no radius to unknowns that are exactly zero, as a soft limit's slack often is.
+    cdef void find_exact(self, System s, int most_terms) noexcept:
+        """Take the radius from unknowns that are their floats' decimals, since these may tie.
 
-        Equations that have no term at the floats are homogeneous in the unknowns that they hold.
-        They are independent, so if they are as many as those, zero is their only solution.
+        Some equations plainly hold at the floats: they have no term, or two that cancel. They are
+        independent, so if they are as many as the unknowns in them, they have no other solution.
         """
-        cdef Py_ssize_t size = self.members.shape[0], surplus = 0, p, q, at
+        cdef Py_ssize_t size = self.members.shape[0], surplus = 0, p, q, k, at
         cdef double* is_met = &self.errors[0]
         fill(is_met, 0, size)
         for p in range(size):
-            if self.has_no_term(s, self.members[p]):
+            k = self.members[p]
+            if self.values[k] == 0 and self.plain_terms(s, k) <= most_terms:
                 surplus -= 1
-                for at in range(s.starts[self.members[p]], s.starts[self.members[p] + 1]):
+                for at in range(s.starts[k], s.starts[k + 1]):
                     q = self.place[s.indices[at]]
                     if q >= 0 and not is_met[q]:
                         is_met[q], surplus = 1, surplus + 1
@@ -200,12 +198,26 @@ cdef class Enclosure:
             if is_met[p] and not surplus:
                 self.radii[self.members[p]] = 0
 
-    cdef bint has_no_term(self, System s, Py_ssize_t k) noexcept:
+    cdef int plain_terms(self, System s, Py_ssize_t k) noexcept:
+        """How many terms are not zero. 3 stands for more, and for a factor that is not 1 or -1."""
+        cdef int count = self.offsets[k] != 0
         cdef Py_ssize_t at
         for at in range(s.starts[k], s.starts[k + 1]):
             if self.z[s.indices[at]] != 0:
-                return False
-        return self.offsets[k] == 0
+                count += 1
+                if count > 2 or fabs(s.entries[at]) != 1:
+                    return 3
+        return count
+
+    cdef double radius_of_line(self, System s, Py_ssize_t k) noexcept:
+        """0 if its value is its float's decimal. Otherwise `FLOOR` covers what underflows here."""
+        cdef double radius = ROUNDING * self.sizes[k]
+        cdef bint is_exact = self.plain_terms(s, k) <= (2 if self.values[k] == 0 else 1)
+        cdef Py_ssize_t at
+        for at in range(s.starts[k], s.starts[k + 1]):
+            radius += (fabs(s.entries[at]) + DBL_MIN) * self.radii[s.indices[at]]
+            is_exact &= self.radii[s.indices[at]] == 0
+        return 0 if is_exact else SAFELY * radius
 
     cdef Py_ssize_t fixing_row(self, System s, Py_ssize_t column) except -1:
         """An equation ``x = side`` that makes a column the decimal of its float, or else 0.
@@ -227,6 +239,8 @@ cdef class Enclosure:
 
 cdef inline bint is_within(double value, double radius, double low, double high) noexcept:
     """A limit's size is at most the value's and the distance, which bounds its decimal's error."""
+    if radius == 0:  # decimals are in the order of their floats
+        return low <= value <= high
     cdef double margin = SAFELY * (radius + DBL_EPSILON * (fabs(value) + FLOOR))
     return value - low > margin and high - value > margin and margin < 1e300
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Matrix
+from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt.modeling.affine import is_alias
 
 if TYPE_CHECKING:
@@ -32,12 +32,28 @@ def direct_hessian(problem: "Problem") -> Matrix:
     """`Q` as it would be if no square had helpers."""
     width = problem.shape[1]
     Q = sparse.csr_array((width, width) if problem.Q is None else problem.Q)
-    rows, columns = (
-        np.flatnonzero(np.repeat([*map(is_alias, it.blocks)], [b.length for b in it.blocks]))
-        for it in (problem.constraints, problem.variables)
-    )
+    rows, columns = _aliases(problem)
     if not len(columns):
         return Q
     identity = sparse.eye_array(width, format="csr")
     values = identity - identity[:, columns] @ sparse.csr_array(problem.A[rows])
     return sparse.csr_array(values.T @ Q @ values)
+
+
+def with_aliases(problem: "Problem", x: Floats, duals: Floats) -> tuple[Floats, Floats]:
+    """A whole optimum, if this one lacks just the helpers of squares and their equations."""
+    rows, columns = _aliases(problem)
+    lacks = (len(problem.row_lower) - len(rows),), (len(problem.c) - len(columns),)
+    if (duals.shape, x.shape) != lacks or len(x) != len(problem.c[problem.variables.shown]):
+        return x, duals
+    x, whole = with_helpers(problem, x), np.zeros(problem.shape[0])
+    whole[problem.constraints.shown], whole[rows] = duals, problem.gradient(x)[columns]
+    return x, whole
+
+
+def _aliases(problem: "Problem") -> list[Ints]:
+    """The equations, and the helper that each defines."""
+    return [
+        np.flatnonzero(np.repeat([*map(is_alias, it.blocks)], [b.length for b in it.blocks]))
+        for it in (problem.constraints, problem.variables)
+    ]

@@ -15,6 +15,7 @@ from psvopt._base.labels import BY_POSITION, is_default, is_pandas, require_defa
 from psvopt.errors import InputError
 from psvopt.modeling.axes import (
     Axes,
+    Axis,
     Labels,
     has_labels,
     index_of,
@@ -315,15 +316,28 @@ def _labelled(block: Block) -> Block:
 
 
 def _places_in(block: Block, other: Block) -> Ints | None:
-    """Without the names' texts, where both blocks number their entries alike."""
+    """Axis by axis, which is far quicker than by texts. None if the axes are not alike."""
     if block is other:
         return np.arange(block.length)
     own, theirs = (_labelled(it).all_axes for it in (block, other))
-    if own != theirs and (own[1:] != theirs[1:] or has_labels(own + theirs) or () in (own, theirs)):
+    if [*map(_levels, own)] != [*map(_levels, theirs)]:
         return None
-    mine, old = (np.arange(b.length) if b.entries is None else b.entries for b in (block, other))
-    places = old.searchsorted(mine)
-    return np.where(np.append(old, -1)[places] == mine, places, -1)
+    found = np.zeros(1, int)
+    for new, old in zip(own, theirs, strict=True):
+        steps = np.arange(int(new))
+        if isinstance(new, Labels) and isinstance(old, Labels) and new is not old:
+            steps = old.index.get_indexer(new.index)
+        is_known = (found[:, None] >= 0) & (steps >= 0) & (steps < int(old))
+        found = np.where(is_known, found[:, None] * int(old) + steps, -1).ravel()
+    found = found if block.entries is None else found[block.entries]
+    if other.entries is None:
+        return found
+    places = other.entries.searchsorted(found)
+    return np.where((np.append(other.entries, -2)[places] == found), places, -1)
+
+
+def _levels(axis: Axis) -> int:
+    return axis.index.nlevels if isinstance(axis, Labels) else 0
 
 
 def _grown(block: Block, count: int) -> Block | None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from psvopt.errors import InputError
-from psvopt.proofs.certificates import Certificate, Infeasible, TreeProof, Verdict
+from psvopt.proofs.certificates import Certificate, Infeasible, Optimal, TreeProof, Verdict
 from psvopt.proofs.lp import checking
 
 
@@ -53,6 +53,10 @@ def check(
     given: Any = problem.build() if hasattr(problem, "build") else problem
     if not hasattr(given, "row_lower"):
         raise InputError(f"a Problem or a Model is needed, not {type(problem).__name__}")
+    if isinstance(certificate, Optimal) and certificate.x.size < given.c.size and not exact:
+        from psvopt.modeling.helpers import with_aliases  # what it adds is checked with the rest
+
+        certificate = Optimal(*with_aliases(given, certificate.x, certificate.duals))
     if not given.has_integers or isinstance(certificate, Infeasible):
         return checking.check(given, certificate, exact, tolerance=tolerance)
     from psvopt.proofs.integer.checking import check_integer

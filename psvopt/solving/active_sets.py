@@ -29,6 +29,8 @@ class WarmQp:
     """
 
     def __init__(self, problem: Problem, basis: Basis, last: "WarmQp | None" = None) -> None:
+        if len(_members(basis, len(problem.c))) > _MAX_MEMBERS:
+            raise Refusal("the active set is too large")
         self.problem, self.pivots, self.kkt = problem, 0, Kkt(problem, last.kkt if last else None)
         self.scales, n = _scales(problem), len(problem.c)
         factor = last and np.array_equal(basis, last.basis()) and _factor(problem, last.problem)
@@ -83,9 +85,7 @@ class WarmQp:
     def _inverted(self, basis: Basis) -> tuple[Basis, Ints, Floats]:
         """Of members that depend on others, the columns are held and the rows let go."""
         n = len(self.problem.c)
-        members = np.flatnonzero((basis == 0) == (np.arange(len(basis)) < n))
-        if len(members) > _MAX_MEMBERS:
-            raise Refusal("the active set is too large")
+        members = _members(basis, n)
         units = self.scales[members]
         block = scaled(dense(submatrix(self.kkt.matrix, members, members)), units, units)
         with one_blas_thread():
@@ -104,6 +104,10 @@ def basis_near(problem: Problem, x: Floats, duals: Floats) -> Basis:
     low = np.append(problem.lower, problem.row_lower)
     high = np.append(problem.upper, problem.row_upper)
     return np.select([(low == high) | (prices > levels - low), -prices > high - levels], [-1, 1])
+
+
+def _members(basis: Basis, columns: int) -> Ints:
+    return np.flatnonzero((basis == 0) == (np.arange(len(basis)) < columns))
 
 
 def _scales(problem: Problem) -> Floats:

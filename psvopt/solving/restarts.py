@@ -3,6 +3,7 @@
 Nothing tells it what has changed. Rows and columns are matched by name with the last problem's.
 """
 
+import logging
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
@@ -22,6 +23,8 @@ from psvopt.solving.scaling import Scaling
 if TYPE_CHECKING:
     from psvopt.solving.active_sets import WarmQp
 
+_log = logging.getLogger(__name__)
+
 
 class _Loaded(NamedTuple):
     backend: Backend
@@ -39,6 +42,7 @@ class Restart:
         self.warm: WarmQp | None = None
         self.far_bounds_bind = False
 
+    @np.errstate(all="ignore")
     def from_active_set(
         self, problem: Problem, deadline: Deadline, tolerance: float | None
     ) -> tuple[Attempt, Proof] | None:
@@ -57,13 +61,15 @@ class Restart:
         claim = Claim(Status.OPTIMAL, certificate.x, certificate.duals, iterations=warm.pivots)
         proof: Proof | None = Proof(certificate, verdict)
         if not verdict or tolerance is None:
-            with np.errstate(all="ignore"):
-                caller = Caller(self.backend, deadline)
-                recovery = Recovery(problem, caller, tolerance, lambda *_: claim)
-                proof = recovery.completed(certificate, Remedy.NONE)
+            recovery = Recovery(
+                problem, Caller(self.backend, deadline), tolerance, lambda *_: claim
+            )
+            proof = recovery.completed(certificate, Remedy.NONE)
         times = solved - start, 0.0, time.perf_counter() - solved
-        said = "active-set", Status.OPTIMAL, "optimal", "", Remedy.NONE
-        return proof and (Attempt(*said, *times, warm.pivots, raw=claim), proof)
+        said = "active-set", Status.OPTIMAL, "optimal", "", Remedy.NONE if proof else None
+        record = Attempt(*said, *times, warm.pivots, raw=claim)
+        _log.info("%s", record)
+        return proof and (record, proof)
 
     def claim(self, problem: Problem, caller: Caller) -> Claim:
         """The backend's. That of a QP gives the active set, whose enclosure may prove it."""
@@ -120,7 +126,7 @@ class Restart:
 def _warm_qp(problem: Problem, basis: Basis, last: "WarmQp | None") -> "WarmQp | None":
     from psvopt.solving.active_sets import WarmQp
 
-    with suppress(Refusal), np.errstate(all="ignore"):
+    with suppress(Refusal):
         return WarmQp(problem, basis, last)
     return None
 

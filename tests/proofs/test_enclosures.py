@@ -82,3 +82,17 @@ def test_a_fixed_state_may_be_on_its_limit(start, proof):
     if proof:
         assert (result.proof, hasattr(result.certificate, "unrounded")) == (proof, False)
         assert psvopt.check(result.problem, result.certificate).proof == proof
+
+
+def test_ties_at_plain_numbers_need_no_rationals():
+    """A soft limit that is not met, and a trade that is too dear to make."""
+    model = psvopt.Model()
+    x, slack = model.variable("x", 3), model.variable("slack", lower=0)
+    model.require(x.sum() <= 9 + slack)
+    model.minimize(psvopt.sum_squares(x - [0.4, 1, 3]) + slack**2 + abs(x - 0.3).sum())
+    result = psvopt.Solver(model).solve()
+    assert (result.x.tolist(), result.proof, result._is_enclosed) == (
+        [0.3, 0.5, 2.5, 0],
+        "exact",
+        True,
+    )

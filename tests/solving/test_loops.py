@@ -211,6 +211,7 @@ def test_a_few_long_squares_get_helpers_that_stay_out_of_sight():
     assert problem.objective(result.x) == pytest.approx(result.objective)
     assert problem.gradient(result.x) == pytest.approx(direct.gradient(result.x))
     assert len(result.by_name()) == 60
+    assert psvopt.check(model, psvopt.Optimal(result.x, result.duals))
     for change in ({"c": -mean}, {"Q": np.eye(60)}):
         solver.update(**change)
         direct = replace(direct, **change)

@@ -261,3 +261,9 @@ def test_a_rounded_number_forbids_an_exact_proof():
     solver.add_rows([1, 0], lower=Fraction(1, 3))
     with pytest.raises(InputError, match="1/3"):
         solver.solve(exact=True)
+
+
+def test_a_solver_that_was_pickled_before_it_had_a_tolerance_opens():
+    solver = Solver(small())
+    del solver._tolerance
+    assert pickle.loads(pickle.dumps(solver)).solve().objective == 8
