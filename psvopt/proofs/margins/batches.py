@@ -56,7 +56,7 @@ class Batch:
         levels: Floats,
         lacks: Floats,
         errors: Floats,
-        longest: float,
+        longest: Any,
         drifts: Any = 0.0,
     ) -> tuple[Floats, Floats, Floats]:
         """At most each objective, at least its excess over the optimum, and any margin's shortfall.
@@ -156,22 +156,25 @@ class Gram:
 
         A gap is infinite where nothing is proved.
         """
-        rows, sums, normals = self.places[batch.rows], np.zeros(len(values)), None
+        rows, sums, normals = self.places.take(batch.rows), np.zeros(len(values)), None
         if self.offsets is not None:
             normals = np.zeros((len(levels), self.X.shape[1]))
         table = self.K if normals is None else self.X
         check_kernels.add_sums(table, rows, batch.starts, values, normals, sums)
         dual, support = batch.dual, np.flatnonzero(values != 0)
         errors, drifts, norms = self.errors(batch, support, values), 0.0, 0.0
-        if normals is not None:
-            # The normal's own rounding is its drift. A score is then a product of d terms, and
-            # ``|w|^2`` differs from ``w.v`` by at most the drift times ``|w|``.
-            norms = np.linalg.norm(normals, axis=1) + _MIN_LENGTH
-            errors, drifts = (normals.shape[1] + 2) * _UNIT * norms, errors
-        lacks = batch.lacks(sums, batch.each(errors) * self.lengths[rows], levels)
-        objectives, widths, shortfalls = batch.bounds(
-            values, levels, *lacks, self.lengths.max(), drifts
-        )
+        longest = np.maximum.reduceat(lengths := self.lengths.take(rows), batch.starts[:-1])
+        if normals is None:
+            errors = batch.each(errors) * lengths
+        else:
+            # The normal's own rounding is its drift, and ``|w|^2`` differs from ``w.v`` by at most
+            # that times ``|w|``. A score is a product of d terms, so it errs by d units of
+            # ``|w| |x|``. It gets what `sums_of` may allow around an origin, or more.
+            drifts, norms = errors, np.linalg.norm(normals, axis=1) + _MIN_LENGTH
+            sizes = batch.each(5 * norms * longest + abs(levels)) + abs(dual.targets)
+            errors = (normals.shape[1] + 6) * _UNIT * sizes
+        lacks = batch.lacks(sums, errors, levels)
+        objectives, widths, shortfalls = batch.bounds(values, levels, *lacks, longest, drifts)
         lower = objectives - drifts * norms - widths
         # A hard margin that falls short of 1 is met by scaling, and the shortfall joins the gap.
         objectives = objectives / (1 - shortfalls) ** 2

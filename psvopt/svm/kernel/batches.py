@@ -65,7 +65,7 @@ def solve(
     start: Floats | None = None,
 ) -> Fits:
     """Each problem gets about the time that another trainer would take, and then its check."""
-    dual, rows, starts = batch.dual, gram.places[batch.rows], batch.starts
+    dual, rows, starts = batch.dual, gram.places.take(batch.rows), batch.starts
     pulse()
     centre = middle_and_unit(dual)[0]
     state = np.array(
@@ -88,10 +88,12 @@ def solve(
     support = np.flatnonzero(values != 0)
     owners = batch.owners(support)
     with np.errstate(all="ignore"):
+        # A large penalty would magnify the least shortfall of a margin, so the model is stretched.
+        longest = np.maximum.reduceat(gram.lengths.take(rows), starts[:-1])
+        rounding = 4 * gram.errors(batch, support, values) * longest
         if gram.offsets is not None:
             levels -= batch.sum(owners, values[support] * gram.offsets[rows[support]])
-        # A large penalty would magnify the least shortfall of a margin.
-        rounding = 4 * gram.errors(batch, support, values) * gram.lengths.max()
+            rounding *= 2 * (gram.X.shape[1] + 6)
         stretches = 1 / (1 - is_hard * (violations.clip(0, 0.25) + rounding.clip(0, tol / 20)))
         values[support] *= stretches[owners]
         levels = levels * stretches + centre

@@ -49,6 +49,12 @@ def test_pairs_that_rounding_defeats_are_left_to_the_linear_trainer(monkeypatch)
     assert SVM(1).fit(X, y).verify(X, y) and 0 < len(alone) < 15
 
 
+@pytest.mark.parametrize("C", [1e2, 1e5, 1e9])
+def test_verify_agrees_where_the_penalty_magnifies_its_allowance(C):
+    X, y = make_blobs(90, 250, centers=3, center_box=(-1, 1), random_state=0)
+    assert SVM(C).fit(X.round(), y).verify(X.round(), y)
+
+
 def test_a_hard_margin_and_the_threads():
     X, y = make_blobs(300, 8, centers=12, random_state=0)
     one, two = (SVM(n_jobs=n_jobs).fit(X, y) for n_jobs in (1, 2))
@@ -115,4 +121,4 @@ def test_the_gap_is_no_less_than_in_rationals(noise, offset):
         side = signs == (1 if surplus > 0 else -1)
         b[side] *= 1 - surplus / b[side].sum()
         dual = abs(b).sum() - (b @ rows) @ (b @ rows) / 2
-        assert 1 - dual / primal <= gaps[k] and (offset or gaps[k] < 1e-12 + 100 * noise)
+        assert 1 - dual / primal <= gaps[k] and (offset or gaps[k] < 1e-11 + 100 * noise)
