@@ -3,6 +3,7 @@ from typing import Any
 
 ITEM: Any
 ENTRY: Any
+FOR_PSVOPT_ALONE: str
 Kind = IntEnum("Kind", "END NUMBER NAME COMPARISON SIGN MARK")
 Table = IntEnum("Table", "NO_TABLE ROWS COLUMNS RHS RANGES BOUND TRIANGLE SQUARE")
 

@@ -19,19 +19,24 @@ cdef struct Sides:
     int stated
     double lower, upper
 
+FOR_PSVOPT_ALONE = "\\ psvopt, a free row:"  # which not every reader can take
 INFINITIES = ("inf", "infinity")
 cdef frozenset SPACED_MARKS = frozenset("<-> -> [ * : ^ ^2 / /2 ] ]/ ]/2".split())
-cdef bint[128] ENDS_A_NAME = [chr(c).isspace() or chr(c) in "\0:<>=+-*^[]" for c in range(128)]
+cdef uint8_t[256] IS_LETTER = [
+    not (chr(c).isspace() or chr(c) in "\0:<>=+-*^[]\\") for c in range(256)
+]
 
 
 cdef inline Py_ssize_t letters_end(Text text, Py_ssize_t at, Py_UCS4 comment) noexcept:
     """A typeset dash or comparison ends a name, so that it is refused and not taken into it."""
-    while (c := char_at(text, at)) != comment and not (
-        ENDS_A_NAME[<int>c] if c < 128
-        else c.isspace() or "\u2010" <= c <= "\u2015" or c in "\u2212\u2264\u2265"
-    ):
+    while True:
+        while (c := char_at(text, at)) < 256 and IS_LETTER[<int>c]:
+            at += 1
+        if c < 256 and (c != "\\" or c == comment):
+            return at
+        if c.isspace() or "\u2010" <= c <= "\u2015" or c in "\u2212\u2264\u2265":
+            return at
         at += 1
-    return at
 
 
 cdef inline void take_algebra(Text text, Py_ssize_t start, Py_UCS4 comment, Token *token) noexcept:
@@ -46,7 +51,7 @@ cdef inline void take_algebra(Text text, Py_ssize_t start, Py_UCS4 comment, Toke
         stop += second == "=" or (first == "=" and second in "<>")
         first = char_at(text, stop - 1) if first == "=" else first
         token.kind, token.value = COMPARISON, LOWER * (first != "<") + UPPER * (first != ">")
-    elif (at := numeral_end(text, start, &token.value)) > start:
+    elif first <= "9" and (at := numeral_end(text, start, &token.value)) > start:
         token.kind, stop = NUMBER, at
     elif first not in "/,;" and (at := letters_end(text, start, comment)) > start:
         token.kind, stop = NAME, at
@@ -86,8 +91,9 @@ cdef class Tokens(Reader):
 
     cdef readonly object writer
     cdef readonly bint has_hyphen, has_lone_sign  # as in a-b, and in a - b
-    cdef Token last, next, second, third
-    cdef Py_ssize_t at, colon  # the latter follows a label
+    cdef Token[4] tokens
+    cdef (Token *) last, next, second, third
+    cdef Py_ssize_t at, margin, colon  # the line starts at the margin, and its label ends at colon
     cdef bint is_scip
     cdef frozenset keywords
 
@@ -95,14 +101,13 @@ cdef class Tokens(Reader):
         super().__init__(source, contents)
         self.writer, self.is_scip, self.at, self.colon = writer, writer == "SCIP", -1, -1
         self.keywords = keywords | {*INFINITIES, "nan"}
+        self.last, self.next = self.tokens, self.tokens + 1
+        self.second, self.third = self.tokens + 2, self.tokens + 3
         self.skip(3)
 
     def peek(self, int count):
         """The kind, text and line of the last token (-1) or one ahead, and if it is indented."""
-        cdef Token token = (
-            self.last if count < 0 else self.next if count == 0
-            else self.second if count == 1 else self.third
-        )
+        cdef Token *token = self.tokens + (self.next - self.tokens + count + 4) % 4
         is_indented = token.span.start and char_at(self.text, token.span.start - 1) != "\n"
         return token.kind, self.word(token.span), token.line, is_indented
 
@@ -120,8 +125,8 @@ cdef class Tokens(Reader):
             self.take()
 
     cdef inline int take(self) except -1:
-        self.last, self.next, self.second = self.next, self.second, self.third
-        cdef Token *token = &self.third
+        cdef Token *token = self.last
+        self.last, self.next, self.second, self.third = self.next, self.second, self.third, token
         self.scan(token)
         token.line, token.mark, token.is_keyword = self.line, 0, False
         cdef Py_ssize_t start = token.span.start, stop = token.span.stop
@@ -148,14 +153,16 @@ cdef class Tokens(Reader):
         cdef Py_ssize_t at = self.at, stop
         while at < 0 or char_at(self.text, at := blanks_end(self.text, at)) in "\n\\\0":
             if at >= 0 and char_at(self.text, at) == "\\":
-                start, stop = self.source.rfind("\n", 0, at) + 1, self.source.find("\n", at)
+                stop = self.source.find("\n", at)
                 at = stop if stop >= 0 else len(self.source)
-                self.comments[self.line] = self.source[start:at]
+                self.comments[self.line] = self.source[self.margin:at]
             if at + 1 >= len(self.source):
                 token.kind, token.span = END, Span(len(self.source), len(self.source))
                 return 0
             PyErr_CheckSignals()
-            at, self.line = at + 1, self.line + 1
+            at, self.margin, self.line = at + 1, at + 1, self.line + 1
+            if char_at(self.text, at) == "\\" and self.source.startswith(FOR_PSVOPT_ALONE, at):
+                at += len(FOR_PSVOPT_ALONE)
             if self.scan_label(at, token):
                 return 0
         if at == self.colon:
@@ -220,12 +227,12 @@ cdef class Tokens(Reader):
         if self.next.kind != kind:
             raise self.unexpected(what)
         self.take()
-        return &self.last
+        return self.last
 
     cdef inline bint is_heading(self) except -1:
         return self.next.is_keyword and self.heading() is not None
 
-    cdef inline bint is_infinity(self, Token token) except -1:
+    cdef inline bint is_infinity(self, Token *token) except -1:
         return token.is_keyword and self.word(token.span).lower() in INFINITIES
 
 
@@ -388,9 +395,9 @@ cdef class Statements(Tokens):
         while self.next.kind == SIGN == self.second.kind:
             self.second.value *= self.next.value
             self.take()
-        cdef Token *value = &self.second if self.next.kind == SIGN else &self.next
-        cdef Token *after = &self.third if self.next.kind == SIGN else &self.second
-        if after.kind != COMPARISON or not (value.kind == NUMBER or self.is_infinity(value[0])):
+        cdef Token *value = self.second if self.next.kind == SIGN else self.next
+        cdef Token *after = self.third if self.next.kind == SIGN else self.second
+        if after.kind != COMPARISON or not (value.kind == NUMBER or self.is_infinity(value)):
             return Sides(0, -INFINITY, INFINITY)
         side = self.number()
         cdef int mirrored = <int>self.expect(COMPARISON, "a comparison").value

@@ -6,11 +6,11 @@ cdef struct Span:
 
 cdef struct Item:  # a row or a column
     Span name
+    uint32_t key  # the name's hash
+    bint is_listed  # in an LP file, whether the column stands under Bounds or the like
+    int64_t entry  # and its latest entry
     double lower, upper
     int64_t lower_line, upper_line  # 0 where the file does not state it
-    int64_t entry  # in an LP file, the column's latest
-    bint is_listed  # and whether it stands under Bounds or the like
-    uint32_t key  # the name's hash
 
 cdef struct Entry:
     int row, column
@@ -18,8 +18,8 @@ cdef struct Entry:
     int64_t line
 
 ITEM = np.dtype([
-    ("name", "p", 2), ("lower", "f8"), ("upper", "f8"), ("lower_line", "i8"), ("upper_line", "i8"),
-    ("entry", "i8"), ("is_listed", "i4"), ("key", "u4"),
+    ("name", "p", 2), ("key", "u4"), ("is_listed", "i4"), ("entry", "i8"),
+    ("lower", "f8"), ("upper", "f8"), ("lower_line", "i8"), ("upper_line", "i8"),
 ])
 ENTRY = np.dtype([("row", "i4"), ("column", "i4"), ("value", "f8"), ("line", "i8")])
 cdef uint64_t SEED = <uint64_t><int64_t>hash("names")  # so that no file can be made to collide
@@ -51,7 +51,7 @@ cdef class Axis:
         return <Item *>PyByteArray_AS_STRING(self.records) + number
 
     cdef inline int append(self, name, Span span, uint32_t key=0) except -1:
-        cdef Item item = Item(span, self.default_lower, INFINITY, 0, 0, -1, False, key)
+        cdef Item item = Item(span, key, False, -1, self.default_lower, INFINITY, 0, 0)
         (<Item *>one_more(self.records, sizeof(Item)))[0] = item
         self.names.append(name)
         return len(self.names) - 1
@@ -73,8 +73,8 @@ cdef class Axis:
             return -1
         cdef int number = self.append(source[name.start:name.stop], name, key)
         self.slots[slot] = number + 1
-        if 2 * <uint32_t>number > mask:
-            self.slots, mask = np.zeros(2 * mask + 2, np.intc), 2 * mask + 1
+        if 4 * <uint64_t>number > mask:
+            self.slots, mask = np.zeros(4 * mask + 4, np.intc), 4 * mask + 3
             for at in range(number + 1):
                 slot = (key := self.item(at).key) & mask
                 while self.slots[slot]:
@@ -85,7 +85,7 @@ cdef class Axis:
 
 cdef inline uint32_t hashed(const uint8_t *name, Py_ssize_t size) noexcept:
     """Names that count up, as x(17) and x(18) do, get nearby slots and so share the cache."""
-    cdef uint64_t key = SEED, word = 0, ending = 0
+    cdef uint64_t key = SEED, word = 0, ending = 0, whole = 0
     cdef Py_ssize_t at = 0, stem = max(size - 3, 0)
     while at + 8 <= stem:
         memcpy(&word, name + at, 8)
@@ -93,12 +93,12 @@ cdef inline uint32_t hashed(const uint8_t *name, Py_ssize_t size) noexcept:
     for at in range(at, stem):
         word = word << 8 | name[at]
     for at in range(stem, size):
-        ending = 10 * ending + name[at]
-    return (mixed(mixed(key ^ word)) >> 32) + ending
+        ending, whole = 10 * ending + name[at], whole << 8 | name[at]
+    return (mixed(mixed(key ^ word)) >> 32) + ending + (mixed(whole) >> 56 << 24)
 
 
 cdef inline uint32_t stride(uint32_t key) noexcept:
-    return mixed(key >> 12) >> 32 | 1
+    return mixed(key >> 12 & 0xFFF) >> 32 | 1
 
 
 cdef inline uint64_t mixed(uint64_t key) noexcept:

@@ -24,7 +24,7 @@ from psvopt.modeling.problem import Problem
 _ROWS = re.compile(r"^[ \t]*ROWS[ \t]*\n\s*[NLGE]\s", re.MULTILINE | re.IGNORECASE)
 _SENSE = re.compile(r"\s*+(\\.*+\s++)*(min|max)(imi[sz]e|imum)?\b", re.IGNORECASE)
 _SUBJECT_TO = re.compile(r"^ *(subject to|such that|st|s\.t\.)\s", re.MULTILINE | re.IGNORECASE)
-_HEAD_CHARACTERS = 2**17
+_HEAD = 2**17
 
 
 class ModelFile(NamedTuple):
@@ -104,7 +104,7 @@ def read_model_file(path: FilePath, relax: bool) -> ModelFile:
     """Read a file that is known by its contents, or failing that by its extension."""
 
     def parse(text: str) -> Contents:
-        head = text[:_HEAD_CHARACTERS]
+        head = text[:_HEAD]
         is_lp = format_suffix(path) == ".lp" or head.lstrip().startswith("\\") or _SENSE.match(head)
         return parse_lp(text) if is_lp and not _ROWS.search(head) else parse_mps(text)
 
@@ -126,16 +126,15 @@ def is_model_file(path: Path) -> bool:
     if not path.is_file():  # a pipe can be read only once
         return False
     try:
-        head = text_of(InputFile(path), _HEAD_CHARACTERS)
+        head = text_of(InputFile(path), _HEAD)
     except (OSError, InputError):
         return False
     # A table's first column may be called "max", so the sense alone does not settle it.
     return bool(_ROWS.search(head) or (_SENSE.match(head) and _SUBJECT_TO.search(head)))
 
 
-def text_of(file: InputFile, characters: int = -1) -> str:
-    with file.open_text() as stream:
-        text = stream.read(characters).rstrip("\0\x1a")
+def text_of(file: InputFile, size: int = -1) -> str:
+    text = file.read(size).decode(file.encoding, "backslashreplace").rstrip("\0\x1a")
     if not text or text.isspace():
         raise InputError("the file is empty")
     if "\0" in text:

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterable
 from enum import StrEnum
-from itertools import groupby
-from operator import itemgetter
 
 NO_NAME = "unnamed"  # the NAME line needs some word before FREE
 _PREFIX = "psvopt: "
@@ -23,9 +21,6 @@ class Note(StrEnum):
     WHOLE_BOUNDS = "an integer column and its bounds before rounding:"
 
 
-_NOTE = re.compile(f" {_PREFIX}({'|'.join(Note)})" + 3 * " ?([^ \0]*)")
-
-
 class Notes(dict[str, list[tuple[str, ...]]]):
     def add(self, note: str, *words: str) -> None:
         self.setdefault(note, []).append(words)
@@ -36,6 +31,8 @@ class Notes(dict[str, list[tuple[str, ...]]]):
 
     def take(self, comments: Iterable[str]) -> None:
         """Record those that are notes, each with three words, which may be empty."""
-        text = " ".join("\0".join(dict.fromkeys(comments)).split())
-        for note, found in groupby(_NOTE.findall(text), itemgetter(0)):
-            self.setdefault(note, []).extend(it[1:] for it in found)
+        text = "\0".join(dict.fromkeys(comments))
+        text = " ".join(text.split()) if "\t" in text or "  " in text else text
+        for note in Note:
+            if (start := f" {_PREFIX}{note}") in text:
+                self[note] = re.findall(start + 3 * " ?([^ \0]*)", text)

@@ -17,8 +17,6 @@ from psvopt.formats.models.contents import Contents
 from psvopt.formats.models.faults import LineError, quoted
 from psvopt.formats.models.lp.sections import Parser
 
-FOR_PSVOPT_ALONE = "\\ psvopt, a free row:"  # which not every reader can take
-
 _HEAD_LINES = re.compile(r"(.*\n?){0,100}")
 _SPACED = {
     "Gurobi": r"\\\sLP\sformat\s\S\sfor\smodel\sbrowsing",
@@ -41,7 +39,6 @@ def parse_lp(text: str) -> Contents:
     writer = next((name for name, opening in _SPACED.items() if re.search(opening, head)), None)
     if writer == "PuLP" and _NEVER_BY_PULP.search(_COMMENT.sub("", text)):
         writer = None
-    text = text.replace(f"\n{FOR_PSVOPT_ALONE}", "\n")
     parser = _as_written_by(writer, text) if writer else Parser(text)
     if not (writer or _WITH_LEGAL_NAMES.match(head)):
         _refuse(_slips(parser, text), text)

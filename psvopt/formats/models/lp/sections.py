@@ -56,7 +56,7 @@ class Parser(Statements):
         contents.offset = constant = self.objective()
         self._sections(contents)
         contents.notes.take(self.comments.values())
-        comments = "\n".join(self.comments.values())
+        comments = "\n".join(it for it in self.comments.values() if it[2:9] != "psvopt:")
         for title in _TITLE.findall(comments):
             contents.name = title.strip().removesuffix("*\\").strip()
         for numeral in filter(is_numeral, _GLPK_CONSTANT.findall(comments)):

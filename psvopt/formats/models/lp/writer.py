@@ -9,7 +9,7 @@ import numpy as np
 from psvopt._base.arrays import Mask
 from psvopt._base.files.compression import creating
 from psvopt._base.text import printable
-from psvopt.formats.models.lp.dialects import FOR_PSVOPT_ALONE
+from psvopt._native.model_files import FOR_PSVOPT_ALONE
 from psvopt.formats.models.lp.sections import KEYWORDS
 from psvopt.formats.models.notes import Note
 from psvopt.formats.models.portable import Portable, entries_of, write_records
