@@ -242,14 +242,16 @@ cdef class Statements(Tokens):
     def objective(self):
         """Returns its constant."""
         self.label()
-        return self.sum(self.rows.append("", BLANK))  # no constraint has this name
+        return self.sum(self.rows.find(self.source, BLANK, True))  # no constraint has this name
 
     def constraints(self):
         cdef Sides sides
         cdef Py_ssize_t stop
         while self.next.kind != END and not self.is_heading():
             line = self.next.line
-            row = self.rows.append(self.label(), BLANK)
+            label, row = self.label(), len(self.rows.names)
+            if self.rows.find(self.source, label, True) < row:
+                self.misnamed.append(self.rows.append(self.word(label), <uint32_t>mixed(row)))
             sides, first, products = self.left_side(), self.next.line, len(self.hessian)
             constant = self.sum(row)
             self.right_side(&sides)
@@ -294,10 +296,10 @@ cdef class Statements(Tokens):
         self.columns.item(column).is_listed = True
         return column
 
-    cdef str label(self):
+    cdef Span label(self) except *:
         if self.second.mark != ":" or self.is_heading():
-            return ""
-        label = self.word(self.next.span)
+            return BLANK
+        cdef Span label = self.next.span
         self.take()
         self.take()
         return label

@@ -13,7 +13,7 @@ cdef dict BOUNDS = {
 # Where the fields of the fixed form lie. The rest of a punched card holds its serial number.
 cdef Py_ssize_t[7] FIXED_STARTS = [1, 4, 14, 24, 39, 49, 72]
 cdef Py_ssize_t[7] FIXED_STOPS = [3, 12, 22, 38, 47, 71, 72]
-cdef Span BLANK = Span(0, 0)
+OUT_OF_LINE = "the fields are out of line with those of the fixed form above"
 
 cpdef enum Table:
     NO_TABLE, ROWS, COLUMNS, RHS, RANGES, BOUND, TRIANGLE, SQUARE
@@ -94,7 +94,7 @@ cdef class Records(Reader):
             stop = min(line.start + FIXED_STOPS[k], end)
             for at in range(at, start):  # or a long name or number would be cut short unnoticed
                 if char_at(self.text, at) != " ":
-                    raise self.fault("the fields are out of line with the fixed form above")
+                    raise self.fault(OUT_OF_LINE)
             at, start = stop, min(blanks_end(self.text, start), stop)
             while stop > start and char_at(self.text, stop - 1).isspace():
                 stop -= 1

@@ -5,7 +5,6 @@ cdef struct Span:
     Py_ssize_t start, stop
 
 cdef struct Item:  # a row or a column
-    Span name
     uint32_t key  # the name's hash
     bint is_listed  # in an LP file, whether the column stands under Bounds or the like
     int64_t entry  # and its latest entry
@@ -18,10 +17,11 @@ cdef struct Entry:
     int64_t line
 
 ITEM = np.dtype([
-    ("name", "p", 2), ("key", "u4"), ("is_listed", "i4"), ("entry", "i8"),
+    ("key", "u4"), ("is_listed", "i4"), ("entry", "i8"),
     ("lower", "f8"), ("upper", "f8"), ("lower_line", "i8"), ("upper_line", "i8"),
 ])
 ENTRY = np.dtype([("row", "i4"), ("column", "i4"), ("value", "f8"), ("line", "i8")])
+cdef Span BLANK = Span(0, 0)
 cdef uint64_t SEED = <uint64_t><int64_t>hash("names")  # so that no file can be made to collide
 
 
@@ -38,7 +38,7 @@ cdef inline int add_entry(bytearray entries, int i, int j, double value, int64_t
 cdef class Axis:
     """The rows or the columns, numbered in order of appearance and found by a hash table."""
 
-    cdef public list names
+    cdef readonly list names
     cdef readonly bytearray records
     cdef double default_lower
     cdef int[::1] slots  # a name's number plus 1
@@ -50,28 +50,43 @@ cdef class Axis:
     cdef inline Item *item(self, Py_ssize_t number) noexcept:
         return <Item *>PyByteArray_AS_STRING(self.records) + number
 
-    cdef inline int append(self, name, Span span, uint32_t key=0) except -1:
-        cdef Item item = Item(span, key, False, -1, self.default_lower, INFINITY, 0, 0)
+    def numbers(self, list texts not None, int place):
+        """Those of the words at this place in each text, or -1."""
+        cdef Span span
+        found = []
+        for text in texts:
+            span.stop = 0
+            for _ in range(place + 1):
+                span.start = blanks_end(characters(text), span.stop)
+                span.stop = word_end(characters(text), span.start)
+            found.append(self.find(text, span))
+        return found
+
+    cdef inline int append(self, str name, uint32_t key=0) except -1:
+        cdef Item item = Item(key, False, -1, self.default_lower, INFINITY, 0, 0)
         (<Item *>one_more(self.records, sizeof(Item)))[0] = item
         self.names.append(name)
         return len(self.names) - 1
 
     cdef inline int find(self, str source, Span name, bint adds=False) except -2:
         """The name's number, or -1."""
+        if PyUnicode_KIND(source) > 1:  # alone, the name may take fewer bytes
+            source, name = source[name.start:name.stop], Span(0, name.stop - name.start)
         cdef Text text = characters(source)
-        cdef const uint8_t *data = <const uint8_t *>text.data
-        cdef Py_ssize_t start = name.start * text.size, stop = name.stop * text.size, at
-        cdef uint32_t key = hashed(data + start, stop - start), mask = self.slots.shape[0] - 1
+        cdef const uint8_t *data = <const uint8_t *>text.data + name.start
+        cdef Py_ssize_t length = name.stop - name.start, at
+        cdef uint32_t key = hashed(data, length * text.size), mask = self.slots.shape[0] - 1
         cdef uint32_t slot = key & mask
-        while self.slots[slot]:
-            known = self.item(self.slots[slot] - 1)
-            if known.key == key and known.name.stop - known.name.start == name.stop - name.start:
-                if not memcmp(data + known.name.start * text.size, data + start, stop - start):
-                    return self.slots[slot] - 1
+        while (at := self.slots[slot] - 1) >= 0:
+            if self.item(at).key == key:
+                known = <str>self.names[at]
+                if len(known) == length and PyUnicode_KIND(known) == text.size:
+                    if not memcmp(PyUnicode_DATA(known), data, length * text.size):
+                        return at
             slot = (slot + stride(key)) & mask
         if not adds:
             return -1
-        cdef int number = self.append(source[name.start:name.stop], name, key)
+        cdef int number = self.append(source[name.start:name.stop], key)
         self.slots[slot] = number + 1
         if 4 * <uint64_t>number > mask:
             self.slots, mask = np.zeros(4 * mask + 4, np.intc), 4 * mask + 3

@@ -92,6 +92,10 @@ def test_rows_of_one_name_are_numbered(read):
     assert (solve(problem).objective, len(warned)) == (3, 1)
 
 
+def test_a_row_with_a_constant_is_numbered_too(read):
+    assert list(read(PLAIN.replace("d: x", "1 + x >= 0\n 2 + x")).constraints) == ["c1", "c2"]
+
+
 def test_no_name_that_is_written_looks_like_an_exponent_or_algebra(tmp_path):
     names = ["e", "E24", "ee", "e.", "energy", "(a", "b)"]
     write_lp(Problem([1] * 7, variables=names), tmp_path / "a.lp")

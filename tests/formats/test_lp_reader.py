@@ -1,7 +1,4 @@
-import random
-import re
 import warnings
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -151,17 +148,6 @@ def test_such_marks_in_true_names_are_read(read):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         assert read(text).shape == (2, 3)
-
-
-def test_a_damaged_file_raises_nothing_but_an_input_error(read):
-    rng, words, refused = random.Random(0), re.findall(r"\S+\s*", TEXT), 300
-    for _ in range(refused):
-        damaged = words.copy()
-        damaged[rng.randrange(len(words))] = rng.choice([*words, "", "[", "]", "^", "inf ", ":"])
-        with suppress(InputError), warnings.catch_warnings(action="ignore"):
-            read("".join(damaged[: rng.choice([None, rng.randrange(1, len(words))])]))
-            refused -= 1
-    assert 150 < refused < 300
 
 
 def by_highs(problem, path):

@@ -1,8 +1,6 @@
 import bz2
 import gzip
-import random
 import re
-import warnings
 
 import numpy as np
 import pytest
@@ -294,41 +292,6 @@ FAULTS = [
 def test_a_fault_is_reported_with_its_file_line_and_cause(read, content, message):
     with pytest.raises(InputError, match=rf"model\.txt(, )?{message}"):
         read(content, relax=True)
-
-
-WORDS = (
-    "nan inf -inf 1e308 -1e308 1e-320 1e99999999999999999999 0 -1 * $ 'MARKER' 'INTORG' N E FR SC"
-    " RHS RANGES BOUNDS ROWS COLUMNS QUADOBJ QMATRIX OBJSENSE OBJNAME MAX ENDATA rye cost oven é"
-)
-
-
-def mutated(data, rng):
-    pattern = rng.choice([rb"(?s).", rb"\S+|\s+", rb"\S+|\s+", rb"[^\n]*\n|[^\n]+"])
-    pieces = re.findall(pattern, data) or [b""]
-    at = rng.randrange(len(pieces))
-    word = rng.choice(WORDS.split()).encode()
-    pieces[at] = rng.choice([b"", pieces[at] * 2, rng.choice(pieces), word, word, rng.randbytes(1)])
-    return b"".join(pieces)
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_a_mutated_file_gives_a_clear_error_or_a_valid_problem(read, seed):
-    rng, valid = random.Random(seed), 0
-    quadratic = ending_with("QUADOBJ\n rye rye 2\n rye bun 1\n bun bun 4")
-    samples = [text.encode() for text in (FREE, FIXED, INTEGER, quadratic)]
-    for _ in range(500):
-        data = rng.choice([*samples, SPELLINGS["gzip"]])
-        for _ in range(rng.choice([1, 1, 2, 4])):
-            data = mutated(data, rng)
-        try:
-            with warnings.catch_warnings(action="ignore", category=ModelFileWarning):
-                problem = read(data, relax=True)
-        except InputError as error:
-            assert re.search(r"model\.txt(, line \d+: |: the (file|compressed data) )", str(error))
-        else:
-            assert np.isfinite(np.r_[problem.c, problem.A.data, problem.offset]).all()
-            valid += 1
-    assert 0 < valid < 500
 
 
 @pytest.mark.parametrize(

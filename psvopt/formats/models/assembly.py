@@ -130,17 +130,16 @@ def _undo_added_rows(
 
 def _undo_rounding(contents: Contents, integer: Mask, lower: Floats, upper: Floats) -> None:
     """Bounds that psvopt made whole go back, unless they were edited."""
-    for words in contents.notes.get(Note.WHOLE_BOUNDS, []):
-        numbers = contents.columns.numbers
-        if words[0] in numbers and all(map(is_numeral, words[1:])):
-            column, low, high = numbers[words[0]], number(words[1]), number(words[2])
-            if integer[column] and (np.ceil(low), np.floor(high)) == (lower[column], upper[column]):
-                lower[column], upper[column] = low, high
+    notes = contents.notes.get(Note.WHOLE_BOUNDS, [])
+    for column, note in zip(contents.columns.numbers(notes, 0), notes, strict=True):
+        bounds = [number(it) for it in note.split()[1:3] if is_numeral(it)]
+        is_valid = column >= 0 and integer[column] and len(bounds) == 2
+        if is_valid and (np.ceil(bounds[0]), np.floor(bounds[1])) == (lower[column], upper[column]):
+            lower[column], upper[column] = bounds
 
 
 def _noted(contents: Contents, note: Note, *axes: Axis) -> Ints:
     """The numbers of the names in each such note, if the file still has them."""
     notes = contents.notes.get(note, [])
-    found = [[axis.numbers.get(it[k], -1) for it in notes] for k, axis in enumerate(axes)]
-    numbers = np.array(found, dtype=np.int64).T
+    numbers = np.array([axis.numbers(notes, k) for k, axis in enumerate(axes)], np.int64).T
     return numbers[(numbers >= 0).all(axis=1)]

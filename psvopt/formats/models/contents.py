@@ -2,7 +2,6 @@
 
 import math
 from decimal import Decimal
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,9 +25,8 @@ class Axis(model_files.Axis):
         """A view of their bounds, and the lines of those."""
         return np.frombuffer(self.records, model_files.ITEM)
 
-    @cached_property
-    def numbers(self) -> dict[str, int]:
-        return dict(zip(self.names, range(len(self.names)), strict=True))
+    def __contains__(self, name: str) -> bool:
+        return self.numbers([name], 0)[0] >= 0
 
     def called(self, number: int) -> str:
         return f"the {self.kind} {quoted(self.names[number])}"

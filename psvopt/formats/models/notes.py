@@ -21,18 +21,19 @@ class Note(StrEnum):
     WHOLE_BOUNDS = "an integer column and its bounds before rounding:"
 
 
-class Notes(dict[str, list[tuple[str, ...]]]):
-    def add(self, note: str, *words: str) -> None:
-        self.setdefault(note, []).append(words)
+class Notes(dict[Note, list[str]]):
+    """The words that follow each note, on the first line of a text."""
+
+    def add(self, note: Note, words: str) -> None:
+        self.setdefault(note, []).append(f" {words}")
 
     def comments(self, mark: str) -> str:
-        lines = ([mark, _PREFIX + note, *words] for note in Note for words in self.get(note, []))
-        return "".join(" ".join(words) + "\n" for words in lines)
+        lines = (f"{mark} {_PREFIX}{note}{it}\n" for note in Note for it in self.get(note, []))
+        return "".join(lines)
 
     def take(self, comments: Iterable[str]) -> None:
-        """Record those that are notes, each with three words, which may be empty."""
-        text = "\0".join(dict.fromkeys(comments))
-        text = " ".join(text.split()) if "\t" in text or "  " in text else text
-        for note in Note:
-            if (start := f" {_PREFIX}{note}") in text:
-                self[note] = re.findall(start + 3 * " ?([^ \0]*)", text)
+        """Record those that are notes."""
+        text = "\n".join(dict.fromkeys(comments))
+        if "\t" in text or "  " in text or not text.isascii():
+            text = re.sub(r"[^\S\n]+", " ", text)
+        self.update({note: it for note in Note if (it := text.split(f" {_PREFIX}{note}")[1:])})

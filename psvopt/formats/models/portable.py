@@ -73,7 +73,7 @@ class Portable:
             Note.FREE_ROWS: not is_lp and (np.isinf(lower) & np.isinf(upper))[1:].any(),
             Note.LARGE_BOUNDS: (np.isfinite(sizes) & (sizes >= INFINITE_FROM / 2)).any(),
         }
-        self.notes = Notes({note: [()] for note, holds in flags.items() if holds})
+        self.notes = Notes({note: [""] for note, holds in flags.items() if holds})
         self._make_bounds_whole()
         is_range = np.isfinite(lower) & np.isfinite(upper) & (lower != upper)
         split = np.flatnonzero(is_range if is_lp else lower > upper)
@@ -91,8 +91,8 @@ class Portable:
         """GLPK refuses other bounds on an integer column, and the rest round them as they like."""
         lower, upper = np.ceil(self.lower) + 0.0, np.floor(self.upper)
         for at in np.flatnonzero(self.integer & ((lower != self.lower) | (upper != self.upper))):
-            bounds = (repr(float(side[at])) for side in (self.lower, self.upper))
-            self.notes.add(Note.WHOLE_BOUNDS, self.columns[at], *bounds)
+            bounds = f"{self.lower[at]} {self.upper[at]}"
+            self.notes.add(Note.WHOLE_BOUNDS, f"{self.columns[at]} {bounds}")
             self.lower[at], self.upper[at] = lower[at], upper[at]
 
     def _move_to_rows(
@@ -104,7 +104,7 @@ class Portable:
         names = [names[at] for at in chosen.tolist()]
         added = self.row_space.claim_all([f"{name}_upper" for name in names])
         self.rows += added
-        self.notes[note] = list(zip(names, added, strict=True))
+        self.notes[note] = [f" {name} {twin}" for name, twin in zip(names, added, strict=True)]
         self.matrix = sparse.vstack([self.matrix, A[chosen]], format="csr")
         self.row_lower = np.append(self.row_lower, np.full(len(chosen), -np.inf))
         self.row_upper = np.append(self.row_upper, upper[chosen])
@@ -141,13 +141,9 @@ def write_records(
     """
     texts = {key: it for key, it in fields.items() if isinstance(it, tuple)}
     numbers = {key: it for key, it in fields.items() if key not in texts}
-    codes = {
-        key: chr(k) for keys, at in ((texts, 1), (numbers, 5)) for k, key in enumerate(keys, at)
-    }
+    codes = {key: chr(k) for k, key in [*enumerate(texts, 1), *enumerate(numbers, 5)]}
     lists, choices = zip(*texts.values(), strict=True)
-    applies = np.array(
-        [np.broadcast_to(it, len(choices[0])) for it in templates.values()], np.uint8
-    )
+    applies = np.array(np.broadcast_arrays(choices[0], *templates.values())[1:], np.uint8)
     stream.write(title.encode() * int(applies.any()))
     coded = [template.format(**codes).encode() for template in templates]
     arrays = np.array(choices, np.int32), np.array(list(numbers.values()), float, ndmin=2)

@@ -37,24 +37,29 @@ def parse_lp(text: str) -> Contents:
     lines = next(_HEAD_LINES.finditer(text))[0].split("\n")
     head = "\n".join(filter(None, map(str.rstrip, lines)))
     writer = next((name for name, opening in _SPACED.items() if re.search(opening, head)), None)
-    if writer == "PuLP" and _NEVER_BY_PULP.search(_COMMENT.sub("", text)):
-        writer = None
-    parser = _as_written_by(writer, text) if writer else Parser(text)
-    if not (writer or _WITH_LEGAL_NAMES.match(head)):
-        _refuse(_slips(parser, text), text)
+    parser = _as_written_by(writer, text) if writer else None
+    if parser is None:
+        parser = Parser(text)
+        if not _WITH_LEGAL_NAMES.match(head):
+            _refuse(_slips(parser, text), text)
     contents: Contents = parser.contents
     return contents
 
 
-def _as_written_by(writer: str, text: str) -> Parser:
+def _as_written_by(writer: str, text: str) -> Parser | None:
     """The file may have been edited since, and anyone may type PuLP's opening comment."""
     try:
         parser = Parser(text, writer)
     except LineError:
+        if writer == "PuLP" and _NEVER_BY_PULP.search(_COMMENT.sub("", text)):
+            return None
         names = Tokens(text, Contents(), writer, frozenset()).variables()
         if not all(names.issuperset(names_in(name)) for name in names):
             raise
         return Parser(text)  # all that is joined is algebra on known variables
+    rows, columns = parser.contents.rows, parser.contents.columns
+    if writer == "PuLP" and _NEVER_BY_PULP.search(" ".join(rows.names + columns.names)):
+        return None
     _refuse(_edits(parser, writer, text), text)
     return parser
 
@@ -70,7 +75,7 @@ def _edits(parser: Parser, writer: str, text: str) -> Iterator[tuple[str, str]]:
             Parser(text)
             yield joined[0], as_name  # the file is valid algebra too
     yield from (
-        (it, as_name) for it in joined if not columns.numbers.keys().isdisjoint(names_in(it))
+        (it, as_name) for it in joined if max(columns.numbers(names_in(it), 0), default=-1) >= 0
     )
     if writer in ("SCIP", "HiGHS") and parser.has_lone_sign:
         yield from ((it[1], as_name) for it in _SIGN_IN_A_NAME.finditer(text))
@@ -93,7 +98,7 @@ def _slips(parser: Parser, text: str) -> Iterator[tuple[str, str]]:
     for name in odd:
         if is_closed and name.startswith("(") and ")" not in name:
             yield name, "a name, or open parentheses, which the format lacks. Multiply them out"
-        if (quotient := _QUOTIENT.fullmatch(name)) and quotient[1] in columns.numbers:
+        if (quotient := _QUOTIENT.fullmatch(name)) and quotient[1] in columns:
             yield name, "a name, or a division, which the format lacks. Write a coefficient"
     if (is_unused := is_unused & (columns.items["is_listed"] != 0)).any():
         used = set(map(str.lower, compress(names, ~is_unused)))
@@ -105,7 +110,7 @@ def _slips(parser: Parser, text: str) -> Iterator[tuple[str, str]]:
     if stems and (words["+"] or words["-"]):  # the other operators have spaces
         alone = {name for word in words.keys() - stems.keys() for name in names_in(word)}
         for word, stem in stems.items():
-            if words[word] > 1 and stem in columns.numbers and stem not in alone:
+            if words[word] > 1 and stem in columns and stem not in alone:
                 yield word, "one name, or a difference. Rename it, or put spaces in it"
 
 

@@ -46,6 +46,7 @@ class Parser(Statements):
 
     def __init__(self, text: str, writer: str | None = None) -> None:
         self.repeated: list[str] = []  # names that one sum has twice
+        self.misnamed: list[int] = []  # rows with no name, or with that of an earlier one
         self.lines_with_constants: list[int] = []  # of rows
         super().__init__(text, contents := Contents(), writer, KEYWORDS)
         if self.heading() not in (("minimise", 1), ("maximise", 1)):
@@ -61,7 +62,8 @@ class Parser(Statements):
             contents.name = title.strip().removesuffix("*\\").strip()
         for numeral in filter(is_numeral, _GLPK_CONSTANT.findall(comments)):
             contents.offset = constant or number(numeral)
-        self._name_rows(contents)
+        if self.misnamed:
+            self._name_rows(contents)
         self._mirror_products(contents)
         for line, column in contents.negative_columns():
             contents.doubts.append((line, f"{column} has a negative upper bound, and the lower 0"))
@@ -70,9 +72,8 @@ class Parser(Statements):
         """The section that the next tokens open, if they do, and how many they are."""
         first, after, _ = ahead = [self._ahead(k) for k in range(3)]
         # Writers indent all else, but for PuLP, whose headings have capitals.
-        if self.writer and (
-            first.is_indented or (self.writer == "PuLP" and first.text[:1].islower())
-        ):
+        is_small = self.writer == "PuLP" and first.text[:1].islower()
+        if is_small or (self.writer and first.is_indented):
             return None
         words = tuple(token.text.lower() for token in ahead)
         for count in (3, 2):
@@ -94,9 +95,8 @@ class Parser(Statements):
     def moved(self, lower: float, upper: float, constant: float, line: int) -> list[float]:
         """A row's sides, once its constant has joined them."""
         self.lines_with_constants.append(line)
-        return [
-            self.contents.moved_side(it, Decimal(repr(-constant)), line) for it in (lower, upper)
-        ]
+        shift = Decimal(repr(-constant))
+        return [self.contents.moved_side(side, shift, line) for side in (lower, upper)]
 
     def doubt_freedom(self, column: int, line: int) -> None:
         doubt = f"{self.contents.columns.called(column)} is called free, but keeps its upper bound"
@@ -125,10 +125,9 @@ class Parser(Statements):
         section, count = self.heading() or (None, 0)
         self.skip(count)
         last, found, after = map(self._ahead, (-1, 0, 1))
-        is_level = (
-            count == 2 and found.kind == Kind.NUMBER and last.line == found.line != after.line
-        )
-        if section and (is_level or found.text == ":"):  # as in Lazy Constraints 2
+        is_alone = last.line == found.line != after.line
+        is_level = count == 2 and is_alone and found.kind == Kind.NUMBER  # Lazy Constraints 2
+        if section and (is_level or found.text == ":"):
             self.skip(1)
         return section
 
@@ -158,24 +157,16 @@ class Parser(Statements):
 
     def _name_rows(self, contents: Contents) -> None:
         """A row with no name is called by its number, as CPLEX calls it."""
-        if len(set(labels := contents.rows.names)) == len(labels):
-            return
-        names = contents.rows.names = [label or f"c{row}" for row, label in enumerate(labels)]
-        names[0], space = "", Namespace(list)
-        if len(set(names)) == len(names):
-            return
-        unused, repeats = set(space.claim_all(set(labels))), []
-        for row, label in enumerate(labels):
-            if label not in unused:
-                names[row] = space.claim(names[row])
-                repeats += [row] if label else []
-            unused.discard(label)
-        for row in repeats[:1]:
-            doubt = (
-                "an earlier row is called {}, so this one is {}, and other repeats are numbered too"
-            )
+        names, space = contents.rows.names, Namespace(list)
+        space.claim_all(set(names))
+        repeats = [(row, names[row]) for row in self.misnamed if names[row]]
+        wanted = [names[row] or f"c{row}" for row in self.misnamed]
+        for row, name in zip(self.misnamed, space.claim_all(wanted), strict=True):
+            names[row] = name
+        for row, label in repeats[:1]:
+            doubt = f"an earlier row is called {quoted(label)}, so this one is {quoted(names[row])}"
             line = max(contents.rows.items[["lower_line", "upper_line"]][row].item())
-            contents.doubts.append((line, doubt.format(quoted(labels[row]), quoted(names[row]))))
+            contents.doubts.append((line, f"{doubt}, and other repeats are numbered too"))
 
     def _mirror_products(self, contents: Contents) -> None:
         products = np.frombuffer(contents.hessian, ENTRY)

@@ -1,6 +1,5 @@
 """The headers and settings of an MPS file, and the bounds that depend on several of its lines."""
 
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -130,12 +129,9 @@ class _Parser(Records):
         signs = np.where((types == b"G") | ((types == b"E") & (rows["upper"] > 0)), 1, -1)
         ends = np.where((types == b"E") & ~is_ranged, rhs, signs * np.inf)
         ranged = np.flatnonzero(is_ranged & (abs(rows["upper"]) < limit)).tolist()
-        widths = map(
-            Decimal.copy_sign, map(decimal, map(self.widths.get, ranged)), signs[ranged].tolist()
-        )
-        ends[ranged] = list(
-            map(contents.moved_side, rhs[ranged].tolist(), widths, rows["upper_line"][ranged])
-        )
+        given = (it[ranged].tolist() for it in (rhs, signs, rows["upper_line"]))
+        for row, start, sign, line in zip(ranged, *given, strict=True):
+            ends[row] = contents.moved_side(start, decimal(self.widths[row]).copy_sign(sign), line)
         rows["lower"], rows["upper"] = np.where(signs > 0, (rhs, ends), (ends, rhs))
         rows["lower"][types == b"N"], rows["upper"][types == b"N"] = -np.inf, np.inf
         rows["upper_line"] = lines

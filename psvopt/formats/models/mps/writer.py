@@ -79,9 +79,8 @@ def legal_in_mps(names: list[str]) -> list[str]:
 def _write_rows_and_columns(stream: IO[bytes], form: Portable) -> None:
     lower, upper, rows = form.row_lower, form.row_upper, (form.rows, np.arange(len(form.rows)))
     # Starting a range from its smaller bound spares readers that add in floats any cancellation.
-    types = np.select(
-        [lower == upper, np.isinf(lower) & np.isinf(upper), abs(lower) <= abs(upper)], [0, 1, 2], 3
-    )
+    is_free, is_from_lower = np.isinf(lower) & np.isinf(upper), abs(lower) <= abs(upper)
+    types = np.select([lower == upper, is_free, is_from_lower], [0, 1, 2], 3)
     write_records(stream, {" {type} {row}\n": True}, "ROWS\n", type=(list("ENGL"), types), row=rows)
 
     stream.write(b"COLUMNS\n")
@@ -98,8 +97,8 @@ def _write_rows_and_columns(stream: IO[bytes], form: Portable) -> None:
     stream.write(b"RHS\n")  # Clp and CBC need the header even with nothing under it
     # HiGHS takes a vector that is named like a row for that row.
     rhs_vector, range_vector = form.row_space.claim("RHS1"), form.row_space.claim("RNG1")
-    rhs, ends = np.where(types == 3, (upper, lower), (lower, upper))
-    is_stated = (types != 1) & ((rhs != 0) | np.signbit(rhs))
+    rhs, ends = np.where(is_from_lower, (lower, upper), (upper, lower))
+    is_stated = ~is_free & ((rhs != 0) | np.signbit(rhs))
     write_records(stream, {f" {rhs_vector} {{row}} {{rhs}}\n": is_stated}, row=rows, rhs=rhs)
     ranged = np.flatnonzero(np.isfinite(ends) & (rhs != ends))
     firsts, copies = distinct(rhs[ranged], ends[ranged])
