@@ -250,7 +250,8 @@ class Names:
         """Where each entry's name is among the others, or -1. Helpers go by their labels."""
         if self is other:
             return np.arange(len(self))
-        found, unpaired, texts = np.full(len(self), -1), dict(other._numbers), {}
+        found, unpaired = np.full(len(self), -1), dict(other._numbers)
+        texts: dict[str, int] = {}
         for block, start in zip(self.blocks, self._starts, strict=False):
             number = unpaired.get(block.name)
             places = None if number is None else _places_in(block, other.blocks[number])
@@ -333,7 +334,7 @@ def _places_in(block: Block, other: Block) -> Ints | None:
     if other.entries is None:
         return found
     places = other.entries.searchsorted(found)
-    return np.where((np.append(other.entries, -2)[places] == found), places, -1)
+    return np.where(np.append(other.entries, -2)[places] == found, places, -1)
 
 
 def _levels(axis: Axis) -> int:

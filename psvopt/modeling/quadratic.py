@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -114,7 +114,7 @@ class Quadratic:
         return self * -1.0
 
     def __sub__(self, other: Any) -> Quadratic:
-        return self + -other if isinstance(other, Shaped | Quadratic) else -(-self + other)
+        return self + -cast(Any, other) if isinstance(other, Shaped) else -(-self + other)
 
     def __rsub__(self, other: Any) -> Quadratic:
         return -self + other

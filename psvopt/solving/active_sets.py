@@ -28,6 +28,11 @@ class WarmQp:
     Making one raises `Refusal` if the active set is too large or too ill conditioned.
     """
 
+    kkt: Kkt
+    method: ActiveSet
+    enclosure: Enclosure | None
+    is_worn: bool  # by updates, since it was last inverted
+
     def __init__(self, problem: Problem, basis: Basis, last: "WarmQp | None" = None) -> None:
         if len(_members(basis, len(problem.c))) > _MAX_MEMBERS:
             raise Refusal("the active set is too large")
@@ -79,8 +84,7 @@ class WarmQp:
         m, n = self.problem.shape
         room, sides = max(min(n + min(m, n), _MAX_MEMBERS), len(members)), basis.astype(np.int8)
         self.method = ActiveSet(self.kkt.system, self.scales, sides, members, inverse, room)
-        self.enclosure: Enclosure | None = None
-        self.is_worn = is_worn
+        self.enclosure, self.is_worn = None, is_worn
 
     def _inverted(self, basis: Basis) -> tuple[Basis, Ints, Floats]:
         """Of members that depend on others, the columns are held and the rows let go."""

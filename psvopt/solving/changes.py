@@ -13,16 +13,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import (
-    Floats,
-    Ints,
-    Matrix,
-    as_floats,
-    as_matrix,
-    dense,
-    nonzeros,
-    submatrix,
-)
+from psvopt._base.arrays import Floats, Ints, Matrix, as_floats, as_matrix, dense, nonzeros
 from psvopt._base.labels import aligned, is_pandas
 from psvopt._base.rounding import first_rounded
 from psvopt.backends.matrices import by_rows
@@ -52,14 +43,9 @@ def updated(problem: Problem, given: Mapping[str, Any]) -> Problem:
         if what == "A":
             fields[what] = _patched(problem.A, values, rows, columns, what)
         elif what == "Q":
-            is_whole = getattr(values, "shape", None) == (len(columns),) * 2 and not is_pandas(
-                values
-            )
-            fields[what] = (
-                values
-                if is_whole
-                else _patched(direct_hessian(problem), values, columns, columns, what)
-            )
+            is_whole = not is_pandas(values) and len(columns) in as_matrix(values, what).shape
+            old = None if is_whole else direct_hessian(problem)
+            fields[what] = _patched(old, values, columns, columns, what)
         else:
             names = rows if what in _BY_ROW else columns
             fields[what] = _overwritten(getattr(problem, what), values, names, what)
@@ -98,37 +84,32 @@ def _with_constraint(problem: Problem, given: Constraint, name: str | None) -> t
     rows = [(block_of(given, name), given), *layout.helper_rows(helpers, {*taken, name})]
     A, blocks = layout.matrix([it._body for _, it in rows]), [*(it.block for it in own), *helpers]
     i, j, values = nonzeros(A)
-    places = joined([Names([block]).positions_in(problem.variables) for block in blocks])[j]
+    i, j, values = (it[values != 0] for it in (i, j, values))
+    places = np.hstack([j[:0], *(Names([it]).positions_in(problem.variables) for it in blocks)])[j]
     if (places < 0).any():
         missing = [text for block in blocks for text in block.all_entries()][j[places.argmin()]]
         raise InputError(f"the problem has no variable {missing}")
     lines = sparse.csr_array((values, (i, places)), (A.shape[0], problem.shape[1]))
-    lines.eliminate_zeros()
-    longer = _changed(
-        altered(problem, rounded=problem.rounded or body.rounded),
-        {},
-        A=_stacked(problem.A, lines),
-        row_lower=joined([problem.row_lower, *(it.lower for _, it in rows)]),
-        row_upper=joined([problem.row_upper, *(it.upper for _, it in rows)]),
-        constraints=Names(
-            [*problem.constraints.blocks, *(it for it, _ in rows)], problem.constraints.index
-        ),
-    )
-    return longer, name
+    sides = joined([it.lower for _, it in rows]), joined([it.upper for _, it in rows])
+    names = Names([*problem.constraints.blocks, *(it for it, _ in rows)], problem.constraints.index)
+    problem = altered(problem, rounded=problem.rounded or body.rounded)
+    return _longer(problem, {}, lines, *sides, names), name
 
 
 def with_rows(problem: Problem, A: Any, lower: Any, upper: Any, name: str | None) -> Problem:
     (A, lower, upper), _ = aligned({"A": (A, "kn"), "lower": (lower, "k"), "upper": (upper, "k")})
     block = _new_lines(A, problem.variables, "row")
-    count = block.shape[0]
-    return _changed(
-        problem,
-        {"A": A, "lower": lower, "upper": upper},
-        A=_stacked(problem.A, block),
-        row_lower=_appended(problem.row_lower, lower, count, "lower", -np.inf),
-        row_upper=_appended(problem.row_upper, upper, count, "upper", np.inf),
-        constraints=_extended(problem.constraints, count, name, "row"),
-    )
+    names = _extended(problem.constraints, block.shape[0], name, "row")
+    return _longer(problem, {"A": A, "lower": lower, "upper": upper}, block, lower, upper, names)
+
+
+def _longer(
+    problem: Problem, given: Mapping[str, Any], lines: Matrix, lower: Any, upper: Any, names: Names
+) -> Problem:
+    low = _appended(problem.row_lower, lower, lines.shape[0], "lower", -np.inf)
+    high = _appended(problem.row_upper, upper, lines.shape[0], "upper", np.inf)
+    A = _stacked(problem.A, lines)
+    return _changed(problem, given, A=A, row_lower=low, row_upper=high, constraints=names)
 
 
 def with_columns(
@@ -242,8 +223,8 @@ def _patched(old: Matrix, given: Any, rows: Names, columns: Names, what: str) ->
         (i, from_i), (j, from_j) = (
             it.labelled(by, what) for it, by in zip(both, given.axes, strict=True)
         )
-        block = submatrix(block, from_i, from_j)
-    elif block.shape == old.shape:
+        block = block[np.ix_(from_i, from_j)]
+    elif block.shape == (len(rows), len(columns)):
         return block.copy()
     else:
         i, j = (np.arange(len(names))[names.shown] for names in both)

@@ -69,7 +69,7 @@ class Restart:
         said = "active-set", Status.OPTIMAL, "optimal", "", Remedy.NONE if proof else None
         record = Attempt(*said, *times, warm.pivots, raw=claim)
         _log.info("%s", record)
-        return proof and (record, proof)
+        return (record, proof) if proof else None
 
     def claim(self, problem: Problem, caller: Caller) -> Claim:
         """The backend's. That of a QP gives the active set, whose enclosure may prove it."""

@@ -282,10 +282,8 @@ class Solver:
         problem, asked = self._problem, self._asked
         require_time_limit(time_limit)
         require_time_limit(proof_time, "proof_time")
-        allowed, deadline = (
-            allowed_moves(problem, exact, self._tolerance),
-            Deadline.after(time_limit),
-        )
+        allowed = allowed_moves(problem, exact, self._tolerance)
+        deadline = Deadline.after(time_limit)
         if problem.has_integers:
             from psvopt.solving.integer.proving import prove_integer
 
@@ -318,13 +316,11 @@ class Solver:
         elif is_small < self._is_small or _kind(problem) != _kind(last):
             self._restart.backend = next(self._backends(problem, is_small))
             self._is_small = is_small
-        same = {
-            it: getattr(last, it) for it in "AQ" if getattr(problem, it) is not getattr(last, it)
-        }
-        same = {
-            it: matrix for it, matrix in same.items() if are_equal(matrix, getattr(problem, it))
-        }
-        self._problem = altered(problem, **same) if same else problem
+        for what in ("A", "Q"):  # a factorisation is kept for as long as these are the same objects
+            old, new = getattr(last, what), getattr(problem, what)
+            if old is not new and are_equal(old, new):
+                problem = altered(problem, **{what: old})
+        self._problem = problem
 
     def _working(self) -> Problem:
         """The same numbers, dense if they are few: SciPy's overhead would outweigh the pivots."""

@@ -125,6 +125,8 @@ def test_a_variable_of_an_earlier_model_goes_by_its_labels():
         with pytest.raises(InputError, match=cause):
             solver.require(constraint)
     assert solver.problem.shape == (0, 2)
+    solver.require(0 * x.sum() >= 1)
+    assert solver.solve().status == "infeasible"
 
 
 def test_matrices_are_updated_whole_or_by_label():
@@ -135,6 +137,7 @@ def test_matrices_are_updated_whole_or_by_label():
     assert solver.problem.Q.toarray().tolist() == [[0, 0], [0, 2]]
     for wrong, cause in [
         ({"A": np.eye(3)}, r"\(2, 2\) is needed"),
+        ({"Q": np.ones((2, 3))}, r"\(2, 2\) is needed"),
         ({"A": [[1, np.nan], [1, 1]]}, "NaN at row 0"),
         ({"Q": -np.eye(2)}, "not convex"),
         ({"Q": [[1, 1], [0, 1]]}, "not symmetric"),
