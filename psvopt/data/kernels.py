@@ -105,11 +105,12 @@ class Kernel:
         # Single precision is used only where nothing can overflow.
         return table if table.dtype == np.float32 else self._finite(table)
 
-    def among(self, X: Matrix, threads: int = 1) -> Floats:
+    def among(self, X: Matrix, threads: int, pulse: Callable[[], None]) -> Floats:
         """``between(X, X)`` from one triangle. Values that overflow are left as they come."""
         blocks, table = self._blocks(X, False, np.float64), np.empty((X.shape[0], X.shape[0]))
 
         def work(part: slice) -> None:
+            pulse()
             blocks.tabulate(X[part], table[: part.stop, part])
             for above in slices(part.start, 256):  # in pieces that the cache holds
                 table[part, above] = table[above, part].T

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from psvopt._base.arrays import Floats, Ints, slices
+from psvopt._base.arrays import Floats, Ints
 from psvopt._base.rows import taken
 from psvopt.data.kernels import Kernel, Lookup
 from psvopt.data.training_sets import TrainingSet
@@ -18,6 +18,7 @@ from psvopt.svm.kernel.batches import most_rows
 from psvopt.svm.training import Task, Trainer, side_by_side
 
 _ENTRIES_A_BATCH = 2**15  # whose arrays the cache holds
+_ROWS_A_GROUP = 2048
 
 
 class _Proved(NamedTuple):
@@ -46,10 +47,16 @@ def train_model(
     X, count = data.samples.X, len(classes)
     pairs = np.array(np.triu_indices(count, 1))
     trainer = trainer.sharing(X, pairs.shape[1], 2 * X.shape[0] / count, data.samples.codes)
-    found = _in_batches(data, pairs, C, trainer, progress) if trainer.gram else []
+    found: list[_Proved] = []
     is_left = np.ones(pairs.shape[1], bool)
-    for proved in found:
+
+    def take(proved: _Proved) -> None:
+        found.append(proved)
         is_left[proved.pairs] = False
+        progress(1 - is_left.mean())
+
+    if trainer.gram or count > 2:
+        _in_batches(data, pairs, C, trainer, take)
     left, tasks, numbers = np.flatnonzero(is_left), [], []
     for k in left:
         pair = data.pair(*pairs[:, k])
@@ -74,40 +81,45 @@ def _in_batches(
     pairs: Ints,
     C: float | None,
     trainer: Trainer,
-    progress: Callable[[float], object],
-) -> list[_Proved]:
-    """Those of the pairs that are proved on the trainer's kernel matrix."""
-    assert trainer.gram
-    used = np.arange(len(data.samples.codes)) if data.used is None else data.used
-    codes = np.searchsorted(data.present, data.samples.codes[used])
-    by_class, sizes, done = used[np.argsort(codes, kind="stable")], np.bincount(codes), [0]
+    take: Callable[[_Proved], None],
+) -> None:
+    """Without a matrix of all rows, the classes form groups, and every two groups may have one."""
+    X, codes = data.samples.X, data.samples.codes
+    used = np.arange(len(codes)) if data.used is None else data.used
+    sizes = np.bincount(codes if data.used is None else codes[used])[data.present]
+    entries = sizes[pairs].sum(axis=0)
+    if not len(small := np.flatnonzero(entries <= most_rows(trainer.gram))):
+        return
+    by_class, lasts = used[np.argsort(codes[used], kind="stable")], np.cumsum(sizes)
 
-    numbers = np.flatnonzero(sizes[pairs].sum(axis=0) <= most_rows(trainer.gram))
-    pairs = pairs[:, numbers]
+    def rows_of(classes: Ints) -> Ints:
+        ends = np.cumsum(sizes[classes])
+        return by_class.take(np.arange(ends[-1]) + np.repeat(lasts[classes] - ends, sizes[classes]))
 
-    def solve(part: slice, own: Trainer) -> _Proved:
-        sides = pairs[:, part].T.ravel()
-        ends = np.cumsum(sizes[sides])
-        rows = by_class[
-            np.arange(ends[-1]) + np.repeat(np.cumsum(sizes)[sides] - ends, sizes[sides])
-        ]
+    def solve(numbers: Ints, own: Trainer) -> None:
+        rows = rows_of(sides := pairs[:, numbers].T.ravel())
         signs = np.repeat(np.resize([-1.0, 1.0], len(sides)), sizes[sides])
         costs = C if C is None or data.weights is None else C * data.weights[rows]
-        batch = Batch(Dual(signs, costs), rows, np.append(0, ends[1::2]))
+        batch = Batch(Dual(signs, costs), rows, np.append(0, np.cumsum(entries[numbers])))
         support, values, *figures = fits = own.solve(batch)
         owners, is_proved = batch.owners(support), fits.gaps <= own.tol
-        figures, is_kept = [numbers[part], *figures, batch.sum(owners)], is_proved[owners]
-        done.append(part.stop - part.start)
-        progress((sum(done) - np.count_nonzero(~is_proved)) / pairs.shape[1])
+        figures, is_kept = [numbers, *figures, batch.sum(owners)], is_proved[owners]
         kept: Any = (None if it is None else it[is_proved] for it in figures)
-        return _Proved(*kept, rows[support[is_kept]], values[is_kept])
+        take(_Proved(*kept, rows[support[is_kept]], values[is_kept]))
 
-    entries, shares = (
-        len(used) * (len(sizes) - 1),
-        4 * trainer.threads if trainer.threads > 1 else 1,
-    )
-    parts = slices(pairs.shape[1], pairs.shape[1] // max(entries // _ENTRIES_A_BATCH, shares) + 1)
-    return side_by_side(solve, parts, trainer, len(parts))
+    groups = lasts // (len(codes) + 1 if trainer.gram else _ROWS_A_GROUP)
+    tiles = groups[pairs[0, small]] * (groups[-1] + 1) + groups[pairs[1, small]]
+    for tile in np.unique(tiles):
+        numbers, own = small[tiles == tile], trainer
+        if not trainer.gram:
+            rows, places = rows_of(np.unique(pairs[:, numbers])), np.zeros(len(codes), int)
+            places[rows] = np.arange(len(rows))
+            own = trainer.sharing(X[rows], len(numbers), entries[numbers].max())
+            own = replace(own, gram=own.gram and own.gram.on(places))
+        if own.gram:
+            shares = max(entries[numbers].sum() // _ENTRIES_A_BATCH, 4 * own.threads - 3)
+            parts = np.array_split(numbers, min(shares, len(numbers)))
+            side_by_side(solve, parts, own, len(parts))
 
 
 def _gathered(

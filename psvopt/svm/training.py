@@ -88,14 +88,11 @@ class Trainer:
         is_ours = self.backend == "auto" and kernel.is_always_semidefinite
         if self.gram or not is_ours or (kernel.name == "linear" and sparse.issparse(X)):
             return self
-        if rows > batches.MAX_ROWS:
-            return self
-        if self.has_normals:
+        if self.has_normals and rows <= batches.MAX_ROWS:
             kernel, X = Kernel("linear"), features(kernel, X)
-        if not batches.pays(X, self.has_normals, problems, rows):
+        if rows > batches.MAX_ROWS or not batches.pays(X, self.has_normals, problems, rows):
             return self
-        self.pulse()
-        return replace(self, gram=Gram.of(kernel, X, codes, self.threads))
+        return replace(self, gram=Gram.of(kernel, X, codes, self.threads, self.pulse))
 
     def pulse(self) -> None:
         if self.deadline.passed():
@@ -151,11 +148,10 @@ class Trainer:
         return fits.machine(self.kernel, vectors) if fits.gaps[0] <= self.tol else None
 
     def _by_row_generation(self, X: Matrix, dual: Dual) -> Machine | None:
-        is_ours = self.backend == "auto" and self.kernel.name == "linear" and not dual.total
         if (
-            not is_ours
-            or sparse.issparse(X)
-            or not row_generation.pays(len(dual.signs), X.shape[1])
+            self.backend != "auto"
+            or self.kernel.name != "linear"
+            or not row_generation.pays(X, dual)
         ):
             return None
         if not (fits := row_generation.solve(X, dual, self.tol, self.threads, self.pulse)):

@@ -129,4 +129,4 @@ def test_a_matrix_from_one_triangle_has_every_value(name, width, share, containe
     kernel = Kernel(name, gamma := 1 / (width * share), 2, 1.0)
     squares = cdist(A, A, "sqeuclidean")
     expected = np.exp(-gamma * squares) if name == "rbf" else (gamma * A @ A.T + 1) ** 2
-    np.testing.assert_allclose(kernel.among(container(A), 2), expected, 1e-11, 1e-13)
+    np.testing.assert_allclose(kernel.among(container(A), 2, lambda: None), expected, 1e-11, 1e-13)

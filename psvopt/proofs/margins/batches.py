@@ -1,6 +1,7 @@
 """The duality gap as a sum over scored rows, for one problem or for many on one kernel matrix."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -115,7 +116,9 @@ class Gram:
     offsets: Floats | None = None  # with the linear kernel, ``X @ origin``
 
     @classmethod
-    def of(cls, kernel: Kernel, X: Matrix, codes: Ints | None, threads: int) -> "Gram":
+    def of(
+        cls, kernel: Kernel, X: Matrix, codes: Ints | None, threads: int, pulse: Callable[[], None]
+    ) -> "Gram":
         """The rows of a class are put together, since a pair of classes is then read sooner."""
         places = np.arange(X.shape[0])
         if codes is not None:
@@ -124,11 +127,11 @@ class Gram:
         with np.errstate(all="ignore"):
             lengths = kernel.lengths(X) + _MIN_LENGTH
             if kernel.name != "linear":
-                return cls(kernel, X, kernel.among(X, threads), places, lengths)
+                return cls(kernel, X, kernel.among(X, threads, pulse), places, lengths)
             origin = centre_of(X := np.ascontiguousarray(dense(X), float))
             K = X - origin
             if X.shape[1] > MAX_FEATURES:
-                K = Kernel("poly", 1.0, 1).among(K, threads)
+                K = Kernel("poly", 1.0, 1).among(K, threads, pulse)
             return cls(kernel, X, K, places, lengths, np.einsum("ij,j->i", X, origin))
 
     @property

@@ -44,16 +44,16 @@ def pays(X: Matrix, is_linear: bool, problems: int, rows: float) -> bool:
     count, width = X.shape
     if is_linear and width <= MAX_FEATURES:
         return problems >= _MIN_LINEAR_PROBLEMS and rows <= _MAX_LINEAR_ROWS
-    if max(count, rows) > MAX_ROWS:
+    if count > (MAX_ROWS if problems > 1 else MAX_ROWS // 2):
         return False
     if width > MAX_FEATURES:  # a value then costs more than storing it
         return not is_linear or rows <= ROWS_A_FEATURE * width
     return bool(count**2 <= _CELLS_A_PROBLEM * problems)
 
 
-def most_rows(gram: Gram) -> int:
+def most_rows(gram: Gram | None) -> int:
     """Of a problem that is worth a try."""
-    return 4 * _MAX_LINEAR_ROWS if gram.holds_features else MAX_ROWS
+    return 4 * _MAX_LINEAR_ROWS if gram and gram.holds_features else MAX_ROWS
 
 
 def solve(

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt._base.subsets import Review, solve_on_subset
@@ -17,21 +18,22 @@ _MIN_FEATURES = 200  # with fewer, a system of the size of the normal is soon so
 _REACH = 0.1  # rows this near to their margin may cross it in the next round
 
 
-def pays(count: int, width: int) -> bool:
-    return width >= _MIN_FEATURES and count > 2 * width
+def pays(X: Matrix, dual: Dual) -> bool:
+    is_wide = not sparse.issparse(X) and X.shape[1] >= _MIN_FEATURES
+    return is_wide and not dual.total and len(dual.signs) > 2 * X.shape[1]
 
 
 def solve(
     X: Matrix, dual: Dual, tol: float, threads: int, pulse: Callable[[], None]
 ) -> batches.Fits | None:
-    """For a total of zero. The gap is that of the last subset. None if that grows too large."""
+    """The gap is that of the last subset. None if that grows too large."""
     values, reach = np.zeros(len(dual.signs)), _REACH * middle_and_unit(dual)[1]
     most = min(batches.ROWS_A_FEATURE * X.shape[1], batches.MAX_ROWS)
 
     def solve_on(entries: Ints) -> batches.Fits | None:
         if len(entries) > most:
             return None
-        gram = Gram.of(Kernel("linear"), X[entries % len(X)], None, threads)
+        gram = Gram.of(Kernel("linear"), X[entries % len(X)], None, threads, pulse)
         batch = Batch.of(dual.on(entries), gram.places)
         fits = batches.solve(gram, batch, tol, False, pulse, values[entries])
         values[entries] = 0

@@ -41,6 +41,16 @@ def test_the_optima_are_those_of_lone_problems(kernel, width, C, multi_class, mo
     assert shared == pytest.approx(svm.fit(X, y, weights).objective_, rel=1e-7)
 
 
+@pytest.mark.parametrize(("kernel", "width"), [("rbf", 3), ("linear", 120)])
+def test_groups_of_classes_take_turns_if_no_matrix_holds_all(kernel, width, monkeypatch):
+    (X, y), weights = blobs(width, 150, 10), np.arange(150) % 7 * (np.arange(150) > 9)
+    whole = SVM(1, kernel).fit(X, y, weights)
+    monkeypatch.setattr(batches, "MAX_ROWS", 100)
+    monkeypatch.setattr("psvopt.svm.one_against_one._ROWS_A_GROUP", 30)
+    monkeypatch.setattr(Trainer, "train", refuse)
+    assert SVM(1, kernel).fit(X, y, weights).dual_coef_ == pytest.approx(whole.dual_coef_, abs=1e-6)
+
+
 def test_pairs_that_rounding_defeats_are_left_to_the_linear_trainer(monkeypatch):
     X, y = blobs(3)
     X[y == 2] *= [1e9, 1e-6, 1]
@@ -79,7 +89,7 @@ def solved(kernel, offset=0.0):
     """Two problems on the same eight rows."""
     X = np.random.default_rng(0).normal(size=(8, 2)) + offset
     signs = np.append(np.resize([1, -1], 8), np.repeat([1, -1], 4))
-    gram = Gram.of(kernel, X, signs[:8], 1)
+    gram = Gram.of(kernel, X, signs[:8], 1, lambda: None)
     batch = Batch(Dual(signs, 5.0), np.arange(16) % 8, np.array([0, 8, 16]))
     fits, values = batches.solve(gram, batch, 1e-8, True, lambda: None), np.zeros(16)
     values[fits.support] = fits.values
