@@ -17,7 +17,7 @@ from psvopt.proofs.margins.models import Model, orientation, within
 from psvopt.svm.kernel.batches import most_rows
 from psvopt.svm.training import Task, Trainer, side_by_side
 
-_ENTRIES_A_BATCH = 2**15  # whose arrays the cache holds
+_ENTRIES_A_BATCH = 24_000  # whose arrays the cache holds
 _ROWS_A_GROUP = 2048
 
 
@@ -98,7 +98,7 @@ def _in_batches(
 
     def solve(numbers: Ints, own: Trainer) -> None:
         rows = rows_of(sides := pairs[:, numbers].T.ravel())
-        signs = np.repeat(np.resize([-1.0, 1.0], len(sides)), sizes[sides])
+        signs = np.repeat(np.tile(np.int8([-1, 1]), len(numbers)), sizes[sides])
         costs = C if C is None or data.weights is None else C * data.weights[rows]
         batch = Batch(Dual(signs, costs), rows, np.append(0, np.cumsum(entries[numbers])))
         support, values, *figures = fits = own.solve(batch)

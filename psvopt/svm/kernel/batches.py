@@ -68,11 +68,12 @@ def solve(
     dual, rows, starts = batch.dual, gram.places.take(batch.rows), batch.starts
     pulse()
     centre = middle_and_unit(dual)[0]
-    state = np.array(
-        [first_values(dual) if start is None else start, *dual.bounds(), p := dual.p - centre]
-    )
+    values, low, high, slopes, p = state = np.zeros((5, len(rows)))
+    low[:], high[:] = dual.bounds()
+    slopes[:] = p[:] = dual.p - centre
     if dual.total or start is not None:
-        check_kernels.add_sums(gram.K, rows, starts, -state[0], None, state[3])
+        values[:] = first_values(dual) if start is None else start
+        check_kernels.add_sums(gram.K, rows, starts, -values, None, slopes)
     accuracy, polished = accuracies(dual, tol)
     if gram.offsets is not None:  # the linear kernel's normal has as many digits as its gap
         accuracy = min(accuracy, polished * max(tol / 1e-8, 1))
@@ -84,7 +85,7 @@ def solve(
     }
     visits = 1e7 + 300.0 * np.diff(starts) ** 2
     found = smo.run(state, p, starts, gram.K, gram.holds_features, rows, goal, visits, pulse)
-    (violations, levels, is_hard), values = found, state[0]
+    violations, levels, is_hard = found
     support = np.flatnonzero(values != 0)
     owners = batch.owners(support)
     with np.errstate(all="ignore"):

@@ -48,9 +48,7 @@ def accuracies(problem: Dual, tol: float) -> tuple[float, float]:
 
 
 def first_values(problem: Dual) -> Floats:
-    """Zeros, but for the first rows, which take up any total."""
-    if not problem.total:
-        return np.zeros(len(problem.signs))
+    """The first rows take up the total."""
     ends = np.where(problem.signs * problem.total > 0, problem.costs(), 0)
     shares = (abs(problem.total) - (np.cumsum(ends) - ends)).clip(0, ends)
     return np.asarray(np.sign(problem.total) * shares)
