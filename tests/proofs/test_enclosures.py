@@ -96,3 +96,10 @@ def test_ties_at_plain_numbers_need_no_rationals():
         "exact",
         True,
     )
+
+
+def test_an_optimum_that_underflows_beside_a_large_one_passes_the_public_check():
+    sides = [1, 5e-324]
+    result = psvopt.Solver(Problem([0, 0], 3 * np.eye(2), sides, sides, Q=np.eye(2))).solve()
+    assert (result.x[1], result._is_enclosed) == (0, True)
+    assert psvopt.check(result.problem, result.certificate)

@@ -1,5 +1,6 @@
 """Whether ``low <= M v <= high``: in floats where their error bound decides, else in rationals."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -67,7 +68,8 @@ class Inequalities:
     def residual(self) -> float:
         """The largest excess in floats, as a share of its line's size."""
         lines = self.lines
-        return float(np.fmax.reduce(lines.excesses / lines.sizes, where=~lines.hold, initial=0))
+        shares = lines.excesses / (lines.sizes + sys.float_info.min)  # a term may have underflowed
+        return float(np.fmax.reduce(shares, where=~lines.hold, initial=0))
 
     @property
     def is_soft(self) -> Mask:
