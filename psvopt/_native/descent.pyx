@@ -1,7 +1,7 @@
 # rounding: any order
 """The sweeps of dual coordinate descent, which `svm/linear/descent.py` explains."""
 
-from libc.math cimport INFINITY, fabs
+from libc.math cimport INFINITY, fabs, sqrt
 from libc.stdint cimport int64_t, uint64_t
 
 from psvopt._native.rows cimport Row, Rows, row_at, rows_in
@@ -37,7 +37,7 @@ cdef class Descent:
     cdef double rho
     cdef uint64_t random
     cdef Py_ssize_t count, sweeps, leaps
-    cdef readonly double surplus, drift
+    cdef readonly double surplus, drift, motion
 
     def __init__(self, arrays, count, entries, model, rho, large, carry):
         self.arrays, self.X, self.count, self.rho = arrays, rows_in(arrays), count, rho
@@ -58,7 +58,7 @@ cdef class Descent:
                 self._move_centres()
                 if gap + fabs(self.surplus) + self.drift <= goal or worst == 0:
                     break
-                worst += SWEEPS_A_LEAP * fabs(self.rho * self.surplus)
+                worst += SWEEPS_A_LEAP * self.motion
 
     cdef void _shuffle(self, int64_t* active, Py_ssize_t size) noexcept nogil:
         cdef Py_ssize_t i, j
@@ -112,15 +112,17 @@ cdef class Descent:
             own[<int>BEFORE_LEAP], own[<int>AFTER_LEAP] = alpha, own[<int>ALPHA]
 
     cdef void _move_centres(self) noexcept nogil:
+        """That costs the gap about `drift`, and moves a margin by about `motion`."""
         cdef double* weight
         cdef double change
         self.model[self.X.width] += self.rho * self.surplus
-        self.drift = 0
+        self.drift, self.motion = 0, fabs(self.rho * self.surplus)
         for k in range(self.large.shape[0]):
             weight = &self.model[self.large[k]]
             change, self.centres[k] = weight[0] - self.centres[k], weight[0]
             weight[0] += self.carry[k] * change
             self.drift += fabs(change * weight[0])
+            self.motion += fabs(change) * sqrt(self.rho)
 
     cdef inline void _move(self, Py_ssize_t i, double step) noexcept nogil:
         """Entry i's multiplier, as far as its bounds allow, and the model with it."""

@@ -25,7 +25,7 @@ def noisy(count, width=3):
 def regression(X, y, C, epsilon=0.1, quantile=0.5):
     signs = np.repeat([1, -1], len(y))
     costs = 2 * np.where(signs > 0, quantile, 1 - quantile) * np.resize(C, len(signs))
-    return np.vstack([X, X]), Dual(signs, costs, np.append(y, -y) - epsilon)
+    return X, Dual(signs, costs, np.append(y, -y) - epsilon)
 
 
 def one_class(weights, nu):
@@ -55,7 +55,9 @@ def bounds_of(peer, kernel, X, dual, linear_term):
         peer._decision_function(X).ravel(),
     )
     half = values @ kernel.between(vectors, vectors) @ values / 2
-    slack = dual.penalties @ np.maximum(dual.targets - dual.signs * scores, 0)
+    slack = dual.penalties @ np.maximum(
+        dual.targets - dual.signs * np.resize(scores, len(dual.signs)), 0
+    )
     return linear_term - half, half + slack + dual.total * peer.intercept_[0]
 
 

@@ -6,6 +6,9 @@ that is far larger than most would slow every step, so it is shrunk, and its wei
 Each step repeats a share of its entry's last one, and every few sweeps are extrapolated.
 """
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
@@ -13,25 +16,28 @@ from psvopt._base.arrays import Floats, Matrix, scaled
 from psvopt._base.rows import arrays_of
 from psvopt._native import descent
 from psvopt.proofs.margins.dual import Dual
-from psvopt.solving.caller import Deadline
 from psvopt.svm.intercepts import best_intercept
-from psvopt.svm.linear.problem import require_time
 
 _RHO = 0.03  # of a typical row's squared length
 _LARGE = 25  # times the mean square of a typical column's values
-_RARE = 3
+_RARE = 3  # typical rows, whose squares a rare column's may add up to
 _A_ROUND = 30  # by which the gap is to fall before all rows are looked at again
 _SWEEPS_A_ROUND = 50
 _ROUNDING = 1e-14
 
 
-def descend(
-    X: Matrix, dual: Dual, tol: float, patience: int, deadline: Deadline
-) -> tuple[Floats, Floats, bool]:
-    """``(w, b)``, the multipliers, and whether their gap is within `tol`.
+class Iterate(NamedTuple):
+    model: Floats
+    alpha: Floats
+    gap: float
 
-    It gives up when `patience` rounds have not halved the gap.
-    """
+
+def margins_of(X: Matrix, dual: Dual, model: Floats) -> Floats:
+    return dual.signs * np.resize(X @ model[:-1] + model[-1], len(dual.signs))
+
+
+def descend(X: Matrix, dual: Dual, tol: float) -> Iterator[Iterate]:
+    """The result of each round, which aims no lower than a relative gap of `tol`."""
     signs, (costs, targets) = dual.signs, dual.at()
     X, units, squares = _shrunk(X, float(np.median(costs)))
     large, model = np.flatnonzero(units < 1), np.zeros(len(units))
@@ -40,23 +46,19 @@ def descend(
     rho, alpha = max(_RHO * float(np.median(squares)), 1 / costs.sum()), entries[:, 4]
     carry = 1 - units[large] ** 2
     state = descent.Descent(arrays_of(X), X.shape[0], entries, model, rho, large, carry)
-    active, goal, gaps = np.arange(len(signs)), np.inf, [np.inf] * patience
+    active, goal = np.arange(len(signs)), np.inf
     while True:
-        require_time(deadline)
         state.run(active, goal, _SWEEPS_A_ROUND)
-        scores = X @ model[:-1]
         if not ((alpha > 0) & (alpha < costs)).any():  # nothing holds the intercept
-            model[-1] = best_intercept(scores, dual)
-        margins = signs * np.resize(scores + model[-1], len(signs))
+            model[-1] = best_intercept(X @ model[:-1], dual)
+        margins = margins_of(X, dual, model)
         found, objective, gap = _stretched(units * model, margins, alpha, costs, targets)
         imbalance = abs(state.surplus) * (1 + abs(model[-1])) + state.drift
         gap = (gap + imbalance) / objective
-        if gap <= tol or not gap < gaps[-patience] / 2:
-            return found, alpha.copy(), bool(gap <= tol)
-        gaps.append(min(gap, gaps[-1]))
+        yield Iterate(found, alpha.copy(), gap)
         lacks = targets - margins
         errors = np.where(lacks > 0, lacks * (alpha < costs), -lacks * (alpha > 0))
-        reach = errors.max() + _SWEEPS_A_ROUND * rho * abs(state.surplus)
+        reach = errors.max() + _SWEEPS_A_ROUND * state.motion
         active = np.flatnonzero(abs(lacks) <= reach)
         goal = costs @ np.maximum(lacks, 0) - alpha @ lacks + imbalance
         goal *= max(1 / _A_ROUND, tol / gap / 2)

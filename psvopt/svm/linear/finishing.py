@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from psvopt._base.arrays import EPSILON, Floats, Matrix
+from psvopt._base.arrays import EPSILON, Floats, Matrix, dense
 from psvopt._base.doubled import two_sum
 from psvopt._base.rows import moved
 from psvopt.errors import UnprovedError
@@ -18,12 +18,13 @@ from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.margins.sums import shifted_intercept, sums_of
 from psvopt.solving.caller import Deadline
 from psvopt.svm.linear.coordinates import signed
-from psvopt.svm.linear.newton import SIGMA, newton
+from psvopt.svm.linear.newton import MAX_DENSE, SIGMA, newton
 from psvopt.svm.linear.problem import require_time
 from psvopt.svm.linear.standard_form import SURPLUS
 
 _STRETCHES = (0, 1e-4, 1e-2, 0.1, 0.3, 1e-6, 1e-3)  # of the tolerance
-_LAST_BEFORE_LIFT = 0.3
+_LIFT = 0.3
+_FEW_COLUMNS = 100
 _MAX_STRETCH = 1e-8
 _MAX_FREE = 20_000
 _ULPS = 2**15
@@ -56,17 +57,18 @@ def checked(
         imbalance = residual[:-1] @ residual[:-1] + abs(residual[-1])
         if dual.total and linear_gap(replace(sums, loss=0), X, 0 * w, 0, dual.total).verdict(tol):
             machine = replace(machine, normal=0 * w, intercept=0.0)  # it was nothing but rounding
-        elif share == _LAST_BEFORE_LIFT or imbalance > tol * abs(gap.objective) / 100:
-            machine = _corrected(machine, origin, X, dual, residual, share == _LAST_BEFORE_LIFT)
+        elif share == _LIFT or imbalance > tol * abs(gap.objective) / 100:
+            machine = _corrected(machine, origin, X, dual, residual, share)
     raise UnprovedError(gap.verdict(tol).reason)
 
 
 def _corrected(
-    machine: Machine, origin: Floats, X: Matrix, dual: Dual, residual: Floats, lifts: bool
+    machine: Machine, origin: Floats, X: Matrix, dual: Dual, residual: Floats, share: float
 ) -> Machine:
     """The multipliers on the margin are moved, by less than a float shows if need be.
 
-    If it `lifts`, the model moves too, until those rows clear their targets by their rounding.
+    The later the `share` of the stretches, the more is tried. At the lift the model moves too,
+    until those rows clear their targets by their rounding.
     """
     support, alpha = machine.support, abs(machine.coefficients)
     room = np.minimum(alpha, dual.costs(support) - alpha)
@@ -76,10 +78,15 @@ def _corrected(
         return machine
     own, u = dual.signs[support[free]], np.append(np.asarray(machine.normal), machine.intercept)
     Z = signed(moved(X[support[free] % X.shape[0]], origin), own).T
-    rounding = 2 * EPSILON * ((Z != 0).sum(axis=1) + 6) * (abs(Z[:, :-1]) @ abs(u[:-1]))
-    lacks = dual.at(support[free])[1] - Z @ u + rounding + 2 * EPSILON * abs(u[-1])
-    change, steps = newton(Z, SIGMA * room[free], is_exact=True)(residual, lacks * lifts)
-    if lifts:
+    lacks = np.zeros(len(free))
+    if share == _LIFT:
+        sizes = ((Z != 0).sum(axis=1) + 6) * (abs(Z[:, :-1]) @ abs(u[:-1])) + abs(u[-1])
+        lacks = dual.at(support[free])[1] - Z @ u + 2 * EPSILON * sizes
+    elif not share and len(u) > MAX_DENSE:  # as a rule a few large columns are to blame
+        worst = np.append(np.argsort(-abs(residual[:-1]))[:_FEW_COLUMNS], len(u) - 1)
+        Z, residual = dense(Z[:, worst]), residual[worst]
+    change, steps = newton(Z, SIGMA * room[free], is_exact=True)(residual, lacks)
+    if share == _LIFT:
         machine = replace(machine, normal=(u + change)[:-1], intercept=float(u[-1] + change[-1]))
     steps = np.nan_to_num(steps).clip(-room[free] / 2, room[free] / 2)
     coefficients = machine.coefficients.copy()

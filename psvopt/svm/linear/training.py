@@ -24,13 +24,13 @@ from psvopt.solving.caller import Deadline
 from psvopt.svm.intercepts import best_intercept
 from psvopt.svm.linear.band import solve_by_band
 from psvopt.svm.linear.crossover import crossover
-from psvopt.svm.linear.descent import descend
 from psvopt.svm.linear.finishing import checked
 from psvopt.svm.linear.interior import solve_interior
 from psvopt.svm.linear.newton import MAX_DENSE
 from psvopt.svm.linear.problem import Solver, require_time
 from psvopt.svm.linear.standard_form import SURPLUS, StandardForm, standard_form
 from psvopt.svm.linear.table import Table
+from psvopt.svm.linear.wide import solve_wide
 from psvopt.svm.quadratic import solve_on_features
 
 TOLERANCE = 1e-8
@@ -45,8 +45,7 @@ _BLAS_PAYS = 200  # columns
 _ROWS_AT_ONCE = 2**13
 _CLEARLY_FREE = 1e-9
 _VALUES_A_COLUMN = 4  # with fewer, it pays to leave the empty columns out
-_FLOPS_A_VALUE = 2000
-_LEAST_PATIENCE, _MOST_PATIENCE = 6, 200
+_ZOOMS = 5  # each brings one class's scale some ten digits nearer to that of its optimum
 _NO_ROWS = np.zeros(0, int)
 
 
@@ -81,7 +80,8 @@ def train(
     if backend != "auto":
         solver = partial(_by_backend, dual.penalties is None, backend, deadline)
     elif _is_wide(rows):
-        solver = partial(_solve_wide, tol * (1e-3 if dual.total else 0.5), deadline)
+        aim = tol / (1000 if dual.total else 2)  # a total's own row swells the objective
+        solver = partial(solve_wide, tol=aim, is_hard=dual.penalties is None, deadline=deadline)
     if dual.penalties is None:
         solver = partial(_apart, solver)
     # Idle threads of BLAS would spin on cores that the passes need, or that were not asked for.
@@ -90,7 +90,7 @@ def train(
         one_blas_thread() if rows.shape[1] < _BLAS_PAYS or threads == 1 else nullcontext(),
     ):
         blank = Machine(kernel, _NO_ROWS, np.zeros(X.shape[1]), X[:0].copy(), np.zeros(0), 0.0)
-        for _ in range(2 if dual.total else 1):
+        for _ in range(_ZOOMS if dual.total else 1):
             form = standard_form(rows, dual, threads, failed)
             for failed in _candidates(blank, rows, dual, form, _guess(start, form), solver):
                 try:
@@ -163,18 +163,6 @@ def _in_used_columns(
     model = np.zeros(table.width + 1)
     model[used], alpha = solver(X, table.dual, None if guess is None else guess[used])
     return model, np.flatnonzero(alpha), alpha[alpha > 0]
-
-
-def _solve_wide(
-    tol: float, deadline: Deadline, X: Matrix, dual: Dual, guess: Floats | None
-) -> tuple[Floats, Floats]:
-    """Coordinate descent may stall for about as long as the interior-point method would take."""
-    patience = min(min(X.shape) ** 3 // (_FLOPS_A_VALUE * X.size + 1), _MOST_PATIENCE)
-    model, alpha, is_done = descend(X, dual, tol, max(patience, _LEAST_PATIENCE), deadline)
-    if is_done:
-        return model, alpha
-
-    return solve_interior(X[np.arange(len(alpha)) % X.shape[0]], dual, None, deadline, tol / 10)
 
 
 def _guess(start: Machine | None, form: StandardForm) -> Floats | None:

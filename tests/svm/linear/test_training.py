@@ -5,12 +5,15 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.datasets import load_breast_cancer, load_svmlight_file
+from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 import psvopt
 from psvopt import SVM
 from psvopt.backends import get_backend
 from psvopt.proofs.margins.dual import Dual
+from psvopt.svm.linear import training, wide
+from psvopt.svm.linear.interior import solve_interior
 from psvopt.svm.linear.training import train
 from tests.shared import shared
 from tests.ties import objective, optimum, overlap, tied
@@ -108,8 +111,53 @@ def test_a_hard_margin_on_many_rows_or_the_reason_why_not():
 def test_wide_sparse_rows_give_the_dense_answer(C):
     X, signs = words(200, 700)
     X = sparse.hstack([X, 1.7e9 + 1e4 * np.arange(200)[:, None]], format="csr")
-    wide, dense = train(X, Dual(signs, C)), train(X.toarray(), Dual(signs, C))
-    assert wide.objective == pytest.approx(dense.objective, rel=2e-8)
+    dense = train(X.toarray(), Dual(signs, C))
+    assert train(X, Dual(signs, C)).objective == pytest.approx(dense.objective, rel=2e-8)
+
+
+@pytest.mark.parametrize("C", [1e-4, 1, 100, None])
+def test_text_beside_a_large_column_gives_the_dense_answer(C, monkeypatch):
+    if C != 1e-4:  # descent needs no help unless very few rows lie on the margin
+        monkeypatch.delattr(wide, "_by_band")
+    X, signs = words(250, 3000)
+    X = sparse.hstack([X, 1e6 * np.arange(250)[:, None] % 7e6], format="csr")
+    dense = train(X[:, X.sum(axis=0) > 0].toarray(), Dual(signs, C))
+    assert train(X, Dual(signs, C)).objective == pytest.approx(dense.objective, rel=2e-8)
+
+
+def test_where_descent_stalls_a_band_of_sparse_rows_will_do(monkeypatch):
+    monkeypatch.setattr(wide, "MAX_TO_FACTOR", 1500)
+    X, signs = words(4000, 20_000)
+    numbers = 100 * np.random.default_rng(0).normal(size=(4000, 10)) + 10 * signs[:, None]
+    X = sparse.hstack([X, numbers], format="csr")
+    assert SVM(1e-5).fit(X, signs).verify(X, signs)
+
+
+@pytest.mark.parametrize("shape", [(150, 600), (700, 510)])
+@pytest.mark.parametrize("scaled", ["rows", "columns"])
+def test_sparse_rows_of_any_scales_are_proved(shape, scaled):
+    rng = np.random.default_rng(0)
+    X = sparse.random_array(shape, density=0.02, rng=rng)
+    scales = 10 ** rng.uniform(-6, 9, (shape[0], 1) if scaled == "rows" else shape[1])
+    X, y = sparse.csr_array(X * scales), rng.integers(2, size=shape[0])
+    assert SVM(1).fit(X, y).verify(X, y)
+
+
+def test_rare_categories_leave_the_problems_small(monkeypatch):
+    rng, sizes = np.random.default_rng(0), []
+    chances = np.arange(1, 26) ** -3.0
+    X = np.eye(25)[rng.choice(25, 40_000, p=chances / chances.sum())]
+    X = scale(np.column_stack([X, rng.normal(size=(40_000, 3))]))
+    signs = np.where(
+        scale(X @ (rng.normal(size=28) * abs(X).mean(axis=0))) > rng.normal(size=40_000), 1, -1
+    )
+    monkeypatch.setattr(
+        training,
+        "solve_interior",
+        lambda X, *rest, **named: sizes.append(len(X)) or solve_interior(X, *rest, **named),
+    )
+    assert train(X, Dual(signs, 100.0)).gap <= 1e-8
+    assert 0 < sum(sizes) < 8000
 
 
 def test_wide_sparse_rows_are_never_made_dense():
