@@ -13,7 +13,7 @@ class Log:
     def leaf(self, index: int) -> None: ...
 
 class Relaxation:
-    nodes: int
+    trail: Any
     cutoff: float
     doubt: float
     value: float

@@ -53,16 +53,15 @@ cdef class Relaxation:
     `owner` a `Search`, which proves points and settles the nodes that floats cannot.
     """
 
-    cdef readonly DualSimplex simplex
-    cdef readonly Py_ssize_t nodes
+    cdef DualSimplex simplex
     cdef public double cutoff, doubt  # a bound above the second ought to be above the first
-    cdef Py_ssize_t m, n, originals, queued
+    cdef Py_ssize_t m, n, originals, queued, changes
     cdef readonly double value  # of the LP
     cdef double constant, unit, gamma, bound
     cdef object owner, pulse
     cdef list kept
     cdef Log log
-    cdef Store trail  # the bounds that `undo` puts back
+    cdef readonly Store trail  # the bounds that `undo` puts back
     cdef Sparse rows, columns
     cdef Py_ssize_t *line
     cdef Py_ssize_t *is_whole
@@ -161,9 +160,8 @@ cdef class Relaxation:
 
         Unless it `branches`, it stops after the LP, whose `value` is infinite if it has failed.
         """
-        cdef Py_ssize_t j, leaf, changes
+        cdef Py_ssize_t j, leaf, before
         cdef int status
-        self.nodes += 1
         while self.propagate(False):
             status = self.solve(self.cutoff)
             leaf = self.refutation(status)
@@ -176,13 +174,13 @@ cdef class Relaxation:
                 break
             j = WHOLE
             if status == OPTIMAL and self.value <= self.doubt:
-                changes = self.trail.size
+                before = self.trail.size
                 self.fix()
                 if not branches:
                     return AGAIN
                 if not self.propagate(False):
                     break
-                j = self.choose() if self.still_holds(changes) else AGAIN
+                j = self.choose() if self.still_holds(before) else AGAIN
                 if j == WHOLE and self.owner.improves(self.solution()[0][:self.n]):
                     j = AGAIN
             if j == WHOLE and not branches:
@@ -422,6 +420,9 @@ cdef class Relaxation:
     cdef int narrow(self, Py_ssize_t j, int sign, double value) except -1:
         cdef double *bound = (self.upper if sign > 0 else self.lower) + j
         cdef Py_ssize_t e
+        self.changes += 1
+        if not self.changes % 4096:
+            self.pulse()
         self.trail.push(2 * j + (sign > 0), bound[0])
         bound[0] = value
         for e in range(self.columns.start[j], self.columns.start[j + 1]):

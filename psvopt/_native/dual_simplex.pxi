@@ -13,7 +13,6 @@ cdef double FAR = 1e7  # stands in for a missing bound that a reduced cost leans
 @cython.final
 cdef class DualSimplex:
     cdef Py_ssize_t m, n, size, updates, factor_entries, saved_updates, saved_etas
-    cdef readonly Py_ssize_t iterations
     cdef double objective, saved_objective, waste, work
     cdef list kept
     cdef Sparse rows, columns
@@ -235,7 +234,6 @@ cdef class DualSimplex:
         self.x[p], self.weight[q] = bound, max(norm / (column[r] * column[r]), 1e-4)
         self.basic[r], self.place[q], self.place[p] = q, r, -1
         self.updates += 1
-        self.iterations += 1
         self.waste += self.etas.size - self.factor_entries
         self.work += self.etas.size + self.size
 

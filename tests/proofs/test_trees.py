@@ -79,6 +79,29 @@ def test_a_leftover_on_a_variable_without_a_bound_proves_nothing():
     assert "infinite" in by_hand(problem, [(0, 0, 0)], [[0, 1 + 2e-16, -1, 0]]).reason
 
 
+def test_a_form_names_no_variable_twice(solved):
+    """Their rounding would not be counted."""
+    forms = solved.certificate.tree.forms.copy()
+    forms.indices[1] = forms.indices[0]
+    assert "once each" in with_tree(solved, forms=forms).reason
+
+
+def test_arrays_of_another_make_are_refused(solved):
+    tree = solved.certificate.tree
+    hollow = sparse.csr_array(tree.multipliers.shape)
+    hollow.indptr[1] = 10**9
+    for multipliers in (hollow, tree.multipliers.tocsc(), tree.multipliers.astype("f4"), None):
+        assert not with_tree(solved, multipliers=multipliers)
+    for signs in (np.where(tree.signs < 0, np.int8(-128), tree.signs), tree.signs.tolist()):
+        assert not with_tree(solved, signs=signs)
+    assert not with_tree(solved, fractions=({0: 0.5},))
+
+
+def test_both_bounds_of_an_integer_count():
+    problem = Problem([1], lower=3.0000000000000004, upper=1, integer=True)
+    assert not psvopt.check(problem, TreeProof(Status.FEASIBLE, psvopt.Optimal([3], [])))
+
+
 def test_a_tree_without_one_of_its_steps_is_refused(solved):
     tree = solved.certificate.tree
     assert with_tree(solved) and tree.forms.shape[0] and len(tree.signs) > 50

@@ -115,6 +115,19 @@ def test_variables_without_bounds(tmp_path):
     assert vipr.verify((tmp_path / "proof.vipr").read_text())[1] == -result.exact_objective
 
 
+@pytest.mark.parametrize(("row", "side", "lower"), [([2, -2], 1, 0), ([0.5, -0.4], -2.15, None)])
+def test_a_side_that_the_divisor_does_not_divide(row, side, lower, tmp_path):
+    result = psvopt.solve(Problem([0, 0], [row], side, side, lower, integer=True), Says("unknown"))
+    psvopt.write_proof(result, tmp_path / "proof.vipr")
+    assert vipr.verify((tmp_path / "proof.vipr").read_text()) == "infeas"
+
+
+def test_an_endless_dive_is_given_up():
+    odd_and_even = Problem([0, 0, 0], [[1, -2, 0], [1, 0, -2]], [0, 1], [0, 1], integer=True)
+    result = psvopt.solve(odd_and_even, Says("unknown"), proof_time=None)
+    assert result.status in ("unknown", "infeasible")
+
+
 def far_from_proved():
     problem = market_split()
     return replace(problem, offset=-5.0), Says("optimal", np.zeros(62), bound=1e9)

@@ -47,15 +47,16 @@ def require_point(problem: Problem, point: Optimal, allowed: float | None) -> tu
     """With its objective."""
     require_well_formed(problem, point)
     x = np.rint(Vector.of(point.x).floats)
-    outside = problem.integer & ((x < problem.lower) | (x > problem.upper))
-    for j in np.flatnonzero(outside).tolist():  # a bound of 2.9999999999999996 may be meant as 3
-        bound = problem.lower[[j]] if x[j] < problem.lower[j] else problem.upper[[j]]
-        if not abs(x[j] - bound[0]) < allowances(bound, allowed)[0]:
-            raise Refusal(f"a bound of column {j} ({problem.variables[j]}) is violated")
+    has_moved = False
+    for bounds, inwards in ((problem.lower, 1), (problem.upper, -1)):
+        for j in np.flatnonzero(problem.integer & (inwards * (x - bounds) < 0)).tolist():
+            has_moved = True  # a bound of 2.9999999999999996 may be meant as 3
+            if not abs(x[j] - bounds[j]) < allowances(bounds[[j]], allowed)[0]:
+                raise Refusal(f"a bound of column {j} ({problem.variables[j]}) is violated")
     verdict, exact = _require_whole(problem, with_integers_fixed(problem, x), point, allowed)
     if (exact.floats != x)[problem.integer].any():
         raise Refusal("the integers of the point have moved")
-    verdict = replace(verdict, proof="nearby") if outside.any() else verdict
+    verdict = replace(verdict, proof="nearby") if has_moved else verdict
     return verdict, exact_objective(problem, exact)
 
 

@@ -9,7 +9,7 @@ of their own: each is a branch whose first child is refuted at once.
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from flint import fmpq
@@ -119,22 +119,40 @@ def _doubtful_leaves(tree: Tree, lines: Lines) -> Iterator[int]:
 
 
 def _require_well_formed(problem: "Problem", tree: Tree) -> None:
-    signs, indices = tree.signs, tree.indices
-    count = sum(problem.shape) + 1 + tree.forms.shape[0]
-    if not signs.shape == indices.shape == tree.values.shape or (abs(signs) > 1).any():
+    signs, indices, values = steps = tree.signs, tree.indices, tree.values
+    if not all(map(_is_vector, steps, "bid")) or not len(signs) == len(indices) == len(values):
         raise Refusal("each step of the tree needs a sign, an index and a value")
     open_nodes = 1 + np.where(signs, 1, -1).cumsum()
     if not len(signs) or open_nodes[-1] or not open_nodes[:-1].all():
         raise Refusal("the branches of the tree do not cover all points: each needs two children")
-    for matrix, width in ((tree.forms, problem.shape[1]), (tree.multipliers, count)):
-        if matrix.shape[1] != width or not np.isfinite(matrix.data).all():
-            raise Refusal("the tree's forms or multipliers do not fit this problem")
-        try:
-            matrix.check_format()
-        except ValueError as error:
-            raise Refusal(f"the tree's forms or multipliers are damaged: {error}") from None
+    _require_rows(tree.forms, problem.shape[1])
+    if not sparse.csr_array(tree.forms, copy=True).has_canonical_format:
+        raise Refusal("a form of the tree must name its variables once each, in rising order")
+    count = sum(problem.shape) + 1 + tree.forms.shape[0]
+    _require_rows(tree.multipliers, count)
     first = np.where(signs, 0, -len(tree.fractions))
     end = np.where(signs, count, tree.multipliers.shape[0])
-    exact = (0 <= line < count for leaf in tree.fractions for line in leaf)
-    if not (((first <= indices) & (indices < end) & np.isfinite(tree.values)).all() and all(exact)):
+    fits = (first <= indices) & (indices < end) & np.isfinite(values) & (signs >= -1) & (signs <= 1)
+    exact = (it for leaf in tree.fractions for it in leaf.items())
+    if not (fits.all() and all(k in range(count) and type(y) is Fraction for k, y in exact)):
         raise Refusal("a step of the tree names a line or a leaf that there is not")
+
+
+def _require_rows(matrix: Any, width: int) -> None:
+    is_sound = isinstance(matrix, sparse.csr_array) and matrix.shape[1:] == (width,)
+    if is_sound and _is_vector(matrix.data, "d") and np.isfinite(matrix.data).all():
+        starts, columns = matrix.indptr, matrix.indices
+        ends = len(starts) - 1, starts[0], starts[-1], len(columns)
+        is_sound = ends == (matrix.shape[0], 0, len(matrix.data), len(matrix.data))
+        if (
+            is_sound
+            and (starts[:-1] <= starts[1:]).all()
+            and ((columns >= 0) & (columns < width)).all()
+        ):
+            return
+    raise Refusal("the tree's forms or multipliers are damaged, or do not fit this problem")
+
+
+def _is_vector(values: Any, kind: str) -> bool:
+    is_array = isinstance(values, np.ndarray) and values.ndim == 1
+    return is_array and values.dtype == kind and values.flags.c_contiguous

@@ -1,6 +1,7 @@
 """Leaves in rationals, for where floats fail: at a tie, or where a variable has no bound."""
 
 from fractions import Fraction
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,12 +9,13 @@ from flint import fmpq
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints
-from psvopt._base.rationals import fractions
+from psvopt._base.rationals import fractions, objects, rationals
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Infeasible, Optimal, Refusal
 from psvopt.proofs.lp.checking import exact_objective, exact_vectors
 from psvopt.proofs.lp.theorems import Theorem
 from psvopt.solving.caller import Deadline
+from psvopt.solving.integer.drafts import Draft
 from psvopt.solving.integer.root import Root
 from psvopt.solving.proving import prove
 
@@ -61,6 +63,27 @@ def completed(root: Root, bounds: Floats, y: Floats, cutoff: float) -> dict[int,
         return None
     lines = np.append(root.lines[used], root.log.objective)
     return _by_line(lines, fractions(theorem.vectors[0].exact()))
+
+
+def refute_by_divisor(root: Root, draft: Draft) -> bool:
+    """Close the root by a row like ``2x - 2y = 1``, on which branching would never end."""
+    A, n, log = root.A, root.n, draft.log
+    is_open = np.isinf(root.upper - root.lower)
+    rows = (abs(A) @ is_open[:n] > 0) & (abs(A) @ ~root.integer == 0) & ~is_open[n:]
+    for i in np.flatnonzero(rows):
+        row = A[[i]].sorted_indices()
+        entries = rationals(row.data)
+        divisor = reduce(fmpq.gcd, entries, fmpq(0))
+        low, high = rationals(np.array([root.lower[n + i], root.upper[n + i]])) / divisor
+        if low.ceil() > high and max(abs(high), *abs(entries / divisor)) < 2**52:
+            for j, entry in zip(row.indices, entries / divisor, strict=True):
+                log.forms.push(j, float(entry))
+            line, unit = log.objective + 1 + log.forms.close(), fractions(objects([divisor]))[0]
+            log.branch(line, 1, float(high.floor()))
+            for sign in (1, -1):
+                draft.close({int(root.lines[n + i]): Fraction(sign), line: -sign * unit})
+            return True
+    return False
 
 
 def _by_line(lines: Ints, multipliers: Any) -> dict[int, Fraction]:

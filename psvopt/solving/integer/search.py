@@ -22,7 +22,7 @@ from psvopt.solving.integer.drafts import Draft
 from psvopt.solving.integer.incumbent import Incumbent
 from psvopt.solving.integer.root import Root
 
-MAX_ENTRIES = 20_000_000
+MAX_ENTRIES, _MAX_DEPTH = 20_000_000, 200_000
 # Shares of the time, by which each stage ends. The rest is for the check.
 _BOXING, _CUTTING, _CLOSING, _DEEPENING = 0.1, 0.3, 0.75, 0.9
 _MAX_ROUNDS, _CUTS_A_ROUND = 50, 100
@@ -71,7 +71,8 @@ class Search:
 
     def pulse(self) -> None:
         self.meter(round(1000 * (time.monotonic() - self.start) / self.seconds), 1000)
-        if self.deadline.passed() or self.draft.entries > MAX_ENTRIES:
+        is_endless = self.lp.trail.size > _MAX_DEPTH + 10 * self.root.n  # integers without bounds
+        if is_endless or self.deadline.passed() or self.draft.entries > MAX_ENTRIES:
             raise _Stop
 
     def improves(self, x: Floats, exactly: bool = False) -> bool:
@@ -115,7 +116,7 @@ class Search:
         if self.incumbent.point:  # this gives bounds to many variables that have none
             terms = abs(self.problem.c) @ abs(rounded(self.incumbent.point).x)
             cutoff = root.upper[-1] = _float(self.best()) + 1e-9 * float(terms) + 1e-30
-        if self._propagate():
+        if self._propagate() or nodes.refute_by_divisor(root, self.draft):
             return True
         while not self._after(_BOXING).passed() and self._bound_a_variable(cutoff):
             if self._propagate():
