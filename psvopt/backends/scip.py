@@ -22,6 +22,8 @@ from psvopt.proofs.certificates import Status
 _CTRL_C = "misc/catchctrlc"
 # With dual reductions it cannot tell an unbounded LP from an infeasible one.
 _FOR_LPS = {"misc/allowstrongdualreds": False, "misc/allowweakdualreds": False}
+# That propagator counts up to the size of a coefficient, and heeds no time limit.
+_FOR_INTEGERS = {"limits/gap": MIP_GAP, "constraints/linear/rangedrowpropagation": False}
 _KINDS = {bool: ["bool"], int: ["int", "long", "real"], float: ["real"], str: ["char", "string"]}
 
 
@@ -49,7 +51,7 @@ class Scip(MathOpt):
         end = time.monotonic() + (np.inf if time_limit is None else time_limit)
         problem = _within_range(problem)
         if problem.has_integers:
-            return self._run(problem, {"limits/gap": MIP_GAP}, end)
+            return self._run(problem, _FOR_INTEGERS, end)
         claim = self._run(problem, _FOR_LPS, end)
         if claim.status != Status.OPTIMAL:
             return claim

@@ -128,6 +128,15 @@ def test_an_endless_dive_is_given_up():
     assert result.status in ("unknown", "infeasible")
 
 
+def test_scip_ends_on_an_equation_of_large_numbers():
+    row, side = [9679269616, 6081485204, 2415372273, 6129092849], -12047034244
+    problem = Problem(
+        [5, 8, 7, -3], [row], side, side, [-1, -1, -2, -1], [0, 2, 1, 2], integer=True
+    )
+    require_true(result := psvopt.solve(problem, "scip"), enumerated(problem))
+    assert result.status != "unknown"
+
+
 def far_from_proved():
     problem = market_split()
     return replace(problem, offset=-5.0), Says("optimal", np.zeros(62), bound=1e9)
