@@ -1,4 +1,4 @@
-"""The linear soft margin: `SVM` beside `LinearSVC`, its growth, and the method aggregate."""
+"""The linear soft margin: `SVM` beside `LinearSVC`, other losses, and the method aggregate."""
 
 import argparse
 import tracemalloc
@@ -19,7 +19,7 @@ from sklearn.svm import LinearSVC
 
 import psvopt
 
-PARTS = ("million", "sets", "growth", "summaries", "wide")
+PARTS = ("million", "sets", "growth", "summaries", "wide", "tenfold", "scales", "rare", "losses")
 FILES = {
     "cod-rna": "cod-rna.gz",
     "ijcnn1": "ijcnn1.gz",
@@ -43,6 +43,38 @@ def words(n, d, length):
     counts = sparse.coo_matrix((np.ones(n * length), np.array(places, np.int32)), (n, d))
     X = TfidfTransformer().fit_transform(counts)
     return X, np.where(scale(X @ rng.normal(size=d)) > rng.normal(0, 0.3, n), 1, -1)
+
+
+def news(folder, times=1):
+    """As sublinear tf-idf. Further articles take half the words of each of two in one class."""
+    counts, y = load_svmlight_file(folder / "classification" / "ag_news.counts.gz")
+    if times > 1:
+        rng = np.random.default_rng(0)
+        groups = [np.flatnonzero(y == label) for label in np.unique(y)]
+        one, other = np.hstack([rng.choice(it, (2, times * len(it))) for it in groups])
+        counts, y = counts[one] + counts[other], y[one]
+        counts.data = rng.binomial(counts.data.astype(int), 0.5).astype(float)
+        counts.eliminate_zeros()
+    X = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
+    X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)  # for LinearSVC
+    return X, y
+
+
+def categories(n, sizes):
+    """Three numbers, and one-hot columns whose k-th category has the share 1 / k**2.5."""
+    rng = np.random.default_rng(0)
+    shares = [np.arange(1, size + 1) ** -2.5 for size in sizes]
+    columns = [np.eye(len(it))[rng.choice(len(it), n, p=it / it.sum())] for it in shares]
+    X = np.hstack([rng.normal(size=(n, 3)), *columns])
+    return X, np.where(scale(X @ rng.normal(size=X.shape[1])) > rng.normal(0.5, 0.5, n), 1, -1)
+
+
+def peak(work, *arguments):
+    tracemalloc.start()
+    work(*arguments)
+    most = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return most
 
 
 def load(folder, name):
@@ -98,10 +130,7 @@ def growth(folder):
         # As many runs of each size: the first few wait for memory that was never touched.
         times = repeat(partial(psvopt.SVM(C=1).fit, X, y), number=1, repeat=15)
         time, product = median(times), timed(np.dot, X, np.ones(10))[0]
-        tracemalloc.start()
-        psvopt.SVM(C=1).fit(X, y)
-        share, first = tracemalloc.get_traced_memory()[1] / X.nbytes, first or time
-        tracemalloc.stop()
+        share, first = peak(psvopt.SVM(C=1).fit, X, y) / X.nbytes, first or time
         rows.append(
             [
                 f"{n:,}",
@@ -134,12 +163,71 @@ def summaries(folder):
     return ["Data", "`C`", "Rows left", "Share", "Time", "`verify`"], rows
 
 
+def beside_linear_svc(X, y, C=1):
+    time, svm = timed(psvopt.SVM(C).fit, X, y)
+    theirs, _ = timed(LinearSVC(C=C, loss="hinge").fit, X, y)
+    return [seconds(time), f"{svm.gap_.max():.0e}", seconds(theirs), f"{theirs / time:.1f}x"]
+
+
 def wide(folder):
-    X, y = words(20_000, 50_000, 50)
-    time, svm = fit(X, y)
-    peer = against(LinearSVC(loss="hinge"), X, y, time, svm)
-    row = [f"20,000 x 50,000, {X.nnz:,} values", seconds(time), f"{svm.gap_[0]:.0e}", *peer]
-    return ["Size", "`SVM`", "Gap", "`LinearSVC`", "Ratio", "Its excess"], [row]
+    X, y = news(folder)
+    works = [("AG's News, four classes", X, y, 1)]
+    works += [("The same in two", X, y > 2, C) for C in (1, 0.1, 10)]
+    works += [("Random texts, 20,000 x 50,000", *words(20_000, 50_000, 50), C) for C in (1, 10)]
+    rows = [[name, C, *beside_linear_svc(X, y, C)] for name, X, y, C in works]
+    return ["Data", "`C`", "`SVM`", "Gap", "`LinearSVC`", "Ratio"], rows
+
+
+def tenfold(folder):
+    rows = []
+    for times in (1, 10):
+        X, y = news(folder, times)
+        share = peak(psvopt.SVM(C=1).fit, X, y) / (X.data.nbytes + X.indices.nbytes)
+        rows.append([f"{len(y):,}", *beside_linear_svc(X, y), f"{share:.1f}"])
+    return ["Rows", "`SVM`", "Gap", "`LinearSVC`", "Ratio", "Extra memory over `X`"], rows
+
+
+def scales(folder):
+    (X, y), rng = words(2000, 5000, 20), np.random.default_rng(0)
+    X, stamps = sparse.csr_array(X), 1.7e9 + 1e7 * rng.random((2000, 1))
+    works = {
+        "None": X,
+        "A column of time stamps": sparse.hstack([X, stamps]),
+        "Columns from 1e-6 to 1e9": X * 10 ** rng.uniform(-6, 9, 5000),
+        "Rows from 1e-6 to 1e9": X * 10 ** rng.uniform(-6, 9, (2000, 1)),
+    }
+    found = {name: fit(rows.tocsr(), y) for name, rows in works.items()}
+    rows = [[name, seconds(time), f"{svm.gap_[0]:.0e}"] for name, (time, svm) in found.items()]
+    return ["Scales", "`SVM`", "Gap"], rows
+
+
+def rare(folder):
+    rows = []
+    for n, sizes in ((30_000, (10, 20, 30, 40)), (200_000, (10, 25))):
+        X, y = categories(n, sizes)
+        times = [fit(it, y)[0] for it in (X, scale(X))]
+        if n < 100_000:
+            times.append(timed(psvopt.reduce, scale(X), y, "aggregate", C=(0.01, 100))[0])
+        rows.append([f"{n:,} x {X.shape[1]}", *map(seconds, times), ""][:4])
+    return ["Size", "As it is", "Standardised", "`aggregate`, `C` from 0.01 to 100"], rows
+
+
+def losses(folder):
+    (X, y), rng = overlap(10**6), np.random.default_rng(1)
+    target, first = X @ rng.normal(size=10) + rng.normal(size=len(X)), fit(X, y)[0]
+    works = {
+        "`SVR`": (psvopt.SVR(kernel="linear").fit, X, target),
+        "`SVR(quantile=0.9)`": (psvopt.SVR(kernel="linear", quantile=0.9).fit, X, target),
+        "`OneClassSVM(nu=0.1)`, on `X + 3`": (
+            psvopt.OneClassSVM(kernel="linear", nu=0.1).fit,
+            X + 3,
+        ),
+    }
+    rows = []
+    for name, work in works.items():
+        time, model = timed(*work)
+        rows.append([name, seconds(time), f"{time / first:.1f}", f"{model.gap_[0]:.0e}"])
+    return ["Estimator", "Time", "Over that of `SVM`", "Gap"], rows
 
 
 def main():
@@ -151,7 +239,7 @@ def main():
     warnings.simplefilter("ignore", ConvergenceWarning)
     for data in (overlap(5000), words(100, 1000, 5)):  # loading stays off the clock
         psvopt.SVM(C=1).fit(*data)
-    for part in (million, sets, growth, summaries, wide):
+    for part in (million, sets, growth, summaries, wide, tenfold, scales, rare, losses):
         if part.__name__ in args.parts:
             publish(part.__name__, *part(args.data), args.write, page="soft-margin")
 

@@ -16,6 +16,7 @@ cdef extern from *:
     void prefetch "__builtin_prefetch" (const void* address) nogil
 
 cdef double MOMENTUM = 0.4  # from about 0.65, sweeps in random order diverge
+cdef double GAIN = 0.25  # the share of their way that centres go; with all of it they circle
 
 cdef enum:  # the columns of `entries`, which fill one line of the cache
     SIGN, COST, TARGET, SQUARE, ALPHA, MOVE, BEFORE_LEAP, AFTER_LEAP
@@ -26,7 +27,7 @@ cdef enum:  # the columns of `entries`, which fill one line of the cache
 cdef class Descent:
     """It changes ``model = (w, b)`` and the entries' multipliers in place.
 
-    After a sweep, the weight of each `large` column goes on by `carry` times its change.
+    The weight of each `large` column is held near a centre, and goes with it by `carry`.
     """
 
     cdef object arrays
@@ -56,7 +57,7 @@ cdef class Descent:
                 self._shuffle(&active[0], size)
                 size, gap, worst = self._sweep(&active[0], size, worst)
                 self._move_centres()
-                if gap + fabs(self.surplus) + self.drift <= goal or worst == 0:
+                if gap + fabs(self.surplus) + self.drift <= goal or worst == 0 == self.drift:
                     break
                 worst += SWEEPS_A_LEAP * self.motion
 
@@ -115,12 +116,13 @@ cdef class Descent:
         """That costs the gap about `drift`, and moves a margin by about `motion`."""
         cdef double* weight
         cdef double change
-        self.model[self.X.width] += self.rho * self.surplus
+        self.model[self.X.width] += self.rho * self.surplus * (GAIN if self.large.shape[0] else 1)
         self.drift, self.motion = 0, fabs(self.rho * self.surplus)
         for k in range(self.large.shape[0]):
             weight = &self.model[self.large[k]]
-            change, self.centres[k] = weight[0] - self.centres[k], weight[0]
-            weight[0] += self.carry[k] * change
+            change = weight[0] - self.centres[k]
+            self.centres[k] += GAIN * change
+            weight[0] += GAIN * change * self.carry[k]
             self.drift += fabs(change * weight[0])
             self.motion += fabs(change) * sqrt(self.rho)
 

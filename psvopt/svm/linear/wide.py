@@ -13,7 +13,7 @@ from psvopt.svm.linear.interior import solve_interior
 from psvopt.svm.linear.newton import MAX_DENSE, MAX_TO_FACTOR
 from psvopt.svm.linear.problem import Solver, require_time
 
-_LEAST_PATIENCE, _MOST_PATIENCE = 6, 200  # rounds of descent, in which the gap has to halve
+_LEAST_PATIENCE, _MOST_PATIENCE = 25, 250  # rounds of descent, in which the gap has to halve
 _FLOPS_A_VALUE = 2000  # of factoring, for each value of the rows, that a round is worth
 _SPARE_ROWS = 300
 _LAYERS = 32  # of rows by their margins, which are merged apart since the start may be poor
