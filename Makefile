@@ -30,9 +30,10 @@ bench: $(READY)
 	for name in soft_streams redundancy data_files; do \
 		$(BIN)/python benchmarks/$$name.py --write || exit; done
 	for name in solving modeling explaining; do $(BIN)/python -m benchmarks.$$name --write || exit; done
-	for name in $(if $(DATA),soft_margin kernel_svms estimators model_files integers); do \
+	for name in $(if $(DATA),soft_margin kernel_svms estimators integers); do \
 		$(BIN)/python benchmarks/$$name.py --write $(DATA) || exit; done
 	$(if $(DATA),$(BIN)/python -m benchmarks.public_models --write $(DATA))
+	$(if $(DATA),$(BIN)/python -m benchmarks.model_files --write $(DATA))
 	$(if $(DATA),$(BIN)/python -m benchmarks.comparing --write $(DATA)/qp)
 
 # The tests under AddressSanitizer, on a copy of the project. TESTS narrows them. It needs GCC.

@@ -21,11 +21,11 @@ from pathlib import Path
 
 import highspy
 import numpy as np
-from measuring import publish, seconds
-from public_models import read_all, short_name
 from scipy import sparse
 
 import psvopt
+from benchmarks.measuring import publish, seconds
+from benchmarks.public_models import read_all, short_name
 from psvopt.formats.models import read_model, write_model
 from psvopt.formats.solutions.reader import read_point
 from psvopt.solving.violations import measure

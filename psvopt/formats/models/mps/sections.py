@@ -130,8 +130,11 @@ class _Parser(Records):
         ends = np.where((types == b"E") & ~is_ranged, rhs, signs * np.inf)
         ranged = np.flatnonzero(is_ranged & (abs(rows["upper"]) < limit)).tolist()
         given = (it[ranged].tolist() for it in (rhs, signs, rows["upper_line"]))
+        known: dict[tuple[float, int, str], float] = {}  # rows are often alike, and decimals slow
         for row, start, sign, line in zip(ranged, *given, strict=True):
-            ends[row] = contents.moved_side(start, decimal(self.widths[row]).copy_sign(sign), line)
+            if (key := (start, sign, self.widths[row])) not in known:
+                known[key] = contents.moved_side(start, decimal(key[2]).copy_sign(sign), line)
+            ends[row] = known[key]
         rows["lower"], rows["upper"] = np.where(signs > 0, (rhs, ends), (ends, rhs))
         rows["lower"][types == b"N"], rows["upper"][types == b"N"] = -np.inf, np.inf
         rows["upper_line"] = lines
