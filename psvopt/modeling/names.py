@@ -318,8 +318,9 @@ def _labelled(block: Block) -> Block:
 
 def _places_in(block: Block, other: Block) -> Ints | None:
     """Axis by axis, which is far quicker than by texts. None if the axes are not alike."""
-    if block is other:
-        return np.arange(block.length)
+    is_plain = not (block.axes or other.axes or block.helper or None in (block.size, other.size))
+    if block is other or is_plain:
+        return np.arange(min(block.length, other.length))
     own, theirs = (_labelled(it).all_axes for it in (block, other))
     if [*map(_levels, own)] != [*map(_levels, theirs)]:
         return None

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from psvopt._base.arrays import Ints, are_equal, submatrix
+from psvopt._base.arrays import Ints, Matrix, are_equal, dense, submatrix
 from psvopt.backends import Backend, Claim, Session
 from psvopt.backends.interface import Basis
-from psvopt.modeling.problem import Problem
+from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Refusal, Status
 from psvopt.solving.attempt import Attempt
 from psvopt.solving.caller import Caller, Deadline
@@ -41,6 +41,7 @@ class Restart:
         self.loaded: _Loaded | None = None
         self.warm: WarmQp | None = None
         self.far_bounds_bind = False
+        self.dense: tuple[Matrix, Matrix] = None, None
 
     @np.errstate(all="ignore")
     def from_active_set(
@@ -87,13 +88,19 @@ class Restart:
         proof = Proof(*found, Remedy.NONE if is_as_claimed else Remedy.POLISHING)
         return ProvedClaim(**vars(claim), proof=proof)
 
+    def densely(self, problem: Problem) -> Problem:
+        """The same numbers in a dense matrix, which is made only once."""
+        if self.dense[0] is not problem.A:
+            self.dense = problem.A, dense(problem.A)
+        return altered(problem, A=self.dense[1])
+
     def _resumed(self, problem: Problem, caller: Caller) -> Claim:
         last, edit, basis = self.loaded, None, None
         if last is not None:
             rows, columns = _matched(problem, last.problem)
-            if last.backend is self.backend and _is_edit(problem, last.problem, rows, columns):
-                edit = rows[rows >= 0], columns[columns >= 0]
-            elif (basis := last.session.basis()) is not None:
+            if last.backend is self.backend:
+                edit = _edit(problem, last.problem, rows, columns)
+            if not edit and (basis := last.session.basis()) is not None:
                 basis = _carried(basis, last.problem, rows, columns)
         if last and edit:
             scaling = last.scaling.carried_over(problem, *edit)
@@ -143,18 +150,15 @@ def _carried(basis: Basis, last: Problem, rows: Ints, columns: Ints) -> Basis:
     return np.append(np.append(by_column, -1)[columns], np.append(by_row, 0)[rows])
 
 
-def _is_edit(problem: Problem, last: Problem, rows: Ints, columns: Ints) -> bool:
-    """Whether `Session.change` takes it: what stays comes first, in order and with its entries."""
+def _edit(problem: Problem, last: Problem, rows: Ints, columns: Ints) -> tuple[Ints, Ints] | None:
+    """For `Session.change`, if what stays comes first, in order and with the same entries."""
     if problem.maximize != last.maximize or problem.Q is not last.Q:
-        return False
-    if problem.variables is last.variables and problem.constraints is last.constraints:
-        return are_equal(problem.A, last.A)
-    kept = [it[it >= 0] for it in (rows, columns)]
+        return None
+    kept = rows[rows >= 0], columns[columns >= 0]
     for every, own in zip((rows, columns), kept, strict=True):
-        if (every[: len(own)] < 0).any() or (own[1:] < own[:-1]).any():
-            return False
-    shape = tuple(map(len, kept))
-    old = last.A if shape == last.shape else submatrix(last.A, *kept)
-    return are_equal(
-        old, problem.A if shape == problem.shape else problem.A[: shape[0], : shape[1]]
-    )
+        if np.count_nonzero(every[: len(own)] != np.sort(own)):
+            return None
+    m, n = map(len, kept)
+    old = last.A if (m, n) == last.shape else submatrix(last.A, *kept)
+    new = problem.A if (m, n) == problem.shape else problem.A[:m, :n]
+    return kept if are_equal(old, new) else None

@@ -326,7 +326,7 @@ class Solver:
         """The same numbers, dense if they are few: SciPy's overhead would outweigh the pivots."""
         problem, (rows, columns) = self._problem, self._problem.shape
         if sparse.issparse(problem.A) and self._is_small and rows * columns <= _MAX_DENSE_ENTRIES:
-            return altered(problem, A=problem.A.toarray())
+            return self._restart.densely(problem)
         return problem
 
     def _backends(self, problem: Problem, is_small: bool) -> Iterator[Backend]:

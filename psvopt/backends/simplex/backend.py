@@ -126,8 +126,10 @@ def _batch(s: State, objectives: Floats, cutoff: float, claims: Claims, share: s
 def _balancing_duals(problem: Problem, s: State, gradient: Floats) -> Floats:
     """The duals of the tight rows that cancel `gradient` in the basic columns."""
     (inverse, tight, basic), duals = basis_of(s), np.zeros(problem.shape[0])
-    for _ in range(3):
-        duals[tight] += inverse @ (gradient - problem.A.T @ duals)[basic]
+    rows, own = problem.A[tight].T, inverse @ gradient[basic]
+    for _ in range(2):
+        own += inverse @ (gradient - rows @ own)[basic]
+    duals[tight] = own
     return duals
 
 

@@ -20,17 +20,21 @@ def region_of(problem: Problem) -> tuple[Lines, Lines, Floats, Floats]:
 def carried_over(old: State, problem: Problem, rows: Ints, columns: Ints) -> State:
     """The state for `problem`, which keeps these rows and columns. `old` is used up."""
     before = np.append(columns, old.n + rows)  # the variables that stay, in both numberings
+    lower, upper = _bounds_of(problem)
+    keeps_shape = old.total == len(before) == len(lower)
+    if keeps_shape and (lower == old.lower).all() and (upper == old.upper).all():
+        return old
     after = np.append(np.arange(len(columns)), problem.shape[1] + np.arange(len(rows)))
     value, low, high = (np.asarray(it)[before] for it in (old.value, old.lower, old.upper))
-    if old.total == len(before) == sum(problem.shape):
+    if keeps_shape:
         new = old
-        new.lower, new.upper = _bounds_of(problem)
+        new.lower, new.upper = lower, upper
     else:
         new = State(*region_of(problem))
         _move_basis(old, new, problem, before, after)
     # What rested on a bound goes with it, so that the same basis gives the nearby vertex.
-    moved = np.where(value <= low, np.asarray(new.lower)[after], value)
-    moved = np.where(value >= high, np.asarray(new.upper)[after], moved)
+    moved = np.where(value <= low, lower[after], value)
+    moved = np.where(value >= high, upper[after], moved)
     np.asarray(new.value)[after] = np.where(np.isfinite(moved), moved, value)
     return new
 
