@@ -23,6 +23,7 @@ _LARGE = 25  # times the mean square of a typical column's values
 _RARE = 3  # typical rows, whose squares a rare column's may add up to
 _A_ROUND = 30  # by which the gap is to fall before all rows are looked at again
 _SWEEPS_A_ROUND = 50
+_VALUES_A_ROUND = 2**28  # about a second, after which Ctrl-C and the deadline are heard
 _ROUNDING = 1e-14
 
 
@@ -48,7 +49,7 @@ def descend(X: Matrix, dual: Dual, tol: float) -> Iterator[Iterate]:
     state = descent.Descent(arrays_of(X), X.shape[0], entries, model, rho, large, carry)
     active, goal = np.arange(len(signs)), np.inf
     while True:
-        state.run(active, goal, _SWEEPS_A_ROUND)
+        state.run(active, goal, min(_SWEEPS_A_ROUND, _VALUES_A_ROUND // (X.size + 1) + 2))
         if not ((alpha > 0) & (alpha < costs)).any():  # nothing holds the intercept
             model[-1] = best_intercept(X @ model[:-1], dual)
         margins = margins_of(X, dual, model)

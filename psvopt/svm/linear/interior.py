@@ -1,5 +1,6 @@
 """The interior-point method on rows that are written out, dense or sparse."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,7 +14,7 @@ from psvopt.proofs.margins.dual import Dual
 from psvopt.solving.caller import Deadline
 from psvopt.svm.interior_point import REST, SHARE, SLACK, SURPLUS, iterates
 from psvopt.svm.linear.coordinates import coordinates
-from psvopt.svm.linear.newton import newton
+from psvopt.svm.linear.newton import MAX_DENSE, newton
 from psvopt.svm.linear.polishing import Polished, polished
 from psvopt.svm.linear.problem import Hinges, require_time
 
@@ -21,6 +22,7 @@ _MAX_STEPS = 400
 _POLISH_FROM = 1e-9  # a relative gap
 _MIN_GAP = 1e-17
 _CLEAN = 1e-12  # the error of a polished answer that further steps would not improve
+_POOR = 1e-7
 _FAR_TOO_COSTLY = 1e3
 
 
@@ -36,6 +38,8 @@ def solve_interior(
         best = min(best, found, key=lambda it: it.error)
         if best.error <= error:
             break
+    if sparse.issparse(X) and best.error > _POOR and math.prod(X.shape) <= MAX_DENSE**2:
+        return solve_interior(X.toarray(), dual, guess, deadline)  # whose factors keep more digits
     if not best.error < np.inf:
         raise UnprovedError("the solver met numbers beyond the range of floats: scale the features")
     return space.to_rows(best.u), best.alpha

@@ -14,7 +14,7 @@ from scipy import linalg, sparse
 from scipy.linalg import lapack
 from scipy.sparse.linalg import LinearOperator, cg
 
-from psvopt._base.arrays import Floats, Matrix, dense, scaled, slices
+from psvopt._base.arrays import EPSILON, Floats, Matrix, dense, scaled, slices
 from psvopt.data.kernel_blocks import squared_lengths
 
 Newton: TypeAlias = Callable[[Floats, Floats], tuple[Floats, Floats]]  # (residual, lacks) to both
@@ -22,6 +22,7 @@ Newton: TypeAlias = Callable[[Floats, Floats], tuple[Floats, Floats]]  # (residu
 SIGMA = 1e9  # how far a multiplier may move for a unit of margin, in its distances from a bound
 MAX_DENSE = 2000  # rows or columns, whichever are fewer
 MAX_TO_FACTOR = 8192  # likewise, which takes 512 MB
+_NARROW, _MANY_ROWS = 1000, 20_000
 _FLOOR = 1e-11  # keeps a direction that the rows do not span from magnifying rounding
 _DAMPING = 1e-13
 _SHIFTS = 10.0 ** np.arange(-15, 0, 2)
@@ -31,10 +32,12 @@ _MAX_PRODUCTS = 2000
 
 
 def newton(Z: Matrix, rates: Floats, is_exact: bool = False) -> Newton:
-    """If it `is_exact`, the accuracy for dense rows does not depend on the columns' scales."""
-    if sparse.issparse(Z) or min(Z.shape) > MAX_DENSE + 1:
+    """If it `is_exact`, the accuracy for narrow rows does not depend on the columns' scales."""
+    if is_exact and Z.shape[1] <= _NARROW and Z.shape[0] <= _MANY_ROWS:
+        Z = dense(Z)
+    if sparse.issparse(Z) or Z.shape[1] > MAX_DENSE + 1:
         return _by_smaller_side(Z, rates)
-    return _by_reflections(Z, rates) if is_exact else _by_columns(Z, rates)
+    return (_by_reflections if is_exact else _by_columns)(Z, rates)
 
 
 def _by_columns(Z: Floats, rates: Floats) -> Newton:
@@ -80,11 +83,11 @@ def _by_smaller_side(Z: Matrix, rates: Floats) -> Newton:
 
     A column that would swamp the others in them is damped, and later steps make up for that.
     """
-    roots, units = np.sqrt(rates), _DAMPING * (rates @ (Z * Z))
+    roots, is_tall = np.sqrt(rates), Z.shape[0] > Z.shape[1]
+    units = (EPSILON if is_tall else _DAMPING) * (rates @ (Z * Z))
     units[:-1] += 1
     units **= -0.5
     A = scaled(Z, roots, units)
-    is_tall = A.shape[0] > A.shape[1]
     inverse = _inverse(A.T if is_tall else A)
 
     def solve(residual: Floats, lacks: Floats) -> tuple[Floats, Floats]:
