@@ -291,6 +291,8 @@ def _mask(given: ArrayLike | None, count: int) -> Mask:
     if given is None or given is False:
         return np.zeros(count, bool)
     mask = as_mask(as_floats(given, "integer"), "integer")
+    if not mask.any():  # of any length, so that `dataclasses.replace` can change an LP's width
+        return np.zeros(count, bool)
     if mask.shape not in ((), (count,)):
         raise InputError(f"integer has shape {mask.shape}, but {count} entries are needed")
     return np.full(count, mask)

@@ -142,3 +142,17 @@ def test_a_mutated_proof_gives_a_verdict_or_a_clear_error(tmp_path, capsys, subj
             assert content.get("kept") == json.loads(text).get("kept")
     assert {1, 2} <= statuses
     assert "warning" not in capsys.readouterr().err
+
+
+def test_a_proof_from_before_squares_had_helpers_still_holds():
+    def portfolio(aversion):
+        F, model = np.cos(np.arange(120.0).reshape(60, 2)).round(2), psvopt.Model()
+        w = model.variable("w", 60, lower=0)
+        model.require(w.sum() == 1)
+        risk = aversion * psvopt.sum_squares(F.T @ w) + 0.1 * psvopt.sum_squares(w)
+        model.minimize(risk - F[:, 0] @ w)
+        return model
+
+    path = Path(__file__).parents[1] / "stored" / "proof-v1-squares.json"
+    assert portfolio(1).build().shape == (3, 62) and psvopt.check_proof(portfolio(1), path)
+    assert "another problem" in psvopt.check_proof(portfolio(2), path).reason
