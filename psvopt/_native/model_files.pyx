@@ -18,6 +18,31 @@ from fractions import Fraction
 
 import numpy as np
 
+cdef struct Text:  # the characters of a str, which end with a zero
+    const void *data
+    int size  # of each, in bytes
+
+
+cdef inline Text characters(str text) noexcept:
+    return Text(PyUnicode_DATA(text), PyUnicode_KIND(text))
+
+
+cdef inline Py_UCS4 char_at(Text text, Py_ssize_t at) noexcept:
+    return PyUnicode_READ(text.size, <void *>text.data, at)
+
+
+cdef inline Py_ssize_t blanks_end(Text text, Py_ssize_t at) noexcept:
+    while (c := char_at(text, at)) == " " or (not " " < c < 128 and c != "\n" and c.isspace()):
+        at += 1
+    return at
+
+
+cdef inline Py_ssize_t word_end(Text text, Py_ssize_t at) noexcept:
+    while " " < (c := char_at(text, at)) < 128 or not (c == 0 or c.isspace()):
+        at += 1
+    return at
+
+
 include "model_numerals.pxi"
 include "model_tables.pxi"
 include "model_mps.pxi"

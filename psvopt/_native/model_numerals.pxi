@@ -9,30 +9,6 @@ for power in range(-REACH, REACH + 1):
     exact = Fraction(10) ** power
     POWERS[REACH + power][:] = [float(exact), float(exact - Fraction(float(exact)))]
 
-cdef struct Text:  # the characters of a str, which end with a zero
-    const void *data
-    int size  # of each, in bytes
-
-
-cdef inline Text characters(str text) noexcept:
-    return Text(PyUnicode_DATA(text), PyUnicode_KIND(text))
-
-
-cdef inline Py_UCS4 char_at(Text text, Py_ssize_t at) noexcept:
-    return PyUnicode_READ(text.size, <void *>text.data, at)
-
-
-cdef inline Py_ssize_t blanks_end(Text text, Py_ssize_t at) noexcept:
-    while (c := char_at(text, at)) == " " or (not " " < c < 128 and c != "\n" and c.isspace()):
-        at += 1
-    return at
-
-
-cdef inline Py_ssize_t word_end(Text text, Py_ssize_t at) noexcept:
-    while " " < (c := char_at(text, at)) < 128 or not (c == 0 or c.isspace()):
-        at += 1
-    return at
-
 
 cdef inline double nearest(uint64_t digits, Py_ssize_t exponent) noexcept:
     """The float nearest to digits * 10^exponent, or NaN."""

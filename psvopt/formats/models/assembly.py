@@ -88,6 +88,8 @@ def _hessian(contents: Contents) -> Matrix | None:
         return None
     entries = np.frombuffer(contents.hessian, ENTRY)
     Q = _matrix(contents.hessian, contents.columns, contents.columns, _TRIANGLES)
+    if not (Q != Q.T).nnz:
+        return Q
     with np.errstate(over="ignore"):
         differs = ~np.isclose(entries["value"], Q[entries["column"], entries["row"]], 1e-12, 0)
     for line in entries["line"][differs]:

@@ -2,7 +2,7 @@
 
 import math
 from decimal import Decimal
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class Axis(model_files.Axis):
     def __contains__(self, name: str) -> bool:
         return self.numbers([name], 0)[0] >= 0
 
-    def called(self, number: int) -> str:
+    def called(self, number: SupportsIndex) -> str:
         return f"the {self.kind} {quoted(self.names[number])}"
 
 

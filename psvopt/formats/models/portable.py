@@ -133,7 +133,7 @@ def entries_of(matrix: Matrix) -> tuple[Ints, Ints, Floats, Mask, Mask]:
 
 
 def write_records(
-    stream: IO[bytes], templates: dict[str, Any], title: str = "", **fields: Any
+    stream: IO[bytes], templates: dict[str, Any], title: str = "", /, **fields: Any
 ) -> None:
     """For each record, write the templates whose masks hold. The title goes before the first.
 

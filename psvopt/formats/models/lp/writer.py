@@ -103,15 +103,15 @@ def _write_rows(stream: IO[bytes], form: Portable, is_free: Mask) -> None:
     lower, upper, is_free = form.row_lower[1:], form.row_upper[1:], is_free[1:]
     senses = np.select([lower == upper, np.isfinite(upper)], [1, 2]).astype(np.int8)
     i, j, values, is_first, is_last = entries_of(form.matrix[1:])
-    pieces = {" {row}:": is_first, " {sign} {size} {column}": True, " {sense} {side}\n": is_last}
+    pieces = {" {row}:": is_first, " {sign} {size} {column}": i >= 0, " {sense} {side}\n": is_last}
     templates = {piece: mask & ~is_free[i] for piece, mask in pieces.items()}
     for piece, mask in pieces.items() if is_free.any() else ():
         templates[f"{FOR_PSVOPT_ALONE}{piece.rstrip()}\n"] = mask & is_free[i]
-    texts = {"row": (form.rows[1:], i), "column": (form.columns, j)}
-    texts |= {"sign": (["+", "-"], values < 0), "sense": ([">=", "=", "<="], senses[i])}
+    names = {"row": (form.rows[1:], i), "column": (form.columns, j)}
+    marks = {"sign": (["+", "-"], values < 0), "sense": ([">=", "=", "<="], senses[i])}
     sides = np.where(senses == 2, upper, lower)
     stream.write(b"Subject To\n")
-    write_records(stream, templates, size=abs(values), side=sides[i], **texts)
+    write_records(stream, templates, size=abs(values), side=sides[i], **names, **marks)
 
 
 def _write_bounds(stream: IO[bytes], form: Portable) -> None:

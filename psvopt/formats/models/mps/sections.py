@@ -75,10 +75,8 @@ class _Parser(Records):
     def is_first_vector(self, name: str) -> bool:
         seen = self._vectors.setdefault(self._section, [name])
         seen.append(name or seen[-1])
-        if seen[-1] != seen[0] and not any(self._section in it for _, it in self.contents.doubts):
-            doubt = (
-                f"{self._section} holds more than one vector, and only {quoted(seen[0])} is used"
-            )
+        doubt = f"{self._section} holds more than one vector, and only {quoted(seen[0])} is used"
+        if seen[-1] != seen[0] and all(it != doubt for _, it in self.contents.doubts):
             self.contents.doubts.append((self.line, doubt))
         return seen[-1] == seen[0]
 
