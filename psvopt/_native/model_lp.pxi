@@ -250,7 +250,7 @@ cdef class Statements(Tokens):
         while self.next.kind != END and not self.is_heading():
             line = self.next.line
             label, row = self.label(), len(self.rows.names)
-            if self.rows.find(self.source, label, True) < row:
+            if self.rows.find(self.source, label, True) < row:  # named later, so any key will do
                 self.misnamed.append(self.rows.append(self.word(label), <uint32_t>mixed(row)))
             sides, first, products = self.left_side(), self.next.line, len(self.hessian)
             constant = self.sum(row)

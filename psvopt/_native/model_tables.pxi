@@ -62,7 +62,7 @@ cdef class Axis:
             found.append(self.find(text, span))
         return found
 
-    cdef inline int append(self, str name, uint32_t key=0) except -1:
+    cdef inline int append(self, str name, uint32_t key) except -1:
         cdef Item item = Item(key, False, -1, self.default_lower, INFINITY, 0, 0)
         (<Item *>one_more(self.records, sizeof(Item)))[0] = item
         self.names.append(name)
@@ -89,7 +89,8 @@ cdef class Axis:
         cdef int number = self.append(source[name.start:name.stop], key)
         self.slots[slot] = number + 1
         if 4 * <uint64_t>number > mask:
-            self.slots, mask = np.zeros(4 * mask + 4, np.intc), 4 * mask + 3
+            self.slots = np.zeros(8 << int(number).bit_length(), np.intc)
+            mask = self.slots.shape[0] - 1
             for at in range(number + 1):
                 slot = (key := self.item(at).key) & mask
                 while self.slots[slot]:
@@ -109,7 +110,8 @@ cdef inline uint32_t hashed(const uint8_t *name, Py_ssize_t size) noexcept:
         word = word << 8 | name[at]
     for at in range(stem, size):
         ending, whole = 10 * ending + name[at], whole << 8 | name[at]
-    return (mixed(mixed(key ^ word)) >> 32) + ending + (mixed(whole) >> 56 << 24)
+    ending += mixed(whole) >> 56 << 24  # tells apart the endings that share a slot
+    return (mixed(mixed(key ^ word)) >> 32) + ending
 
 
 cdef inline uint32_t stride(uint32_t key) noexcept:

@@ -62,6 +62,11 @@ def test_many_like_names_are_told_apart_in_characters_of_any_width(tmp_path, let
     assert_same(read_model(tmp_path / "a.mps"), problem)
 
 
+def test_a_named_row_may_follow_many_without_names(read):
+    problem = read("min\n x\nst\n" + " x >= 1\n" * 9000 + " c7: x <= 2\nend")
+    assert [problem.constraints[k] for k in (5, 6, -1)] == ["c6", "c7_2", "c7"]
+
+
 def mutated(text, rng):
     pattern = rng.choice([r"(?s).", r"\S+|\s+", r"\S+|\s+", r".*\n|.+"])
     pieces = re.findall(pattern, text) or [""]
