@@ -45,7 +45,7 @@ class Fold:
     def predictions(self, model: Model, threads: int) -> NDArray[Any]:
         """For the test rows. Beside a kernel matrix, their costly values serve every model."""
         is_costly = self.test_X.shape[1] > MAX_FEATURES and not self.trainer.has_normals
-        if not (self.trainer.gram and is_costly):
+        if not (self.trainer.gram and is_costly and len(self.test) <= len(self.train)):
             return predicted(model, self.test_X, threads, rough=True)
         model = replace(model, kernel=Kernel("precomputed"), n_features=len(self.train))
         return predicted(model, self._test_values)

@@ -117,7 +117,10 @@ class Trainer:
     def train_each(
         self, X: Matrix, tasks: Sequence[Task], progress: Callable[[float], object]
     ) -> list[Machine]:
-        """On the kernel matrix if there is one, and from the rows where that proves nothing."""
+        """On the kernel matrix if there is one, and from the rows where that proves nothing.
+
+        The machines lack their vectors, since a row may be one of many.
+        """
         sizes, shares = np.array([len(task.dual.signs) for task in tasks]), np.zeros(len(tasks))
 
         def train(k: int, own: Trainer) -> Machine:
@@ -134,7 +137,7 @@ class Trainer:
                     raise
                 raise UnprovedError(f"no optimum was proved for {name}: {error}") from None
             report(1.0)
-            return machine
+            return replace(machine, vectors=X[:0])
 
         largest_first = np.argsort(-sizes, kind="stable")
         found = side_by_side(train, largest_first.tolist(), self, len(tasks))
@@ -143,9 +146,8 @@ class Trainer:
     def _by_gram(self, X: Matrix, rows: Ints | None, dual: Dual) -> Machine | None:
         if not self.gram or len(dual.signs) > batches.most_rows(self.gram):
             return None
-        fits = self.solve(batch := Batch.of(dual, np.arange(X.shape[0]) if rows is None else rows))
-        vectors = X[:0].copy() if self.has_normals else X[batch.rows[fits.support]]
-        return fits.machine(self.kernel, vectors) if fits.gaps[0] <= self.tol else None
+        fits = self.solve(Batch.of(dual, np.arange(X.shape[0]) if rows is None else rows))
+        return fits.machine(self.kernel, X[:0]) if fits.gaps[0] <= self.tol else None
 
     def _by_row_generation(self, X: Matrix, dual: Dual) -> Machine | None:
         if (

@@ -70,7 +70,11 @@ class KernelDual:
         self.lengths = np.resize(self.kernel.lengths(self.X), len(self.p))
         arrays = np.array([0 * self.p, *self.problem.bounds(), self.p])
         self.state = Subproblem(arrays, self.problem.is_classifier)
-        self.watched = _Watched(**vars(self.kernel), pulse=self.pulse)
+
+    @property
+    def watched(self) -> Kernel:
+        """Made anew each time: a cycle would keep each pair's rows in memory."""
+        return _Watched(**vars(self.kernel), pulse=self.pulse)
 
     @property
     def is_costly(self) -> bool:

@@ -1,6 +1,6 @@
 """Optimising the rows near the margin, one working set after another.
 
-A working set's kernel matrix is the only one that is ever stored. The scheme is that of Wen et al.,
+A working set's kernel matrix is the only one that is stored here. The scheme is that of Wen et al.,
 "ThunderSVM: A Fast SVM Library on GPUs and CPUs".
 """
 
@@ -13,7 +13,7 @@ from psvopt._base.arrays import Floats, Ints
 from psvopt.svm.kernel.dual import KernelDual, rough_noise
 from psvopt.svm.kernel.subproblem import Status, Subproblem
 
-MAX_WORKING_ROWS = 4096  # 64 MB in single precision, and 128 MB in double
+MAX_WORKING_ROWS = 4096  # 67 MB in single precision, and 134 MB in double
 _WHOLE = 2100  # rows that make one working set, even if their kernel values come cheaply
 _MIN_NEW, _MAX_NEW = 96, 448  # rows at their bounds in a working set, unless many are free
 _ROWS_A_WORST = 8

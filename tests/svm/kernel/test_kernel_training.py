@@ -1,4 +1,5 @@
 import _thread
+import gc
 import threading
 import tracemalloc
 
@@ -14,7 +15,7 @@ from psvopt import SVM, formulations
 from psvopt.data.kernels import Kernel
 from psvopt.proofs.margins.dual import Dual
 from psvopt.svm.kernel import batches, shrinking, working_sets
-from psvopt.svm.kernel.dual import Memory
+from psvopt.svm.kernel.dual import KernelDual, Memory
 from psvopt.svm.training import Trainer
 
 
@@ -158,6 +159,16 @@ def test_memory_is_far_below_rows_squared():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < len(y) ** 2 / 10
+
+
+def test_a_pair_s_rows_are_freed_without_the_garbage_collector(small_steps):
+    gc.collect()
+    gc.disable()
+    try:
+        SVM(1, "rbf").fit(moons(60)[0], np.arange(60) % 3)
+        assert not any(type(it) is KernelDual for it in gc.get_objects())
+    finally:
+        gc.enable()
 
 
 def test_the_time_limit_and_ctrl_c_end_a_long_fit():
