@@ -34,7 +34,7 @@ class Iterate(NamedTuple):
 
 
 def margins_of(X: Matrix, dual: Dual, model: Floats) -> Floats:
-    return dual.signs * np.resize(X @ model[:-1] + model[-1], len(dual.signs))
+    return np.asarray(dual.signs * np.resize(X @ model[:-1] + model[-1], len(dual.signs)), float)
 
 
 def descend(X: Matrix, dual: Dual, tol: float) -> Iterator[Iterate]:
@@ -96,5 +96,5 @@ def _stretched(
         lacks = targets - scale * margins
         loss = costs @ np.maximum(lacks, 0)
         gap = loss - alpha @ lacks + (scale - 1) ** 2 * square
-        options.append((scale * model, scale**2 * square + loss, gap))
+        options.append((scale * model, float(scale**2 * square + loss), float(gap)))
     return min(options, key=lambda it: it[1])

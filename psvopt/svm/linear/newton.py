@@ -49,7 +49,7 @@ def _by_columns(Z: Floats, rates: Floats) -> Newton:
         gram += block @ block.T
     factor = cholesky(gram)
     if not (factor.diagonal() ** 2 > _SWAMPED * gram.diagonal()).all():
-        factor = np.linalg.qr(_stacked(Z * roots[:, None]), "r")
+        factor = np.asarray(np.linalg.qr(_stacked(Z * roots[:, None]), "r"))
 
     def solve(residual: Floats, lacks: Floats) -> tuple[Floats, Floats]:
         change = lapack.dpotrs(factor, residual + (rates * lacks) @ Z)[0]

@@ -1,7 +1,7 @@
 """Any problem as one like a classifier's: with penalties, a total of 0, and targets near 1."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -38,9 +38,9 @@ def standard_form(X: Matrix, dual: Dual, threads: int, failed: Machine | None) -
         some = dual.on(np.arange(0, len(dual.signs), len(dual.signs) // _TYPICAL + 1)).p
         shift = float(np.median(some))
         scale = _power_of_two(np.median(abs(some - shift)) or abs(dual.p - shift).max())
-        targets = dual.signs * (-shift / scale)
+        targets: Any = dual.signs * (-shift / scale)
         targets += dual.targets / scale
-        dual = Dual(dual.signs, dual.penalties / scale, targets)
+        dual = Dual(dual.signs, np.asarray(dual.penalties) / scale, targets)
     return StandardForm(Table(X, dual, origin, threads), scale, shift)
 
 

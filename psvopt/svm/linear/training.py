@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -131,9 +132,7 @@ def _tidied(support: Ints, alpha: Floats, dual: Dual, count: int) -> tuple[Ints,
     """One class's multipliers reach their total, and no row has two, as it may without a tube."""
     if not dual.total and (len(dual.signs) == count or dual.at([0, count])[1].sum() < 0):
         return support, alpha
-    each = np.zeros(len(dual.signs) + 1)
-    each[support] = alpha
-    each = each[:-1].reshape(-1, count)
+    each: Any = np.bincount(support, alpha, len(dual.signs) + 1)[:-1].reshape(-1, count)
     if not dual.total:
         each -= each.min(axis=0)
     elif (missing := -math.fsum([*alpha[support < count].tolist(), -SURPLUS * dual.total])) > 0:

@@ -1,6 +1,7 @@
 """Rows with thousands of columns: coordinate descent, and where it stalls, interior points."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +17,7 @@ from psvopt.svm.linear.problem import Solver, require_time
 _LEAST_PATIENCE, _MOST_PATIENCE = 25, 250  # rounds of descent, in which the gap has to halve
 _FLOPS_A_VALUE = 2000  # of factoring, for each value of the rows, that a round is worth
 _SPARE_ROWS = 300
+_LEAST_GAP = 1e-13  # below which the check's allowances for rounding decide
 _LAYERS = 32  # of rows by their margins, which are merged apart since the start may be poor
 
 
@@ -26,22 +28,21 @@ def solve_wide(
 
     A hard margin that stalls most likely does not exist, and gets less time.
     """
+    tol = max(tol, _LEAST_GAP)
     costs, best, halved, stalled = dual.costs(), None, np.inf, 0
     for found in descend(X, dual, tol):
         require_time(deadline)
         best = min(best or found, found, key=lambda it: it.gap)
         halved, stalled = (best.gap, 0) if best.gap < halved / 2 else (halved, stalled + 1)
-        size = 2 * np.count_nonzero((found.alpha > 0) & (found.alpha < costs)) + _SPARE_ROWS
+        size = 2 * int(((found.alpha > 0) & (found.alpha < costs)).sum()) + _SPARE_ROWS
         patience = _LEAST_PATIENCE + min(size, *X.shape) ** 3 // (_FLOPS_A_VALUE * X.size + 1)
         if best.gap <= tol or stalled > min(patience, _MOST_PATIENCE / (10 if is_hard else 1)):
             break
     assert best
     if best.gap <= tol:
         return best.model, best.alpha
-    most = MAX_DENSE if is_hard else MAX_TO_FACTOR
-    return _by_band(
-        X, dual, best, size, most, partial(solve_interior, deadline=deadline, error=tol / 10)
-    )
+    solver = partial(solve_interior, deadline=deadline, error=tol / 10)
+    return _by_band(X, dual, best, size, MAX_DENSE if is_hard else MAX_TO_FACTOR, solver)
 
 
 def _by_band(
@@ -56,10 +57,10 @@ def _by_band(
         band = np.argsort(abs(lacks))[:size]
         groups[band] = -1 - band
         _, firsts, groups = np.unique(groups, return_index=True, return_inverse=True)
-        weights = np.bincount(groups, costs)
+        weights: Any = np.bincount(groups, costs)
         shares = costs / weights[groups]
         means = sparse.csr_array((shares, (groups, entries % X.shape[0])))
-        merged = Dual(signs[firsts], weights, np.bincount(groups, shares * targets))
+        merged = Dual(signs[firsts], weights, np.bincount(groups, shares * targets).astype(float))
         model, totals = solver(means @ X, merged, None)
         alpha, lacks = costs * (totals / weights)[groups], targets - margins_of(X, dual, model)
         is_wrong = (shares < 1) & np.where(lacks > 0, alpha < costs, alpha > 0)
