@@ -37,13 +37,17 @@ def unsettled(pair: Weighted, low: Optimum, high: Optimum) -> Mask:
         axes = _axes(pair, origin, centre, low, high)
     if axes is None:
         return np.ones(count, bool)
-    is_settled = np.empty(count, bool)
+    is_settled, lengths = np.empty(count, bool), np.linalg.norm(axes, axis=1)
     for part in slices(count, _CELLS_AT_ONCE // len(centre) + 1):
         rows, shares = dense(pair.X[part]) - origin, low.shares[part]
         excess = pair.signs[part] * (rows @ centre[:-1] + level) - 1
-        moves = rows @ axes[:-1] + axes[-1]
-        reach = np.sqrt(np.einsum("ij,ij->i", moves, moves))
-        reach += _ROUNDING * len(centre) * (abs(rows) @ abs(centre[:-1]) + abs(level) + 1)
+        # The triangle inequality settles most rows, and spares them the product with all axes.
+        sizes = abs(rows) @ np.column_stack([lengths[:-1], abs(centre[:-1])])
+        reach = sizes[:, 0] + lengths[-1]
+        rounding = _ROUNDING * len(centre) * (sizes[:, 1] + abs(level) + 1)
+        near = np.flatnonzero(~(abs(excess) > reach + rounding))
+        reach[near] = np.linalg.norm(rows[near] @ axes[:-1] + axes[-1], axis=1)
+        reach += rounding
         is_settled[part] = ((excess > reach) & (shares == 0)) | ((-excess > reach) & (shares == 1))
     return ~is_settled
 

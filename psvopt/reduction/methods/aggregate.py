@@ -77,10 +77,10 @@ def _require_fitting(task: Task) -> None:
 
 def _solve(pair: Weighted, settings: Settings) -> tuple[tuple[Knot, ...], Optimum, Mask]:
     """The knots, the first one's optimum, and the rows to keep."""
-    (low, high), trained = settings.C_range, partial(_trained, pair, settings)
+    (low, high), trained = settings.C_range, partial(_trained, settings)
     if low < high:
         return knots_between(pair, low, high, trained, settings.threads)
-    knot = (exact_knot if settings.exact else knot_of)(trained(low, None), pair, low)
+    knot = (exact_knot if settings.exact else knot_of)(trained(pair, low, None), pair, low)
     optimum = checked(knot, pair, settings.threads)
     needed = (optimum.shares > 0) & (optimum.shares < 1)
     for bounds in intercept_bounds(pair, optimum):
@@ -88,7 +88,7 @@ def _solve(pair: Weighted, settings: Settings) -> tuple[tuple[Knot, ...], Optimu
     return (knot,), optimum, needed
 
 
-def _trained(pair: Weighted, settings: Settings, C: float, start: Machine | None) -> Machine:
+def _trained(settings: Settings, pair: Weighted, C: float, start: Machine | None) -> Machine:
     backend, threads = settings.backend if settings.backend.solves_qps else "auto", settings.threads
     return train(
         pair.X, Dual(pair.signs, pair.penalties(C)), start=start, backend=backend, threads=threads

@@ -2,11 +2,18 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from psvopt._base.arrays import Ints, Mask
+from psvopt._base.arrays import Floats, Ints, Mask
+from psvopt._base.blas import one_blas_thread
+from psvopt.errors import UnprovedError
+from psvopt.proofs.certificates import Refusal
 from psvopt.proofs.margins.knots import INSIDE, Knot, Optimum, Weighted, checked
 from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.margins.ranges import unsettled
@@ -16,12 +23,14 @@ _MAX_KNOTS = 128
 _SPARE_SHARE = 0.25  # rows in doubt that are put up with, for each that does change side
 _SPARE_ROWS = 20
 _NEAR_INSIDE = 5e-5
+_SHARES_TO_KEEP = 2**23
 
 
 class _Stretch(NamedTuple):
     low: float
     high: float
-    doubtful: Ints
+    unsettled: Ints
+    doubtful: Ints  # those of them that have not been seen to change side
 
 
 def knot_of(machine: Machine, pair: Weighted, C: float) -> Knot:
@@ -41,11 +50,23 @@ def knot_of(machine: Machine, pair: Weighted, C: float) -> Knot:
     )
 
 
+def _merged(pair: Weighted, band: Ints, shares: Floats) -> Weighted:
+    """The band's rows, and for each sign the centroid of the other rows inside the margin."""
+    weights = np.ones(len(shares)) if pair.weights is None else pair.weights
+    inside = np.array([weights * shares * (pair.signs == sign) for sign in (-1, 1)])
+    inside[:, band] = 0
+    used = np.flatnonzero(totals := inside.sum(axis=1))
+    stack: Any = partial(sparse.vstack, format="csr") if sparse.issparse(pair.X) else np.vstack
+    X = stack([pair.X[band], sparse.csr_array(inside[used] / totals[used, None]) @ pair.X])
+    signs = np.append(pair.signs[band], 2 * used - 1)
+    return Weighted(X, signs, np.append(weights[band], totals[used]))
+
+
 def knots_between(
     pair: Weighted,
     low: float,
     high: float,
-    train: Callable[[float, Machine | None], Machine],
+    train: Callable[[Weighted, float, Machine | None], Machine],
     threads: int,
 ) -> tuple[tuple[Knot, ...], Optimum, Mask]:
     """The knots, the optimum at `low`, and the rows that may change side.
@@ -55,16 +76,29 @@ def knots_between(
     knots: dict[float, Knot] = {}
     changes = np.zeros(len(pair.signs), bool)
 
-    def solved(C: float, near: Optimum | None) -> Optimum:
-        start = None if near is None else knots[near.C].machine(pair)
-        knots[C] = knot_of(train(C, start), pair, C)
-        optimum = checked(knots[C], pair, threads)
+    @lru_cache(_SHARES_TO_KEEP // len(changes) + 1)
+    def optimum_at(C: float) -> Optimum:
+        return checked(knots[C], pair, threads)
+
+    def solved(C: float, near: Optimum | None, band: Ints | None = None) -> Optimum:
+        """Rows outside `band` keep their sides, so it will do unless rounding spoils a centroid."""
+        start, optimum = None if near is None else knots[near.C].machine(pair), None
+        if near is not None and band is not None and 0 < 4 * len(band) < len(changes):
+            few = _merged(pair, band, near.shares)
+            with suppress(UnprovedError, Refusal, IndexError):  # the last if a centroid is listed
+                knot = knot_of(train(few, C, start), few, C)
+                knots[C] = replace(knot, rows=band[knot.rows])
+                optimum = optimum_at(C)
+        if optimum is None:
+            knots[C] = knot_of(train(pair, C, start), pair, C)
+            optimum = optimum_at(C)
         changes[(optimum.shares % 1 != 0) | (optimum.shares != (near or optimum).shares)] = True
         return optimum
 
     def stretch(left: Optimum, right: Optimum) -> _Stretch:
-        is_doubtful = unsettled(pair, left, right) & ~changes
-        return _Stretch(left.C, right.C, np.flatnonzero(is_doubtful))
+        with one_blas_thread():  # its products are small
+            rows = np.flatnonzero(unsettled(pair, left, right))
+        return _Stretch(left.C, right.C, rows, rows)
 
     count = min(
         math.ceil((math.log(high) - math.log(low)) / math.log(_FIRST_RATIO)), _MAX_KNOTS // 2
@@ -84,7 +118,7 @@ def knots_between(
         is_enough = needed.sum() <= (1 + _SPARE_SHARE) * changes.sum() + _SPARE_ROWS
         if is_enough or len(knots) >= _MAX_KNOTS or not worst.low < middle < worst.high:
             return tuple(knots[C] for C in sorted(knots)), first, needed
-        left, right = (checked(knots[C], pair, threads) for C in (worst.low, worst.high))
-        between = solved(middle, left)
+        left, right = optimum_at(worst.low), optimum_at(worst.high)
+        between = solved(middle, left, worst.unsettled)
         stretches = [it for it in stretches if it is not worst]
         stretches += [stretch(left, between), stretch(between, right)]
