@@ -61,12 +61,12 @@ class Layout:
             c = typed_sum(typed_sum(c, _inner(L, right)), _inner(R, left))
             offset = typed_sum(offset, _inner(left[:, None], right))
         Q = sparse.csr_array(typed_sum(half, half.T))
-        if aliases := [it for it in self.helpers if is_alias(it.block)]:
-            is_convex = is_semidefinite(-Q if Q.trace() < 0 else Q)  # or else only as a whole
-            if not is_convex or c[self.starts[aliases[0]] :].any():
-                values = self.matrix([_meaning(it) for it in self.starts])
-                c = _inner(values, c)  # `Solver.update` finds the costs on the user's variables
-                Q = Q if is_convex else sparse.csr_array(_inner(values, _inner(Q, values)))
+        # Costs stay on the helpers. Spread over the sums' terms, they would be rounded, and then
+        # fall for ever along some direction that leaves the sums as they are.
+        has_aliases = any(is_alias(it.block) for it in self.helpers)
+        if has_aliases and not is_semidefinite(-Q if Q.trace() < 0 else Q):  # it may be as a whole
+            values = self.matrix([_meaning(it) for it in self.starts])
+            c, Q = _inner(values, c), sparse.csr_array(_inner(values, _inner(Q, values)))
         return c, Q, offset[0]
 
     def helper_blocks(self, taken: Container[str]) -> list[Block]:

@@ -1,5 +1,6 @@
 """The values of a problem's helper variables."""
 
+from operator import matmul
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,6 +8,7 @@ from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt.modeling.affine import is_alias
+from psvopt.modeling.arithmetic import typed_product, typed_sum
 
 if TYPE_CHECKING:
     from psvopt.modeling.problem import Problem
@@ -26,6 +28,16 @@ def with_helpers(problem: "Problem", own: Floats) -> Floats:
         values = [problem.row_lower[piece] - problem.A[piece] @ x for piece in pieces]
         x[where] = np.max([problem.lower[where], *values], axis=0)
     return x
+
+
+def direct_costs(problem: "Problem") -> Floats:
+    """`c` as it would be if no square had helpers."""
+    if not any(map(is_alias, problem.variables.blocks)):
+        return problem.c
+    c, (rows, columns) = problem.c, _aliases(problem)
+    if not c[columns].any():
+        return c
+    return typed_sum(c, -typed_product(matmul, problem.A[rows].T, c[columns], len(rows)))
 
 
 def direct_hessian(problem: "Problem") -> Matrix:

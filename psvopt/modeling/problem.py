@@ -24,8 +24,10 @@ from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
 from psvopt.modeling.algebra import bound_lines, integer_lines, objective_text, row_lines
 from psvopt.modeling.convexity import require_convex
-from psvopt.modeling.helpers import direct_hessian, with_helpers
+from psvopt.modeling.helpers import direct_costs, direct_hessian, with_helpers
 from psvopt.modeling.names import Block, Names
+
+_ARRAYS = ("c", "A", "row_lower", "row_upper", "lower", "upper", "Q")
 
 
 @migrated("modeling:problem")
@@ -207,7 +209,7 @@ class Problem(Displayed):
             return self.c
         if len(x := self.variables.in_order(x)) == len(self.c):
             return self.c + self.Q @ x
-        return (self.c + direct_hessian(self) @ self._whole(x))[self.variables.shown]
+        return (direct_costs(self) + direct_hessian(self) @ self._whole(x))[self.variables.shown]
 
     def _whole(self, x: Floats) -> Floats:
         x = self.variables.in_order(x)
@@ -222,6 +224,12 @@ class Problem(Displayed):
             *integer_lines(self.integer, columns),
         ]
         return Sheet(heading_of(self), lines)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """NumPy's copies are writable, but a `Solver` relies on arrays that never change."""
+        vars(self).update(state)
+        for key in _ARRAYS:
+            _freeze(state[key])
 
     def __repr__(self) -> str:
         kind = ("MI" if self.has_integers else "") + ("LP" if self.Q is None else "QP")
@@ -275,7 +283,7 @@ def adopted(**fields: Any) -> Problem:
     if not isinstance(A, np.ndarray):
         A.eliminate_zeros()
     fields["Q"] = _hessian(fields["Q"], fields["variables"], fields["maximize"])
-    for key in ("c", "A", "row_lower", "row_upper", "lower", "upper", "Q"):
+    for key in _ARRAYS:
         _freeze(fields[key])
     problem = object.__new__(Problem)
     vars(problem).update(fields)

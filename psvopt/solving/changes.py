@@ -22,7 +22,7 @@ from psvopt.modeling.affine import is_maximum, joined
 from psvopt.modeling.assembly import Layout, unused
 from psvopt.modeling.axes import has_labels
 from psvopt.modeling.constraints import Constraint, block_of, merged, require_convex, several
-from psvopt.modeling.helpers import direct_hessian
+from psvopt.modeling.helpers import direct_costs, direct_hessian
 from psvopt.modeling.names import Names
 from psvopt.modeling.problem import Problem, altered, as_mask
 
@@ -46,6 +46,8 @@ def updated(problem: Problem, given: Mapping[str, Any]) -> Problem:
             is_whole = not is_pandas(values) and len(columns) in as_matrix(values, what).shape
             old = None if is_whole else direct_hessian(problem)
             fields[what] = _patched(old, values, columns, columns, what)
+        elif what == "c":
+            fields[what] = _costs(problem, values)
         else:
             names = rows if what in _BY_ROW else columns
             fields[what] = _overwritten(getattr(problem, what), values, names, what)
@@ -191,6 +193,15 @@ def _require_convex(problem: Problem, what: str, limits: Floats) -> None:
             f"{problem.constraints[int(lifted.argmax())]} holds an absolute value or a maximum, "
             f"so a finite {what} would make the problem non-convex"
         )
+
+
+def _costs(problem: Problem, given: Any) -> Floats:
+    """The helpers of squares keep their costs, unless a cost that these stand for is replaced."""
+    old = direct_costs(problem)
+    new = _overwritten(old, given, problem.variables, "c")
+    if old is problem.c or ((new != old) & (old != problem.c)).any():
+        return new
+    return np.where(new != old, new, problem.c)
 
 
 def _overwritten(old: Floats, given: Any, names: Names, what: str) -> Floats:

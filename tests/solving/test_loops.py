@@ -1,6 +1,8 @@
 """Scenarios, warm QPs and factor models, against fresh solves and the public check."""
 
+import pickle
 from collections import Counter
+from copy import deepcopy
 from dataclasses import replace
 from fractions import Fraction
 
@@ -219,6 +221,41 @@ def test_a_few_long_squares_get_helpers_that_stay_out_of_sight():
         solver.update(**change)
         direct = replace(direct, **change)
         assert solver.solve().x == pytest.approx(psvopt.solve(direct).x, abs=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_fit_with_more_unknowns_than_targets_is_met_and_not_unbounded(seed):
+    rng, model = np.random.default_rng(seed), psvopt.Model()
+    F, b = rng.normal(size=(2, 200)).round(6), rng.normal(size=2).round(7)
+    w, t = model.variable("w", 200), model.variable("t", lower=1)
+    model.minimize(psvopt.sum_squares(F @ w - b) + t)
+    solver = Solver(model)
+    for cost in (1, 3):
+        solver.update(c={"t": cost})
+        result = solver.solve()
+        assert (result.status, result.proof) == ("optimal", "exact")
+        assert result.objective == pytest.approx(cost)
+        assert F @ result[w] == pytest.approx(b)
+
+
+def test_one_cost_of_a_long_square_is_replaced_and_the_others_stay():
+    model = psvopt.Model()
+    w = model.variable("w", 60, 0, 5)
+    model.minimize((w.sum() - 2) ** 2)
+    solver = Solver(model)
+    solver.update(c={"w[0]": -6})
+    assert solver.problem.gradient(np.zeros(60)).tolist() == [-6] + [-4] * 59
+    assert solver.solve().x == pytest.approx([3] + [0] * 59)
+
+
+@pytest.mark.parametrize("copied", [deepcopy, lambda it: pickle.loads(pickle.dumps(it))])
+@pytest.mark.parametrize("stored", [np.array, sparse.csr_array])
+def test_a_copy_of_a_problem_cannot_change_under_its_enclosure(copied, stored):
+    problem = copied(Problem([0, 0], stored([[1.0, 1]]), 2, Q=stored(np.eye(2))))
+    for matrix in (problem.A, problem.Q):
+        with pytest.raises(ValueError, match="read-only"):
+            matrix[0, 0] = 0.1
+    assert Solver(problem).solve().x.tolist() == [1, 1]
 
 
 def test_squares_that_are_convex_only_together_get_their_dense_q():
