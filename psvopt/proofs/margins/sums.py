@@ -5,6 +5,8 @@ Sums of different rows add up, so the rows need never be in memory together.
 
 import math
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from psvopt._native import check_margins
 from psvopt.proofs.margins.dual import Dual, Multipliers
 
 _RUN = 256  # losses that are added before their sum is: the error grows with the length of a sum
+_CELLS_A_COLUMN = 1000
 _NONE = np.zeros(0, int), np.zeros(0), None
 
 
@@ -103,7 +106,8 @@ def sums_of(
     with np.errstate(over="ignore"):
         loss = float(parts[:, 0].sum() * (1 + roundings * EPSILON / 2))
     cells = 4 * len(support) * X.size // max(count, 1)
-    moments = sum(in_parts(moments_in, len(support), cells, threads), moments)
+    cells *= cells > _CELLS_A_COLUMN * width  # each further part costs passes over the columns
+    moments = reduce(add, in_parts(moments_in, len(support), cells, threads) or [moments])
     fault = "a margin is not a finite number" if math.isnan(loss) else ""
     shortfall, rounding = parts[:, 1:].max(axis=0).tolist()
     return Sums(None if dual.penalties is None else loss, shortfall, rounding, moments, fault)
