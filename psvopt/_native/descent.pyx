@@ -15,7 +15,7 @@ cdef extern from *:
     """
     void prefetch "__builtin_prefetch" (const void* address) nogil
 
-cdef double MOMENTUM = 0.4  # from about 0.65, sweeps in random order diverge
+cdef double MOMENTUM = 0.35  # from about 0.65, sweeps in random order diverge
 cdef double GAIN = 0.25  # the share of their way that centres go; with all of it they circle
 
 cdef enum:  # the columns of `entries`, which fill one line of the cache
@@ -35,7 +35,7 @@ cdef class Descent:
     cdef double[:, ::1] entries
     cdef double[::1] model, carry, centres
     cdef int64_t[::1] large
-    cdef double rho
+    cdef double rho, rise  # of the dual, since the last leap began
     cdef uint64_t random
     cdef Py_ssize_t count, sweeps, leaps
     cdef readonly double surplus, drift, motion
@@ -81,21 +81,19 @@ cdef class Descent:
         for place in range(size):
             self._prefetch(active[min(place + 2, size - 1)])
             i = active[place]
-            own = &self.entries[i, 0]
-            lack = _product(self._row(i), &self.model[0]) + self.model[self.X.width]
-            lack = own[<int>TARGET] - own[<int>SIGN] * lack
+            own, lack = &self.entries[i, 0], self._lack(i)
             alpha, cost = own[<int>ALPHA], own[<int>COST]
             if (alpha == 0 and lack < -limit) or (alpha == cost and lack > limit):
                 continue
             active[kept], kept, gap = i, kept + 1, gap + (cost * (lack > 0) - alpha) * lack
             own[<int>MOVE] = lack / (own[<int>SQUARE] + self.rho) + MOMENTUM * own[<int>MOVE]
-            self._move(i, own[<int>MOVE])
+            self._move(i, own[<int>MOVE], lack)
             own[<int>MOVE] *= 0 < own[<int>ALPHA] < cost
             worst = max(worst, fabs(lack) * (own[<int>ALPHA] != alpha))
         return kept, gap, worst
 
     cdef void _leap(self, int64_t* active, Py_ssize_t size) noexcept nogil:
-        """Nesterov's extrapolation, which starts afresh when the sweeps have turned against it."""
+        """Nesterov's extrapolation, which starts afresh if the sweeps undid it or the dual fell."""
         cdef double* own
         cdef double along = 0, share, alpha
         cdef Py_ssize_t i
@@ -103,13 +101,14 @@ cdef class Descent:
             own = &self.entries[i, 0]
             alpha = own[<int>ALPHA]
             along += (alpha - own[<int>AFTER_LEAP]) * (alpha - own[<int>BEFORE_LEAP])
-        self.leaps = self.leaps + 1 if along >= 0 or self.leaps < 0 else 0
+        self.leaps = self.leaps + 1 if min(along, self.rise) >= 0 or self.leaps < 0 else 0
+        self.rise = 0
         share = self.leaps / (self.leaps + 3.0) if self.leaps > 0 else 0
         for i in active[:size]:
             own = &self.entries[i, 0]
             alpha = own[<int>ALPHA]
             if share > 0 and 0 < alpha < own[<int>COST]:
-                self._move(i, share * (alpha - own[<int>BEFORE_LEAP]))
+                self._move(i, share * (alpha - own[<int>BEFORE_LEAP]), self._lack(i))
             own[<int>BEFORE_LEAP], own[<int>AFTER_LEAP] = alpha, own[<int>ALPHA]
 
     cdef void _move_centres(self) noexcept nogil:
@@ -126,7 +125,11 @@ cdef class Descent:
             self.drift += fabs(change * weight[0])
             self.motion += fabs(change) * sqrt(self.rho)
 
-    cdef inline void _move(self, Py_ssize_t i, double step) noexcept nogil:
+    cdef inline double _lack(self, Py_ssize_t i) noexcept nogil:
+        cdef double score = _product(self._row(i), &self.model[0]) + self.model[self.X.width]
+        return self.entries[i, <int>TARGET] - self.entries[i, <int>SIGN] * score
+
+    cdef inline void _move(self, Py_ssize_t i, double step, double lack) noexcept nogil:
         """Entry i's multiplier, as far as its bounds allow, and the model with it."""
         cdef double* own = &self.entries[i, 0]
         cdef double alpha = min(max(own[<int>ALPHA] + step, 0.0), own[<int>COST])
@@ -135,6 +138,7 @@ cdef class Descent:
             _add(&self.model[0], step, self._row(i))
             self.model[self.X.width] += self.rho * step
             self.surplus += step
+            self.rise += step * (own[<int>SIGN] * lack - step * (own[<int>SQUARE] + self.rho) / 2)
 
     cdef inline void _prefetch(self, Py_ssize_t i) noexcept nogil:
         """In random order, the processor cannot guess the next row."""
