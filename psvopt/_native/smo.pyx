@@ -133,7 +133,8 @@ def run(
     cdef Products products
     if are_features:
         products = Products(
-            matrix.doubles, matrix.stride, NULL, &local[1 + most, 0], &local[1, 0], <char*>&local[0, 0]
+            matrix.doubles, matrix.stride, NULL,
+            &local[1 + most, 0], &local[1, 0], <char*>&local[0, 0],
         )
         matrix = Matrix(NULL, products.lines, 0, &in_order[0], 1, &products)
     cdef double[::1] room = np.empty(side * (side + 3))

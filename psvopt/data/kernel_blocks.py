@@ -96,7 +96,7 @@ def _is_tiled(points: Matrix) -> bool:
     if width > _MAX_TILED or count * width >= 2**31 or points.dtype.type is np.longdouble:
         return False
     some = dense(points[:: count // 16 + 1])
-    return np.count_nonzero(some) <= len(some) * max(_MAX_ENTRIES, width // 3)
+    return int(np.count_nonzero(some)) <= len(some) * max(_MAX_ENTRIES, width // 3)
 
 
 def centre_of(vectors: Floats) -> Floats:

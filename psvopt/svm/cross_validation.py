@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -38,21 +37,17 @@ class Fold:
     test: Ints
     train_X: Matrix
     test_X: Matrix
+    test_values: Floats | None  # the kernel's, with the training rows, if they are worth keeping
     model: Model | None = None  # the latest
     scores: list[float] = field(default_factory=list)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def predictions(self, model: Model, threads: int) -> NDArray[Any]:
-        """For the test rows. Beside a kernel matrix, their costly values serve every model."""
-        is_costly = self.test_X.shape[1] > MAX_FEATURES and not self.trainer.has_normals
-        if not (self.trainer.gram and is_costly and len(self.test) <= len(self.train)):
+        """For the test rows."""
+        if self.test_values is None:
             return predicted(model, self.test_X, threads, rough=True)
         model = replace(model, kernel=Kernel("precomputed"), n_features=len(self.train))
-        return predicted(model, self._test_values)
-
-    @cached_property
-    def _test_values(self) -> Floats:
-        return self.trainer.kernel.between(self.train_X, self.test_X).T
+        return predicted(model, self.test_values)
 
 
 class Path:
@@ -164,7 +159,12 @@ def folds_of(
         trainer = sharing(trainer, ready, path.loss, len(path.Cs))
         if len(ready.present) == 2 and not trainer.gram:  # each pair would need its own
             trainer = replace(trainer, memory=Memory())
-        yield Fold(number, ready, subset.labels(y.dtype), trainer, train, test, X, test_X)
+        values, is_costly = None, X.shape[1] > MAX_FEATURES and not trainer.has_normals
+        if is_costly and gram:
+            values = gram.K[np.ix_(gram.places[train], gram.places[test])].T
+        elif is_costly and trainer.gram and len(test) <= len(train):
+            values = fitted.between(X, test_X, False, trainer.threads).T
+        yield Fold(number, ready, subset.labels(y.dtype), trainer, train, test, X, test_X, values)
 
 
 def _subset(data: TrainingSet, X: Matrix, rows: Ints, weights: Floats | None) -> TrainingSet:

@@ -57,7 +57,7 @@ def train_model(
 
     if trainer.gram or count > 2:
         _in_batches(data, pairs, C, trainer, take)
-    left, tasks, numbers = np.flatnonzero(is_left), [], []
+    left, tasks, numbers = np.flatnonzero(is_left).tolist(), [], []
     for k in left:
         pair = data.pair(*pairs[:, k])
         rows = None if pair.X is X else pair.numbers
@@ -71,8 +71,9 @@ def train_model(
     )
     for k, it, rows in zip(left, machines, numbers, strict=True):
         own = k, it.intercept, it.objective, it.gap, it.normal, len(it.support)
-        arrays: Any = (np.array([value]) for value in own)
-        found.append(_Proved(*arrays, rows.take(it.support), it.coefficients, it.remainders))
+        fields: list[Any] = [np.array([value]) for value in own]
+        fields += rows.take(it.support), it.coefficients, it.remainders
+        found.append(_Proved(*fields))
     return _gathered(found, pairs, data, classes, C, trainer)
 
 
@@ -98,14 +99,15 @@ def _in_batches(
 
     def solve(numbers: Ints, own: Trainer) -> None:
         rows = rows_of(sides := pairs[:, numbers].T.ravel())
-        signs = np.repeat(np.tile(np.int8([-1, 1]), len(numbers)), sizes[sides])
+        signs = np.repeat(np.tile(np.array([-1, 1], np.int8), len(numbers)), sizes[sides])
         costs = C if C is None or data.weights is None else C * data.weights[rows]
         batch = Batch(Dual(signs, costs), rows, np.append(0, np.cumsum(entries[numbers])))
-        support, values, *figures = fits = own.solve(batch)
-        owners, is_proved = batch.owners(support), fits.gaps <= own.tol
-        figures, is_kept = [numbers, *figures, batch.sum(owners)], is_proved[owners]
-        kept: Any = (None if it is None else it[is_proved] for it in figures)
-        take(_Proved(*kept, rows[support[is_kept]], values[is_kept]))
+        fits = own.solve(batch)
+        owners, is_proved = batch.owners(fits.support), fits.gaps <= own.tol
+        figures, is_kept = (numbers, *fits[2:], batch.sum(owners)), is_proved[owners]
+        fields: list[Any] = [None if it is None else it[is_proved] for it in figures]
+        fields += rows[fits.support[is_kept]], fits.values[is_kept]
+        take(_Proved(*fields))
 
     groups = lasts // (len(codes) + 1 if trainer.gram else _ROWS_A_GROUP)
     tiles = groups[pairs[0, small]] * (groups[-1] + 1) + groups[pairs[1, small]]

@@ -165,7 +165,7 @@ class Gram:
         table = self.K if normals is None else self.X
         check_kernels.add_sums(table, rows, batch.starts, values, normals, sums)
         dual, support = batch.dual, np.flatnonzero(values != 0)
-        errors, drifts, norms = self.errors(batch, support, values), 0.0, 0.0
+        errors, drifts, norms = self.errors(batch, support, values), 0 * levels, 0 * levels
         longest = np.maximum.reduceat(lengths := self.lengths.take(rows), batch.starts[:-1])
         if normals is None:
             errors = batch.each(errors) * lengths

@@ -50,7 +50,7 @@ def solve(
         if not lacks.max() > 0:
             return Review()
         # If far too many are missing, all are asked for, which ends the search at once.
-        room = None if len(near) > 2 * most else max(np.count_nonzero(values), X.shape[1])
+        room = None if len(near) > 2 * most else max(len(fits.support), X.shape[1])
         return Review(near[np.argsort(-lacks[near])], room, idle)
 
     first = sample_of_each(dual.signs, most // 4, np.random.default_rng(0))

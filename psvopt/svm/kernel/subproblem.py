@@ -50,7 +50,7 @@ class Subproblem:
         return float(((later.values - self.values) * slopes).sum())
 
     def after_smo(
-        self, K: Any, target: float, visits: int, pulse: Callable[[], None]
+        self, K: Any, target: float, visits: float, pulse: Callable[[], None]
     ) -> tuple["Subproblem", bool]:
         """And whether the violation is down to `target`. The slopes get noisy."""
         later, count = Subproblem(self.arrays.copy(), self.is_classifier), len(K)

@@ -60,8 +60,7 @@ def _searched(dual: KernelDual, start: Machine | None, polishes: bool) -> Machin
     if problem.penalties is None:
         _widen_until_hard(dual)
     elif problem.total:
-        dual.state.values[:] = first_values(problem)
-        dual.refresh()
+        _start_outside(dual)
     elif start is not None:
         rows = _resume(dual, start)
     aim, least = tol / 2, math.inf
@@ -79,6 +78,17 @@ def _searched(dual: KernelDual, start: Machine | None, polishes: bool) -> Machin
             break
         accuracy, aim, least, rows = accuracy / 10, aim / 4, gap.relative / 2, None
     raise dual.failure(gap.verdict(tol).reason, gap.rounding)
+
+
+def _start_outside(dual: KernelDual) -> None:
+    """The rows that are least like a sample take up the total, since they are likely to keep it."""
+    problem, state, entries = dual.problem, dual.state, np.arange(len(dual.p))
+    sample = entries[:: len(entries) // _PROBE_ROWS + 1]
+    order = np.argsort(dual.scores(entries, sample, np.ones(len(sample)), np.inf)[0])
+    state.values[order] = first_values(problem.on(order)._replace(total=problem.total))
+    support = np.flatnonzero(state.values)
+    scores, dual.noise = dual.scores(entries, support, state.values[support], _ACCURACY)
+    state.slopes[:] -= scores
 
 
 def _widen_until_hard(dual: KernelDual) -> None:
@@ -179,8 +189,8 @@ def _checked(dual: KernelDual) -> tuple[Machine, Gap]:
 
 def _by_backend(dual: KernelDual, backend: str | Backend) -> Machine:
     """The QP is dense, so it starts from our own guess at the support vectors."""
-    state, rows = dual.state, np.arange(len(dual.p))
-    X = dense(dual.rows(rows))
+    rows: Ints = np.arange(len(dual.p))
+    state, X = dual.state, dense(dual.rows(rows))
     if len(rows) > _FIRST_QP_ROWS:
         rows = first_rows(dual.problem.signs, _FIRST_QP_ROWS, np.random.default_rng(0))
         with suppress(UnprovedError):

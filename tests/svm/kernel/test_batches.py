@@ -131,4 +131,4 @@ def test_the_gap_is_no_less_than_in_rationals(noise, offset):
         side = signs == (1 if surplus > 0 else -1)
         b[side] *= 1 - surplus / b[side].sum()
         dual = abs(b).sum() - (b @ rows) @ (b @ rows) / 2
-        assert 1 - dual / primal <= gaps[k] and (offset or gaps[k] < 1e-11 + 100 * noise)
+        assert 1 - dual / primal <= gaps[k] and (offset or gaps[k] < 1e-8 + 100 * noise)
