@@ -377,6 +377,7 @@ cdef class Relaxation:
         cdef double a, term, limit, width, size = fabs(side), slack = side, widest = 0
         cdef Py_ssize_t e, j, infinite = 0, leaf = -1
         cdef Sparse rows = self.rows
+        cdef bint is_long = rows.start[i + 1] - rows.start[i] > 60  # its leaves would bloat a proof
         if side == INFINITY:
             return True
         for e in range(rows.start[i], rows.start[i + 1]):
@@ -402,7 +403,9 @@ cdef class Relaxation:
             term = self.upper[j] if a > 0 else -self.lower[j]
             if self.is_whole[j]:
                 limit = floor(limit + 1e-9) + 1
-            elif term < INFINITY and term - limit < 1e-9 + 0.01 * min(width, 1 + fabs(term)):
+            elif term < INFINITY and (
+                is_long or term - limit < 1e-9 + 0.01 * min(width, 1 + fabs(term))
+            ):
                 continue
             if limit <= term and fabs(limit) < 1e14:
                 if leaf < 0:

@@ -100,6 +100,21 @@ def test_rounded_numbers_may_move_for_the_point():
     assert psvopt.solve(problem, exact=True).status == "infeasible"
 
 
+@pytest.mark.parametrize(("a", "side", "tolerance"), [(1 / 3, 1, None), (1, 2.99, 0.01)])
+def test_a_model_with_only_nearby_points_still_has_a_best_one(a, side, tolerance):
+    problem = Problem([1, 2, 3], [[a] * 3], side, side, 0, 3, integer=True)
+    result = psvopt.solve(problem, Says("optimal", [0, 0, 3]), tolerance=tolerance)
+    assert (result.status, result.objective) == ("optimal", 3)
+    empty = psvopt.solve(problem, exact=True).certificate.tree
+    worst = psvopt.TreeProof(Status.OPTIMAL, psvopt.Optimal([0, 0, 3], [0]), Fraction(9), empty)
+    assert "leaf" in psvopt.check(problem, worst, tolerance=tolerance).reason
+
+
+def test_a_cut_with_no_entries_closes_the_root():
+    odd = Problem(np.zeros(31), [[2] * 31], 31, 31, 0, 1, integer=True)
+    assert psvopt.solve(odd, Says("unknown")).status == "infeasible"
+
+
 def test_variables_without_bounds(tmp_path):
     """The twins can grow together for free, so no leaf holds in floats."""
     base = knapsacks(n=9, m=2)

@@ -8,7 +8,7 @@ import numpy as np
 from flint import fmpq
 
 from psvopt._base.arrays import Floats
-from psvopt._base.rationals import nearest_floats, objects, rationals
+from psvopt._base.rationals import ExactMatrix, nearest_floats, objects, rationals
 from psvopt._native.check_sums import allowances
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Optimal, Refusal, Status, TreeProof, Unbounded, Verdict
@@ -43,8 +43,10 @@ def with_integers_fixed(problem: Problem, x: Floats) -> Problem:
 
 
 @np.errstate(all="ignore")
-def require_point(problem: Problem, point: Optimal, allowed: float | None) -> tuple[Verdict, fmpq]:
-    """With its objective."""
+def require_point(
+    problem: Problem, point: Optimal, allowed: float | None
+) -> tuple[Verdict, Vector]:
+    """With the exact point that was proved."""
     require_well_formed(problem, point)
     x = np.rint(Vector.of(point.x).floats)
     has_moved = False
@@ -56,23 +58,39 @@ def require_point(problem: Problem, point: Optimal, allowed: float | None) -> tu
     verdict, exact = _require_whole(problem, with_integers_fixed(problem, x), point, allowed)
     if (exact.floats != x)[problem.integer].any():
         raise Refusal("the integers of the point have moved")
-    verdict = replace(verdict, proof="nearby") if has_moved else verdict
-    return verdict, exact_objective(problem, exact)
+    return replace(verdict, proof="nearby") if has_moved else verdict, exact
+
+
+def widened(problem: Problem, point: Vector) -> Problem:
+    """With each limit that a nearby point misses moved out to it.
+
+    The tree is about this problem. As given, it may have no point at all, and any bound would hold.
+    """
+    x, limits = point.exact(), {}
+    for prefix, values in (("", x), ("row_", ExactMatrix(problem.A).times(x))):
+        for name, outwards in ((f"{prefix}lower", -1), (f"{prefix}upper", 1)):
+            limits[name] = sides = getattr(problem, name).copy()
+            at = np.flatnonzero(np.isfinite(sides))
+            at = at[outwards * (values[at] - rationals(sides[at])) > 0]
+            sides[at] = np.nextafter(nearest_floats(values[at]), outwards * np.inf)
+    return altered(problem, **limits)
 
 
 def _require_bounded_point(problem: Problem, given: TreeProof, allowed: float | None) -> Verdict:
     if given.status not in ("optimal", "feasible") or not isinstance(given.point, Optimal):
         raise Refusal(f"a point or a tree is missing for the status {given.status}")
-    verdict, objective = require_point(problem, given.point, allowed)
+    verdict, point = require_point(problem, given.point, allowed)
     if given.status == Status.FEASIBLE and given.bound is None:
         return verdict
     if not isinstance(given.bound, Fraction) or not isinstance(given.tree, Tree):
         raise Refusal("a bound needs to be a Fraction, and to have a tree")
     bound, offset = rationals(objects([given.bound]))[0], rationals(np.array([problem.offset]))[0]
+    objective = exact_objective(problem, point)
     gap, share = problem.sign * (objective - bound), 0 if allowed is None else MAX_GAP
     if given.status == Status.OPTIMAL and gap > share * abs(objective):
         raise Refusal(f"the bound misses the objective by {nearest_floats(objects([gap]))[0]:.3g}")
-    require_bound(problem, given.tree, problem.sign * (bound - offset))
+    region = problem if verdict.proof == "exact" else widened(problem, point)
+    require_bound(region, given.tree, problem.sign * (bound - offset))
     return verdict
 
 

@@ -8,7 +8,9 @@ from flint import fmpq
 from psvopt._base.arrays import Floats
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Optimal, Refusal
-from psvopt.proofs.integer.checking import require_point, with_integers_fixed
+from psvopt.proofs.integer.checking import require_point, widened, with_integers_fixed
+from psvopt.proofs.lp.checking import exact_objective
+from psvopt.proofs.lp.vectors import Vector
 from psvopt.solving.caller import Deadline
 from psvopt.solving.proving import prove
 
@@ -20,6 +22,7 @@ class Incumbent:
         self.problem, self.tolerance, self.deadline = problem, tolerance, deadline
         self.point: Optimal | None = None
         self.objective = fmpq(0)  # of the point
+        self.nearby: Vector | None = None  # the point, if numbers had to move for it
         self._tried: set[tuple[bytes, bool]] = set()
 
     def offer(self, x: Floats, exactly: bool = False) -> bool:
@@ -39,7 +42,13 @@ class Incumbent:
                 return False
             point = proof.certificate
         with suppress(Refusal):
-            objective = require_point(problem, point, self.tolerance)[1]
+            verdict, exact = require_point(problem, point, self.tolerance)
+            objective = exact_objective(problem, exact)
             if self.point is None or problem.sign * (objective - self.objective) < 0:
                 self.point, self.objective = point, objective
+                self.nearby = exact if verdict.proof == "nearby" else None
         return self.point is point
+
+    def region(self) -> Problem:
+        """What a tree for this point must be about."""
+        return self.problem if self.nearby is None else widened(self.problem, self.nearby)

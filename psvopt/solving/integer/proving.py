@@ -82,7 +82,7 @@ def _ask(caller: Caller, incumbent: Incumbent, attempts: list[Attempt]) -> Claim
 
 def _proof(incumbent: Incumbent, deadline: Deadline) -> Proof | None:
     """The strongest that passes. Ctrl-C ends the search, and loses no point."""
-    search = None
+    search, first, is_interrupted = None, incumbent.point, True
     with suppress(KeyboardInterrupt):
         if not incumbent.point and (proof := _from_relaxation(incumbent, deadline)):
             return proof
@@ -92,9 +92,12 @@ def _proof(incumbent: Incumbent, deadline: Deadline) -> Proof | None:
             may_be_unbounded = incumbent.point and not search.finished
             if may_be_unbounded and (proof := _from_relaxation(incumbent, deadline)):
                 return proof
+        is_interrupted = False
     with suppress(KeyboardInterrupt):
         if search and search.finished and (proof := _from_tree(search, *search.finished)):
             return proof
+        if incumbent.nearby and incumbent.point is not first and not is_interrupted:
+            return _proof(incumbent, deadline)  # the new point needs other limits to move
     point = incumbent.point
     return _checked(incumbent, TreeProof(Status.FEASIBLE, point)) if point else None
 

@@ -120,8 +120,9 @@ class Root:
         ends = a * lower[columns], a * upper[columns]
         least, most = np.minimum(*ends), np.maximum(*ends)
         lengths, taken = sums(is_live[columns]), A @ fixed
-        is_needed = (lengths > 0) & ~((sums(least) >= row_lower) & (sums(most) <= row_upper))
-        low, high = row_lower - taken, row_upper - taken
+        low, high, slop = row_lower - taken, row_upper - taken, sums(abs(a) * doubt[columns])
+        is_slack = (sums(least) >= row_lower) & (sums(most) <= row_upper)
+        is_needed = np.where(lengths > 0, ~is_slack, np.maximum(low, -high) > 2 * slop + 1e-6)
         is_fraction = is_live[columns] & ((a != np.floor(a)) | ~self.integer[columns])
         is_whole = (sums(is_fraction) == 0) & (low == np.floor(low)) & (high == np.floor(high))
         self.kept = kept = np.flatnonzero(np.append(is_live, is_needed))
@@ -133,7 +134,7 @@ class Root:
             *(matrix, matrix.tocsc(), self.lines[kept]),
             *(np.append(lower, low)[kept], np.append(upper, high)[kept]),
             np.append(self.integer, is_whole)[kept],
-            sums(abs(a) * doubt[columns])[is_needed],
+            slop[is_needed],
             self.cost[is_live],
             self.cost @ fixed - abs(self.cost) @ doubt,
             int(np.count_nonzero(is_needed & ~self.is_cut[n:])),

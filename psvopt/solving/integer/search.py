@@ -37,7 +37,7 @@ class Search:
     """Objectives here are to be minimised, and have no offset."""
 
     def __init__(self, incumbent: Incumbent, seconds: float) -> None:
-        self.problem = problem = incumbent.problem
+        self.problem = problem = incumbent.region()
         self.incumbent, self.start, self.seconds = incumbent, time.monotonic(), seconds
         self.offset = rationals(np.array([problem.offset]))[0]
         self.step, self.draft = objective_step(problem), Draft(*problem.shape)
@@ -96,7 +96,8 @@ class Search:
             if any(parts := [it % 1 for it in x * self.problem.integer[columns]]):
                 j = min(range(len(x)), key=lambda j: abs(2 * parts[j] - 1))
                 return j, x[j] // 1 + 0.5
-            if not (self.improves(x.astype(float), True) and self._is_enough(leaf.bound)):
+            tries = (self.improves(x.astype(float), exactly) for exactly in (False, True))
+            if not any(is_better and self._is_enough(leaf.bound) for is_better in tries):
                 raise _Stop
         self.draft.close(leaf.multipliers, leaf.bound)
         return None
