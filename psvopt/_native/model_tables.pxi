@@ -115,7 +115,7 @@ cdef inline uint32_t hashed(const uint8_t *name, Py_ssize_t size) noexcept:
 
 
 cdef inline uint32_t stride(uint32_t key) noexcept:
-    return mixed(key >> 12 & 0xFFF) >> 32 | 1
+    return mixed(key) >> 32 | 1
 
 
 cdef inline uint64_t mixed(uint64_t key) noexcept:
