@@ -49,6 +49,7 @@ class Batch:
         scores = sums + self.each(levels)
         lacks, sizes = self.dual.targets - self.dual.signs * scores, abs(sums)
         # It is rounded as a sum of more digits, as a score unless that sum is 0, and as a lack.
+        # Each needs half of this, and the other half covers a target that was itself rounded.
         return lacks, errors + EPSILON * (sizes + (sizes > 0) * abs(scores) + abs(lacks))
 
     def bounds(
@@ -64,9 +65,9 @@ class Batch:
 
         The values lie within their bounds, and no row is longer than `longest`. If the model's
         normal w is ``v = sum(b x)``, the excess over the dual's value is the sum of
-        ``penalty * max(lack, 0) - alpha * lack``, and ``|w|^2`` that of ``alpha * (target - lack)``
-        less the level times ``sum(b)``. A normal at the distance `drifts` from v adds half of its
-        square to the first. Each term is taken at its worst.
+        ``penalty * max(lack, 0) - alpha * lack``, and ``|w|^2`` that of ``alpha * (need - lack)``,
+        where a need is the target less the signed level. A normal at the distance `drifts` from v
+        adds half of its square to the first. Each term is taken at its worst.
         """
         dual, reach = self.dual, np.maximum.reduceat(abs(lacks) + errors, self.starts[:-1])
         entries = np.flatnonzero((values != 0) | ~(lacks + errors <= 0))  # the others add nothing
@@ -84,9 +85,10 @@ class Batch:
         surplus = abs(total(values) - dual.total) + rounding * (total(alpha) + abs(dual.total))
         if len(levels) == 1:
             surplus[0] = abs(math.fsum([*values.tolist(), -dual.total]))
-        sizes = total(alpha * (abs(targets) + abs(high)) + losses) + abs(dual.total * levels)
-        objectives = total(alpha * (targets - high) / 2 + losses) + dual.total * levels / 2
-        objectives -= surplus * abs(levels) + rounding * sizes
+        needs = targets - dual.signs[entries] * levels[owners]  # in which an offset cancels
+        sizes = total(alpha * (abs(needs) + abs(high)) + losses) + abs(dual.total * levels)
+        objectives = total(alpha * (needs - high) / 2 + losses) + dual.total * levels
+        objectives -= rounding * sizes
         # Spreading the surplus over rows that have room costs the dual half of this at most.
         spread = 2 * surplus * reach + (surplus * longest + drifts) ** 2
         return objectives, total(excesses) + rounding * total(abs(excesses)) + spread, shortfalls

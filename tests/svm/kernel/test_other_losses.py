@@ -26,6 +26,14 @@ def test_the_unit_of_the_targets_does_not_matter(scale, offset, route):
     assert (scaled - offset) / scale == pytest.approx(SVR(C=10).fit(X, Y).predict(X), abs=1e-5)
 
 
+@pytest.mark.parametrize("offset", [1e6, 1e11])
+def test_the_gap_covers_the_rounding_of_large_targets(offset, route):
+    y = (8 * Y).round()
+    exact, moved = SVR().fit(X, y), SVR().fit(X, y + offset)
+    assert moved.objective_ == pytest.approx(exact.objective_, rel=1e-4)
+    assert moved.objective_ * (1 - moved.gap_) <= exact.objective_
+
+
 @pytest.mark.parametrize("count", [1, 30])
 def test_a_constant_target_is_met_exactly(count, route):
     svr = SVR(epsilon=0).fit(X[:count], y := np.full(count, 0.1))
