@@ -145,6 +145,8 @@ cdef class Relaxation:
                 else:
                     parent, start = self.value, self.x[j]
                     sign = -1 if start - floor(start) > 0.3 else 1
+                    if self.upper[j] - self.lower[j] == INFINITY:  # the finite child comes first
+                        sign = 1 if self.lower[j] > -INFINITY else -1
                     value = floor(start) + (sign < 0)
                     self.log.branch(self.line[j], sign, value)
                     path.append((self.trail.size, j, -sign, value + sign, parent, start))
