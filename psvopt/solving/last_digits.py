@@ -24,6 +24,8 @@ def reviewed(recovery: Recovery, proof: Proof | None, tolerance: float) -> Proof
             return _by_moving_numbers(recovery, None, tolerance)
         if _is_a_hair(recovery, certificate, tolerance):
             moved = _by_moving_numbers(recovery, proof, tolerance)
+            if moved is None and recovery.caller.deadline.passed():
+                return None
             if moved is None and isinstance(certificate, Infeasible):
                 recovery.by_steepest_ray()
                 return _unless_refuted(recovery, None, tolerance)

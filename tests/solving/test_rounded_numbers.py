@@ -8,6 +8,9 @@ from scipy import sparse
 
 import psvopt
 from psvopt import Problem
+from psvopt.solving import last_digits
+from psvopt.solving.caller import Deadline
+from psvopt.solving.recovery import Recovery, Remedy
 from tests.solving.sensitive import padded
 
 INF = np.inf
@@ -204,3 +207,15 @@ def test_unrelated_rows_of_another_size_change_nothing(size):
     A, Q = np.eye(24)[4:], sparse.block_diag([B.T @ B, np.zeros((20, 20))])
     result = psvopt.solve(Problem([*-b @ B, *[1 / size] * 20], A, size, Q=Q))
     assert result.objective == pytest.approx(20 - b @ b / 2)
+
+
+def test_a_ray_of_rounding_does_not_stand_because_time_ran_out(monkeypatch):
+    def too_slow(*arguments):
+        monkeypatch.setattr(Deadline, "passed", lambda self: True)
+
+    problem = Problem([1, -0.30000000000000004], [[1, -0.3]], 0, lower=0)
+    assert psvopt.solve(problem).status == "optimal"
+    monkeypatch.setattr(last_digits, "nearby_optimum", too_slow)
+    monkeypatch.setattr(Recovery, "search", lambda self: self.completed(ray, Remedy.NONE))
+    ray = psvopt.Unbounded([0, 0], [0.3, 1])
+    assert psvopt.solve(problem, "highs").status == "unknown"
