@@ -62,7 +62,7 @@ def in_threads(
 
 @cache
 def _pool(size: int) -> ThreadPoolExecutor:
-    """Its threads start on demand and then stay, since a new one starts on its parent's core."""
+    """Its threads start on demand and then stay, so that a short call need not start any."""
     return ThreadPoolExecutor(size, "psvopt")
 
 
