@@ -35,20 +35,22 @@ cdef extern from "simd.h" nogil:
 
 def score_rows(
     arrays, const int8_t[::1] signs, const double[::1] penalties, const double[::1] targets,
-    const double[::1] origin, const double[::1] normal, double intercept, double remainder,
-    Py_ssize_t count, Py_ssize_t first, Py_ssize_t end, Py_ssize_t run,
+    const double[::1] lost, const double[::1] origin, const double[::1] normal, double intercept,
+    double remainder, Py_ssize_t count, Py_ssize_t first, Py_ssize_t end, Py_ssize_t run,
 ):
     """The loss, the largest shortfall of a margin from its target, and the largest allowance.
 
     Of `count` rows, row i has the entries i and ``i + count``, if there are so many. The intercept
-    and its remainder come off a target first, so that an offset of both costs no digits.
+    and its remainder come off a target first, so that an offset of both costs no digits. Then it
+    gets back what it has `lost`.
 
     A term of a row with n values is rounded at most n + 4 times on its way into the shortfall, and
     the remainder once before. Two more units cover the rounding of the allowance itself.
     """
     cdef Rows X = rows_in(arrays)
     cdef Row row
-    cdef double loss = 0, of_run = 0, worst = -INFINITY, rounding = 0, score, size, allowance, lack
+    cdef double loss = 0, of_run = 0, worst = -INFINITY, rounding = 0
+    cdef double score, size, terms, allowance, lack
     cdef Py_ssize_t i, at, left = run
     with nogil:
         for i in range(first, end):
@@ -57,7 +59,9 @@ def score_rows(
             score, size = score + remainder, size + fabs(remainder)
             while at < signs.shape[0]:
                 lack = entry(targets, at) - signs[at] * intercept
-                allowance = (row.count + 6) * (DBL_EPSILON / 2) * (size + fabs(lack))
+                terms = size + fabs(lack) + 2 * fabs(entry(lost, at))
+                lack += entry(lost, at)
+                allowance = (row.count + 6) * (DBL_EPSILON / 2) * terms
                 if not allowance < INFINITY:
                     loss = NAN
                 lack = lack - signs[at] * score + allowance
@@ -84,9 +88,9 @@ cdef inline (double, double) _product(
 
 
 def add_moments(
-    arrays, const double[::1] targets, const int64_t[::1] support, const double[::1] coefficients,
-    const double[::1] remainders, Py_ssize_t count, Py_ssize_t first, Py_ssize_t end,
-    double[:, :, ::1] moments,
+    arrays, const double[::1] targets, const double[::1] lost, const int64_t[::1] support,
+    const double[::1] coefficients, const double[::1] remainders, Py_ssize_t count,
+    Py_ssize_t first, Py_ssize_t end, double[:, :, ::1] moments,
 ):
     """To each sign's high parts, low parts and sizes of ``alpha * (x, target, 1)``."""
     cdef Rows X = rows_in(arrays)
@@ -102,6 +106,8 @@ def add_moments(
             for k in range(row.count):
                 _add(own + column(row, k), stride, alpha, remainder, row.values[k])
             _add(own + X.width, stride, alpha, remainder, entry(targets, support[place]))
+            if entry(lost, support[place]):
+                _add(own + X.width, stride, alpha, remainder, entry(lost, support[place]))
             _add(own + X.width + 1, stride, alpha, remainder, 1)
 
 

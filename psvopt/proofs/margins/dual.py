@@ -27,6 +27,7 @@ class Dual(NamedTuple):
     penalties: Penalties
     targets: Floats | float = 1.0
     total: float = 0.0
+    remainders: Floats | float = 0.0  # what the targets lost when they were rounded
 
     @property
     def p(self) -> Floats:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import EPSILON, Floats, Matrix, dense
+from psvopt._base.arrays import EPSILON, Floats, Matrix
 from psvopt.data.polynomials import features
 from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.margins.batches import MIN_OBJECTIVE, Batch
@@ -54,24 +54,24 @@ def measure(
             return _by_scores(machine, machine.centred(X), dual, threads, tol)
     X, normal, intercept = features(machine.kernel, X), machine.normal, machine.intercept
     sums = sums_of(X, dual, normal, intercept, machine.multipliers, threads)
-    return linear_gap(sums, X, normal, intercept, dual.total)
+    return linear_gap(sums, normal, intercept, dual.total)
 
 
-def linear_gap(sums: Sums, X: Matrix, normal: Floats, intercept: float, total: float) -> Gap:
+def linear_gap(sums: Sums, normal: Floats, intercept: float, total: float) -> Gap:
     """As `gap_of`, and also for one class around zero, whose optimum is the model 0.
 
-    No gap is small beside an objective of 0. But that model is exactly optimal once the rows are
-    moved by the multipliers' mean of them. The gap is that move over the column's largest value.
+    No gap is small beside an objective of 0. But that model is exactly optimal if the multipliers'
+    mean of the rows is zero. The gap is the share of itself by which each entry must move for that.
     """
     if sums.fault or not total or sums.loss != 0 or intercept or normal.any():
         return gap_of(sums, normal, intercept, total)
-    moments, largest = sums.moments, np.maximum(dense(X.max(axis=0)), -dense(X.min(axis=0))).ravel()
+    moments = sums.moments
     with np.errstate(all="ignore"):
         lower = _dual_value(moments, total)
         if moments.sizes[0].any() or moments.sizes[1, -2] or not math.isfinite(lower):
             return _none("the multipliers are not those of one class, with its total")
-        moves = abs(moments.high[1, :-2] / moments.high[1, -1]) / np.where(largest, largest, 1)
-    return Gap(0.0, lower, float(moves.max() * (1 + 4 * EPSILON) + 4 * EPSILON))
+        moves = abs(moments.high[1, :-2]) / np.maximum(moments.sizes[1, :-2], math.ulp(0))
+    return Gap(0.0, lower, float(moves.max() * (1 + (moments.terms + 4) * EPSILON) + 4 * EPSILON))
 
 
 def gap_of(sums: Sums, normal: Floats, intercept: float = 0.0, total: float = 0.0) -> Gap:

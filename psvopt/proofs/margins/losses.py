@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from psvopt._base.doubled import two_sum
 from psvopt.data.training_sets import TrainingSet
 from psvopt.errors import InputError
 from psvopt.proofs.margins.dual import Dual
@@ -57,4 +58,5 @@ class Loss:
         y, share = data.targets[rows], float(self.quantile)
         if share != 0.5 or data.weights is not None:
             costs = np.outer([2 * share, 2 * (1 - share)], ones * costs).ravel()
-        return [Dual(np.append(ones, -ones), costs, np.append(y, -y) - float(self.epsilon))]
+        targets, remainders = two_sum(np.append(y, -y), -float(self.epsilon))
+        return [Dual(np.append(ones, -ones), costs, targets, remainders=remainders)]

@@ -86,11 +86,12 @@ def sums_of(
         fault = f"the model needs a finite weight for each of the rows' {width:,} features"
     if fault:
         return Sums(math.inf, math.inf, 0.0, moments, fault)
-    rows, origin, targets = arrays_of(X), flat(origin_of(X)), flat(dual.targets)
+    rows, origin = arrays_of(X), flat(origin_of(X))
+    targets = flat(dual.targets), flat(dual.remainders)
     costs = flat(1.0 if dual.penalties is None else dual.penalties)
     level = shifted_intercept(normal, intercept, origin)
     levels = level, shifted_intercept(normal, intercept, origin, less=level)
-    given = rows, flat(dual.signs, np.int8), costs, targets, origin, normal, *levels, count
+    given = rows, flat(dual.signs, np.int8), costs, *targets, origin, normal, *levels, count
     own = flat(support, np.int64), flat(values), flat(0.0 if remainders is None else remainders)
 
     def margins(part: slice) -> tuple[float, float, float]:
@@ -98,8 +99,9 @@ def sums_of(
 
     def moments_in(part: slice) -> Moments:
         found = np.zeros((2, 3, width + 2))
-        check_margins.add_moments(rows, targets, *own, count, part.start, part.stop, found)
-        return Moments(found[:, 0], found[:, 1], found[:, 2], part.stop - part.start)
+        check_margins.add_moments(rows, *targets, *own, count, part.start, part.stop, found)
+        terms = (part.stop - part.start) * (1 + np.ndim(dual.remainders))
+        return Moments(found[:, 0], found[:, 1], found[:, 2], terms)
 
     parts = np.array([(0.0, -np.inf, 0.0), *in_parts(margins, count, X.size, threads)])
     roundings = _RUN + len(dual.signs) / _RUN + len(parts) + 4

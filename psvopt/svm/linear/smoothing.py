@@ -30,7 +30,7 @@ class Estimate(NamedTuple):
 
 def improved(table: Table, guess: Floats | None, near: int, is_sample: bool = False) -> Estimate:
     """The smoothing is lowered until it covers about `near` rows."""
-    centred, (signs, _, targets, _) = table.typical
+    centred, (signs, _, targets, *_) = table.typical
     units = np.sqrt(1 + centred**2 @ table.precisions)
     typical = np.column_stack([centred, np.ones(len(centred))]) * (signs / units)[:, None]
     rank = min(len(typical) * near // table.count, len(typical) - 1)

@@ -56,6 +56,20 @@ def test_the_bounds_hold_in_rationals_for_large_targets(scale, offset):
     assert not measure(replace(machine, normal=machine.normal + 1), X, dual).verdict(1e-8)
 
 
+def test_the_gap_counts_what_the_edges_of_the_tube_lose_to_rounding():
+    X, y = noisy(2000)
+    y += 1e9
+    svr = SVR(kernel="linear").fit(X, y)
+    w, b = exact(svr.coef_[0]), Fraction(svr.intercept_[0])
+    primal = w @ w / 2 + np.maximum(abs(exact(y) - exact(X) @ w - b) - Fraction(0.1), 0).sum()
+    assert primal <= svr.objective_[0] <= primal * (1 + 1e-12)
+
+
+def test_one_far_outlier_does_not_make_the_model_zero():
+    svm = OneClassSVM("linear", nu=0.4).fit([[1], [2], [3], [4], [1e9]])
+    assert (svm.coef_[0, 0], svm.objective_[0]) == pytest.approx((3, -4.5))
+
+
 @pytest.mark.parametrize("nu", [0.1, 1])
 @pytest.mark.parametrize("count", [1, 40, 1500])
 def test_one_class_around_zero_has_the_model_zero(count, nu):
