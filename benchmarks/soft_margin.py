@@ -214,7 +214,7 @@ def rare(folder):
 
 def losses(folder):
     (X, y), rng = overlap(10**6), np.random.default_rng(1)
-    target, first = X @ rng.normal(size=10) + rng.normal(size=len(X)), fit(X, y)[0]
+    target = X @ rng.normal(size=10) + rng.normal(size=len(X))
     works = {
         "`SVR`": (psvopt.SVR(kernel="linear").fit, X, target),
         "`SVR(quantile=0.9)`": (psvopt.SVR(kernel="linear", quantile=0.9).fit, X, target),
@@ -225,7 +225,7 @@ def losses(folder):
     }
     rows = []
     for name, work in works.items():
-        time, model = timed(*work)
+        first, (time, model) = fit(X, y)[0], timed(*work)  # side by side, as the machine drifts
         rows.append([name, seconds(time), f"{time / first:.1f}", f"{model.gap_[0]:.0e}"])
     return ["Estimator", "Time", "Over that of `SVM`", "Gap"], rows
 

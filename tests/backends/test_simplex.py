@@ -42,7 +42,6 @@ def test_18_on_a_grid_where_every_step_is_degenerate():
 def test_the_basis_has_the_size_of_the_smaller_side():
     problem = formulations.separability(*slab(100_000, 10))
     assert State(*starting.region_of(problem)).inverse.shape == (13, 13)
-    assert psvopt.solve(problem, "simplex").status == "unbounded"
 
 
 def test_blands_rule_ends_without_perturbation():

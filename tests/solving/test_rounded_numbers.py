@@ -11,6 +11,7 @@ from psvopt import Problem
 from psvopt.solving import last_digits
 from psvopt.solving.caller import Deadline
 from psvopt.solving.recovery import Recovery, Remedy
+from tests.families import slab
 from tests.solving.sensitive import padded
 
 INF = np.inf
@@ -207,6 +208,13 @@ def test_unrelated_rows_of_another_size_change_nothing(size):
     A, Q = np.eye(24)[4:], sparse.block_diag([B.T @ B, np.zeros((20, 20))])
     result = psvopt.solve(Problem([*-b @ B, *[1 / size] * 20], A, size, Q=Q))
     assert result.objective == pytest.approx(20 - b @ b / 2)
+
+
+def test_rows_that_a_ray_leaves_behind_do_not_make_it_a_hair(monkeypatch):
+    """Or the search for a nearby optimum would take all the time that rationals get."""
+    monkeypatch.setattr(last_digits, "nearby_optimum", None)
+    problem = psvopt.formulations.separability(*slab(100_000, 10))
+    assert psvopt.solve(problem, "simplex").status == "unbounded"
 
 
 def test_a_ray_of_rounding_does_not_stand_because_time_ran_out(monkeypatch):

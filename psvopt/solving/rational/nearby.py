@@ -65,6 +65,9 @@ def may_be_a_hair(region: Problem, y: Floats, sizes: Floats, tolerance: float) -
     corner = np.where(combined > 0, region.upper, region.lower)
     limits = np.nan_to_num(np.append(corner, sides), posinf=0, neginf=0)
     weights, at = np.append(-combined, y), sizes.clip(max=np.fmax(-region.lower, region.upper))
+    # Leaving such a bound costs more than the column's entries, moved in a twelfth digit, can gain.
+    is_held = abs(combined) > 2 * (1e-11 + tolerance) * (abs(region.A).T @ abs(y))
+    at = np.where(is_held & np.isfinite(corner), abs(corner), at)
     moves = abs(weights) @ (allowances(limits, tolerance) + _entry_moves(region, at, tolerance))
     rounding = 1e-13 * (abs(y) @ (abs(region.A) @ abs(limits[: len(at)]) + abs(limits[len(at) :])))
     return bool(moves > 0 and not weights @ limits > moves + rounding)
