@@ -147,7 +147,8 @@ class Search:
 
     def _cut(self) -> bool:
         """For as long as that raises the bound. Whether it has closed the root."""
-        root, values = self.root, []
+        root = self.root
+        values: list[float] = []
         while True:
             if self._propagate(with_lp=True) or (bound := self.lp.relax()) is None:
                 return True
