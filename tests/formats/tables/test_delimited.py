@@ -80,7 +80,7 @@ SAME = {
     "line break in a name": CLEAN.replace("width", '"width\n(cm)"'),
     "typeset minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
     "thousands": CLEAN.replace("1e3", '"1,000.0"'),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
 }
@@ -119,7 +119,7 @@ def test_every_way_of_saving_gives_the_same_rows(read, request, name, in_blocks)
         ("a;b\n1.234;x\n250;y\n", "line 2, column 'a' has '1.234'.*--decimal"),
         ("a;b\n1,5;x\n2,5;x\n1.234;y\n", "line 4, column 'a' has '1.234'.*--decimal"),
         (CLEAN + "1,2\0,oak\n", "line 6 has a zero byte"),
-        (gzip.compress(CLEAN.encode())[:-12], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "cut short"),
         (b"MATLAB 5.0 MAT-file\0\0", "a MATLAB file"),
         ('[{"a": 1, "b": 2},\n{"a": 2, "b": 3}]', "JSON"),
     ],
