@@ -169,6 +169,10 @@ def test_when_time_runs_out_the_point_is_feasible(limits):
     require_feasible(psvopt.solve(*far_from_proved(), **limits))
 
 
+def test_a_backend_that_uses_up_the_time_keeps_its_point():
+    assert psvopt.solve(*far_from_proved(), time_limit=0).status == "feasible"
+
+
 def test_when_memory_runs_out_the_point_is_feasible(monkeypatch):
     monkeypatch.setattr(search, "MAX_ENTRIES", 10_000)
     require_feasible(psvopt.solve(*far_from_proved(), proof_time=None))

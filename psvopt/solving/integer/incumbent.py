@@ -14,6 +14,8 @@ from psvopt.proofs.lp.vectors import Vector
 from psvopt.solving.caller import Deadline
 from psvopt.solving.proving import prove
 
+_GRACE_SECONDS = 1.0  # so that a backend which overruns the time limit does not cost its point
+
 
 class Incumbent:
     """With no `tolerance`, points are proved in `Fraction`s."""
@@ -36,7 +38,8 @@ class Incumbent:
             point = Optimal(x, np.zeros(problem.shape[0]))
         else:
             fixed = altered(with_integers_fixed(problem, x), rounded=None)
-            moves, seconds = None if exactly else self.tolerance, self.deadline.remaining()
+            moves = None if exactly else self.tolerance
+            seconds = max(self.deadline.seconds_left(), _GRACE_SECONDS)
             proof = prove(fixed, "auto", seconds, exactly, tolerance=moves)[1]
             if not (proof and isinstance(proof.certificate, Optimal)):
                 return False
