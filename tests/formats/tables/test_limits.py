@@ -1,4 +1,5 @@
 import gzip
+import os
 import subprocess
 import sys
 
@@ -26,6 +27,7 @@ main(*sys.argv[1:])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
+@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the sanitizer runs out under the cap")
 def test_every_limit_is_refused_under_a_memory_cap(save):
     files = {
         "past the limit of 100,000 features": "1 1:1\n0 4000000000:1\n",
