@@ -9,13 +9,11 @@ from numpy.typing import NDArray
 
 from psvopt._base.arrays import Floats, Ints
 from psvopt._base.doubled import two_sum
-from psvopt._base.rows import taken
-from psvopt.data.kernels import Kernel, Lookup
 from psvopt.data.training_sets import TrainingSet
 from psvopt.proofs.margins.losses import Loss
 from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.margins.models import Model, within
-from psvopt.svm.one_against_one import train_model
+from psvopt.svm.one_against_one import model_on, train_model
 from psvopt.svm.training import Task, Trainer
 
 
@@ -41,17 +39,9 @@ def train_for(
     machines = trainer.train_all(X, tasks, progress)
     places, coefficients, remainders = _by_row(machines, len(rows))
     order = np.argsort(codes[rows[places]], kind="stable")
-    support, is_gram = rows[places[order]], isinstance(trainer.kernel.name, Lookup)
-    return Model(
-        Kernel("precomputed") if is_gram else trainer.kernel,
-        C,
-        data.class_weight,
-        trainer.tol,
-        classes,
-        X.shape[0] if is_gram else X.shape[1],
-        support,
-        np.bincount(codes[support], minlength=data.present[-1] + 1)[data.present],
-        np.zeros((0, X.shape[0])) if is_gram else taken(X, support, trainer.threads),
+    support = rows[places[order]]
+    counts = np.bincount(codes[support], minlength=data.present[-1] + 1)[data.present]
+    return model_on(support, counts, data, classes, C, trainer)(
         coefficients[:, order],
         np.array([machine.intercept for machine in machines]),
         np.array([machine.objective for machine in machines]),

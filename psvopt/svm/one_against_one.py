@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -156,20 +157,12 @@ def _gathered(
         table[np.where(codes[places] == first, second - 1, first), places] = sign * values
         return table
 
-    is_gram, remainders = isinstance(trainer.kernel.name, Lookup), None
+    remainders = None
     if any(it.remainders is not None for it in found):
         rests = [0 * it.coefficients if it.remainders is None else it.remainders for it in found]
         remainders = packed(np.concatenate(rests))
-    return Model(
-        Kernel("precomputed") if is_gram else trainer.kernel,
-        C,
-        data.class_weight,
-        trainer.tol,
-        classes,
-        X.shape[0] if is_gram else X.shape[1],
-        support,
-        np.diff(np.searchsorted(codes, np.arange(len(classes) + 1, dtype=codes.dtype))),
-        np.zeros((0, X.shape[0])) if is_gram else taken(X, support, trainer.threads),
+    counts = np.diff(np.searchsorted(codes, np.arange(len(classes) + 1, dtype=codes.dtype)))
+    return model_on(support, counts, data, classes, C, trainer)(
         packed(joined("coefficients")),
         sign * joined("intercepts")[by_pair],
         joined("objectives")[by_pair],
@@ -177,4 +170,28 @@ def _gathered(
         sign * joined("normals")[by_pair] if trainer.has_normals else None,
         remainders,
         None if data.weights is None else data.weights[support],
+    )
+
+
+def model_on(
+    support: Ints,
+    counts: Ints,
+    data: TrainingSet,
+    classes: NDArray[Any],
+    C: float | None,
+    trainer: Trainer,
+) -> Callable[..., Model]:
+    """A `Model` with these support vectors, which still takes its machines' numbers."""
+    X, is_gram = data.samples.X, isinstance(trainer.kernel.name, Lookup)
+    return partial(
+        Model,
+        Kernel("precomputed") if is_gram else trainer.kernel,
+        C,
+        data.class_weight,
+        trainer.tol,
+        classes,
+        X.shape[0] if is_gram else X.shape[1],
+        support,
+        counts,
+        np.zeros((0, X.shape[0])) if is_gram else taken(X, support, trainer.threads),
     )
