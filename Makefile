@@ -29,7 +29,8 @@ bench: $(READY)
 	$(BIN)/python benchmarks/speed.py --write $(if $(DATA),--data $(DATA))
 	for name in soft_streams redundancy data_files; do \
 		$(BIN)/python benchmarks/$$name.py --write || exit; done
-	for name in solving modeling explaining; do $(BIN)/python -m benchmarks.$$name --write || exit; done
+	for name in solving loops modeling explaining; do \
+		$(BIN)/python -m benchmarks.$$name --write || exit; done
 	for name in $(if $(DATA),soft_margin kernel_svms estimators integers); do \
 		$(BIN)/python benchmarks/$$name.py --write $(DATA) || exit; done
 	$(if $(DATA),$(BIN)/python -m benchmarks.public_models --write $(DATA))

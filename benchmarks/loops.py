@@ -3,7 +3,6 @@
 python -m benchmarks.loops [--write] [TABLE]...
 """
 
-import argparse
 import time
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 import psvopt
-from benchmarks.measuring import publish, seconds, timed
+from benchmarks.measuring import publish_chosen, seconds, timed
 
 STEPS = 300
 
@@ -212,11 +211,4 @@ def frontiers():
 
 
 if __name__ == "__main__":
-    tables = {"scenarios": scenarios, "controllers": controllers, "frontiers": frontiers}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", metavar="TABLE", help=" or ".join(tables))
-    parser.add_argument("--write", action="store_true", help="update docs/performance/solving.md")
-    args = parser.parse_args()
-    for table in args.tables or tables:
-        heading, *rows = tables[table]()
-        publish(table, heading, rows, args.write, page="solving")
+    publish_chosen([scenarios, controllers, frontiers], __doc__, page="solving")

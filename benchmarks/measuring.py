@@ -1,5 +1,6 @@
 """Time, memory, and tables of both."""
 
+import argparse
 import re
 import subprocess
 import sys
@@ -9,13 +10,13 @@ from statistics import median
 
 PAGES = Path(__file__).parents[1] / "docs" / "performance"
 _ENOUGH_SECONDS = 2.0
-_MOST_RUNS = 21
+_MAX_RUNS = 21
 
 
 def timed(work, *arguments, **options):
     """The median time of as many runs as fit in two seconds, and the result."""
     times = []
-    while sum(times) < _ENOUGH_SECONDS and len(times) < _MOST_RUNS:
+    while sum(times) < _ENOUGH_SECONDS and len(times) < _MAX_RUNS:
         start = time.perf_counter()
         result = work(*arguments, **options)
         times.append(time.perf_counter() - start)
@@ -45,3 +46,15 @@ def publish(name, heading, rows, write, page="reduction"):
         marked = re.compile(f"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
         path = PAGES / f"{page}.md"
         path.write_text(marked.sub(lambda old: f"{old[1]}{table}\n{old[2]}", path.read_text()))
+
+
+def publish_chosen(makers, description, page):
+    """Publish the tables that the command line names, or all. A maker yields its heading first."""
+    tables = {maker.__name__: maker for maker in makers}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=" or ".join(tables))
+    parser.add_argument("--write", action="store_true", help=f"update docs/performance/{page}.md")
+    args = parser.parse_args()
+    for name in args.tables or tables:
+        heading, *rows = tables[name]()
+        publish(name, heading, rows, args.write, page)

@@ -3,7 +3,6 @@
 python -m benchmarks.solving [--write] [TABLE]...
 """
 
-import argparse
 import time
 
 import highspy
@@ -12,7 +11,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 import psvopt
-from benchmarks.measuring import publish, seconds, timed
+from benchmarks.measuring import publish_chosen, seconds, timed
 
 RESOLVES = 200
 
@@ -183,11 +182,4 @@ def row(name, ours, peer, theirs):
 
 
 if __name__ == "__main__":
-    tables = {"resolves": resolves, "single": single}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", metavar="TABLE", help=" or ".join(tables))
-    parser.add_argument("--write", action="store_true", help="update docs/performance/solving.md")
-    args = parser.parse_args()
-    for table in args.tables or tables:
-        heading, *rows = tables[table]()
-        publish(table, heading, rows, args.write, page="solving")
+    publish_chosen([resolves, single], __doc__, page="solving")
