@@ -1,5 +1,6 @@
 """What a model file says about the data file that it was trained on, and its check against it."""
 
+import warnings
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -17,6 +18,7 @@ from psvopt.proofs.files.document import Fields
 from psvopt.proofs.margins.models import Model
 
 _VERSION = 1
+_SAME_GAP = 10  # times another, as the allowances for rounding differ between checks
 
 
 def record_of(schema: Schema, selection: Selection) -> dict[str, Any]:
@@ -66,6 +68,12 @@ def check_trained(data: str, path: str, selection: Selection) -> tuple[Verdict, 
         verdict = Verdict(False, "the data has other columns or categories than the model")
     else:
         verdict = model.verify(table.X, table.y, table.weights, thread_count(None))
+    if verdict and verdict.residual > _SAME_GAP * model.gaps.max() + model.tol / 100:
+        warnings.warn(
+            f"{path} states a gap of {model.gaps.max():.1e}, which does not hold: "
+            "the model or the rows have changed since the training",
+            stacklevel=1,
+        )
     gap = f"a relative gap of {verdict.residual:.1e}" if verdict else "a relative gap"
     claim = (
         f"the model is optimal for these {len(table.rows):,} rows, with {gap} within {model.tol:g}."

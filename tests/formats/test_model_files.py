@@ -116,6 +116,20 @@ def test_a_changed_number_fails_the_check(name, tmp_path):
     assert not read_model(changed(tmp_path / "m", name, lambda old: old * 1.5)).verify(X, Y)
 
 
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("objectives", lambda old: old * [1, 1, 0.999]),
+        ("objectives", lambda old: old * np.nan),
+        ("gaps", lambda old: old + 0.5),
+        ("gaps", lambda old: old - 0.5),
+    ],
+)
+def test_a_changed_figure_fails_the_check(name, change, tmp_path):
+    verdict = read_model(changed(tmp_path / "m", name, change)).verify(X, Y)
+    assert not verdict and "but the model states" in verdict.reason
+
+
 def test_a_cut_file_is_refused(tmp_path):
     (tmp_path / "m").write_bytes(STORED.read_bytes()[:-100])
     with pytest.raises(InputError, match="not a whole model file"):

@@ -86,8 +86,8 @@ class BaseSVM(BaseEstimator):
         Returns
         -------
         Verdict
-            True if every gap is within the fit's `tol`. Its `residual` is the largest gap, and if
-            it is false, its `reason` says why.
+            True if every gap is within the fit's `tol`, and `objective_` is right to that
+            accuracy. Its `residual` is the largest gap, and if it is false, its `reason` says why.
         """
         model = self._fitted
         if has_other_columns(self, X):

@@ -112,10 +112,10 @@ class Model:
         return list(self.classes[own].tolist())
 
     def verify(self, X: Any, y: Any, sample_weight: Any = None, threads: int = 1) -> Verdict:
-        """Whether every machine is optimal for these rows, to the model's `tol`."""
+        """Whether every machine is optimal for these rows and has its stated figures, to `tol`."""
         gaps = self.measure(X, y, sample_weight, threads)
         for k, gap in enumerate(gaps):
-            if not (verdict := gap.verdict(self.tol)):
+            if not (verdict := gap.verdict(self.tol) and self._as_stated(k, gap)):
                 names = " and ".join(map(repr, self.classes_of(k)))
                 scope = f"for the class{'es' * self.is_pairwise} {names}, " if names else ""
                 return replace(verdict, reason=scope + verdict.reason)
@@ -130,6 +130,15 @@ class Model:
             return [self._gap(k, *problem, kernel, threads) for k, problem in problems]
         except Refusal as refusal:
             return [Gap(np.inf, -np.inf, np.inf, refusal.verdict.reason)] * len(self.intercepts)
+
+    def _as_stated(self, k: int, gap: Gap) -> Verdict:
+        """Two objectives within `tol` of the optimum are within twice that of each other."""
+        objective, stated, reason = self.objectives[k], self.gaps[k], ""
+        if not abs(objective - gap.objective) <= 2 * self.tol * abs(gap.objective):
+            reason = f"the objective is {gap.objective:.10g}, but the model states {objective:.10g}"
+        elif stated < 0 or stated > self.tol:  # NaN states nothing, as the first release did not
+            reason = f"the gap is {gap.relative:.2g}, but the model states {stated:.2g}"
+        return Verdict(not reason, reason, gap.relative)
 
     def _as_trained(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
         if self.fill is not None and np.shape(X)[1:] == self.fill.shape:
