@@ -23,13 +23,13 @@ from .interfaces.estimators.svm_cv import SVMCV as SVMCV
 from .interfaces.estimators.svr import SVR as SVR
 from .interfaces.linprog import linprog as linprog
 from .interfaces.plots.plot import plot as plot
-from .modeling.expressions import sum_squares as sum_squares
 from .modeling.functions import absolute as absolute
 from .modeling.functions import concatenate as concatenate
 from .modeling.functions import maximum as maximum
 from .modeling.functions import minimum as minimum
 from .modeling.functions import quad_form as quad_form
 from .modeling.functions import stack as stack
+from .modeling.functions import sum_squares as sum_squares
 from .modeling.model import Model as Model
 from .modeling.problem import Problem as Problem
 from .proofs.certificates import Infeasible as Infeasible

@@ -14,7 +14,7 @@ from psvopt._base.decimals import differences
 from psvopt._base.labels import aligned
 from psvopt.data.samples import along_rows, as_samples
 from psvopt.errors import InputError
-from psvopt.modeling.expressions import sum_squares
+from psvopt.modeling.functions import sum_squares
 from psvopt.modeling.model import Model
 from psvopt.modeling.problem import Problem
 

@@ -60,7 +60,7 @@ def stated(formula):
         model = psvopt.Model()
         x, y = model.variable("x", weeks), model.variable("y", weeks)
         made = formula(d, x, y, model.variable("z", [goods, weeks]), model.variable("t"))
-        if hasattr(made, "products"):
+        if formula in OBJECTIVES:
             model.minimize(made)
         else:
             model.require(made <= 0)
@@ -69,6 +69,12 @@ def stated(formula):
     return case
 
 
+OBJECTIVES = [
+    lambda d, x, y, z, t: psvopt.quad_form(x - d(S), d(COVARIANCE)),
+    lambda d, x, y, z, t: psvopt.quad_form(x[::-1], d(COVARIANCE)),
+    lambda d, x, y, z, t: d(S) @ x**2 + (d(T) * (y - d(S)) ** 2).sum(),
+    lambda d, x, y, z, t: psvopt.quad_form(x.flatten(), d(COVARIANCE)),
+]
 ALIGNED_FORMULAS = [
     lambda d, x, y, z, t: d(KEEP) * concatenate([0, x[:-1]]) + y - d(S) - x,
     lambda d, x, y, z, t: d(S) + np.hstack([x[2:], [0, 0]]) / d(KEEP),
@@ -90,9 +96,7 @@ ALIGNED_FORMULAS = [
     lambda d, x, y, z, t: x.groupby(d(S % 2)).sum(),
     lambda d, x, y, z, t: x.loc[d(NEXT)] - y * d(S),
     lambda d, x, y, z, t: x[d(S.astype(int) - 1)] - x * d(T),
-    lambda d, x, y, z, t: psvopt.quad_form(x - d(S), d(COVARIANCE)),
-    lambda d, x, y, z, t: psvopt.quad_form(x[::-1], d(COVARIANCE)),
-    lambda d, x, y, z, t: d(S) @ x**2 + (d(T) * (y - d(S)) ** 2).sum(),
+    *OBJECTIVES[:3],
 ]
 OTHER_FORMULAS = [
     lambda d, x, y, z, t: d(S) * x.flatten(),
@@ -112,7 +116,7 @@ OTHER_FORMULAS = [
     lambda d, x, y, z, t: x.flatten()[d(S > 2)],
     lambda d, x, y, z, t: x.flatten().groupby(d(S % 2)).sum(),
     lambda d, x, y, z, t: maximum(x.flatten(), d(S)),
-    lambda d, x, y, z, t: psvopt.quad_form(x.flatten(), d(COVARIANCE)),
+    *OBJECTIVES[3:],
 ]
 
 

@@ -7,6 +7,8 @@ import numpy as np
 MOVED = {
     "io": "formats",
     "io.pyomo_bridge": "formats.pyomo",
+    "modeling.expressions:Quadratic": "modeling.expressions:Expression",
+    "modeling.quadratic:Quadratic": "modeling.expressions:Expression",
 }
 
 
@@ -26,7 +28,7 @@ def constraint(old: Any) -> None:
 
 
 def expression(old: Any) -> None:
-    from psvopt.modeling.affine import Affine
+    from psvopt.modeling.affine import Affine, product
     from psvopt.modeling.expressions import enable_pandas_matmul
 
     enable_pandas_matmul()
@@ -34,3 +36,9 @@ def expression(old: Any) -> None:
     if "_terms" in state:  # from before expressions had shapes
         flat = Affine(state.pop("_terms"), state.pop("_constant"))
         state |= {"_flat": flat, "_axes": () if state.pop("_scalar") else (len(flat),)}
+    if "products" in state:  # a Quadratic, from before products were blocks
+        state |= vars(state.pop("affine"))
+        is_entrywise = state.pop("entrywise", False)
+        for left, right in state.pop("products"):
+            entries = product(left._flat, right._flat)
+            state["_flat"] = state["_flat"].plus(entries if is_entrywise else entries.total())

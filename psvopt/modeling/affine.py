@@ -1,6 +1,7 @@
 """The numbers of an expression: a matrix for each block of variables, and a constant.
 
-Everything here is one flat vector. Shapes and labels only decide which entries are taken.
+Everything here is one flat vector. Shapes and labels only decide which entries are taken. What is
+not affine is a block of its own, whose `helper` says how it follows from affine `pieces`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -134,9 +135,16 @@ class Affine:
         """Entry by entry."""
         if np.count_nonzero(divisors) < len(divisors):
             raise InputError("division by zero")
-        terms = {
-            at: _scaled(*in_whole_units(divisors, it), np.divide) for at, it in self.terms.items()
-        }
+        terms = {}
+        for columns, matrix in self.terms.items():
+            is_all_used = is_product(columns.block) and _count(matrix) == columns.block.length
+            if is_all_used and len(np.unique(divisors)) == 1:
+                # A coefficient times a rounded reciprocal would be rounded twice.
+                left, right = columns.block.helper.pieces
+                (columns,) = product(left.divided(divisors[:1].repeat(len(left))), right).terms
+                terms[columns] = matrix
+            else:
+                terms[columns] = _scaled(*in_whole_units(divisors, matrix), np.divide)
         constant = np.divide(*in_whole_units(self.constant, divisors))
         return Affine(terms, constant, self.rounded or rounded)
 
@@ -147,7 +155,7 @@ class Affine:
             # A product with the identity would spread a NaN along its row and hide where it was.
             own = factor if adds else factor.copy()
             return Affine(dict.fromkeys(self.terms, own), constant, rounded)
-        terms = {columns: _product(factor, matrix, adds) for columns, matrix in self.terms.items()}
+        terms = {columns: _mapped(factor, matrix, adds) for columns, matrix in self.terms.items()}
         if np.count_nonzero(self.constant):
             constant = typed_product(matmul, factor, self.constant, len(self))
             sizes = abs(factor) @ abs(self.constant)
@@ -156,13 +164,15 @@ class Affine:
                 constant, rounded = constant - kept, rounded or "constants that cancel have a sum"
         return Affine(terms, constant, rounded)
 
+    def total(self) -> "Affine":
+        return self.mapped(np.ones((1, len(self))), adds=True)
+
     def summed(self, targets: Ints, count: int) -> "Affine":
         """Entry k is added into entry ``targets[k]`` of `count`."""
-        ones = np.ones(len(self))
         if count == 1:
-            return self.mapped(ones[None, :], adds=True)
+            return self.total()
         starts = np.arange(len(self) + 1, dtype=np.int32)
-        factor = sparse.csc_array((ones, targets, starts), (count, len(self)))
+        factor = sparse.csc_array((np.ones(len(self)), targets, starts), (count, len(self)))
         return self.mapped(factor.tocsr(), adds=True)
 
     def keeping_constants(self, others: Floats) -> "Affine":
@@ -193,10 +203,10 @@ class Affine:
         total = self.constant.copy()
         for columns, matrix in self.terms.items():
             block = columns.block
-            if isinstance(block.helper, Maximum):
-                values = np.max([piece.value(x, names) for piece in block.helper.pieces], axis=0)
+            if block.helper is None:
+                values = x[names.of_block(block)]
             else:
-                values = np.ones(1) if block.helper else x[names.of_block(block)]
+                values = block.helper.value([it.value(x, names) for it in block.helper.pieces])
             total += matrix @ values
         return total
 
@@ -211,10 +221,14 @@ class Affine:
     def all_columns(self) -> Iterator[Columns]:
         """Its blocks, and those that its helpers depend on."""
         for columns in self.terms:
-            if isinstance(columns.block.helper, Maximum):
-                for piece in columns.block.helper.pieces:
-                    yield from piece.all_columns()
+            for piece in columns.block.helper.pieces if columns.block.helper else ():
+                yield from piece.all_columns()
             yield columns
+
+    def require_affine(self, otherwise: str) -> None:
+        for columns in self.terms:
+            if is_product(columns.block):
+                raise InputError(otherwise)
 
     def curvature(self) -> Iterator[tuple[str, Mask, Mask]]:
         """For each maximum: its name, the entries that grow with it, and those that fall."""
@@ -238,6 +252,9 @@ class Maximum:
     is_absolute: bool
     axes: Axes = ()  # of the expression, by whose labels another model's helper is matched
 
+    def value(self, pieces: list[Floats]) -> Floats:
+        return np.max(pieces, axis=0)
+
     def floor(self) -> Floats:
         constants = [piece.constant for piece in self.pieces if not piece.terms]
         least = np.full(len(self.pieces[0]), 0.0 if self.is_absolute else -np.inf)
@@ -247,6 +264,23 @@ class Maximum:
         if self.is_absolute:
             return f"|{self.pieces[0].text(k)}|"
         return f"{'max' * (len(self.pieces) > 1)}({', '.join(it.text(k) for it in self.pieces)})"
+
+
+@dataclass(frozen=True, eq=False)
+class Product:
+    """Two pieces multiplied entry by entry. Only an objective may hold it, and it goes into Q."""
+
+    pieces: tuple[Affine, Affine]
+
+    def value(self, pieces: list[Floats]) -> Floats:
+        return pieces[0] * pieces[1]
+
+    def written(self, k: int) -> str:
+        return " ".join(f"({piece.text(k)})" for piece in self.pieces)
+
+
+def is_product(block: Block) -> bool:
+    return isinstance(block.helper, Product)
 
 
 def is_maximum(block: Block) -> bool:
@@ -274,13 +308,22 @@ def aliased(flat: Affine, axes: Axes) -> Affine:
     return Affine(alias.terms, flat.constant, flat.rounded)
 
 
+def product(left: Affine, right: Affine) -> Affine:
+    for side in (left, right):
+        side.require_affine("a quadratic expression can be multiplied only by numbers")
+    left, right = left.folded(), right.folded()
+    block = Block("product", len(left), helper=Product((left, right)))
+    return Affine.of_block(Columns(block), left.rounded or right.rounded)
+
+
 def largest(pieces: Sequence[Affine], name: str, axes: Axes) -> Affine:
     """The largest of the pieces, as a block of helper variables. `name` is the user's function."""
     rounded = next((piece.rounded for piece in pieces if piece.rounded), None)
     if not any(piece.terms for piece in pieces):
         return Affine({}, np.max([piece.constant for piece in pieces], axis=0), rounded)
-    for inner, _, falls in (found for piece in pieces for found in piece.curvature()):
-        if falls.any():
+    for piece in pieces:
+        piece.require_affine(f"{name} takes affine expressions, not quadratic ones")
+        for inner in (inner for inner, _, falls in piece.curvature() if falls.any()):
             raise InputError(
                 f"{name}() of this use of {inner}() is neither convex nor concave, so no LP or "
                 "convex QP can state it"
@@ -354,7 +397,7 @@ def _merged(a: Matrix, b: Matrix) -> Matrix:
     return total if _count(total) == _count(a) + _count(b) else typed_sum(a, b)
 
 
-def _product(factor: Matrix, matrix: Matrix, adds: bool) -> Matrix:
-    if adds and _count(product := factor @ matrix) == _count(matrix):  # no two terms have met
-        return product
+def _mapped(factor: Matrix, matrix: Matrix, adds: bool) -> Matrix:
+    if adds and _count(sums := factor @ matrix) == _count(matrix):  # no two terms have met
+        return sums
     return typed_product(matmul, factor, matrix, matrix.shape[0])

@@ -3,14 +3,18 @@
 import math
 from collections.abc import Callable, Iterable
 from itertools import islice, pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Mask, Matrix
+from psvopt._base.arrays import Floats, Matrix
 from psvopt._base.display import MOST_LINES, the_rest
 from psvopt.modeling.axes import Axes, shape_of, subscript
 from psvopt.modeling.names import Block, Names
+
+if TYPE_CHECKING:
+    from psvopt.modeling.problem import Problem
 
 _MAX_TERMS = 6
 
@@ -18,7 +22,22 @@ Term = tuple[float, str]
 Line = tuple[str, str]
 
 
-def objective_text(c: Floats, Q: Matrix | None, offset: float, names: Names) -> str:
+def problem_lines(problem: "Problem") -> list[Line]:
+    A, rows, columns = problem.A, problem.constraints, problem.variables
+    lines = [("maximise" if problem.maximize else "minimise", _objective_text(problem))]
+    own = np.arange(len(rows))[rows.shown]
+    for i in own[:MOST_LINES]:
+        text = row_text(A, i, problem.row_lower[i], problem.row_upper[i], columns)
+        lines.append((f"{rows[i]}:", text))
+    lines += the_rest(len(own), "constraints") + _bound_lines(problem.lower, problem.upper, columns)
+    if len(whole := np.flatnonzero(problem.integer)):
+        rest = [f"... ({len(whole):,} variables)"] * (len(whole) > _MAX_TERMS)
+        lines.append(("integer", ", ".join([columns[j] for j in whole[:_MAX_TERMS]] + rest)))
+    return lines
+
+
+def _objective_text(problem: "Problem") -> str:
+    Q, names = problem.Q, problem.variables
     products = sparse.triu(sparse.csr_array((0, 0) if Q is None else Q), format="coo")
     squares = (
         (value / 2, f"{_column(names, i)}^2")
@@ -26,21 +45,15 @@ def objective_text(c: Floats, Q: Matrix | None, offset: float, names: Names) -> 
         else (value, f"{_column(names, i)} {_column(names, j)}")
         for i, j, value in zip(*products.coords, products.data, strict=True)
     )
-    linear, count = _row(c[None, :], 0, names)
-    return sum_text([*islice(squares, _MAX_TERMS), *linear], products.nnz + count, offset)
+    linear, count = _row(problem.c[None, :], 0, names)
+    return sum_text([*islice(squares, _MAX_TERMS), *linear], products.nnz + count, problem.offset)
 
 
 def row_text(A: Matrix, i: int, lower: float, upper: float, names: Names) -> str:
     return limited(lower, sum_text(*_row(A, i, names)), upper)
 
 
-def row_lines(A: Matrix, lower: Floats, upper: Floats, rows: Names, columns: Names) -> list[Line]:
-    own = np.arange(len(rows))[rows.shown]
-    lines = [(f"{rows[i]}:", row_text(A, i, lower[i], upper[i], columns)) for i in own[:MOST_LINES]]
-    return lines + the_rest(len(own), "constraints")
-
-
-def bound_lines(lower: Floats, upper: Floats, names: Names) -> list[Line]:
+def _bound_lines(lower: Floats, upper: Floats, names: Names) -> list[Line]:
     """A line for each run of variables that have the same bounds."""
     own = np.arange(len(names))[names.shown]
     if not len(own):
@@ -54,13 +67,6 @@ def bound_lines(lower: Floats, upper: Floats, names: Names) -> list[Line]:
             run[1:] = "...", names[own[stop - 1]]
         lines.append(("" if start else "with", limited(lower[start], ", ".join(run), upper[start])))
     return lines + the_rest(len(changes) + 1, "bounds")
-
-
-def integer_lines(integer: Mask, names: Names) -> list[Line]:
-    whole = np.flatnonzero(integer)
-    rest = [f"... ({len(whole):,} variables)"] * (len(whole) > _MAX_TERMS)
-    shown = [names[j] for j in whole[:_MAX_TERMS]]
-    return [("integer", ", ".join(shown + rest))] if shown else []
 
 
 def entry_lines(axes: Axes, text: Callable[[int], str], what: str) -> list[Line]:

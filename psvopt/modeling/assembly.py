@@ -16,13 +16,13 @@ from psvopt.modeling.affine import (
     assembled,
     is_alias,
     is_maximum,
+    is_product,
     joined,
 )
 from psvopt.modeling.arithmetic import typed_product, typed_sum
 from psvopt.modeling.constraints import Constraint
 from psvopt.modeling.convexity import is_semidefinite
 from psvopt.modeling.names import Block
-from psvopt.modeling.quadratic import Quadratic
 
 
 class Layout:
@@ -32,7 +32,7 @@ class Layout:
         self.starts, self.width = dict(starts), width
         self.helpers: list[Columns] = []
         for columns in (columns for part in parts for columns in part.all_columns()):
-            if columns not in self.starts:
+            if columns not in self.starts and not is_product(columns.block):
                 self.helpers.append(columns)
                 self.starts[columns] = self.width
                 self.width += columns.block.length
@@ -46,12 +46,11 @@ class Layout:
             top += len(part)
         return assembled(pieces, (top, self.width))
 
-    def objective(self, objective: Quadratic) -> tuple[Floats, Matrix | None, float]:
-        affine = objective.affine._flat
-        c, offset = dense(self.matrix([affine]))[0], affine.constant
-        if not objective.products:
+    def objective(self, objective: Affine) -> tuple[Floats, Matrix | None, float]:
+        linear, sides = _separated(objective)
+        c, offset = dense(self.matrix([linear]))[0], linear.constant
+        if not sides:
             return c, None, offset[0]
-        sides = [[pair[k]._flat for pair in objective.products] for k in (0, 1)]
         L, R = map(self.matrix, sides)
         if sparse.issparse(L) or sparse.issparse(R) or len(L) < self.width / 8:
             L, R = sparse.csr_array(L), sparse.csr_array(R)
@@ -97,7 +96,7 @@ class Layout:
                 rows.append((block._replace(name=unused(f"{block.name}_{number}", taken)), above))
         return rows
 
-    def require_convex(self, objective: Quadratic, sign: int) -> None:
+    def require_convex(self, objective: Affine, sign: int) -> None:
         """The objective must never gain from a helper that is larger than its pieces."""
         maxima = [it for it in self.helpers if is_maximum(it.block)]
         if not maxima:
@@ -124,14 +123,24 @@ _WRONG_WAY = "{}() can only be {}, and the other way would take integer variable
 _IN_PRODUCT = "{}() may be in a product only if it is squared, never changes sign and is minimised"
 
 
-def parts_of(objective: Quadratic) -> list[Affine]:
-    return [objective.affine._flat, *(side._flat for pair in objective.products for side in pair)]
-
-
 def unused(name: str, taken: Container[str]) -> str:
     while name in taken:
         name += "_"
     return name
+
+
+def _separated(objective: Affine) -> tuple[Affine, list[tuple[Affine, ...]]]:
+    """Its affine part, and the left and the right factors of the products that are added to it."""
+    terms, pairs = {}, []
+    for columns, matrix in objective.terms.items():
+        if not is_product(columns.block):
+            terms[columns] = matrix
+            continue
+        weights, (left, right) = dense(matrix)[0], columns.block.helper.pieces
+        if len(used := weights.nonzero()[0]) < len(weights):
+            weights, left, right = weights[used], left.taken(used), right.taken(used)
+        pairs.append((left.times(weights) if np.count_nonzero(weights != 1) else left, right))
+    return Affine(terms, objective.constant), list(zip(*pairs, strict=True))
 
 
 def _meaning(columns: Columns) -> Affine:

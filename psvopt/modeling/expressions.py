@@ -1,8 +1,8 @@
-"""Affine expressions over whole blocks of variables, and their operators."""
+"""Expressions over whole blocks of variables, and their operators."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, wraps
 from types import ModuleType
 from typing import Any, NoReturn
@@ -13,26 +13,28 @@ from scipy import sparse
 from psvopt._base.arrays import Floats, Matrix, as_floats, as_matrix
 from psvopt._base.importing import when_imported
 from psvopt._base.labels import indexes_of
-from psvopt._base.pickles import migrated
+from psvopt._base.pickles import forward, migrated
 from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
 from psvopt.modeling import joining
-from psvopt.modeling.affine import Affine, Columns, aliased, largest
+from psvopt.modeling.affine import Affine, Columns, aliased, largest, product
 from psvopt.modeling.arithmetic import constant_sum
 from psvopt.modeling.axes import Axes, Axis, Labels, axes_of_data, presented, settled
 from psvopt.modeling.constraints import Constraint
 from psvopt.modeling.matching import match_axis, unmatched_among
 from psvopt.modeling.names import Names
 from psvopt.modeling.operands import labelled_axes, operand, require_order
-from psvopt.modeling.quadratic import NOT_LINEAR, Quadratic
 from psvopt.modeling.shaped import Shaped
 
+forward(__name__)
+
 _FACTOR = "a factor of @"
+_NOT_LINEAR = "constraints must be linear: only the objective may be quadratic"
 
 
 @migrated("modeling:expression")
 class Expression(Shaped):
-    """An array whose entries are affine in a model's variables. It prints as algebra.
+    """An array whose entries are affine or quadratic in a model's variables. It prints as algebra.
 
     It takes ``+``, ``-``, ``*``, ``/``, ``@``, ``** 2``, `abs` and indexing as a NumPy array does,
     and ``<=``, ``>=`` and ``==`` make a constraint. Axes that have labels are matched by label,
@@ -65,22 +67,17 @@ class Expression(Shaped):
             If a side has variables, or does not fit.
         """
         lower, upper = -np.inf if lower is None else lower, np.inf if upper is None else upper
-        body = self
-        for side in (lower, upper):
-            flat, _, axes = body._met(side)
-            body = Expression(flat, axes)
-        flat, sides = body._flat, [body._met(side)[1] for side in (lower, upper)]
+        (flat, *sides), axes = broadcast(self, [self, lower, upper])
+        flat.require_affine(_NOT_LINEAR)
         if any(side.terms for side in sides):
             raise InputError("the sides of between() must be numbers")
         for side in sides:
             flat = flat.keeping_constants(-side.constant)
         (low, first), (high, second) = (constant_sum(it.constant, -flat.constant) for it in sides)
         rounded = flat.rounded or sides[0].rounded or sides[1].rounded or first or second
-        return Constraint(Affine(flat.terms, flat.constant, rounded), body._axes, low, high)
+        return Constraint(Affine(flat.terms, flat.constant, rounded), axes, low, high)
 
     def __add__(self, other: Any) -> Expression:
-        if isinstance(other, Quadratic):
-            return NotImplemented
         left, right, axes = self._met(other)
         return Expression(left.plus(right), axes)
 
@@ -97,38 +94,34 @@ class Expression(Shaped):
         return Expression(largest(pieces, "absolute", self._axes), self._axes)
 
     def __sub__(self, other: Any) -> Expression:
-        if isinstance(other, Quadratic):
-            return NotImplemented
         left, right, axes = self._met(other)
         return Expression(left.plus(right.negated()), axes)
 
     def __rsub__(self, other: Any) -> Expression:
         return -self + other
 
-    def __mul__(self, other: Any) -> Any:
-        if isinstance(other, Quadratic):
-            return NotImplemented
+    def __mul__(self, other: Any) -> Expression:
         left, right, axes = self._met(other, "a factor")
         if not isinstance(other, Expression):
             return Expression(left.times(right.constant, right.rounded), axes)
-        sides = [aliased(left.folded(), axes)] * 2 if other is self else [left, right]
-        pair = Expression(sides[0].folded(), axes), Expression(sides[1].folded(), axes)
-        return Quadratic((pair,), Expression(Affine({}, np.zeros(len(left))), axes), bool(axes))
+        if other is self:
+            left = right = aliased(left.folded(), axes)
+        return Expression(product(left, right), axes)
 
     __rmul__ = __mul__
 
     def __truediv__(self, other: Any) -> Expression:
-        if isinstance(other, Expression | Quadratic):
+        if isinstance(other, Expression):
             raise InputError("division by a variable is not linear")
         left, right, axes = self._met(other, "a divisor")
         return Expression(left.divided(right.constant, right.rounded), axes)
 
-    def __pow__(self, exponent: int) -> Quadratic:
+    def __pow__(self, exponent: int) -> Expression:
         if exponent != 2:
             raise InputError("only a square is supported: the objective must be at most quadratic")
         return self * self
 
-    def __matmul__(self, other: Any) -> Any:
+    def __matmul__(self, other: Any) -> Expression:
         if not isinstance(other, Expression):
             return self._contracted(other, on_left=False)
         if max(self.ndim, other.ndim) > 1:
@@ -136,7 +129,7 @@ class Expression(Shaped):
         if len(self) != len(other):
             match_axis(*(it._axes[0] if it._axes else 1 for it in (self, other)))
             raise InputError(f"cannot multiply {len(self)} entries with {len(other)}")
-        return Quadratic((self * other).products, as_expression(0.0))
+        return (self * other).sum()
 
     def __rmatmul__(self, other: Any) -> Expression:
         # A frame's rows label the product even in a model without labels, unless they repeat.
@@ -181,9 +174,8 @@ class Expression(Shaped):
         return f"<{type(self).__name__} of shape {self.shape} in {names or 'no variable'}>"
 
     def _compared(self, other: Any, has_lower: bool, has_upper: bool) -> Constraint:
-        if isinstance(other, Quadratic):
-            raise InputError(NOT_LINEAR)
         body = self - other
+        body._flat.require_affine(_NOT_LINEAR)
         side = 0.0 - body._flat.constant
         lower = side if has_lower else np.full(len(side), -np.inf)
         upper = side if has_upper else np.full(len(side), np.inf)
@@ -255,50 +247,24 @@ class _NoNumber:
         return "an expression"
 
 
-def sum_squares(expression: Expression) -> Quadratic:
-    """The sum of the squares of an expression's entries, for the objective of a QP.
-
-    A few long entries, as in ``F.T @ w``, get a helper variable each, so that `Q` stays sparse.
-    The helpers stay out of the results.
-
-    Parameters
-    ----------
-    expression : Expression
-        Of any shape.
-
-    Returns
-    -------
-    Quadratic
-        A convex scalar.
-
-    Examples
-    --------
-    >>> model = psvopt.Model()
-    >>> x = model.variable("x", 2, upper=2)
-    >>> model.minimize(psvopt.sum_squares(x - [1, 5]))
-    >>> round(psvopt.solve(model).objective, 9)
-    9.0
-    """
-    return Quadratic((as_expression(expression) ** 2).products, as_expression(0.0))
-
-
 def as_expression(value: Any) -> Expression:
-    if isinstance(value, Quadratic):
-        raise InputError("this takes an affine expression, not a quadratic one")
     if isinstance(value, Expression):
         return value
     flat, axes = operand(value, "a constant", [])
     return Expression(flat, tuple(map(settled, axes)))
 
 
-def evaluate(expression: Expression | Quadratic, x: Floats, names: Names) -> Any:
+def broadcast(frame: Expression, given: Sequence[Any]) -> tuple[list[Affine], Axes]:
+    """Expressions and constants, entry against entry. `frame` has the first say in their order."""
+    for it in given:
+        flat, _, axes = frame._met(it)
+        frame = Expression(flat, axes)
+    return [frame._met(it)[1] for it in given], frame._axes
+
+
+def evaluate(expression: Expression, x: Floats, names: Names) -> Any:
     """The value of an expression at a point whose entries have these names."""
-    form = expression if isinstance(expression, Quadratic) else Quadratic((), expression)
-    total = form.affine._flat.value(x, names)
-    for left, right in form.products:
-        entries = left._flat.value(x, names) * right._flat.value(x, names)
-        total += entries if form.entrywise else entries.sum()
-    return presented(total, form.affine._axes)
+    return presented(expression._flat.value(x, names), expression._axes)
 
 
 def _factor(value: Any) -> tuple[Matrix, Axes]:
@@ -351,8 +317,7 @@ def _wrap_dot(pandas: ModuleType) -> None:
     def deferring(dot: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         @wraps(dot)
         def wrapper(self: Any, other: Any) -> Any:
-            is_ours = isinstance(other, Expression | Quadratic)
-            return other.__rmatmul__(self) if is_ours else dot(self, other)
+            return other.__rmatmul__(self) if isinstance(other, Expression) else dot(self, other)
 
         return wrapper
 

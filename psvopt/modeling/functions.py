@@ -13,13 +13,39 @@ from psvopt.modeling import joining
 from psvopt.modeling.affine import Affine, aliased, largest
 from psvopt.modeling.axes import Axes
 from psvopt.modeling.convexity import nearest_semidefinite
-from psvopt.modeling.expressions import Expression, as_expression
+from psvopt.modeling.expressions import Expression, as_expression, broadcast
 from psvopt.modeling.matching import match_axis, unmatched_among
 from psvopt.modeling.operands import labelled_axes, require_order
-from psvopt.modeling.quadratic import Quadratic
 
 
-def quad_form(x: Expression, matrix: Any) -> Quadratic:
+def sum_squares(expression: Expression) -> Expression:
+    """The sum of the squares of an expression's entries, for the objective of a QP.
+
+    A few long entries, as in ``F.T @ w``, get a helper variable each, so that `Q` stays sparse.
+    The helpers stay out of the results.
+
+    Parameters
+    ----------
+    expression : Expression
+        Of any shape.
+
+    Returns
+    -------
+    Expression
+        A convex scalar.
+
+    Examples
+    --------
+    >>> model = psvopt.Model()
+    >>> x = model.variable("x", 2, upper=2)
+    >>> model.minimize(psvopt.sum_squares(x - [1, 5]))
+    >>> round(psvopt.solve(model).objective, 9)
+    9.0
+    """
+    return (as_expression(expression) ** 2).sum()
+
+
+def quad_form(x: Expression, matrix: Any) -> Expression:
     """``x' matrix x``, such as the variance of a portfolio.
 
     Parameters
@@ -32,7 +58,7 @@ def quad_form(x: Expression, matrix: Any) -> Quadratic:
 
     Returns
     -------
-    Quadratic
+    Expression
         A scalar.
 
     Raises
@@ -231,11 +257,6 @@ def _pieces(given: tuple[Any, ...], name: str) -> tuple[list[Affine], Axes]:
             f"{name} compares two or more things entry by entry: for the entries of one vector, "
             f"write {name}(*x)"
         )
-    if any(isinstance(it, Quadratic) for it in given):
-        raise InputError(f"{name} takes affine expressions, not quadratic ones")
     widest_first = sorted(given, key=lambda it: -np.ndim(it))
     frame = as_expression(next((it for it in widest_first if isinstance(it, Expression)), given[0]))
-    for it in widest_first:
-        flat, _, axes = frame._met(it)
-        frame = Expression(flat, axes)
-    return [frame._met(it)[1] for it in given], frame._axes
+    return broadcast(frame, given)

@@ -14,16 +14,15 @@ from psvopt._base.pickles import migrated
 from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
 from psvopt.modeling.affine import Affine, Columns, Scope, joined
-from psvopt.modeling.assembly import Layout, parts_of, unused
+from psvopt.modeling.assembly import Layout, unused
 from psvopt.modeling.axes import Axes, Labels, has_labels, is_index, labels_of
 from psvopt.modeling.constraints import Constraint, block_of, merged, require_convex, several
 from psvopt.modeling.expressions import Expression, Variable, as_expression, enable_pandas_matmul
 from psvopt.modeling.matching import fitted
 from psvopt.modeling.names import Block, Names
-from psvopt.modeling.problem import Problem, adopted, altered, as_mask
-from psvopt.modeling.quadratic import Quadratic
+from psvopt.modeling.problem import Problem, adopted, as_mask
 
-_NOTHING = Quadratic((), as_expression(0.0))
+_NOTHING = as_expression(0.0)
 
 
 @migrated("modeling:model")
@@ -156,12 +155,12 @@ class Model(Displayed):
         self._constraints[name] = constraint
         return name
 
-    def minimize(self, objective: Expression | Quadratic | float) -> None:
+    def minimize(self, objective: Expression | float) -> None:
         """Set the objective, in place of any earlier one.
 
         Parameters
         ----------
-        objective : Expression, Quadratic or float
+        objective : Expression or float
             A scalar that is affine or convex.
 
         Raises
@@ -172,12 +171,12 @@ class Model(Displayed):
         """
         self._set_objective(objective, maximize=False)
 
-    def maximize(self, objective: Expression | Quadratic | float) -> None:
+    def maximize(self, objective: Expression | float) -> None:
         """Set the objective, in place of any earlier one.
 
         Parameters
         ----------
-        objective : Expression, Quadratic or float
+        objective : Expression or float
             A scalar that is affine or concave.
 
         Raises
@@ -202,18 +201,19 @@ class Model(Displayed):
             For a NaN, which it names, or an objective that is not convex.
         """
         rows = [(block_of(it, name), it) for name, it in self._constraints.items()]
-        parts = [*parts_of(self._objective), *(it._body for _, it in rows)]
+        parts = [self._objective._flat, *(it._body for _, it in rows)]
         layout = Layout(self._starts, self._width, parts)
         blocks, bounds = [columns.block for columns in self._starts], list(self._bounds.values())
         if layout.helpers:
             helpers = layout.helper_blocks(self._bounds)
             rows += layout.helper_rows(helpers, self._constraints)
             blocks, bounds = blocks + helpers, bounds + layout.helper_bounds()
-        c, Q, offset = layout.objective(self._objective)
+        c, Q, offset = layout.objective(self._objective._flat)
         integer = np.zeros(layout.width, bool)
         for columns, whole in self._integer.items():
             integer[self._starts[columns] :][: len(whole)] = whole
-        problem = adopted(
+        rounded = self._rounded or next((part.rounded for part in parts if part.rounded), None)
+        return adopted(
             c=c,
             A=layout.matrix([it._body for _, it in rows]),
             row_lower=joined([it.lower for _, it in rows]),
@@ -221,15 +221,14 @@ class Model(Displayed):
             lower=joined([lower for lower, _ in bounds]),
             upper=joined([upper for _, upper in bounds]),
             Q=Q,
-            offset=float(offset),
+            offset=offset,
             maximize=self._maximize,
             integer=integer,
             name=str(self.name),
             variables=Names(blocks),
             constraints=Names(block for block, _ in rows),
+            rounded=rounded,
         )
-        rounded = self._rounded or next((part.rounded for part in parts if part.rounded), None)
-        return altered(problem, rounded=rounded) if rounded else problem
 
     def __repr__(self) -> str:
         rows = sum(len(constraint.lower) for constraint in self._constraints.values())
@@ -261,24 +260,22 @@ class Model(Displayed):
         given = False if given is None else given
         return as_mask(fitted(given, block.axes, what, self._scope.require_one_order), what)
 
-    def _set_objective(self, objective: Expression | Quadratic | float, maximize: bool) -> None:
-        if not isinstance(objective, Quadratic):
-            objective = Quadratic((), as_expression(objective))
-        if objective.affine.size != 1:
+    def _set_objective(self, objective: Expression | float, maximize: bool) -> None:
+        objective = as_expression(objective)
+        if objective.size != 1:
             raise InputError(f"the objective must be a scalar, not of shape {objective.shape}")
-        parts = parts_of(objective)
-        if self._has_helpers(parts):
-            layout = Layout(self._starts, self._width, parts)
-            layout.require_convex(objective, -1 if maximize else 1)
+        if self._has_helpers(objective._flat):
+            layout = Layout(self._starts, self._width, [objective._flat])
+            layout.require_convex(objective._flat, -1 if maximize else 1)
         self._objective, self._maximize = objective, maximize
 
     def _require_valid(self, constraint: Constraint, name: str) -> None:
-        if self._has_helpers([constraint._body]):
+        if self._has_helpers(constraint._body):
             require_convex(constraint, name)
 
-    def _has_helpers(self, parts: list[Affine]) -> bool:
+    def _has_helpers(self, flat: Affine) -> bool:
         """Any other block that is not this model's is refused."""
-        others = [it for part in parts for it in part.all_columns() if it not in self._starts]
+        others = [it for it in flat.all_columns() if it not in self._starts]
         for block in (columns.block for columns in others if columns.block.helper is None):
             raise InputError(f"the variable {block.name!r} belongs to another model")
         return bool(others)

@@ -68,6 +68,11 @@ class Block(NamedTuple):
 class One:
     """What a helper column stands for that is fixed at 1, to carry the constants of rows."""
 
+    pieces = ()
+
+    def value(self, pieces: list[Floats]) -> Floats:
+        return np.ones(1)
+
     def written(self, k: int) -> str:
         return ""
 

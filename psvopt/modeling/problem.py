@@ -22,12 +22,13 @@ from psvopt._base.labels import aligned
 from psvopt._base.pickles import migrated
 from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
-from psvopt.modeling.algebra import bound_lines, integer_lines, objective_text, row_lines
+from psvopt.modeling.algebra import problem_lines
 from psvopt.modeling.convexity import require_convex
 from psvopt.modeling.helpers import direct_costs, direct_hessian, with_helpers
 from psvopt.modeling.names import Block, Names
 
-_ARRAYS = ("c", "A", "row_lower", "row_upper", "lower", "upper", "Q")
+_NO_LIMITS = {"row_lower": -np.inf, "row_upper": np.inf, "lower": -np.inf, "upper": np.inf}
+_ARRAYS = ("c", "A", *_NO_LIMITS, "Q")
 
 
 @migrated("modeling:problem")
@@ -134,28 +135,17 @@ class Problem(Displayed):
         if costs.ndim != 1:
             raise InputError(f"c must have one dimension, but its shape is {costs.shape}")
         matrix = _constraint_matrix(A, len(costs))
-        rows = _names(constraints, "row", matrix.shape[0], labels.get("m"))
-        columns = _names(variables, "x", len(costs), labels.get("n"))
-        _require_finite(costs, "c", columns)
-        _require_finite(matrix, "A", rows, columns)
-        if as_floats(offset, "offset").ndim or not math.isfinite(float(offset)):
-            raise InputError(f"offset must be one finite number, not {offset}")
-        fields = {
-            "c": costs,
-            "A": matrix,
-            "row_lower": _bounds(row_lower, "row_lower", rows, -np.inf),
-            "row_upper": _bounds(row_upper, "row_upper", rows, np.inf),
-            "lower": _bounds(lower, "lower", columns, -np.inf),
-            "upper": _bounds(upper, "upper", columns, np.inf),
-            "Q": _hessian(Q, columns, maximize),
-        }
-        for key, array in fields.items():  # as_matrix has made a copy of a sparse one
-            vars(self)[key] = _freeze(array.copy() if isinstance(array, np.ndarray) else array)
-        vars(self).update(offset=float(offset), maximize=bool(maximize), name=str(name))
-        given = (c, A, row_lower, row_upper, lower, upper, Q, offset)
-        rounded = next(filter(None, map(first_rounded, given, [*fields, "offset"])), None)
-        vars(self).update(variables=columns, constraints=rows, rounded=rounded)
-        _set_integer(self, _mask(integer, len(costs)))
+        numbers = {"c": c, "A": A, "row_lower": row_lower, "row_upper": row_upper}
+        numbers |= {"lower": lower, "upper": upper, "Q": Q, "offset": offset}
+        vars(self).update(numbers, c=costs, A=matrix, maximize=bool(maximize), name=str(name))
+        vars(self).update(
+            constraints=_names(constraints, "row", matrix.shape[0], labels.get("m")),
+            variables=_names(variables, "x", len(costs), labels.get("n")),
+            integer=_mask(integer, len(costs)),
+        )
+        _validate(self, copies=True)
+        rounded = filter(None, map(first_rounded, numbers.values(), numbers))
+        vars(self)["rounded"] = next(rounded, None)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -216,14 +206,7 @@ class Problem(Displayed):
         return x if len(x) == len(self.c) else with_helpers(self, x)
 
     def _sheet(self) -> Sheet:
-        columns, sense = self.variables, "maximise" if self.maximize else "minimise"
-        lines = [
-            (sense, objective_text(self.c, self.Q, self.offset, columns)),
-            *row_lines(self.A, self.row_lower, self.row_upper, self.constraints, columns),
-            *bound_lines(self.lower, self.upper, columns),
-            *integer_lines(self.integer, columns),
-        ]
-        return Sheet(heading_of(self), lines)
+        return Sheet(heading_of(self), problem_lines(self))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """NumPy's copies are writable, but a `Solver` relies on arrays that never change."""
@@ -272,23 +255,28 @@ def as_mask(values: Floats, what: str) -> Mask:
 
 def adopted(**fields: Any) -> Problem:
     """As ``Problem(**fields)``, for new float arrays of the right shapes, which need no copy."""
-    A, lower, upper = fields["A"], fields["lower"], fields["upper"]
-    numbers = [fields["c"], A if isinstance(A, np.ndarray) else A.data]
-    tests = [*map(np.isfinite, numbers), lower < np.inf, upper > -np.inf]
-    tests += [fields["row_lower"] < np.inf, fields["row_upper"] > -np.inf]
-    if not all(np.count_nonzero(it) == it.size for it in tests) or not math.isfinite(
-        fields["offset"]
-    ):
-        return Problem(**fields)  # which names the fault
-    if not isinstance(A, np.ndarray):
-        A.eliminate_zeros()
-    fields["Q"] = _hessian(fields["Q"], fields["variables"], fields["maximize"])
-    for key in _ARRAYS:
-        _freeze(fields[key])
+    if not isinstance(fields["A"], np.ndarray):
+        fields["A"].eliminate_zeros()
     problem = object.__new__(Problem)
     vars(problem).update(fields)
-    _set_integer(problem, fields["integer"] if "integer" in fields else np.zeros(len(lower), bool))
+    _validate(problem, copies=False)
     return problem
+
+
+def _validate(problem: Problem, copies: bool) -> None:
+    """Name any fault in the fields, and leave them as frozen floats."""
+    fields, rows, columns = vars(problem), problem.constraints, problem.variables
+    _require_finite(problem.c, "c", columns)
+    _require_finite(problem.A, "A", rows, columns)
+    if as_floats(problem.offset, "offset").ndim or not math.isfinite(float(problem.offset)):
+        raise InputError(f"offset must be one finite number, not {problem.offset}")
+    for what, absent in _NO_LIMITS.items():
+        fields[what] = _bounds(fields[what], what, rows if "row" in what else columns, absent)
+    fields.update(offset=float(problem.offset), Q=_hessian(problem.Q, columns, problem.maximize))
+    for key in _ARRAYS:  # as_matrix has made a copy of a sparse one
+        is_shared = copies and isinstance(fields[key], np.ndarray)
+        fields[key] = _freeze(fields[key].copy() if is_shared else fields[key])
+    _set_integer(problem, problem.integer)
 
 
 def _set_integer(problem: Problem, mask: Mask) -> None:

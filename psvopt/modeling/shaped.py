@@ -148,6 +148,8 @@ class Shaped(Displayed):
         -------
         Expression
         """
+        if axis is None and not keepdims:
+            return self._new(self._flat.total(), ())
         return self._summed(axis, keepdims)
 
     def mean(self, axis: Any = None, *, keepdims: bool = False) -> Self:

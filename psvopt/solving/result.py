@@ -13,7 +13,7 @@ from psvopt._base.display import MOST_LINES, Displayed, Sheet, heading_of, the_r
 from psvopt._base.rationals import Rationals, fractions, nearest_floats, objects
 from psvopt.backends import Backend
 from psvopt.errors import InputError, UnprovedError
-from psvopt.modeling.expressions import Expression, Quadratic, evaluate
+from psvopt.modeling.expressions import Expression, evaluate
 from psvopt.modeling.helpers import with_helpers
 from psvopt.modeling.names import Names
 from psvopt.modeling.problem import Problem, require_continuous
@@ -188,7 +188,7 @@ class Result(Displayed):
 
     def __getitem__(self, key: Any) -> Any:
         x, names = self._present("values"), self.problem.variables
-        if isinstance(key, Expression | Quadratic):
+        if isinstance(key, Expression):
             return evaluate(key, x, names)
         if self.link and self.link.owns(key):
             return self.link.value(key, x)

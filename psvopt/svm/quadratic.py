@@ -17,7 +17,7 @@ from psvopt.backends import Backend
 from psvopt.data.grams import factor, require_room_for_factor
 from psvopt.data.kernels import Kernel
 from psvopt.errors import UnprovedError
-from psvopt.modeling.expressions import sum_squares
+from psvopt.modeling.functions import sum_squares
 from psvopt.modeling.model import Model
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.margins.dual import Dual

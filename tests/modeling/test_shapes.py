@@ -46,6 +46,8 @@ FORMULAS = [
     lambda x, y, t: x * y - x**2 / 2 + t,
     lambda x, y, t: np.sum((x - 1) ** 2 * np.arange(3)[:, None]) + (y**2).mean(),
     lambda x, y, t: np.arange(y.size) @ y**2 - y @ x[0, 1],
+    lambda x, y, t: ((x - t) ** 2).mean(1).T / [3, 7] + y @ y,
+    lambda x, y, t: np.concatenate([y, (y * t)[::-2] / 3]).cumsum(),
 ]
 
 
@@ -55,11 +57,16 @@ def test_a_formula_means_what_it_does_in_numpy(formula, length):
     rng, model = np.random.default_rng(0), psvopt.Model()
     shapes = {"x": (2, 3, length), "y": (length,), "t": ()}
     point = {name: rng.normal(size=shape) for name, shape in shapes.items()}
-    expression = formula(*(model.variable(name, shape) for name, shape in shapes.items()))
+    variables = [model.variable(name, shape) for name, shape in shapes.items()]
+    expression = formula(*variables)
     flat = np.concatenate([it.ravel() for it in point.values()])
     value, expected = evaluate(expression, flat, model.build().variables), formula(**point)
     assert np.shape(value) == expression.shape == expected.shape
     np.testing.assert_allclose(value, expected, atol=1e-10)
+    weights = rng.random(expected.shape)
+    model.minimize((weights * expression).sum() + 1e4 * sum((it**2).sum() for it in variables))
+    total = (weights * expected).sum() + 1e4 * flat @ flat
+    assert model.build().objective(flat) == pytest.approx(total, rel=1e-12)
 
 
 def test_results_and_names_have_the_shape_of_their_block():

@@ -156,3 +156,10 @@ def test_a_proof_from_before_squares_had_helpers_still_holds():
     path = Path(__file__).parents[1] / "stored" / "proof-v1-squares.json"
     assert portfolio(1).build().shape == (3, 62) and psvopt.check_proof(portfolio(1), path)
     assert "another problem" in psvopt.check_proof(portfolio(2), path).reason
+
+
+def test_a_proof_holds_where_a_square_is_multiplied_out_in_another_order(tmp_path):
+    X = np.random.default_rng(0).normal(size=(9, 3))
+    here, there = (psvopt.Problem([1, 2, 3], Q=Q) for Q in (X.T @ X / 7, (X.T / 7) @ X))
+    psvopt.write_proof(psvopt.solve(here), tmp_path / "proof.json")
+    assert (here.Q != there.Q).any() and psvopt.check_proof(there, tmp_path / "proof.json")

@@ -14,7 +14,7 @@ from psvopt.formats.models.faults import LineError
 from psvopt.formats.models.notes import Note
 from psvopt.formats.models.numerals import is_numeral, number
 from psvopt.modeling.names import Names
-from psvopt.modeling.problem import Problem, adopted, altered
+from psvopt.modeling.problem import Problem, adopted
 
 _TRIANGLES = "; QUADOBJ lists one triangle, and QMATRIX both"
 
@@ -43,8 +43,9 @@ def assemble(contents: Contents) -> Problem:
     offset, is_negated = contents.offset + c[~columns].sum(), Note.NEGATED in contents.notes
     if is_negated:  # subtracting from zero leaves no -0.0 behind
         c, offset, Q = 0.0 - c, 0.0 - offset, None if Q is None else -Q
+    rounded = (place for size, place in contents.rounded if size < contents.infinite_from)
     try:
-        problem = adopted(
+        return adopted(
             c=c[columns],
             A=A,
             row_lower=row_lower[rows],
@@ -52,19 +53,18 @@ def assemble(contents: Contents) -> Problem:
             lower=lower[columns],
             upper=upper[columns],
             Q=Q,
-            offset=float(offset),
+            offset=offset,
             maximize=bool(contents.maximize) != is_negated,
             integer=integer[columns],
             name=contents.name,
             variables=Names.of_scalars(compress(contents.columns.names, columns.tolist())),
             constraints=Names.of_scalars(compress(contents.rows.names, rows.tolist())),
+            rounded=next(rounded, None),
         )
     except InputError as error:  # all but Q has been checked by now
         if Q is None:
             raise
         raise LineError(np.frombuffer(contents.hessian, ENTRY)["line"][0], str(error)) from None
-    rounded = (place for size, place in contents.rounded if size < contents.infinite_from)
-    return altered(problem, rounded=next(rounded, None))
 
 
 def _matrix(records: bytearray, rows: Axis, columns: Axis, advice: str = "") -> Matrix:

@@ -15,9 +15,9 @@ from psvopt.proofs.integer.trees import Tree
 
 def check(problem: Problem, fields: Fields, exact: bool, tolerance: float | None = None) -> Verdict:
     if not (verdict := check_name(problem, fields)):
-        # Earlier releases gave squares no helpers. Their hash differs, but the optimum still holds.
+        # How squares are multiplied out depends on the release and the BLAS, and with it the hash.
         is_optimum = fields.content.get("status") == "optimal" and "tree" not in fields.content
-        if is_optimum and len(fields.get("x", list)) < len(problem.c):
+        if is_optimum and problem.Q is not None:
             return checking.check(problem, _decode(fields), exact, tolerance=tolerance) or verdict
         return verdict
     certificate = _decode_tree(problem, fields) if "tree" in fields.content else _decode(fields)
