@@ -251,7 +251,7 @@ def _outcome(model: Model, table: Table) -> tuple[dict[str, Any], list[str]]:
         **own,
         "support_vectors": len(model.support),
         "pairs": [
-            {"classes": model.classes_of(k), "objective": value, "gap": width}
+            {"classes": loss.classes_of(model.classes, k), "objective": value, "gap": width}
             for k, (value, width) in enumerate(machines)
         ],
     }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 from typing import Any
 
@@ -20,6 +21,12 @@ class ClassPair:
     X: Floats
     signs: Ints
     numbers: Ints  # of these rows among all rows
+
+
+@cache
+def pairs_of(n_classes: int) -> Ints:
+    """Each pair's first class, and below it the second."""
+    return np.array(np.triu_indices(n_classes, 1))
 
 
 def class_pairs(samples: Samples) -> Iterator[ClassPair]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -29,6 +29,12 @@ KERNELS = ("linear", "poly", "rbf", "sigmoid")  # those that have a formula
 _NAMES = (*KERNELS, "precomputed")
 _ROWS_TO_CHECK = 2000
 _ROWS_A_CALL = 1024
+
+Pulse: TypeAlias = Callable[[], None]  # is called often in long work, which it may end by raising
+
+
+def no_pulse() -> None:
+    pass
 
 
 @dataclass(frozen=True)
@@ -105,17 +111,16 @@ class Kernel:
         # Single precision is used only where nothing can overflow.
         return table if table.dtype == np.float32 else self._finite(table)
 
-    def among(self, X: Matrix, threads: int, pulse: Callable[[], None]) -> Floats:
+    def among(self, X: Matrix, threads: int, pulse: Pulse) -> Floats:
         """``between(X, X)`` from one triangle. Values that overflow are left as they come."""
         blocks, table = self._blocks(X, False, np.float64), np.empty((X.shape[0], X.shape[0]))
 
         def work(part: slice) -> None:
-            pulse()
             blocks.tabulate(X[part], table[: part.stop, part])
             for above in slices(part.start, 256):  # in pieces that the cache holds
                 table[part, above] = table[above, part].T
 
-        self._each(work, blocks, X, threads)
+        self._each(work, blocks, X, threads, pulse)
         return table
 
     def sums(
@@ -125,6 +130,7 @@ class Kernel:
         coefficients: Floats,
         rough: bool = False,
         threads: int = 1,
+        pulse: Pulse = no_pulse,
     ) -> Floats:
         """``between(X, vectors) @ coefficients``, in little memory, for a vector or a matrix.
 
@@ -141,7 +147,9 @@ class Kernel:
         # Scaled without rounding, so that single precision has the range for them.
         unit = np.ldexp(1.0, np.frexp(abs(coefficients).max())[1])
         columns = (coefficients / unit).reshape(len(coefficients), -1).astype(blocks.dtype, "C")
-        self._each(lambda part: blocks.add_sums(X[part], columns, table[part]), blocks, X, threads)
+        self._each(
+            lambda part: blocks.add_sums(X[part], columns, table[part]), blocks, X, threads, pulse
+        )
         totals *= unit
         return self._finite(totals)
 
@@ -250,9 +258,15 @@ class Kernel:
         return Blocks(lambda *block: np.tanh(products(*block) + coef0), count, dtype)
 
     def _each(
-        self, work: Callable[[slice], None], blocks: Blocks | FusedBlocks, X: Matrix, threads: int
+        self,
+        work: Callable[[slice], None],
+        blocks: Blocks | FusedBlocks,
+        X: Matrix,
+        threads: int,
+        pulse: Pulse = no_pulse,
     ) -> None:
         def quietly(part: slice) -> None:
+            pulse()
             with np.errstate(all="ignore"):
                 work(part)
 

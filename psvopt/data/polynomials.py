@@ -14,7 +14,7 @@ from psvopt.data.kernels import Kernel
 from psvopt.data.monomials import Monomials
 from psvopt.errors import InputError
 
-_CELLS_AT_ONCE = 2**16
+_CELLS_AT_ONCE, _CELLS_TO_HOLD = 2**16, 2**22
 
 
 def features(kernel: Kernel, X: Matrix) -> Matrix:
@@ -31,6 +31,16 @@ def features(kernel: Kernel, X: Matrix) -> Matrix:
         for part in slices(rows, _CELLS_AT_ONCE // len(factors) + 1):
             mapped[part] = _products(kernel, dense(X[part]), factors, scales).T
     return mapped
+
+
+def feature_products(kernel: Kernel, X: Matrix, normals: Floats) -> Floats:
+    """``features(kernel, X) @ normals``, in little memory."""
+    if kernel.name == "linear":
+        return np.asarray(X @ normals)
+    found = np.empty((X.shape[0], *normals.shape[1:]))
+    for part in slices(len(found), _CELLS_TO_HOLD // len(normals) + 1):
+        found[part] = features(kernel, X[part]) @ normals
+    return found
 
 
 def _products(kernel: Kernel, X: Floats, factors: np.ndarray, scales: Floats) -> Floats:

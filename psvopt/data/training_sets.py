@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, as_floats, dense, require_finite
-from psvopt.data.class_pairs import ClassPair, class_pair
+from psvopt.data.class_pairs import ClassPair, class_pair, pairs_of
 from psvopt.data.kernel_blocks import MAX_FEATURES
 from psvopt.data.kernels import Kernel
 from psvopt.data.samples import MAX_DENSE_BYTES, Samples, along_rows, as_rows, as_samples
@@ -34,16 +34,23 @@ class TrainingSet:
         """The rows that have any weight, unless all do."""
         return None if self.weights is None or self.weights.all() else np.flatnonzero(self.weights)
 
-    def pair(self, first: int, second: int) -> ClassPair:
-        """The weighted rows of two classes, which are counted among those that are present."""
-        pair = class_pair(self.samples, (int(self.present[first]), int(self.present[second])))
+    @cached_property
+    def sizes(self) -> Ints:
+        """How many of those rows each class that is present has."""
+        codes = self.samples.codes
+        return np.bincount(codes if self.used is None else codes[self.used])[self.present]
+
+    def pair(self, k: int) -> ClassPair:
+        """The weighted rows of the k-th pair of the classes that are present."""
+        first, second = self.present[pairs_of(len(self.present))[:, k]].tolist()
+        pair = class_pair(self.samples, (first, second))
         if self.weights is None or self.weights[pair.numbers].all():
             return pair
         rows = np.flatnonzero(self.weights[pair.numbers])
         return replace(pair, X=pair.X[rows], signs=pair.signs[rows], numbers=pair.numbers[rows])
 
-    def penalties(self, pair: ClassPair, C: float | None) -> Floats | float | None:
-        return C if C is None or self.weights is None else C * self.weights[pair.numbers]
+    def penalties(self, rows: Ints, C: float | None) -> Floats | float | None:
+        return C if C is None or self.weights is None else C * self.weights[rows]
 
     def labels(self, dtype: Any) -> NDArray[Any]:
         """Those of the classes that are present."""

@@ -8,11 +8,12 @@ from scipy.optimize import minimize_scalar
 from scipy.special import expit, log_expit, log_softmax
 
 from psvopt._base.arrays import Floats, Ints, Matrix
+from psvopt.data.class_pairs import pairs_of
 from psvopt.data.training_sets import TrainingSet
 from psvopt.data.weights import row_weights
 from psvopt.proofs.margins.models import Model
-from psvopt.svm.all_rows import train_for
-from psvopt.svm.prediction import pairs_of, scores
+from psvopt.svm.fitting import train_model
+from psvopt.svm.prediction import scores
 from psvopt.svm.probabilities import coupled, log_odds, of_pairs, pieces
 from psvopt.svm.training import Trainer
 
@@ -48,7 +49,7 @@ def calibrated(
         kept = np.ones(count) if data.weights is None else data.weights.copy()
         kept[rows[(folds == fold) & ~is_alone]] = 0
         rest = replace(data, weights=kept)
-        own = train_for(model.loss, rest, model.classes, model.C, trainer, model)
+        own = train_model(model.loss, rest, model.classes, model.C, trainer, model)
         found[folds == fold] = of_pairs(own, scores(own, X[rows[folds == fold]], trainer.threads))
         progress(fold + 1)
     weights = np.ones(len(rows)) if data.weights is None else data.weights[rows]

@@ -16,7 +16,7 @@ from psvopt.data.training_sets import TrainingSet, weighted
 from psvopt.errors import InputError, UnprovedError
 from psvopt.proofs.margins.losses import Loss
 from psvopt.proofs.margins.models import Model, Scaling
-from psvopt.svm.all_rows import train_for
+from psvopt.svm.fitting import sharing, train_model
 from psvopt.svm.kernel import batches
 from psvopt.svm.kernel.dual import Memory
 from psvopt.svm.prediction import predicted
@@ -97,7 +97,7 @@ class Path:
         with fold.lock:
             C = float(self.Cs[len(fold.scores)])
             try:
-                model = fold.model = train_for(
+                model = fold.model = train_model(
                     self.loss, fold.data, fold.classes, C, trainer, fold.model, report
                 )
                 if fold.number == 0:
@@ -116,15 +116,6 @@ class Path:
         except Exception as error:  # as a grid search treats a scorer's failure
             self.failures[C] = error
             return np.nan
-
-
-def sharing(trainer: Trainer, data: TrainingSet, loss: Loss, fits: int) -> Trainer:
-    """With the kernel matrix of the rows, if it pays for so many fits of a classifier."""
-    X, count = data.samples.X, len(data.present)
-    if not loss.is_pairwise(count):
-        return trainer.sharing(X, fits * count, X.shape[0])
-    pairs = count * (count - 1) // 2
-    return trainer.sharing(X, fits * pairs, 2 * X.shape[0] / count, data.samples.codes)
 
 
 def folds_of(

@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, Matrix, slices
+from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt._base.blas import threads_for
+from psvopt.data.class_pairs import pairs_of
 from psvopt.data.kernel_blocks import is_fused
-from psvopt.data.polynomials import features
+from psvopt.data.polynomials import feature_products
 from psvopt.proofs.margins.models import Model
 
 _MAX_ROUGH_NORM = 1000  # of the coefficients, which magnify single precision's rounding
 _ROWS_TO_SCORE = 500
 _FEW_ROWS = 4
 _ON_BOUNDARY = 1e-8  # of the intercept; else rounding makes outliers of half the rows on it
-_CELLS_AT_ONCE = 2**22
 
 
 class Predictor:
@@ -78,12 +78,8 @@ def scores(model: Model, X: Matrix, threads: int = 1, rough: bool = False) -> Fl
     """
     X = model.scaled(X)
     if model.normals is not None:
-        found = np.empty((X.shape[0], len(model.normals)))
-        if model.kernel.name == "linear":
-            return np.add(X @ model.normals.T, model.intercepts, out=found)
-        for part in slices(len(found), _CELLS_AT_ONCE // model.normals.shape[1] + 1):
-            found[part] = features(model.kernel, X[part]) @ model.normals.T + model.intercepts
-        return found
+        found = feature_products(model.kernel, X, model.normals.T)
+        return np.add(found, model.intercepts, out=found)
     found = np.tile(model.intercepts, (X.shape[0], 1))
     rough = rough and bool(np.square(model.coefficients).sum() < _MAX_ROUGH_NORM**2)
     groups: list[tuple[slice, Any]] = [(slice(None), slice(None))]
@@ -125,12 +121,6 @@ def winners(model: Model, scores: Floats) -> Ints:
 
 def predicted(model: Model, X: Matrix, threads: int = 1, rough: bool = False) -> NDArray[Any]:
     return model.classes[winners(model, scores(model, X, threads, rough))]
-
-
-@cache
-def pairs_of(n_classes: int) -> Ints:
-    """Each pair's first class, and below it the second."""
-    return np.array(np.triu_indices(n_classes, 1))
 
 
 @cache

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import expit, log_expit, log_softmax
 
 from psvopt._base.arrays import Floats, slices
+from psvopt.data.class_pairs import pairs_of
 from psvopt.proofs.margins.models import Model
-from psvopt.svm.prediction import pairs_of
 
 _MIN_SHARE = 1e-7  # of a class in a pair, which keeps the coupling's system regular
 _CELLS_AT_ONCE = 2**20

@@ -4,9 +4,8 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-import numpy as np
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix
@@ -30,15 +29,6 @@ from psvopt.svm.linear import training as by_features
 LINEAR_TOL = by_features.TOLERANCE
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-
-
-class Task(NamedTuple):
-    """One of several problems on the same data. Support vectors count the entries of its dual."""
-
-    rows: Ints | None  # rising; None for all
-    dual: Dual
-    start: Machine | None = None
-    name: str = ""  # for an error message
 
 
 @dataclass(frozen=True)
@@ -102,53 +92,6 @@ class Trainer:
         assert self.gram
         return batches.solve(self.gram, batch, self.tol, self.polishes, self.pulse)
 
-    def train_all(
-        self,
-        X: Matrix,
-        tasks: Sequence[Task],
-        progress: Callable[[float], object] = lambda share: None,
-    ) -> list[Machine]:
-        """As `train`, for problems that share the threads and, where it pays, a kernel matrix."""
-        rows = max(len(task.dual.signs) for task in tasks)
-        if self.has_normals and any(task.dual.total for task in tasks):  # no origin may move
-            return replace(self, gram=None).train_each(X, tasks, progress)
-        return self.sharing(X, len(tasks), rows).train_each(X, tasks, progress)
-
-    def train_each(
-        self, X: Matrix, tasks: Sequence[Task], progress: Callable[[float], object]
-    ) -> list[Machine]:
-        """On the kernel matrix if there is one, and from the rows where that proves nothing.
-
-        The machines lack their vectors, since a row may be one of many.
-        """
-        sizes, shares = np.array([len(task.dual.signs) for task in tasks]), np.zeros(len(tasks))
-
-        def train(k: int, own: Trainer) -> Machine:
-            def report(share: float) -> None:
-                shares[k] = share
-                progress(float(shares @ sizes / sizes.sum()))
-
-            rows, dual, start, name = tasks[k]
-            try:
-                machine = own._by_gram(X, rows, dual)
-                machine = machine or own.train(X if rows is None else X[rows], dual, start, report)
-            except UnprovedError as error:
-                if not name:
-                    raise
-                raise UnprovedError(f"no optimum was proved for {name}: {error}") from None
-            report(1.0)
-            return replace(machine, vectors=X[:0])
-
-        largest_first = np.argsort(-sizes, kind="stable")
-        found = side_by_side(train, largest_first.tolist(), self, len(tasks))
-        return [found[k] for k in np.argsort(largest_first)]
-
-    def _by_gram(self, X: Matrix, rows: Ints | None, dual: Dual) -> Machine | None:
-        if not self.gram or len(dual.signs) > batches.most_rows(self.gram):
-            return None
-        fits = self.solve(Batch.of(dual, np.arange(X.shape[0]) if rows is None else rows))
-        return fits.machine(self.kernel, X[:0]) if fits.gaps[0] <= self.tol else None
-
     def _by_row_generation(self, X: Matrix, dual: Dual) -> Machine | None:
         if (
             self.backend != "auto"
@@ -156,9 +99,9 @@ class Trainer:
             or not row_generation.pays(X, dual)
         ):
             return None
-        if not (fits := row_generation.solve(X, dual, self.tol, self.threads, self.pulse)):
+        if not (machine := row_generation.solve(X, dual, self.tol, self.threads, self.pulse)):
             return None
-        gap = measure(machine := fits.machine(self.kernel, X[:0].copy()), X, dual, self.threads)
+        gap = measure(machine, X, dual, self.threads)
         return gap.stamped(machine) if gap.verdict(self.tol) else None
 
 

@@ -31,7 +31,7 @@ from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.margins.losses import Loss
 from psvopt.proofs.margins.models import Model
 from psvopt.solving.caller import Deadline, require_time_limit
-from psvopt.svm.all_rows import train_for
+from psvopt.svm.fitting import train_model
 from psvopt.svm.prediction import Predictor
 from psvopt.svm.training import KERNEL_TOL, LINEAR_TOL, Trainer
 
@@ -212,5 +212,5 @@ class BaseSVM(BaseEstimator):
             kernel, data = data.ready_for(kernel.fitted(data.samples.X, data.weights))
             trainer = self._trainer(kernel, data, deadline)
             report = partial(progress, total=1)
-            self._show(train_for(self._loss(), data, np.zeros(0), C, trainer, None, report))
+            self._show(train_model(self._loss(), data, np.zeros(0), C, trainer, None, report))
         return self

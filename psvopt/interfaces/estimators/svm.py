@@ -26,9 +26,8 @@ from psvopt.interfaces.estimators.validation import require_classes, training_da
 from psvopt.proofs.margins.models import Model
 from psvopt.solving.caller import Deadline
 from psvopt.solving.result import Result
-from psvopt.svm.all_rows import train_for
 from psvopt.svm.calibration import FOLDS, calibrated
-from psvopt.svm.cross_validation import sharing
+from psvopt.svm.fitting import sharing, train_model
 from psvopt.svm.prediction import constant_pairs, decisions, winners
 from psvopt.svm.probabilities import log_probabilities
 from psvopt.svm.results import PerPair, QpRows, result_of_pair, rows_of_pair
@@ -260,15 +259,11 @@ class SVM(Classifier, BaseSVM):
     ) -> None:
         fitted, ready = data.ready_for(kernel)
         trainer, classes = self._trainer(fitted, ready, deadline), data.labels(y.dtype)
-        loss = self._loss()
-        trainer = sharing(trainer, ready, loss, 1 + FOLDS * self.probability)
-        is_alike = start and start.loss == loss and np.array_equal(start.classes, classes)
-        X, fits = data.samples.X, 1 + FOLDS * self.probability
-        if self.probability and loss.is_pairwise(count := len(classes)):
-            problems, rows = fits * count * (count - 1) // 2, 2 * X.shape[0] / count
-            trainer = trainer.sharing(ready.samples.X, problems, rows, data.samples.codes)
-        start = start if is_alike else None
-        model = train_for(loss, ready, classes, C, trainer, start, lambda it: progress(it / fits))
+        loss, X, fits = self._loss(), data.samples.X, 1 + FOLDS * self.probability
+        trainer = sharing(trainer, ready, loss, fits)
+        if start and not (start.loss == loss and np.array_equal(start.classes, classes)):
+            start = None
+        model = train_model(loss, ready, classes, C, trainer, start, lambda it: progress(it / fits))
         for first, second in constant_pairs(model, X)[:1]:
             warnings.warn(
                 f"the optimum for the classes {first!r} and {second!r} has w = 0, or nearly, so it "
@@ -280,7 +275,7 @@ class SVM(Classifier, BaseSVM):
             model = calibrated(model, ready, X, trainer, lambda done: progress((1 + done) / fits))
         self._show(model)
         if kernel.name == "precomputed":
-            among_support = dense(data.samples.X[np.ix_(model.support, model.support)])
+            among_support = dense(X[np.ix_(model.support, model.support)])
             self._qp_rows = QpRows.of_support(model, among_support)
 
     def _checked_kernel(self) -> Kernel:

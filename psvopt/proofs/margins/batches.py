@@ -1,7 +1,6 @@
 """The duality gap as a sum over scored rows, for one problem or for many on one kernel matrix."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,7 +10,7 @@ import numpy as np
 from psvopt._base.arrays import EPSILON, Floats, Ints, Matrix, dense
 from psvopt._native import check_kernels
 from psvopt.data.kernel_blocks import MAX_FEATURES, centre_of
-from psvopt.data.kernels import Kernel
+from psvopt.data.kernels import Kernel, Pulse
 from psvopt.proofs.margins.dual import Dual
 
 MIN_OBJECTIVE = 1e-250  # underflow, at 1e-323 a term, is far below `EPSILON` times this
@@ -119,7 +118,7 @@ class Gram:
 
     @classmethod
     def of(
-        cls, kernel: Kernel, X: Matrix, codes: Ints | None, threads: int, pulse: Callable[[], None]
+        cls, kernel: Kernel, X: Matrix, codes: Ints | None, threads: int, pulse: Pulse
     ) -> "Gram":
         """The rows of a class are put together, since a pair of classes is then read sooner."""
         places = np.arange(X.shape[0])

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from psvopt._base.arrays import EPSILON, Floats, Matrix
+from psvopt.data.kernels import Pulse, no_pulse
 from psvopt.data.polynomials import features
 from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.margins.batches import MIN_OBJECTIVE, Batch
@@ -44,14 +45,19 @@ class Gap:
 
 
 def measure(
-    machine: Machine, X: Matrix, dual: Dual, threads: int = 1, tol: float = KERNEL_TOL
+    machine: Machine,
+    X: Matrix,
+    dual: Dual,
+    threads: int = 1,
+    tol: float = KERNEL_TOL,
+    pulse: Pulse = no_pulse,
 ) -> Gap:
     """The gap on these rows. Where rounding alone keeps it above `tol`, more digits are used."""
-    if X.shape[1:] != machine.origin.shape:
-        return _none(f"the model has {len(machine.origin):,} features, the rows {X.shape[1]:,}")
+    if X.shape[1] != (width := machine.vectors.shape[1]):
+        return _none(f"the model has {width:,} features, the rows {X.shape[1]:,}")
     if machine.normal is None:
         with np.errstate(all="ignore"):
-            return _by_scores(machine, machine.centred(X), dual, threads, tol)
+            return _by_scores(machine, X, dual, threads, tol, pulse)
     X, normal, intercept = features(machine.kernel, X), machine.normal, machine.intercept
     sums = sums_of(X, dual, normal, intercept, machine.multipliers, threads)
     return linear_gap(sums, normal, intercept, dual.total)
@@ -112,7 +118,9 @@ def _half_square(vector: Floats) -> float:
     return float(vector @ vector / 2 * (1 + (np.count_nonzero(vector) + 4) * EPSILON / 2))
 
 
-def _by_scores(machine: Machine, X: Matrix, dual: Dual, threads: int, tol: float) -> Gap:
+def _by_scores(
+    machine: Machine, X: Matrix, dual: Dual, threads: int, tol: float, pulse: Pulse
+) -> Gap:
     """The gap as a sum over the rows, in which only those near the margin mind their rounding."""
     support, values, level = machine.support, machine.coefficients, machine.intercept
     if fault := dual.fault(X.shape[0], support, values, None):
@@ -129,7 +137,7 @@ def _by_scores(machine: Machine, X: Matrix, dual: Dual, threads: int, tol: float
 
     def scored(rows: Any, dtype: Any) -> tuple[Floats, Floats]:
         own = X if isinstance(rows, slice) else X[rows]
-        sums = kernel.sums(own, vectors, values.astype(dtype), False, threads).astype(float)
+        sums = kernel.sums(own, vectors, values.astype(dtype), False, threads, pulse).astype(float)
         return sums, kernel.error(X, len(values), dtype) * size * lengths[rows]
 
     def gap_within(lacks: Floats, errors: Floats) -> Gap:

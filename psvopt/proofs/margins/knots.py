@@ -62,10 +62,10 @@ class Knot:
             remainders = np.zeros(len(alpha))
             remainders[self.rows] = self.remainders
             remainders = (pair.signs * remainders)[support]
-        zero, coefficients = np.zeros(len(model) - 1), alpha[support] * pair.signs[support]
+        coefficients = alpha[support] * pair.signs[support]
         normal, intercept = model[:-1], float(model[-1])
         return Machine(
-            Kernel("linear"), support, zero, pair.X[:0], coefficients, intercept, normal, remainders
+            Kernel("linear"), support, pair.X[:0], coefficients, intercept, normal, remainders
         )
 
 

@@ -6,8 +6,11 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from psvopt._base.arrays import Ints, Matrix
 from psvopt._base.doubled import two_sum
+from psvopt.data.class_pairs import pairs_of
 from psvopt.data.training_sets import TrainingSet
 from psvopt.errors import InputError
 from psvopt.proofs.margins.dual import Dual
@@ -42,21 +45,37 @@ class Loss:
         """Whether there is a machine for each pair of classes. If not, each has all the rows."""
         return n_classes == 2 or (n_classes > 2 and self.multi_class == "ovo")
 
-    def duals(self, data: TrainingSet, C: float | None) -> list[Dual]:
-        """Those of machines that are not pairwise, on `data.used`."""
-        rows = slice(None) if data.used is None else data.used
-        codes = data.samples.codes[rows]
-        weights: Any = 1.0 if data.weights is None else data.weights[rows]
-        ones = np.ones(len(codes), np.int8)
+    def orientation(self, n_classes: int) -> int:
+        """From a machine's scores, which are positive for the second class, to those of `SVC`."""
+        return -1 if n_classes > 2 and self.is_pairwise(n_classes) else 1
+
+    def classes_of(self, classes: NDArray[Any], k: int) -> list[Any]:
+        """The two that machine k parts, or the one that it parts from the rest, or none."""
+        own = pairs_of(len(classes))[:, k] if self.is_pairwise(len(classes)) else slice(k, k + 1)
+        return list(classes[own].tolist())
+
+    def title(self, classes: NDArray[Any], k: int) -> str:
+        names = [repr(label) for label in self.classes_of(classes, k)]
+        return f"the class{'es' * (len(names) > 1)} {' and '.join(names)}"
+
+    def problem(self, data: TrainingSet, C: float | None, k: int) -> tuple[Ints, Matrix, Dual]:
+        """For machine k, the numbers of its rows, those rows, and their dual."""
+        if self.is_pairwise(len(data.present)):
+            pair = data.pair(k)
+            return pair.numbers, pair.X, Dual(pair.signs, data.penalties(pair.numbers, C))
+        X, used = data.samples.X, data.used
+        rows, X = (np.arange(X.shape[0]), X) if used is None else (used, X[used])
+        ones = np.ones(len(rows), np.int8)
+        costs: Any = data.penalties(rows, 1.0 if self.task == "outliers" else C)
         if self.task == "outliers":
-            nu = min(float(self.nu), _MAX_NU)
-            return [Dual(ones, weights, 0.0, nu * float((ones * weights).sum()))]
-        costs = None if C is None else C * weights
+            total = min(float(self.nu), _MAX_NU) * float((ones * costs).sum())
+            return rows, X, Dual(ones, costs, 0.0, total)
         if self.task == "classify":
-            return [Dual(np.where(codes == code, ones, -ones), costs) for code in data.present]
-        assert data.targets is not None and costs is not None
+            is_own = data.samples.codes[rows] == data.present[k]
+            return rows, X, Dual(np.where(is_own, ones, -ones), costs)
+        assert data.targets is not None
         y, share = data.targets[rows], float(self.quantile)
         if share != 0.5 or data.weights is not None:
             costs = np.outer([2 * share, 2 * (1 - share)], ones * costs).ravel()
         targets, remainders = two_sum(np.append(y, -y), -float(self.epsilon))
-        return [Dual(np.append(ones, -ones), costs, targets, remainders=remainders)]
+        return rows, X, Dual(np.append(ones, -ones), costs, targets, remainders=remainders)

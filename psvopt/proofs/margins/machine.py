@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from psvopt._base.arrays import Floats, Ints, Matrix, dense, slices
+from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt.data.kernels import Kernel
-from psvopt.data.polynomials import features
+from psvopt.data.polynomials import feature_products
 from psvopt.proofs.margins.dual import Multipliers
 
 _MAX_FOR_ROUGH = 5000  # larger coefficients would magnify five digits to a tenth of a margin
-_CELLS_AT_ONCE = 2**22
 
 
 @dataclass(frozen=True)
@@ -18,13 +17,11 @@ class Machine:
     """An SVM for two classes. `support` holds the sorted positions of its support vectors.
 
     `coefficients` are their multipliers times their signs. A machine scores by its `normal` if it
-    has one, which lies in the space of `features`; `vectors` then has no rows, and `origin` is
-    zero. Otherwise the vectors, and so the intercept, are measured from `origin`.
+    has one, which lies in the space of `features`; `vectors` then has no rows.
     """
 
     kernel: Kernel
     support: Ints
-    origin: Floats
     vectors: Matrix
     coefficients: Floats
     intercept: float
@@ -41,16 +38,7 @@ class Machine:
         """The decision function, which is positive for the sign +1."""
         if self.normal is None:
             rough = rough and bool(np.linalg.norm(self.coefficients) < _MAX_FOR_ROUGH)
-            sums = self.kernel.sums(
-                self.centred(X), self.vectors, self.coefficients, rough, threads
-            )
-        elif self.kernel.name == "linear":
-            sums = X @ self.normal
+            sums = self.kernel.sums(X, self.vectors, self.coefficients, rough, threads)
         else:
-            sums = np.empty(X.shape[0])
-            for part in slices(len(sums), _CELLS_AT_ONCE // len(self.normal) + 1):
-                sums[part] = features(self.kernel, X[part]) @ self.normal
+            sums = feature_products(self.kernel, X, self.normal)
         return sums + self.intercept
-
-    def centred(self, X: Matrix) -> Matrix:
-        return dense(X) - self.origin if self.origin.any() else X

@@ -1,9 +1,6 @@
 """A trained SVM of one or more machines, and the check of all their gaps."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import combinations, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +8,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix, as_floats, dense
+from psvopt.data.class_pairs import pairs_of
 from psvopt.data.kernels import Kernel
 from psvopt.data.samples import along_rows
 from psvopt.data.training_sets import TrainingSet, training_set, without_classes
 from psvopt.errors import InputError
 from psvopt.proofs.certificates import Refusal, Verdict
-from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.gaps import Gap, measure
 from psvopt.proofs.margins.losses import Loss
 from psvopt.proofs.margins.machine import Machine
@@ -80,17 +77,16 @@ class Model:
         return self.kernel.name == "linear" and self.vectors.shape[0] < len(self.support)
 
     @property
-    def pairs(self) -> list[tuple[int, int]]:
-        return _pairs(len(self.classes))
+    def pairs(self) -> Ints:
+        return pairs_of(len(self.classes)).T
 
     def machine(self, k: int) -> Machine:
         """With its support vectors' positions among all the training rows."""
-        places, sign = self.places(k), orientation(self.classes) if self.is_pairwise else 1
+        places, sign = self.places(k), self.loss.orientation(len(self.classes))
         normal = None if self.normals is None else sign * self.normals[k]
         return Machine(
             self.kernel,
             self.support[places],
-            np.zeros(self.n_features),
             self.vectors[places if normal is None and self.vectors.shape[0] else places[:0]],
             sign * self._column(self.coefficients, k)[places],
             sign * float(self.intercepts[k]),
@@ -106,30 +102,19 @@ class Model:
         places = np.flatnonzero(is_used)
         return places[np.argsort(self.support[places], kind="stable")]
 
-    def classes_of(self, k: int) -> list[Any]:
-        """The two that machine k parts, or the one that it parts from the rest, or none."""
-        own: Any = list(self.pairs[k]) if self.is_pairwise else slice(k, k + 1)
-        return list(self.classes[own].tolist())
-
     def verify(self, X: Any, y: Any, sample_weight: Any = None, threads: int = 1) -> Verdict:
         """Whether every machine is optimal for these rows and has its stated figures, to `tol`."""
-        gaps = self.measure(X, y, sample_weight, threads)
-        for k, gap in enumerate(gaps):
-            if not (verdict := gap.verdict(self.tol) and self._as_stated(k, gap)):
-                names = " and ".join(map(repr, self.classes_of(k)))
-                scope = f"for the class{'es' * self.is_pairwise} {names}, " if names else ""
-                return replace(verdict, reason=scope + verdict.reason)
-        return Verdict(True, residual=max(gap.relative for gap in gaps))
-
-    def measure(self, X: Any, y: Any, sample_weight: Any = None, threads: int = 1) -> list[Gap]:
-        """The gap of each machine. The rows are those of the training, in their order."""
         y, sample_weight = along_rows(X, y=y, sample_weight=sample_weight)
         try:
             kernel, data = self._as_trained(X, y, sample_weight).ready_for(self.kernel)
-            problems = enumerate(self._problems(data))
-            return [self._gap(k, *problem, kernel, threads) for k, problem in problems]
+            gaps = [self._gap(k, data, kernel, threads) for k in range(len(self.intercepts))]
         except Refusal as refusal:
-            return [Gap(np.inf, -np.inf, np.inf, refusal.verdict.reason)] * len(self.intercepts)
+            return Verdict(False, refusal.verdict.reason, np.inf)
+        for k, gap in enumerate(gaps):
+            if not (verdict := gap.verdict(self.tol) and self._as_stated(k, gap)):
+                scope = f"for {self.loss.title(self.classes, k)}, " if len(self.classes) else ""
+                return replace(verdict, reason=scope + verdict.reason)
+        return Verdict(True, residual=max(gap.relative for gap in gaps))
 
     def _as_stated(self, k: int, gap: Gap) -> Verdict:
         """Two objectives within `tol` of the optimum are within twice that of each other."""
@@ -156,26 +141,13 @@ class Model:
             raise Refusal(f"the model has {self.n_features:,} features, not {samples.X.shape[1]:,}")
         return replace(data, samples=replace(samples, X=self.scaled(samples.X)))
 
-    def _problems(self, data: TrainingSet) -> Iterator[tuple[Ints, Matrix, Dual]]:
-        """For each machine, the numbers of its rows, those rows, and their dual."""
-        if self.is_pairwise:
-            for pair in starmap(data.pair, self.pairs):
-                yield pair.numbers, pair.X, Dual(pair.signs, data.penalties(pair, self.C))
-            return
-        X, used = data.samples.X, data.used
-        numbers, X = (np.arange(X.shape[0]), X) if used is None else (used, X[used])
-        yield from ((numbers, X, dual) for dual in self.loss.duals(data, self.C))
-
-    def _gap(
-        self, k: int, numbers: Ints, X: Matrix, dual: Dual, kernel: Kernel, threads: int
-    ) -> Gap:
-        machine = self.machine(k)
+    def _gap(self, k: int, data: TrainingSet, kernel: Kernel, threads: int) -> Gap:
+        (numbers, X, dual), machine = self.loss.problem(data, self.C, k), self.machine(k)
         if not np.isin(machine.support, numbers).all():
             raise Refusal("the support vectors are not those of these rows")
         machine = within(numbers, machine)
         if self.kernel.name == "precomputed":
-            vectors = X[machine.support]
-            machine = replace(machine, kernel=kernel, origin=np.zeros(1), vectors=vectors)
+            machine = replace(machine, kernel=kernel, vectors=X[machine.support])
         if self.loss.task == "regress":
             machine = _by_entry(machine, len(numbers))
         return measure(machine, X, dual, threads, self.tol)
@@ -198,16 +170,6 @@ class Model:
         for own, row in ((self.of_class(first), second - 1), (self.of_class(second), first)):
             column[own] = packed[row, own]
         return column
-
-
-@cache
-def _pairs(count: int) -> list[tuple[int, int]]:
-    return list(combinations(range(count), 2))
-
-
-def orientation(classes: NDArray[Any]) -> int:
-    """From a machine's scores, which are positive for the second class, to those of `SVC`."""
-    return 1 if len(classes) == 2 else -1
 
 
 def filled(X: Matrix, values: Floats) -> Matrix:

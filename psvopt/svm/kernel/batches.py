@@ -1,6 +1,5 @@
 """Solving many problems on one kernel matrix, with no Python for each."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +7,8 @@ import numpy as np
 from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt._native import check_kernels, smo
 from psvopt.data.kernel_blocks import MAX_FEATURES
-from psvopt.data.kernels import Kernel
+from psvopt.data.kernels import Pulse
 from psvopt.proofs.margins.batches import Batch, Gram
-from psvopt.proofs.margins.machine import Machine
 from psvopt.svm.kernel.dual import middle_and_unit
 from psvopt.svm.kernel.training import accuracies, first_values
 
@@ -29,14 +27,6 @@ class Fits(NamedTuple):
     objectives: Floats
     gaps: Floats  # infinite where the problem is left to another trainer
     normals: Floats | None
-
-    def machine(self, kernel: Kernel, vectors: Matrix) -> Machine:
-        """Of a batch of one problem."""
-        support, values, (intercept,), (objective,), (gap,), normals = self
-        origin, normal = np.zeros(vectors.shape[1]), None if normals is None else normals[0]
-        return Machine(
-            kernel, support, origin, vectors, values, intercept, normal, None, objective, gap
-        )
 
 
 def pays(X: Matrix, is_linear: bool, problems: int, rows: float) -> bool:
@@ -61,7 +51,7 @@ def solve(
     batch: Batch,
     tol: float,
     polishes: bool,
-    pulse: Callable[[], None],
+    pulse: Pulse,
     start: Floats | None = None,
 ) -> Fits:
     """Each problem gets about the time that another trainer would take, and then its check."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from psvopt._base.arrays import EPSILON, Floats, Ints, Matrix, slices
+from psvopt._base.arrays import EPSILON, Floats, Ints, Matrix
 from psvopt._base.rows import taken
 from psvopt.data.kernel_blocks import MAX_FEATURES
 from psvopt.data.kernels import Kernel
@@ -17,29 +17,6 @@ from psvopt.svm.kernel.subproblem import Subproblem
 
 _SINGLE_ROUNDING = 3e-7  # of a rough sum, for each unit of its coefficients' norm
 _HOPELESS = 1000  # times `tol`, for a margin's rounding; few rows lie on the margin and mind it
-_FEATURES_A_PULSE = 2**31  # of pairs of rows: a fraction of a second
-
-
-@dataclass(frozen=True)
-class _Watched(Kernel):
-    """The same kernel, whose long sums pause for `pulse`."""
-
-    pulse: Callable[[], None] = lambda: None
-
-    def sums(
-        self,
-        X: Matrix,
-        vectors: Matrix,
-        coefficients: Floats,
-        rough: bool = False,
-        threads: int = 1,
-    ) -> Floats:
-        totals = np.zeros(X.shape[0], coefficients.dtype)
-        work = (len(coefficients) + 1) * min(X.shape[1] + 10, 1000)
-        for part in slices(len(totals), max(_FEATURES_A_PULSE // work, 1024)):
-            self.pulse()
-            totals[part] = super().sums(X[part], vectors, coefficients, rough, threads)
-        return totals
 
 
 @dataclass
@@ -70,11 +47,6 @@ class KernelDual:
         self.lengths = np.resize(self.kernel.lengths(self.X), len(self.p))
         arrays = np.array([0 * self.p, *self.problem.bounds(), self.p])
         self.state = Subproblem(arrays, self.problem.is_classifier)
-
-    @property
-    def watched(self) -> Kernel:
-        """Made anew each time: a cycle would keep each pair's rows in memory."""
-        return _Watched(**vars(self.kernel), pulse=self.pulse)
 
     @property
     def is_costly(self) -> bool:
@@ -138,7 +110,9 @@ class KernelDual:
             is_wanted = np.bincount(entries % count, minlength=count) > 0
             own = np.flatnonzero(is_wanted)
         X = self.X if len(own) == count and (np.diff(own) > 0).all() else taken(self.X, own)
-        scores = self.watched.sums(X, self.rows(vectors), coefficients, rough, self.threads)
+        scores = self.kernel.sums(
+            X, self.rows(vectors), coefficients, rough, self.threads, self.pulse
+        )
         if len(self.p) > count:
             scores = scores[np.cumsum(is_wanted)[entries % count] - 1]
         return scores, noise if rough else 0.0

@@ -1,16 +1,15 @@
 """A linear SVM of wide, dense rows, on the kernel matrix of those near its margin."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt._base.subsets import Review, solve_on_subset
-from psvopt.data.kernels import Kernel
+from psvopt.data.kernels import Kernel, Pulse
 from psvopt.data.sampling import sample_of_each
 from psvopt.proofs.margins.batches import Batch, Gram
 from psvopt.proofs.margins.dual import Dual
+from psvopt.proofs.margins.machine import Machine
 from psvopt.svm.kernel import batches
 from psvopt.svm.kernel.dual import middle_and_unit
 
@@ -23,10 +22,8 @@ def pays(X: Matrix, dual: Dual) -> bool:
     return is_wide and not dual.total and len(dual.signs) > 2 * X.shape[1]
 
 
-def solve(
-    X: Matrix, dual: Dual, tol: float, threads: int, pulse: Callable[[], None]
-) -> batches.Fits | None:
-    """The gap is that of the last subset. None if that grows too large."""
+def solve(X: Matrix, dual: Dual, tol: float, threads: int, pulse: Pulse) -> Machine | None:
+    """Not yet checked on all rows. None if the subset grows too large."""
     values, reach = np.zeros(len(dual.signs)), _REACH * middle_and_unit(dual)[1]
     most = min(batches.ROWS_A_FEATURE * X.shape[1], batches.MAX_ROWS)
 
@@ -54,4 +51,7 @@ def solve(
         return Review(near[np.argsort(-lacks[near])], room, idle)
 
     first = sample_of_each(dual.signs, most // 4, np.random.default_rng(0))
-    return solve_on_subset(np.sort(first), solve_on, review)
+    if not (fits := solve_on_subset(np.sort(first), solve_on, review)) or fits.normals is None:
+        return None
+    model = fits.intercepts[0], fits.normals[0]
+    return Machine(Kernel("linear"), fits.support, X[:0].copy(), fits.values, *model)

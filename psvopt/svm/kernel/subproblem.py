@@ -1,12 +1,12 @@
 """The dual in some of its variables, with the others held fixed."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Mask
 from psvopt._native import smo
+from psvopt.data.kernels import Pulse
 
 
 class Status(NamedTuple):
@@ -50,7 +50,7 @@ class Subproblem:
         return float(((later.values - self.values) * slopes).sum())
 
     def after_smo(
-        self, K: Any, target: float, visits: float, pulse: Callable[[], None]
+        self, K: Any, target: float, visits: float, pulse: Pulse
     ) -> tuple["Subproblem", bool]:
         """And whether the violation is down to `target`. The slopes get noisy."""
         later, count = Subproblem(self.arrays.copy(), self.is_classifier), len(K)

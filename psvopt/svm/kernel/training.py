@@ -178,10 +178,9 @@ def _checked(dual: KernelDual) -> tuple[Machine, Gap]:
             )
             least -= max(dual.allowance(), min(2 * worst * dual.lengths.max(), dual.tol / 20))
         stretch = 1 / float(np.clip(least, 0.75, 1))
-    origin, values = np.zeros(dual.X.shape[1]), stretch * state.values[support]
-    vectors = dual.rows(support)
-    machine = Machine(dual.kernel, support, origin, vectors, values, stretch * intercept)
-    gap = measure(replace(machine, kernel=dual.watched), dual.X, problem, dual.threads, dual.tol)
+    values = stretch * state.values[support]
+    machine = Machine(dual.kernel, support, dual.rows(support), values, stretch * intercept)
+    gap = measure(machine, dual.X, problem, dual.threads, dual.tol, dual.pulse)
     if gap.scores is not None:
         state.slopes[:], dual.noise = dual.p - (gap.scores / stretch - intercept), 0.0
     return gap.stamped(machine), gap

@@ -90,7 +90,7 @@ def train(
         np.errstate(all="ignore"),
         one_blas_thread() if rows.shape[1] < _BLAS_PAYS or threads == 1 else nullcontext(),
     ):
-        blank = Machine(kernel, _NO_ROWS, np.zeros(X.shape[1]), X[:0].copy(), np.zeros(0), 0.0)
+        blank = Machine(kernel, _NO_ROWS, X[:0].copy(), np.zeros(0), 0.0)
         for _ in range(_ZOOMS if dual.total else 1):
             form = standard_form(rows, dual, threads, failed)
             for failed in _candidates(blank, rows, dual, form, _guess(start, form), solver):

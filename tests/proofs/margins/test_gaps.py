@@ -37,8 +37,8 @@ def case(form, hard=False):
     beta = (signs * alpha)[support]
     if form == "kernel":
         kernel = Kernel("poly", 1.0, 1)
-        return Machine(kernel, support, np.zeros(3), X[support], beta, result["b"]), X, signs, costs
-    machine = Machine(Kernel("linear"), support, np.zeros(3), X[:0], beta, result["b"], result["w"])
+        return Machine(kernel, support, X[support], beta, result["b"]), X, signs, costs
+    machine = Machine(Kernel("linear"), support, X[:0], beta, result["b"], result["w"])
     return machine, sparse.csr_array(X) if form == "sparse" else X, signs, costs
 
 

@@ -46,7 +46,7 @@ def test_groups_of_classes_take_turns_if_no_matrix_holds_all(kernel, width, monk
     (X, y), weights = blobs(width, 150, 10), np.arange(150) % 7 * (np.arange(150) > 9)
     whole = SVM(1, kernel).fit(X, y, weights)
     monkeypatch.setattr(batches, "MAX_ROWS", 100)
-    monkeypatch.setattr("psvopt.svm.one_against_one._ROWS_A_GROUP", 30)
+    monkeypatch.setattr("psvopt.svm.fitting._ROWS_A_GROUP", 30)
     monkeypatch.setattr(Trainer, "train", refuse)
     assert SVM(1, kernel).fit(X, y, weights).dual_coef_ == pytest.approx(whole.dual_coef_, abs=1e-6)
 
