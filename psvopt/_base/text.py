@@ -1,4 +1,4 @@
-"""Showing names that came from a file."""
+"""Names, lists and counts in messages."""
 
 from collections.abc import Sequence
 
@@ -13,3 +13,8 @@ def printable(text: str) -> str:
 def listed(items: Sequence[object], most: int = 12) -> str:
     shown = ", ".join(map(str, items[:most]))
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def counted(number: int, noun: str) -> str:
+    plural = "es" if noun.endswith("s") else "s"
+    return f"{number:,} {noun}{plural * (number != 1)}"

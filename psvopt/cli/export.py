@@ -11,7 +11,6 @@ from psvopt.cli.method_options import add_svm_options, given_among
 from psvopt.data.kernels import Kernel
 from psvopt.errors import InputError
 from psvopt.formats.tables import Table
-from psvopt.formats.tables.reading import require_two_classes
 from psvopt.modeling.problem import Problem
 
 _PARAMETERS = ("row", "C", "kernel", "gamma", "degree", "coef0")
@@ -72,7 +71,7 @@ def _model_name(asked: str, parameters: dict[str, Any]) -> str:
 
 
 def _formulate(table: Table, name: str, parameters: dict[str, Any]) -> Problem:
-    require_two_classes(table)
+    table.require_two_classes()
     X, y = table.X, table.y
     if name == "soft-margin":
         C, weights = parameters.get("C", 1.0), table.weights

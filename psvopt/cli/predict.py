@@ -12,7 +12,7 @@ import numpy as np
 from psvopt._base.arrays import Mask
 from psvopt._base.files.outputs import require_writable
 from psvopt._base.progress import Meter, showing_progress
-from psvopt._base.text import listed, printable
+from psvopt._base.text import counted, listed, printable
 from psvopt._base.threads import thread_count
 from psvopt.cli.data_options import add_data_options, selection_from
 from psvopt.cli.trained import for_model, recorded_in
@@ -20,8 +20,9 @@ from psvopt.errors import InputError
 from psvopt.formats.model_files import is_model_file, read_model
 from psvopt.formats.tables.grid import NO_COLUMN
 from psvopt.formats.tables.matching import open_matching
-from psvopt.formats.tables.source import Encoded, Source, reading
-from psvopt.formats.tables.summary import counted, describe_file, list_columns
+from psvopt.formats.tables.source import Source, reading
+from psvopt.formats.tables.summary import describe_file, list_columns
+from psvopt.formats.tables.table import Table, parts_of
 from psvopt.formats.tables.writing import check_output, write_predictions
 from psvopt.proofs.margins.models import Model
 from psvopt.svm.prediction import decisions, scores, winners
@@ -88,7 +89,7 @@ class Scoring:
             names = self._score_names() if self.with_scores else []
             return [write_predictions(self.source, output, self._predict, self.classes, names)]
         with reading(self.source.grid.file.path):
-            for part in self.source.parts():
+            for part in parts_of(self.source):
                 self._predict(part)
         return []
 
@@ -132,10 +133,10 @@ class Scoring:
         is_calibrated = self.model.sigmoids is not None
         return names + [f"probability_{it}" for it in self.classes if is_calibrated]
 
-    def _predict(self, part: Encoded) -> list[Any]:
+    def _predict(self, part: Table) -> list[Any]:
         """The columns to write. The first has the predictions, or their classes' positions."""
-        model, count = self.model, len(part.positions)
-        self.rows, self.dropped = self.rows + count, self.dropped + part.dropped
+        model, count = self.model, len(part.rows)
+        self.rows, self.dropped = self.rows + count, part.dropped
         if not count:
             return [[]]
         found = scores(model, part.X, self.threads)
@@ -158,7 +159,7 @@ class Scoring:
             self._add(part, part.codes >= 0, **terms)
         return [codes, *np.column_stack(columns).T] if self.with_scores else [codes]
 
-    def _add(self, part: Encoded, known: Mask, **terms: Any) -> None:
+    def _add(self, part: Table, known: Mask, **terms: Any) -> None:
         weights = (np.ones(len(known)) if part.weights is None else part.weights)[known]
         self.labelled += len(weights)
         self.sums.update({name: float(weights @ it[known]) for name, it in terms.items()})

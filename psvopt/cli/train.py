@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from psvopt._base.arrays import Floats
 from psvopt._base.files.outputs import require_writable
 from psvopt._base.progress import Meter, showing_progress
-from psvopt._base.text import listed, printable
+from psvopt._base.text import counted, listed, printable
 from psvopt._base.threads import thread_count
 from psvopt.cli.data_options import add_data_options, selection_from
 from psvopt.cli.method_options import add_svm_options, given_among
@@ -21,10 +21,11 @@ from psvopt.cli.predict import Scoring
 from psvopt.cli.trained import record_of
 from psvopt.errors import InputError, UnprovedError
 from psvopt.formats.model_files import write_model
-from psvopt.formats.tables.matching import Schema, matcher, open_matching
+from psvopt.formats.tables.labels import matcher
+from psvopt.formats.tables.matching import Schema, open_matching
 from psvopt.formats.tables.notation import Notation
-from psvopt.formats.tables.reading import Table, read_table
-from psvopt.formats.tables.summary import counted
+from psvopt.formats.tables.reading import read_table
+from psvopt.formats.tables.table import Table
 from psvopt.interfaces.estimators.base_svm import BaseSVM
 from psvopt.interfaces.estimators.one_class_svm import OneClassSVM
 from psvopt.interfaces.estimators.svm import SVM

@@ -78,10 +78,8 @@ def _model_files(folder: Path) -> list[Path]:
 
 def _family(path: Path, sample: int | None, read: Reader | None) -> Iterator[tuple[str, Builder]]:
     """The LP (18) of each row of a data file, or of `sample` rows at even steps."""
-    from psvopt.formats.tables.reading import require_two_classes  # PyArrow is slow to import
-
     table = (read or tables.read_table)(path)
-    require_two_classes(table)
+    table.require_two_classes()
     if table.weights is not None:
         raise InputError("--weight does not apply to the LPs (18), which have no weights")
     count = min(len(table.y), sample or len(table.y))

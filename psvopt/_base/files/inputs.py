@@ -19,7 +19,7 @@ from psvopt.errors import InputError
 FREE_UNPACKED_BYTES = 256 * 2**20
 MAX_UNPACKED_RATIO = 250
 _ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "cp1252"),
+    *("utf-8", "utf-8-sig", "cp1252"),
     *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
 )
 _SAMPLE_BLOCKS, _SAMPLE_BLOCK_BYTES = 64, 2**18
@@ -61,7 +61,7 @@ class InputFile:
 
     @cached_property
     def encoding(self) -> str:
-        """As chardet finds it. Plain ASCII counts as UTF-8."""
+        """As chardet finds it. It names none for what is no text, which then fails as UTF-8."""
         import chardet
 
         with self.open() as stream:  # ASCII would tell it nothing, but for the zeros of UTF-16
@@ -71,7 +71,7 @@ class InputFile:
         found = chardet.detect(
             sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS, no_match_encoding=None
         )["encoding"]
-        return "utf-8" if found in (None, "ascii") else str(found)
+        return found or "utf-8"
 
     def open_text(self, encoding: str | None = None, errors: str = "backslashreplace") -> TextIO:
         """With the line endings as they are. Escapes keep apart what differs in a stray byte."""

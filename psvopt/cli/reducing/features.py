@@ -16,8 +16,8 @@ from psvopt.data.chunks import Rows
 from psvopt.errors import InputError
 from psvopt.formats.tables.columns import fold, split_lists
 from psvopt.formats.tables.labels import tidy
-from psvopt.formats.tables.reading import Table
 from psvopt.formats.tables.source import Source
+from psvopt.formats.tables.table import Table
 from psvopt.reduction.streams.batches import Moments
 from psvopt.reduction.streams.stream import Stream
 

@@ -18,9 +18,10 @@ from psvopt.cli.reducing.features import Features, numbered_rows, placed
 from psvopt.data.chunks import ChangedError, Combine, Rows, folded, joined
 from psvopt.errors import InputError, UnprovedError
 from psvopt.formats.tables import limits
-from psvopt.formats.tables.reading import Table, chunks_of, open_table, table_of
+from psvopt.formats.tables.reading import open_table
 from psvopt.formats.tables.selection import Selection
 from psvopt.formats.tables.source import Source
+from psvopt.formats.tables.table import Table, chunks_of, table_of
 from psvopt.reduction.streams.sampling import PILOT_ROWS, Sample, pilot_of
 from psvopt.reduction.streams.sources import gathered, shared
 

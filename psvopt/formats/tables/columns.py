@@ -6,50 +6,22 @@ from collections.abc import Iterable
 
 from psvopt._base.text import listed
 from psvopt.errors import InputError
-from psvopt.formats.tables.grid import NO_COLUMN, Grid, Layout
+from psvopt.formats.tables.grid import NO_COLUMN, Layout
 from psvopt.formats.tables.notation import Notation
 from psvopt.formats.tables.selection import Selection
-
-
-def choose_columns(grid: Grid, selection: Selection) -> tuple[int, list[int], int | None]:
-    """The label column, the features and the weight. Outliers have no label unless one is named."""
-    layout, default = grid.layout, grid.default_features()
-    weight = find_weight(layout, selection)
-    used = [j for j in range(layout.width) if j not in layout.unused and j != weight]
-    has_label = selection.task != "outliers" or layout.label >= 0
-    if len(used) < 1 + has_label and not selection.features:
-        raise InputError(
-            "there is only one column, and a label and a feature are needed. If the columns were "
-            "not told apart, give --delimiter or --format"
-        )
-    label = used[-1] if used and layout.label < 0 else max(layout.label, 0)
-    if selection.label is not None:
-        label = find_column(layout, selection.label, "--label")
-    elif not has_label:
-        label = NO_COLUMN
-    features = find_columns(layout, selection.features or (), "--features")
-    check_roles(layout, label, features, weight)
-    ignored = {label, *find_columns(layout, selection.ignore, "--ignore")}
-    features = [j for j in features or default or used if j not in ignored]
-    if not features:
-        raise InputError("no feature is left after --ignore")
-    return label, features, weight
-
-
-def class_column(label: int, selection: Selection) -> int:
-    """The label, if it is read as classes. For outliers, those serve only to choose rows."""
-    if selection.classes and selection.task == "regress":
-        raise InputError("--classes does not fit a regression, whose label is a number")
-    if selection.classes and label == NO_COLUMN:
-        raise InputError("--classes needs a label, and the file has none. See --label")
-    return label if selection.task == "classify" or selection.classes else NO_COLUMN
 
 
 def find_weight(layout: Layout, selection: Selection) -> int | None:
     return None if selection.weight is None else find_column(layout, selection.weight, "--weight")
 
 
-def check_roles(layout: Layout, label: int, features: list[int], weight: int | None) -> None:
+def check_roles(
+    layout: Layout, selection: Selection, label: int, features: list[int], weight: int | None
+) -> None:
+    if selection.classes and selection.task == "regress":
+        raise InputError("--classes does not fit a regression, whose label is a number")
+    if selection.classes and label == NO_COLUMN:
+        raise InputError("--classes needs a label, and the file has none. See --label")
     if label in features:
         raise InputError(f"{layout.mention(label)} is the label, so no feature. See --label")
     if weight is not None and weight in (label, *features):

@@ -19,7 +19,8 @@ from psvopt.formats.tables.formats.parquet import write_parquet
 from psvopt.formats.tables.formats.xlsx import write_sheet
 from psvopt.formats.tables.grid import Added, Batch, plain
 from psvopt.formats.tables.labels import MISSING, tidy
-from psvopt.formats.tables.source import Encoded, Source
+from psvopt.formats.tables.source import Source
+from psvopt.formats.tables.table import Table, encode
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,11 @@ class Output:
     def classes(self) -> NDArray[Any]:
         return np.unique(np.concatenate([source.labels.classes for source in self.sources]))
 
-    def encoded(self) -> Iterator[Encoded]:
+    def encoded(self) -> Iterator[Table]:
         """Only for one file, since another may have other categories."""
-        assert len(self.sources) == 1
-        for source, batch in self.batches(range(self.source.grid.layout.width)):
-            yield from source.encode(batch)
+        (source,) = self.sources
+        batches = (batch for _, batch in self.batches(range(source.grid.layout.width)))
+        return encode(source, batches, with_cells=True)
 
     @property
     def columns(self) -> list[int]:
@@ -140,7 +141,7 @@ def _write_npz(output: Output, stream: IO[bytes]) -> None:
         "y": output.source.labels.classes[codes],
     }
     if output.added:
-        weights = (np.asarray(part.batch.added[0])[part.positions] for part in parts)
+        weights = (part.cells.added[0] for part in parts)
         arrays[output.added.name] = np.concatenate([np.empty(0), *weights])
     np.savez_compressed(stream, **arrays, feature_names=names)
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from psvopt._base.arrays import Floats, Ints
 from psvopt._base.files.inputs import InputFile
+from psvopt._base.text import counted
 from psvopt.errors import InputError
 from psvopt.formats.tables.notation import Notation, detect_notation
 from psvopt.formats.tables.selection import Selection
@@ -28,9 +29,9 @@ class Row(NamedTuple):
         count = len(self.cells)
         if count < width or any(map(str.strip, self.cells[width:])):
             raise InputError(
-                f"line {self.line} is too {'short' if count < width else 'long'}: it has {count} "
-                f"column{'s' * (count != 1)} where the table has {width}. Mend the line, or if the "
-                "table was misjudged, give --delimiter or --skip-lines"
+                f"line {self.line} is too {'short' if count < width else 'long'}: it has "
+                f"{counted(count, 'column')} where the table has {width:,}. Mend the line, or if "
+                "the table was misjudged, give --delimiter or --skip-lines"
             )
 
 
@@ -76,7 +77,8 @@ class Batch:
         columns = {index: column.take(positions) for index, column in self.columns.items()}
         matrix = None if self.matrix is None else self.matrix[positions]
         records = None if self.records is None else self.records.take(positions)
-        return Batch(self.lines[positions], columns, matrix, records)
+        added = self.added and [column.take(positions) for column in self.added]
+        return Batch(self.lines[positions], columns, matrix, records, added)
 
 
 class Added(NamedTuple):
@@ -129,6 +131,7 @@ class Layout:
     nominal: dict[int, list[str]] = field(default_factory=dict)  # declared categories, if listed
     numeric: set[int] = field(default_factory=set)  # declared or seen to have numbers
     floats: frozenset[int] = frozenset()  # used as numbers, so their text need not be kept
+    allows_gaps: bool = False  # so a missing number need not be quoted in a message either
     notation: Notation = field(default_factory=Notation)
     padded: bool = False  # whether spaces around cells are this file's habit
     notes: list[str] = field(default_factory=list)  # for the summary
@@ -183,6 +186,7 @@ class Grid(ABC):
             if j not in layout.numeric and layout.notation.reads(cell):
                 layout.numeric.add(j)
         layout.floats = frozenset(numeric & layout.numeric)
+        layout.allows_gaps = selection.drop_missing or selection.fill_missing
         if selection.missing is not None:
             layout.notation = replace(layout.notation, missing=tuple(selection.missing))
 

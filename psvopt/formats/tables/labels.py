@@ -3,10 +3,10 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -18,12 +18,13 @@ from psvopt._base.files.spreadsheets import unguarded
 from psvopt._base.text import listed
 from psvopt.errors import InputError
 from psvopt.formats.tables.columns import fold, split_lists
+from psvopt.formats.tables.grid import Batch, Grid
 from psvopt.formats.tables.notation import Notation, could_be_number
-from psvopt.formats.tables.scanning import Tally
 from psvopt.formats.tables.selection import Selection
 
 MISSING = -1
 UNWANTED = -2  # a class that was not chosen, or a category that a model does not know
+_LABEL = "the label "
 _MAX_RARE_LEVELS = 20
 _MAX_GRADES = 4  # such as 3G, 4G and 5G
 _MONEY = "$€£¥₹"
@@ -37,6 +38,42 @@ _QUANTITIES = {
     r"|\([\d.,]+\)|'-?[\d.,]+'?|=\"?-?[\d.,]+\"?|[-+]?[\d.]+[dD][-+]\d+",
     "several numbers": r"[\[(]?\s*[-+]?[\d.]+(?:[\s,;|:]+[-+]?[\d.]+(?:[eE][-+]?\d+)?)+\s*[\])]?",
 }
+
+
+class Tally:
+    """The distinct cells of a column: how often each occurs, and on which line first."""
+
+    def __init__(self, grid: Grid, column: int) -> None:
+        self.grid, self.layout, self.column = grid, grid.layout, column
+        self.counts, self.lines = Counter[str](), dict[str, int]()
+
+    def add(self, batch: Batch) -> None:
+        encoded = batch.text(self.column).dictionary_encode()
+        codes = np.asarray(encoded.indices)
+        # Codes are handed out in order of appearance, so their running maximum finds the firsts.
+        firsts = np.searchsorted(np.maximum.accumulate(codes), np.arange(len(encoded.dictionary)))
+        cells, counts = encoded.dictionary.to_pylist(), np.bincount(codes).tolist()
+        for cell, count, line in zip(cells, counts, batch.lines[firsts].tolist(), strict=True):
+            self.counts[cell] += count
+            self.lines.setdefault(cell, line)
+
+    def present(self, noun: str = "") -> list[str]:
+        """The cells that are not missing. If the file declares values, each must be one."""
+        cells = [cell for cell in self.counts if not self.layout.notation.is_missing(cell)]
+        declared = set(map(tidy, self.layout.nominal.get(self.column, ())))
+        for cell in cells:
+            if declared and tidy(cell) not in declared:
+                raise self.fault(cell, "which the header does not declare", noun)
+        return cells
+
+    def rows(self, cells: Iterable[str]) -> int:
+        return sum(self.counts[cell] for cell in cells)
+
+    def place(self, cell: str) -> str:
+        return self.grid.place(self.lines[cell], self.column)
+
+    def fault(self, cell: str, cause: str, noun: str = "") -> InputError:
+        return InputError(f"{self.place(cell)} has {noun}{cell!r}, {cause}")
 
 
 @dataclass(frozen=True)
@@ -76,18 +113,21 @@ class Levels:
 
 
 def find_labels(tally: Tally, selection: Selection, is_part: bool) -> Levels:
-    layout, notation = tally.grid.layout, tally.grid.layout.notation
-    cells = [cell for cell in tally.counts if not notation.is_missing(cell)]
+    layout, notation, cells = tally.layout, tally.layout.notation, tally.present(_LABEL)
     if not cells:
         raise InputError(f"the label, {layout.mention(tally.column)}, is empty. See --label")
     numbers = {cell: value for cell in cells if (value := notation.number(cell)) is not None}
     declared = layout.nominal.get(tally.column)
-    _check_cells(tally, cells, numbers, set(declared or ()))
-    if twins := _spelt_differently([*(declared or ()), *numbers], notation, declared is not None):
+    _check_cells(tally, cells, numbers)
+    # Such as 1.1 and 1.10. Only among declared values do 1, +1 and 1.0 differ.
+    numerals = filter(notation.reads, map(str.strip, [*(declared or ()), *numbers]))
+    digits = partial(re.sub, r"^\+|[.,]0*$", "") if declared is None else str
+    if twins := _twins(numerals, notation.number, digits):
         if declared is not None or selection.labels_as_is:
             numbers = {}
         else:
-            layout.notes.append(f"{twins} taken for one class (see --labels-as-is)")
+            both = " and ".join(twins)
+            layout.notes.append(f"the labels {both} taken for one class (see --labels-as-is)")
     values = _values(cells, numbers, selection, layout.padded)
     chosen = _choose(
         split_lists(selection.classes or (), values), values, numbers, notation, is_part
@@ -106,16 +146,26 @@ def tidy(cell: str) -> str:
     return unicodedata.normalize("NFC", unguarded(cell.strip()))
 
 
-def _spelt_differently(cells: list[str], notation: Notation, strictly: bool) -> str | None:
-    """Two labels of equal value, such as 1.1 and 1.10. Only `strictly` do 1, +1 and 1.0 differ."""
-    first: dict[Decimal, tuple[str, str]] = {}
-    for cell in map(str.strip, cells):
-        if (number := notation.number(cell)) is not None:
-            digits = cell if strictly else re.sub(r"^\+|[.,]0*$", "", cell)
-            other, other_digits = first.setdefault(number, (cell, digits))
-            if digits != other_digits:
-                return f"the labels {other} and {cell}"
-    return None
+def matcher(names: list[Any], notation: Notation) -> Callable[[str], Any]:
+    """Finds a cell among a model's categories or classes, though it be spelt a little otherwise."""
+    texts = {str(name): name for name in reversed(names)}
+    folded = {fold(text): name for text, name in texts.items()}
+    numbers = {Notation().number(text): name for text, name in texts.items()} | {None: None}
+
+    def match(cell: str) -> Any:
+        exact = texts.get(cell), texts.get(tidy(cell)), numbers.get(notation.number(cell))
+        return next((it for it in exact if it is not None), folded.get(fold(tidy(cell))))
+
+    return match
+
+
+def _twins(
+    cells: Iterable[str], meaning: Callable[[str], object], spelling: Callable[[str], object]
+) -> tuple[str, str] | None:
+    """The first two cells that have one meaning and two spellings."""
+    first: dict[object, str] = {}
+    pairs = ((first.setdefault(meaning(cell), cell), cell) for cell in cells)
+    return next(((a, b) for a, b in pairs if spelling(a) != spelling(b)), None)
 
 
 def _values(
@@ -157,20 +207,12 @@ def _choose(
     return sorted(chosen) if wanted else classes
 
 
-def _fault(tally: Tally, cell: str, cause: str) -> InputError:
-    return InputError(f"{tally.place(cell)} has the label {cell!r}, {cause}")
-
-
-def _check_cells(
-    tally: Tally, cells: list[str], numbers: dict[str, Decimal], declared: set[str]
-) -> None:
+def _check_cells(tally: Tally, cells: list[str], numbers: dict[str, Decimal]) -> None:
     for cell in cells:
         if cell in numbers and np.isinf(float(numbers[cell])):
-            raise _fault(tally, cell, "and infinity is no class")
+            raise tally.fault(cell, "and infinity is no class", _LABEL)
         if len(cell.strip().splitlines()) > 1:
-            raise _fault(tally, cell, "with a line break: is a quote out of place?")
-        if declared and cell.strip() not in declared:
-            raise _fault(tally, cell, "which the header does not declare")
+            raise tally.fault(cell, "with a line break: is a quote out of place?", _LABEL)
 
 
 def _check_one_kind(tally: Tally, cells: list[str], numbers: dict[str, Decimal]) -> None:
@@ -179,7 +221,7 @@ def _check_one_kind(tally: Tally, cells: list[str], numbers: dict[str, Decimal])
             "in a column that mixes numbers and words. Mend it, choose with --classes, or take "
             "each for a class with --labels-as-is"
         )
-        raise _fault(tally, min(words, list(numbers), key=tally.rows)[0], cause)
+        raise tally.fault(min(words, list(numbers), key=tally.rows)[0], cause, _LABEL)
 
 
 def _check_discrete(tally: Tally, values: dict[str, Any]) -> None:
@@ -195,40 +237,35 @@ def _check_discrete(tally: Tally, values: dict[str, Any]) -> None:
             "Name the column of classes with --label, take each value for a class with "
             "--labels-as-is, or train with --task regress"
         )
-        raise _fault(tally, (fractions or rare)[0], cause)
+        raise tally.fault((fractions or rare)[0], cause, _LABEL)
 
 
 def _check_distinct(tally: Tally, cells: list[str]) -> None:
-    first: dict[str, str] = {}
-    for cell in cells:
-        other = first.setdefault(fold(tidy(cell)), cell)
-        has_stray_space = other != cell and other.strip() == cell.strip()
-        if tidy(other) != tidy(cell) or (has_stray_space and not tally.grid.layout.padded):
-            cause = (
-                f"which differs only in case, spaces or a stop from {other!r} on "
-                f"{tally.grid.unit} {tally.lines[other]}. Join them with --merge-labels, or take "
-                "them as they are with --labels-as-is"
-            )
-            raise _fault(tally, cell, cause)
+    def spelling(cell: str) -> object:
+        return tidy(cell), tally.layout.padded or len(cell) - len(cell.strip())
+
+    if twins := _twins(cells, lambda cell: fold(tidy(cell)), spelling):
+        other, cell = twins
+        cause = (
+            f"which differs only in case, spaces or a stop from {other!r} on {tally.grid.unit} "
+            f"{tally.lines[other]}. Join them with --merge-labels, or take them as they are with "
+            "--labels-as-is"
+        )
+        raise tally.fault(cell, cause, _LABEL)
 
 
 def find_categories(tally: Tally, asked_for: bool) -> Levels:
     """Unless the column is declared or `asked_for` as categorical, doubtful text is refused."""
-    layout, column = tally.grid.layout, tally.column
-    values = {cell: tidy(cell) for cell in tally.counts if not layout.notation.is_missing(cell)}
+    column, values = tally.column, {cell: tidy(cell) for cell in tally.present()}
     if not values:
-        cause = f"every value in {layout.mention(column)} is missing"
+        cause = f"every value in {tally.layout.mention(column)} is missing"
         raise InputError(f"{cause}. Leave it out with --ignore {column}")
-    declared = set(map(tidy, layout.nominal.get(column, ())))
-    for cell, value in values.items():
-        if declared and value not in declared:
-            raise InputError(
-                f"{tally.place(cell)} has {value!r}, which the header does not declare"
-            )
     if not asked_for and (doubt := _doubt(values, tally)):
-        raise InputError(
-            f"{tally.place(doubt[0])} has {doubt[0]!r}, {doubt[1]}. Mend the column, leave it out "
-            f"with --ignore {column}, or one-hot encode it as it is with --categorical {column}"
+        cell, cause = doubt
+        raise tally.fault(
+            cell,
+            f"{cause}. Mend the column, leave it out with --ignore {column}, or one-hot encode it "
+            f"as it is with --categorical {column}",
         )
     return Levels.of(tally, values, sorted(set(values.values())))
 
@@ -242,14 +279,13 @@ def _doubt(values: dict[str, str], tally: Tally) -> tuple[str, str] | None:
         matching = [cell for cell, value in values.items() if re.fullmatch(pattern, value)]
         if 2 * len(matching) > len(values):
             return matching[0], f"which looks like {kind}"
-    if len(set(values.values())) > _MAX_GRADES and _share_a_unit(values.values()):
-        return next(iter(values)), "which looks like a number with a unit"
-    first: dict[str, str] = {}
-    for cell, value in values.items():
-        if (other := first.setdefault(fold(value), value)) != value:
-            return cell, f"which differs only in case, spaces or a stop from {other!r}"
-    if len(first) > max(_MAX_RARE_LEVELS, tally.rows(values) / 2):
-        return next(iter(values)), f"one of {len(first):,} texts that hardly repeat, like names"
+    first, count = next(iter(values)), len(set(values.values()))
+    if count > _MAX_GRADES and _share_a_unit(values.values()):
+        return first, "which looks like a number with a unit"
+    if twins := _twins(values, lambda cell: fold(values[cell]), values.get):
+        return twins[1], f"which differs only in case, spaces or a stop from {values[twins[0]]!r}"
+    if count > max(_MAX_RARE_LEVELS, tally.rows(values) / 2):
+        return first, f"one of {count:,} texts that hardly repeat, like names"
     return None
 
 

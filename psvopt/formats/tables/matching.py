@@ -1,34 +1,31 @@
 """Reading a data file with the features, the categories and the classes of a trained model."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 from psvopt._base.files.atomic import FilePath
 from psvopt._base.files.inputs import InputFile
-from psvopt._base.text import listed
+from psvopt._base.text import counted, listed
 from psvopt.errors import InputError
 from psvopt.formats.tables.columns import (
     check_roles,
-    class_column,
     find_column,
     find_columns,
     find_weight,
-    fold,
     name_key,
     split_lists,
 )
 from psvopt.formats.tables.formats import open_grid
 from psvopt.formats.tables.formats.libsvm import LibsvmGrid
 from psvopt.formats.tables.grid import NO_COLUMN, Grid, Layout
-from psvopt.formats.tables.labels import Levels, tidy
+from psvopt.formats.tables.labels import Levels, Tally, matcher, tidy
 from psvopt.formats.tables.notation import Notation
-from psvopt.formats.tables.scanning import Tally, scan
+from psvopt.formats.tables.scanning import scan
 from psvopt.formats.tables.selection import Selection
 from psvopt.formats.tables.source import Source, reading
-from psvopt.formats.tables.summary import counted
 
 
 @dataclass(frozen=True)
@@ -165,20 +162,18 @@ def open_matching(
         if label == NO_COLUMN and classes and schema.names and not schema.names[schema.label]:
             label = _unnamed_label(grid, features, classes)
         weight = find_weight(grid.layout, selection)
-        check_roles(grid.layout, label, features, weight)
+        check_roles(grid.layout, selection, label, features, weight)
+        source = Source(grid, selection, label, features, weight, needs_labels=False)
         known = {j: names for j, names in zip(features, schema.categories, strict=True) if names}
-        numeric = {j for j in (*features, weight) if j is not None and j not in known}
-        numeric |= {label} - {NO_COLUMN} if selection.task == "regress" else set()
-        grid.infer_types(by_class := class_column(label, selection), numeric, selection)
-        batches = grid.batches([j for j in (by_class, *known) if j != NO_COLUMN])
-        rows, tally, texts = scan(grid, batches, by_class, list(known), set(known))
+        grid.layout.numeric |= {*source.numeric} - {*known}
+        source, tally, texts = scan(source, {*known})
         labels, new = _labels(tally, classes, selection)
     categories, warnings = {}, []
     for j, names in known.items():
         values, unseen = _values(texts[j], names)
         categories[j] = Levels.of(texts[j], values, names)
         warnings += _unseen(texts[j], unseen, "have 0 in all of its features")
-    source = Source(grid, rows, label, features, labels, categories, selection, weight, False)
+    source = replace(source, labels=labels, categories=categories)
     return source, warnings + _unseen(tally, new if classes else [], "count as wrongly predicted")
 
 
@@ -193,22 +188,9 @@ def _unnamed_label(grid: Grid, features: list[int], classes: list[Any]) -> int:
     return NO_COLUMN
 
 
-def matcher(names: list[Any], notation: Notation) -> Callable[[str], Any]:
-    """Finds a cell among a model's categories or classes, though it be spelt a little otherwise."""
-    texts = {str(name): name for name in reversed(names)}
-    folded = {fold(text): name for text, name in texts.items()}
-    numbers = {Notation().number(text): name for text, name in texts.items()} | {None: None}
-
-    def match(cell: str) -> Any:
-        exact = texts.get(cell), texts.get(tidy(cell)), numbers.get(notation.number(cell))
-        return next((it for it in exact if it is not None), folded.get(fold(tidy(cell))))
-
-    return match
-
-
 def _values(tally: Tally, names: list[Any]) -> tuple[dict[str, Any], list[str]]:
     """What each cell that is not missing stands for, and the cells that are none of the names."""
-    notation = tally.grid.layout.notation
+    notation = tally.layout.notation
     match = matcher(names, notation)
     found = {c: match(c) for c in tally.counts if not notation.is_missing(c) or tidy(c) in names}
     values = {cell: tidy(cell) if name is None else name for cell, name in found.items()}

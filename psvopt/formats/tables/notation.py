@@ -52,6 +52,11 @@ class Notation:
         """Marks such as -999, which count by value."""
         return [float(value) for value in map(self.number, self.missing) if value is not None]
 
+    @cached_property
+    def gaps(self) -> list[str]:
+        """What stands for a missing value among numbers, in any letter case."""
+        return [*_GAPS, *self.missing, *_ERRORS]
+
     def is_number(self, cells: pa.Array) -> Mask:
         pattern = f"^(?:{self._number.pattern})$"
         return np.asarray(pc.match_substring_regex(pc.utf8_trim_whitespace(cells), pattern))
@@ -62,8 +67,7 @@ class Notation:
             with suppress(pa.ArrowInvalid):
                 return np.asarray(cells.cast(pa.float64())), np.zeros(len(cells), bool)
         cells = pc.utf8_trim_whitespace(cells)
-        gaps = pa.array([*_GAPS, *(mark.lower() for mark in (*self.missing, *_ERRORS))])
-        absent = np.asarray(pc.is_in(pc.ascii_lower(cells), gaps))
+        absent = np.asarray(pc.is_in(pc.ascii_lower(cells), pc.ascii_lower(self.gaps)))
         numeric = self.is_number(cells) & ~absent
         values = np.full(len(cells), np.nan)
         values[numeric] = self._standard(cells.filter(numeric)).cast(pa.float64())

@@ -1,8 +1,8 @@
 """The first look at all rows: their labels, their text columns, and rows that are no data."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -11,44 +11,37 @@ from psvopt.errors import InputError
 from psvopt.formats.tables import limits
 from psvopt.formats.tables.formats.text import TextGrid
 from psvopt.formats.tables.grid import NO_COLUMN, Batch, Grid
+from psvopt.formats.tables.labels import Levels, Tally
+from psvopt.formats.tables.source import Source
 
+# The parsed cells are held from the scan to their use, so that the file is parsed once.
+MAX_HELD_BYTES, SMALL_BYTES = 2**30, 2**25
+_MAX_HELD_RATIO = 8  # to the file's size: a file that unpacks to more may yet prove too large
 _TOTAL = re.compile(r"(?i)(.* )?(sub)?totals?\b.*|(sum(me|a)?|gesamt|totale|mean|average):?")
 _MIN_ROWS_OF_A_SUM = 5  # with fewer, one may be the sum of the others by chance
 _ROUNDING = 1e-3  # of a total as a spreadsheet shows it
 
 
-class Tally:
-    """The distinct cells of a column: how often each occurs, and on which line first."""
-
-    def __init__(self, grid: Grid, column: int) -> None:
-        self.grid, self.column = grid, column
-        self.counts, self.lines = Counter[str](), dict[str, int]()
-        self.last_line = self.total = 0  # of the table
-
-    def add(self, batch: Batch) -> None:
-        encoded = batch.text(self.column).dictionary_encode()
-        codes = np.asarray(encoded.indices)
-        # Codes are handed out in order of appearance, so their running maximum finds the firsts.
-        firsts = np.searchsorted(np.maximum.accumulate(codes), np.arange(len(encoded.dictionary)))
-        cells, counts = encoded.dictionary.to_pylist(), np.bincount(codes).tolist()
-        for cell, count, line in zip(cells, counts, batch.lines[firsts].tolist(), strict=True):
-            self.counts[cell] += count
-            self.lines.setdefault(cell, line)
-
-    def rows(self, cells: Iterable[str]) -> int:
-        return sum(self.counts[cell] for cell in cells)
-
-    def place(self, cell: str) -> str:
-        return self.grid.place(self.lines[cell], self.column)
-
-
 def scan(
-    grid: Grid, batches: Iterable[Batch], label: int, columns: list[int], categorical: set[int]
-) -> tuple[int, Tally, dict[int, Tally]]:
-    """The number of rows, the labels, and the columns that are `categorical` or have no number."""
-    labels, texts = Tally(grid, label), {j: Tally(grid, j) for j in columns}
-    for batch in batches:
-        labels.total, labels.last_line = labels.total + len(batch), int(batch.lines[-1])
+    source: Source, categorical: set[int], room: int = 0
+) -> tuple[Source, Tally, dict[int, Tally]]:
+    """The source with its rows counted, its labels, and the features that are text.
+
+    Those are the `categorical` ones, and any with no number. Cells are held in `room` bytes.
+    """
+    grid, label, selection = source.grid, source.class_column, source.selection
+    numeric = {*source.numeric} - categorical
+    grid.infer_types(NO_COLUMN if label in categorical else label, numeric, selection)
+    labels = Tally(grid, label)
+    texts = {j: Tally(grid, j) for j in source.features if j not in grid.layout.floats}
+    may_have_totals = grid.sample and source.needs_labels
+    may_have_totals = may_have_totals and not (selection.classes or selection.labels_as_is)
+    # With no classes to show that the last row is data, any of its cells may call it a total.
+    everything = [*range(grid.layout.width)]
+    columns = everything if may_have_totals and label == NO_COLUMN else source.columns
+    held, rows, last_line = _hold(grid, columns, room), 0, 0
+    for batch in held or grid.batches([label] * (label != NO_COLUMN) + [*texts] or columns[:1]):
+        rows, last_line = rows + len(batch), int(batch.lines[-1])
         if label != NO_COLUMN:
             labels.add(batch)
         if len(labels.counts) > limits.MAX_CLASSES:
@@ -64,12 +57,29 @@ def scan(
             tally.add(batch)
             cause = f"one-hot encoding {grid.layout.mention(j)} (see --ignore)"
             limits.check_features(len(tally.counts), cause)
-    if not labels.total:
+    if not rows:
         raise InputError("there are no data rows")
     if isinstance(grid, TextGrid) and grid.text.is_detected and grid.text.encoding == "cp1252":
         for tally in (labels, *texts.values()):
             _refuse_mojibake(grid, tally)
-    return labels.total, labels, texts
+    source = replace(source, n_rows=rows, labels=Levels([], {}, rows), held=held)
+    if may_have_totals:
+        whole = held if held and len(columns) == len(everything) else grid.batches(everything)
+        _refuse_units_and_totals(source, whole, labels, texts, last_line)
+    return source, labels, texts
+
+
+def _hold(grid: Grid, columns: list[int], room: int) -> list[Batch]:
+    """All rows of these columns, or none if they would take more than `room` bytes."""
+    if 2 * grid.file.size > room or grid.format == "npz":  # which is in memory as it is
+        return []
+    held, room = [], min(room, _MAX_HELD_RATIO * grid.file.size + SMALL_BYTES)
+    for batch in grid.batches(columns):
+        held.append(replace(batch, records=None))
+        room -= sum(it.nbytes for it in (batch.matrix, *batch.columns.values()) if it is not None)
+        if room < 0:
+            return []
+    return held
 
 
 def _refuse_mojibake(grid: TextGrid, tally: Tally) -> None:
@@ -88,21 +98,21 @@ def _as_utf8(text: str) -> str | None:
     return None if "\N{REPLACEMENT CHARACTER}" in other else other
 
 
-def refuse_units_and_totals(
-    labels: Tally, columns: list[int], texts: dict[int, Tally], drop_missing: bool
+def _refuse_units_and_totals(
+    source: Source, batches: Iterable[Batch], labels: Tally, texts: dict[int, Tally], last_line: int
 ) -> None:
     """Such a row has no class, or stands at an end of the table with a class of its own."""
-    numeric = [j for j in columns if j not in texts]
+    grid, notation, first = source.grid, source.grid.layout.notation, source.grid.sample[0].line
+    numeric = [j for j in source.numeric if j not in texts]
     common = {cell.strip() for it in texts.values() for cell, n in it.counts.items() if n > 1}
-    grid, notation, first = labels.grid, labels.grid.layout.notation, labels.grid.sample[0].line
     gaps = {line for cell, line in labels.lines.items() if notation.is_missing(cell)}
     lone = {line for cell, line in labels.lines.items() if labels.counts[cell] == 1}
-    ends = {first, labels.last_line}
-    suspects = (lone & ends if labels.counts else ends) - gaps | (set() if drop_missing else gaps)
+    ends = {first, last_line} & lone if labels.counts else {first, last_line}
+    suspects = ends - gaps if source.selection.drop_missing else ends | gaps
     if not numeric or not suspects:
         return
     sums, rows = np.zeros(len(numeric)), {}
-    for batch in grid.batches(range(grid.layout.width)):
+    for batch in batches:
         numbers = np.array([notation.parse(batch.column(j))[0] for j in numeric])
         with np.errstate(all="ignore"):
             sums += np.nansum(numbers, axis=1)
@@ -113,7 +123,7 @@ def refuse_units_and_totals(
         filled, words = np.isfinite(own), [cell for cell in cells if not notation.is_missing(cell)]
         is_sum = own[filled].any() and np.allclose(own[filled], sums[filled] / 2, _ROUNDING, 0)
         is_named = line != first and any(map(_TOTAL.fullmatch, {*cells} - common))
-        is_totals = is_named or (is_sum and labels.total >= _MIN_ROWS_OF_A_SUM)
+        is_totals = is_named or (is_sum and source.n_rows >= _MIN_ROWS_OF_A_SUM)
         is_units = line == first and np.isnan(own).all() and any(cells[j] in words for j in numeric)
         if is_totals or is_units:
             way = "leave it out with --drop-missing" if line in gaps else "give --labels-as-is"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from psvopt._base.arrays import Floats, Ints
-from psvopt._base.text import listed
+from psvopt._base.text import counted, listed
 from psvopt.formats.tables.grid import NO_COLUMN, Layout
 from psvopt.formats.tables.limits import SAMPLE_ROWS
 from psvopt.formats.tables.source import Source
@@ -55,11 +55,6 @@ def list_columns(layout: Layout, columns: list[int]) -> str:
     if columns == list(range(columns[0], columns[-1] + 1)):
         return f"columns {columns[0]} to {columns[-1]}"
     return f"columns {listed(columns)}"
-
-
-def counted(number: int, noun: str) -> str:
-    plural = "es" if noun.endswith("s") else "s"
-    return f"{number:,} {noun}{plural * (number != 1)}"
 
 
 def _row_counters(source: Source, X: Floats, rows: Ints) -> Iterator[int]:

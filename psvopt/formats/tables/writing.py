@@ -22,7 +22,8 @@ from psvopt.formats.tables.formats import SUFFIXES
 from psvopt.formats.tables.formats.text import TextGrid
 from psvopt.formats.tables.formats.xlsx import require_openpyxl
 from psvopt.formats.tables.grid import Added, Batch, Row
-from psvopt.formats.tables.source import Encoded, Source, naming
+from psvopt.formats.tables.source import Source, naming
+from psvopt.formats.tables.table import Table, parts_of
 
 # Keeping the input's format under one of these names would mislead whoever opens the file.
 _UNWRITTEN = {".xls", ".ods", ".json", ".jsonl", ".mat", ".npy", ".feather", ".h5", ".zip", ".zst"}
@@ -86,7 +87,7 @@ def can_join(first: Source, other: Source, path: FilePath) -> bool:
 def write_predictions(
     source: Source,
     path: FilePath,
-    predict: Callable[[Encoded], Sequence[Any]],
+    predict: Callable[[Table], Sequence[Any]],
     classes: list[Any] | None = None,
     scores: Sequence[str] = (),
 ) -> str:
@@ -105,14 +106,14 @@ def write_predictions(
     added = _new_column(source, "prediction")._replace(classes=classes, scores=names)
     if target == "libsvm":
         added = added._replace(column=0)
-    everything = range(grid.layout.width)
+    needed = range(grid.layout.width) if grid.format == "parquet" else source.columns
 
     def batches(columns: Sequence[int]) -> Iterator[tuple[Source, Batch]]:
-        for part in source.parts(columns or (everything if grid.format == "parquet" else None)):
+        for part in parts_of(source, columns or needed):
             first, *others = map(pa.array, predict(part))
             if len(first):
                 new = [pa.array(classes).take(first) if classes else first, *others]
-                yield source, replace(part.batch.take(part.positions), added=new)
+                yield source, replace(part.cells, added=new)
 
     _write(Output([source], batches, added), path, as_copy=target == grid.format)
     place = f"the column {added.name!r}" if _has_names(source, target) else "the last column"

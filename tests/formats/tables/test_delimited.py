@@ -208,16 +208,24 @@ def test_the_first_accent_may_come_after_any_amount_of_ascii(read, monkeypatch, 
     assert read(text.encode(encoding)).y[498] == "café"
 
 
-def test_a_table_is_parsed_once(read, monkeypatch, small_blocks):
+@pytest.mark.parametrize(
+    ("body", "flags"),
+    [
+        (BODY, {}),
+        (BODY, {"task": "regress", "label": "width", "ignore": ["kind"]}),
+        (BODY.replace("1e3", "NA").replace("1.5", ""), {"fill_missing": True}),
+    ],
+)
+def test_a_table_is_parsed_once(read, monkeypatch, small_blocks, body, flags):
     parsed = []
 
     def read_csv(*arguments):
-        table = pyarrow.csv.read_csv(*arguments)
-        parsed.append(len(table))
-        return table
+        parsed.append(arguments[0].size())
+        return pyarrow.csv.read_csv(*arguments)
 
     monkeypatch.setattr(parsing, "read_csv", read_csv)
-    assert len(read(HEADER + BODY * 10).y) == sum(parsed) == 40
+    assert len(read(HEADER + body * 10, **flags).y) == 40
+    assert sum(parsed) == 10 * len(body.encode())
 
 
 def test_lines_are_counted_across_blocks_and_quoted_breaks(read, small_blocks):

@@ -7,6 +7,7 @@ import pytest
 from psvopt.errors import InputError
 from psvopt.formats.tables import Selection, read_cells, read_table, write_rows
 from psvopt.formats.tables.matching import Schema, open_matching
+from psvopt.formats.tables.table import parts_of
 from psvopt.formats.tables.writing import write_predictions
 
 TRAINING = "x,soil,z,y\n1.5,clay,7,oak\n2.5,sand,8,elm\n"
@@ -19,7 +20,7 @@ def match(read, save):
         table = read(training, **trained_with or {})
         schema, classes = Schema.of(table.source), table.source.labels.classes.tolist()
         source, doubts = open_matching(save(content, "new"), Selection(**flags), schema, classes)
-        (part,) = source.parts()
+        (part,) = parts_of(source)
         return part.X.tolist(), part.codes.tolist(), doubts
 
     return match

@@ -8,7 +8,8 @@ import pytest
 
 from psvopt.errors import InputError
 from psvopt.formats.tables import Selection, read_table, write_rows
-from psvopt.formats.tables.reading import chunks_of, open_table
+from psvopt.formats.tables.reading import open_table
+from psvopt.formats.tables.table import chunks_of
 from tests.shared import shared
 
 PLANTS = "Height,Soil,Age,Kind\n1.5,clay,3,oak\n2.5,sand,NA,elm\n3.5,clay,5,ash\n4.5,peat,6,elm\n"

@@ -12,7 +12,8 @@ from psvopt.formats.tables import (
     require_room_for_weights,
     write_rows,
 )
-from psvopt.formats.tables.reading import chunks_of, open_table
+from psvopt.formats.tables.reading import open_table
+from psvopt.formats.tables.table import chunks_of
 from psvopt.formats.tables.writing import write_joined
 
 SUFFIXES = [".csv", ".tsv", ".arff", ".parquet", ".npz", ".xlsx"]

@@ -41,7 +41,7 @@ def parse_block(
         cells = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(block.lines))
         lines = pc.binary_join_element_wise(pc.binary_join(cells, " "), "", "\n")
         data = Block(lines, block.numbers).data
-    # A gap, a word or a number that may have been rounded is judged by its text.
+    # A word, a gap that is refused, or a number that may have been rounded is judged by its text.
     for floats in dict.fromkeys([layout.floats.intersection(columns), frozenset[int]()]):
         types = {names[j]: pa.float64() if j in floats else pa.string() for j in columns or [0]}
         with suppress(pa.ArrowInvalid):
@@ -52,15 +52,14 @@ def parse_block(
                 ConvertOptions(
                     column_types=types,
                     include_columns=list(types),
-                    null_values=[],
+                    null_values=layout.notation.gaps if layout.allows_gaps else [],
                     decimal_point=layout.notation.decimal,
                     check_utf8=False,
                 ),
             ).combine_chunks()
             arrays = {j: table[names[j]].chunk(0) for j in columns}
-            is_exact = all(
-                abs(np.asarray(arrays[j])).max() < FLOATS_HOLD_WHOLES_BELOW for j in floats
-            )
+            sizes = (abs(np.asarray(arrays[j].drop_null())).max(initial=0) for j in floats)
+            is_exact = all(size < FLOATS_HOLD_WHOLES_BELOW for size in sizes)
             if is_exact and len(table) == len(block):
                 return Batch(block.numbers, arrays, records=block.lines)
     return None
