@@ -11,6 +11,7 @@ from psvopt import _native
 
 VERDICTS = """
 import json, numpy as np, psvopt
+from scipy import sparse
 from psvopt import _native, formulations
 from psvopt._native import simplex
 
@@ -28,6 +29,20 @@ found["lps"] = [
 for kernel in ("linear", "rbf", "poly"):
     svm = psvopt.SVM(C=1, kernel=kernel).fit(X[:600], noisy)
     found[kernel] = svm.predict(X[:600]).tolist(), bool(svm.verify(X[:600], noisy))
+texts = sparse.random_array((3000, 4000), density=0.005, format="csr", rng=rng)
+for name, rows in {"tall": X, "texts": texts}.items():
+    labels = rows @ rng.normal(size=rows.shape[1]) + rng.normal(size=rows.shape[0]) > 0
+    svm = psvopt.SVM(C=1).fit(rows, labels)
+    found[name] = svm.predict(rows).tolist(), bool(svm.verify(rows, labels))
+model = psvopt.Model()
+x = model.variable("x", 20, lower=0, upper=1)
+model.require(rng.random((5, 20)) @ x <= 2)
+model.minimize(psvopt.sum_squares(x - 1))
+solver, found["warm qps"] = psvopt.Solver(model), []
+for costs in rng.normal(size=(10, 20)):
+    solver.update(c=costs)
+    result = solver.solve()
+    found["warm qps"].append([result.status, result.backend, (result.x > 1e-9).tolist()])
 print(json.dumps([simplex.__file__, found]))
 """
 
@@ -49,6 +64,7 @@ def verdicts(simd):
 def plain():
     found = verdicts("plain")
     assert all(found[name][-1] for name in found) and len(set(found["lps"])) == 2
+    assert found["warm qps"][-1][:2] == ["optimal", "active-set"]
     return found
 
 
