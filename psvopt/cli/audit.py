@@ -4,7 +4,9 @@ import argparse
 import json
 from dataclasses import asdict
 
+from psvopt.backends.registry import with_own_classes
 from psvopt.cli.data_options import add_format_options, selection_from
+from psvopt.cli.solve import add_solving_options
 from psvopt.errors import InputError
 from psvopt.formats.models import read_model_file
 from psvopt.formats.solutions.programs import PROGRAMS
@@ -14,8 +16,8 @@ from psvopt.solving.audits import Audit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_solving_options(parser)
     add = parser.add_argument
-    add("model", metavar="MODEL", help="an MPS, QPS or LP file, or - for standard input")
     add(
         "solution",
         metavar="SOLUTION",
@@ -28,17 +30,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="T",
         help="what a limit or the optimum may be missed by, beyond rounding (default: 1e-6)",
     )
-    add("--backend", default="auto", metavar="B", help="what finds the optimum (default: auto)")
-    add("--time-limit", type=float, metavar="S", help="give that search this many seconds")
-    add(
-        "--proof-time",
-        type=float,
-        default=10.0,
-        metavar="S",
-        help="seconds for the proof of an integer optimum (default: 10)",
-    )
-    add("--relax", action="store_true", help="take the relaxation of an integer model")
-    add("--json", action="store_true", help="print the findings as JSON")
     add_format_options(parser)
 
 
@@ -48,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     problem, relaxed = read_model_file(args.model, args.relax)
     point = read_point(args.solution, problem, selection_from(args))
     times = args.time_limit, args.proof_time
-    report = audit_point(problem, point, args.tolerance, args.backend, *times)
+    report = audit_point(problem, point, args.tolerance, with_own_classes(args.backend), *times)
     caveat = "\nThis is about the relaxation: no value was required to be whole." * (relaxed > 0)
     print(_as_json(report, relaxed > 0) if args.json else report.explain() + caveat)
     return int(not report.optimal)

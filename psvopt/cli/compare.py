@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from psvopt._base.files.compression import format_suffix
-from psvopt._base.files.outputs import require_distinct, require_writable
+from psvopt._base.files.outputs import require_outputs
 from psvopt._base.files.spreadsheets import write_csv
 from psvopt.cli.data_options import add_data_options, read_aloud
 from psvopt.compare.cells import Cell
@@ -59,9 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    require_distinct([args.csv, args.html])
-    for output in filter(None, (args.csv, args.html)):
-        require_writable(output, args.models)
+    require_outputs([args.csv, args.html], args.models)
     builders = gather(args.models, args.relax, args.sample, lambda path: read_aloud(path, args))
     journal = _journal(args.csv or args.html, args.resume)
     limits = args.time_limit, args.proof_time

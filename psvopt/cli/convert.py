@@ -4,8 +4,9 @@ import argparse
 import sys
 
 import psvopt
-from psvopt._base.files.outputs import require_distinct, require_writable
+from psvopt._base.files.outputs import require_outputs
 from psvopt._base.progress import showing_progress
+from psvopt._base.text import counted
 from psvopt.errors import InputError
 from psvopt.formats.models import read_model, write_model
 from psvopt.modeling.problem import Problem
@@ -36,9 +37,7 @@ def add_output(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if (args.exact or args.proof) and not args.remove_redundant:
         raise InputError("--exact and --proof apply only with --remove-redundant")
-    require_distinct([args.output, args.proof])
-    for output in filter(None, (args.output, args.proof)):
-        require_writable(output, [args.model])
+    require_outputs([args.output, args.proof], [args.model])
     problem = read_model(args.model, args.relax)
     if not args.remove_redundant:
         write_aloud(problem, args)
@@ -55,5 +54,5 @@ def run(args: argparse.Namespace) -> int:
 def write_aloud(problem: Problem, args: argparse.Namespace) -> None:
     write_model(problem, args.output, args.objsense)
     rows, columns = problem.shape
-    sizes = f"{columns:,} variable{'s' * (columns != 1)}, {rows:,} constraint{'s' * (rows != 1)}"
+    sizes = f"{counted(columns, 'variable')}, {counted(rows, 'constraint')}"
     print(f"Wrote {args.output}: {sizes}.", file=sys.stderr)

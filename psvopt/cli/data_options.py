@@ -1,13 +1,18 @@
-"""The flags of every command that reads a data file."""
+"""The flags of every command that reads a data file, and how a proof or a model stores them."""
 
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from dataclasses import fields
+from collections.abc import Sequence
+from dataclasses import asdict, fields
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_type_hints
 
 from psvopt._base.text import printable
 from psvopt.formats import tables
-from psvopt.formats.tables.selection import FORMATS, Selection
+from psvopt.formats.tables.selection import AUTOMATIC, FORMATS, Selection
+
+if TYPE_CHECKING:
+    from psvopt.proofs.files.document import Fields
 
 
 def selection_from(args: Namespace) -> Selection:
@@ -15,6 +20,26 @@ def selection_from(args: Namespace) -> Selection:
     given = {field.name: getattr(args, field.name, None) for field in fields(Selection)}
     given["precomputed"] = getattr(args, "kernel", None) == "precomputed"
     return Selection(**{name: value for name, value in given.items() if value is not None})
+
+
+def given_in(selection: Selection) -> dict[str, Any]:
+    return {
+        key: value for key, value in asdict(selection).items() if value != getattr(AUTOMATIC, key)
+    }
+
+
+def stored_selection(document: "Fields") -> dict[str, Any]:
+    if "selection" not in document.content:
+        return {}
+    stored, hints = document.part("selection"), get_type_hints(Selection)
+    for key, value in stored.content.items():
+        if value is None:
+            raise stored.fault(key, "must not be null")
+        is_names = type(value) is list and all(type(name) is str for name in value)
+        kind: Any = Sequence[str] if is_names else type(value)
+        if key not in hints or hints[key] not in (kind, kind | None):
+            raise stored.fault(key, "is not a flag with such a value")
+    return dict(stored.content)
 
 
 def read_aloud(path: str | Path, args: Namespace) -> "tables.Table":

@@ -11,8 +11,8 @@ from typing import Any
 
 from flint import fmpq
 
-from psvopt._base.files.outputs import require_distinct, require_writable
-from psvopt._base.text import printable
+from psvopt._base.files.outputs import require_outputs
+from psvopt._base.text import counted, printable
 from psvopt.backends.options import parse_options
 from psvopt.backends.registry import with_own_classes
 from psvopt.cli import solution_file
@@ -26,15 +26,12 @@ from psvopt.solving.sensitivity import Sensitivity, require_linear
 from psvopt.solving.solve import solve
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_solving_options(parser: argparse.ArgumentParser) -> None:
+    """Those that `audit` has too."""
     add = parser.add_argument
     add("model", metavar="MODEL", help="an MPS, QPS or LP file, or - for standard input")
     add("--backend", default="auto", metavar="B", help="see `psvopt backends`, or module:Class")
-    add("--exact", action="store_true", help="move no number, and give the optimum as a fraction")
-    add(
-        "--tolerance", type=float, metavar="T", help="let every number move by this share of itself"
-    )
-    add("--time-limit", type=float, metavar="S", help="give up after this many seconds")
+    add("--time-limit", type=float, metavar="S", help="give up solving after this many seconds")
     add(
         "--proof-time",
         type=float,
@@ -42,6 +39,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="S",
         help="for proving that an integer point is optimal (default: 10)",
     )
+    add("--relax", action="store_true", help="take the relaxation of an integer model")
+    add("--json", action="store_true", help="print the answer as JSON")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_solving_options(parser)
+    add = parser.add_argument
+    add("--exact", action="store_true", help="move no number, and give the optimum as a fraction")
+    add("--tolerance", type=float, metavar="T", help="let each number move by this share of itself")
     add(
         "--explain-time",
         type=float,
@@ -57,17 +63,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="one of the solver's own settings, such as solver=ipm; may be repeated",
     )
     add("--log", action="store_true", help="show the solver's output and the steps, on stderr")
-    add("--relax", action="store_true", help="solve the relaxation of an integer model")
     add("--sensitivity", action="store_true", help="give the ranges of the costs and the limits")
     add("--solution", metavar="FILE", help="write values, duals and slacks as .csv, .tsv or .json")
     add("--proof", metavar="FILE", help="write the proof, for `psvopt check`, or as .vipr")
-    add("--json", action="store_true", help="print the answer as JSON")
 
 
 def run(args: argparse.Namespace) -> int:
-    for path in filter(None, (args.proof, args.solution)):
-        require_writable(path, [args.model])
-    require_distinct([args.proof, args.solution])
+    require_outputs([args.proof, args.solution], [args.model])
     if args.solution:
         solution_file.require_known_format(args.solution)
     options = parse_options(args.option)
@@ -131,7 +133,7 @@ def _status_lines(result: Result, relaxed: int) -> list[str]:
         return [f"Status: {result.status}"]
     return [
         f"Status: {result.status} (of the relaxation)",
-        f"Taken as continuous: {relaxed:,} discrete variable{'s' * (relaxed > 1)}.",
+        f"Taken as continuous: {counted(relaxed, 'discrete variable')}.",
     ]
 
 

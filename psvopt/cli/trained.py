@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from psvopt._base.threads import thread_count
-from psvopt.cli.proof_files import given_in, stored_selection
+from psvopt.cli.data_options import given_in, stored_selection
 from psvopt.errors import InputError
 from psvopt.formats.model_files import read_model
 from psvopt.formats.tables.columns import fold

@@ -39,7 +39,7 @@ for subject, proof, flags in {VERSION_1}:
     elif subject.endswith(".mps"):
         assert psvopt.check_proof(psvopt.read_mps(subject), proof, bool(flags))
     else:
-        from psvopt.cli.proof_files import stored_selection
+        from psvopt.cli.data_options import stored_selection
         from psvopt.formats.tables import read_table
         from psvopt.formats.tables.selection import Selection
         from psvopt.proofs.files.document import read

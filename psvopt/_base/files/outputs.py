@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,8 +26,12 @@ def require_writable(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
         raise InputError(f"cannot write {path}: permission denied")
 
 
-def require_distinct(paths: Iterable[str | None]) -> None:
-    given = [Path(path).resolve() for path in paths if path]
+def require_outputs(paths: Iterable[str | None], inputs: Sequence[FilePath]) -> None:
+    """`require_writable` for those that are given, which must also differ."""
+    given = []
+    for path in filter(None, paths):
+        require_writable(path, inputs)
+        given.append(Path(path).resolve())
     if len(set(given)) < len(given):
         raise InputError("two outputs have the same path, so one would replace the other")
 

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from psvopt._base.files.outputs import require_distinct, require_writable
+from psvopt._base.files.outputs import require_outputs
 from psvopt._base.progress import Meter, showing_progress
-from psvopt.cli.data_options import selection_from
-from psvopt.cli.proof_files import write_file_proof
+from psvopt.cli.data_options import given_in, selection_from
 from psvopt.cli.reducing import report, writing
 from psvopt.cli.reducing.features import absent_classes, common_names, require_unlike, widened
 from psvopt.cli.reducing.files import File, Files, connected, open_parts
 from psvopt.data.chunks import Rows, all_classes
 from psvopt.errors import InputError
 from psvopt.formats import tables
+from psvopt.formats.proof_files import write_document
 from psvopt.formats.tables import Table
 from psvopt.interfaces.plots.plot import format_of, plot_table
 from psvopt.reduction import forecast
@@ -147,13 +147,11 @@ def _refuse_early(args: Namespace) -> None:
         )
     if args.proof and args.kernel not in (None, "linear", "poly"):
         raise InputError(f"--proof needs the linear or the poly kernel, not {args.kernel}")
-    require_distinct([args.output, args.proof, args.plot, args.state])
+    require_outputs([args.output, args.proof, args.plot, args.state], args.files)
     for path in args.files if args.output else ():
         tables.check_output(path, args.output)
     if args.plot is not None:
         format_of(args.plot)
-    for path in filter(None, (args.proof, args.plot, args.state)):
-        require_writable(path, args.files)
 
 
 def _require_fit_for_flags(args: Namespace, table: Table, settings: Settings) -> None:
@@ -184,7 +182,8 @@ def _write(
     """The state comes last, so that a run which fails has added nothing."""
     lines = []
     if args.proof and whole:
-        write_file_proof(whole, selection_from(args), args.proof)
+        flags = given_in(selection_from(args))  # which rows and columns were read, and how
+        write_document({"selection": flags, **whole._proof_contents()}, args.proof)
         lines.append(f"Wrote the proof to {args.proof}.")
     if args.output:
         at_hand = None if args.state or args.scheduler else files
