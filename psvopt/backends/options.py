@@ -36,6 +36,9 @@ class OptionNames(list[str]):
         return self._has(str(name))
 
 
+ANY_OPTION = OptionNames([], lambda _: True)  # for a solver that judges names only when it runs
+
+
 def parse_options(words: Iterable[str]) -> dict[str, Any]:
     """Options from words of the form NAME=VALUE. Numbers, true and false become such."""
     options: dict[str, Any] = {}

@@ -24,7 +24,7 @@ from psvopt.backends.configurable import Configurable, require_working
 from psvopt.backends.highs import Highs
 from psvopt.backends.interface import MIP_GAP, OUT_OF_TIME, Claim, Claims, region_of
 from psvopt.backends.interruption import hears_ctrl_c
-from psvopt.backends.options import OptionNames, require_scale_free
+from psvopt.backends.options import ANY_OPTION, OptionNames, require_scale_free
 from psvopt.formats.pyomo.writer import link_to_pyomo
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Status
@@ -88,7 +88,7 @@ class Pyomo(Configurable):
         if self.solver in ("highs", "appsi_highs"):
             return Highs().option_names()
         if self.solver not in _HELP:
-            return OptionNames([], lambda _: True)
+            return ANY_OPTION
         flag, pattern = _HELP[self.solver]
         command = [pyo.SolverFactory(self.solver).executable(), flag]
         text = subprocess.check_output(command, stdin=subprocess.DEVNULL, text=True)

@@ -20,7 +20,7 @@ from psvopt.backends.configurable import Configurable, require_working
 from psvopt.backends.interface import OUT_OF_TIME, Claim
 from psvopt.backends.isolation import isolated
 from psvopt.backends.matrices import one_sided
-from psvopt.backends.options import require_scale_free
+from psvopt.backends.options import ANY_OPTION, require_scale_free
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
 
@@ -68,7 +68,7 @@ class QpSolvers(Configurable):
         owners = {"piqp": lambda it: it.SparseSolver().settings, "qpalm": lambda it: it.Settings()}
         owners["highs"] = lambda it: it.HighsOptions()
         if self.solver not in owners:
-            return _AnyName()
+            return ANY_OPTION
         settings = owners[self.solver](import_module(_PACKAGES.get(self.solver, self.solver)))
         return [name for name in dir(settings) if name[0] != "_"]
 
@@ -98,11 +98,6 @@ class QpSolvers(Configurable):
         if isinstance(outcome, str):
             raise RuntimeError(outcome)
         return outcome
-
-
-class _AnyName(list[str]):
-    def __contains__(self, name: object) -> bool:
-        return True
 
 
 @cache
