@@ -33,11 +33,12 @@ _MAX_DENSE = 16  # unknowns, up to which FLINT's dense solver is the faster
 
 
 def basis_of(
-    matrix: ExactMatrix, units: Floats, spare_rows: Mask, spare_columns: Mask
+    matrix: ExactMatrix, units: Floats, spare_rows: Mask, spare_columns: Mask, noise: float = 0
 ) -> tuple[Ints, Ints]:
     """The rows and columns of a large invertible block, with no more spare ones than it needs.
 
-    Within a row, entries that are large in the columns' `units` are preferred.
+    Within a row, entries that are large in the columns' `units` are preferred. A pivot below
+    `noise` counts as zero, for rows that would be dependent but for rounding.
     """
     digits, exponents = decimals(matrix.floats)
     distinct, places = np.unique(exponents, return_inverse=True)
@@ -45,7 +46,8 @@ def basis_of(
     residues, sizes = digits % PRIME * powers[places], matrix.floats * units[matrix.columns]
     starts, order = _by_row(matrix.rows, matrix.shape[0])
     entries = starts, matrix.columns[order].astype(np.intc), residues[order], sizes[order]
-    rows, columns = Elimination(*entries, spare_rows, spare_columns, factors=False).pivots
+    spare = spare_rows, spare_columns
+    rows, columns = Elimination(*entries, *spare, factors=False, noise=noise).pivots
     return rows, columns
 
 

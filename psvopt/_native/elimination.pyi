@@ -13,6 +13,7 @@ class Elimination:
         spare_rows: Mask,
         spare_columns: Mask,
         factors: bool,
+        noise: float = 0,
     ) -> None: ...
     def lift(
         self,

@@ -69,7 +69,7 @@ cdef class Elimination:
 
     Pivots are sought first among the rows and columns that are not spare, and then where either
     the row or the column is. A block that is invertible modulo the prime is so in rationals.
-    Without `factors`, only the `pivots` are kept.
+    Without `factors`, only the `pivots` are kept. An entry smaller than `noise` is no pivot.
     """
 
     cdef List *lists
@@ -84,6 +84,7 @@ cdef class Elimination:
     cdef const unsigned char[::1] spare_rows, spare_columns
     cdef int stage, rank
     cdef bint factors
+    cdef double noise
 
     def __init__(
         self,
@@ -94,12 +95,13 @@ cdef class Elimination:
         spare_rows,
         spare_columns,
         bint factors,
+        double noise=0,
     ):
         cdef int i, j, k, m = len(spare_rows), n = len(spare_columns)
         self.lists = <List *> calloc(3 * m + 2 * n + 2, sizeof(List))
         if self.lists == NULL:
             raise MemoryError
-        self.list_count, self.factors = 3 * m + 2 * n + 2, factors
+        self.list_count, self.factors, self.noise = 3 * m + 2 * n + 2, factors, noise
         self.rows, self.multipliers, self.members = self.lists, self.lists + m, self.lists + 2 * m
         self.lengths, self.counts, self.places, self.met = np.zeros((4, max(m, n, 1)), np.intc)
         self.largest, self.steps = np.zeros(m), np.zeros((min(m, n), 3), np.int64)
@@ -171,14 +173,14 @@ cdef class Elimination:
         return True
 
     cdef int best_column(self, int i) noexcept:
-        cdef double largest = 0
+        cdef double least = self.noise
         cdef int best = -1
         cdef (int, double) merit, most = (0, 0)
         for entry in self.rows[i].items[: self.rows[i].count]:
             if self.is_open(i, entry.index):
-                largest = max(largest, fabs(entry.size))
+                least = max(least, THRESHOLD * fabs(entry.size))
         for entry in self.rows[i].items[: self.rows[i].count]:
-            if self.is_open(i, entry.index) and not fabs(entry.size) < THRESHOLD * largest:
+            if self.is_open(i, entry.index) and not fabs(entry.size) < least:
                 merit = (-self.counts[entry.index], fabs(entry.size))
                 if best < 0 or merit[0] > most[0] or merit[0] == most[0] and merit[1] > most[1]:
                     best, most = entry.index, merit
@@ -189,8 +191,8 @@ cdef class Elimination:
         for member in self.members[j].items[: self.members[j].count]:
             i = member.index
             if self.is_open(i, j) and (best < 0 or self.lengths[i] < self.lengths[best]):
-                entry = self.find(i, j)
-                if entry.residue and fabs(entry.size) >= THRESHOLD * self.largest[i]:
+                entry, least = self.find(i, j), max(THRESHOLD * self.largest[i], self.noise)
+                if entry.residue and fabs(entry.size) >= least:
                     best = i
         return best
 

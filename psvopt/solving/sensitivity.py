@@ -14,17 +14,18 @@ from scipy import sparse
 from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt._base.blas import one_blas_thread
 from psvopt._base.display import MOST_LINES, Displayed, Sheet, heading_of, the_rest
+from psvopt._base.exact_systems import basis_of
 from psvopt._native.ranging import ratio_tests
 from psvopt.errors import InputError
 from psvopt.modeling.names import Names
 from psvopt.modeling.problem import Problem, require_continuous
 from psvopt.proofs.certificates import Optimal
-from psvopt.solving.bases import spanning_rows
+from psvopt.proofs.lp.inequalities import exact_part
 from psvopt.solving.scaling import Scaling
 
 _TOLERANCE = 1e-9  # of its terms, within which a value counts as zero
 _NOISE = 1e-12  # of a value or a rate of the scaled problem
-_ON_A_BOUND = 1e-5  # the weight, in the choice of a basis, of a variable that need not be in it
+_MIN_PIVOT = 1e-10  # of the scaled matrix
 
 
 class Range(NamedTuple):
@@ -253,17 +254,13 @@ class _Basis:
         ends[1] = np.where(is_upper, ends[1], ends[1].clip(max=problem.row_upper))
         return np.where(np.isfinite(side), ends, [[-np.inf], [np.inf]])[:, asked]
 
-    def _chosen(self, A: Any) -> tuple[Ints, Ints]:
-        """All that is between its bounds, then as much as can be of what has no reduced cost."""
-        n, tight = self.n, np.flatnonzero(~self.is_inside[self.n :])
-        columns = np.flatnonzero(self.is_inside[:n] | ~self.is_priced[:n])
-        slacks = np.flatnonzero(~self.is_priced[n + tight])
-        unit = sparse.eye_array(len(tight), format="csr")
-        weights = np.where(self.is_inside[np.append(columns, n + tight[slacks])], 1.0, _ON_A_BOUND)
-        taken, rows = spanning_rows(sparse.vstack([A[tight][:, columns].T, unit[slacks]]), weights)
-        is_slack = taken >= len(columns)
-        rows = np.setdiff1d(rows, slacks[taken[is_slack] - len(columns)])
-        return tight[rows], np.sort(columns[taken[~is_slack]])
+    def _chosen(self, A: Matrix) -> tuple[Ints, Ints]:
+        """The equations, the rows with duals and the columns off their bounds, and few others."""
+        is_inside, is_priced, n = self.is_inside, self.is_priced, self.n
+        tight, loose = np.flatnonzero(~is_inside[n:]), np.flatnonzero((is_inside | ~is_priced)[:n])
+        spare = ~(is_priced | self.is_fixed)[n + tight], ~is_inside[loose]
+        rows, columns = basis_of(exact_part(A, tight, loose), np.ones(n), *spare, _MIN_PIVOT)
+        return tight[rows], loose[columns]
 
 
 def _as_one_system(

@@ -9,7 +9,7 @@ from scipy import sparse
 
 import psvopt
 from psvopt import Problem
-from psvopt.solving import bases, sensitivity
+from psvopt.solving import sensitivity
 from tests.solving.test_solve import random_lp
 
 BACKENDS = ["simplex", "highs", "glop", "clarabel", "pdlp"]
@@ -105,16 +105,16 @@ def test_the_ranges_hold_at_degenerate_optima_and_between_vertices(backend):
             assert follows_the_slope(result, 0.999 * np.clip(way, -50, 50), *move)
 
 
-@pytest.mark.parametrize("dense_up_to", [0, 300, 10**6])
-def test_sparse_and_dense_elimination_span_the_heavy_rows_first(dense_up_to, monkeypatch):
-    monkeypatch.setattr(bases, "_DENSE_UP_TO", dense_up_to)
-    rank, rng = np.linalg.matrix_rank, np.random.default_rng(0)
-    for _ in range(10):
-        matrix = transport(12).A.T.toarray()[rng.choice(144, 40)] * rng.random((40, 1)).clip(0.2)
-        heavy = rng.random(40) < 0.5
-        rows, columns = bases.spanning_rows(matrix, np.where(heavy, 1, 1e-5))
-        assert rank(matrix[rows][:, columns]) == len(rows) == len(columns) == rank(matrix)
-        assert heavy[rows].sum() == rank(matrix[heavy])
+@pytest.mark.parametrize("backend", ["highs", "clarabel"])
+def test_an_equation_that_follows_from_others_but_for_rounding_changes_no_range(backend):
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        A, x, c = rng.normal(size=(3, 7)), rng.random(7), rng.random(7)
+        more = np.vstack([A, rng.random((2, 3)) @ A])
+        plain, padded = (
+            psvopt.solve(Problem(c, it, it @ x, it @ x, 0), backend) for it in (A, more)
+        )
+        np.testing.assert_allclose(padded.sensitivity().cost, plain.sensitivity().cost, rtol=1e-6)
 
 
 @pytest.mark.parametrize(
