@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psvopt._base.arrays import as_floats
+from psvopt._base.labels import indexes_of, require_default
 from psvopt._base.rationals import fractions, nearest_floats, objects
-from psvopt.errors import InputError
 
 if TYPE_CHECKING:
     from psvopt.proofs.integer.trees import Tree
@@ -50,11 +50,8 @@ class _Vectors:
 
     def __post_init__(self) -> None:
         for name, given in list(vars(self).items()):
-            if hasattr(given, "iloc") and list(given.index) != list(range(len(given))):
-                raise InputError(
-                    f"{name} has labels, but a certificate goes by position. Put it in the "
-                    "problem's order, and pass .to_numpy()"
-                )
+            for labels in indexes_of(given):
+                require_default(labels)
             exact = not isinstance(given, np.ndarray) or given.dtype == object
             if exact and np.ndim(given) == 1 and _are_fractions(given):
                 vector = objects([it if type(it) is Fraction else Fraction(it) for it in given])

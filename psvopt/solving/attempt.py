@@ -1,8 +1,10 @@
 """One backend's attempt at a problem: its claim, and the proof that came of it."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import InitVar, dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,7 +19,10 @@ from psvopt.proofs.lp.checking import check_strictly
 from psvopt.proofs.lp.conditions import bounds_cross
 from psvopt.solving.caller import Caller
 from psvopt.solving.last_digits import reviewed
-from psvopt.solving.recovery import Proof, Recovery, Remedy, Shortcut
+from psvopt.solving.recovery import Proof, Recovery, Remedy
+
+# Gets the first claim in some cheaper way than one call on the whole problem, and may prove it.
+Shortcut: TypeAlias = Callable[[Problem, Caller], tuple[Claim, Proof | None]]
 
 
 @dataclass(frozen=True)
@@ -96,9 +101,10 @@ def attempt(
         return _with_crossed_bounds(problem, caller, tolerance)
     start = time.perf_counter()
     with np.errstate(all="ignore"):  # a wild claim may overflow; the check then refuses it
-        recovery = Recovery(problem, caller, tolerance, shortcut)
+        given, proof = shortcut(problem, caller) if shortcut else (None, None)
+        recovery = Recovery(problem, caller, tolerance, given)
         claim, solve_seconds = recovery.claim, caller.seconds
-        proof = recovery.search()
+        proof = proof or recovery.search()
         if tolerance is not None:
             with suppress(InputError):  # as in the search
                 proof = reviewed(recovery, proof, tolerance)

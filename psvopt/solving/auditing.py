@@ -10,19 +10,17 @@ import numpy as np
 from psvopt.backends import Backend
 from psvopt.errors import InputError
 from psvopt.formats.models import read_model
-from psvopt.formats.pyomo import link_if_pyomo
 from psvopt.formats.solutions.answers import Point, point_of
 from psvopt.formats.solutions.objects import from_object
 from psvopt.formats.solutions.reader import read_point
 from psvopt.modeling.helpers import with_helpers
-from psvopt.modeling.model import as_problem
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Optimal, Status, TreeProof
 from psvopt.proofs.lp.checking import check_strictly
 from psvopt.solving.audits import Audit
 from psvopt.solving.caller import Deadline, require_time_limit
 from psvopt.solving.result import Result
-from psvopt.solving.solve import solve
+from psvopt.solving.solve import problem_and_link, solve
 from psvopt.solving.violations import measure
 
 DEFAULT_TOLERANCE = 1e-6
@@ -81,8 +79,7 @@ def audit(
     """
     if isinstance(problem, str | os.PathLike):
         problem = read_model(problem)
-    link = link_if_pyomo(problem)
-    problem = link.problem if link else as_problem(problem)
+    problem = problem_and_link(problem)[0]
     return audit_point(problem, _point(x, problem), tolerance, backend, time_limit, proof_time)
 
 

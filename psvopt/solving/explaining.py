@@ -1,10 +1,10 @@
-"""A conflict and its repair: found within a bounded time, and told in few words."""
+"""An answer in few words. A conflict and its repair are found for that, within a bounded time."""
 
 import math
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,18 +14,40 @@ from psvopt._base.text import listed
 from psvopt.backends import Backend
 from psvopt.modeling.algebra import row_text
 from psvopt.modeling.problem import Problem
-from psvopt.proofs.certificates import Infeasible, TreeProof
+from psvopt.proofs.certificates import Infeasible, Status, TreeProof
 from psvopt.solving.caller import Deadline
 from psvopt.solving.iis import Conflict, DeletionFilter, Limit
 from psvopt.solving.repairs import Repair, find_repair
 
 EXPLAIN_SECONDS = 6.0
 _HAIR = 1e-6
+_MAX_LINES = 50  # of duals, or of a ray's rates
 _MAX_RUN = 5  # of limits from one block
 _OF_INTEGRALITY = "The relaxation is feasible: they conflict only because integers must be whole."
 _OF_THE_RELAXATION = "That is a conflict of the relaxation, so whole values play no part in it."
 
 _Key = TypeVar("_Key")
+
+
+def optimum_lines(
+    problem: Problem, status: Status, duals: dict[str, float], objective: Any, bound: Any, gap: Any
+) -> list[str]:
+    lines = [f"constraint {name} binds, dual {y:.6g}" for name, y in duals.items() if y]
+    heading = f"{status.capitalize()}, with the objective {objective:.12g}."
+    if status == Status.FEASIBLE:
+        heading += (
+            f" It is not proved optimal: the proved bound is {bound:.12g}, a gap of "
+            f"{100 * gap:.3g}%. A longer proof_time or time_limit may close it."
+        )
+    if problem.has_integers and lines:
+        heading += "\nWith the integers fixed at their values:"
+    return _section(heading, lines, _MAX_LINES)
+
+
+def ray_lines(rates: dict[str, float]) -> list[str]:
+    heading = "Unbounded. The objective improves for ever as these variables run away:"
+    lines = [f"{name} at the rate {rate:+.6g}" for name, rate in rates.items()]
+    return _section(heading, lines, _MAX_LINES)
 
 
 class Diagnosis:
@@ -101,11 +123,11 @@ def _conflict_lines(problem: Problem, conflict: Conflict) -> list[str]:
     lines += _bounds([limit for limit in conflict.limits if limit.is_bound])
     heading = f"These limits cannot all hold, though {proviso}:"
     if all(len(run) <= _MAX_RUN for run in runs.values()):
-        return section(f"Infeasible. {heading}", lines, len(lines))
+        return _section(f"Infeasible. {heading}", lines, len(lines))
     fewest, *others = sorted(runs.values(), key=len)
     counts = listed([*map(_count, reversed(others))], _MAX_RUN)
     against = f", against {counts}" if others else ""
-    return [f"Infeasible: {_count(fewest)}{against}.", *section(heading, lines, len(lines))]
+    return [f"Infeasible: {_count(fewest)}{against}.", *_section(heading, lines, len(lines))]
 
 
 def _count(run: list[Limit]) -> str:
@@ -116,7 +138,7 @@ def _repair_lines(problem: Problem, repair: Repair | None) -> list[str]:
     if repair is None:
         return ["No smallest change to the limits could be proved."]
     heading = "The smallest change that makes it feasible, counted in shares of the limits:"
-    told = section(heading, list(map(str, repair.changes)), MOST_LINES)
+    told = _section(heading, list(map(str, repair.changes)), MOST_LINES)
     if (share := _largest_share(problem, repair)) < _HAIR:
         enough = f"{10.0 ** math.ceil(math.log10(max(2 * share, 1e-14))):g}"
         told.append(
@@ -135,7 +157,7 @@ def _largest_share(problem: Problem, repair: Repair) -> float:
     return max(shares)
 
 
-def section(heading: str, lines: Sequence[str], most: int) -> list[str]:
+def _section(heading: str, lines: Sequence[str], most: int) -> list[str]:
     rest = [f"and {len(lines) - most:,} more"] if len(lines) > most else []
     return [heading, *(f"  {line}" for line in [*lines[:most], *rest])]
 

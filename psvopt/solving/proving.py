@@ -12,9 +12,9 @@ from psvopt.backends.registry import FOR_BATCHES
 from psvopt.errors import BackendError
 from psvopt.modeling.problem import Problem, require_continuous
 from psvopt.proofs.lp.checking import allowed_moves
-from psvopt.solving.attempt import Attempt, attempt
-from psvopt.solving.caller import Caller, Deadline, require_time_limit
-from psvopt.solving.recovery import Proof, Shortcut
+from psvopt.solving.attempt import Attempt, Shortcut, attempt
+from psvopt.solving.caller import Caller, Deadline
+from psvopt.solving.recovery import Proof
 from psvopt.solving.row_generation import claim_from_subsets, is_tall
 
 _FOR_LPS = ("highs", "glop", "simplex", "clarabel")
@@ -36,18 +36,20 @@ def prove(
     backend: str | Backend,
     time_limit: float | None = None,
     exact: bool = False,
-    options: Options | None = None,
-    log: bool = False,
     tolerance: float | None = None,
 ) -> tuple[list[Attempt], Proof | None]:
     """Try the named backend, or for ``auto`` each suitable one, until an answer is proved."""
-    for_subsets = [FOR_BATCHES] if backend == "auto" and is_tall(problem) else []
-    candidates = (
-        Candidate(it, claim_from_subsets if for_subsets and it.name in for_subsets else None)
-        for it in backends_for(problem, backend, options, log, for_subsets)
-    )
-    allowed = allowed_moves(problem, exact, tolerance)
+    candidates, allowed = candidates_for(problem, backend), allowed_moves(problem, exact, tolerance)
     return first_proof(problem, candidates, time_limit, allowed, backend == "auto")
+
+
+def candidates_for(
+    problem: Problem, backend: str | Backend, options: Options | None = None, log: bool = False
+) -> Iterator[Candidate]:
+    """For ``auto``, the own simplex gets a tall LP first, and solves it on subsets of the rows."""
+    preferred = [FOR_BATCHES] if backend == "auto" and is_tall(problem) else []
+    for it in backends_for(problem, backend, options, log, preferred):
+        yield Candidate(it, claim_from_subsets if preferred and it.name in preferred else None)
 
 
 def first_proof(
@@ -58,13 +60,12 @@ def first_proof(
     take_turns: bool,
 ) -> tuple[list[Attempt], Proof | None]:
     """Where backends `take_turns`, one that stalls gets more time only after the others."""
-    require_time_limit(time_limit)
+    require_continuous(problem, "the proof of an LP")
     attempts: list[Attempt] = []
     deadline = proof = None
     stalled: list[Candidate] = []
     patience = _FIRST_SECONDS + _SECONDS_A_STEP * _work(problem)
     for candidate in chain(candidates, stalled):
-        require_continuous(problem, "the proof of an LP")
         deadline = deadline or Deadline.after(time_limit)  # loading a solver is not solving
         turn = patience * 4 ** stalled.count(candidate)
         turn = min(turn, _MAX_SHARE * (deadline.remaining() or math.inf))

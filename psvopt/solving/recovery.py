@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -36,8 +36,6 @@ from psvopt.solving.rational.settling import settle
 from psvopt.solving.scaling import Scaling
 from psvopt.solving.steadiness import cancels, require_steady
 
-# Gets the first claim in some cheaper way than one call on the whole problem.
-Shortcut: TypeAlias = Callable[[Problem, Caller], Claim]
 _log = logging.getLogger(__name__)
 
 _RATIONAL_SECONDS, _RATIONAL_FACTOR = 20.0, 20  # unless asked for; the factor is of the backend's
@@ -71,26 +69,18 @@ class Proof:
     recovery: Remedy = Remedy.NONE
 
 
-@dataclass(frozen=True, eq=False)
-class ProvedClaim(Claim):
-    """From a shortcut that has put it through a check already. A backend cannot return one."""
-
-    proof: Proof | None = None
-
-
 class Recovery:
-    """Tries ever more costly ways to a proof. With no `tolerance`, that is one in `Fraction`s."""
+    """Tries ever more costly ways to a proof. With no `tolerance`, that is one in `Fraction`s.
+
+    Unless a shortcut has given a `claim`, it asks the backend for one.
+    """
 
     def __init__(
-        self,
-        problem: Problem,
-        caller: Caller,
-        tolerance: float | None,
-        shortcut: Shortcut | None = None,
+        self, problem: Problem, caller: Caller, tolerance: float | None, claim: Claim | None = None
     ) -> None:
-        self.problem, self.caller = problem, caller
-        self.tolerance, self.shortcut = tolerance, shortcut
-        self.claim = shortcut(problem, caller) if shortcut else caller.ask(problem, self.scaling)
+        self.problem, self.caller, self.tolerance = problem, caller, tolerance
+        self.is_from_shortcut = claim is not None
+        self.claim = claim or caller.ask(problem, self.scaling)
         if caller.far_bounds_bind:
             self.scaling = Scaling.of(problem, far_bounds_count=True)
         self.refusal = ""  # the first reason for which a certificate was refused
@@ -103,8 +93,6 @@ class Recovery:
         return Scaling.of(self.problem)
 
     def search(self) -> Proof | None:
-        if isinstance(self.claim, ProvedClaim):
-            return self.claim.proof
         proof = self._from_claim(self.claim, Remedy.NONE)
         for way in () if proof else self._ways():
             with suppress(InputError):  # near the largest float, an auxiliary LP may overflow
@@ -114,7 +102,7 @@ class Recovery:
 
     def _ways(self) -> Iterator[Callable[[], Proof | None]]:
         is_optimal = self.claim.status == Status.OPTIMAL
-        if self.shortcut and not self.near:
+        if self.is_from_shortcut and not self.near:
             yield self._afresh
         if self.problem.Q is None and self.caller.far_bounds_bind:
             yield self._from_nearer_bounds
@@ -142,12 +130,9 @@ class Recovery:
         if certificate is None:
             return None
         scaling = scaling or self.scaling
-        inner = _certificate(scaling.inverse().undo(Claim(claim.status, **vars(certificate))))
-        assert inner is not None
-        failures = len(self._tried)
+        inner, failures = scaling.inverse().undo(certificate), len(self._tried)
         for version in polished(scaling.apply(self.problem), inner, self.caller.deadline):
-            outer = _certificate(scaling.undo(Claim(claim.status, **vars(version))))
-            proof = self.completed(outer, recovery or Remedy.POLISHING)
+            proof = self.completed(scaling.undo(version), recovery or Remedy.POLISHING)
             if proof or self.caller.deadline.passed() or len(self._tried) > failures + 1:
                 break
         return proof

@@ -17,7 +17,7 @@ from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Refusal, Status
 from psvopt.solving.attempt import Attempt
 from psvopt.solving.caller import Caller, Deadline
-from psvopt.solving.recovery import Proof, ProvedClaim, Recovery, Remedy
+from psvopt.solving.recovery import Proof, Recovery, Remedy
 from psvopt.solving.scaling import Scaling
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class Restart:
     @np.errstate(all="ignore")
     def from_active_set(
         self, problem: Problem, deadline: Deadline, tolerance: float | None
-    ) -> tuple[Attempt, Proof] | None:
+    ) -> tuple[list[Attempt], Proof] | None:
         """A QP's proved optimum, if pivots lead there from the last one."""
         start, warm, self.warm = time.perf_counter(), self.warm, None
         if warm is None or problem.Q is None:
@@ -62,31 +62,28 @@ class Restart:
         claim = Claim(Status.OPTIMAL, certificate.x, certificate.duals, iterations=warm.pivots)
         proof: Proof | None = Proof(certificate, verdict)
         if not verdict or tolerance is None:
-            recovery = Recovery(
-                problem, Caller(self.backend, deadline), tolerance, lambda *_: claim
-            )
+            recovery = Recovery(problem, Caller(self.backend, deadline), tolerance, claim)
             proof = recovery.completed(certificate, Remedy.NONE)
         times = solved - start, 0.0, time.perf_counter() - solved
         said = "active-set", Status.OPTIMAL, "optimal", "", Remedy.NONE if proof else None
         record = Attempt(*said, *times, warm.pivots, raw=claim)
         _log.info("%s", record)
-        return (record, proof) if proof else None
+        return ([record], proof) if proof else None
 
-    def claim(self, problem: Problem, caller: Caller) -> Claim:
+    def claim(self, problem: Problem, caller: Caller) -> tuple[Claim, Proof | None]:
         """The backend's. That of a QP gives the active set, whose enclosure may prove it."""
         claim = self._resumed(problem, caller)
         if problem.Q is None or claim.x is None or claim.duals is None or claim.out_of_time:
-            return claim
+            return claim, None
         from psvopt.solving.active_sets import basis_near
 
         last, self.warm = self.warm, None
         warm = _warm_qp(problem, basis_near(problem, claim.x, claim.duals), last)
         found, self.warm = warm and warm.optimum(problem, caller.deadline), warm
         if not (warm and found and found[1]) or caller.is_exact:
-            return claim
+            return claim, None
         is_as_claimed = claim.status == Status.OPTIMAL and not warm.pivots
-        proof = Proof(*found, Remedy.NONE if is_as_claimed else Remedy.POLISHING)
-        return ProvedClaim(**vars(claim), proof=proof)
+        return claim, Proof(*found, Remedy.NONE if is_as_claimed else Remedy.POLISHING)
 
     def densely(self, problem: Problem) -> Problem:
         """The same numbers in a dense matrix, which is made only once."""

@@ -34,7 +34,7 @@ from psvopt.proofs.lp.checking import exact_objective, exact_vectors
 from psvopt.proofs.lp.theorems import Theorem
 from psvopt.solving.attempt import Attempt
 from psvopt.solving.caller import require_time_limit
-from psvopt.solving.explaining import Diagnosis, section
+from psvopt.solving.explaining import Diagnosis, optimum_lines, ray_lines
 from psvopt.solving.iis import Conflict
 from psvopt.solving.recovery import Proof
 from psvopt.solving.repairs import Repair
@@ -46,7 +46,6 @@ _VECTORS = {
     "duals": "constraints",
     "slacks": "constraints",
 }
-_MAX_LINES = 50
 _MAX_CANCELLATION = 1e3  # beyond it, the objective is added up in rationals
 
 
@@ -115,7 +114,7 @@ class Result(Displayed):
     @cached_property
     def x(self) -> Floats | None:
         """The optimum, a ``feasible`` point, or where the ray of an unbounded problem starts."""
-        return _shown(getattr(self._in_floats, "x", None), self.problem.variables)
+        return self._shown("values")
 
     @cached_property
     def objective(self) -> float | None:
@@ -174,17 +173,17 @@ class Result(Displayed):
     @property
     def duals(self) -> Floats | None:
         """For each constraint, the slope of the optimal value in its bound, with integers fixed."""
-        return _shown(self._whole("duals"), self.problem.constraints)
+        return self._shown("duals")
 
     @property
     def reduced_costs(self) -> Floats | None:
         """For each variable, the slope of the optimal value in its bound."""
-        return _shown(self._whole("reduced_costs"), self.problem.variables)
+        return self._shown("reduced_costs")
 
     @property
     def slacks(self) -> Floats | None:
         """For each constraint, how far it is from the nearer of its limits at `x`."""
-        return _shown(self._whole("slacks"), self.problem.constraints)
+        return self._shown("slacks")
 
     def __getitem__(self, key: Any) -> Any:
         x, names = self._present("values"), self.problem.variables
@@ -345,20 +344,10 @@ class Result(Displayed):
         if self._diagnosis is not None:
             told = self._diagnosis.lines(time_limit)
         elif (runaway := self.runaway) is not None:
-            heading = "Unbounded. The objective improves for ever as these variables run away:"
-            lines = [f"{name} at the rate {rate:+.6g}" for name, rate in runaway.items()]
-            told = section(heading, lines, _MAX_LINES)
+            told = ray_lines(runaway)
         elif (duals := self.by_name("duals")) is not None:
-            lines = [f"constraint {name} binds, dual {y:.6g}" for name, y in duals.items() if y]
-            heading = f"{self.status.capitalize()}, with the objective {self.objective:.12g}."
-            if self.status == Status.FEASIBLE:
-                heading += (
-                    f" It is not proved optimal: the proved bound is {self.bound:.12g}, a gap of "
-                    f"{100 * (self.gap or 0):.3g}%. A longer proof_time or time_limit may close it."
-                )
-            if self.problem.has_integers and lines:
-                heading += "\nWith the integers fixed at their values:"
-            told = section(heading, lines, _MAX_LINES)
+            figures = self.objective, self.bound, self.gap
+            told = optimum_lines(self.problem, self.status, duals, *figures)
         else:
             told = ["Unknown. No answer was proved."]
         if self._verdict and self._verdict.reason:
@@ -449,6 +438,10 @@ class Result(Displayed):
             return getattr(self._in_floats, "x" if what == "values" else what, None)
         return self._slacks if what == "slacks" else self._reduced_costs
 
+    def _shown(self, what: str) -> Floats | None:
+        vector = self._whole(what)
+        return None if vector is None else vector[getattr(self.problem, _VECTORS[what]).shown]
+
     def _present(self, what: str) -> Floats:
         vector = self._whole(what)
         if vector is None:
@@ -461,10 +454,6 @@ class Result(Displayed):
         if self.link and self.link.owns(key):
             return self.link.part(vector, key, names)
         return part_of(vector, key, names)
-
-
-def _shown(vector: Floats | None, names: Names) -> Floats | None:
-    return None if vector is None else vector[names.shown]
 
 
 def result_of(

@@ -36,19 +36,20 @@ def is_tall(problem: Problem) -> bool:
     return columns <= _MAX_COLUMNS and bool(4 * (problem.A != 0).sum() >= rows * columns)
 
 
-def claim_from_subsets(problem: Problem, caller: Caller) -> Claim:
+def claim_from_subsets(problem: Problem, caller: Caller) -> tuple[Claim, None]:
     """A claim about the whole problem, still unchecked. Rows that were left out get no weight."""
     subsets = _Subsets(problem, caller)
     count = min(2 * subsets.room, problem.shape[0])
     first = np.sort(np.random.default_rng(0).choice(problem.shape[0], count, replace=False))
     claim = solve_on_subset(first, subsets.solve, subsets.review)
-    return replace(
+    whole = replace(
         claim,
         duals=subsets.on_all_rows(claim.duals),
         multipliers=subsets.on_all_rows(claim.multipliers),
         message=f"{claim.message}, on {len(subsets.rows):,} of the rows",
         iterations=subsets.iterations,
     )
+    return whole, None
 
 
 class _Subsets:

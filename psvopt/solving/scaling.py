@@ -2,7 +2,8 @@
 
 import copy
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -10,11 +11,14 @@ from scipy import sparse
 from psvopt._base.arrays import Floats, Ints, Matrix, dense, scaled
 from psvopt.backends import Claim
 from psvopt.modeling.problem import Problem, altered
+from psvopt.proofs.certificates import Certificate
 from psvopt.solving.far_bounds import without_far_bounds
 
 _PASSES = 6
 _EXTREME = 7  # powers of ten
 _LARGEST_EXPONENT = 300
+
+_Answer = TypeVar("_Answer", bound=Claim | Certificate)
 
 
 @dataclass(frozen=True)
@@ -86,16 +90,12 @@ class Scaling:
             offset=0.0,
         )
 
-    def undo(self, claim: Claim) -> Claim:
-        """A claim about the scaled problem, in the user's units."""
-        return Claim(
-            claim.status,
-            _times(claim.x, self.columns),
-            _times(claim.duals, self.rows / self.objective),
-            _times(claim.ray, self.columns),
-            _times(claim.multipliers, self.rows),
-            *(claim.message, claim.iterations, claim.out_of_time),
-        )
+    def undo(self, answer: _Answer) -> _Answer:
+        """A claim or a certificate about the scaled problem, in the user's units."""
+        units = {"x": self.columns, "ray": self.columns}
+        units |= {"duals": self.rows / self.objective, "multipliers": self.rows}
+        given = {name: it for name in units if (it := getattr(answer, name, None)) is not None}
+        return replace(answer, **{name: it * units[name] for name, it in given.items()})
 
     def inverse(self) -> "Scaling":
         return Scaling(1 / self.rows, 1 / self.columns, 1 / self.objective)
@@ -162,7 +162,3 @@ def _power(exponents: Floats) -> Floats:
     return np.exp2(
         np.maximum(np.minimum(np.rint(exponents), _LARGEST_EXPONENT), -_LARGEST_EXPONENT)
     )
-
-
-def _times(vector: Floats | None, factors: Floats) -> Floats | None:
-    return None if vector is None else vector * factors

@@ -1,14 +1,18 @@
 """`solve`: the way in for any model."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from psvopt.backends import Backend
 from psvopt.backends.options import Options
 from psvopt.formats.pyomo import link_if_pyomo
 from psvopt.modeling.model import as_problem
+from psvopt.modeling.problem import Problem
 from psvopt.proofs.lp.checking import allowed_moves
+from psvopt.solving.attempt import Attempt
 from psvopt.solving.caller import require_time_limit
-from psvopt.solving.proving import backends_for, prove
+from psvopt.solving.proving import Candidate, candidates_for, first_proof
+from psvopt.solving.recovery import Proof
 from psvopt.solving.result import Result, result_of
 
 
@@ -67,18 +71,36 @@ def solve(
     >>> result.objective, result.x, result.duals
     (8.0, array([0., 4.]), array([2.]))
     """
-    link = link_if_pyomo(problem)
-    problem = link.problem if link else as_problem(problem)
+    problem, link = problem_and_link(problem)
+    require_time_limit(time_limit)
     require_time_limit(proof_time, "proof_time")
-    if problem.has_integers:
-        from psvopt.solving.integer.proving import prove_integer
-
-        backends = backends_for(problem, backend, options, log)
-        allowed = allowed_moves(problem, exact, tolerance)
-        attempts, proof = prove_integer(problem, backends, time_limit, proof_time, allowed)
-    else:
-        attempts, proof = prove(problem, backend, time_limit, exact, options, log, tolerance)
+    allowed = allowed_moves(problem, exact, tolerance)
+    candidates = candidates_for(problem, backend, options, log)
+    attempts, proof = prove_any(problem, candidates, backend, time_limit, proof_time, allowed)
     result = result_of(problem, attempts, proof, backend, link, time_limit)
     if link and result.objective is not None:
         link.loader(result).load_solution()
     return result
+
+
+def problem_and_link(model: Any) -> tuple[Problem, Any]:
+    """The link is None unless it is a Pyomo model."""
+    link = link_if_pyomo(model)
+    return link.problem if link else as_problem(model), link
+
+
+def prove_any(
+    problem: Problem,
+    candidates: Iterable[Candidate],
+    asked: str | Backend,
+    time_limit: float | None,
+    proof_time: float | None,
+    tolerance: float | None,
+) -> tuple[list[Attempt], Proof | None]:
+    """With integers or without."""
+    if not problem.has_integers:
+        return first_proof(problem, candidates, time_limit, tolerance, asked == "auto")
+    from psvopt.solving.integer.proving import prove_integer  # slow to import
+
+    backends = (it.backend for it in candidates)
+    return prove_integer(problem, backends, time_limit, proof_time, tolerance)

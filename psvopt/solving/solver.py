@@ -11,17 +11,16 @@ from psvopt._base.arrays import are_equal
 from psvopt._base.pickles import migrated
 from psvopt.backends import Backend
 from psvopt.backends.options import Options
-from psvopt.formats.pyomo import link_if_pyomo
 from psvopt.modeling.constraints import Constraint
-from psvopt.modeling.model import as_problem
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.lp.checking import allowed_moves
 from psvopt.solving import changes
 from psvopt.solving.caller import Deadline, require_time_limit
-from psvopt.solving.proving import Candidate, backends_for, first_proof, require_able
+from psvopt.solving.proving import Candidate, backends_for, require_able
 from psvopt.solving.recovery import Remedy
 from psvopt.solving.restarts import Restart
 from psvopt.solving.result import Result, result_of
+from psvopt.solving.solve import problem_and_link, prove_any
 
 _MAX_OWN_BASIS = 400  # up to here the own simplex restarts sooner than HiGHS
 _MAX_OWN_ENTRIES = 400_000
@@ -80,7 +79,7 @@ class Solver:
         tolerance: float | None = None,
         log: bool = False,
     ) -> None:
-        self._problem = _read(problem)
+        self._problem = problem_and_link(problem)[0]
         self._asked, self._options, self._log = backend, options, log
         self._tolerance = allowed_moves(self._problem, False, tolerance)
         self._is_small = _is_small(self._problem)
@@ -105,7 +104,7 @@ class Solver:
         InputError
             If the model is not valid.
         """
-        self._adopt(_read(model))
+        self._adopt(problem_and_link(model)[0])
 
     def require(
         self, constraint: Constraint | Iterable[Constraint], name: str | None = None
@@ -284,19 +283,13 @@ class Solver:
         require_time_limit(proof_time, "proof_time")
         allowed = allowed_moves(problem, exact, self._tolerance)
         deadline = Deadline.after(time_limit)
-        if problem.has_integers:
-            from psvopt.solving.integer.proving import prove_integer
-
-            backends = self._backends(problem, False)
-            attempts, proof = prove_integer(problem, backends, time_limit, proof_time, allowed)
-        elif found := self._restart.from_active_set(problem, deadline, allowed):
-            attempts, proof = [found[0]], found[1]
-        else:
-            attempts, proof = first_proof(
-                self._working(), self._candidates(), deadline.remaining(), allowed, asked == "auto"
-            )
-            if attempts[0].recovery in (None, Remedy.AFRESH) and not attempts[0].out_of_time:
-                self._restart.loaded = None  # its basis or its scaling has gone bad
+        if found := self._restart.from_active_set(problem, deadline, allowed):
+            return result_of(problem, *found, asked, time_limit=time_limit)
+        attempts, proof = prove_any(
+            self._working(), self._candidates(), asked, deadline.remaining(), proof_time, allowed
+        )
+        if attempts[0].recovery in (None, Remedy.AFRESH) and not attempts[0].out_of_time:
+            self._restart.loaded = None  # its basis or its scaling has gone bad
         return result_of(problem, attempts, proof, asked, time_limit=time_limit)
 
     def __repr__(self) -> str:
@@ -341,11 +334,6 @@ class Solver:
             yield from (Candidate(it) for it in others if it.name != first.name)
 
 
-def _read(model: Any) -> Problem:
-    link = link_if_pyomo(model)
-    return link.problem if link else as_problem(model)
-
-
 def _kind(problem: Problem) -> tuple[bool, bool]:
     return problem.Q is None, problem.has_integers
 
@@ -353,4 +341,4 @@ def _kind(problem: Problem) -> tuple[bool, bool]:
 def _is_small(problem: Problem) -> bool:
     rows, columns = problem.shape
     fits = min(rows, columns) <= _MAX_OWN_BASIS and rows * columns <= _MAX_OWN_ENTRIES
-    return fits and problem.Q is None
+    return fits and problem.Q is None and not problem.has_integers
