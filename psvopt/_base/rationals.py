@@ -54,9 +54,8 @@ def _known() -> dict[float, fmpq]:
 
 
 def fractions(values: Rationals) -> NDArray[Any]:
-    lowest: Any = _LowestTerms
     zero = Fraction(0)
-    return objects([Fraction(lowest(int(v.p), int(v.q))) if v else zero for v in values])
+    return objects([fraction(v) if v else zero for v in values])
 
 
 def nearest_floats(values: NDArray[Any]) -> Floats:
@@ -69,6 +68,20 @@ def nearest_floats(values: NDArray[Any]) -> Floats:
     lost = lost[values[lost].astype(bool)]
     floats[lost] = np.where(values[lost] > 0, 1, -1) * np.maximum(floats[lost], math.ulp(0))
     return floats
+
+
+def rational(value: float | Fraction) -> fmpq:
+    number: fmpq = rationals(np.array([value]))[0]
+    return number
+
+
+def fraction(value: fmpq) -> Fraction:
+    lowest: Any = _LowestTerms
+    return Fraction(lowest(int(value.p), int(value.q)))
+
+
+def nearest_float(value: fmpq | Fraction) -> float:
+    return float(nearest_floats(objects([value]))[0])
 
 
 def zeros(size: int) -> Rationals:

@@ -7,10 +7,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from flint import fmpq
 
 from psvopt._base.arrays import Floats
 from psvopt._base.display import MOST_LINES, Displayed, Sheet, heading_of, the_rest
-from psvopt._base.rationals import Rationals, fractions, nearest_floats, objects
+from psvopt._base.rationals import fraction, nearest_float
 from psvopt.backends import Backend
 from psvopt.errors import InputError, UnprovedError
 from psvopt.modeling.expressions import Expression, evaluate
@@ -131,7 +132,7 @@ class Result(Displayed):
             is_sound &= abs(x[x != 0]).min(initial=1) > 1e-150  # or a product may underflow
         if is_sound and self._in_floats is self._point:
             return value
-        return float(nearest_floats(self._unrounded_objective)[0])
+        return nearest_float(self._unrounded_objective)
 
     @cached_property
     def exact_objective(self) -> Fraction | None:
@@ -139,10 +140,10 @@ class Result(Displayed):
         if not (isinstance(self._point, Optimal) and self.proof == "exact"):
             return None
         if not self._is_enclosed:
-            return fractions(self._unrounded_objective)[0]
+            return fraction(self._unrounded_objective)
         with suppress(Refusal), np.errstate(all="ignore"):
             theorem, _ = Theorem.of(self.problem, self._point, None).completed()
-            return fractions(objects([exact_objective(self.problem, theorem.vectors[0])]))[0]
+            return fraction(exact_objective(self.problem, theorem.vectors[0]))
         return None
 
     @property
@@ -153,9 +154,9 @@ class Result(Displayed):
         bound, sign = self.certificate.bound, self.problem.sign
         if bound is None:
             return -sign * np.inf
-        if bound == fractions(self._unrounded_objective)[0]:
+        if bound == fraction(self._unrounded_objective):
             return self.objective
-        return sign * min(sign * float(nearest_floats(objects([bound]))[0]), sign * self.objective)
+        return sign * min(sign * nearest_float(bound), sign * self.objective)
 
     @property
     def gap(self) -> float | None:
@@ -412,10 +413,9 @@ class Result(Displayed):
         return self.problem.Q is not None and not is_solved
 
     @cached_property
-    def _unrounded_objective(self) -> Rationals:
+    def _unrounded_objective(self) -> fmpq:
         assert self._point is not None
-        x = exact_vectors(self.problem, self._point)[0]
-        return objects([exact_objective(self.problem, x)])
+        return exact_objective(self.problem, exact_vectors(self.problem, self._point)[0])
 
     @cached_property
     def _reduced_costs(self) -> Floats | None:

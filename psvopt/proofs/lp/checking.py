@@ -2,7 +2,6 @@
 
 import sys
 from contextlib import suppress
-from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from flint import fmpq
 
 from psvopt._base.arrays import Floats, first_non_finite
-from psvopt._base.rationals import ExactMatrix, nearest_floats, objects, rationals
+from psvopt._base.rationals import ExactMatrix, nearest_float, rational
 from psvopt._base.rounding import require_exact
 from psvopt.errors import InputError
 from psvopt.proofs.certificates import (
@@ -58,7 +57,7 @@ def exact_vectors(problem: "Problem", certificate: Certificate) -> list[Vector]:
 
 def exact_objective(problem: "Problem", point: Vector) -> fmpq:
     x, slopes = point.exact(), ExactMatrix(problem.c[None])
-    total = slopes.times(x)[0] + rationals(np.array([problem.offset]))[0]
+    total = slopes.times(x)[0] + rational(problem.offset)
     return total if problem.Q is None else total + (ExactMatrix(problem.Q).times(x) * x).sum() / 2
 
 
@@ -129,12 +128,10 @@ def proved(
         raise _Incomplete(*fault) from None
     x, y = theorem.vectors[0].floats, theorem.vectors[-1].floats
     if isinstance(given, Optimal) and ((x != given.x).any() or (y != given.duals).any()):
-        claimed, optimum = map(
-            partial(exact_objective, problem), (Vector.of(given.x), theorem.vectors[0])
-        )
-        optimum, gap = nearest_floats(objects([optimum, abs(claimed - optimum)]))
+        optimum = exact_objective(problem, theorem.vectors[0])
+        gap = nearest_float(abs(exact_objective(problem, Vector.of(given.x)) - optimum))
         if gap > sys.float_info.min:  # subnormal floats have too few digits to be judged
-            _require_small(problem, given.x, optimum, gap)
+            _require_small(problem, given.x, nearest_float(optimum), gap)
     return theorem, verdict
 
 
