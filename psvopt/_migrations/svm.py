@@ -25,14 +25,10 @@ _SHOWN = {
 
 
 def estimator(svm: Any) -> None:
-    """Earlier releases had fewer parameters, and kept the model's fields as attributes."""
+    """Earlier releases kept the model's fields as attributes. A new parameter has its default."""
     state = vars(svm)
-    if svm._task != "classify" or "multi_class" in state:
-        return
-    state |= {"tol": None, "n_jobs": None, "warm_start": False} if "tol" not in state else {}
-    state |= {"multi_class": "ovo", "probability": False}
-    if "Cs" in state:
-        state |= {"gammas": None} | ({"gammas_": None} if "Cs_" in state else {})
+    if "Cs_" in state:
+        state.setdefault("gammas_", None)
     shown = {field: state.pop(name) for name, field in _SHOWN.items() if name in state}
     if not shown:
         return

@@ -1,6 +1,6 @@
 """What the SVMs of every task share: their kernel, their model, its check and its file."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Real
 from typing import Any, ClassVar, Self
@@ -55,8 +55,16 @@ def shown(field: str) -> Any:
 
 
 @migrated("svm:estimator")
+@dataclass(eq=False, repr=False, kw_only=True)
 class BaseSVM(BaseEstimator):
     """A model of `proofs`, shown as scikit-learn's conventions ask."""
+
+    gamma: float | str = "scale"
+    degree: int = 3
+    coef0: float = 0.0
+    time_limit: float | None = None
+    tol: float | None = None
+    n_jobs: int | None = None
 
     _task: ClassVar[str]
 

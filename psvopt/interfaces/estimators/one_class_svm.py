@@ -1,6 +1,7 @@
 """`OneClassSVM`: a detector of outliers whose optimum comes with a checked proof."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from psvopt.interfaces.estimators.base_svm import BaseSVM
 from psvopt.svm.prediction import decisions
 
 
+@dataclass(eq=False, repr=False)
 class OneClassSVM(OutlierMixin, BaseSVM):
     """A one-class SVM whose duality gap is checked on all training rows.
 
@@ -40,28 +42,10 @@ class OneClassSVM(OutlierMixin, BaseSVM):
     ([1, -1], True)
     """
 
-    _task = "outliers"
+    kernel: str | Callable[[Any, Any], Any] = "rbf"
+    nu: float = 0.5
 
-    def __init__(
-        self,
-        kernel: str | Callable[[Any, Any], Any] = "rbf",
-        nu: float = 0.5,
-        *,
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 0.0,
-        time_limit: float | None = None,
-        tol: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.kernel = kernel
-        self.nu = nu
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.time_limit = time_limit
-        self.tol = tol
-        self.n_jobs = n_jobs
+    _task = "outliers"
 
     @property
     def offset_(self) -> Floats:

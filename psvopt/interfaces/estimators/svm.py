@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property, partial
 from numbers import Real
 from typing import Any, Self
@@ -36,6 +36,7 @@ from psvopt.svm.training import Trainer
 _Progress = Callable[[float], object]  # it is given the share that is done
 
 
+@dataclass(eq=False, repr=False)
 class SVM(Classifier, BaseSVM):
     """A support vector machine whose duality gap is checked on all training rows.
 
@@ -101,42 +102,18 @@ class SVM(Classifier, BaseSVM):
     (True, True)
     """
 
-    _task = "classify"
-    _qp_rows: QpRows | None
-    classes_ = shown("classes")
+    C: float | None = None
+    kernel: str | Callable[[Any, Any], Any] = "linear"
+    backend: str | Backend = "auto"
+    _: KW_ONLY
+    class_weight: Any = None
+    decision_function_shape: str = "ovr"
+    probability: bool = False
+    multi_class: str = "ovo"
+    warm_start: bool = False
 
-    def __init__(
-        self,
-        C: float | None = None,
-        kernel: str | Callable[[Any, Any], Any] = "linear",
-        backend: str | Backend = "auto",
-        *,
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 0.0,
-        class_weight: Any = None,
-        decision_function_shape: str = "ovr",
-        probability: bool = False,
-        multi_class: str = "ovo",
-        time_limit: float | None = None,
-        tol: float | None = None,
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.C = C
-        self.kernel = kernel
-        self.backend = backend
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.class_weight = class_weight
-        self.decision_function_shape = decision_function_shape
-        self.probability = probability
-        self.multi_class = multi_class
-        self.time_limit = time_limit
-        self.tol = tol
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
+    _task = "classify"
+    classes_ = shown("classes")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train until the gap is proved. A long fit shows a bar on a terminal.
@@ -211,7 +188,7 @@ class SVM(Classifier, BaseSVM):
         super()._show(model)
         for name in ("results_", "result_rows_"):
             self.__dict__.pop(name, None)
-        self._qp_rows = None
+        self._qp_rows: QpRows | None = None
 
     def _model_and_qp_rows(self) -> tuple[Model, QpRows]:
         model = self._fitted

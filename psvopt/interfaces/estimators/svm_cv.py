@@ -2,11 +2,11 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from inspect import signature
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.exceptions import FitFailedWarning
@@ -34,7 +34,17 @@ _SEARCH = 0.9  # of the bar; the rest is the last fit's
 _DIGITS = 12  # of a mean score, so that rounding breaks no tie
 
 
-class SVMCV(SVM):
+@dataclass(eq=False, repr=False)
+class _Positional:
+    """A dataclass takes the fields of its last base first."""
+
+    Cs: Any = 10
+    kernel: str | Callable[[Any, Any], Any] = "linear"
+    cv: Any = 5
+
+
+@dataclass(eq=False, repr=False)
+class SVMCV(SVM, _Positional):
     """An `SVM` whose `C`, and on request `gamma`, are chosen by cross-validation.
 
     Where a kernel matrix fits in memory, it serves all folds and penalties. Elsewhere each fit
@@ -83,42 +93,12 @@ class SVMCV(SVM):
     10.0
     """
 
-    def __init__(
-        self,
-        Cs: Any = 10,
-        kernel: str | Callable[[Any, Any], Any] = "linear",
-        cv: Any = 5,
-        *,
-        gammas: Any = None,
-        scoring: Any = None,
-        backend: str | Backend = "auto",
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 0.0,
-        class_weight: Any = None,
-        probability: bool = False,
-        multi_class: str = "ovo",
-        decision_function_shape: str = "ovr",
-        time_limit: float | None = None,
-        tol: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.Cs = Cs
-        self.kernel = kernel
-        self.cv = cv
-        self.gammas = gammas
-        self.scoring = scoring
-        self.backend = backend
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.class_weight = class_weight
-        self.probability = probability
-        self.multi_class = multi_class
-        self.decision_function_shape = decision_function_shape
-        self.time_limit = time_limit
-        self.tol = tol
-        self.n_jobs = n_jobs
+    _: KW_ONLY
+    gammas: Any = None
+    scoring: Any = None
+    backend: str | Backend = "auto"
+    C: ClassVar[None]  # type: ignore[misc]  # so that these two of `SVM` are no parameters here
+    warm_start: ClassVar[bool]  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Choose `C_` and `gamma_`, and train on all rows with them.
@@ -207,7 +187,7 @@ class SVMCV(SVM):
                 "the scorer takes no sample_weight, so the scores ignore it", stacklevel=4
             )
             weights = None
-        options = {name: getattr(self, name) for name in SVM().get_params() if hasattr(self, name)}
+        options = {name: getattr(self, name) for name in SVM().get_params() if name in vars(self)}
 
         def score(model: Model, fold: Fold, threads: int) -> float:
             if self.probability:

@@ -1,6 +1,7 @@
 """`SVR`: a regression whose optimum comes with a checked proof."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from math import inf
 from numbers import Real
 from typing import Any, Self
@@ -15,6 +16,7 @@ from psvopt.interfaces.estimators.base_svm import BaseSVM
 from psvopt.interfaces.estimators.validation import AlignedScore
 
 
+@dataclass(eq=False, repr=False)
 class SVR(AlignedScore, RegressorMixin, BaseSVM):
     """Support vector regression whose duality gap is checked on all training rows.
 
@@ -48,32 +50,12 @@ class SVR(AlignedScore, RegressorMixin, BaseSVM):
     ([21.0], True)
     """
 
-    _task = "regress"
+    kernel: str | Callable[[Any, Any], Any] = "rbf"
+    C: float = 1.0
+    epsilon: float = 0.1
+    quantile: float = 0.5
 
-    def __init__(
-        self,
-        kernel: str | Callable[[Any, Any], Any] = "rbf",
-        C: float = 1.0,
-        epsilon: float = 0.1,
-        quantile: float = 0.5,
-        *,
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 0.0,
-        time_limit: float | None = None,
-        tol: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.kernel = kernel
-        self.C = C
-        self.epsilon = epsilon
-        self.quantile = quantile
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.time_limit = time_limit
-        self.tol = tol
-        self.n_jobs = n_jobs
+    _task = "regress"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train until the gap is proved, or raise `UnprovedError`.
