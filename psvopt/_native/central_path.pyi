@@ -1,5 +1,3 @@
 from typing import Any
 
-def step(
-    point: Any, costs: Any, weights: Any, lacks: Any, solve: Any
-) -> tuple[Any, float, float]: ...
+def step(*arguments: Any) -> tuple[Any, Any, float]: ...

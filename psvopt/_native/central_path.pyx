@@ -1,5 +1,5 @@
 # rounding: any order
-"""One predictor-corrector step. `svm/interior_point.py` explains the point and the system."""
+"""One predictor-corrector step. `svm/linear/interior.py` explains the point."""
 
 import numpy as np
 
@@ -8,14 +8,17 @@ cdef enum:
 
 
 def step(point, costs, const double[::1] weights, const double[::1] lacks, solve):
-    """The next point, the step's length, and the gap that is left."""
+    """The next point, the model's change, and the gap that is left.
+
+    `solve` takes what the margins lack, and gives the changes of the model and of the multipliers.
+    """
     direction, aimed = np.zeros(point.shape), np.empty(len(costs))
     cdef const double[:, ::1] at = point
     cdef const double[::1] c = costs
     cdef double[:, ::1] along = direction, aims = np.zeros((2, len(costs)))
     cdef double[::1] wanted = aimed
     cdef double gap = _gap_after(at, along, 0, c), count = 0
-    cdef double length = min(_direct(at, solve(lacks.base), c, aims, along), 1.0)
+    cdef double length = min(_direct(at, solve(lacks.base)[1], c, aims, along), 1.0)
     cdef double shrink = _gap_after(at, along, length, c) / gap, product, change
     cdef Py_ssize_t i
     for i in range(c.shape[0]):
@@ -26,9 +29,10 @@ def step(point, costs, const double[::1] weights, const double[::1] lacks, solve
         aims[0, i] = (product - change * along[<int>SURPLUS, i]) / at[<int>SHARE, i]
         aims[1, i] = (product + change * along[<int>SLACK, i]) / at[<int>REST, i]
         wanted[i] = lacks[i] + (aims[0, i] - aims[1, i])
-    length = _direct(at, solve(aimed), c, aims, along)
+    model, changes = solve(aimed)
+    length = _direct(at, changes, c, aims, along)
     length = min(length * min(max(1 - shrink, 0.99), 0.9999), 1.0)
-    return point + length * direction, length, _gap_after(at, along, length, c)
+    return point + length * direction, length * model, _gap_after(at, along, length, c)
 
 
 cdef double _direct(

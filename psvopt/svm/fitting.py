@@ -58,7 +58,7 @@ def train_model(
             if own.gram and not is_pairwise and len(dual.signs) <= most_rows(own.gram):
                 take(_solved(np.array([k]), Batch.of(dual, rows), own))
             if not shares[k]:
-                earlier = start and within(rows, start.machine(k))
+                earlier = within(rows, start.machine(k)) if start else None
                 take(Proved.of(k, own.train(X, dual, earlier, partial(report, k)), rows))
         except UnprovedError as error:
             if not len(classes):

@@ -1,23 +1,29 @@
-"""The interior-point method on rows that are written out, dense or sparse."""
+"""Mehrotra's predictor-corrector method, whose number of steps hardly depends on C or on scales.
+
+A row's multiplier is its cost times its share, and ``rest = 1 - share``. Its margin is its target
+plus its surplus, less its slack. A point holds the four as its rows. They stay positive, while
+``share * surplus`` and ``rest * slack`` are led to zero in proportion to the row's weight.
+"""
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Matrix
+from psvopt._native import central_path
 from psvopt.data.kernel_blocks import squared_lengths
 from psvopt.errors import UnprovedError
 from psvopt.proofs.margins.dual import Dual
 from psvopt.solving.caller import Deadline
-from psvopt.svm.interior_point import REST, SHARE, SLACK, SURPLUS, iterates
 from psvopt.svm.linear.coordinates import coordinates
 from psvopt.svm.linear.newton import MAX_DENSE, newton
 from psvopt.svm.linear.polishing import Polished, polished
 from psvopt.svm.linear.problem import Hinges, require_time
 
+SHARE, REST, SURPLUS, SLACK = range(4)
 _MAX_STEPS = 400
 _POLISH_FROM = 1e-9  # a relative gap
 _MIN_GAP = 1e-17
@@ -33,8 +39,7 @@ def solve_interior(
     space = coordinates(X, dual.signs)
     u = np.zeros(space.Z.shape[0]) if guess is None else space.from_rows(guess)
     best = Polished(u, u, np.inf)
-    system = _System(Hinges(space.Z, *dual.at()), u)
-    for found in _candidates(system, deadline):
+    for found in _candidates(Hinges(space.Z, *dual.at()), u, deadline):
         best = min(best, found, key=lambda it: it.error)
         if best.error <= error:
             break
@@ -45,69 +50,55 @@ def solve_interior(
     return space.to_rows(best.u), best.alpha
 
 
-def _candidates(system: "_System", deadline: Deadline) -> Iterator[Polished]:
+def _candidates(hinges: Hinges, u: Floats, deadline: Deadline) -> Iterator[Polished]:
     """From the points that are near enough to the optimum to show which rows lie on the margin."""
-    hinges, lacks = system.hinges, system.hinges.targets - system.margins
+    Z, costs, targets = hinges
+    objective, is_classifier = hinges.objective(u, margins := u @ Z), targets.min() > 0.5
     # If a centroid counted for all of its rows, it would steer the path alone.
-    weights = np.sqrt(np.minimum(np.median(hinges.costs) / hinges.costs, 1))
-    share = system.objective / float(2 * hinges.costs @ weights)
-    before = _centred(lacks, 2 * max(float(np.median(abs(lacks))), share / 100, 1e-4) * weights)
-    if sparse.issparse(hinges.Z):  # a long row would take many steps to shed half of its cost
-        lengths = np.sqrt(squared_lengths(hinges.Z.T))
-        units = np.maximum(lengths / np.quantile(lengths, 0.1), 1)
-        before[SHARE] /= units
-        before[REST] = 1 - before[SHARE]
-        before[SURPLUS] *= units
-    is_classifier = hinges.targets.min() > 0.5
-    steps = iterates(system, before, hinges.costs, weights)
+    weights = np.sqrt(np.minimum(np.median(costs) / costs, 1))
+    point = _first_point(Z, targets - margins, objective / float(2 * costs @ weights), weights)
     for count in range(1, _MAX_STEPS + 1):
         require_time(deadline)
         # A classifier's multipliers add up to at most twice the optimum, which is at most that of
         # any multiple of u that separates the rows. So higher costs change nothing.
-        u, least = system.u, (system.margins / hinges.targets).min()
+        least = (margins / targets).min()
         apart = float(u[:-1] @ u[:-1] / 2 / least**2) if least > 0 else np.inf
-        ceiling = 4 * min(system.objective, apart)
-        if is_classifier and _FAR_TOO_COSTLY * ceiling < hinges.costs.max():
-            cheaper = hinges._replace(costs=np.minimum(hinges.costs, ceiling))
-            yield from _candidates(_System(cheaper, u / max(least, 1)), deadline)
+        ceiling = 4 * min(objective, apart)
+        if is_classifier and _FAR_TOO_COSTLY * ceiling < costs.max():
+            cheaper = hinges._replace(costs=np.minimum(costs, ceiling))
+            yield from _candidates(cheaper, u / max(least, 1), deadline)
             return
-        point, gap = next(steps, (before, 0.0))
-        if not (0 < gap < np.inf and 0 < system.objective < np.inf):
+        before, (share, rest, surplus, slack) = point, point
+        rates, residual = (
+            costs / (surplus / share + slack / rest),
+            hinges.residual(u, costs * share),
+        )
+        # No name holds the factor, since two may not fit in memory.
+        point, change, gap = central_path.step(
+            point, costs, weights, targets - margins, partial(newton(Z.T, rates), residual)
+        )
+        u = u + change
+        objective = hinges.objective(u, margins := u @ Z)
+        if not (0 < gap < np.inf and 0 < objective < np.inf):
             return
-        if gap <= _POLISH_FROM * system.objective or count == _MAX_STEPS:
+        if gap <= _POLISH_FROM * objective or count == _MAX_STEPS:
             # Of each product, the factor that falls faster is the one that ends at zero.
             ratios = point / before
             is_outside = (ratios[SHARE] < ratios[SURPLUS]) & (point[SHARE] < 0.5)
             is_inside = (ratios[REST] < ratios[SLACK]) & (point[REST] < 0.5)
-            yield polished(hinges, system.u, hinges.costs * point[SHARE], is_outside, is_inside)
-        if gap <= _MIN_GAP * system.objective:
+            yield polished(hinges, u, costs * point[SHARE], is_outside, is_inside)
+        if gap <= _MIN_GAP * objective:
             return
-        before = point
 
 
-def _centred(lacks: Floats, product: Floats) -> Floats:
-    """The point whose margins lack so much, with both of its products equal to `product`."""
+def _first_point(Z: Matrix, lacks: Floats, mean: float, weights: Floats) -> Floats:
+    """Its margins lack so much, and a row's two products are equal, to at least `mean` / 50."""
+    product = 2 * max(float(np.median(abs(lacks))), mean / 100, 1e-4) * weights
     smaller = product + product**2 / (np.hypot(product, lacks / 2) + abs(lacks) / 2)
     surplus, slack = smaller - np.minimum(lacks, 0), smaller + np.maximum(lacks, 0)
-    return np.array([product / surplus, product / slack, surplus, slack])
-
-
-class _System:
-    def __init__(self, hinges: Hinges, u: Floats) -> None:
-        self.hinges, self.u, self.change = hinges, u, u
-        self.advance(0.0)
-
-    def factor(self, point: Floats, rates: Floats) -> Floats:
-        self.residual = self.hinges.residual(self.u, self.hinges.costs * point[SHARE])
-        self.newton: Any = None  # two factors may not fit in memory
-        self.newton = newton(self.hinges.Z.T, rates)
-        return self.hinges.targets - self.margins
-
-    def solve(self, lacks: Floats) -> Floats:
-        self.change, steps = self.newton(self.residual, lacks)
-        return steps
-
-    def advance(self, length: float) -> None:
-        self.u = self.u + length * self.change
-        self.margins = self.u @ self.hinges.Z
-        self.objective: float = self.hinges.objective(self.u, self.margins)
+    share, rest = product / surplus, product / slack
+    if sparse.issparse(Z):  # a long row would take many steps to shed half of its cost
+        lengths = np.sqrt(squared_lengths(Z.T))
+        units = np.maximum(lengths / np.quantile(lengths, 0.1), 1)
+        share, rest, surplus = share / units, 1 - share / units, surplus * units
+    return np.array([share, rest, surplus, slack])
