@@ -11,9 +11,8 @@ from psvopt._base.arrays import EPSILON, Floats, Ints, Matrix, dense
 from psvopt._native import check_kernels
 from psvopt.data.kernel_blocks import MAX_FEATURES, centre_of
 from psvopt.data.kernels import Kernel, Pulse
-from psvopt.proofs.margins.dual import Dual
+from psvopt.proofs.margins.dual import Dual, relative_gaps
 
-MIN_OBJECTIVE = 1e-250  # underflow, at 1e-323 a term, is far below `EPSILON` times this
 _MIN_LENGTH = 1e-150  # more than a length loses where squares underflow
 _UNIT = 1.01 * EPSILON / 2  # of rounding; the factor covers products of errors
 
@@ -179,12 +178,11 @@ class Gram:
             errors = (normals.shape[1] + 6) * _UNIT * sizes
         lacks = batch.lacks(sums, errors, levels)
         objectives, widths, shortfalls = batch.bounds(values, levels, *lacks, longest, drifts)
-        lower = objectives - drifts * norms - widths
-        # A hard margin that falls short of 1 is met by scaling, and the shortfall joins the gap.
-        objectives = objectives / (1 - shortfalls) ** 2
-        gaps = abs(1 - lower / objectives) + shortfalls + 4 * EPSILON
+        objectives, gaps = relative_gaps(
+            objectives, objectives - drifts * norms - widths, shortfalls
+        )
         alpha = dual.signs[support] * values[support]
         is_wrong = ~((alpha >= 0) & (alpha <= dual.costs(support)))
         is_proved = batch.sum(batch.owners(support[is_wrong])) == 0
-        is_proved &= (abs(objectives) > MIN_OBJECTIVE) & (gaps < 1) & batch.has_room()
+        is_proved &= (gaps < 1) & batch.has_room()
         return objectives, np.where(is_proved, gaps, np.inf), normals

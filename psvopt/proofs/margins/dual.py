@@ -9,6 +9,8 @@ from psvopt._base.arrays import EPSILON, Floats, Ints
 Penalties: TypeAlias = Floats | float | None  # C times each row's weight; None for the hard margin
 Multipliers: TypeAlias = tuple[Ints, Floats, Floats | None]  # rows, their b, any further digits
 
+_MIN_OBJECTIVE = 1e-250  # underflow, at 1e-323 a term, is far below `EPSILON` times this
+
 
 class Dual(NamedTuple):
     """Minimise ``b'Kb/2 - p.b`` with ``low <= b <= high`` and ``sum(b) = total``.
@@ -84,3 +86,15 @@ class Dual(NamedTuple):
         if not fits.all():
             return f"the multiplier of row {support[fits.argmin()]} is not from 0 to its penalty"
         return ""
+
+
+@np.errstate(all="ignore")
+def relative_gaps(objectives: Any, lower: Any, shortfalls: Any) -> tuple[Any, Any]:
+    """The objectives, and their gaps to the `lower` bounds: infinite where nothing is proved.
+
+    A hard margin that falls short of 1 is met by scaling, and the shortfall joins the gap.
+    """
+    objectives = objectives / np.square(1 - shortfalls)
+    gaps = abs(1 - lower / objectives) + shortfalls + 4 * EPSILON
+    is_in_range = (abs(objectives) > _MIN_OBJECTIVE) & np.isfinite(objectives) & np.isfinite(lower)
+    return objectives, np.where(is_in_range & (shortfalls < 1), gaps, np.inf)

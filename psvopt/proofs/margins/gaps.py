@@ -15,8 +15,8 @@ from psvopt._base.arrays import EPSILON, Floats, Matrix
 from psvopt.data.kernels import Pulse, no_pulse
 from psvopt.data.polynomials import features
 from psvopt.proofs.certificates import Verdict
-from psvopt.proofs.margins.batches import MIN_OBJECTIVE, Batch
-from psvopt.proofs.margins.dual import Dual
+from psvopt.proofs.margins.batches import Batch
+from psvopt.proofs.margins.dual import Dual, relative_gaps
 from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.margins.sums import Moments, Sums, sums_of
 
@@ -56,43 +56,38 @@ def measure(
     if X.shape[1] != (width := machine.vectors.shape[1]):
         return _none(f"the model has {width:,} features, the rows {X.shape[1]:,}")
     if machine.normal is None:
-        with np.errstate(all="ignore"):
-            return _by_scores(machine, X, dual, threads, tol, pulse)
+        return _by_scores(machine, X, dual, threads, tol, pulse)
     X, normal, intercept = features(machine.kernel, X), machine.normal, machine.intercept
     sums = sums_of(X, dual, normal, intercept, machine.multipliers, threads)
-    return linear_gap(sums, normal, intercept, dual.total)
+    return gap_of(sums, normal, intercept, dual.total)
 
 
-def linear_gap(sums: Sums, normal: Floats, intercept: float, total: float) -> Gap:
-    """As `gap_of`, and also for one class around zero, whose optimum is the model 0.
-
-    No gap is small beside an objective of 0. But that model is exactly optimal if the multipliers'
-    mean of the rows is zero. The gap is the share of itself by which each entry must move for that.
-    """
-    if sums.fault or not total or sums.loss != 0 or intercept or normal.any():
-        return gap_of(sums, normal, intercept, total)
-    moments = sums.moments
-    with np.errstate(all="ignore"):
-        lower = _dual_value(moments, total)
-        if moments.sizes[0].any() or moments.sizes[1, -2] or not math.isfinite(lower):
-            return _none("the multipliers are not those of one class, with its total")
-        moves = abs(moments.high[1, :-2]) / np.maximum(moments.sizes[1, :-2], math.ulp(0))
-    return Gap(0.0, lower, float(moves.max() * (1 + (moments.terms + 4) * EPSILON) + 4 * EPSILON))
-
-
+@np.errstate(all="ignore")
 def gap_of(sums: Sums, normal: Floats, intercept: float = 0.0, total: float = 0.0) -> Gap:
     """The gap of a linear SVM, from the sums of all rows. The intercept counts with a `total`."""
     if sums.fault:
         return _none(sums.fault)
-    if sums.loss == 0 == total and not normal.any():
-        return Gap(0.0, 0.0, 0.0)
-    with np.errstate(all="ignore"):
-        objective = _half_square(normal) + (sums.loss or 0.0)
-        if total:
-            objective += total * intercept + 2 * EPSILON * (objective + abs(total * intercept))
-        lower = _dual_value(sums.moments, total)
+    if sums.loss == 0 and not (normal.any() or (total and intercept)):
+        return _of_zero(sums.moments, total) if total else Gap(0.0, 0.0, 0.0)
+    objective = _half_square(normal) + (sums.loss or 0.0)
+    if total:
+        objective += total * intercept + 2 * EPSILON * (objective + abs(total * intercept))
+    lower = _dual_value(sums.moments, total)
     shortfall = sums.shortfall if sums.loss is None else 0.0
     return replace(_between(objective, lower, shortfall), rounding=sums.rounding)
+
+
+def _of_zero(moments: Moments, total: float) -> Gap:
+    """For one class around zero, whose optimum is the model 0.
+
+    No gap is small beside an objective of 0. But that model is exactly optimal if the multipliers'
+    mean of the rows is zero. The gap is the share of itself by which each entry must move for that.
+    """
+    lower = _dual_value(moments, total)
+    if moments.sizes[0].any() or moments.sizes[1, -2] or not math.isfinite(lower):
+        return _none("the multipliers are not those of one class, with its total")
+    moves = abs(moments.high[1, :-2]) / np.maximum(moments.sizes[1, :-2], math.ulp(0))
+    return Gap(0.0, lower, float(moves.max() * (1 + (moments.terms + 4) * EPSILON) + 4 * EPSILON))
 
 
 def _dual_value(moments: Moments, total: float) -> float:
@@ -118,6 +113,7 @@ def _half_square(vector: Floats) -> float:
     return float(vector @ vector / 2 * (1 + (np.count_nonzero(vector) + 4) * EPSILON / 2))
 
 
+@np.errstate(all="ignore")
 def _by_scores(
     machine: Machine, X: Matrix, dual: Dual, threads: int, tol: float, pulse: Pulse
 ) -> Gap:
@@ -160,14 +156,12 @@ def _by_scores(
 
 
 def _between(objective: float, lower: float, shortfall: float) -> Gap:
-    """A hard margin that falls short of 1 is met by scaling, and the shortfall joins the gap."""
+    objective, gap = map(float, relative_gaps(objective, lower, max(shortfall, 0.0)))
+    if gap < math.inf:
+        return Gap(objective, lower, gap)
     if not shortfall < 1:
         return _none("the model does not separate the classes")
-    shortfall = max(shortfall, 0.0)
-    objective = objective / (1 - shortfall) ** 2
-    if not (MIN_OBJECTIVE < abs(objective) < math.inf and math.isfinite(lower)):
-        return _none("the objective is beyond the range of floats: scale the features, or C")
-    return Gap(objective, lower, abs(1 - lower / objective) + shortfall + 4 * EPSILON)
+    return _none("the objective is beyond the range of floats: scale the features, or C")
 
 
 def _none(reason: str) -> Gap:

@@ -13,7 +13,7 @@ from psvopt._base.doubled import two_sum
 from psvopt._base.rows import moved
 from psvopt.errors import UnprovedError
 from psvopt.proofs.margins.dual import Dual
-from psvopt.proofs.margins.gaps import linear_gap
+from psvopt.proofs.margins.gaps import gap_of
 from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.margins.sums import shifted_intercept, sums_of
 from psvopt.solving.caller import Deadline
@@ -48,14 +48,14 @@ def checked(
         stretch = share * min(tol, _MAX_STRETCH) * dual.is_classifier
         w, b = _uncentred(normal * (1 + stretch), level * (1 + stretch), origin, stretch / 4)
         sums = sums_of(X, dual, w, b, machine.multipliers, threads)
-        gap = linear_gap(sums, w, b, dual.total)
+        gap = gap_of(sums, w, b, dual.total)
         if gap.verdict(tol):
             return gap.stamped(replace(machine, normal=w, intercept=b))
         # The multipliers' ``(w, b)`` less the model's ``(w, 0)``, on centred rows.
         residual = np.delete(sums.moments.difference(SURPLUS * dual.total), -2)
         residual[:-1] -= residual[-1] * origin + normal
         imbalance = residual[:-1] @ residual[:-1] + abs(residual[-1])
-        if dual.total and linear_gap(replace(sums, loss=0), 0 * w, 0, dual.total).verdict(tol):
+        if dual.total and gap_of(replace(sums, loss=0), 0 * w, 0, dual.total).verdict(tol):
             machine = replace(machine, normal=0 * w, intercept=0.0)  # it was nothing but rounding
         elif share == _LIFT or imbalance > tol * abs(gap.objective) / 100:
             machine = _corrected(machine, origin, X, dual, residual, share)
