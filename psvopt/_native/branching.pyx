@@ -14,6 +14,7 @@ from libc.string cimport memcpy, memset
 import numpy as np
 
 include "stores.pxi"
+include "propagation.pxi"
 include "dual_simplex.pxi"
 include "mir_cuts.pxi"
 
@@ -27,94 +28,46 @@ cdef double FRACTIONAL = 1e-6
 
 
 @cython.final
-cdef class Log:
-    """A tree's steps in preorder, with the rows that they name."""
+cdef class Relaxation(Domain):
+    """The LP over a domain, at one node after another.
 
-    cdef readonly Store steps, multipliers, forms
-    cdef readonly Py_ssize_t objective
-    cdef public double weakest  # the least bound of a leaf
-
-    def __init__(self, objective):
-        self.steps, self.multipliers, self.forms = Store(), Store(), Store()
-        self.objective, self.weakest = objective, INFINITY
-
-    cpdef int branch(self, Py_ssize_t line, int sign, double value) except -1:
-        self.steps.push(sign * (line + 1), value)
-
-    cpdef int leaf(self, Py_ssize_t index) except -1:
-        self.steps.push(0, index)
-
-
-@cython.final
-cdef class Relaxation:
-    """The LP of the variables and rows that are left at the root, at one node after another.
-
-    Variable n + i is the activity of row i. `part` is a `Part` of solving/integer/root.py, and
-    `owner` a `Search`, which proves points and settles the nodes that floats cannot.
+    `owner` is a `Search`, which proves points and settles the nodes that floats cannot.
     """
 
     cdef DualSimplex simplex
     cdef public double cutoff, doubt  # a bound above the second ought to be above the first
-    cdef Py_ssize_t m, n, originals, queued, changes
     cdef readonly double value  # of the LP
     cdef double constant, unit, gamma, bound
-    cdef object owner, pulse
-    cdef list kept
-    cdef Log log
-    cdef readonly Store trail  # the bounds that `undo` puts back
-    cdef Sparse rows, columns
-    cdef Py_ssize_t *line
-    cdef Py_ssize_t *is_whole
-    cdef Py_ssize_t *queue  # of rows to propagate, followed by a mark for each
-    cdef double *lower
-    cdef double *upper
+    cdef object owner
+    cdef Vector y  # the rows' multipliers
+    cdef Vector sizes  # of the terms in each reduced cost
+    cdef double *reduced
     cdef double *cost
     cdef double *scale
-    cdef double *slop  # what a row's limits may be off by
     cdef double *x
-    cdef double *y  # the rows' multipliers
-    cdef double *reduced
-    cdef double *sizes  # of the terms in each reduced cost
     cdef double *scores
     cdef double *gains  # pseudocosts, down and up for each variable, and then for all together
     cdef double *trials
 
     def __init__(self, part, Log log, owner):
-        self.kept = kept = []
-        self.m, self.n = m, n = part.rows.shape
-        self.log, self.owner, self.pulse, self.trail = log, owner, owner.pulse, Store()
-        self.rows, self.columns = sparse_of(kept, part.rows), sparse_of(kept, part.columns)
-        self.line, self.is_whole = ints(kept, part.lines), ints(kept, part.is_whole)
-        self.lower, self.upper = floats(kept, part.lower), floats(kept, part.upper)
-        self.cost, self.slop = floats(kept, part.cost), floats(kept, part.slop)
-        self.constant, self.originals = part.constant, part.originals
-        self.gamma, self.queue = 2 * DBL_EPSILON * (m + 8), ints(kept, np.zeros(2 * m))
-        self.x, self.y, self.scores = zeros(kept, n + m), zeros(kept, m), zeros(kept, n)
-        self.reduced, self.sizes = zeros(kept, n), zeros(kept, n)
+        super().__init__(part, log, owner.pulse)
+        kept, m, n = self.kept, self.m, self.n
+        self.owner, self.cost, self.constant = owner, floats(kept, part.cost), part.constant
+        self.y, self.sizes, self.reduced = Vector(m), Vector(n), zeros(kept, n)
+        self.x, self.scores = zeros(kept, n + m), zeros(kept, n)
         self.gains, self.trials = zeros(kept, 2 * n + 2), zeros(kept, 2 * n + 2)
-        self.cutoff = self.doubt = INFINITY
+        self.gamma, self.cutoff, self.doubt = 2 * DBL_EPSILON * (m + 8), INFINITY, INFINITY
 
     def load(self, scale, double unit, *arguments):
         """The LP times `scale` for each variable, and `unit` for the objective."""
         self.scale, self.unit = floats(self.kept, scale), unit
         self.simplex = DualSimplex(*arguments)
 
-    def limits(self):
-        size = self.n + self.m
-        return copy_of(self.lower, size), copy_of(self.upper, size)
-
     def solution(self):
         """The values, the steepest-edge weights, and which variables are basic."""
         cdef Py_ssize_t size = self.n + self.m
         is_basic = np.asarray(<Py_ssize_t[:size + 1]> self.simplex.place)[:size] >= 0
         return copy_of(self.x, size), copy_of(self.simplex.weight, size), is_basic
-
-    def presolve(self):
-        """Propagate every row, for continuous variables too. False if that closes the node."""
-        cdef Py_ssize_t i
-        for i in range(self.originals):
-            self.enqueue(i)
-        return self.propagate(True)
 
     def relax(self):
         """The root's LP bound, after fixing what it allows. None if that closes the node."""
@@ -189,7 +142,7 @@ cdef class Relaxation:
                 self.value, self.bound = INFINITY, -INFINITY
                 return AGAIN
             if j == WHOLE:
-                j, value = self.owner.settle(copy_of(self.y, self.m)) or (CLOSED, 0)
+                j, value = self.owner.settle(copy_of(self.y.at, self.m)) or (CLOSED, 0)
                 self.x[max(j, 0)] = value
             if j != AGAIN:
                 return j
@@ -218,17 +171,16 @@ cdef class Relaxation:
     cdef Py_ssize_t refutation(self, int status) except ERROR:
         """The multipliers that close the node, or -1. Else `bound` and `reduced` are its own."""
         cdef DualSimplex simplex = self.simplex
-        cdef Py_ssize_t i, k
+        cdef Py_ssize_t k
         cdef bint is_ray = status == INFEASIBLE
-        for i in range(self.m):
-            k = self.n + i
-            if is_ray:
-                self.y[i] = -simplex.alpha[k] * self.scale[k]
-            else:
-                self.y[i] = simplex.d[k] * self.scale[k] / self.unit * (simplex.place[k] < 0)
-        for k in range(self.n):
-            self.reduced[k] = 0 if is_ray else self.cost[k]
-            self.sizes[k] = fabs(self.reduced[k])
+        cdef double y
+        self.clear()
+        for k in range(self.n, self.n + self.m):
+            y = -simplex.alpha[k] if is_ray else simplex.d[k] * (simplex.place[k] < 0)
+            if y:
+                self.y.add(k - self.n, y * self.scale[k] / (1 if is_ray else self.unit))
+        for k in range(0 if is_ray else self.n):
+            self.add(k, self.cost[k])
         self.bound = self.least(0 if is_ray else self.constant)
         if not self.bound > (0 if is_ray else self.cutoff):
             return -1
@@ -236,39 +188,48 @@ cdef class Relaxation:
             self.log.weakest = min(self.log.weakest, self.bound)
         return self.record(self.log.objective, 0 if is_ray else -1)
 
+    cdef void clear(self) noexcept:
+        """Start a new leaf. Its work is in proportion to its entries, since a cut has few."""
+        cdef Py_ssize_t j
+        for j in self.sizes.used[:self.sizes.count]:
+            self.reduced[j] = 0
+        self.sizes.clear()
+        self.y.clear()
+
+    cdef inline void add(self, Py_ssize_t j, double term) noexcept:
+        if term:
+            self.reduced[j] += term
+            self.sizes.add(j, fabs(term))
+
     cdef double least(self, double constant) noexcept:
         """A safe bound on ``reduced.x + constant`` from `y` (Neumaier and Shcherbina)."""
         cdef Py_ssize_t i, j, e
         cdef Sparse rows = self.rows
-        cdef double *reduced = self.reduced
-        cdef double *sizes = self.sizes
         cdef double y, term, error, low, high, total = constant, size = fabs(constant)
-        for i in range(self.m):
-            y = self.y[i]
+        for i in self.y.used[:self.y.count]:
+            y = self.y.entry(i)
             term = y * (self.lower[self.n + i] if y > 0 else self.upper[self.n + i])
             if y == 0 or not fabs(term) < INFINITY:
-                self.y[i] = 0
+                self.y.at[i] = 0
                 continue
             total, size = total + term - fabs(y) * self.slop[i], size + fabs(term)
             for e in range(rows.start[i], rows.start[i + 1]):
-                reduced[rows.index[e]] -= y * rows.value[e]
-                sizes[rows.index[e]] += fabs(y * rows.value[e])
-        for j in range(self.n):
-            if sizes[j]:
-                error, low, high = self.gamma * sizes[j], self.lower[j], self.upper[j]
-                low *= reduced[j] - error if low > 0 else reduced[j] + error
-                high *= reduced[j] - error if high > 0 else reduced[j] + error
-                term = min(low, high)
-                total, size = total + term, size + fabs(term)
+                self.add(rows.index[e], -y * rows.value[e])
+        for j in self.sizes.used[:self.sizes.count]:
+            error, low, high = self.gamma * self.sizes.at[j], self.lower[j], self.upper[j]
+            low *= self.reduced[j] - error if low > 0 else self.reduced[j] + error
+            high *= self.reduced[j] - error if high > 0 else self.reduced[j] + error
+            term = min(low, high)
+            total, size = total + term, size + fabs(term)
         return total - (self.gamma + 2 * DBL_EPSILON * self.n) * size - 1e-200
 
     cdef Py_ssize_t record(self, Py_ssize_t line, double multiplier) except -1:
         """`y`, and the multiplier of one more line, as a row of the log."""
         cdef Py_ssize_t i
         cdef Store multipliers = self.log.multipliers
-        for i in range(self.m):
-            if self.y[i]:
-                multipliers.push(self.line[self.n + i], self.y[i])
+        for i in self.y.used[:self.y.count]:
+            if self.y.at[i]:
+                multipliers.push(self.line[self.n + i], self.y.at[i])
         if multiplier:
             multipliers.push(line, multiplier)
         return multipliers.close()
@@ -278,7 +239,7 @@ cdef class Relaxation:
         cdef Py_ssize_t j, leaf = -1
         cdef double rate, units, gap = (self.cutoff - self.bound) * (1 + 1e-9)
         for j in range(self.n):
-            rate = fabs(self.reduced[j]) - 2 * self.gamma * self.sizes[j]
+            rate = fabs(self.reduced[j]) - 2 * self.gamma * self.sizes.at[j]
             if self.is_whole[j] and rate > 0 and rate * (self.upper[j] - self.lower[j]) > gap:
                 units = floor(gap / rate) + 1
                 if units > min(self.upper[j] - self.lower[j], 1e9):
@@ -360,89 +321,3 @@ cdef class Relaxation:
             return max(gain * self.unit, 1e-6)
         self.refute(j, sign, value, leaf)
         return -1
-
-    cdef bint propagate(self, bint continuous) except -1:
-        """Narrow the bounds by the rows in the queue. False if that closes the node."""
-        cdef Py_ssize_t i, turns = 0
-        cdef bint is_open = True
-        while self.queued:
-            self.queued -= 1
-            i, turns = self.queue[self.queued], turns + 1
-            self.queue[self.m + i] = False
-            if is_open and turns < 100 + (30 if continuous else 3) * self.m:
-                is_open = self.imply(i, 1, continuous) and self.imply(i, -1, continuous)
-        return is_open
-
-    cdef bint imply(self, Py_ssize_t i, int sign, bint continuous) except -1:
-        """By ``sign * row <= side``."""
-        cdef double side = self.upper[self.n + i] if sign > 0 else -self.lower[self.n + i]
-        cdef double a, term, limit, width, size = fabs(side), slack = side, widest = 0
-        cdef Py_ssize_t e, j, infinite = 0, leaf = -1
-        cdef Sparse rows = self.rows
-        cdef bint is_long = rows.start[i + 1] - rows.start[i] > 60  # its leaves would bloat a proof
-        if side == INFINITY:
-            return True
-        for e in range(rows.start[i], rows.start[i + 1]):
-            j, a = rows.index[e], sign * rows.value[e]
-            term = a * (self.lower[j] if a > 0 else self.upper[j])
-            widest = max(widest, fabs(a) * (self.upper[j] - self.lower[j]))
-            if term == -INFINITY:
-                infinite += 1
-            else:
-                slack, size = slack - term, size + fabs(term)
-        slack += self.slop[i] + (1e-12 + 2 * DBL_EPSILON * self.n) * size + 1e-30
-        if slack < 0 and not infinite:
-            self.log.multipliers.push(self.line[self.n + i], -sign)
-            self.log.leaf(self.log.multipliers.close())
-            return False
-        for e in range(rows.start[i], rows.start[i + 1] if infinite < 2 and widest > slack else 0):
-            j, a = rows.index[e], sign * rows.value[e]
-            term = a * (self.lower[j] if a > 0 else self.upper[j])
-            width = self.upper[j] - self.lower[j]
-            if (term == -INFINITY) != infinite or not (continuous or self.is_whole[j]):
-                continue
-            limit = (slack + (0 if infinite else term)) / fabs(a)  # on x or on -x
-            term = self.upper[j] if a > 0 else -self.lower[j]
-            if self.is_whole[j]:
-                limit = floor(limit + 1e-9) + 1
-            elif term < INFINITY and (
-                is_long or term - limit < 1e-9 + 0.01 * min(width, 1 + fabs(term))
-            ):
-                continue
-            if limit <= term and fabs(limit) < 1e14:
-                if leaf < 0:
-                    self.log.multipliers.push(self.line[self.n + i], -sign)
-                    leaf = self.log.multipliers.close()
-                self.refute(j, -1 if a > 0 else 1, limit if a > 0 else -limit, leaf)
-        return True
-
-    cdef int refute(self, Py_ssize_t j, int sign, double value, Py_ssize_t leaf) except -1:
-        """Branch, close the first child, and go on in the second."""
-        self.log.branch(self.line[j], sign, value)
-        self.log.leaf(leaf)
-        self.narrow(j, -sign, value + sign * self.is_whole[j])
-
-    cdef int narrow(self, Py_ssize_t j, int sign, double value) except -1:
-        cdef double *bound = (self.upper if sign > 0 else self.lower) + j
-        cdef Py_ssize_t e
-        self.changes += 1
-        if not self.changes % 4096:
-            self.pulse()
-        self.trail.push(2 * j + (sign > 0), bound[0])
-        bound[0] = value
-        for e in range(self.columns.start[j], self.columns.start[j + 1]):
-            if self.columns.index[e] < self.originals:
-                self.enqueue(self.columns.index[e])
-
-    cdef inline void enqueue(self, Py_ssize_t i) noexcept:
-        if not self.queue[self.m + i]:
-            self.queue[self.queued], self.queue[self.m + i] = i, True
-            self.queued += 1
-
-    cdef void undo(self, Py_ssize_t mark) noexcept:
-        cdef Py_ssize_t t
-        cdef double *bounds
-        for t in range(self.trail.size - 1, mark - 1, -1):
-            bounds = self.upper if self.trail.index[t] % 2 else self.lower
-            bounds[self.trail.index[t] // 2] = self.trail.value[t]
-        self.trail.size = mark

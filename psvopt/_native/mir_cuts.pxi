@@ -9,36 +9,6 @@ cdef enum:
 cdef double MIN_EFFICACY = 1e-4, MAX_PARALLEL = 0.9
 
 
-@cython.final
-cdef class Vector:
-    """A dense vector that lists the entries in use."""
-
-    cdef Py_ssize_t count
-    cdef double *at
-    cdef Py_ssize_t *used
-    cdef list kept
-
-    def __init__(self, size):
-        self.kept = []
-        self.at, self.used = zeros(self.kept, size), ints(self.kept, np.zeros(size))
-
-    cdef inline void add(self, Py_ssize_t k, double value) noexcept:
-        if self.at[k] == 0:
-            self.used[self.count] = k
-            self.count += 1
-        self.at[k] = (self.at[k] + value) or 1e-300
-
-    cdef void add_row(self, Sparse rows, Py_ssize_t i, double factor) noexcept:
-        cdef Py_ssize_t e
-        for e in range(rows.start[i], rows.start[i + 1]):
-            self.add(rows.index[e], factor * rows.value[e])
-
-    cdef void clear(self) noexcept:
-        while self.count:
-            self.count -= 1
-            self.at[self.used[self.count]] = 0
-
-
 cdef struct Term:  # of an equation, in the distance t >= 0 of a variable from one of its bounds
     Py_ssize_t variable
     double a, sign, t
@@ -65,18 +35,20 @@ cdef class Separator:
     def tightened(self):
         """A row that an integer's one step would leave slack gets a smaller coefficient for it."""
         cdef Relaxation lp = self.lp
-        cdef Py_ssize_t i, c, k
+        cdef Py_ssize_t i, k
         cdef double sign
         found = []
         for i in range(lp.originals):
+            if not i % 1024:
+                lp.pulse()
             if (lp.lower[self.n + i] == -INFINITY) == (lp.upper[self.n + i] == INFINITY):
                 continue
             sign = 1 if lp.lower[self.n + i] == -INFINITY else -1
             self.equation.clear()
             self.add(self.equation, i, -sign)
             self.count, self.side, self.divisor = 0, 0, 0
-            for c in range(self.equation.count):  # from the bounds that give the most activity
-                k = self.equation.used[c]
+            # From the bounds that give the most activity.
+            for k in self.equation.used[:self.equation.count]:
                 self.shift(k, -sign if k >= self.n else 1 if self.equation.at[k] > 0 else -1)
                 if k < self.n and lp.is_whole[k]:
                     self.divisor = max(self.divisor, fabs(self.equation.at[k]))
@@ -98,8 +70,12 @@ cdef class Separator:
             if (score := self.derive(seed)) > MIN_EFFICACY:
                 ranked.append((-score * (0.5 if seed < 0 else 1), seed))
         for _, seed in sorted(ranked):
+            if len(found) == most:
+                break
+            if not seed % 64:
+                lp.pulse()
             self.derive(seed)
-            if len(found) < most and self.is_new(first) and (limit := self.prove()) is not None:
+            if self.is_new(first) and (limit := self.prove()) is not None:
                 found.append((-1, limit))
         return found
 
@@ -158,11 +134,10 @@ cdef class Separator:
     cdef bint substitute(self, bint prefers_bounds) noexcept:
         """`base` with variable bounds in place of continuous variables. Whether any had a tie."""
         cdef Relaxation lp = self.lp
-        cdef Py_ssize_t c, j, e, i
+        cdef Py_ssize_t j, e, i
         cdef bint has_tie = False
         self.equation.clear()
-        for c in range(self.base.count):
-            j = self.base.used[c]
+        for j in self.base.used[:self.base.count]:
             self.equation.add(j, self.base.at[j])
             if j < self.n and self.bounding[j] >= 0 and fabs(self.base.at[j]) > 1e-12:
                 if self.room(j) <= self.distance[j] + 1e-7:
@@ -179,10 +154,9 @@ cdef class Separator:
     cdef bint aggregate(self) noexcept:
         """Eliminate the continuous variable that is furthest from its bounds, by a tight row."""
         cdef Relaxation lp = self.lp
-        cdef Py_ssize_t c, j, e, i, length, row = -1
+        cdef Py_ssize_t j, e, i, length, row = -1
         cdef double a, score, best = 1e-6, factor = 0
-        for c in range(self.base.count):
-            j = self.base.used[c]
+        for j in self.base.used[:self.base.count]:
             if j >= self.n or lp.is_whole[j] or fabs(self.base.at[j]) < 1e-9:
                 continue
             for e in range(lp.columns.start[j], lp.columns.start[j + 1]):
@@ -199,13 +173,12 @@ cdef class Separator:
 
     cdef bint shift_to_nearest(self) noexcept:
         cdef Relaxation lp = self.lp
-        cdef Py_ssize_t c, k
+        cdef Py_ssize_t k
         cdef double largest = 0
         self.count, self.side = 0, 0
-        for c in range(self.equation.count):
-            largest = max(largest, fabs(self.equation.at[self.equation.used[c]]))
-        for c in range(self.equation.count):
-            k = self.equation.used[c]
+        for k in self.equation.used[:self.equation.count]:
+            largest = max(largest, fabs(self.equation.at[k]))
+        for k in self.equation.used[:self.equation.count]:
             if fabs(self.equation.at[k]) > (1e-12 * largest if k < self.n else 1e-200):
                 self.shift(k, 1 if lp.x[k] - lp.lower[k] <= lp.upper[k] - lp.x[k] else -1)
         return fabs(self.side) < INFINITY
@@ -272,7 +245,7 @@ cdef class Separator:
         """How far the LP's point is from the cut, which is left in `cut` if it is violated."""
         cdef double f0 = self.side / divisor - floor(self.side / divisor)
         cdef double whole, g, violation = 1, norm = 0
-        cdef Py_ssize_t c
+        cdef Py_ssize_t c, k
         self.divisor = divisor
         for c in range(self.count):
             if self.terms[c].t:
@@ -284,9 +257,8 @@ cdef class Separator:
         for c in range(self.count):
             if (g := self.coefficient(self.terms[c], f0, &whole)) > 1e-13 * must_cut:
                 self.add_variable(self.cut, self.terms[c].variable, g * self.terms[c].sign)
-        for c in range(self.cut.count):
-            g = self.cut.at[self.cut.used[c]]
-            norm += g * g
+        for k in self.cut.used[:self.cut.count]:
+            norm += self.cut.at[k] * self.cut.at[k]
         return violation / sqrt(norm + 1e-18)
 
     cdef inline void add_variable(self, Vector form, Py_ssize_t k, double factor) noexcept:
@@ -298,10 +270,10 @@ cdef class Separator:
     cdef bint is_new(self, Py_ssize_t first) noexcept:
         """Whether `cut` is sparse enough, and far from the cuts of this round."""
         cdef Store forms = self.lp.log.forms
-        cdef Py_ssize_t c, t, e, entries = 0
+        cdef Py_ssize_t k, t, e, entries = 0
         cdef double product, own = 0, other
-        for c in range(self.cut.count):
-            other = self.cut.at[self.cut.used[c]]
+        for k in self.cut.used[:self.cut.count]:
+            other = self.cut.at[k]
             own, entries = own + other * other, entries + (fabs(other) > 1e-9)
         if entries > 100 + 0.2 * self.n:
             return False
@@ -329,7 +301,7 @@ cdef class Separator:
         cdef Log log = lp.log
         cdef Term term
         cdef Py_ssize_t line = log.objective + 1 + log.forms.count, leaf = log.multipliers.count
-        cdef Py_ssize_t c, j
+        cdef Py_ssize_t c, k
         cdef double level = floor(self.side / self.divisor), f0 = self.side / self.divisor - level
         cdef double whole, g, bound, weight, expected = 1, limit = INFINITY, largest = 0
         cdef int child
@@ -341,43 +313,44 @@ cdef class Separator:
             level, expected = level + whole * bound, expected + g * bound
             if whole:
                 self.add_variable(self.split, term.variable, whole * term.sign)
-        for c in range(self.cut.count):
-            largest = max(largest, fabs(self.cut.at[self.cut.used[c]]))
-        for c in range(self.cut.count):  # the bounds pay for an entry that is left out
-            j = self.cut.used[c]
-            g = fabs(self.cut.at[j])
-            if g < 1e-9 * largest or g * (lp.upper[j] - lp.lower[j]) < 1e-7:
-                expected -= self.cut.at[j] * lp.x[j]
-                self.cut.at[j] = 1e-300
+        for k in self.cut.used[:self.cut.count]:
+            largest = max(largest, fabs(self.cut.at[k]))
+        for k in self.cut.used[:self.cut.count]:  # the bounds pay for an entry that is left out
+            g = fabs(self.cut.at[k])
+            if g < 1e-9 * largest or g * (lp.upper[k] - lp.lower[k]) < 1e-7:
+                expected -= self.cut.at[k] * lp.x[k]
+                self.cut.at[k] = 1e-300
         for child in range(2):
             weight = -1 / (1 - f0) if child else 1 / f0
-            memset(lp.y, 0, lp.m * sizeof(double))
+            lp.clear()
             for c in range(self.count):
                 term = self.terms[c]
                 if term.variable >= self.n:
                     g = self.coefficient(term, f0, &whole)
                     g += weight * (whole - term.a / self.divisor)
-                    lp.y[term.variable - self.n] = term.sign * g
+                    lp.y.add(term.variable - self.n, term.sign * g)
             weight *= 1 + 1e-12  # so that a big M's rounding falls on the side that costs nothing
-            for j in range(self.n):
-                g, whole = self.entry(self.cut, j), weight * self.entry(self.split, j)
-                lp.reduced[j], lp.sizes[j] = g + whole, fabs(g) + fabs(whole)
+            for k in self.cut.used[:self.cut.count]:
+                lp.add(k, self.cut.entry(k))
+            for k in self.split.used[:self.split.count]:
+                lp.add(k, weight * self.split.entry(k))
             limit = min(limit, lp.least(-weight * (level + child)))
             log.multipliers.push(line + 1, -weight)
             lp.record(line, -1)
         if not (limit > expected - 1e-3 and fabs(level) < 1e14):
             log.multipliers.truncate(leaf)
             return None
-        for form in (self.cut, self.split):
-            for j in range(self.n):
-                if self.entry(form, j):
-                    log.forms.push(lp.line[j], self.entry(form, j))
-            log.forms.close()
+        self.write(self.cut)
+        self.write(self.split)
         log.branch(line, 1, limit)
         log.branch(line + 1, 1, level)
         log.leaf(leaf)
         log.leaf(leaf + 1)
         return limit
 
-    cdef inline double entry(self, Vector form, Py_ssize_t j) noexcept:
-        return form.at[j] if fabs(form.at[j]) > 1e-200 else 0
+    cdef int write(self, Vector form) except -1:
+        cdef Py_ssize_t j, k
+        for j in sorted([k for k in form.used[:form.count]]):
+            if form.entry(j):
+                self.lp.log.forms.push(self.lp.line[j], form.entry(j))
+        self.lp.log.forms.close()

@@ -1,4 +1,4 @@
-# Arrays as pointers, and sparse rows that grow.
+# Arrays as pointers, and sparse vectors and rows that grow.
 
 cdef struct Sparse:
     Py_ssize_t *start
@@ -31,6 +31,40 @@ cdef object copy_of(double *values, Py_ssize_t size):
 
 cdef Sparse sparse_of(list kept, matrix) except *:
     return Sparse(ints(kept, matrix.indptr), ints(kept, matrix.indices), floats(kept, matrix.data))
+
+
+@cython.final
+cdef class Vector:
+    """A dense vector that lists the entries in use."""
+
+    cdef Py_ssize_t count
+    cdef double *at
+    cdef Py_ssize_t *used
+    cdef list kept
+
+    def __init__(self, size):
+        self.kept = []
+        self.at, self.used = zeros(self.kept, size), ints(self.kept, np.zeros(size))
+
+    cdef inline void add(self, Py_ssize_t k, double value) noexcept:
+        if self.at[k] == 0:
+            self.used[self.count] = k
+            self.count += 1
+        self.at[k] = (self.at[k] + value) or 1e-300
+
+    cdef inline double entry(self, Py_ssize_t k) noexcept:
+        """A sum that has cancelled stays listed, as a tiny number."""
+        return self.at[k] if fabs(self.at[k]) > 1e-200 else 0
+
+    cdef void add_row(self, Sparse rows, Py_ssize_t i, double factor) noexcept:
+        cdef Py_ssize_t e
+        for e in range(rows.start[i], rows.start[i + 1]):
+            self.add(rows.index[e], factor * rows.value[e])
+
+    cdef void clear(self) noexcept:
+        while self.count:
+            self.count -= 1
+            self.at[self.used[self.count]] = 0
 
 
 @cython.final

@@ -4,6 +4,7 @@ import csv
 import os
 import pickle
 import signal
+import time
 from dataclasses import replace
 from fractions import Fraction
 
@@ -167,6 +168,16 @@ def require_feasible(result):
 @pytest.mark.parametrize("limits", [{"proof_time": 0.5}, {"time_limit": 0.5, "proof_time": None}])
 def test_when_time_runs_out_the_point_is_feasible(limits):
     require_feasible(psvopt.solve(*far_from_proved(), **limits))
+
+
+def test_many_big_ms_do_not_overrun_the_time():
+    n, model = 30_000, psvopt.Model()
+    x, on = model.variable("x", n, 0, 40), model.variable("on", n, binary=True)
+    model.require([x <= 1000 * on, x + x.roll(1) + x.roll(7) >= 10])
+    model.minimize((x + 50 * on).sum())
+    start = time.process_time()
+    result = psvopt.solve(model, Says("optimal", np.ones(2 * n)), proof_time=1)
+    assert result.status == "feasible" and time.process_time() - start < 10
 
 
 def test_a_backend_that_uses_up_the_time_keeps_its_point():

@@ -65,12 +65,14 @@ def completed(root: Root, bounds: Floats, y: Floats, cutoff: float) -> dict[int,
     return _by_line(lines, fractions(theorem.vectors[0].exact()))
 
 
-def refute_by_divisor(root: Root, draft: Draft) -> bool:
+def refute_by_divisor(root: Root, draft: Draft, deadline: Deadline) -> bool:
     """Close the root by a row like ``2x - 2y = 1``, on which branching would never end."""
     A, n, log = root.A, root.n, draft.log
     is_open = np.isinf(root.upper - root.lower)
     rows = (abs(A) @ is_open[:n] > 0) & (abs(A) @ ~root.integer == 0) & ~is_open[n:]
     for i in np.flatnonzero(rows):
+        if deadline.passed():
+            break
         row = A[[i]].sorted_indices()
         entries = rationals(row.data)
         divisor = reduce(fmpq.gcd, entries, fmpq(0))

@@ -16,7 +16,6 @@ class Part(NamedTuple):
     """The LP without fixed variables and slack rows. Its vectors have columns first, then rows."""
 
     rows: sparse.csr_array
-    columns: sparse.csc_array
     lines: Ints
     lower: Floats
     upper: Floats
@@ -131,7 +130,8 @@ class Root:
         arrays = a[entries], (is_live.cumsum() - 1)[columns[entries]], starts
         matrix = sparse.csr_array(arrays, shape=(len(starts) - 1, np.count_nonzero(is_live)))
         return Part(
-            *(matrix, matrix.tocsc(), self.lines[kept]),
+            matrix,
+            self.lines[kept],
             *(np.append(lower, low)[kept], np.append(upper, high)[kept]),
             np.append(self.integer, is_whole)[kept],
             slop[is_needed],

@@ -117,7 +117,7 @@ class Search:
         if self.incumbent.point:  # this gives bounds to many variables that have none
             terms = abs(self.problem.c) @ abs(rounded(self.incumbent.point).x)
             cutoff = root.upper[-1] = _float(self.best()) + 1e-9 * float(terms) + 1e-30
-        if self._propagate() or nodes.refute_by_divisor(root, self.draft):
+        if self._propagate() or nodes.refute_by_divisor(root, self.draft, self._after(_BOXING)):
             return True
         while not self._after(_BOXING).passed() and self._bound_a_variable(cutoff):
             if self._propagate():
