@@ -41,7 +41,8 @@ MOVED = {f"reduction.{name}": "_migrations.reduction:Parts" for name in _EVIDENC
     "reduction.streams.condensed:Summary": "reduction.streams.batches:Solution",
     "reduction.streams.forgetting": "proofs.streams.forgotten",
     "reduction.streams.fusion": "reduction.streams.partitions",
-    "reduction.streams.guesses:Guesses": "reduction.streams.passes:Bands",
+    "reduction.streams.guesses:Guesses": "_migrations.reduction:Regions",
+    "reduction.streams.passes:Bands": "_migrations.reduction:Regions",
     "reduction.streams.pieces:Piece": "reduction.streams.partitions:Partition",
     "reduction.streams.rows": "data.chunks",
     "reduction.streams.spread:Spread": "reduction.streams.batches:Moments",
@@ -53,6 +54,18 @@ MOVED = {f"reduction.{name}": "_migrations.reduction:Parts" for name in _EVIDENC
 
 class Parts(SimpleNamespace):
     """The fields of a class that has gone, until the reduction that holds it is mended."""
+
+
+class Regions(SimpleNamespace):
+    """The plan of a pass, with ellipsoids for cuts. A check must group the rows as it did."""
+
+    def grouping(self, X: Any, codes: Any) -> tuple[Any, Any]:
+        is_loose, marks = np.ones(len(X), bool), []
+        for region, radii in self.regions:
+            excess, reach = region.clearances(X, codes)
+            is_loose &= (abs(excess) / reach >= radii[codes]).all(axis=1)
+            marks += [excess < -1e-7, excess > 1e-7]
+        return is_loose, np.hstack(marks)
 
 
 def settings(old: Any) -> None:

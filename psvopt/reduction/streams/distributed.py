@@ -21,7 +21,7 @@ from psvopt.reduction.settings import Settings
 from psvopt.reduction.streams.batches import Moments, Solution, reduce_rows
 from psvopt.reduction.streams.driver import reduce_source, require_parts
 from psvopt.reduction.streams.partitions import Partitions
-from psvopt.reduction.streams.passes import Bands
+from psvopt.reduction.streams.passes import Plan
 
 forward(__name__)
 
@@ -84,7 +84,7 @@ class PassesEvidence(Evidence):
     partitions: Partitions
     kept: Rows
     solution: Solution
-    bands: Bands
+    bands: Plan
 
     limit = "aggregate on Dask data holds for one C, by a duality gap in floats"
 

@@ -18,7 +18,7 @@ from psvopt.reduction.names import ORDER_FREE_METHODS
 from psvopt.reduction.result import Reduction
 from psvopt.reduction.settings import Settings
 from psvopt.reduction.streams.batches import Moments, Solution, kept_by, on_hulls, reduce_rows
-from psvopt.reduction.streams.passes import Bands, can_take_passes, solve_in_passes
+from psvopt.reduction.streams.passes import Plan, can_take_passes, solve_in_passes
 from psvopt.reduction.streams.sources import Source, is_large
 
 _MIN_CELLS = 1_500_000  # in a chunk, so that the fixed cost of a reduction counts for little
@@ -32,7 +32,7 @@ class Outcome(NamedTuple):
     undecided: Ints
     n_rows: int
     moments: Moments
-    proof: MergeTree | tuple[Solution, Bands] | None = None
+    proof: MergeTree | tuple[Solution, Plan] | None = None
 
 
 def reduce_source(source: Source, settings: Settings, keeps_proofs: bool = False) -> Outcome:
