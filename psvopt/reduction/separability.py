@@ -1,6 +1,6 @@
 """Whether a hyperplane separates two classes: LP (20), on as few of the rows as will do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -159,6 +159,7 @@ def not_separable(pair: ClassPair, clash: Clash) -> NotSeparableError:
     return NotSeparableError(pair.numbers[clash.rows], pair.labels, certificate)
 
 
+@dataclass
 class Separator:
     """The hyperplane of a pair, which is sought only when it is needed, and only once.
 
@@ -166,11 +167,11 @@ class Separator:
     to solve on.
     """
 
-    def __init__(
-        self, pair: ClassPair, settings: Settings, hyperplane: NDArray[Any] | None = None
-    ) -> None:
-        self.pair, self.settings, self.hyperplane = pair, settings, hyperplane
-        self._has_looked = False
+    pair: ClassPair
+    settings: Settings
+    hyperplane: NDArray[Any] | None = None
+    deadline: Deadline = field(default_factory=Deadline)
+    _has_looked: bool = False
 
     def require(self, start: Ints | None = None) -> NDArray[Any]:
         """A hyperplane (w, b) that has passed on every row."""
@@ -200,10 +201,10 @@ class Separator:
 
         def solve(rows: Ints) -> tuple[NDArray[Any] | None, Ints]:
             """The hyperplane of some rows, and all rows that it leaves on the wrong side."""
-            found = _solve(X, signs, rows, settings.backend, exact)
+            found = None if self.deadline.passed() else self._solve(rows, exact)
             if isinstance(found, Clash) and not exact:
                 # Seen from one of them, rows that are merely very close no longer seem to meet.
-                found = _solve(X, signs, found.rows, settings.backend, exact)
+                found = self._solve(found.rows, exact)
                 found = found if isinstance(found, Clash) and found.holds(X, signs) else None
             if isinstance(found, Clash):
                 raise not_separable(self.pair, found)
@@ -215,23 +216,20 @@ class Separator:
         found, wrong = solve_on_subset(start, solve, lambda it, _: Review(it[1], _ROWS_AT_ONCE))
         self.hyperplane = None if len(wrong) else found
 
+    def _solve(self, rows: Ints, exact: bool) -> NDArray[Any] | Clash | None:
+        block, signs, backend = self.pair.X[rows], self.pair.signs[rows], self.settings.backend
+        origin = middle(block)
+        problem = formulations.separability(block if exact else differences(block, origin), signs)
 
-def _solve(
-    X: Floats, signs: Ints, rows: Ints, backend: Backend, exact: bool
-) -> NDArray[Any] | Clash | None:
-    block = X[rows]
-    origin = middle(block)
-    problem = formulations.separability(block if exact else differences(block, origin), signs[rows])
+        def hyperplane(ray: NDArray[Any]) -> NDArray[Any]:
+            return ray[:-1] if exact else np.append(ray[:-2], ray[-2] - ray[:-2] @ origin)
 
-    def hyperplane(ray: NDArray[Any]) -> NDArray[Any]:
-        return ray[:-1] if exact else np.append(ray[:-2], ray[-2] - ray[:-2] @ origin)
-
-    # The hyperplane is checked on every row anyway, so its ray needs no proof of its own.
-    lead = None if exact else Caller(backend, Deadline()).ask(problem).ray
-    if lead is not None and not len(unseparated(block, signs[rows], hyperplane(lead), 1)):
-        return hyperplane(lead)
-    proof = prove(problem, backend, exact=exact)[1]
-    certificate = proof and proof.certificate
-    if isinstance(certificate, Optimal):
-        return Clash(rows[certificate.duals != 0], certificate.duals[certificate.duals != 0])
-    return hyperplane(certificate.ray) if isinstance(certificate, Unbounded) else None
+        # The hyperplane is checked on every row anyway, so its ray needs no proof of its own.
+        lead = None if exact else Caller(backend, self.deadline).ask(problem).ray
+        if lead is not None and not len(unseparated(block, signs, hyperplane(lead), 1)):
+            return hyperplane(lead)
+        proof = prove(problem, backend, self.deadline.remaining(), exact)[1]
+        certificate = proof and proof.certificate
+        if isinstance(certificate, Optimal):
+            return Clash(rows[certificate.duals != 0], certificate.duals[certificate.duals != 0])
+        return hyperplane(certificate.ray) if isinstance(certificate, Unbounded) else None

@@ -6,6 +6,11 @@ from hypothesis import given
 
 import psvopt
 from psvopt import formulations
+from psvopt.data.class_pairs import class_pairs
+from psvopt.data.samples import as_samples
+from psvopt.reduction.separability import Separator
+from psvopt.reduction.settings import Settings
+from psvopt.solving.caller import Deadline
 from tests import oracle
 from tests.families import LP_BACKENDS, XOR, integer_sets, slab
 from tests.liars import LIES, Liar
@@ -79,3 +84,9 @@ def test_the_pair_of_classes_that_clashes_is_named():
 def test_a_liar_changes_no_answer(lie):
     assert not separable(*XOR, Liar(LIES[lie]))
     assert separable(*slab(30, 2), Liar(LIES[lie]))
+
+
+def test_a_separator_stops_at_its_deadline():
+    (pair,) = class_pairs(as_samples([[0], [1], [2]], [0, 1, 0]))
+    with pytest.raises(psvopt.UnprovedError):
+        Separator(pair, Settings(), deadline=Deadline.after(0)).require()
