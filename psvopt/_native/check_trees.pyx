@@ -77,8 +77,9 @@ cdef class Walk:
         """Whether the weighted lines demand more than the variables' bounds allow.
 
         A sum of n products errs by under n + 2 half epsilons of their sizes, with the reading of
-        each factor as a decimal. Whole epsilons leave room for the rounding of these bounds, and
-        DBL_MIN in each size for an underflow. An overflow ends in infinity or NaN, which fail.
+        each factor as a decimal, or as any number that rounds to it. Whole epsilons leave room for
+        the rounding of these bounds, and DBL_MIN in each size for an underflow. An overflow ends
+        in infinity or NaN, which fail.
         """
         cdef Py_ssize_t first = self.starts[leaf], end = self.starts[leaf + 1], e, j, k
         cdef Py_ssize_t terms = end - first

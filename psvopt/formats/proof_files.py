@@ -120,7 +120,8 @@ def check_proof(
     """
     fields = document.read(path)
     is_converted = kind_of(fields) in OF_PROBLEMS and not is_data(subject)
-    return check_fields(as_problem(subject) if is_converted else subject, fields, exact, tolerance)
+    subject = as_problem(subject) if is_converted else subject
+    return check_fields(subject, fields, exact, tolerance)[0]
 
 
 def encode_status(problem: Problem, proof: Certificate | TreeProof) -> dict[str, Any]:
@@ -191,10 +192,6 @@ def encode_summary(
             {"classes": codes, "knots": list(map(asdict, it))} for codes, it in knots.items()
         ],
     }
-
-
-def for_C(low: float, high: float) -> str:
-    return f"for C = {low:g}" if low == high else f"for every C from {low:g} to {high:g}"
 
 
 def write_document(content: dict[str, Any], path: FilePath, kind: Format = PROOF) -> None:

@@ -19,7 +19,7 @@ from scipy import sparse
 from psvopt._base.arrays import Ints
 from psvopt._base.files.atomic import FilePath
 from psvopt._base.files.compression import creating
-from psvopt._base.rationals import Rationals, objects, rationals
+from psvopt._base.rationals import Rationals, rational, rationals
 from psvopt.errors import UnprovedError
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import TreeProof
@@ -42,7 +42,7 @@ def write_vipr(problem: Problem, proof: TreeProof, path: FilePath) -> None:
     """The proof's point is in `Fraction`s."""
     n, tree = problem.shape[1], proof.tree
     lines = Lines(problem, tree.forms if tree else sparse.csr_array((0, n)))
-    offset = _exact(problem.offset)
+    offset = rational(problem.offset)
     with tempfile.TemporaryFile() as spool:  # a section starts with its length
         writer = _Writer(lines, spool)
         bounds = writer.state(range(n))
@@ -55,7 +55,7 @@ def write_vipr(problem: Problem, proof: TreeProof, path: FilePath) -> None:
             points, relation = f"SOL 1\nbest {_pairs(used, x[used])}", f"range -inf {best}"
             writer.best = _Limit(lines.objective, -1, fmpq(best))
         if proof.point and tree:
-            bound = problem.sign * (rationals(objects([proof.bound]))[0] - offset)
+            bound = problem.sign * (rational(proof.bound) - offset)
             goal = _Limit(lines.objective, 1, fmpq(min(bound, best)))
             relation = f"range {goal.value} {best}"
         if tree:
@@ -91,7 +91,7 @@ class _Writer:
             low, high = self.lines.lower[line], self.lines.upper[line]
             for side, value in ((0, low),) if low == high else ((1, low), (-1, high)):
                 if np.isfinite(value):
-                    limit = self.write(_Limit(line, side, _exact(value)))
+                    limit = self.write(_Limit(line, side, rational(value)))
                     self.limits |= {(line, it): limit for it in ((side,) if side else (1, -1))}
             self.crossed += [line] * bool(low > high)
         return self.count - before
@@ -104,7 +104,7 @@ class _Writer:
             sign, line, number = next(steps)
             if not sign:
                 return self._leaf(self.terms(tree, line), goal)
-            value = _exact(number)
+            value = rational(number)
             if not (self.lines.is_whole[line] and value.q == 1 and abs(value) < 2**52):
                 lemma = _Limit(line, sign, value)
                 derived = yield from child(_Limit(line, -sign, value), lemma)
@@ -194,7 +194,3 @@ class _Writer:
 def _pairs(indices: Ints, values: Rationals) -> str:
     pairs = [f"{k} {value}" for k, value in zip(indices.tolist(), values, strict=True) if value]
     return " ".join([str(len(pairs)), *pairs])
-
-
-def _exact(number: float) -> fmpq:
-    return rationals(np.array([number]))[0]

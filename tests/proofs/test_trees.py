@@ -149,6 +149,33 @@ def test_the_stored_proof_holds(capsys):
     assert "optimal, and no point beats" in capsys.readouterr().out
 
 
+def said_of(problem, folder, capsys, edit=dict):
+    model, path = folder / "model.mps", folder / "proof.json"
+    psvopt.write_mps(problem, model)
+    psvopt.write_proof(psvopt.solve(problem, exact=True), path)
+    path.write_text(json.dumps(edit(json.loads(path.read_text()))))
+    assert main(["check", str(model), str(path), "--exact"]) == 0
+    return capsys.readouterr().out.removeprefix("The proof holds exactly: the model is ").strip()
+
+
+@pytest.mark.parametrize("integer", [False, True])
+def test_a_bound_that_was_not_checked_is_not_printed(integer, tmp_path, capsys):
+    def forged(content):
+        content.pop("tree", None)
+        return content | {"bound": "1000000", "duals": ["1/2"]}
+
+    problem = Problem([1], [[2]], row_lower=4, lower=0, upper=9, integer=integer)
+    assert said_of(problem, tmp_path, capsys, forged) == "optimal."
+
+
+@pytest.mark.parametrize(("maximize", "last"), [(False, 6), (True, 7)])
+def test_a_printed_bound_is_rounded_outwards(maximize, last, tmp_path, capsys):
+    problem = Problem([1, 0], [[3, 0]], 2, 2, 0, 1, maximize=maximize, integer=[0, 1])
+    assert (
+        said_of(problem, tmp_path, capsys) == f"optimal, and no point beats 0.66666666666666{last}."
+    )
+
+
 @pytest.mark.parametrize("junk", [None, "1", -1, 0.5, [], {}, [[1]], [10**30]])
 def test_a_damaged_file_never_passes(tmp_path, junk):
     problem, path = psvopt.read_mps(STORED / "integer.mps"), tmp_path / "proof.json"

@@ -20,7 +20,7 @@ from tests import vipr
 from tests.integers import enumerated, knapsacks, random_problem, require_true
 from tests.shared import shared
 
-INF = np.inf
+INF, ODD = np.inf, 2**53 + 1
 
 
 class Says(Backend):
@@ -109,6 +109,31 @@ def test_a_model_with_only_nearby_points_still_has_a_best_one(a, side, tolerance
     empty = psvopt.solve(problem, exact=True).certificate.tree
     worst = psvopt.TreeProof(Status.OPTIMAL, psvopt.Optimal([0, 0, 3], [0]), Fraction(9), empty)
     assert "leaf" in psvopt.check(problem, worst, tolerance=tolerance).reason
+
+
+@pytest.mark.parametrize(
+    ("problem", "status"),
+    [
+        (Problem([1], [[3]], ODD, ODD, integer=True), "unknown"),
+        (Problem([1, 0], [[1, -1]], 1, 1, [0, ODD - 1], ODD, integer=True), "unknown"),
+        (Problem([0, -1], [[2, 0]], ODD, ODD, integer=True), "unknown"),
+        (Problem([Fraction(1, 3)], [[2]], 1, 1, integer=True), "infeasible"),
+    ],
+)
+def test_a_number_that_no_float_holds_decides_no_status(problem, status):
+    result = psvopt.solve(problem)
+    assert result.status == status
+    assert status != "unknown" or "a float cannot hold" in result.explain()
+    of_the_floats = psvopt.solve(replace(problem)).certificate
+    if not isinstance(of_the_floats, psvopt.Infeasible):  # the relaxation's is an LP's proof
+        assert bool(psvopt.check(problem, of_the_floats)) == (status == "infeasible")
+
+
+def test_numbers_near_the_end_of_floats():
+    A = [[-6e-308, 1e300, 8e-160, 0], [8, 1e150, -5e-160, 4], [-9, -8, -4e300, 9e-308]]
+    limits = [-INF, 2e150, 8e300], [2e300, INF, 8e300], [1e-9, 0, -3, 0], [1, 3, 2.5, INF]
+    problem = Problem([-3e22, 0, 0, 6e300], A, *limits, maximize=True, integer=[1, 1, 1, 0])
+    assert psvopt.solve(problem).status in ("unknown", "feasible", "optimal")
 
 
 def test_a_cut_with_no_entries_closes_the_root():

@@ -1,23 +1,19 @@
 """Checking a proof file, with no solver."""
 
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
-from psvopt.proofs.certificates import Verdict
+from psvopt.proofs.certificates import Refusal, Verdict
 from psvopt.proofs.files import models, reductions, redundancies, summaries
 from psvopt.proofs.files.document import Fields
 
-_Check: TypeAlias = Callable[[Any, Fields, bool], Verdict]
-
 # The kinds of proof, by what they are about: a problem, or data.
-OF_PROBLEMS: dict[str, _Check] = {"model": models.check, redundancies.KIND: redundancies.check}
-OF_DATA: dict[str, _Check] = {"reduction": reductions.check, summaries.KIND: summaries.check}
+OF_PROBLEMS, _OF_DATA = ("model", redundancies.KIND), ("reduction", summaries.KIND)
 
 
 def kind_of(fields: Fields) -> str:
     kind: str = fields.get("kind", str)
-    if kind not in OF_PROBLEMS | OF_DATA:
-        raise fields.fault("kind", f"must be one of {', '.join(OF_PROBLEMS | OF_DATA)}")
+    if kind not in OF_PROBLEMS + _OF_DATA:
+        raise fields.fault("kind", f"must be one of {', '.join(OF_PROBLEMS + _OF_DATA)}")
     return kind
 
 
@@ -27,12 +23,16 @@ def is_data(subject: Any) -> bool:
 
 def check_fields(
     subject: Any, fields: Fields, exact: bool, tolerance: float | None = None
-) -> Verdict:
+) -> tuple[Verdict, str]:
+    """The verdict, and the claim that was judged: none, if the proof has another subject."""
     kind = kind_of(fields)
-    if is_data(subject) != (kind in OF_DATA):
-        return Verdict(False, f"the proof is that of a {kind}")
-    if kind in OF_DATA:
-        return OF_DATA[kind](subject, fields, exact)
-    if kind == "model":
-        return models.check(subject, fields, exact, tolerance)
-    return OF_PROBLEMS[kind](subject, fields, exact)
+    try:
+        if is_data(subject) != (kind in _OF_DATA):
+            raise Refusal(f"the proof is that of a {kind}")
+        if kind == "model":
+            return models.check(subject, fields, exact, tolerance)
+        if kind == redundancies.KIND:
+            return redundancies.check(subject, fields, exact)
+        return (summaries if kind == summaries.KIND else reductions).check(subject, fields, exact)
+    except Refusal as refusal:
+        return refusal.verdict, ""

@@ -15,6 +15,7 @@ from psvopt._base.arrays import Floats, Ints
 from psvopt._base.files.atomic import FilePath
 from psvopt._base.files.inputs import InputFile
 from psvopt.errors import InputError
+from psvopt.proofs.certificates import Refusal
 
 _FREE_UNPACKED_BYTES = 2**31
 _FRACTION = re.compile(r"(-?[0-9]{1,200000})(?:/([1-9][0-9]{0,200000}))?")
@@ -73,6 +74,10 @@ class Fields:
         if not all(type(value) is int and least <= value < end for value in values.flat):
             raise self.fault(name, f"must hold whole numbers from {least} to {end - 1}")
         return values.astype(np.int64)
+
+    def require_hash(self, name: str, otherwise: str) -> None:
+        if self.get("sha256", str) != name:
+            raise Refusal(f"the proof is that of {otherwise}: the hashes differ", 0.0)
 
     def fault(self, name: str, cause: str) -> InputError:
         return InputError(f"{self.where}: {name!r} {cause}")

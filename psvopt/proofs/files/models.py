@@ -1,6 +1,7 @@
 """The proof of a model's status, from a file's fields."""
 
 from dataclasses import fields as fields_of
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 
 import numpy as np
@@ -13,21 +14,22 @@ from psvopt.proofs.files.document import Fields, fingerprint
 from psvopt.proofs.integer.trees import Tree
 
 
-def check(problem: Problem, fields: Fields, exact: bool, tolerance: float | None = None) -> Verdict:
-    if not (verdict := check_name(problem, fields)):
-        # How squares are multiplied out depends on the release and the BLAS, and with it the hash.
-        is_optimum = fields.content.get("status") == "optimal" and "tree" not in fields.content
-        if is_optimum and problem.Q is not None:
-            return checking.check(problem, _decode(fields), exact, tolerance=tolerance) or verdict
-        return verdict
-    certificate = _decode_tree(problem, fields) if "tree" in fields.content else _decode(fields)
-    return checking.check(problem, certificate, exact, tolerance=tolerance)
-
-
-def check_name(problem: Problem, fields: Fields) -> Verdict:
-    if fields.get("sha256", str) != name_of(problem):
-        return Verdict(False, "the proof is that of another problem: the hashes differ")
-    return Verdict(True)
+def check(
+    problem: Problem, fields: Fields, exact: bool, tolerance: float | None
+) -> tuple[Verdict, str]:
+    # How squares are multiplied out depends on the release and the BLAS, and with it the hash.
+    if problem.Q is not None and fields.content.get("status") == "optimal":
+        verdict = checking.check(problem, _decode(fields), exact, tolerance=tolerance)
+        if not verdict:
+            fields.require_hash(name_of(problem), "another problem")
+        return verdict, "the model is optimal"
+    fields.require_hash(name_of(problem), "another problem")
+    proof = _decode_tree(problem, fields) if "tree" in fields.content else _decode(fields)
+    claim = f"the model is {proof.status}"
+    if isinstance(proof, TreeProof) and proof.point and proof.bound is not None:
+        outwards = Context(15, ROUND_CEILING if problem.maximize else ROUND_FLOOR)
+        claim += f", and no point beats {outwards.divide(*proof.bound.as_integer_ratio()):g}"
+    return checking.check(problem, proof, exact, tolerance=tolerance), claim
 
 
 def _decode(fields: Fields) -> Certificate:

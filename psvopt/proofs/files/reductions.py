@@ -17,20 +17,23 @@ from psvopt.proofs.rows.screens import LARGEST_GROUP, Screen, probe_count
 from psvopt.proofs.rows.spans import Span
 
 
-def check(data: tuple[Any, ...], fields: Fields, exact: bool) -> Verdict:
-    samples, monomials = as_samples(*data[:2]), monomials_in(fields)
+def check(data: tuple[Any, ...], fields: Fields, exact: bool) -> tuple[Verdict, str]:
+    samples, monomials = as_samples(*data[:2]), _monomials(fields)
     if monomials and not monomials.suit(*samples.X.shape):
         raise fields.fault("monomials", "must have a degree from 1 that suits the data")
     mapped = in_feature_space(samples, monomials)[0]
-    if fields.get("sha256", str) != name_of(mapped):
-        return Verdict(False, "the proof is that of other data: the hashes differ")
+    fields.require_hash(name_of(mapped), "other data")
     pairs, count = _pairs(fields, mapped), len(samples.X)
     kept = fields.indices("kept", 0, count, None)
     proof = ReductionProof(pairs, _combinations(fields, count), monomials)
-    return proof.check(samples, kept, exact, thread_count(None))
+    claim = f"keeping {len(np.unique(kept)):,} of {count:,} rows is lossless"
+    if monomials:
+        coef0 = "of 0" if monomials.homogeneous else "above 0"
+        claim += f" for a poly kernel of degree {monomials.degree} with a coef0 {coef0}"
+    return proof.check(samples, kept, exact, thread_count(None)), claim
 
 
-def monomials_in(fields: Fields) -> Monomials | None:
+def _monomials(fields: Fields) -> Monomials | None:
     """The feature map of a proof for a polynomial kernel."""
     if "monomials" not in fields.content:
         return None

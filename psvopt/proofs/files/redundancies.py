@@ -4,7 +4,7 @@ from psvopt._base.threads import thread_count
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Infeasible, Verdict
 from psvopt.proofs.files.document import Fields
-from psvopt.proofs.files.models import check_name
+from psvopt.proofs.files.models import name_of
 from psvopt.proofs.files.reductions import probes_in
 from psvopt.proofs.redundancy.claims import Implications, Witnesses
 from psvopt.proofs.redundancy.proof import RedundancyProof
@@ -14,9 +14,8 @@ from psvopt.proofs.redundancy.sides import Sides
 KIND = "redundancy"
 
 
-def check(problem: Problem, fields: Fields, exact: bool) -> Verdict:
-    if not (verdict := check_name(problem, fields)):
-        return verdict
+def check(problem: Problem, fields: Fields, exact: bool) -> tuple[Verdict, str]:
+    fields.require_hash(name_of(problem), "another problem")
     (rows, width), sides = problem.shape, len(Sides(problem))
     proof = RedundancyProof(
         tuple(_witnesses(part, rows, width) for part in fields.parts("witnesses")),
@@ -25,7 +24,9 @@ def check(problem: Problem, fields: Fields, exact: bool) -> Verdict:
         tuple(_screen(part, sides, width) for part in fields.parts("screens")),
         Infeasible(fields.numbers("conflict", None)) if "conflict" in fields.content else None,
     )
-    return proof.check(problem, fields.indices("kept", 0, rows, None), exact, thread_count(None))
+    verdict = proof.check(problem, fields.indices("kept", 0, rows, None), exact, thread_count(None))
+    kept = f"{len(proof.kept):,} of {rows:,} constraints"
+    return verdict, f"keeping {kept} leaves the feasible region as it is"
 
 
 def _witnesses(fields: Fields, count: int, width: int) -> Witnesses:

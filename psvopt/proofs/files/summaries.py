@@ -19,25 +19,32 @@ KIND = "summary"
 IN_FLOATS = "the proof is in floats; a reduction with exact=True has an exact one"
 
 
-def check(data: tuple[Any, ...], fields: Fields, exact: bool) -> Verdict:
+def check(data: tuple[Any, ...], fields: Fields, exact: bool) -> tuple[Verdict, str]:
     """`data` is ``(X, y)`` or ``(X, y, sample_weight)``."""
     X, y, sample_weight = (*data, None)[:3]
     y, sample_weight = along_rows(X, y=y, sample_weight=sample_weight)
     samples = as_samples(X, y, keep_sparse=True)
-    weights = row_weights(samples, sample_weight, _class_weight(fields, samples))
+    class_weight, count = _class_weight(fields, samples), len(samples.codes)
+    weights = row_weights(samples, sample_weight, class_weight)
     if weights is not None and not weights.all():
         rows = np.flatnonzero(weights)
         samples, weights = subset(samples, rows), weights[rows]
-    if fields.get("sha256", str) != name_of(samples, weights):
-        return Verdict(
-            False, "the proof is that of other rows, labels or weights: the hashes differ"
-        )
+    fields.require_hash(name_of(samples, weights), "other rows, labels or weights")
     summary, knots = _decode(fields, samples)
+    claim = f"{len(summary.kept) + len(summary.points):,} weighted rows give the SVM"
+    claim += f" of all {count:,} {for_C(*fields.floats('C', 2))}"
+    if class_weight is not None:  # the file chooses them, so they are part of its claim
+        claim += f" and the class weights {fields.content['class_weight']}"
     if exact:
         require_exact(samples.rounded)
         if not all(len(path) == 1 and path[0].is_exact for path in knots.values()):
-            return Verdict(False, IN_FLOATS)
-    return verify_summary(samples, weights, summary, knots, thread_count(None))
+            return Verdict(False, IN_FLOATS), claim
+    return verify_summary(samples, weights, summary, knots, thread_count(None)), claim
+
+
+def for_C(low: float, high: float) -> str:
+    least, most = (repr(float(it)).removesuffix(".0") for it in (low, high))
+    return f"for C = {least}" if low == high else f"for every C from {least} to {most}"
 
 
 def name_of(samples: Samples, weights: Floats | None) -> str:

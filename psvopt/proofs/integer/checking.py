@@ -8,11 +8,11 @@ import numpy as np
 from flint import fmpq
 
 from psvopt._base.arrays import Floats
-from psvopt._base.rationals import ExactMatrix, nearest_floats, objects, rationals
+from psvopt._base.rationals import ExactMatrix, nearest_float, nearest_floats, rational, rationals
 from psvopt._native.check_sums import allowances
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Optimal, Refusal, Status, TreeProof, Unbounded, Verdict
-from psvopt.proofs.integer.trees import Tree, require_bound
+from psvopt.proofs.integer.trees import LAST_DIGITS, Tree, require_bound
 from psvopt.proofs.lp.checking import exact_objective, proved, require_well_formed
 from psvopt.proofs.lp.vectors import Vector
 
@@ -23,6 +23,8 @@ MAX_GAP = fmpq(1, 10**6)  # of the objective, for the status optimal
 def check_integer(problem: Problem, given: Any, allowed: float | None) -> Verdict:
     """An optimum or a ray of the relaxation holds too, if its point is whole."""
     try:
+        if isinstance(given, Unbounded) and problem.rounded:  # its point may be whole only so
+            raise Refusal(LAST_DIGITS.format(problem.rounded))
         if isinstance(given, Optimal | Unbounded):
             return _require_whole(problem, problem.relaxed(), given, allowed)[0]
         if not isinstance(given, TreeProof):
@@ -84,13 +86,12 @@ def _require_bounded_point(problem: Problem, given: TreeProof, allowed: float | 
         return verdict
     if not isinstance(given.bound, Fraction) or not isinstance(given.tree, Tree):
         raise Refusal("a bound needs to be a Fraction, and to have a tree")
-    bound, offset = rationals(objects([given.bound]))[0], rationals(np.array([problem.offset]))[0]
-    objective = exact_objective(problem, point)
+    bound, objective = rational(given.bound), exact_objective(problem, point)
     gap, share = problem.sign * (objective - bound), 0 if allowed is None else MAX_GAP
     if given.status == Status.OPTIMAL and gap > share * abs(objective):
-        raise Refusal(f"the bound misses the objective by {nearest_floats(objects([gap]))[0]:.3g}")
+        raise Refusal(f"the bound misses the objective by {nearest_float(gap):.3g}")
     region = problem if verdict.proof == "exact" else widened(problem, point)
-    require_bound(region, given.tree, problem.sign * (bound - offset))
+    require_bound(region, given.tree, problem.sign * (bound - rational(problem.offset)))
     return verdict
 
 

@@ -10,7 +10,7 @@ from psvopt._base.arrays import Ints, Mask
 from psvopt._base.rounding import require_exact
 from psvopt.data.class_pairs import class_pair
 from psvopt.errors import InputError, UnprovedError
-from psvopt.formats.proof_files import encode_summary, for_C
+from psvopt.formats.proof_files import encode_summary
 from psvopt.proofs.certificates import Refusal, Verdict
 from psvopt.proofs.files import summaries
 from psvopt.proofs.margins.dual import Dual
@@ -110,7 +110,7 @@ class SummaryEvidence(Evidence):
 
     @property
     def scope(self) -> str:
-        return for_C(*self.task.settings.C_range)
+        return summaries.for_C(*self.task.settings.C_range)
 
     def explain(self, i: int, other: Any) -> Explanation:
         samples, margins = self.task.samples, {}

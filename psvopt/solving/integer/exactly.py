@@ -3,10 +3,7 @@
 from dataclasses import replace
 from fractions import Fraction
 
-import numpy as np
-from scipy import sparse
-
-from psvopt._base.rationals import fractions, objects
+from psvopt._base.rationals import fraction, fractions
 from psvopt._base.rounding import require_exact
 from psvopt.errors import InputError, UnprovedError
 from psvopt.modeling.problem import Problem
@@ -14,6 +11,7 @@ from psvopt.proofs.certificates import Certificate, Status, TreeProof, rounded
 from psvopt.proofs.integer.trees import Tree
 from psvopt.proofs.lp.checking import exact_vectors
 from psvopt.solving.caller import Deadline
+from psvopt.solving.integer.drafts import Draft
 from psvopt.solving.integer.incumbent import Incumbent
 
 
@@ -36,11 +34,10 @@ def as_exact_tree(problem: Problem, proof: Certificate | TreeProof) -> TreeProof
     if isinstance(proof, TreeProof):
         return replace(proof, point=exact.point)
     tree = _one_leaf(problem, [*problem.sign * exact.point.duals, Fraction(-1)])
-    return TreeProof(proof.status, exact.point, fractions(objects([exact.objective]))[0], tree)
+    return TreeProof(proof.status, exact.point, fraction(exact.objective), tree)
 
 
 def _one_leaf(problem: Problem, multipliers: list[Fraction]) -> Tree:
-    m, n = problem.shape
-    step = np.zeros(1, np.int8), np.array([-1], np.int32), np.zeros(1)
-    matrices = sparse.csr_array((0, n)), sparse.csr_array((0, n + m + 1))
-    return Tree(*step, *matrices, (dict(enumerate(multipliers, n)),))
+    draft = Draft(*problem.shape)
+    draft.close(dict(enumerate(multipliers, problem.shape[1])))
+    return draft.tree()[0]

@@ -31,7 +31,8 @@ class Incumbent:
         """Round the integers, fix them, and solve what is left. Whether that is a better point."""
         problem, x = self.problem, np.rint(x) + 0.0
         exactly |= self.tolerance is None
-        if (key := (x[problem.integer].tobytes(), exactly)) in self._tried:
+        integers = x[problem.integer]
+        if (key := (integers.tobytes(), exactly)) in self._tried or not np.isfinite(integers).all():
             return False
         self._tried.add(key)
         if problem.integer.all() and not exactly:

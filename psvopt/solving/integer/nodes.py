@@ -9,7 +9,7 @@ from flint import fmpq
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints
-from psvopt._base.rationals import fractions, objects, rationals
+from psvopt._base.rationals import fraction, fractions, rationals
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Infeasible, Optimal, Refusal
 from psvopt.proofs.lp.checking import exact_objective, exact_vectors
@@ -80,7 +80,7 @@ def refute_by_divisor(root: Root, draft: Draft, deadline: Deadline) -> bool:
         if low.ceil() > high and max(abs(high), *abs(entries / divisor)) < 2**52:
             for j, entry in zip(row.indices, entries / divisor, strict=True):
                 log.forms.push(j, float(entry))
-            line, unit = log.objective + 1 + log.forms.close(), fractions(objects([divisor]))[0]
+            line, unit = log.objective + 1 + log.forms.close(), fraction(divisor)
             log.branch(line, 1, float(high.floor()))
             for sign in (1, -1):
                 draft.close({int(root.lines[n + i]): Fraction(sign), line: -sign * unit})

@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from psvopt._base.rationals import fractions, objects
+from psvopt._base.rationals import fraction, nearest_float
 from psvopt.backends import Backend, Claim
 from psvopt.backends.interface import region_of
-from psvopt.modeling.problem import Problem, altered
+from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Certificate, Status, TreeProof, certificate_of
 from psvopt.proofs.integer.checking import check_integer
-from psvopt.proofs.integer.trees import Tree
+from psvopt.proofs.integer.trees import LAST_DIGITS, Tree
 from psvopt.proofs.lp.checking import exact_vectors
 from psvopt.solving.attempt import Attempt
-from psvopt.solving.caller import Caller, Deadline, require_time_limit
+from psvopt.solving.caller import Caller, Deadline
 from psvopt.solving.integer.incumbent import Incumbent
 from psvopt.solving.integer.search import Search
 from psvopt.solving.proving import backends_for, prove
@@ -37,8 +37,6 @@ def prove_integer(
     tolerance: float | None,
 ) -> tuple[list[Attempt], Proof | None]:
     """Backends are asked in turn until one has a point that holds, or says that there is none."""
-    require_time_limit(time_limit)
-    require_time_limit(proof_time, "proof_time")
     seconds = math.inf if proof_time is None else proof_time
     attempts: list[Attempt] = []
     for backend in backends:
@@ -56,6 +54,8 @@ def prove_integer(
         has_held = incumbent.point is given and not last.refusal
         has_held &= last.claim in (proof.certificate.status, Status.UNKNOWN)
         proof = replace(proof, recovery=Remedy.NONE if has_held else Remedy.BRANCHING)
+    elif problem.rounded and not last.refusal:
+        last = replace(last, refusal=LAST_DIGITS.format(problem.rounded))
     spent = last.check_seconds + time.perf_counter() - start
     recovery = proof.recovery if proof else None
     return [*attempts, replace(last, recovery=recovery, check_seconds=spent, raw=claim)], proof
@@ -68,8 +68,8 @@ def _ask(caller: Caller, incumbent: Incumbent, attempts: list[Attempt]) -> Claim
     if claim.x is not None:
         with np.errstate(all="ignore"):
             incumbent.offer(claim.x)
-            said = problem.objective(claim.x)
-            loss = problem.sign * (float(incumbent.objective) - said) if incumbent.point else np.inf
+            said, proved = problem.objective(claim.x), nearest_float(incumbent.objective)
+            loss = problem.sign * (proved - said) if incumbent.point else np.inf
         if not loss <= 1e-6 * abs(said) + 1e-9:
             refusal = "its point does not hold with whole integers"
             # A switch that is a hair above zero may be wanted on.
@@ -107,7 +107,7 @@ def _from_tree(search: Search, tree: Tree, least: Any) -> Proof | None:
     if not incumbent.point:
         return _checked(incumbent, TreeProof(Status.INFEASIBLE, tree=tree)) if is_complete else None
     least = search.best() if least is None else min(least, search.best())
-    bound = fractions(objects([incumbent.problem.sign * least + search.offset]))[0]
+    bound = fraction(incumbent.problem.sign * least + search.offset)
     status = Status.OPTIMAL if is_complete else Status.FEASIBLE
     return _checked(incumbent, TreeProof(status, incumbent.point, bound, tree))
 
@@ -120,7 +120,9 @@ def _from_relaxation(incumbent: Incumbent, deadline: Deadline) -> Proof | None:
         return None
     if proof.certificate.status == Status.INFEASIBLE:
         return None if incumbent.point else proof
-    region = altered(region_of(problem), rounded=None)
+    if problem.rounded:  # the checker takes no ray then
+        return None
+    region = region_of(problem)
     backends = backends_for(region, "auto", None, False)
     found = prove_integer(region, backends, left(), deadline.remaining(), None)[1]
     if found is None or found.certificate.status == Status.INFEASIBLE:

@@ -11,7 +11,7 @@ from flint import fmpq
 
 from psvopt._base.arrays import Floats
 from psvopt._base.progress import showing_progress
-from psvopt._base.rationals import nearest_floats, objects, rationals
+from psvopt._base.rationals import nearest_float, nearest_floats, rational, rationals
 from psvopt._native.branching import Relaxation
 from psvopt.proofs.certificates import rounded
 from psvopt.proofs.integer.checking import MAX_GAP
@@ -39,7 +39,7 @@ class Search:
     def __init__(self, incumbent: Incumbent, seconds: float) -> None:
         self.problem = problem = incumbent.region()
         self.incumbent, self.start, self.seconds = incumbent, time.monotonic(), seconds
-        self.offset = rationals(np.array([problem.offset]))[0]
+        self.offset = rational(problem.offset)
         self.step, self.draft = objective_step(problem), Draft(*problem.shape)
         self.aim: fmpq | None = None  # the bound that the tree is to prove
         self.finished: tuple[Tree, fmpq | None] | None = None  # the last whole tree, and its bound
@@ -93,10 +93,13 @@ class Search:
         if not self._is_enough(leaf.bound):
             columns = root.kept[root.kept < root.n]
             x = leaf.x[columns]
-            if any(parts := [it % 1 for it in x * self.problem.integer[columns]]):
+            integers = x * self.problem.integer[columns]
+            if (abs(integers) >= 2**52).any():  # floats cannot tell a branch's children apart
+                raise _Stop
+            if any(parts := [it % 1 for it in integers]):
                 j = min(range(len(x)), key=lambda j: abs(2 * parts[j] - 1))
                 return j, x[j] // 1 + 0.5
-            tries = (self.improves(x.astype(float), exactly) for exactly in (False, True))
+            tries = (self.improves(nearest_floats(x), exactly) for exactly in (False, True))
             if not any(is_better and self._is_enough(leaf.bound) for is_better in tries):
                 raise _Stop
         self.draft.close(leaf.multipliers, leaf.bound)
@@ -116,7 +119,7 @@ class Search:
         root, cutoff = self.root, np.inf
         if self.incumbent.point:  # this gives bounds to many variables that have none
             terms = abs(self.problem.c) @ abs(rounded(self.incumbent.point).x)
-            cutoff = root.upper[-1] = _float(self.best()) + 1e-9 * float(terms) + 1e-30
+            cutoff = root.upper[-1] = nearest_float(self.best()) + 1e-9 * float(terms) + 1e-30
         if self._propagate() or nodes.refute_by_divisor(root, self.draft, self._after(_BOXING)):
             return True
         while not self._after(_BOXING).passed() and self._bound_a_variable(cutoff):
@@ -227,7 +230,7 @@ class Search:
             return
         self.aim = self._wanted() if bound is None else min(bound, self._wanted())
         below = self._raised(self.aim) - self.step
-        cutoff, gap = np.nextafter(_float(below), np.inf), _float(self.best() - below)
+        cutoff, gap = np.nextafter(nearest_float(below), np.inf), nearest_float(self.best() - below)
         # With no gap to spare, a node that ties with the point needs rationals.
         noise = 1e-9 * (abs(cutoff) + 1e-3 * abs(self.problem.c).max()) + 1e-300
         self.lp.cutoff, self.lp.doubt = cutoff, cutoff + (gap / 100 or -noise)
@@ -240,7 +243,3 @@ class Search:
 
     def _after(self, share: float) -> Deadline:
         return Deadline(self.start + share * self.seconds)
-
-
-def _float(number: fmpq) -> float:
-    return float(nearest_floats(objects([number]))[0])
