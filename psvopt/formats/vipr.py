@@ -54,7 +54,7 @@ def write_vipr(problem: Problem, proof: TreeProof, path: FilePath) -> None:
             best, used = (rationals(problem.sign * problem.c) * x).sum(), np.flatnonzero(x != 0)
             points, relation = f"SOL 1\nbest {_pairs(used, x[used])}", f"range -inf {best}"
             writer.best = _Limit(lines.objective, -1, fmpq(best))
-        if proof.point and tree:
+        if proof.point and proof.bound is not None:
             bound = problem.sign * (rational(proof.bound) - offset)
             goal = _Limit(lines.objective, 1, fmpq(min(bound, best)))
             relation = f"range {goal.value} {best}"

@@ -123,7 +123,7 @@ def test_a_model_with_only_nearby_points_still_has_a_best_one(a, side, tolerance
 def test_a_number_that_no_float_holds_decides_no_status(problem, status):
     result = psvopt.solve(problem)
     assert result.status == status
-    assert status != "unknown" or "a float cannot hold" in result.explain()
+    assert status != "unknown" or "a float cannot hold" in result.attempts[-1].refusal
     of_the_floats = psvopt.solve(replace(problem)).certificate
     if not isinstance(of_the_floats, psvopt.Infeasible):  # the relaxation's is an LP's proof
         assert bool(psvopt.check(problem, of_the_floats)) == (status == "infeasible")
