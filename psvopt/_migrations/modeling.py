@@ -7,6 +7,7 @@ import numpy as np
 MOVED = {
     "io": "formats",
     "io.pyomo_bridge": "formats.pyomo",
+    "modeling.affine:Scope": "modeling.operands:Scope",
     "modeling.expressions:Quadratic": "modeling.expressions:Expression",
     "modeling.quadratic:Quadratic": "modeling.expressions:Expression",
 }
@@ -17,7 +18,13 @@ def problem(old: Any) -> None:
 
 
 def model(old: Any) -> None:
-    vars(old).setdefault("_integer", {})
+    from psvopt.modeling.operands import Scope
+
+    vars(old).update({"_integer": {}, "_scope": Scope()} | vars(old))
+
+
+def scope(old: Any) -> None:
+    vars(old).update(vars(type(old)()) | vars(old))
 
 
 def constraint(old: Any) -> None:

@@ -11,6 +11,7 @@ from psvopt._base.arrays import Floats, Mask, Matrix, as_floats, as_matrix, requ
 from psvopt._base.labels import aligned
 from psvopt._base.rounding import first_rounded
 from psvopt.backends import Backend, get_backend
+from psvopt.backends.interface import Options
 from psvopt.errors import InputError
 from psvopt.modeling.names import Block, Names
 from psvopt.modeling.problem import Problem, altered, as_mask
@@ -114,62 +115,56 @@ def linprog(
     if callback is not None:
         raise NotImplementedError("psvopt.linprog calls no callback")
     whole, unused = (integrality, None) if method == "highs" else (None, integrality)
-    notes = [
-        f"{name} is left out: the method {method!r} does not use it"
-        for name, is_given in (("x0", x0 is not None), ("integrality", np.any(unused)))
-        if is_given
-    ]
+    for name, is_given in (("x0", x0 is not None), ("integrality", np.any(unused))):
+        if is_given:
+            note = f"{name} is left out: the method {method!r} does not use it"
+            warnings.warn(note, OptimizeWarning, stacklevel=2)
     problem = _problem(c, A_ub, b_ub, A_eq, b_eq, bounds, whole)
-    settings = _Settings(backend, notes)
-    for name, value in {**_METHODS[method], **(options or {})}.items():
-        settings.add(name, value)
-    for note in notes:
-        warnings.warn(note, OptimizeWarning, stacklevel=2)
-    backend = "highs" if settings.own and backend == "auto" else backend
-    keywords: dict[str, Any] = {"tolerance": tolerance, "proof_time": proof_time}
-    keywords |= {"time_limit": settings.time_limit, "options": settings.own, "log": settings.log}
-    result = solve(problem, backend, **keywords)
+    chosen = "highs" if backend == "auto" else backend
+    given, own = _options({**_METHODS[method], **(options or {})}, chosen)
+    result = solve(
+        problem,
+        chosen if own else backend,
+        time_limit=given.get("time_limit"),
+        options=own,
+        log=bool(given.get("disp")),
+        tolerance=tolerance,
+        proof_time=proof_time,
+    )
     first = result.attempts[0]
-    is_spent = first.claim == "unknown" and (first.iterations or 0) >= settings.max_iterations
+    is_spent = first.claim == "unknown" and (first.iterations or 0) >= given.get("maxiter", np.inf)
     if is_spent and not problem.has_integers:
         unproved = Result(problem, None, None, result.attempts[:1])
         return _answer(unproved, _LIMIT_REACHED, "The iteration limit was reached.")
     code = _CODES[result.status]
     if result.status == "unknown" and result.attempts[-1].out_of_time:
         code = _LIMIT_REACHED
-    if result.status == "feasible" and result.gap <= settings.own.get("mip_rel_gap", 0):
+    if result.status == "feasible" and result.gap <= own.get("mip_rel_gap", 0):
         code = _CODES["optimal"]  # as near as was asked, and that is proved
     told = ". ".join([f"The problem's status is {result.status}", *map(str, result.attempts)])
     return _answer(result, code, f"{told}.")
 
 
-class _Settings:
-    """SciPy's options in the terms of `solve`. What is not understood goes into `notes`."""
-
-    def __init__(self, backend: str | Backend, notes: list[str]) -> None:
-        self._backend, self._notes = "highs" if backend == "auto" else backend, notes
-        self.own: dict[str, Any] = {}
-        self.time_limit: float | None = None
-        self.log, self.max_iterations = False, np.inf
-
-    def add(self, name: str, value: Any) -> None:
-        value = value.item() if isinstance(value, np.generic) else value
-        backend = get_backend(self._backend)
+def _options(options: Options, chosen: str | Backend) -> tuple[Options, Options]:
+    """Those of SciPy's options that are understood, and the backend's own for them."""
+    understood, own = {}, dict[str, Any]()
+    for name, value in options.items():
+        if (value := value.item() if isinstance(value, np.generic) else value) is None:
+            continue
+        backend = get_backend(chosen)
         try:
-            if name in ("disp", "presolve") and value not in (True, False, None):
+            if name in ("disp", "presolve") and value not in (True, False):
                 raise InputError("it must be True or False")
             if name == "time_limit":
                 require_time_limit(value)
-                self.time_limit = value
-            elif name == "disp":
-                self.log = bool(value)
-            elif value is not None:
-                own = _for_highs(name, value) if backend.name == "highs" else {name: value}
-                backend.with_options(own)
-                self.own |= own
-                self.max_iterations = value if name == "maxiter" else self.max_iterations
+            elif name != "disp":
+                translated = _for_highs(name, value) if backend.name == "highs" else {name: value}
+                backend.with_options(translated)
+                own |= translated
+            understood[name] = value
         except InputError as error:
-            self._notes.append(f"the option {name!r} is left out: {error}")
+            warnings.warn(f"the option {name!r} is left out: {error}", OptimizeWarning, 3)
+    return understood, own
 
 
 def _for_highs(name: str, value: Any) -> dict[str, Any]:
@@ -192,19 +187,14 @@ def _problem(
     costs = _vector(c, "c")
     if not len(costs):
         raise InputError("c must have at least one entry")
-    (above, most), (equal, value) = (
-        _rows(A_ub, b_ub, "ub", len(costs)),
-        _rows(A_eq, b_eq, "eq", len(costs)),
-    )
+    above, most = _rows(A_ub, b_ub, "ub", len(costs))
+    equal, value = _rows(A_eq, b_eq, "eq", len(costs))
     if sparse.issparse(above) or sparse.issparse(equal):
         A = sparse.vstack([sparse.csr_array(above), sparse.csr_array(equal)])
     else:
         A = np.vstack([above, equal])
-    least, names = (
-        np.full(len(most), -np.inf),
-        Names([Block("ub", len(most)), Block("eq", len(value))]),
-    )
-    sides = np.append(least, value), np.append(most, value)
+    sides = np.append(np.full(len(most), -np.inf), value), np.append(most, value)
+    names = Names([Block("ub", len(most)), Block("eq", len(value))])
     whole = _integer(integrality, len(costs))
     problem = Problem(
         costs, A, *sides, *_bounds(bounds, len(costs)), integer=whole, constraints=names
@@ -264,11 +254,8 @@ def _bounds(given: Any, columns: int) -> tuple[Floats, Floats]:
         raise InputError(
             f"bounds has shape {pairs.shape}, but one pair or {columns} pairs are needed"
         )
-    lower, upper = np.broadcast_to(pairs.reshape(-1, 2), (columns, 2)).T
-    lower, upper = (
-        np.where(np.isnan(lower), -np.inf, lower),
-        np.where(np.isnan(upper), np.inf, upper),
-    )
+    pairs = np.broadcast_to(pairs.reshape(-1, 2), (columns, 2))
+    lower, upper = np.where(np.isnan(pairs), [-np.inf, np.inf], pairs).T
     is_empty = (lower == np.inf) | (upper == -np.inf)  # as infeasible as bounds that cross
     return np.where(is_empty, 1.0, lower), np.where(is_empty, 0.0, upper)
 

@@ -6,16 +6,15 @@ not affine is a block of its own, whose `helper` says how it follows from affine
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from itertools import islice
+from functools import cache
 from operator import matmul, mul
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Mask, Matrix, nonzeros
-from psvopt._base.labels import BY_POSITION, quoted_labels, same_labels
+from psvopt._base.pickles import forward
 from psvopt.errors import InputError
 from psvopt.modeling.algebra import entries_in, sum_text, written
 from psvopt.modeling.arithmetic import (
@@ -29,42 +28,18 @@ from psvopt.modeling.arithmetic import (
 from psvopt.modeling.axes import Axes
 from psvopt.modeling.names import ONE, Block, Names, One
 
+if TYPE_CHECKING:
+    from psvopt.modeling.operands import Scope
+
+forward(__name__)
+
 # Below these sizes, SciPy's overhead costs more than the zeros of a dense matrix.
 _MAX_DENSE_IDENTITY = 64
 _FEW_CELLS = 2**16
 _MAX_CELLS_PER_NONZERO = 8
 _MIN_ALIASED, _MIN_SAVING = 50, 3  # terms in one entry; how many times as many entries Q would have
-_RECENT_ORDERS = 4  # these are compared first, since hashing all labels takes longer
 
 Piece = tuple[int, int, Matrix]  # a matrix, after the row and the column at which it starts
-
-
-@dataclass(eq=False)
-class Scope:
-    """What the variables of one model share."""
-
-    has_labels: bool = False
-
-    def require_one_order(self, index: Any) -> None:
-        """Labels may go by position with variables that have none, if always in one order."""
-        if any(index.equals(it) for it in islice(reversed(self._orders.values()), _RECENT_ORDERS)):
-            return
-        declared = (it for it in self.indexes if index.is_unique and same_labels(it, index))
-        first = self._orders.setdefault((len(index), frozenset(index)), next(declared, index))
-        if not first.equals(index):
-            raise InputError(
-                f"the labels {quoted_labels(index)} came in another order before, and meet "
-                f"variables that have none. Give the variables these labels. {BY_POSITION}"
-            )
-
-    @cached_property
-    def indexes(self) -> list[Any]:
-        """The labels of the variables' axes."""
-        return []
-
-    @cached_property
-    def _orders(self) -> dict[tuple[int, frozenset[Any]], Any]:
-        return {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +47,7 @@ class Columns:
     """The identity of one block of variables: two models may use the same name."""
 
     block: Block
-    scope: Scope | None = None
+    scope: "Scope | None" = None
 
 
 @dataclass(eq=False, slots=True)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -13,13 +12,14 @@ from psvopt._base.display import Displayed, Sheet, heading_of
 from psvopt._base.pickles import migrated
 from psvopt._base.rounding import first_rounded
 from psvopt.errors import InputError
-from psvopt.modeling.affine import Affine, Columns, Scope, joined
+from psvopt.modeling.affine import Affine, Columns, joined
 from psvopt.modeling.assembly import Layout, unused
 from psvopt.modeling.axes import Axes, Labels, has_labels, is_index, labels_of
 from psvopt.modeling.constraints import Constraint, block_of, merged, require_convex, several
 from psvopt.modeling.expressions import Expression, Variable, as_expression, enable_pandas_matmul
 from psvopt.modeling.matching import fitted
 from psvopt.modeling.names import Block, Names
+from psvopt.modeling.operands import Scope
 from psvopt.modeling.problem import Problem, adopted, as_mask
 
 _NOTHING = as_expression(0.0)
@@ -54,6 +54,7 @@ class Model(Displayed):
         self.name = name
         self._starts: dict[Columns, int] = {}
         self._width = 0
+        self._scope = Scope()
         self._bounds: dict[str, tuple[Floats, Floats]] = {}
         self._integer: dict[Columns, Mask] = {}  # for the blocks that have any
         self._constraints: dict[str, Constraint] = {}
@@ -236,10 +237,6 @@ class Model(Displayed):
         count = sum(map(np.count_nonzero, self._integer.values()))
         whole = f" ({count:,} integer)" if count else ""
         return f"<Model{name}: {self._width:,} variables{whole}, {rows:,} constraints>"
-
-    @cached_property
-    def _scope(self) -> Scope:
-        return Scope()
 
     def _sheet(self) -> Sheet:
         try:

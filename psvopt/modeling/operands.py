@@ -1,17 +1,44 @@
 """What an expression is combined with, and when labelled data may go by position."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from psvopt._base.arrays import as_floats
-from psvopt._base.labels import indexes_of, require_default
+from psvopt._base.labels import BY_POSITION, indexes_of, quoted_labels, require_default, same_labels
+from psvopt._base.pickles import migrated
 from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW, first_rounded
 from psvopt.errors import InputError
 from psvopt.modeling.affine import Affine, Columns
 from psvopt.modeling.axes import Axes, axes_of_data, has_labels, index_of
+
+_RECENT_ORDERS = 4  # these are compared first, since hashing all labels takes longer
+
+
+@migrated("modeling:scope")
+@dataclass(eq=False)
+class Scope:
+    """What the variables of one model share."""
+
+    has_labels: bool = False
+    indexes: list[Any] = field(default_factory=list)  # the labels of the variables' axes
+    _orders: dict[tuple[int, frozenset[Any]], Any] = field(default_factory=dict)
+
+    def require_one_order(self, index: Any) -> None:
+        """Labels may go by position with variables that have none, if always in one order."""
+        if any(index.equals(it) for it in islice(reversed(self._orders.values()), _RECENT_ORDERS)):
+            return
+        declared = (it for it in self.indexes if index.is_unique and same_labels(it, index))
+        first = self._orders.setdefault((len(index), frozenset(index)), next(declared, index))
+        if not first.equals(index):
+            raise InputError(
+                f"the labels {quoted_labels(index)} came in another order before, and meet "
+                f"variables that have none. Give the variables these labels. {BY_POSITION}"
+            )
 
 
 def operand(value: Any, what: str, among: Sequence[Any]) -> tuple[Affine, Axes]:

@@ -1,1 +1,1 @@
-"""MPS and QPS files: `reader` takes the fixed and free forms, and `writer` gives a portable one."""
+"""MPS and QPS files, read in the free or the fixed form and written in a portable one."""
