@@ -25,6 +25,7 @@ from psvopt.svm.linear.problem import Hinges, require_time
 
 SHARE, REST, SURPLUS, SLACK = range(4)
 _MAX_STEPS = 400
+_PATIENCE, _FAR = 20, 1e-6  # steps, in which a relative gap above the second has to halve
 _POLISH_FROM = 1e-9  # a relative gap
 _MIN_GAP = 1e-17
 _CLEAN = 1e-12  # the error of a polished answer that further steps would not improve
@@ -56,7 +57,7 @@ def _candidates(hinges: Hinges, u: Floats, deadline: Deadline) -> Iterator[Polis
     objective, is_classifier = hinges.objective(u, margins := u @ Z), targets.min() > 0.5
     # If a centroid counted for all of its rows, it would steer the path alone.
     weights = np.sqrt(np.minimum(np.median(costs) / costs, 1))
-    point = _first_point(Z, targets - margins, objective / float(2 * costs @ weights), weights)
+    point, earlier_gap = _first_point(hinges, u, weights), np.inf
     for count in range(1, _MAX_STEPS + 1):
         require_time(deadline)
         # A classifier's multipliers add up to at most twice the optimum, which is at most that of
@@ -89,10 +90,17 @@ def _candidates(hinges: Hinges, u: Floats, deadline: Deadline) -> Iterator[Polis
             yield polished(hinges, u, costs * point[SHARE], is_outside, is_inside)
         if gap <= _MIN_GAP * objective:
             return
+        if count % _PATIENCE == 0:
+            # A gap that fell long before the residual jams the steps, so it is opened again.
+            if gap > max(earlier_gap / 2, _FAR * objective):
+                point, gap = _first_point(hinges, u, weights), np.inf
+            earlier_gap = gap
 
 
-def _first_point(Z: Matrix, lacks: Floats, mean: float, weights: Floats) -> Floats:
-    """Its margins lack so much, and a row's two products are equal, to at least `mean` / 50."""
+def _first_point(hinges: Hinges, u: Floats, weights: Floats) -> Floats:
+    """One that has the margins of `u`, and in which the two products of a row are equal."""
+    (Z, costs, targets), margins = hinges, u @ hinges.Z
+    lacks, mean = targets - margins, hinges.objective(u, margins) / float(2 * costs @ weights)
     product = 2 * max(float(np.median(abs(lacks))), mean / 100, 1e-4) * weights
     smaller = product + product**2 / (np.hypot(product, lacks / 2) + abs(lacks) / 2)
     surplus, slack = smaller - np.minimum(lacks, 0), smaller + np.maximum(lacks, 0)

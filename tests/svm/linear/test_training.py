@@ -12,7 +12,7 @@ import psvopt
 from psvopt import SVM
 from psvopt.backends import get_backend
 from psvopt.proofs.margins.dual import Dual
-from psvopt.svm.linear import training, wide
+from psvopt.svm.linear import interior, training, wide
 from psvopt.svm.linear.interior import solve_interior
 from psvopt.svm.linear.training import train
 from tests.shared import shared
@@ -90,6 +90,19 @@ def test_a_rare_class_within_the_other_gives_no_normal_and_few_vectors(rare):
     assert abs(machine.normal).max() < 1e-9
     assert (machine.intercept, machine.objective) == pytest.approx((-1, 2 * rare))
     assert len(machine.support) <= 2 * rare + 5
+
+
+def test_interior_points_that_jam_start_again(monkeypatch):
+    """Heavy centroids on a narrow margin can do that. Here the first start allows no step."""
+    (X, signs), step, jammed = overlap(200, 3), interior.central_path.step, []
+
+    def jamming(point, *rest):
+        jammed[:] = jammed or [point]
+        return (point, 0, 1.0) if point is jammed[0] else step(point, *rest)
+
+    expected = train(X, Dual(signs, 1.0)).objective
+    monkeypatch.setattr(interior.central_path, "step", jamming)
+    assert train(X, Dual(signs, 1.0)).objective == pytest.approx(expected)
 
 
 def test_the_unscaled_breast_cancer_set_has_a_hard_margin():
