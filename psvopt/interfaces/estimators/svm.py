@@ -215,13 +215,13 @@ class SVM(Classifier, BaseSVM):
         self, data: TrainingSet, y: Any, kernel: Kernel, deadline: Deadline, progress: _Progress
     ) -> None:
         if kernel.name == "rbf":  # the test is quick, and the trainer would be slow to give up
-            hard_margins.require_no_clash(data, y, kernel, self.n_jobs)
+            hard_margins.require_no_clash(data, y, kernel, self.n_jobs, deadline)
         try:
             self._train(data, y, None, kernel, deadline, progress)
         except UnprovedError as error:
             if deadline.passed():
                 raise
-            hard_margins.require_no_clash(data, y, kernel, self.n_jobs)
+            hard_margins.require_no_clash(data, y, kernel, self.n_jobs, deadline)
             raise UnprovedError(f"{error}; {hard_margins.ADVICE}") from None
 
     def _train(

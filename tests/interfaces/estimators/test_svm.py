@@ -154,6 +154,24 @@ def test_a_time_limit_ends_the_fit():
         SVM(1, time_limit=-1).fit(*IRIS)
 
 
+@pytest.mark.parametrize(("count", "width", "degree"), [(3000, 9, 4), (6000, 3, 40)])
+def test_the_search_for_a_clash_keeps_the_time_limit(count, width, degree, monkeypatch):
+    def fail(*arguments):
+        raise psvopt.UnprovedError("no margin")
+
+    monkeypatch.setattr(SVM, "_train", fail)
+    rng, started = np.random.default_rng(0), time.process_time()
+    with pytest.raises(psvopt.UnprovedError, match="no margin; give C"):
+        svm = SVM(kernel="poly", degree=degree, coef0=1, time_limit=0.5, n_jobs=1)
+        svm.fit(rng.normal(size=(count, width)), rng.integers(2, size=count))
+    assert time.process_time() - started < 5
+
+
+def test_a_clash_is_named_within_a_time_limit():
+    with pytest.raises(psvopt.NotSeparableError, match="numerical rank"):
+        SVM(kernel=lambda A, B: A @ B.T, time_limit=30).fit(*XOR)
+
+
 def test_an_infinite_penalty_is_the_hard_margin():
     X, y = blobs(50, 2)
     assert SVM(np.inf).fit(X, y).coef_.tolist() == SVM().fit(X, y).coef_.tolist()
@@ -290,7 +308,7 @@ def test_one_job_is_one_thread_of_blas_too(kind):
 
 def test_a_margin_too_narrow_for_floats_is_refused_without_a_reduction(monkeypatch):
     X, y = load_svmlight_file(shared("classification", "svmguide1.gz"))
-    monkeypatch.delattr("psvopt.interfaces.estimators.hard_margins.reduce_by")
+    monkeypatch.delattr("psvopt.interfaces.estimators.hard_margins.space_of")
     with pytest.raises(psvopt.UnprovedError, match=r"too narrow.*C=1"):
         SVM(kernel="rbf").fit(X.toarray() / X.toarray().std(axis=0), y)
 
