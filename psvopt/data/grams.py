@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from flint import nmod_mat
+from scipy.linalg import lapack
 
 from psvopt._base.arrays import EPSILON, Floats, slices
 from psvopt._base.decimals import as_wholes
@@ -12,6 +13,8 @@ from psvopt.data.samples import MAX_DENSE_BYTES
 from psvopt.errors import InputError
 
 _SINGLE_PRECISION = 2e-7  # a Gram matrix may have been stored in float32
+_DOUBLE_PRECISION = 1e-13
+_OF_CENTRED = 1e-4  # a share of a centred matrix's norm that may pass for rounding
 _COPIES_TO_FACTOR = 4
 _CLEAR_GAP = 1e3
 _PRIME = 524_287  # so small that a row's sum of products stays exact in floats
@@ -41,16 +44,15 @@ def require_semidefinite(K: Floats) -> None:
     """Refuse a matrix that is not symmetric positive semidefinite, up to single precision."""
     require_square(K)
     _require_symmetric(K)
-    shifted = K / (abs(K).max() or 1)
-    shifted[np.diag_indices(len(K))] += _SINGLE_PRECISION * max(float(np.linalg.norm(shifted)), 1)
-    try:
-        np.linalg.cholesky(shifted)
-    except np.linalg.LinAlgError:
-        raise InputError(
-            "the kernel matrix is not positive semidefinite: it has the eigenvalue "
-            f"{np.linalg.eigvalsh(K)[0]:.3g}. Use a kernel that is, such as linear, rbf, or poly "
-            "with a coef0 from 0"
-        ) from None
+    unit = float(abs(K).max()) or 1.0
+    size = max(float(np.linalg.norm(scaled := K / unit)), 1)
+    _require_eigenvalues_above(scaled, -_SINGLE_PRECISION * size, unit, "it")
+    # An SVM does not notice a constant, so a large one must not widen the allowance.
+    scaled -= scaled.mean(axis=0)
+    scaled -= scaled.mean(axis=1, keepdims=True)
+    allowed = _OF_CENTRED * float(np.linalg.norm(scaled)) + _DOUBLE_PRECISION * size
+    if allowed < _SINGLE_PRECISION * size and not _has_few_digits(K[0]):
+        _require_eigenvalues_above(scaled, -allowed, unit, "centred, it")
 
 
 def require_plausible(K: Floats, step: int) -> None:
@@ -98,6 +100,22 @@ def _has_higher_rank(K: Floats, rank: int) -> bool:
     mixing = np.random.default_rng(0).integers(_PRIME, size=(len(K), rank + 2)).astype(float)
     mixed = (np.mod(wholes, _PRIME, out=wholes) @ mixing % _PRIME).astype(np.int64)
     return bool(nmod_mat(mixed.tolist(), _PRIME).rank() > rank)
+
+
+def _require_eigenvalues_above(K: Floats, least: float, unit: float, subject: str) -> None:
+    shifted = K.copy()
+    shifted[np.diag_indices(len(K))] -= least
+    if lapack.dpotrf(shifted.T, overwrite_a=True)[1]:
+        raise InputError(
+            f"the kernel matrix is not positive semidefinite: {subject} has the eigenvalue "
+            f"{unit * np.linalg.eigvalsh(K)[0]:.3g}. Use a kernel that is, such as linear, rbf, or "
+            "poly with a coef0 from 0"
+        )
+
+
+def _has_few_digits(values: Floats) -> bool:
+    """As if they had been stored in single precision, or printed to about that."""
+    return all(it in (float(np.float32(it)), float(f"{it:.9g}")) for it in values.clip(-1e38, 1e38))
 
 
 def _require_symmetric(K: Floats) -> None:

@@ -142,6 +142,14 @@ def test_a_kernel_that_is_indefinite_between_the_tested_rows_is_refused(monkeypa
         SVM(1, "precomputed").fit(K, y)
 
 
+def test_a_constant_hides_no_negative_eigenvalue_but_single_precision_may():
+    X, y = moons(60)
+    with pytest.raises(psvopt.InputError, match="centred, it has the eigenvalue -"):
+        SVM(0.01, "precomputed").fit(np.tanh(X @ X.T - 1) + 3e6, y)
+    for K in (X @ X.T + 3e6, np.float32(X @ X.T + 3e3)):
+        assert SVM(1, "precomputed").fit(K, y).verify(K, y)
+
+
 def test_classes_that_overlap_are_refused_a_hard_margin_from_a_few_rows():
     rng, counts = np.random.default_rng(0), []
     kernel = Kernel(lambda A, B: counts.append(len(A) * len(B)) or rbf_kernel(A, B))
