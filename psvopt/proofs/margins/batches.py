@@ -42,54 +42,56 @@ class Batch:
         """Each problem's own number, for all of its entries."""
         return np.repeat(values, np.diff(self.starts))
 
-    def lacks(self, sums: Floats, errors: Floats, levels: Floats) -> tuple[Floats, Floats]:
-        """How far each margin is short of its target, and a bound on the error of that."""
-        scores = sums + self.each(levels)
-        lacks, sizes = self.dual.targets - self.dual.signs * scores, abs(sums)
-        # It is rounded as a sum of more digits, as a score unless that sum is 0, and as a lack.
-        # Each needs half of this, and the other half covers a target that was itself rounded.
-        return lacks, errors + EPSILON * (sizes + (sizes > 0) * abs(scores) + abs(lacks))
+    def lacks(self, sums: Floats, errors: Floats, levels: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each margin's need, what its sum lacks of that, and a bound on the error of the lack.
+
+        A need is the target less the signed level, in which an offset of both costs no digits.
+        """
+        dual = self.dual
+        needs = dual.targets - dual.signs * self.each(levels) + dual.remainders
+        lacks = needs - dual.signs * sums
+        # A need errs by three units at most, and a sum of more digits and a lack by one each.
+        return needs, lacks, errors + EPSILON * (2 * abs(needs) + abs(sums) + abs(lacks))
 
     def bounds(
         self,
         values: Floats,
         levels: Floats,
-        lacks: Floats,
-        errors: Floats,
+        margins: tuple[Floats, Floats, Floats],
         longest: Any,
         drifts: Any = 0.0,
     ) -> tuple[Floats, Floats, Floats]:
-        """At most each objective, at least its excess over the optimum, and any margin's shortfall.
+        """At least each objective, at most the optimum, and at least any margin's shortfall.
 
-        The values lie within their bounds, and no row is longer than `longest`. If the model's
-        normal w is ``v = sum(b x)``, the excess over the dual's value is the sum of
-        ``penalty * max(lack, 0) - alpha * lack``, and ``|w|^2`` that of ``alpha * (need - lack)``,
-        where a need is the target less the signed level. A normal at the distance `drifts` from v
-        adds half of its square to the first. Each term is taken at its worst.
+        The values lie within their bounds, `margins` are from `lacks`, and no row is longer than
+        `longest`. If the model's normal w is ``v = sum(b x)``, then ``|w|^2`` is the sum of
+        ``alpha * (need - lack)``, and the dual's value that of ``alpha * (need + lack) / 2``. A
+        normal at the distance `drifts` from v takes half of its square from the second. Each term
+        is taken at its worst.
         """
-        dual, reach = self.dual, np.maximum.reduceat(abs(lacks) + errors, self.starts[:-1])
+        dual, (needs, lacks, errors) = self.dual, margins
+        reach = np.maximum.reduceat(abs(lacks) + errors, self.starts[:-1])
         entries = np.flatnonzero((values != 0) | ~(lacks + errors <= 0))  # the others add nothing
-        values, lacks, errors = values[entries], lacks[entries], errors[entries]
-        owners, alpha, (costs, targets) = self.owners(entries), abs(values), dual.at(entries)
+        values, needs, lacks, errors = (it[entries] for it in (values, *margins))
+        owners, alpha, costs = self.owners(entries), abs(values), dual.costs(entries)
         low, high, total = lacks - errors, lacks + errors, partial(self.sum, owners)
-        losses, excesses, shortfalls = 0 * low, -alpha * low, np.zeros(len(levels))
+        shortfalls = np.zeros(len(levels))
         if dual.penalties is None:
             np.maximum.at(shortfalls, owners, high)
-        else:
-            losses = costs * np.maximum(low, 0)
-            excesses = np.maximum(excesses, (costs - alpha) * high)
+            costs = np.zeros(len(entries))
+        # A term of the objective is convex in the lack, so it is largest at one of the ends.
+        terms = (alpha * (needs - it) / 2 + costs * np.maximum(it, 0) for it in (low, high))
+        upper, lower = total(np.maximum(*terms)), total(alpha * (needs + low) / 2)
         # Of a sum in any order, whose terms have each been rounded a few times themselves.
-        rounding = (total() + 8) * _UNIT
+        rounding, offset = (total() + 12) * _UNIT, dual.total * levels
+        sizes = alpha * (abs(needs) + abs(lacks) + errors) + costs * np.maximum(high, 0)
+        doubt = rounding * (total(sizes) + abs(offset))
         surplus = abs(total(values) - dual.total) + rounding * (total(alpha) + abs(dual.total))
         if len(levels) == 1:
             surplus[0] = abs(math.fsum([*values.tolist(), -dual.total]))
-        needs = targets - dual.signs[entries] * levels[owners]  # in which an offset cancels
-        sizes = total(alpha * (abs(needs) + abs(high)) + losses) + abs(dual.total * levels)
-        objectives = total(alpha * (needs - high) / 2 + losses) + dual.total * levels
-        objectives -= rounding * sizes
         # Spreading the surplus over rows that have room costs the dual half of this at most.
         spread = 2 * surplus * reach + (surplus * longest + drifts) ** 2
-        return objectives, total(excesses) + rounding * total(abs(excesses)) + spread, shortfalls
+        return upper + offset + doubt, lower + offset - doubt - spread, shortfalls
 
     def has_room(self) -> bool:
         """Whether every problem has multipliers within their bounds that add up to the total."""
@@ -176,11 +178,9 @@ class Gram:
             drifts, norms = errors, np.linalg.norm(normals, axis=1) + _MIN_LENGTH
             sizes = batch.each(5 * norms * longest + abs(levels)) + abs(dual.targets)
             errors = (normals.shape[1] + 6) * _UNIT * sizes
-        lacks = batch.lacks(sums, errors, levels)
-        objectives, widths, shortfalls = batch.bounds(values, levels, *lacks, longest, drifts)
-        objectives, gaps = relative_gaps(
-            objectives, objectives - drifts * norms - widths, shortfalls
-        )
+        margins, doubt = batch.lacks(sums, errors, levels), drifts * norms
+        upper, lower, shortfalls = batch.bounds(values, levels, margins, longest, drifts)
+        objectives, gaps = relative_gaps(upper + doubt, lower - doubt, shortfalls)
         alpha = dual.signs[support] * values[support]
         is_wrong = ~((alpha >= 0) & (alpha <= dual.costs(support)))
         is_proved = batch.sum(batch.owners(support[is_wrong])) == 0

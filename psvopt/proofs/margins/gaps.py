@@ -67,7 +67,8 @@ def gap_of(sums: Sums, normal: Floats, intercept: float = 0.0, total: float = 0.
     """The gap of a linear SVM, from the sums of all rows. The intercept counts with a `total`."""
     if sums.fault:
         return _none(sums.fault)
-    if sums.loss == 0 and not (normal.any() or (total and intercept)):
+    # A loss of zero may have underflowed, but then a margin falls short.
+    if sums.loss == 0 and sums.shortfall <= 0 and not (normal.any() or (total and intercept)):
         return _of_zero(sums.moments, total) if total else Gap(0.0, 0.0, 0.0)
     objective = _half_square(normal) + (sums.loss or 0.0)
     if total:
@@ -117,7 +118,7 @@ def _half_square(vector: Floats) -> float:
 def _by_scores(
     machine: Machine, X: Matrix, dual: Dual, threads: int, tol: float, pulse: Pulse
 ) -> Gap:
-    """The gap as a sum over the rows, in which only those near the margin mind their rounding."""
+    """The gap as a sum over the rows, whose scores are worked out with the kernel."""
     support, values, level = machine.support, machine.coefficients, machine.intercept
     if fault := dual.fault(X.shape[0], support, values, None):
         return _none(fault)
@@ -136,22 +137,23 @@ def _by_scores(
         sums = kernel.sums(own, vectors, values.astype(dtype), False, threads, pulse).astype(float)
         return sums, kernel.error(X, len(values), dtype) * size * lengths[rows]
 
-    def gap_within(lacks: Floats, errors: Floats) -> Gap:
-        bounds = batch.bounds(entries, levels, lacks, errors, lengths.max())
-        objective, width, shortfall = np.ravel(bounds).tolist()
-        if objective == width == 0 and not len(support):
+    def gap_within(needs: Floats, lacks: Floats, errors: Floats) -> Gap:
+        if not (len(support) or dual.total) and (lacks + errors <= 0).all():
             return Gap(0.0, 0.0, 0.0)
-        return _between(objective, objective - width, shortfall)
+        bounds = batch.bounds(entries, levels, (needs, lacks, errors), lengths.max())
+        return _between(*np.ravel(bounds).tolist())
 
     sums, doubts = scored(slice(None), np.float64)
-    lacks, errors = batch.lacks(sums[batch.rows], doubts[batch.rows], levels)
-    gap = gap_within(lacks, errors)
-    if not gap.verdict(tol) and gap_within(lacks, 0 * errors).verdict(2 * tol):
-        is_free = (entries != 0) & (abs(entries) < dual.costs())
-        rows = np.unique(batch.rows[(abs(lacks) <= errors) | is_free | (errors > 0.01)])
-        sums[rows], doubts[rows] = scored(rows, np.longdouble)
-        lacks, errors = batch.lacks(sums[batch.rows], doubts[batch.rows], levels)
-        gap = gap_within(lacks, errors)
+    needs, lacks, errors = batch.lacks(sums[batch.rows], doubts[batch.rows], levels)
+    gap, is_free = gap_within(needs, lacks, errors), (entries != 0) & (abs(entries) < dual.costs())
+    # The rows near the margin mind their rounding most, and then the other support vectors.
+    is_near = (abs(lacks) <= errors) | is_free
+    for is_wanted in (is_near, (entries != 0) & ~is_near):
+        if not gap.verdict(tol) and gap_within(needs, lacks, 0 * errors).verdict(2 * tol):
+            rows = np.unique(batch.rows[is_wanted])
+            sums[rows], doubts[rows] = scored(rows, np.longdouble)
+            needs, lacks, errors = batch.lacks(sums[batch.rows], doubts[batch.rows], levels)
+            gap = gap_within(needs, lacks, errors)
     return replace(gap, rounding=float(errors.max()), scores=sums[batch.rows] + level)
 
 

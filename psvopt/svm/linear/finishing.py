@@ -55,7 +55,8 @@ def checked(
         residual = np.delete(sums.moments.difference(SURPLUS * dual.total), -2)
         residual[:-1] -= residual[-1] * origin + normal
         imbalance = residual[:-1] @ residual[:-1] + abs(residual[-1])
-        if dual.total and gap_of(replace(sums, loss=0), 0 * w, 0, dual.total).verdict(tol):
+        of_zero = replace(sums, loss=0, shortfall=0)
+        if dual.total and gap_of(of_zero, 0 * w, 0, dual.total).verdict(tol):
             machine = replace(machine, normal=0 * w, intercept=0.0)  # it was nothing but rounding
         elif share == _LIFT or imbalance > tol * abs(gap.objective) / 100:
             machine = _corrected(machine, origin, X, dual, residual, share)

@@ -137,3 +137,33 @@ def test_a_polynomial_kernel_is_the_product_of_its_features(degree, coef0):
     X, kernel = np.random.default_rng(0).normal(size=(5, 3)), Kernel("poly", 0.7, degree, coef0)
     mapped = features(kernel, X)
     assert mapped @ mapped.T + coef0**degree == pytest.approx((0.7 * X @ X.T + coef0) ** degree)
+
+
+@pytest.mark.parametrize("epsilon", [0, 0.1])
+def test_the_objective_is_within_its_gap_of_the_models_own(epsilon):
+    X = np.random.default_rng(0).normal(size=(30, 110))
+    y, exact = 1e7 + X[:, 0], np.vectorize(Fraction, [object])
+    svr = psvopt.SVR("linear", 1e-6, epsilon).fit(X, y)
+    w, b = exact(svr.coef_[0]), Fraction(svr.intercept_[0])
+    errors = np.maximum(abs(exact(y) - exact(X) @ w - b) - Fraction(epsilon), 0)
+    primal = w @ w / 2 + Fraction(1e-6) * errors.sum()
+    assert svr.objective_[0] * (1 - svr.gap_[0]) <= primal <= svr.objective_[0]
+
+
+@pytest.mark.parametrize("C", [1e5, 1e8])
+def test_so_is_that_of_a_kernel_whose_sums_cancel(C):
+    rng, exact = np.random.default_rng(0), np.vectorize(Fraction, [object])
+    X, signs = rng.integers(-9, 10, (40, 2)), np.resize([1, -1], 40)
+    K = (X @ X.T / 64 + 1) ** 2
+    svm = psvopt.SVM(C, "precomputed").fit(K, signs)
+    sums = exact(K[:, svm.support_]) @ (b := exact(svm.dual_coef_[0]))
+    slack = np.maximum(1 - signs * (sums + Fraction(svm.intercept_[0])), 0)
+    primal = b @ sums[svm.support_] / 2 + Fraction(C) * slack.sum()
+    assert svm.objective_[0] * (1 - svm.gap_[0]) <= primal <= svm.objective_[0]
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_a_loss_that_underflows_does_not_make_the_model_zero_optimal(kernel):
+    X = np.random.default_rng(0).normal(size=(30, 2))
+    zero = psvopt.SVR(kernel, 1e-170, 0).fit(X, np.zeros(30))
+    assert zero.verify(X, np.zeros(30)) and not zero.verify(X, 1e-170 * (X[:, 0] + 50))
