@@ -5,12 +5,11 @@ from functools import lru_cache
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
-from psvopt._base.arrays import Floats, Ints
-from psvopt._native.frames import in_typical_units
+from psvopt._base.arrays import Floats, Ints, middle
 from psvopt.errors import InputError
 from psvopt.modeling.names import Block, Names
 from psvopt.modeling.problem import Problem, altered
-from psvopt.proofs.rows.spans import Span
+from psvopt.proofs.rows.spans import Span, typical_sizes
 
 _NULL = 1e-13
 
@@ -32,7 +31,8 @@ def find_span(X: Floats, sample: Ints) -> tuple[Span, Ints]:
 
 def whitening(rows: Floats) -> tuple[Floats, Floats]:
     """A centre and an upper triangular matrix that make the bulk of the rows round."""
-    (scaled, origin, units, weights), size = in_typical_units(rows), rows.shape[1]
+    origin, size = middle(rows), rows.shape[1]
+    scaled, units, weights = _in_typical_units(rows, origin)
     total = weights @ weights
     shift = weights**2 @ scaled / total
     identity = np.eye(size)
@@ -56,11 +56,21 @@ def _free_columns(count: int) -> Problem:
     return Problem(np.zeros(count))
 
 
+@np.errstate(all="ignore")
+def _in_typical_units(rows: Floats, origin: Floats) -> tuple[Floats, Floats, Floats]:
+    """The rows less the origin in those units, the units, and weights that shrink outliers."""
+    scaled = np.subtract(rows, origin, order="F")
+    units = typical_sizes(scaled)
+    units[units == 0] = 1
+    scaled /= units
+    return scaled, units, 3 / abs(scaled).max(axis=1, initial=3)
+
+
 def _span_of(X: Floats, sample: Ints, least_rank: int) -> Span:
     rows, width = X.take(sample, axis=0), X.shape[1]
-    central = in_typical_units(rows)[0]
+    central = _in_typical_units(rows, middle(rows))[0]
     origin = int(sample[abs(central).max(axis=1).argmin()])
-    scaled, _, units, weights = in_typical_units(rows, X[origin])
+    scaled, units, weights = _in_typical_units(rows, X[origin])
     R, order = lapack.dgeqp3(weights[:, None] * scaled, lwork=64 * (width + 1))[:2]
     sizes = abs(R.diagonal())
     rank = int((sizes > _NULL * sizes[0]).sum())

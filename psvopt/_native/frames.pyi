@@ -1,3 +1,0 @@
-from psvopt._base.arrays import Floats
-
-def in_typical_units(rows: Floats, given: Floats | None = None) -> tuple[Floats, ...]: ...
