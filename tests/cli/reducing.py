@@ -8,7 +8,7 @@ import pytest
 from psvopt.cli.main import main
 from psvopt.cli.reducing import files
 from psvopt.formats.tables import limits
-from psvopt.reduction.streams import driver, sources
+from psvopt.reduction.streams import driver
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def days(frame, cuts=(150, 400, 700)):
 
 
 def stream_everything(monkeypatch):
-    monkeypatch.setattr(sources, "_MAX_CELLS_WHOLE", 0)
+    monkeypatch.setattr(driver, "_MAX_CELLS_WHOLE", 0)
     monkeypatch.setattr(files, "table_of", None)
     monkeypatch.setattr(limits, "CHUNK_CELLS", 200)
     monkeypatch.setattr(driver, "_MIN_CELLS", 500)

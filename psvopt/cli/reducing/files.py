@@ -23,7 +23,6 @@ from psvopt.formats.tables.selection import Selection
 from psvopt.formats.tables.source import Source
 from psvopt.formats.tables.table import Table, chunks_of, table_of
 from psvopt.reduction.streams.sampling import PILOT_ROWS, Sample, pilot_of
-from psvopt.reduction.streams.sources import gathered, shared
 
 _T = TypeVar("_T")
 _HELD_IN_MEMORY = ("npz", "xlsx")
@@ -176,6 +175,8 @@ class Files:
         if not self.is_distributed:
             return list(map(work, self.with_rows))
         import dask
+
+        from psvopt.reduction.streams.partitions import gathered, shared
 
         call, once = dask.delayed(operator.call, "psvopt-pass"), shared(work)
         return gathered([call(once, shared(file)) for file in self.with_rows], combine)

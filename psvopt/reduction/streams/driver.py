@@ -4,13 +4,13 @@ In the tree, each chunk is reduced and then the survivors, a few lists at a time
 joined by the pilot rows, which have every class. So a chunk that lacks some is no special case.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 from psvopt._base.arrays import Ints
-from psvopt.data.chunks import Rows, joined
+from psvopt.data.chunks import Combine, Rows, joined
 from psvopt.errors import InputError
 from psvopt.proofs.streams.merge_trees import MergeTree, Step, with_pilot
 from psvopt.reduction.engine.evidence import HardMarginEvidence
@@ -19,9 +19,45 @@ from psvopt.reduction.result import Reduction
 from psvopt.reduction.settings import Settings
 from psvopt.reduction.streams.batches import Moments, Solution, kept_by, on_hulls, reduce_rows
 from psvopt.reduction.streams.passes import Plan, can_take_passes, solve_in_passes
-from psvopt.reduction.streams.sources import Source, is_large
+from psvopt.reduction.streams.sampling import Sample
 
+_T = TypeVar("_T")
+_MAX_CELLS_WHOLE = 2**23
 _MIN_CELLS = 1_500_000  # in a chunk, so that the fixed cost of a reduction counts for little
+
+
+class Source(Protocol):
+    """Numbered rows that can be read any number of times: data files, or Dask data."""
+
+    @property
+    def is_distributed(self) -> bool:
+        """Whether Dask reads the chunks, several at once."""
+
+    @property
+    def size(self) -> float:
+        """The number of values, or infinity if that is not known."""
+
+    def pilot(self) -> Rows:
+        """A few rows of every class."""
+
+    def sample(self) -> Sample:
+        """Rows that stand for all."""
+
+    def gather(
+        self, work: Callable[[Rows], _T], combine: Combine[_T], min_cells: int = 0
+    ) -> list[_T]:
+        """One pass: `work` on each chunk, and `combine` on neighbours until a few are left.
+
+        Where it costs no traffic, smaller chunks are first joined to `min_cells` values.
+        """
+
+    def whole(self) -> Rows:
+        """All rows, in memory."""
+
+
+def is_large(source: Source) -> bool:
+    """Whether it pays to read the rows several times, and not to hold them."""
+    return source.is_distributed or source.size > _MAX_CELLS_WHOLE
 
 
 class Outcome(NamedTuple):

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from psvopt.data.chunks import Rows
+from psvopt.data.chunks import Gather, Rows
 from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.margins.kept_rows import Machines
 from psvopt.proofs.margins.sums import shifted_intercept
@@ -24,7 +24,6 @@ from psvopt.reduction.streams.batches import Solution
 from psvopt.reduction.streams.confidence import MIN_BAND, ellipsoid_around, model_of
 from psvopt.reduction.streams.passes import solve_in_passes
 from psvopt.reduction.streams.sampling import Sample
-from psvopt.reduction.streams.sources import Source
 
 _GROWTH = 1.2  # of the rows' weight, between two regions
 _WORTHWHILE = 0.95  # of the band, at most, may be left by a new region
@@ -48,8 +47,8 @@ def step(
     return band, forgotten, solution, verdict
 
 
-def after_source(
-    band: Rows, forgotten: Forgotten, source: Source, sample: Sample, settings: Settings
+def after_passes(
+    band: Rows, forgotten: Forgotten, gather: Gather, sample: Sample, settings: Settings
 ) -> tuple[Rows, Forgotten]:
     """What to hold after many rows that can be read again, whose order must not cost the proof.
 
@@ -60,7 +59,7 @@ def after_source(
     earlier = replace(earlier, X=earlier.X + before.origin, numbers=np.arange(len(earlier)))
     whole = Sample(earlier, np.ones(len(earlier)), Counter(earlier.y.tolist()))
     solution, _ = solve_in_passes(
-        lambda work, combine: [work(earlier), *source.gather(work, combine)],
+        lambda work, combine: [work(earlier), *gather(work, combine)],
         Sample.joined([whole, sample]),
         settings,
     )
@@ -71,7 +70,7 @@ def after_source(
         return Aggregate.of(chunk.weighted(), region.origin).merged(region.sides, region.classes)
 
     combine = partial(merged_together, region.sides, region.classes)
-    rows = together([combine(source.gather(forget, combine)), before]).measured_from(region.origin)
+    rows = together([combine(gather(forget, combine)), before]).measured_from(region.origin)
     regions = (*forgotten.regions, region)
     return rows.band, replace(
         forgotten.holding(rows), regions=regions, weight=rows.weight, squares=squares

@@ -15,14 +15,13 @@ from dask.optimization import cull
 from dask.sizeof import sizeof
 from numpy.typing import NDArray
 
-from psvopt._base.arrays import Ints, as_floats, column_names
+from psvopt._base.arrays import Ints, as_floats, column_names, slices
 from psvopt._base.labels import is_pandas
 from psvopt._base.pickles import migrated
-from psvopt.data.chunks import ChangedError, Combine, Rows, all_classes, joined
+from psvopt.data.chunks import FAN_IN, ChangedError, Combine, Rows, all_classes, joined
 from psvopt.data.samples import along_rows, as_labels
 from psvopt.errors import InputError
 from psvopt.reduction.streams.sampling import PILOT_ROWS, Sample, pilot_of
-from psvopt.reduction.streams.sources import gathered, shared
 
 _T = TypeVar("_T")
 _MAX_BYTES_TO_COPY = 2**16
@@ -62,8 +61,8 @@ def _fused(*columns: list[Any]) -> list[Partition]:
     users: Counter[Any] = Counter()
     recipes = [_ancestry(nodes, needs, [it.key for it in part], users) for part in parts]
     # Work that partitions have in common, such as a shuffle, must be done once.
-    shared = (key for key, count in users.items() if count > 1)
-    common = {key for key in shared if needs[key] or not _is_cheap(nodes[key])}
+    reused = (key for key, count in users.items() if count > 1)
+    common = {key for key in reused if needs[key] or not _is_cheap(nodes[key])}
     return [
         Partition(X, y, recipe if recipe and common.isdisjoint(recipe) else None, *weights)
         for (X, y, *weights), recipe in zip(parts, recipes, strict=True)
@@ -164,6 +163,19 @@ class Partitions:
             part.task("psvopt-pass", partial(_on_rows, self.exact), start, end, once, *own)
             for (part, start, end), own in zip(spans, arguments, strict=False)
         ]
+
+
+def gathered(leaves: Sequence[Any], combine: Combine[_T]) -> list[_T]:
+    """Compute delayed values, and combine them on the workers until a few are left, in order."""
+    merge = dask.delayed(lambda *parts: combine(parts), name="psvopt-merge")
+    while len(leaves) > FAN_IN:
+        leaves = [merge(*leaves[part]) for part in slices(len(leaves), FAN_IN)]
+    return list(dask.compute(*leaves))
+
+
+def shared(value: Any) -> Any:
+    """One entry of the graph, however many tasks use it."""
+    return dask.delayed(value, traverse=False)
 
 
 def _count_and_draw(

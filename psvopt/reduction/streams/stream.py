@@ -30,9 +30,8 @@ from psvopt.reduction.streams.batches import (
     reduce_rows,
     with_weights_of,
 )
-from psvopt.reduction.streams.driver import Outcome, drops_in_parts, survivors
+from psvopt.reduction.streams.driver import Outcome, Source, drops_in_parts, is_large, survivors
 from psvopt.reduction.streams.passes import can_take_passes
-from psvopt.reduction.streams.sources import Source, is_large
 
 Features: TypeAlias = tuple[str, ...] | None
 
@@ -178,7 +177,9 @@ class Stream:
         held, forgotten, moments = stream.held, self.forgotten, Moments()
         if forgotten and is_large(source) and not stream._is_open:
             count = (sample := source.sample()).n_rows
-            held, forgotten = online.after_source(self.held, forgotten, source, sample, settings)
+            held, forgotten = online.after_passes(
+                self.held, forgotten, source.gather, sample, settings
+            )
         elif drops_in_parts(settings):
             held, _, count, moments = survivors(source, held, settings, is_open=stream._is_open)
             is_closed = not stream._is_open and len(held) < len(self.held) + count
