@@ -85,8 +85,7 @@ class _InChunks:
         self.guess = Solution.of(drawn, settings).optima
         self.by_pair = _bands_on(replace(sample, rows=self.drawn), self.guess)
         self.bands = list(self.by_pair.values())
-        with np.errstate(all="ignore"):  # a column may be constant
-            precisions = {codes: band.table.precisions for codes, band in self.by_pair.items()}
+        precisions = {codes: band.table.precisions for codes, band in self.by_pair.items()}
         self.plan = Plan(drawn.origin, drawn.classes(), class_weights, precisions, {})
         self.solution: Solution | None = None
 

@@ -14,6 +14,7 @@ from psvopt.proofs.margins.dual import Dual
 GROUPS = 512  # a row's group is twice its last eight sides, plus one if its sign is positive
 _TYPICAL_ROWS = 600
 _RARE = 0.05
+_MIN_SQUARE = 1e-300  # a column with less counts as constant, since the inverse may overflow
 
 
 class Table:
@@ -77,7 +78,8 @@ class Table:
     @cached_property
     def precisions(self) -> Floats:
         squares = np.where(self.is_rare, self.rare_sizes[1], (self.typical[0] ** 2).mean(axis=0))
-        return np.where(squares > 0, 1 / (np.count_nonzero(squares) * squares), 0)
+        squares[squares < _MIN_SQUARE] = np.inf
+        return 1 / (max(np.count_nonzero(squares < np.inf), 1) * squares)
 
     @cached_property
     def passes(self) -> Any:

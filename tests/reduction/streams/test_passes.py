@@ -103,3 +103,11 @@ def test_what_cannot_be_done_in_passes_is_named():
     rows = da.from_delayed(dask.delayed(lambda: X + noise.random())(), X.shape, float)
     with pytest.raises(InputError, match="changed between two readings"):
         psvopt.reduce(rows, y, "aggregate")
+
+
+@pytest.mark.parametrize("unit", [0, 1e-160, 1e-170])
+def test_a_column_whose_squares_underflow_changes_nothing(unit):
+    X, y, _ = noisy("overlap", 3000)
+    X *= [1, unit, 1]
+    for data in ((X, y), lazily(X, y, 700)):
+        assert excess_of(psvopt.reduce(*data, "aggregate"), X, y) < TOLERANCE
