@@ -130,8 +130,8 @@ class _Holdout:
             self.weights[self.train.codes] = by_row
         if not self.weights.all():
             raise InputError("a comparison needs class weights above 0")
-        by_code = dict(enumerate(self.weights))
-        self.options = options | {"gamma": self.kernel.gamma, "class_weight": by_code}
+        self.options = dict(options)
+        self.options.update(gamma=self.kernel.gamma, class_weight=dict(enumerate(self.weights)))
 
     @cached_property
     def full(self) -> _Score:

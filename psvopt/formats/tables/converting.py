@@ -12,7 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from psvopt._base.arrays import dense
 from psvopt._base.files.spreadsheets import write_csv
+from psvopt.formats.tables import limits
 from psvopt.formats.tables.formats.arff import declaration, quote
 from psvopt.formats.tables.formats.libsvm import format_entries
 from psvopt.formats.tables.formats.parquet import write_parquet
@@ -75,14 +77,18 @@ class Output:
     def typed(self) -> Iterator[list[pa.Array]]:
         """The columns of each batch: numbers where they were read as such, and else text."""
         for source, batch in self.batches(range(self.source.grid.layout.width)):
-            numbers = zip(source.numeric, source.numbers(batch).T, strict=True)
-            ready = {j: pa.array(column, from_pandas=True) for j, column in numbers}
-            ready |= zip(self.new_columns, batch.added or (), strict=True)
-            yield [ready[j] if j in ready else self._cells(source, batch, j) for j in self.columns]
+            for part in limits.chunks(len(batch), source.grid.layout.width):
+                yield self._typed(source, batch.take(np.arange(len(batch))[part]))
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
         for columns in self.typed():
             yield from zip(*(column.to_pylist() for column in columns), strict=True)
+
+    def _typed(self, source: Source, batch: Batch) -> list[pa.Array]:
+        numbers = zip(source.numeric, dense(source.numbers(batch, source.numeric)).T, strict=True)
+        ready = {j: pa.array(column, from_pandas=True) for j, column in numbers}
+        ready |= zip(self.new_columns, batch.added or (), strict=True)
+        return [ready[j] if j in ready else self._cells(source, batch, j) for j in self.columns]
 
     def _cells(self, source: Source, batch: Batch, column: int) -> pa.Array:
         cells, labels = batch.text(column), source.labels

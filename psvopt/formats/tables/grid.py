@@ -2,14 +2,16 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from psvopt._base.arrays import Floats, Ints
+from psvopt._base.arrays import Ints, Matrix, dense
 from psvopt._base.files.inputs import InputFile
 from psvopt._base.text import counted
 from psvopt.errors import InputError
@@ -17,6 +19,7 @@ from psvopt.formats.tables.notation import Notation, detect_notation
 from psvopt.formats.tables.selection import Selection
 
 NO_COLUMN = -1
+_Result = TypeVar("_Result")
 
 
 class Row(NamedTuple):
@@ -41,7 +44,7 @@ class Batch:
 
     lines: Ints  # where each row is, for messages
     columns: Mapping[int, pa.Array]
-    matrix: Floats | None = None
+    matrix: Matrix | None = None  # sparse, if the file is
     records: Any = None  # the rows as the file has them, to be written back
     added: Any = None  # an array for each of the `Added` columns
 
@@ -59,7 +62,7 @@ class Batch:
     def column(self, index: int) -> pa.Array:
         if self.matrix is None or index in self.columns:
             return self.columns[index]
-        return pa.array(self.matrix[:, index])
+        return pa.array(dense(self.matrix[:, [index]]).ravel())
 
     def text(self, index: int) -> pa.Array:
         try:
@@ -96,6 +99,18 @@ class Added(NamedTuple):
     @property
     def types(self) -> list[pa.DataType]:
         return [pa.array(self.classes or [1.0]).type, *[pa.float64()] * len(self.scores)]
+
+
+def ahead(work: Callable[[Any], _Result], items: Iterable[Any], threads: int) -> Iterator[_Result]:
+    """As `map`, but threads work on the next items while a result is in use."""
+    # The threads end with the pool, unjoined. After an error it is the garbage collector that
+    # closes a generator, in any thread and under any lock, so a join could wait for ever.
+    pool, waiting = ThreadPoolExecutor(threads), deque[Future[_Result]]()
+    for item in items:
+        waiting.append(pool.submit(work, item))
+        if len(waiting) > threads:
+            yield waiting.popleft().result()
+    yield from (future.result() for future in waiting)
 
 
 def plain(value: Any, decimal: str = ".") -> str:

@@ -17,6 +17,7 @@ from psvopt.formats.tables.source import Source
 # The parsed cells are held from the scan to their use, so that the file is parsed once.
 MAX_HELD_BYTES, SMALL_BYTES = 2**30, 2**25
 _MAX_HELD_RATIO = 8  # to the file's size: a file that unpacks to more may yet prove too large
+_BYTES_AN_ENTRY = 16  # of a sparse matrix, with its index
 _TOTAL = re.compile(r"(?i)(.* )?(sub)?totals?\b.*|(sum(me|a)?|gesamt|totale|mean|average):?")
 _MIN_ROWS_OF_A_SUM = 5  # with fewer, one may be the sum of the others by chance
 _ROUNDING = 1e-3  # of a total as a spreadsheet shows it
@@ -34,13 +35,14 @@ def scan(
     grid.infer_types(NO_COLUMN if label in categorical else label, numeric, selection)
     labels = Tally(grid, label)
     texts = {j: Tally(grid, j) for j in source.features if j not in grid.layout.floats}
-    may_have_totals = grid.sample and source.needs_labels
-    may_have_totals = may_have_totals and not (selection.classes or selection.labels_as_is)
+    are_rows_chosen = selection.classes or selection.labels_as_is or not source.needs_labels
+    may_have_totals = grid.sample and not are_rows_chosen
     # With no classes to show that the last row is data, any of its cells may call it a total.
     everything = [*range(grid.layout.width)]
     columns = everything if may_have_totals and label == NO_COLUMN else source.columns
     held, rows, last_line = _hold(grid, columns, room), 0, 0
-    for batch in held or grid.batches([label] * (label != NO_COLUMN) + [*texts] or columns[:1]):
+    tallied = [j for j in (label, *texts) if j != NO_COLUMN]
+    for batch in held or grid.batches(tallied or columns[:1]):
         rows, last_line = rows + len(batch), int(batch.lines[-1])
         if label != NO_COLUMN:
             labels.add(batch)
@@ -76,7 +78,8 @@ def _hold(grid: Grid, columns: list[int], room: int) -> list[Batch]:
     held, room = [], min(room, _MAX_HELD_RATIO * grid.file.size + SMALL_BYTES)
     for batch in grid.batches(columns):
         held.append(replace(batch, records=None))
-        room -= sum(it.nbytes for it in (batch.matrix, *batch.columns.values()) if it is not None)
+        room -= sum(column.nbytes for column in batch.columns.values())
+        room -= 0 if batch.matrix is None else _BYTES_AN_ENTRY * batch.matrix.size
         if room < 0:
             return []
     return held

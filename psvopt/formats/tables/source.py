@@ -8,8 +8,9 @@ from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
-from psvopt._base.arrays import Floats
+from psvopt._base.arrays import Floats, Matrix, dense
 from psvopt._base.files.atomic import FilePath
 from psvopt._base.files.inputs import name_of_input
 from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW
@@ -71,20 +72,27 @@ class Source:
         widths = [len(text[j].names) if j in text else 1 for j in self.features]
         return dict(zip(self.features, accumulate(widths, initial=0), strict=False))
 
-    def numbers(self, batch: Batch) -> Floats:
-        """The `numeric` columns, with NaN for what is missing."""
-        if batch.matrix is not None and batch.columns.keys().isdisjoint(self.numeric):
-            numbers = batch.matrix.take(self.numeric, axis=1)
+    def numbers(self, batch: Batch, columns: list[int]) -> Matrix:
+        """With NaN for what is missing. They are sparse if the batch is."""
+        if batch.matrix is None or not batch.columns.keys().isdisjoint(columns):
+            numbers = self._parse(batch, columns)
+        elif sparse.issparse(batch.matrix):
+            numbers = batch.matrix[:, columns]
         else:
-            numbers = self._parse(batch)
+            numbers = batch.matrix.take(columns, axis=1)  # an index would give Fortran's order
         if marks := self.grid.layout.notation.missing_numbers:
-            numbers[np.isin(numbers, marks)] = np.nan
+            numbers = dense(numbers) if 0 in marks else numbers
+            values: Matrix = numbers.data if sparse.issparse(numbers) else numbers
+            values[np.isin(values, marks)] = np.nan
         return numbers
 
-    def _parse(self, batch: Batch) -> Floats:
-        numbers, notation = np.empty((len(batch), len(self.numeric))), self.grid.layout.notation
+    def vector(self, batch: Batch, column: int) -> Floats:
+        return dense(self.numbers(batch, [column])).ravel()
+
+    def _parse(self, batch: Batch, columns: list[int]) -> Floats:
+        numbers, notation = np.empty((len(batch), len(columns))), self.grid.layout.notation
         written = []
-        for k, column in enumerate(map(batch.column, self.numeric)):
+        for k, column in enumerate(map(batch.column, columns)):
             if is_number_type(column.type):
                 numbers[:, k] = column.to_numpy(zero_copy_only=False)
             if not is_number_type(column.type) or (
@@ -94,11 +102,11 @@ class Source:
                 written.append(k)
         if not written:
             return numbers
-        cells = pa.concat_arrays([batch.text(self.numeric[k]) for k in written])
+        cells = pa.concat_arrays([batch.text(columns[k]) for k in written])
         values, words = notation.parse(cells)
         numbers[:, written] = values.reshape(len(written), -1).T
         for row, k in np.argwhere(words.reshape(len(written), -1).T)[:1] if words.any() else ():
-            column = self.numeric[written[k]]
+            column = columns[written[k]]
             if column == self.weight:
                 raise self.fault(batch, row, column, ": a weight must be a number")
             if column == self.target:
@@ -110,7 +118,7 @@ class Source:
             )
             raise self.fault(batch, row, column, cause)
         for position in notation.rounded(cells, values):
-            row, column = position % len(batch), self.numeric[written[position // len(batch)]]
+            row, column = position % len(batch), columns[written[position // len(batch)]]
             cause = ", which a float cannot hold. Subtract an offset from the column, or leave it"
             raise self.fault(batch, row, column, f"{cause} out with --ignore {column}")
         return numbers

@@ -1,19 +1,19 @@
 """The rows of a source as features, classes and weights: whole, or in chunks."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import repeat, takewhile
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, Mask
+from psvopt._base.arrays import Floats, Ints, Mask, Matrix, as_matrix, dense, first_non_finite
 from psvopt.data.samples import describe
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
-from psvopt.formats.tables.grid import NO_COLUMN, Batch
+from psvopt.formats.tables.grid import NO_COLUMN, Batch, ahead
 from psvopt.formats.tables.labels import MISSING, UNWANTED
 from psvopt.formats.tables.source import Source, reading
 from psvopt.formats.tables.summary import describe_columns, describe_file
@@ -72,8 +72,8 @@ def table_of(source: Source, sparse_ok: bool = False) -> Table:
     width = len(source.feature_names)
     with reading(source.grid.file.path):
         if sparse_ok and width > limits.MAX_STREAMED_FEATURES and source.grid.format == "libsvm":
-            parts = [replace(part, X=sparse.csr_array(part.X)) for part in parts_of(source)]
-            X = sparse.vstack([part.X for part in parts], format="csr")
+            parts = list(parts_of(source, as_sparse=True))
+            X = as_matrix(sparse.vstack([part.X for part in parts]), "X")
             return _joined(parts, X.toarray() if X.nnz > _MAX_DENSITY * X.shape[0] * width else X)
         limits.check_dense(source.labels.rows, width)
         X, parts, end = np.empty((source.labels.rows, width)), [], 0
@@ -100,77 +100,86 @@ def chunks_of(source: Source) -> Iterator[Table]:
         yield replace(waiting, dropped=part.dropped)
 
 
-def parts_of(source: Source, columns: Sequence[int] = ()) -> Iterator[Table]:
+def parts_of(
+    source: Source, columns: Sequence[int] = (), as_sparse: bool = False
+) -> Iterator[Table]:
     """All rows, with `cells` if `columns` are named for them. Some parts may be empty, not all."""
     held, count = [] if columns else source.held[::-1], 0
     source.held.clear()
     released = (held.pop() for _ in range(len(held)))
     batches = released if held else source.grid.batches(columns or source.columns)
-    parts = encode(source, batches, with_cells=bool(columns))
-    with ThreadPoolExecutor(1) as pool:  # which prepares a part while the one before is in use
-        following = pool.submit(next, parts, None)
-        while part := following.result():
-            following, count = pool.submit(next, parts, None), count + len(part.rows)
-            yield part
+    parts = encode(source, batches, bool(columns), as_sparse)
+    for part in takewhile(bool, ahead(partial(next, parts), repeat(None), threads=1)):
+        count += len(part.rows)
+        yield part
     source.grid.file.check_unchanged()
     if not count:
         raise InputError("every row has a missing value. Leave columns out with --ignore")
 
 
-def encode(source: Source, batches: Iterable[Batch], with_cells: bool) -> Iterator[Table]:
-    """Each batch in parts, since one-hot encoding may make the rows far wider."""
+def encode(
+    source: Source, batches: Iterable[Batch], with_cells: bool, as_sparse: bool = False
+) -> Iterator[Table]:
+    """Each batch in parts, since its rows may be far wider once they are dense and one-hot."""
+    numeric = [j for j in source.features if j not in source.categories]
+    width = 1 if as_sparse and not source.categories else len(source.feature_names)
     start = dropped = 0
     for batch in batches:
         labels = np.full(len(batch), MISSING)
         if source.class_column != NO_COLUMN:
             labels = source.labels.look_up(batch.text(source.label))
-        numbers, wanted = source.numbers(batch), labels != UNWANTED
         codes = {j: levels.look_up(batch.text(j)) for j, levels in source.categories.items()}
-        lacking = _incomplete(source, batch, wanted, numbers, codes | {source.class_column: labels})
-        weights, targets = (
-            None if j is None else numbers[:, source.numeric.index(j)]
-            for j in (source.weight, source.target)
-        )
-        if source.weight is not None and weights is not None:
-            for row in np.flatnonzero(wanted & (weights < 0))[:1]:
-                raise source.fault(batch, row, source.weight, ": a weight cannot be negative")
-        numbers = np.ascontiguousarray(numbers[:, : len(source.features) - len(codes)])
-        for part in limits.chunks(len(batch), len(source.feature_names)):
+        numbers, wanted = source.numbers(batch, numeric), labels != UNWANTED
+        others = {j: source.vector(batch, j) for j in source.numeric[len(numeric) :]}
+        doubtful, texts = _not_finite(numbers, numeric), codes | {source.class_column: labels}
+        lacking = _incomplete(source, batch, wanted, doubtful | others, texts)
+        for part in limits.chunks(len(batch), width):
             rows = part.start + np.flatnonzero(wanted[part] & ~lacking[part])
             dropped += int(lacking[part].sum())
-            X = _features(source, numbers, codes, rows)
-            own, values = (None if it is None else it[rows] for it in (weights, targets))
+            X = numbers if len(rows) == len(batch) else numbers[rows]
+            X = _with_one_hot(source, X, codes, rows) if codes else X
+            X = sparse.csr_array(X) if as_sparse else dense(X)
+            own = [None if j is None else others[j][rows] for j in (source.weight, source.target)]
             cells = batch.take(rows) if with_cells else None
-            yield Table(X, labels[rows], start + rows, source, dropped, own, values, cells)
+            yield Table(X, labels[rows], start + rows, source, dropped, own[0], own[1], cells)
         start += len(batch)
 
 
+def _not_finite(numbers: Matrix, columns: list[int]) -> dict[int, Floats]:
+    """The columns that may have a gap or an infinity."""
+    if first_non_finite(numbers) is None:
+        return {}
+    with np.errstate(all="ignore"):
+        found = np.flatnonzero(~np.isfinite(numbers.sum(axis=0)))
+    return dict(zip(np.take(columns, found).tolist(), dense(numbers[:, found]).T, strict=True))
+
+
 def _incomplete(
-    source: Source, batch: Batch, wanted: Mask, numbers: Floats, codes: dict[int, Ints]
+    source: Source, batch: Batch, wanted: Mask, numbers: dict[int, Floats], codes: dict[int, Ints]
 ) -> Mask:
     """The wanted rows that lack a value which they need, if they may be dropped."""
     gaps = {j: column == MISSING for j, column in codes.items() if j != NO_COLUMN}
-    if not np.isfinite(numbers).all():
-        for row, k in np.argwhere(np.isinf(numbers) & wanted[:, None])[:1]:
+    for j, column in numbers.items():
+        for row in np.flatnonzero(np.isinf(column) & wanted)[:1]:
             cause = ": infinity, or too large. Mend it, or leave the column out with --ignore"
-            raise source.fault(batch, row, source.numeric[k], f"{cause} {source.numeric[k]}")
-        gaps |= zip(source.numeric, np.isnan(numbers).T, strict=True)
+            raise source.fault(batch, row, j, f"{cause} {j}")
+        for row in np.flatnonzero((column < 0) & wanted)[:1] if j == source.weight else ():
+            raise source.fault(batch, row, j, ": a weight cannot be negative")
+        gaps[j] = np.isnan(column)
     spared = {*source.features} if source.selection.fill_missing else set()
     needed = gaps.keys() - spared - (set() if source.needs_labels else {source.label})
     incomplete: Mask = np.any([gaps[j] for j in needed], axis=0) & wanted
     for row in () if source.selection.drop_missing else np.flatnonzero(incomplete)[:1]:
-        column = min(j for j in needed if gaps[j][row])
+        j = min(j for j in needed if gaps[j][row])
         cause = ": a missing value. Leave such rows out with --drop-missing"
-        cause += ", or train with --fill-missing" * (column in source.features)
-        raise source.fault(batch, row, column, cause)
+        cause += ", or train with --fill-missing" * (j in source.features)
+        raise source.fault(batch, row, j, cause)
     return incomplete
 
 
-def _features(source: Source, numbers: Floats, codes: dict[int, Ints], rows: Ints) -> Floats:
-    if not codes:
-        return numbers if len(rows) == len(numbers) else numbers[rows]
+def _with_one_hot(source: Source, numbers: Matrix, codes: dict[int, Ints], rows: Ints) -> Floats:
     X, offsets = np.zeros((len(rows), len(source.feature_names))), source.offsets
-    X[:, [offsets[j] for j in source.features if j not in codes]] = numbers[rows]
+    X[:, [offsets[j] for j in source.features if j not in codes]] = dense(numbers)
     for j, column in codes.items():
         known = np.flatnonzero(column[rows] >= 0)
         X[known, offsets[j] + column[rows[known]]] = 1

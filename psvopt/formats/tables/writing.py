@@ -168,7 +168,7 @@ def write_joined(
         for source, batch in chain(picked, [(first, made_up)] if made_up else []):
             start, end = end, end + len(batch)
             if added:
-                own = source.numbers(batch)[:, -1] if weights is None else weights[start:end]
+                own = source.vector(batch, added.column) if weights is None else weights[start:end]
                 batch = replace(batch, added=[pa.array(own)])
             yield source, batch
 

@@ -168,3 +168,23 @@ def test_a_wide_libsvm_file_stays_sparse(save):
     table = read_table(path, sparse_ok=True)
     assert table.X.nnz == 3 and np.array_equal(table.X.toarray(), read_table(path).X)
     assert "5,000 features" in table.describe()
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"drop_missing": True},
+        {"drop_missing": True, "missing": ["-9"], "weight": "2", "task": "regress"},
+        {"drop_missing": True, "categorical": ["7"], "classes": ["0", "1"]},
+    ],
+)
+def test_flags_mean_the_same_for_sparse_rows(save, flags):
+    path = save("1 1:2 2:1 5000:3\n0 7:4 3:0\n2 2:5 7:4\n1 9:nan\n0 1:-9\n")
+    table, whole = (read_table(path, Selection(**flags), sparse_ok) for sparse_ok in (True, False))
+    assert np.array_equal(table.X.toarray(), whole.X) and table.X.nnz == np.count_nonzero(whole.X)
+    assert table.rows.tolist() == whole.rows.tolist() and 3 not in table.rows
+    assert (4 in table.rows) != ("missing" in flags)
+
+
+def test_a_zero_that_libsvm_leaves_out_may_mark_a_gap(read):
+    assert read("1 1:2 2:3\n0 2:4\n", missing=["0"], task="regress", drop_missing=True).dropped == 1

@@ -1,6 +1,7 @@
 import io
 import re
 import sys
+import threading
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 
 from psvopt.errors import InputError
 from psvopt.formats.tables import Selection, read_table, write_rows
+from psvopt.formats.tables.grid import ahead
 from psvopt.formats.tables.reading import open_table
 from psvopt.formats.tables.table import chunks_of
 from tests.shared import shared
@@ -122,6 +124,15 @@ def test_chunks_are_the_rows_of_the_table(save, small_blocks):
         joined = np.concatenate([getattr(chunk, name) for chunk in chunks])
         assert np.array_equal(joined, getattr(whole, name))
     assert chunks[-1].dropped == whole.dropped == 5
+
+
+def test_a_reading_that_is_given_up_waits_for_no_thread():
+    release, ended = threading.Event(), []
+    results = ahead(lambda k: k and ended.append(release.wait(20)), range(3), threads=1)
+    next(results)
+    results.close()
+    assert not ended
+    release.set()
 
 
 def test_standard_input_can_be_written_back(monkeypatch, tmp_path):

@@ -52,7 +52,7 @@ class ArffGrid(TextGrid):
             block = block.where(~block.skipped(r"^[\s\x1a]*(?:%|$)"))
             return block, self._plain_batch(block, columns)
 
-        for _, (block, batch) in self.parsed(parse):
+        for block, batch in self.parsed(parse):
             if batch:
                 yield batch
                 continue

@@ -50,11 +50,11 @@ class DelimitedGrid(TextGrid):
         self.layout.notes += ["a header" if self.layout.names else "no header", *text.notes]
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
-        def parse(block: Block) -> Batch | None:
+        def parse(block: Block) -> tuple[Block, Batch | None]:
             skipped = block.skipped(skipped_lines(self.delimiter))
             if skipped.any():
                 self._refuse_hidden_rows(block.where(skipped))
-            return parse_block(block.where(~skipped), self.delimiter, self.layout, columns)
+            return block, parse_block(block.where(~skipped), self.delimiter, self.layout, columns)
 
         # Each column of each block has a fixed cost, so wide tables get longer blocks.
         parsed = self.parsed(parse, scale=min(4, 1 + self.layout.width // 1000))

@@ -29,7 +29,7 @@ class LibsvmGrid(TextGrid):
         starts = (line.split()[0] for _, line in text.sample() if is_row(line))
         self._has_labels, self._precomputed = not all(":" in it for it in starts), precomputed
         first, last = 1, 0
-        for _, indices in self.parsed(lambda block: _entries(self._rows(block))[2]):
+        for indices in self.parsed(lambda block: _entries(self._rows(block))[2]):
             first, last = int(indices.min(initial=first)), int(indices.max(initial=last))
         self._name_columns(first, last)
 
@@ -60,19 +60,18 @@ class LibsvmGrid(TextGrid):
         return (serials.astype(int) + 1).tolist()
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
-        def parse(block: Block) -> tuple[Block, pa.Array, sparse.csr_array | None]:
-            block = self._rows(block)
-            if not any(columns):
-                return block, pc.list_element(_words(block, max_splits=1), 0), None
-            labels, rows, indices, pairs = _entries(block)
-            values = _values(pc.list_element(pairs, 1), block.numbers[rows])
-            places, shape = (rows, indices + 1 - self._first), (len(block), self.layout.width)
-            return block, labels, sparse.csr_array((values, places), shape)
+        def parse(block: Block) -> Batch:
+            block, matrix = self._rows(block), None
+            if any(columns):
+                labels, rows, indices, pairs = _entries(block)
+                values = _values(pc.list_element(pairs, 1), block.numbers[rows])
+                places, shape = (rows, indices + 1 - self._first), (len(block), self.layout.width)
+                matrix = sparse.csr_array((values, places), shape)
+            else:
+                labels = pc.list_element(_words(block, max_splits=1), 0)
+            return Batch(block.numbers, {0: labels}, matrix, block.lines)
 
-        for _, (block, labels, matrix) in self.parsed(parse):
-            for part in limits.chunks(len(block), 1 if matrix is None else self.layout.width):
-                dense = None if matrix is None else matrix[part].toarray()
-                yield Batch(block.numbers[part], {0: labels[part]}, dense, block.lines[part])
+        return filter(len, self.parsed(parse))
 
     def format_row(self, cells: Sequence[str]) -> str:
         return format_entries(cells[0], cells[1:], self._first)

@@ -3,9 +3,7 @@
 import codecs
 import re
 from abc import abstractmethod
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -19,7 +17,7 @@ from psvopt._base.arrays import Ints, Mask
 from psvopt._base.files.inputs import InputFile
 from psvopt._base.files.spreadsheets import guarded
 from psvopt.errors import InputError
-from psvopt.formats.tables.grid import Added, Batch, Grid, plain, with_value
+from psvopt.formats.tables.grid import Added, Batch, Grid, ahead, plain, with_value
 from psvopt.formats.tables.limits import MAX_LINE_BYTES, SAMPLE_ROWS
 
 BLOCK_SIZE = 2**21
@@ -156,19 +154,10 @@ class TextGrid(Grid):
         found = re.search(r"\r\n|\r|\n", self.text.top(1))
         return found[0] if found else "\n"
 
-    def parsed(
-        self, parse: Callable[[Block], _Parsed], scale: int = 1
-    ) -> Iterator[tuple[Block, _Parsed]]:
-        """Each block of the data, in order. Other threads parse the next ones meanwhile."""
-        threads = min(_MAX_THREADS, pa.cpu_count())
-        waiting: deque[tuple[Block, Future[_Parsed]]] = deque()
-        with ThreadPoolExecutor(threads) as pool:
-            for block in self.text.blocks(self.top_lines, scale * BLOCK_SIZE):
-                waiting.append((block, pool.submit(parse, block)))
-                if len(waiting) > threads:
-                    block, future = waiting.popleft()
-                    yield block, future.result()
-            yield from ((block, future.result()) for block, future in waiting)
+    def parsed(self, parse: Callable[[Block], _Parsed], scale: int = 1) -> Iterator[_Parsed]:
+        """Each block of the data, in order."""
+        blocks = self.text.blocks(self.top_lines, scale * BLOCK_SIZE)
+        return ahead(parse, blocks, min(_MAX_THREADS, pa.cpu_count()))
 
     def copy(self, batches: Iterable[Batch], stream: IO[bytes], added: Added | None) -> None:
         encode = codecs.getincrementalencoder(self.text.encoding)().encode

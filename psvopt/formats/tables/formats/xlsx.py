@@ -143,13 +143,15 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> str:
 
 
 def _has_table(book: CalamineWorkbook, title: str) -> bool:
-    rows = book.get_sheet_by_name(title).to_python(nrows=limits.SAMPLE_ROWS)
+    rows = book.get_sheet_by_name(title, load_merged_cells=False).to_python(
+        nrows=limits.SAMPLE_ROWS
+    )
     sizes = [size for row in rows if (size := len(row) - row.count(""))]
     return sum(size > 1 for size in sizes[:50]) > 1
 
 
 def _rows_of(book: CalamineWorkbook, title: str) -> _Rows:
-    sheet, rows = book.get_sheet_by_name(title), {}
+    sheet, rows = book.get_sheet_by_name(title, load_merged_cells=False), {}
     if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
         raise InputError(f"the sheet is past the limit of {MAX_CELLS:,} cells. Save it as CSV")
     for line, row in enumerate(sheet.to_python(skip_empty_area=False), 1):
