@@ -27,7 +27,6 @@ _STATUSES = {
     highspy.HighsModelStatus.kInfeasible: Status.INFEASIBLE,
 }
 _BASIS_STATUSES = np.array([highspy.HighsBasisStatus(it) for it in range(3)], object)
-_FOR_INTEGERS = {"mip_rel_gap": MIP_GAP, "mip_abs_gap": 0.0}
 _DEFAULTS = {
     "primal_feasibility_tolerance": 1e-9,
     "dual_feasibility_tolerance": 1e-9,
@@ -38,6 +37,7 @@ _DEFAULTS = {
 }
 # A new objective leaves the last basis feasible, which suits the primal method.
 _FOR_BATCHES = {"presolve": "off", "simplex_strategy": 4, "no_unnecessary_rebuild_refactor": True}
+_MAX_PRESOLVED = 1e11  # a hundredth of the least entries on which it was seen to crash
 _SMALL = "small_matrix_value"
 _METHODS = ("simplex", "ipm", "crossover", "pdlp", "qp")
 _QUICK_WORK = 10**10  # entries times the basis's area: such an LP needs no thread for Ctrl-C
@@ -101,7 +101,8 @@ class _Session(Session):
     def __init__(self, problem: Problem, options: Options, log: bool) -> None:
         self.problem, self.options, self.highs = problem, options, highspy.Highs()
         self.highs.silent()
-        for name, value in (_FOR_INTEGERS if problem.has_integers else _DEFAULTS).items():
+        defaults = integer_options(problem) if problem.has_integers else _DEFAULTS
+        for name, value in defaults.items():
             _require(self.highs.setOptionValue(name, value), f"the option {name}")
         if log:
             _send_log(self.highs, sys.stdout)
@@ -200,7 +201,7 @@ class _Session(Session):
 
         It then goes round for ever, as on klein3. So the option is no lower than it must be.
         """
-        sizes = abs(problem.A.data if sparse.issparse(problem.A) else problem.A)
+        sizes = _sizes(problem)
         least = np.clip(sizes.min(where=sizes > 0, initial=1) / 2, 1e-12, 1e-9)
         self.highs.setOptionValue(_SMALL, float(self.options.get(_SMALL, least)))
 
@@ -227,6 +228,16 @@ class _Search(_Session):
         bound = self.highs.getInfo().mip_dual_bound
         has_bound = claim.status in (Status.OPTIMAL, Status.UNKNOWN) and np.isfinite(bound)
         return replace(claim, duals=None, bound=bound if has_bound else None)
+
+
+def integer_options(problem: Problem) -> Options:
+    """Its presolve of an integer problem with huge entries can end the process."""
+    is_huge = _sizes(problem).max(initial=0) > _MAX_PRESOLVED
+    return {"mip_rel_gap": MIP_GAP, "mip_abs_gap": 0.0, "presolve": "off" if is_huge else "choose"}
+
+
+def _sizes(problem: Problem) -> Floats:
+    return np.abs(problem.A.data if sparse.issparse(problem.A) else problem.A)
 
 
 def _solve_qp(

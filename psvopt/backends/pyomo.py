@@ -21,7 +21,7 @@ from pyomo.solvers.plugins.solvers.persistent_solver import PersistentSolver
 
 from psvopt._base.arrays import Floats
 from psvopt.backends.configurable import Configurable, require_working
-from psvopt.backends.highs import Highs
+from psvopt.backends.highs import Highs, integer_options
 from psvopt.backends.interface import MIP_GAP, OUT_OF_TIME, Claim, Claims, region_of
 from psvopt.backends.interruption import hears_ctrl_c
 from psvopt.backends.options import ANY_OPTION, OptionNames, require_scale_free
@@ -54,7 +54,6 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "cbc": {"primalTolerance": 1e-9, "dualTolerance": 1e-9},
 }
 _FOR_INTEGERS: dict[str, dict[str, Any]] = {
-    "highs": {"mip_rel_gap": MIP_GAP, "mip_abs_gap": 0.0},
     "cbc": {"ratioGap": MIP_GAP},
     "gurobi": {"MIPGap": MIP_GAP},
     "cplex": {"mip_tolerances_mipgap": MIP_GAP},
@@ -145,7 +144,9 @@ class _Session:
         self.native = pyo.SolverFactory(solver)
         self.family = solver.removeprefix("appsi_").partition("_")[0]
         if problem.has_integers:
-            self.options = dict(_FOR_INTEGERS.get(self.family, {}))
+            is_highs = self.family == "highs"
+            own = integer_options(problem) if is_highs else _FOR_INTEGERS.get(self.family, {})
+            self.options = dict(own)
             is_idle = (problem.row_lower <= 0) & (problem.row_upper >= 0)
             for i in np.flatnonzero(is_idle & (abs(problem.A).sum(axis=1) == 0)):
                 self.link.constraints[i].deactivate()  # Pyomo cannot hand SCIP a row with no terms

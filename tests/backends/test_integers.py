@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 import threading
 
@@ -68,3 +69,19 @@ def test_scip_proves_lps_too():
     assert psvopt.solve(slow_problem(), "scip").attempts[0].outcome == "held"
     assert psvopt.solve(Problem([1], [[1], [1]], [2, 0], [3, 1]), "scip").status == "infeasible"
     assert psvopt.solve(Problem([1, 1], [[1, -1]], 1, 1), "scip").status == "unbounded"
+
+
+@pytest.mark.parametrize("backend", ["highs", "pyomo:highs"])
+def test_entries_on_which_the_presolve_of_highs_crashes_end_in_an_answer(backend):
+    script = f"""
+import numpy as np, psvopt
+A = 10**14 * np.array([[3, 8, -3, 2], [5, -1, -4, -5], [1, -2, -9, -2]])
+A += [[3, 1, 3, 3], [1, -3, -2, -1], [0, -3, 3, 2]]
+low = [-3200000000000008, -600000000000001, -1199999999999992]
+high = [-3200000000000008, -599999999999998, np.inf]
+c = [10**14, 699999999999999, -399999999999999, 799999999999997]
+bounds = [1, 0, -2.5, -1e9], [1, 1.5, 3, np.inf]
+problem = psvopt.Problem(c, A, low, high, *bounds, maximize=True, integer=[1, 1, 1, 0])
+assert psvopt.solve(problem, {backend!r}).status != "unknown"
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
