@@ -179,6 +179,20 @@ def test_digits_that_no_float_holds_give_no_false_conflict():
     assert (result.status, result.proof) == ("infeasible", "nearby")
 
 
+@pytest.mark.parametrize(
+    ("problem", "status"),
+    [
+        (Problem([0, -1], [[1, 0]], Fraction(1, 3), None, None, [1 / 3, INF]), "unknown"),
+        (Problem([0, -1], [[1, 0], [1, 0]], [2**53 + 1, -INF], [INF, 2**53]), "unknown"),
+        (Problem([0, -1], [[1, 0]], Fraction(1, 3), None, None, [1, INF]), "unbounded"),
+        (Problem([0, -1], [[3, 0]], Fraction(1, 3), Fraction(1, 3)), "unbounded"),
+        (Problem([-1, 0], [[Fraction(1, 3), -1], [-1, 1]], None, 0, 0), "unbounded"),
+    ],
+)
+def test_digits_that_no_float_holds_give_no_false_start_of_a_ray(problem, status):
+    assert psvopt.solve(problem).status == status
+
+
 def test_huge_entries_that_cancel_do_not_let_rounded_numbers_absorb_anything():
     A = [[1 / 3, 1 / 7], [1 / 3, 1 / 7]]
     line = Problem([-1, 0], A, [1 / 9, -INF], [INF, 1 / 9], [0, -INF], [1, INF])
