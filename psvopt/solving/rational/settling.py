@@ -12,13 +12,8 @@ def settle(
     exact: ExactProblem, x: Floats | None, duals: Floats | None, deadline: Deadline
 ) -> Certificate | None:
     """A certificate of any status, still to be checked. None if time runs out."""
-    if exact.Q is None:
-        return Simplex(exact, x, duals).solve(deadline)
-    method = ActiveSet(exact, deadline)
-    if x is not None and duals is not None and (optimum := method.from_guess(x, duals)):
-        return optimum
     simplex = Simplex(exact, x, duals)
-    start = simplex.solve(deadline, until_feasible=True)
-    if not isinstance(start, Optimal):
-        return start
-    return method.from_feasible(simplex.values[: exact.n], duals)
+    found = simplex.solve(deadline, until_feasible=exact.Q is not None)
+    if exact.Q is None or not isinstance(found, Optimal):
+        return found
+    return ActiveSet(exact, deadline).solve(simplex.values[: exact.n], duals)
