@@ -24,7 +24,7 @@ def small_step(M: Matrix, right: Floats) -> Floats:
             if abs(step).max() < 1e6 * abs(right).max():
                 return np.asarray(step, float)
     if not sparse.issparse(M) or sum(M.shape) <= _MAX_DENSE:
-        damped = np.vstack([dense(M), _DAMPING * np.eye(columns)])
+        damped = np.vstack([np.asarray_chkfinite(dense(M)), _DAMPING * np.eye(columns)])
         return np.asarray(np.linalg.lstsq(damped, np.append(right, np.zeros(columns)))[0], float)
     none = sparse.csr_array((columns, columns))
     return saddle_solver(none, M, _DAMPING)(np.zeros(columns), right)[0]

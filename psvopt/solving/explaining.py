@@ -105,6 +105,7 @@ class Diagnosis:
     def _filter(self) -> DeletionFilter:
         return DeletionFilter(self.problem, self.proof, self.backend)
 
+    @np.errstate(all="ignore")
     def _shrunk(self, seconds: float) -> Conflict:
         self._was_shrunk, deadline = True, Deadline.after(seconds)
         with showing_progress("shrinking the conflict", in_logs=False) as meter:
@@ -148,6 +149,7 @@ def _repair_lines(problem: Problem, repair: Repair | None) -> list[str]:
     return told
 
 
+@np.errstate(all="ignore")
 def _largest_share(problem: Problem, repair: Repair) -> float:
     """Of a change, beside its limit and the terms of its row."""
     terms, shares = abs(problem.A) @ abs(repair.x), [0.0]

@@ -25,7 +25,7 @@ from psvopt.proofs.certificates import (
     Verdict,
     is_rational,
 )
-from psvopt.proofs.lp.checking import MAX_RESIDUAL
+from psvopt.proofs.lp.checking import MAX_RESIDUAL, require_well_formed
 from psvopt.proofs.lp.theorems import Theorem
 from psvopt.solving.auxiliary import LeastViolation, Magnified, steepest_ray
 from psvopt.solving.caller import Caller, Deadline
@@ -141,6 +141,7 @@ class Recovery:
         try:
             if certificate is None:
                 raise Refusal("there is no certificate")
+            require_well_formed(self.problem, certificate)  # polishing or unscaling may overflow
             tolerance = self.tolerance if isinstance(certificate, Optimal) else None
             theorem = Theorem.of(self.problem, certificate, tolerance)
             if is_rational(certificate) or theorem.residual > MAX_RESIDUAL + (tolerance or 0):

@@ -23,6 +23,7 @@ from psvopt.solving.proving import prove
 
 # A step below such a share of its row's terms may be rounding. It is listed only if it is needed.
 _NOISE_LEVELS = (1e-9, 1e-14, 0.0)
+_LEAST_SIZE = 1e-300  # so that a share of it is finite
 
 
 class Change(NamedTuple):
@@ -84,13 +85,14 @@ class Repair:
         return is_enough and check_strictly(self.elastic, self.certificate)
 
 
+@np.errstate(all="ignore")
 def find_repair(problem: Problem, backend: str | Backend, deadline: Deadline) -> Repair | None:
     """None if no repair could be proved in time."""
     sides, solve = Sides(problem), partial(_optimum, backend, deadline)
     sizes = abs(sides.values)
     movable = ~sides.of_helpers & (sizes < NO_BOUND)
     nonzero = movable & (sizes > 0)
-    sizes = np.where(nonzero, sizes, sizes[nonzero].min(initial=1.0))
+    sizes = np.where(nonzero, sizes, sizes[nonzero].min(initial=1.0)).clip(_LEAST_SIZE)
     for moving in map(np.flatnonzero, (nonzero, ~sides.of_helpers & np.isfinite(sides.values))):
         elastic = _elastic(sides, moving, sizes[moving])
         if optimum := solve(elastic):

@@ -321,7 +321,7 @@ class Result(Displayed):
         """For an unbounded problem, the variables that move along the ray, the fastest first."""
         if not isinstance(self._in_floats, Unbounded):
             return None
-        names, ray = self.problem.variables, self._in_floats.ray
+        names, ray = self.problem.variables, np.nan_to_num(self._in_floats.ray)
         own = np.arange(len(ray))[names.shown]
         order = own[np.argsort(-abs(ray[own]), kind="stable")[: np.count_nonzero(ray[own])]]
         return {names[j]: float(ray[j] / abs(ray[order[0]])) for j in order.tolist()}
@@ -418,6 +418,7 @@ class Result(Displayed):
         return exact_objective(self.problem, exact_vectors(self.problem, self._point)[0])
 
     @cached_property
+    @np.errstate(all="ignore")
     def _reduced_costs(self) -> Floats | None:
         proof, problem = self._in_floats, self.problem
         if not isinstance(proof, Optimal):
@@ -425,12 +426,13 @@ class Result(Displayed):
         return problem.gradient(proof.x) - problem.A.T @ proof.duals
 
     @cached_property
+    @np.errstate(all="ignore")
     def _slacks(self) -> Floats | None:
         if self.x is None:
             return None
         problem = self.problem
         activity = problem.A @ with_helpers(problem, self.x)
-        return np.minimum(activity - problem.row_lower, problem.row_upper - activity).clip(min=0)
+        return np.fmin(activity - problem.row_lower, problem.row_upper - activity).clip(min=0)
 
     def _whole(self, what: str) -> Floats | None:
         """One of the vectors, with its entries for helper variables and their rows."""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, Matrix
+from psvopt._base.arrays import Floats, Ints, Matrix, first_non_finite
 from psvopt._base.blas import one_blas_thread
 from psvopt._base.display import MOST_LINES, Displayed, Sheet, heading_of, the_rest
 from psvopt._base.exact_systems import basis_of
@@ -146,11 +146,14 @@ def require_linear(problem: Problem) -> None:
     require_continuous(problem, "sensitivity analysis")
 
 
+@np.errstate(all="ignore")
 def sensitivity(problem: Problem, optimum: Optimal) -> Sensitivity:
     require_linear(problem)
     scaling = Scaling.of(problem)
+    if first_non_finite(scaling.apply(problem).A):
+        scaling = Scaling.none(problem)
     x, duals = optimum.x / scaling.columns, optimum.duals * scaling.objective / scaling.rows
-    with one_blas_thread(), np.errstate(over="ignore"):
+    with one_blas_thread():
         basis = _Basis(scaling.apply(problem), x, problem.sign * duals)
 
     def costs(asked: Ints) -> Floats:
@@ -178,7 +181,7 @@ class _End:
     def __getitem__(self, where: Any) -> Any:
         asked = np.atleast_1d(np.arange(self.known.shape[1])[where])
         if len(new := asked[np.isnan(self.known[0, asked])]):
-            with np.errstate(over="ignore"):
+            with np.errstate(all="ignore"):
                 self.known[:, new] = self.work_out(new) + 0.0
         return self.known[self.end, where]
 

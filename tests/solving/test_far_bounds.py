@@ -75,3 +75,26 @@ def test_the_rational_simplex_starts_from_a_guess_whose_rows_overflow():
 def test_an_optimum_that_overflows_makes_no_other_point_optimal(cost, entry):
     report = psvopt.audit(Problem([cost], [[entry]], row_upper=sys.float_info.max), [1])
     assert (report.feasible, report.optimal, report.gap) == (True, False, np.inf)
+
+
+def extreme(seed):
+    """Its products and quotients overflow."""
+    rng = np.random.default_rng(seed)
+
+    def numbers(*shape):
+        return rng.integers(-2, 3, shape) * 10.0 ** rng.choice([0, 0, -310, -200, 190, 300], shape)
+
+    low, F = numbers(2), rng.integers(-2, 3, (2, 3))
+    Q = F.T @ F if seed % 2 else None
+    return Problem(numbers(3), numbers(2, 3), low, low + abs(numbers(2)), -abs(numbers(3)), Q=Q)
+
+
+@pytest.mark.filterwarnings("error")
+def test_numbers_at_the_ends_of_the_floats_raise_nothing_and_print_nothing(capfd):
+    for problem in map(extreme, range(60)):
+        result = psvopt.solve(problem, "simplex" if problem.Q is None else "clarabel")
+        assert result.status == "unknown" or psvopt.check(problem, result.certificate)
+        assert result.explain(time_limit=1) and str(result)
+        if result.status == "optimal" and problem.Q is None:
+            assert len(result.sensitivity().cost.lower) == len(result.reduced_costs) == 3
+    assert capfd.readouterr() == ("", "")
