@@ -93,11 +93,10 @@ class Search:
         if not self._is_enough(leaf.bound):
             columns = root.kept[root.kept < root.n]
             x = leaf.x[columns]
-            integers = x * self.problem.integer[columns]
-            if (abs(integers) >= 2**52).any():  # floats cannot tell a branch's children apart
-                raise _Stop
-            if any(parts := [it % 1 for it in integers]):
+            if any(parts := [it % 1 for it in x * self.problem.integer[columns]]):
                 j = min(range(len(x)), key=lambda j: abs(2 * parts[j] - 1))
+                if abs(x[j]) >= 2**52:  # floats cannot tell the two children apart
+                    raise _Stop
                 return j, x[j] // 1 + 0.5
             tries = (self.improves(nearest_floats(x), exactly) for exactly in (False, True))
             if not any(is_better and self._is_enough(leaf.bound) for is_better in tries):
