@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from psvopt._base.arrays import Mask
+from psvopt._base.files.inputs import reading
 from psvopt._base.files.outputs import require_writable
 from psvopt._base.progress import Meter, showing_progress
 from psvopt._base.text import counted, listed, printable
@@ -20,7 +21,7 @@ from psvopt.errors import InputError
 from psvopt.formats.model_files import is_model_file, read_model
 from psvopt.formats.tables.grid import NO_COLUMN
 from psvopt.formats.tables.matching import open_matching
-from psvopt.formats.tables.source import Source, reading
+from psvopt.formats.tables.source import Source
 from psvopt.formats.tables.summary import describe_file, list_columns
 from psvopt.formats.tables.table import Table, parts_of
 from psvopt.formats.tables.writing import check_output, write_predictions

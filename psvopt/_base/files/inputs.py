@@ -7,6 +7,8 @@ import sys
 import tempfile
 import weakref
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
@@ -121,3 +123,30 @@ class InputFile:
             weakref.finalize(self, self._stored.unlink, missing_ok=True)
             shutil.copyfileobj(stream, copy)
         self._stamp = self._current_stamp()
+
+
+@contextmanager
+def naming(*paths: FilePath) -> Iterator[None]:
+    """Put the file's name on whatever goes wrong while it is read."""
+    name = " or ".join(map(name_of_input, paths))
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    except UnicodeEncodeError as error:
+        text = error.object[error.start : error.end]
+        raise InputError(f"{name}: its encoding has no {text!r}. Write another format") from None
+    except UnicodeError as error:
+        raise InputError(f"{name}: unreadable text ({error}). Give --encoding") from None
+    except MemoryError:
+        raise InputError(f"{name}: the data does not fit in the memory that is free") from None
+
+
+@contextmanager
+def reading(path: FilePath) -> Iterator[None]:
+    """As `naming`, where nothing is written, so that an error of the system is the input's too."""
+    with naming(path):
+        try:
+            yield
+        except OSError as error:
+            raise InputError(error.strerror or str(error)) from None

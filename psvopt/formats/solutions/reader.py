@@ -1,7 +1,7 @@
 """The point in a solution file, whichever program wrote it."""
 
 from psvopt._base.files.atomic import FilePath
-from psvopt._base.files.inputs import InputFile
+from psvopt._base.files.inputs import InputFile, reading
 from psvopt.formats.models.faults import in_file
 from psvopt.formats.models.files import text_of
 from psvopt.formats.solutions.answers import Answer, Point, point_of
@@ -21,7 +21,8 @@ def read_point(path: FilePath, problem: Problem, selection: Selection = AUTOMATI
     if answer is None:
         from psvopt.formats.solutions.tables import from_table  # PyArrow is slow to import
 
-        answer = from_table(file, selection)
+        with reading(path):
+            answer = from_table(file, selection)
     with in_file(path):
         return point_of(answer, problem)
 

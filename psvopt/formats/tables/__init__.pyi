@@ -1,4 +1,3 @@
-from .cells import read_cells as read_cells
 from .reading import read_table as read_table
 from .selection import Selection as Selection
 from .source import Source as Source

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from psvopt._base.files.atomic import FilePath
-from psvopt._base.files.inputs import InputFile
+from psvopt._base.files.inputs import InputFile, reading
 from psvopt._base.text import counted, listed
 from psvopt.errors import InputError
 from psvopt.formats.tables.columns import (
@@ -25,7 +25,7 @@ from psvopt.formats.tables.labels import Levels, Tally, matcher, tidy
 from psvopt.formats.tables.notation import Notation
 from psvopt.formats.tables.scanning import scan
 from psvopt.formats.tables.selection import Selection
-from psvopt.formats.tables.source import Source, reading
+from psvopt.formats.tables.source import Source
 
 
 @dataclass(frozen=True)

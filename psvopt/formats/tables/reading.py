@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from psvopt._base.files.atomic import FilePath
-from psvopt._base.files.inputs import InputFile
+from psvopt._base.files.inputs import InputFile, reading
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
 from psvopt.formats.tables.columns import check_roles, find_column, find_columns, find_weight
@@ -12,7 +12,7 @@ from psvopt.formats.tables.grid import NO_COLUMN, Grid
 from psvopt.formats.tables.labels import find_categories, find_labels
 from psvopt.formats.tables.scanning import MAX_HELD_BYTES, SMALL_BYTES, scan
 from psvopt.formats.tables.selection import AUTOMATIC, Selection
-from psvopt.formats.tables.source import Source, reading
+from psvopt.formats.tables.source import Source
 from psvopt.formats.tables.table import Table, table_of
 
 

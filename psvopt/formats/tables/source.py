@@ -1,7 +1,5 @@
 """A data file once it is understood, and the numbers that its rows stand for."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
@@ -11,8 +9,6 @@ import pyarrow as pa
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Matrix, dense
-from psvopt._base.files.atomic import FilePath
-from psvopt._base.files.inputs import name_of_input
 from psvopt._base.rounding import FLOATS_HOLD_WHOLES_BELOW
 from psvopt.errors import InputError
 from psvopt.formats.tables.grid import NO_COLUMN, Batch, Grid, is_number_type
@@ -127,30 +123,3 @@ class Source:
         text = batch.text(column)[row].as_py().strip()
         content = f"has {text[:60]!r}" if text else "is empty"
         return InputError(f"{self.grid.place(batch.lines[row], column)} {content}{cause}")
-
-
-@contextmanager
-def naming(*paths: FilePath) -> Iterator[None]:
-    """Put the file's name on whatever goes wrong while it is read."""
-    name = " or ".join(map(name_of_input, paths))
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-    except UnicodeEncodeError as error:
-        text = error.object[error.start : error.end]
-        raise InputError(f"{name}: its encoding has no {text!r}. Write another format") from None
-    except UnicodeError as error:
-        raise InputError(f"{name}: unreadable text ({error}). Give --encoding") from None
-    except MemoryError:
-        raise InputError(f"{name}: the data does not fit in the memory that is free") from None
-
-
-@contextmanager
-def reading(path: FilePath) -> Iterator[None]:
-    """As `naming`, where nothing is written, so that an error of the system is the input's too."""
-    with naming(path):
-        try:
-            yield
-        except OSError as error:
-            raise InputError(error.strerror or str(error)) from None

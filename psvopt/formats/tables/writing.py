@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from psvopt._base.arrays import Floats, Ints, as_floats
 from psvopt._base.files.atomic import FilePath
 from psvopt._base.files.compression import creating, format_suffix
+from psvopt._base.files.inputs import naming
 from psvopt._base.files.outputs import require_writable
 from psvopt._base.text import listed
 from psvopt.errors import InputError
@@ -22,7 +23,7 @@ from psvopt.formats.tables.formats import SUFFIXES
 from psvopt.formats.tables.formats.text import TextGrid
 from psvopt.formats.tables.formats.xlsx import require_openpyxl
 from psvopt.formats.tables.grid import Added, Batch, Row
-from psvopt.formats.tables.source import Source, naming
+from psvopt.formats.tables.source import Source
 from psvopt.formats.tables.table import Table, parts_of
 
 # Keeping the input's format under one of these names would mislead whoever opens the file.

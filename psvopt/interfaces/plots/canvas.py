@@ -17,6 +17,7 @@ from psvopt._base.text import printable
 from psvopt.data.samples import Samples
 from psvopt.interfaces.plots.views import Border, View, outline, thinned, window_on
 
+_INCHES, _DPI = (8, 5), 100
 _MAX_NAMED_CLASSES = 12
 _MAX_NUMBERED_ROWS = 12
 _MAX_NAME_LENGTH = 40
@@ -31,6 +32,10 @@ class ShownFigure(Figure):
         stream = io.BytesIO()
         self.savefig(stream, format="png")
         return stream.getvalue()
+
+
+def new_axes() -> Axes:
+    return ShownFigure(_INCHES, _DPI, layout="constrained").add_subplot()
 
 
 class Canvas:

@@ -1,8 +1,6 @@
 """`plot`: the way in for every picture."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -26,7 +24,6 @@ if TYPE_CHECKING:
     from psvopt.formats.tables import Table
 
 _FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
-_INCHES, _DPI = (8, 5), 100
 
 
 def plot(
@@ -108,14 +105,24 @@ def _is_in_order(outcome: Reduction | NotSeparableError, samples: Samples) -> bo
 def _draw(
     outcome: Reduction | NotSeparableError, subject: Subject, numbers: Ints | None, to: Any
 ) -> "Figure":
-    with _axes_for(to) as axes:
-        from psvopt.interfaces.plots import scenes
+    _require_matplotlib()
+    from matplotlib.axes import Axes
 
-        if isinstance(outcome, Reduction):
-            scenes.draw_reduction(axes, outcome, subject)
-        else:
-            shown = outcome.rows if numbers is None else numbers[outcome.rows]
-            scenes.draw_clash(axes, outcome.rows, subject.samples, subject.names, shown)
+    from psvopt.interfaces.plots import canvas, scenes
+
+    if not (to is None or isinstance(to, str | os.PathLike | Axes)):
+        raise InputError(f"a picture goes to a path or to axes, not to {type(to).__name__}")
+    path = to if isinstance(to, str | os.PathLike) else None
+    suffix = None if path is None else format_of(path)
+    axes: Any = to if isinstance(to, Axes) else canvas.new_axes()
+    if isinstance(outcome, Reduction):
+        scenes.draw_reduction(axes, outcome, subject)
+    else:
+        shown = outcome.rows if numbers is None else numbers[outcome.rows]
+        scenes.draw_clash(axes, outcome.rows, subject, shown)
+    if path is not None:
+        with replacing(path) as stream:
+            axes.figure.savefig(stream, format=suffix)
     return axes.figure.figure
 
 
@@ -128,27 +135,6 @@ def format_of(path: str | os.PathLike[str]) -> str:
             f"the name of a picture must end in .{', .'.join(_FORMATS)}, not {os.fspath(path)!r}"
         )
     return suffix
-
-
-@contextmanager
-def _axes_for(to: Any) -> Iterator[Any]:
-    """The axes `to`, or those of a new figure, which is then saved if `to` is a path."""
-    _require_matplotlib()
-    from matplotlib.axes import Axes
-
-    from psvopt.interfaces.plots.canvas import ShownFigure
-
-    if isinstance(to, Axes):
-        yield to
-        return
-    if not (to is None or isinstance(to, str | os.PathLike)):
-        raise InputError(f"a picture goes to a path or to axes, not to {type(to).__name__}")
-    suffix = None if to is None else format_of(to)
-    figure = ShownFigure(_INCHES, _DPI, layout="constrained")
-    yield figure.add_subplot()
-    if to is not None:
-        with replacing(to) as stream:
-            figure.savefig(stream, format=suffix)
 
 
 def _require_matplotlib() -> None:

@@ -1,6 +1,5 @@
 """What the picture of a reduction shows, and that of rows that clash."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -49,11 +48,10 @@ def draw_reduction(axes: Axes, reduction: Reduction, subject: Subject) -> None:
     canvas.finish(f"{reduction.method} keeps {count:,} of {reduction.n_rows:,} rows")
 
 
-def draw_clash(
-    axes: Axes, rows: Ints, samples: Samples, names: Sequence[str] | None, numbers: Ints
-) -> None:
+def draw_clash(axes: Axes, rows: Ints, subject: Subject, numbers: Ints) -> None:
     """`numbers` are what the user calls the `rows` that clash."""
-    canvas = Canvas(axes, view_of(samples.X, None, names), samples)
+    samples = subject.samples
+    canvas = Canvas(axes, view_of(samples.X, None, subject.names), samples)
     points = canvas.place(samples.X, samples.codes)
     canvas.frame(points, samples.codes, points[rows])
     canvas.rows(points, samples.codes, "rows", pale=True)

@@ -1,5 +1,7 @@
 import pytest
 
+from psvopt._base.files.inputs import InputFile
+from psvopt.formats.solutions.tables import Cells
 from psvopt.formats.tables import Selection, read_table
 from psvopt.formats.tables.formats import text
 
@@ -17,6 +19,11 @@ def save(tmp_path):
 @pytest.fixture
 def read(save):
     return lambda content, **flags: read_table(save(content), Selection(**flags))
+
+
+@pytest.fixture
+def read_cells():
+    return lambda path: Cells(InputFile(path), Selection())
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from psvopt.errors import InputError
-from psvopt.formats.tables import Selection, read_cells, read_table, write_rows
+from psvopt.formats.tables import Selection, read_table, write_rows
 from psvopt.formats.tables.matching import Schema, open_matching
 from psvopt.formats.tables.table import parts_of
 from psvopt.formats.tables.writing import write_predictions
@@ -132,7 +132,9 @@ def predict(source, path, classes):
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".arff", ".parquet", ".npz", ".xlsx"])
-def test_predictions_are_added_in_kind_or_in_a_conversion(read, tmp_path, small_blocks, suffix):
+def test_predictions_are_added_in_kind_or_in_a_conversion(
+    read, read_cells, tmp_path, small_blocks, suffix
+):
     path = tmp_path / f"new{suffix}"
     write_rows(read("a,b,y\n1.5,0,p\n2.5,1,q\n3.5,7,p\n").source, range(3), path)
     for name in (f"same{suffix}", "other.tsv", "other.arff", "other.parquet"):

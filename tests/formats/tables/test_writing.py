@@ -7,7 +7,7 @@ from scipy.io import arff
 from sklearn.datasets import load_svmlight_file
 
 from psvopt.errors import InputError
-from psvopt.formats.tables import Selection, check_output, read_cells, read_table, write_rows
+from psvopt.formats.tables import Selection, check_output, read_table, write_rows
 from psvopt.formats.tables.formats.text import TextGrid
 
 SUFFIXES = [".csv", ".tsv", ".arff", ".libsvm", ".parquet", ".npz", ".xlsx"]
@@ -70,7 +70,7 @@ def test_text_that_looks_like_a_formula_stays_text(read, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv"])
-def test_a_conversion_to_csv_holds_no_formula(read, tmp_path, suffix):
+def test_a_conversion_to_csv_holds_no_formula(read, read_cells, tmp_path, suffix):
     labels = ["=1+1", "@A1", "-2+3", "+"]
     frame = pd.DataFrame({"=x": [-1.5, 2, 3, 9], "note": ["-5", "+a", "'=b", "c"], "y": labels})
     path = tmp_path / f"kept{suffix}"
