@@ -196,9 +196,9 @@ def test_when_time_runs_out_the_point_is_feasible(limits):
 
 
 def test_many_big_ms_do_not_overrun_the_time():
-    n, model = 30_000, psvopt.Model()
+    n, model = 40_000, psvopt.Model()
     x, on = model.variable("x", n, 0, 40), model.variable("on", n, binary=True)
-    model.require([x <= 1000 * on, x + x.roll(1) + x.roll(7) >= 10])
+    model.require([x <= 1000 * on, x[0] + x[1] >= 10])
     model.minimize((x + 50 * on).sum())
     start = time.process_time()
     result = psvopt.solve(model, Says("optimal", np.ones(2 * n)), proof_time=1)
