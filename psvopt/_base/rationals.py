@@ -13,7 +13,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat, nmod_mat
 from numpy.typing import NDArray
 
-from psvopt._base.arrays import Floats, Ints, Matrix
+from psvopt._base.arrays import Floats, Ints, Matrix, nonzeros
 from psvopt._native.check_sums import decimals
 
 Rationals: TypeAlias = NDArray[Any]  # of flint.fmpq
@@ -97,14 +97,7 @@ class ExactMatrix:
 
     def __init__(self, matrix: Matrix) -> None:
         self.shape: tuple[int, int] = matrix.shape
-        self.rows: Ints
-        self.columns: Ints
-        if isinstance(matrix, np.ndarray):
-            self.rows, self.columns = matrix.nonzero()
-            self.floats = matrix[self.rows, self.columns]
-        else:
-            self.rows = np.repeat(np.arange(self.shape[0]), np.diff(matrix.indptr))
-            self.columns, self.floats = matrix.indices, matrix.data
+        self.rows, self.columns, self.floats = nonzeros(matrix)
 
     @cached_property
     def values(self) -> Rationals:

@@ -168,10 +168,8 @@ class Audit:
         return f"<Audit: {'optimal' if self.optimal else verdict}{gap}>"
 
     def _fractional(self) -> list[Violation]:
-        names, places = (
-            self.problem.variables,
-            np.flatnonzero(self.problem.integer & (self.x % 1 != 0)),
-        )
+        names = self.problem.variables
+        places = np.flatnonzero(self.problem.integer & (self.x % 1 != 0))
         return [
             Violation(names[j], True, x, round(x, 0), abs(x - round(x)), self.tolerance, None, True)
             for j, x in zip(places.tolist(), self.x[places].tolist(), strict=True)

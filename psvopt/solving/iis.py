@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix
+from psvopt._base.least_squares import saddle_solver
 from psvopt.backends import Backend
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Infeasible, Status, TreeProof
@@ -253,10 +254,7 @@ def _cancelling(rows: Matrix) -> Floats:
 
     The shifted system is never singular, and its inverse magnifies just the null space.
     """
-    from scipy.sparse.linalg import splu  # slow to import
-
     (m, n), rng = rows.shape, np.random.default_rng(0)
-    shifts = sparse.diags_array(np.repeat([_NOISE, -_NOISE], [m, n]))
-    system = sparse.csc_array(sparse.block_array([[None, rows], [rows.T, None]]) + shifts)
-    weights = splu(system).solve(np.vstack([rng.normal(size=(m, 2)), np.zeros((n, 2))]))[:m]
+    solve = saddle_solver(sparse.csr_array((m, m)), rows.T, damping=_NOISE)
+    weights = solve(rng.normal(size=(m, 2)), np.zeros((n, 2)))[0]
     return (weights / np.linalg.norm(weights, axis=0)).T

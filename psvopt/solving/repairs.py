@@ -164,10 +164,8 @@ def _moved(
     for side, step in steps.items():
         limit = sides.limit(int(side))
         sign = 1 if limit.relation == "<=" else -1
-        reached, noise = (
-            Decimal(repr(sign * limit.value)) + Decimal(str(step)),
-            Decimal(step / 1e14),
-        )
+        reached = Decimal(repr(sign * limit.value)) + Decimal(str(step))
+        noise = Decimal(step / 1e14)
         # Ten digits of the step or of the new value, whichever is smaller, but none that is noise.
         smaller = min(Decimal(step), abs(reached))
         unit = Decimal(10) ** max(smaller / 10**9, 100 * noise).adjusted()

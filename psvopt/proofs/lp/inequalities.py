@@ -107,10 +107,8 @@ class Inequalities:
         below, above = np.full((2, len(numbers)), -np.inf)
         at = np.flatnonzero(np.isfinite(low))
         below[at] = nearest_floats(rationals(low[at]) - values[at])
-        above[low == high], at = (
-            -below[low == high],
-            np.flatnonzero(np.isfinite(high) & (low != high)),
-        )
+        above[low == high] = -below[low == high]
+        at = np.flatnonzero(np.isfinite(high) & (low != high))
         above[at] = nearest_floats(values[at] - rationals(high[at]))
         sides = np.where(below > above, low, high)
         return np.maximum(below, above), sides == self.lines.sides[chosen]
