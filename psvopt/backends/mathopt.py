@@ -11,6 +11,7 @@ from ortools.math_opt import (
     callback_pb2,
     model_parameters_pb2,
     model_pb2,
+    model_update_pb2,
     parameters_pb2,
     result_pb2,
 )
@@ -18,9 +19,9 @@ from ortools.math_opt.core.python import solver
 from ortools.util.python.solve_interrupter import SolveInterrupter
 from scipy import sparse
 
-from psvopt._base.arrays import Floats
+from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt.backends.configurable import Configurable, require_working
-from psvopt.backends.interface import Claim
+from psvopt.backends.interface import Claim, Session
 from psvopt.backends.interruption import interruptibly
 from psvopt.backends.options import Options, refused_value, require_scale_free
 from psvopt.modeling.problem import Problem
@@ -67,14 +68,23 @@ class MathOpt(Configurable):
         return parameters
 
 
-class Loaded:
-    """A model in a solver. The ids of its rows and columns are their positions."""
+class Loaded(Session):
+    """A model in a solver. Its rows and columns go by ids, which rise and are never used again."""
 
     def __init__(self, backend: MathOpt, problem: Problem, defaults: Options) -> None:
         self.backend, self.problem = backend, problem
         self.parameters = backend.parameters(defaults)
+        self.rows: Ints = np.arange(problem.shape[0])
+        self.columns: Ints = np.arange(problem.shape[1])
+        self.next_id = max(problem.shape)
+        model = model_pb2.ModelProto()
+        self._declare(model.linear_constraints, model.variables, 0, 0)
+        model.objective.maximize = problem.maximize
+        model.objective.offset = problem.offset if problem.has_integers else 0  # for the gap
+        fill(model.objective.linear_coefficients, self.columns, problem.c)
+        _fill_matrix(model.linear_constraint_matrix, problem.A, self.rows, self.columns)
         kind = parameters_pb2.SolverTypeProto.Value(f"SOLVER_TYPE_{backend.solver.upper()}")
-        self.native = solver.new(kind, _model(problem), parameters_pb2.SolverInitializerProto())
+        self.native = solver.new(kind, model, parameters_pb2.SolverInitializerProto())
         self.request = model_parameters_pb2.ModelSolveParametersProto()
         self.request.dual_values_filter.skip_zero_values = True
         self.last_solutions: Any = []
@@ -89,6 +99,33 @@ class Loaded:
         if seconds is not None and seconds < _MAX_SECONDS:
             self.parameters.time_limit.FromNanoseconds(int(1e9 * max(seconds, 0)))
 
+    def change(self, problem: Problem, rows: Ints, columns: Ints) -> None:
+        update, (m, n) = model_update_pb2.ModelUpdateProto(), (len(rows), len(columns))
+        update.deleted_linear_constraint_ids.extend(np.delete(self.rows, rows).tolist())
+        update.deleted_variable_ids.extend(np.delete(self.columns, columns).tolist())
+        self.problem = problem
+        self.rows = self._with_new_ids(self.rows[rows], problem.shape[0])
+        self.columns = self._with_new_ids(self.columns[columns], problem.shape[1])
+        self._declare(update.new_linear_constraints, update.new_variables, m, n)
+        for part, ids, lower, upper in (
+            (update.linear_constraint_updates, self.rows[:m], problem.row_lower, problem.row_upper),
+            (update.variable_updates, self.columns[:n], problem.lower, problem.upper),
+        ):
+            fill(part.lower_bounds, ids, lower[: len(ids)])
+            fill(part.upper_bounds, ids, upper[: len(ids)])
+        if (m, n) != problem.shape:
+            entries = update.linear_constraint_matrix_updates
+            _fill_matrix(entries, problem.A[:m, n:], self.rows[:m], self.columns[n:])
+            _fill_matrix(entries, problem.A[m:], self.rows[m:], self.columns)
+        self.set_costs(problem.c, update)
+
+    def set_costs(self, costs: Floats, update: Any = None) -> None:
+        """`update` holds other changes, which are sent along."""
+        update = model_update_pb2.ModelUpdateProto() if update is None else update
+        fill(update.objective_updates.linear_coefficients, self.columns, costs)
+        if not self.native.update(update):
+            raise RuntimeError(f"{self.backend.name} refused a change of the model")
+
     def run(self, stop: SolveInterrupter | None = None) -> Claim:
         result = self.native.solve(
             self.parameters,
@@ -99,16 +136,15 @@ class Loaded:
             None if stop is None else stop.pybind_interrupter,
         )
         self.last_solutions = result.solutions
-        rows, columns = self.problem.shape
         x = duals = ray = multipliers = None
         for solution in result.solutions[:1]:
-            x = _vector(solution.primal_solution.variable_values, columns)
+            x = _vector(solution.primal_solution.variable_values, self.columns)
             if self.backend.solver != "gscip":
-                duals = _vector(solution.dual_solution.dual_values, rows)
+                duals = _vector(solution.dual_solution.dual_values, self.rows)
         for found in result.primal_rays[:1]:
-            ray = _vector(found.variable_values, columns)
+            ray = _vector(found.variable_values, self.columns)
         for found in result.dual_rays[:1]:
-            multipliers = self.problem.sign * _vector(found.dual_values, rows)
+            multipliers = self.problem.sign * _vector(found.dual_values, self.rows)
         end, stats = result.termination, result.solve_stats
         # A solver that has a ray but no feasible point says "infeasible or unbounded".
         status = _STATUSES.get(end.reason, Status.UNKNOWN if ray is None else Status.UNBOUNDED)
@@ -127,25 +163,21 @@ class Loaded:
             interrupted=end.limit == result_pb2.LIMIT_INTERRUPTED,
         )
 
+    def _declare(self, constraints: Any, variables: Any, first_row: int, first_column: int) -> None:
+        problem = self.problem
+        for part, ids, lower, upper, first in (
+            (constraints, self.rows, problem.row_lower, problem.row_upper, first_row),
+            (variables, self.columns, problem.lower, problem.upper, first_column),
+        ):
+            part.ids.extend(ids[first:].tolist())
+            part.lower_bounds.extend(lower[first:].tolist())
+            part.upper_bounds.extend(upper[first:].tolist())
+        variables.integers.extend(problem.integer[first_column:].tolist())
 
-def _model(problem: Problem) -> Any:
-    model, entries = model_pb2.ModelProto(), sparse.coo_array(problem.A)
-    for part, lower, upper in (
-        (model.linear_constraints, problem.row_lower, problem.row_upper),
-        (model.variables, problem.lower, problem.upper),
-    ):
-        part.ids.extend(range(len(lower)))
-        part.lower_bounds.extend(lower.tolist())
-        part.upper_bounds.extend(upper.tolist())
-    model.variables.integers.extend(problem.integer.tolist())
-    model.objective.maximize = problem.maximize
-    model.objective.offset = problem.offset if problem.has_integers else 0  # for the gap
-    fill(model.objective.linear_coefficients, problem.c)
-    entries.sum_duplicates()  # which sorts them by row and column, as MathOpt demands
-    model.linear_constraint_matrix.row_ids.extend(entries.row.tolist())
-    model.linear_constraint_matrix.column_ids.extend(entries.col.tolist())
-    model.linear_constraint_matrix.coefficients.extend(entries.data.tolist())
-    return model
+    def _with_new_ids(self, kept: Ints, count: int) -> Ints:
+        new = self.next_id + np.arange(count - len(kept))
+        self.next_id += len(new)
+        return np.append(kept, new)
 
 
 def _field_names(message: Any, prefix: str = "") -> Iterator[str]:
@@ -160,12 +192,20 @@ def _print_lines(lines: list[str]) -> None:
     print(*lines, sep="\n")
 
 
-def fill(vector: Any, values: np.ndarray) -> None:
-    vector.ids.extend(range(len(values)))
+def fill(vector: Any, ids: Ints, values: np.ndarray) -> None:
+    vector.ids.extend(ids.tolist())
     vector.values.extend(values.tolist())
 
 
-def _vector(vector: Any, size: int) -> Floats:
-    values = np.zeros(size)
-    values[list(vector.ids)] = list(vector.values)
+def _fill_matrix(matrix: Any, block: Matrix, rows: Ints, columns: Ints) -> None:
+    entries = sparse.coo_array(block)
+    entries.sum_duplicates()  # which sorts them by row and column, as MathOpt demands
+    matrix.row_ids.extend(rows[entries.row].tolist())
+    matrix.column_ids.extend(columns[entries.col].tolist())
+    matrix.coefficients.extend(entries.data.tolist())
+
+
+def _vector(vector: Any, ids: Ints) -> Floats:
+    values = np.zeros(len(ids))
+    values[ids.searchsorted(list(vector.ids))] = list(vector.values)
     return values
