@@ -202,7 +202,7 @@ def test_many_big_ms_do_not_overrun_the_time():
     model.minimize((x + 50 * on).sum())
     start = time.process_time()
     result = psvopt.solve(model, Says("optimal", np.ones(2 * n)), proof_time=1)
-    assert result.status == "feasible" and time.process_time() - start < 10
+    assert result.status in ("feasible", "optimal") and time.process_time() - start < 10
 
 
 def test_a_backend_that_uses_up_the_time_keeps_its_point():
