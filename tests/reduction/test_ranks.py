@@ -203,3 +203,9 @@ def test_verify_exactly_needs_no_lp_where_ties_are_exact(monkeypatch):
     for name in ("solve", "solve_many"):
         monkeypatch.setattr(type(get_backend("simplex")), name, None)
     assert all(reduction.verify(exact=True) for reduction in reductions)
+
+
+def test_psvh_takes_a_column_that_is_a_rounded_sum():
+    X = np.random.default_rng(0).normal(size=(100, 2))
+    X, y = np.column_stack([X, X.sum(axis=1)]), X[:, 0] > 0
+    assert np.array_equal(psvopt.reduce(X, y, "psvh").indices, psvopt.reduce(X, y).indices)

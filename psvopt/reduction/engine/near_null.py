@@ -40,8 +40,8 @@ def keep_rows_in_doubt(
     columns = np.union1d(span.columns, near_null)
     dropped, supports = proof.dropped[:0], np.zeros((0, len(columns) + 1), np.int32)
     if len(near_null) <= _MAX_NEAR_NULL and count * (len(columns) + 1) ** 2 <= _MAX_WORK:
-        lead = magnified_proof(classes, span, near_null, replace(settings.quiet(), exact=True))
-        if lead:
+        unscreened = replace(settings.quiet(), method="psv", exact=True)  # a support for each row
+        if lead := magnified_proof(classes, span, near_null, unscreened):
             holds = check_drops_exactly(classes.X, classes.signs, lead.dropped, lead.supports)
             holds &= ~np.isin(lead.dropped, proof.psvs)
             dropped, supports = lead.dropped[holds], np.full((holds.sum(), len(columns) + 1), -1)
