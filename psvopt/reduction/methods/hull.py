@@ -28,7 +28,7 @@ from psvopt.reduction.task import Task
 
 forward(__name__)
 
-DEPTH = 1e-6  # the least share of the way from the boundary to the centre that counts as inside
+_DEPTH = 1e-6  # the least share of the way from the boundary to the centre that counts as inside
 
 
 def choose(task: Task) -> Choice:
@@ -50,7 +50,7 @@ class _InteriorSifter(SideSifter):
         return rows
 
 
-def polar_of(X: Floats, sample: Ints) -> Sides:
+def _polar_of(X: Floats, sample: Ints) -> Sides:
     """The `sample` must show that the rows have the full dimension, so its mean is well inside."""
     moved = X - X[sample[0]]
     points = (moved - moved[sample].mean(axis=0)) @ whitening(moved[sample])[1]
@@ -75,7 +75,7 @@ def boundary(X: Floats, settings: Settings) -> Ints:
     # Only a simplex is sure to give the few duals that prove a point interior.
     own = Settings(n_jobs=settings.n_jobs, random_state=settings.random_state)
     with np.errstate(all="ignore"):  # a wild lead may overflow; its check then refuses it
-        return _InteriorSifter(Ledger(polar_of(X, first), own, own.backend, DEPTH)).sift()
+        return _InteriorSifter(Ledger(_polar_of(X, first), own, own.backend, _DEPTH)).sift()
 
 
 def spanning_columns(X: Floats) -> Ints:

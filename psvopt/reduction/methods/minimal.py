@@ -5,7 +5,6 @@ No smaller set of rows has the same version space.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,18 +16,21 @@ from psvopt._base.pickles import forward
 from psvopt.proofs.certificates import Infeasible, Optimal
 from psvopt.proofs.rows.combinations import Combinations, convex_weights
 from psvopt.reduction.engine.evidence import HardMarginEvidence
-from psvopt.reduction.methods.hull import DEPTH, polar_of, spanning_columns
+from psvopt.reduction.frames import polyhedron, whitening
+from psvopt.reduction.methods.hull import spanning_columns
 from psvopt.reduction.methods.psv import NUMERICAL_RANK, psvs_in
-from psvopt.reduction.redundancy.region import Region
 from psvopt.reduction.result import Choice
 from psvopt.reduction.settings import Settings
 from psvopt.reduction.spaces import Space, space_of
 from psvopt.reduction.task import Task
+from psvopt.solving.batch import solve_many
 from psvopt.solving.caller import Deadline
 from psvopt.solving.proving import prove
 from psvopt.solving.rational.simplex import solve_exactly
 
 forward(__name__)
+
+_CLEARANCE = 1e-9  # in whitened units: by less, a row is no sure vertex
 
 
 def choose(task: Task) -> Choice:
@@ -64,59 +66,48 @@ def _combinations(space: Space, psvs: Ints, settings: Settings) -> Combinations:
     return Combinations(psvs[is_needless], supports[is_needless])
 
 
-class _Face(NamedTuple):
-    """The other rows on a face that holds some row, and a few that may combine to it."""
-
-    others: Ints
-    lead: Ints
-
-
 def _non_vertices(X: Floats, settings: Settings) -> dict[int, Ints]:
     """Each row that is proved to be no vertex, with vertices that combine to it."""
-    faces, supports, is_left = dict(_crowded_faces(X, settings)), {}, np.ones(len(X), bool)
+    supports, is_left = {}, np.ones(len(X), bool)
 
-    def search(i: int, lead: Ints) -> Ints | None:
-        found = _used(X, i, lead[is_left[lead] & (lead != i)])
-        others = faces[i].others
-        return _support(X, i, others[is_left[others]], settings) if found is None else found
+    def search(i: int, lead: Ints) -> None:
+        is_left[i] = False
+        found = _used(X, i, lead[is_left[lead]])
+        found = _support(X, i, np.flatnonzero(is_left), settings) if found is None else found
+        if found is None:
+            is_left[i] = True
+        else:
+            supports[i] = found
 
-    for i, face in faces.items():
-        if (support := search(i, face.lead)) is not None:
-            supports[i], is_left[i] = support, False
+    for i, lead in _leads(X, settings):
+        search(i, lead)
     for i in [i for i, support in supports.items() if not is_left[support].all()]:
-        support = search(i, supports.pop(i))
-        if support is None:
-            support = _support(X, i, np.flatnonzero(is_left), settings)
-        if support is not None:
-            supports[i] = support
+        search(i, supports.pop(i))
     return supports
 
 
-def _crowded_faces(X: Floats, settings: Settings) -> Iterator[tuple[int, _Face]]:
-    """Each row that may be no vertex."""
-    everything = np.arange(len(X))
-    if len(X) < 3:
-        return
+def _leads(X: Floats, settings: Settings) -> Iterator[tuple[int, Ints]]:
+    """Each row that may be no vertex, with the rows that probably combine to it.
+
+    Of all combinations, the one of the farthest rows has only vertices: it is the row's simplex
+    in the farthest-point Delaunay triangulation. Its weights are the duals of one LP for each row,
+    all over the affine functions that lie above ``|x|^2`` at every row.
+    """
     moved = without_offsets(X)
     columns = spanning_columns(moved)
     if len(X) <= len(columns) + 1 or not len(columns):
         return
-    polar = polar_of(moved[:, columns], everything)
-    points = polar.block(everything)
-    found = Region(polar, everything, np.zeros(len(columns)), settings).maximise(points)
-    for i, (normal, lead) in enumerate(zip(found.points, found.supports, strict=True)):
-        levels = points @ normal
-        face = np.flatnonzero(levels > 1 - DEPTH)
-        if i not in face or not levels.max() < 1 + DEPTH / 100:
-            face = everything
-        others = face[face != i]
-        if len(others) > 1 and not _are_independent(points[others] - points[i]):
-            yield i, _Face(others, lead[lead >= 0])
-
-
-def _are_independent(edges: Floats) -> bool:
-    sizes = np.linalg.svd(edges, compute_uv=False)
-    return len(edges) == len(sizes) and bool(sizes[-1] > DEPTH * max(sizes[0], 1))
+    centre, transform = whitening(moved[:, columns])
+    points = (moved[:, columns] - centre) @ transform
+    lifted = np.column_stack([points, np.ones(len(X))])
+    above = polyhedron(lifted, np.square(points).sum(axis=1))
+    found = solve_many(above, lifted, settings.backend, threads=settings.threads)
+    for i, (function, lead) in enumerate(zip(found.points, found.supports, strict=True)):
+        # At a vertex the function meets the paraboloid, and their slopes differ by a normal.
+        edges, normal = points - points[i], 2 * points[i] - function[:-1]
+        is_behind = edges @ normal < -_CLEARANCE * np.linalg.norm(normal) * (1 + abs(edges).max(1))
+        if np.count_nonzero(is_behind) < len(X) - 1:
+            yield i, lead[lead >= 0]
 
 
 def _support(X: Floats, i: int, among: Ints, settings: Settings) -> Ints | None:

@@ -76,3 +76,20 @@ def test_a_proof_file_passes_until_it_is_forged(tmp_path, forgery):
     assert psvopt.check_proof((X, Y), path, exact=True)
     path.write_text(json.dumps(json.loads(path.read_text()) | forgery))
     assert "dropped" in psvopt.check_proof((X, Y), path).reason
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kind", ["close", "far", "thirds"])
+def test_no_kept_row_is_a_combination_where_floats_can_hardly_tell(kind, seed):
+    rows = np.random.default_rng(seed).integers(0, 5, (80, 3)).astype(float)
+    if kind == "close":
+        rows = np.vstack([rows[:40], (rows[:40] + 1e-9 * rows[40:]).round(9)])
+    rows[:3] *= 1e9 if kind == "far" else 1
+    rows /= 3 if kind == "thirds" else 1
+    face = np.column_stack([rows, np.zeros(80)])  # every row of it is a PSV
+    kept = psvopt.reduce(np.vstack([face, [0, 0, 0, 1]]), [0] * 80 + [1], "minimal")
+    assert kept.verify()
+    for i in kept.indices[:-1]:
+        others = rows[np.setdiff1d(kept.indices[:-1], i)]
+        problem = psvopt.formulations.hull_membership(others, rows[i])
+        assert psvopt.solve(problem, exact=True).status == "infeasible"
