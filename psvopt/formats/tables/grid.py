@@ -146,7 +146,7 @@ class Layout:
     nominal: dict[int, list[str]] = field(default_factory=dict)  # declared categories, if listed
     numeric: set[int] = field(default_factory=set)  # declared or seen to have numbers
     floats: frozenset[int] = frozenset()  # used as numbers, so their text need not be kept
-    allows_gaps: bool = False  # so a missing number need not be quoted in a message either
+    allows_gaps: bool = False  # in the `floats`, so no message will quote one
     notation: Notation = field(default_factory=Notation)
     padded: bool = False  # whether spaces around cells are this file's habit
     notes: list[str] = field(default_factory=list)  # for the summary
@@ -200,8 +200,6 @@ class Grid(ABC):
         for (_, j), cell in zip(places, cells, strict=True):
             if j not in layout.numeric and layout.notation.reads(cell):
                 layout.numeric.add(j)
-        layout.floats = frozenset(numeric & layout.numeric)
-        layout.allows_gaps = selection.drop_missing or selection.fill_missing
         if selection.missing is not None:
             layout.notation = replace(layout.notation, missing=tuple(selection.missing))
 

@@ -33,12 +33,15 @@ def scan(
     grid, label, selection = source.grid, source.class_column, source.selection
     numeric = {*source.numeric} - categorical
     grid.infer_types(NO_COLUMN if label in categorical else label, numeric, selection)
-    labels = Tally(grid, label)
-    texts = {j: Tally(grid, j) for j in source.features if j not in grid.layout.floats}
+    layout, labels = grid.layout, Tally(grid, label)
+    layout.allows_gaps = selection.drop_missing or selection.fill_missing
+    unfilled = {source.target, source.weight} if selection.fill_missing else set()
+    layout.floats = frozenset(numeric & layout.numeric - unfilled)
+    texts = {j: Tally(grid, j) for j in source.features if j not in layout.floats}
     are_rows_chosen = selection.classes or selection.labels_as_is or not source.needs_labels
     may_have_totals = grid.sample and not are_rows_chosen
     # With no classes to show that the last row is data, any of its cells may call it a total.
-    everything = [*range(grid.layout.width)]
+    everything = [*range(layout.width)]
     columns = everything if may_have_totals and label == NO_COLUMN else source.columns
     held, rows, last_line = _hold(grid, columns, room), 0, 0
     tallied = [j for j in (label, *texts) if j != NO_COLUMN]
@@ -48,16 +51,16 @@ def scan(
             labels.add(batch)
         if len(labels.counts) > limits.MAX_CLASSES:
             raise InputError(
-                f"the label, {grid.layout.mention(label)}, looks continuous: it has more values "
+                f"the label, {layout.mention(label)}, looks continuous: it has more values "
                 f"than the limit of {limits.MAX_CLASSES:,} classes. Name the right one with --label"
                 ", or train with --task regress"
             )
         for j in texts.keys() - categorical:
-            if grid.layout.notation.is_number(pc.unique(batch.text(j))).any():
+            if layout.notation.is_number(pc.unique(batch.text(j))).any():
                 del texts[j]
         for j, tally in texts.items():
             tally.add(batch)
-            cause = f"one-hot encoding {grid.layout.mention(j)} (see --ignore)"
+            cause = f"one-hot encoding {layout.mention(j)} (see --ignore)"
             limits.check_features(len(tally.counts), cause)
     if not rows:
         raise InputError("there are no data rows")

@@ -51,6 +51,7 @@ def test_numeric_labels_are_compared_by_value(read):
     ("content", "flags", "message"),
     [
         (PLANTS, {}, "line 3, column 'Age' has 'NA': a missing value.*--drop-missing"),
+        ("x,y\n,1\n2,2\n3,NA\n", {"task": "regress", "fill_missing": True}, "line 4.* has 'NA'"),
         ("1,a\n2,\n3,b\n", {}, "line 2, column 1 is empty.*--drop-missing"),
         ("x,c,y\n1,u,a\n2,?,b\n", {}, "line 3, column 'c' has '\\?'.*--drop-missing"),
         ("1,2,a\n2,-inf,b\n", {"drop_missing": True}, "line 2, column 1 has '-inf': infinity"),
