@@ -1,6 +1,6 @@
 """The passes of a linear SVM's duality gap. `proofs/margins/sums.py` states their errors."""
 
-from libc.float cimport DBL_EPSILON
+from libc.float cimport DBL_EPSILON, DBL_MIN
 from libc.math cimport INFINITY, NAN, fabs
 from libc.stdint cimport int8_t, int64_t
 
@@ -118,4 +118,4 @@ cdef inline void _add(
     product, digits = two_product(alpha, x)
     total, error = two_sum(high[0], product)
     high[0], high[stride] = two_sum(total, error + (digits + remainder * x) + high[stride])
-    high[2 * stride] += fabs(product)
+    high[2 * stride] += fabs(product) + DBL_MIN * (x != 0)  # so that an underflow shows

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from psvopt._base.arrays import Ints, Mask
+from psvopt._base.arrays import Ints
 
 _MIN_SHARE = 0.02
 _FAIR_SHARE = 0.25
-_WORD = 64
 
 
 def sample_of_each(
@@ -30,7 +29,7 @@ def sample_of_each(
         if code == by_count[-1]:
             wanted = max(size - sum(map(len, drawn)), round(least_share * size))
         ranks = generator.choice(counts[code], min(max(wanted, 1), counts[code]), replace=False)
-        drawn.append(_true_places(codes == code, ranks))
+        drawn.append(np.flatnonzero(codes == code)[ranks])
     return np.sort(np.concatenate(drawn))
 
 
@@ -43,18 +42,3 @@ def first_rows(signs: Ints, count: int, generator: np.random.Generator) -> Ints:
     """The first subset of two classes: about `count` rows, or all if they are not many more."""
     size = count if len(signs) > 2 * count else len(signs)
     return sample_of_each(signs, size, generator, _FAIR_SHARE)
-
-
-def _true_places(mask: Mask, ranks: Ints) -> Ints:
-    """``np.flatnonzero(mask)[ranks]``. A few of millions are found sooner by counting bits."""
-    if len(mask) < 4 * _WORD * len(ranks):
-        return np.flatnonzero(mask)[ranks]
-    packed = np.packbits(mask)
-    words = np.pad(packed, (0, -len(packed) % 8)).reshape(-1, 8)
-    counts = np.bitwise_count(words.view(np.uint64).ravel())
-    ends = np.cumsum(counts, dtype=np.int64)
-    word = np.searchsorted(ends, ranks, side="right")
-    within = ranks - (ends[word] - counts[word])
-    seen = np.unpackbits(words[word], axis=1).cumsum(axis=1, dtype=np.uint8)
-    places: Ints = _WORD * word + (seen > within[:, None]).argmax(axis=1)
-    return places

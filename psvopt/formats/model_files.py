@@ -16,7 +16,7 @@ from scipy import sparse
 
 from psvopt._base.files.atomic import FilePath, replacing
 from psvopt.data.kernels import Kernel
-from psvopt.data.polynomials import features
+from psvopt.data.monomials import features
 from psvopt.errors import InputError
 from psvopt.proofs.files.document import Fields, Format
 from psvopt.proofs.margins.losses import Loss

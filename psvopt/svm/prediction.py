@@ -13,7 +13,7 @@ from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt._base.blas import threads_for
 from psvopt.data.class_pairs import pairs_of
 from psvopt.data.kernel_blocks import is_fused
-from psvopt.data.polynomials import feature_products
+from psvopt.data.monomials import feature_products
 from psvopt.proofs.margins.models import Model
 
 _MAX_ROUGH_NORM = 1000  # of the coefficients, which magnify single precision's rounding

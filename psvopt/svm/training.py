@@ -13,7 +13,7 @@ from psvopt._base.blas import one_blas_thread
 from psvopt._base.threads import in_threads
 from psvopt.backends import Backend
 from psvopt.data.kernels import Kernel
-from psvopt.data.polynomials import features
+from psvopt.data.monomials import features
 from psvopt.errors import UnprovedError
 from psvopt.proofs.margins.batches import Batch, Gram
 from psvopt.proofs.margins.dual import Dual

@@ -9,7 +9,7 @@ from psvopt._base.arrays import EPSILON, Floats, Ints
 Penalties: TypeAlias = Floats | float | None  # C times each row's weight; None for the hard margin
 Multipliers: TypeAlias = tuple[Ints, Floats, Floats | None]  # rows, their b, any further digits
 
-_MIN_OBJECTIVE = 1e-250  # underflow, at 1e-323 a term, is far below `EPSILON` times this
+MIN_OBJECTIVE = 1e-250  # underflow, at 1e-323 a term, is far below `EPSILON` times this
 
 
 class Dual(NamedTuple):
@@ -96,5 +96,5 @@ def relative_gaps(objectives: Any, lower: Any, shortfalls: Any) -> tuple[Any, An
     """
     objectives = objectives / np.square(1 - shortfalls)
     gaps = abs(1 - lower / objectives) + shortfalls + 4 * EPSILON
-    is_in_range = (abs(objectives) > _MIN_OBJECTIVE) & np.isfinite(objectives) & np.isfinite(lower)
+    is_in_range = (abs(objectives) > MIN_OBJECTIVE) & np.isfinite(objectives) & np.isfinite(lower)
     return objectives, np.where(is_in_range & (shortfalls < 1), gaps, np.inf)

@@ -13,14 +13,15 @@ import numpy as np
 
 from psvopt._base.arrays import EPSILON, Floats, Matrix
 from psvopt.data.kernels import Pulse, no_pulse
-from psvopt.data.polynomials import features
+from psvopt.data.monomials import features
 from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.margins.batches import Batch
-from psvopt.proofs.margins.dual import Dual, relative_gaps
+from psvopt.proofs.margins.dual import MIN_OBJECTIVE, Dual, relative_gaps
 from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.margins.sums import Moments, Sums, sums_of
 
 KERNEL_TOL = 1e-4
+_BEYOND_FLOATS = "the objective is beyond the range of floats: scale the features, or C"
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,8 @@ def _of_zero(moments: Moments, total: float) -> Gap:
     lower = _dual_value(moments, total)
     if moments.sizes[0].any() or moments.sizes[1, -2] or not math.isfinite(lower):
         return _none("the multipliers are not those of one class, with its total")
+    if ((moments.sizes > 0) & (moments.sizes < MIN_OBJECTIVE)).any():
+        return _none(_BEYOND_FLOATS)
     moves = abs(moments.high[1, :-2]) / np.maximum(moments.sizes[1, :-2], math.ulp(0))
     return Gap(0.0, lower, float(moves.max() * (1 + (moments.terms + 4) * EPSILON) + 4 * EPSILON))
 
@@ -163,7 +166,7 @@ def _between(objective: float, lower: float, shortfall: float) -> Gap:
         return Gap(objective, lower, gap)
     if not shortfall < 1:
         return _none("the model does not separate the classes")
-    return _none("the objective is beyond the range of floats: scale the features, or C")
+    return _none(_BEYOND_FLOATS)
 
 
 def _none(reason: str) -> Gap:

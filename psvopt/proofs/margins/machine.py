@@ -6,7 +6,7 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Matrix
 from psvopt.data.kernels import Kernel
-from psvopt.data.polynomials import feature_products
+from psvopt.data.monomials import feature_products
 from psvopt.proofs.margins.dual import Multipliers
 
 _MAX_FOR_ROUGH = 5000  # larger coefficients would magnify five digits to a tenth of a margin

@@ -30,10 +30,6 @@ class Subproblem:
     def on(self, rows: Ints) -> "Subproblem":
         return Subproblem(self.arrays.take(rows, axis=1), self.is_classifier)
 
-    def moved_to(self, values: Floats, K: Floats) -> "Subproblem":
-        slopes = self.slopes - K @ (values - self.values)
-        return Subproblem(np.array([values, self.low, self.high, slopes]), self.is_classifier)
-
     def is_free(self) -> Mask:
         return np.asarray((self.low < self.values) & (self.values < self.high))
 

@@ -15,8 +15,7 @@ from psvopt._base.blas import one_blas_thread
 from psvopt._base.rows import moved
 from psvopt.backends import Backend
 from psvopt.data.kernels import Kernel
-from psvopt.data.monomials import Monomials
-from psvopt.data.polynomials import features
+from psvopt.data.monomials import Monomials, features
 from psvopt.errors import UnprovedError
 from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.machine import Machine

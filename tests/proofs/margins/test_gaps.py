@@ -8,7 +8,7 @@ from scipy import sparse
 import psvopt
 from psvopt import formulations
 from psvopt.data.kernels import Kernel
-from psvopt.data.polynomials import features
+from psvopt.data.monomials import features
 from psvopt.proofs.margins import gaps
 from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.gaps import gap_of
@@ -167,3 +167,11 @@ def test_a_loss_that_underflows_does_not_make_the_model_zero_optimal(kernel):
     X = np.random.default_rng(0).normal(size=(30, 2))
     zero = psvopt.SVR(kernel, 1e-170, 0).fit(X, np.zeros(30))
     assert zero.verify(X, np.zeros(30)) and not zero.verify(X, 1e-170 * (X[:, 0] + 50))
+
+
+def test_nor_does_a_mean_of_one_class_that_underflows():
+    X, weights = np.array([[-1.0], [1.0]]), np.full(2, 1e-200)
+    zero = Machine(Kernel("linear"), np.arange(2), X[:0], weights, 0.0, np.zeros(1))
+    dual = Dual(np.ones(2, int), 2 * weights, 0.0, 1e-200)
+    assert gaps.measure(zero, X, dual).verdict(1e-8)
+    assert not gaps.measure(zero, 1e-200 * (X + 2), dual).verdict(1e-8)
