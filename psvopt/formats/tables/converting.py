@@ -17,7 +17,7 @@ from psvopt._base.files.spreadsheets import write_csv
 from psvopt.formats.tables import limits
 from psvopt.formats.tables.formats.arff import declaration, quote
 from psvopt.formats.tables.formats.libsvm import format_entries
-from psvopt.formats.tables.formats.parquet import write_parquet
+from psvopt.formats.tables.formats.parquet import type_of, write_parquet
 from psvopt.formats.tables.formats.xlsx import write_sheet
 from psvopt.formats.tables.grid import Added, Batch, plain
 from psvopt.formats.tables.labels import MISSING, tidy
@@ -74,11 +74,19 @@ class Output:
             names[f"{name}.{j}" if name in names else name] = None
         return list(names)
 
+    @property
+    def values(self) -> dict[int, list[Any] | None]:
+        """For each column that is no text, its classes, or None if it has numbers."""
+        source, added = self.source, self.added
+        values: dict[int, Any] = dict.fromkeys([*source.numeric, *self.new_columns])
+        values[source.class_column] = self.classes.tolist()
+        return values | ({added.column: added.classes} if added else {})
+
     def typed(self) -> Iterator[list[pa.Array]]:
         """The columns of each batch: numbers where they were read as such, and else text."""
         for source, batch in self.batches(range(self.source.grid.layout.width)):
             for part in limits.chunks(len(batch), source.grid.layout.width):
-                yield self._typed(source, batch.take(np.arange(len(batch))[part]))
+                yield self._typed(source, batch.take(np.arange(part.start, part.stop)))
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
         for columns in self.typed():
@@ -108,20 +116,18 @@ def convert(output: Output, target: str, stream: IO[bytes]) -> None:
     elif target == "xlsx":
         write_sheet(chain(header, ([*map(_number_if_plain, row)] for row in output.rows())), stream)
     elif target == "parquet":
-        write_parquet(_parquet_schema(output), output.typed(), stream)
+        kinds = {j: type_of(classes) for j, classes in output.values.items()}
+        types = [kinds.get(j, pa.string()) for j in output.columns]
+        write_parquet(pa.schema(zip(output.names, types, strict=True)), output.typed(), stream)
     else:
         {"arff": _write_arff, "libsvm": _write_libsvm, "npz": _write_npz}[target](output, stream)
 
 
 def _write_arff(output: Output, stream: IO[bytes]) -> None:
-    source = output.source
-    classes: dict[int, list[Any] | None] = dict.fromkeys([*source.numeric, *output.new_columns])
-    for j in source.categories:
+    classes = output.values
+    for j in output.source.categories:
         cells = (it for part in output.sources for it in part.categories[j].codes.items())
         classes[j] = sorted({tidy(cell) for cell, code in cells if code != MISSING})
-    classes[source.class_column] = output.classes.tolist()
-    if output.added:
-        classes[output.added.column] = output.added.classes
     attributes = [
         declaration(name, classes.get(j), "numeric" if j in classes else "string")
         for j, name in zip(output.columns, output.names, strict=True)
@@ -150,16 +156,6 @@ def _write_npz(output: Output, stream: IO[bytes]) -> None:
         weights = (part.cells.added[0] for part in parts)
         arrays[output.added.name] = np.concatenate([np.empty(0), *weights])
     np.savez_compressed(stream, **arrays, feature_names=names)
-
-
-def _parquet_schema(output: Output) -> pa.Schema:
-    source = output.source
-    kinds = dict.fromkeys(source.numeric, pa.float64())
-    kinds[source.class_column] = pa.array(output.classes.tolist()).type
-    if output.added:
-        kinds |= zip(output.new_columns, output.added.types, strict=True)
-    types = [kinds.get(j, pa.string()) for j in output.columns]
-    return pa.schema(zip(output.names, types, strict=True))
 
 
 def _number_if_plain(value: Any) -> Any:

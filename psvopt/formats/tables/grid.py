@@ -96,10 +96,6 @@ class Added(NamedTuple):
     def names(self) -> list[str]:
         return [self.name, *self.scores]
 
-    @property
-    def types(self) -> list[pa.DataType]:
-        return [pa.array(self.classes or [1.0]).type, *[pa.float64()] * len(self.scores)]
-
 
 def ahead(work: Callable[[Any], _Result], items: Iterable[Any], threads: int) -> Iterator[_Result]:
     """As `map`, but threads work on the next items while a result is in use."""

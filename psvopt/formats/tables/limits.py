@@ -1,7 +1,6 @@
 """How much a data file may ask for."""
 
-from collections.abc import Iterator
-
+from psvopt._base.arrays import slices
 from psvopt.data.samples import MAX_DENSE_BYTES
 from psvopt.errors import InputError
 
@@ -28,7 +27,6 @@ def check_dense(rows: int, features: int) -> None:
         )
 
 
-def chunks(rows: int, width: int) -> Iterator[slice]:
+def chunks(rows: int, width: int) -> list[slice]:
     """As many rows of this width as to hold at a time."""
-    step = max(1, CHUNK_CELLS // max(1, width))
-    return (slice(start, start + step) for start in range(0, rows, step))
+    return slices(rows, max(1, CHUNK_CELLS // max(1, width)))

@@ -60,7 +60,8 @@ class ParquetGrid(Grid):
         fields, metadata = list(self._schema), dict(self._schema.metadata or {})
         parts = (batch.records.columns for batch in batches)
         if added:
-            fields = with_value(fields, added.column, *map(pa.field, added.names, added.types))
+            types = type_of(added.classes), *[pa.float64()] * len(added.scores)
+            fields = with_value(fields, added.column, *map(pa.field, added.names, types))
             parts = (with_value(it.records.columns, added.column, *it.added) for it in batches)
             if frame := self._schema.pandas_metadata:  # pandas would restore the column's old type
                 frame["columns"] = [it for it in frame["columns"] if it["name"] != added.name]
@@ -79,6 +80,10 @@ class ParquetGrid(Grid):
                 yield ParquetFile(stream, buffer_size=2**16, pre_buffer=False)
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError) as error:
                 raise InputError(f"this is no readable Parquet file ({error})") from None
+
+
+def type_of(classes: list[Any] | None) -> pa.DataType:
+    return pa.array(classes).type if classes else pa.float64()
 
 
 def write_parquet(schema: pa.Schema, parts: Iterator[list[pa.Array]], stream: IO[bytes]) -> None:
