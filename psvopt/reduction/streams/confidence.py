@@ -17,6 +17,7 @@ from psvopt.proofs.streams.ellipsoids import Ellipsoid
 MIN_BAND = 2000  # rows that are held however narrow the ellipsoid could be
 _ROWS_A_FEATURE = 20
 _WINDOW_SHARE = 0.1
+_MIN_WIDTH = 1e-15  # where all rows of the window lie exactly on the margin
 _MIN_EIGENVALUE = 1e-12  # relative: no row has shown the directions below it
 _SAFETY = 1.3  # the standard error is itself an estimate
 _FURTHER_ERRORS = 3
@@ -57,7 +58,7 @@ class Window:
             leverages = shares * np.square(Z @ axes).sum(axis=1)
             shares *= most / np.maximum(leverages / np.maximum(1 - leverages, 1e-9), most)
         axes[-1] -= origin @ axes[:-1]
-        width = 2 * abs(excess[near]).max()
+        width = max(2 * abs(excess[near]).max(), _MIN_WIDTH)
         return cls(model, excess, float(weights[near].sum()), float(width), axes)
 
 

@@ -145,3 +145,9 @@ def test_tiny_chunks_of_one_class_or_none_from_one_buffer():
 def test_what_one_pass_cannot_prove_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         Reducer("aggregate", **options).partial_fit([[1.0]], [0])
+
+
+def test_every_row_may_lie_exactly_on_the_margin():
+    y = np.arange(6000) % 2
+    X = np.column_stack([2 * y - 1, np.arange(6000) // 2])
+    assert Reducer("aggregate").partial_fit(X, y).partial_fit(X, y).proved_
