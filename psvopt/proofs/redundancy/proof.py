@@ -42,7 +42,17 @@ class RedundancyProof:
 
     def check(self, problem: Problem, kept: Ints, exact: bool = False, threads: int = 1) -> Verdict:
         """With `exact`, no number moves. None ever does for a screen or a conflict."""
-        sides, tolerance, is_nearby = Sides(problem), allowed_moves(problem, exact, None), False
+        tolerance = allowed_moves(problem, exact, None)
+        verdict = self._check(problem, kept, tolerance, threads)
+        if verdict or tolerance is None:
+            return verdict
+        # A point may break its row by a last digit, which a refinement in floats would undo.
+        return self._check(problem, kept, None, threads) or verdict
+
+    def _check(
+        self, problem: Problem, kept: Ints, tolerance: float | None, threads: int
+    ) -> Verdict:
+        sides, is_nearby = Sides(problem), False
         try:
             refuse(np.setdiff1d(self.kept, kept), None, "is removed without a proof")
             refuse(np.setdiff1d(kept, self.kept), None, "is kept, though it is proved redundant")

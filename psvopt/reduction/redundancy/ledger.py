@@ -91,7 +91,7 @@ class Ledger:
     def require_not_empty(self, rows: Ints) -> None:
         """Raise `EmptyRegion` if these rows and the bounds are proved in rationals to conflict."""
         rows = np.unique(rows)
-        if isinstance(lead := self.feasibility(rows, False), Infeasible):
+        if isinstance(lead := self.feasibility(rows, self.settings.exact), Infeasible):
             for suspects in (rows[lead.multipliers != 0], rows):
                 if isinstance(conflict := self.feasibility(suspects, True), Infeasible):
                     used = conflict.multipliers != 0

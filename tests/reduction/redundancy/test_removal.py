@@ -182,3 +182,11 @@ def test_a_netlib_model_keeps_its_optimum():
     kept = psvopt.remove_redundant(problem)
     assert kept.verify(exact=True) and not len(kept.undecided) and len(kept.removed)
     assert psvopt.solve(kept.problem).objective == pytest.approx(psvopt.solve(problem).objective)
+
+
+def test_a_region_that_is_empty_by_a_last_digit_is_decided_and_passes_both_checks():
+    A = np.array([[0, 1, 2], [2, -1, 2], [-1, 2, 1], [-1, -1, -2]]) / 10
+    problem = region(A, [0.1, INF, 0.9, INF], [0.1, 0.30000000000000004, -0.1, -0.1])
+    kept = psvopt.remove_redundant(problem, exact=True)
+    assert kept.is_empty and not len(kept.undecided)
+    assert kept.verify(exact=True) and kept.verify()
