@@ -65,6 +65,11 @@ class Settings(Options):
         require_method(self.method, self.exact)
         _require_choice("algorithm", self.algorithm, ("fast", "paper"))
         self.unfitted_kernel()
+        if self.method == "aggregate" and self.kernel != "linear":
+            raise InputError(
+                "aggregate needs the linear kernel, since with another a centroid is no row; "
+                "use the method working-set"
+            )
         thread_count(self.n_jobs)
         _require("rho", self.rho, Real, 0, 1, "a number from 0 to 1")
         _require("theta", self.theta, Real, 0, 180, "an angle from 0 to 180 degrees")
@@ -149,6 +154,8 @@ def _penalty(C: Any, method: str, exact: bool) -> float | tuple[float, float]:
         return float(C)
     if len(C) != 2 or C[0] > C[1]:
         raise InputError(f"a range of C is two numbers, (low, high), not {C!r}")
+    if exact and C[0] < C[1]:
+        raise InputError("exact=True proves the optimum of one C: give one number, not a range")
     return float(C[0]), float(C[1])
 
 

@@ -3,6 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 
 import psvopt
@@ -88,3 +89,10 @@ def test_the_defaults_agree():
     for entry in (psvopt.reduce, Reducer):
         given = inspect.signature(entry).parameters
         assert all(given[name].default == getattr(Settings, name) for name in KEYWORDS)
+
+
+def test_what_a_kernel_rules_out_is_named():
+    with pytest.raises(psvopt.InputError, match="do without exact"):
+        psvopt.reduce([[0], [1]], [0, 1], "auto", kernel="rbf", exact=True)
+    with pytest.raises(psvopt.InputError, match="needs the linear kernel"):
+        psvopt.reduce(sparse.eye_array(2), [0, 1], "aggregate", kernel="precomputed")

@@ -9,7 +9,7 @@ import numpy as np
 from psvopt._base.arrays import Ints, Mask
 from psvopt._base.rounding import require_exact
 from psvopt.data.class_pairs import class_pair
-from psvopt.errors import InputError, UnprovedError
+from psvopt.errors import UnprovedError
 from psvopt.formats.proof_files import encode_summary
 from psvopt.proofs.certificates import Refusal, Verdict
 from psvopt.proofs.files import summaries
@@ -35,7 +35,6 @@ from psvopt.svm.linear.training import train
 
 
 def choose(task: Task) -> Choice:
-    _require_fitting(task)
     samples, knots = task.samples, {}
     is_kept = np.zeros(len(samples.codes), bool)
     inside = np.zeros((len(is_kept), len(samples.classes)), bool)
@@ -62,17 +61,6 @@ def choose(task: Task) -> Choice:
         weights=np.append(task.weights_of(summary.kept), summary.weights),
         promise=f"With their weights, these rows give the linear SVM of all rows {evidence.scope}.",
     )
-
-
-def _require_fitting(task: Task) -> None:
-    if task.kernel.name != "linear":
-        raise InputError(
-            "aggregate needs the linear kernel, since with another a centroid is no row; "
-            "use the method working-set"
-        )
-    low, high = task.settings.C_range
-    if task.settings.exact and low < high:
-        raise InputError("exact=True proves the optimum of one C: give one number, not a range")
 
 
 def _solve(pair: Weighted, settings: Settings) -> tuple[tuple[Knot, ...], Optimum, Mask]:

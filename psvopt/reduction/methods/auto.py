@@ -25,7 +25,14 @@ def first_that_serves(settings: Settings, attempt: Callable[[Settings], _T]) -> 
 
 
 def soft_margin_method(settings: Settings) -> str:
-    return "aggregate" if settings.kernel == "linear" else "working-set"
+    if settings.kernel == "linear":
+        return "aggregate"
+    if settings.exact:
+        raise InputError(
+            "with this kernel auto takes the method working-set here, which trains in floats: do "
+            "without exact, or name the method psv for the hard margin"
+        )
+    return "working-set"
 
 
 @contextmanager

@@ -63,8 +63,7 @@ class Plan:
 def can_take_passes(settings: Settings) -> bool:
     """One C, in floats. A range, or a proof in rationals, needs all rows in memory."""
     low, high = settings.C_range
-    is_linear = settings.method == "aggregate" and settings.kernel == "linear"
-    return is_linear and low == high and not settings.exact
+    return settings.method == "aggregate" and low == high and not settings.exact
 
 
 def solve_in_passes(gather: Gather, sample: Sample, settings: Settings) -> tuple[Solution, Plan]:

@@ -299,7 +299,7 @@ def _why_not_streamable(settings: Settings) -> str:
             else "a stream takes class_weight only for aggregate"
         )
     if not can_take_passes(settings):
-        return "in a stream, aggregate takes the linear kernel and one C, and cannot be exact"
+        return "in a stream, aggregate takes one C, and cannot be exact"
     if not isinstance(settings.class_weight, Mapping | None):
         return "in a stream, class_weight must be a dict: the classes' sizes are not known yet"
     return ""
