@@ -84,13 +84,13 @@ class Kernel:
         """A user's function may mind being called from several at once."""
         return not callable(self.name) or isinstance(self.name, Lookup)
 
-    def fitted(self, X: Matrix, weights: Floats | None = None) -> "Kernel":
+    def fitted(self, X: Matrix) -> "Kernel":
         """The same kernel, with a gamma of ``scale`` or ``auto`` worked out from the rows."""
         if not self.has_gamma:
             return self
         if self.gamma == "scale":
             with np.errstate(all="ignore"):
-                variance = _variance(X) if weights is None else _weighted_variance(X, weights)
+                variance = _variance(X)
             if not np.isfinite(variance):
                 raise InputError(f"{self.title} overflows on these rows: scale the features")
             return replace(self, gamma=1 / (X.shape[1] * variance) if variance else 1.0)
@@ -297,19 +297,6 @@ def _variance(X: Matrix) -> float:
     cells = X.shape[0] * X.shape[1]
     mean = X.data.sum(dtype=float) / cells
     return float((((X.data - mean) ** 2).sum() + (cells - X.nnz) * mean**2) / cells)
-
-
-def _weighted_variance(X: Matrix, weights: Floats) -> float:
-    """As if each row were there as often as its weight says."""
-    X, shares = X[weights > 0], weights[weights > 0] / weights.sum() / X.shape[1]
-    if X.min() == X.max():  # the rounding of the mean would pass for a spread
-        return 0.0
-    mean = shares @ X.sum(axis=1)
-    if not sparse.issparse(X):
-        return float(shares @ squared_lengths(X - mean))
-    counts = np.diff(X.indptr)
-    zeros = shares @ (X.shape[1] - counts)
-    return float(np.repeat(shares, counts) @ (X.data - mean) ** 2 + zeros * mean**2)
 
 
 def _is_finite(value: object, least: float = -np.inf) -> bool:

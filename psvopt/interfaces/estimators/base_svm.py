@@ -212,12 +212,12 @@ class BaseSVM(BaseEstimator):
         return replace(trainer, deadline=deadline, threads=thread_count(self.n_jobs))
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, progress: Meter) -> Self:
-        """For a task without classes. Unlike in `SVC`, the weights count in ``gamma="scale"``."""
+        """For a task without classes."""
         kernel, deadline = self._checked_kernel(), Deadline.after(self.time_limit)
         data = without_classes(*training_data(self, X, y, sample_weight))
         C = float(self.C) if self._task == "regress" else None
         with threads_for(self.n_jobs):
-            kernel, data = data.ready_for(kernel.fitted(data.samples.X, data.weights))
+            kernel, data = data.ready_for(kernel)
             trainer = self._trainer(kernel, data, deadline)
             report = partial(progress, total=1)
             self._show(train_model(self._loss(), data, np.zeros(0), C, trainer, None, report))

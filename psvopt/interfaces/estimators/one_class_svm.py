@@ -25,7 +25,7 @@ class OneClassSVM(OutlierMixin, BaseSVM):
         By weight, at most this share of the training rows lie beyond the boundary, and at least
         this share are support vectors.
     gamma, degree, coef0, time_limit, tol, n_jobs
-        As in `SVM`, but ``gamma="scale"`` counts each row by its weight.
+        As in `SVM`.
 
     Attributes
     ----------

@@ -33,7 +33,7 @@ class SVR(AlignedScore, RegressorMixin, BaseSVM):
         and one that is too high ``2 * (1 - quantile) * C``. With ``epsilon=0``, this share of the
         targets then lies below the predictions.
     gamma, degree, coef0, time_limit, tol, n_jobs
-        As in `SVM`, but ``gamma="scale"`` counts each row by its weight.
+        As in `SVM`.
 
     Attributes
     ----------

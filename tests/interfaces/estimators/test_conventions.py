@@ -12,8 +12,8 @@ FAILED_BY_SVC = {f"check_sample_weight_equivalence_on_{kind}_data" for kind in (
     [
         (SVM(C=1), set()),
         (SVMCV([1], "rbf", 2, gamma="auto"), set()),
-        (SVR(), set()),
-        (OneClassSVM(), set()),
+        (SVR(gamma="auto"), set()),
+        (OneClassSVM(gamma="auto"), set()),
         (ReducedSVC(), FAILED_BY_SVC),
     ],
 )

@@ -49,15 +49,6 @@ def test_a_regression_is_that_of_scikit_learn(kernel):
     assert not svr.verify(X, Y + 0.1, WEIGHTS) and not svr.verify(X, Y)
 
 
-@pytest.mark.parametrize("form", [np.array, wide])
-@pytest.mark.parametrize("kind", [SVR, OneClassSVM])
-def test_the_default_gamma_counts_weights_as_repeated_rows(kind, form):
-    counts = np.arange(90) % 4
-    rows = np.repeat(np.arange(90), counts)
-    weighted, repeated = kind().fit(form(X), Y, counts), kind().fit(form(X[rows]), Y[rows])
-    assert weighted.objective_ == pytest.approx(repeated.objective_, rel=1e-6)
-
-
 @pytest.mark.parametrize("quantile", [0.1, 0.5, 0.75])
 def test_a_quantile_is_that_of_the_linear_program(quantile):
     svr = SVR("linear", 1e5, 0, quantile).fit(X, Y, WEIGHTS)
