@@ -33,13 +33,14 @@ class _Batch(NamedTuple):
 class Grades(NamedTuple):
     hold: Mask
     are_nearby: Mask  # they hold only once rounded numbers have moved
+    completed: dict[int, Vector]  # by claim: what was judged, if not the given vector
 
 
 @np.errstate(all="ignore")
 def _grade(vectors: NDArray[Any], batch_of: Callable[[Ints, Vector], _Batch], cost: int) -> Grades:
     """As a certificate is: as given, refined in floats, or completed. Each has `cost` entries."""
     hold, are_nearby = np.zeros((2, len(vectors)), bool)
-    finite = np.flatnonzero((abs(vectors) < np.inf).all(axis=1))
+    finite, completed = np.flatnonzero((abs(vectors) < np.inf).all(axis=1)), dict[int, Vector]()
     for part in slices(len(finite), 1 + _ENTRIES_AT_ONCE // (1 + cost)):
         claims, v = finite[part], Vector.of(vectors[finite[part]].ravel())
         for is_first, is_last in ((True, False), (False, False), (False, True)):
@@ -59,7 +60,9 @@ def _grade(vectors: NDArray[Any], batch_of: Callable[[Ints, Vector], _Batch], co
                 v = refined(system)
             else:
                 v = solved(replace(system, tolerance=None))[0]
-    return Grades(hold, are_nearby & hold)
+            own = slices(len(v.floats), vectors.shape[1])
+            completed |= {q: v[it] for q, it in zip(claims.tolist(), own, strict=True)}
+    return Grades(hold, are_nearby & hold, completed)
 
 
 class Implications(NamedTuple):

@@ -42,17 +42,7 @@ class RedundancyProof:
 
     def check(self, problem: Problem, kept: Ints, exact: bool = False, threads: int = 1) -> Verdict:
         """With `exact`, no number moves. None ever does for a screen or a conflict."""
-        tolerance = allowed_moves(problem, exact, None)
-        verdict = self._check(problem, kept, tolerance, threads)
-        if verdict or tolerance is None:
-            return verdict
-        # A point may break its row by a last digit, which a refinement in floats would undo.
-        return self._check(problem, kept, None, threads) or verdict
-
-    def _check(
-        self, problem: Problem, kept: Ints, tolerance: float | None, threads: int
-    ) -> Verdict:
-        sides, is_nearby = Sides(problem), False
+        sides, tolerance, is_nearby = Sides(problem), allowed_moves(problem, exact, None), False
         try:
             refuse(np.setdiff1d(self.kept, kept), None, "is removed without a proof")
             refuse(np.setdiff1d(kept, self.kept), None, "is kept, though it is proved redundant")
@@ -62,7 +52,7 @@ class RedundancyProof:
             elif not (verdict := check(region_of_rows(problem, self.kept), self.conflict)):
                 raise Refusal(f"the region is not proved empty: {verdict.reason}")
             for claims in self.witnesses:
-                proved, are_nearby = check_witnesses(sides, claims, among, tolerance)
+                proved, are_nearby, _ = check_witnesses(sides, claims, among, tolerance)
                 is_nearby |= bool(are_nearby.any())
                 refuse(claims.rows, ~proved, "is called needed, but its proof does not hold")
         except Refusal as refusal:
@@ -80,7 +70,7 @@ class RedundancyProof:
         for number, step in enumerate(self.steps):
             is_gone = (step.supports >= 0) & (last_step[step.supports] <= number)
             failed = is_gone.any(axis=1) | (sides.rows[step.sides] == BOUND)
-            proved, are_nearby = check_implications(sides, step, tolerance)
+            proved, are_nearby, _ = check_implications(sides, step, tolerance)
             refuse(sides.rows[step.sides], failed | ~proved, _NOT_IMPLIED)
             is_nearby |= bool(are_nearby.any())
         left: Ints = np.flatnonzero(last_step == _SCREENED)

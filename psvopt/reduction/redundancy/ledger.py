@@ -4,8 +4,10 @@ import numpy as np
 
 from psvopt._base.arrays import Ints, Mask
 from psvopt._base.duplicates import first_copies
+from psvopt._base.rationals import fractions
 from psvopt.backends import Backend
 from psvopt.proofs.certificates import Certificate, Infeasible
+from psvopt.proofs.lp.vectors import Vector
 from psvopt.proofs.redundancy.claims import (
     Implications,
     Witnesses,
@@ -63,9 +65,14 @@ class Ledger:
 
     def keep(self, claims: Witnesses, among: Ints) -> Mask:
         """Record the rows that their points prove to be needed, and say which those are."""
-        proved = check_witnesses(self.sides, claims, among, self.tolerance).hold
-        if proved.any():
-            self.witnesses.append(Witnesses(claims.rows[proved], claims.points[proved]))
+        proved, _, completed = check_witnesses(self.sides, claims, among, self.tolerance)
+        points = claims.points[proved]
+        if completed.keys() & set(chosen := np.flatnonzero(proved).tolist()):
+            # Among fewer rows, a later check might complete a point in another way, and fail.
+            vectors = (completed.get(q) or Vector.of(claims.points[q]) for q in chosen)
+            points = np.array([fractions(it.exact()) for it in vectors])
+        if chosen:
+            self.witnesses.append(Witnesses(claims.rows[proved], points))
         return proved
 
     def without_copies(self, chosen: Ints) -> Ints:

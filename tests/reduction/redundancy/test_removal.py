@@ -190,3 +190,11 @@ def test_a_region_that_is_empty_by_a_last_digit_is_decided_and_passes_both_check
     kept = psvopt.remove_redundant(problem, exact=True)
     assert kept.is_empty and not len(kept.undecided)
     assert kept.verify(exact=True) and kept.verify()
+
+
+@pytest.mark.parametrize("seed", [63, 221, 236])
+def test_a_point_that_had_to_be_completed_still_holds_once_other_rows_have_gone(seed):
+    rng = np.random.default_rng(seed)
+    A = 1e8 * rng.integers(-2, 3, (30, 4))
+    problem = region(A, A @ rng.integers(-1, 2, 4) + rng.integers(0, 3, 30))
+    assert psvopt.remove_redundant(problem).verify()
