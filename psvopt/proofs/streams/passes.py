@@ -15,6 +15,7 @@ from psvopt.proofs.streams.aggregates import Aggregate, Optima, merged_together
 _CELLS_AT_ONCE = 2**18  # so that the work on them stays in the cache
 # Sums in another order differ by at most this share, up to a million terms at each level.
 _SAME_SUM = 1e-10
+_SHARE_OF_ALL = 1e-4  # so that `_SAME_SUM` of it is some ulps of a column's largest value
 
 
 class Plan(Protocol):
@@ -52,7 +53,9 @@ def require_same_sums(before: Aggregate, now: Aggregate, classes: tuple[Any, ...
     for rows in (before.centred(), now.centred()):
         members = (rows.codes(classes) == np.arange(len(classes))[:, None]) * rows.every_weight
         sums.append(np.column_stack([members @ rows.X, members.sum(axis=1)]))
-        sizes += np.column_stack([members @ abs(rows.X), members.sum(axis=1)])
+        # A centroid is summed from a point amid all classes, so it errs even where its own are 0.
+        floor = _SHARE_OF_ALL * abs(rows.X).max(axis=0)
+        sizes += np.column_stack([members @ (abs(rows.X) + floor), members.sum(axis=1)])
     if not (abs(sums[0] - sums[1]) <= _SAME_SUM * sizes).all():
         raise ChangedError
 
