@@ -64,9 +64,8 @@ class Knot:
             remainders = (pair.signs * remainders)[support]
         coefficients = alpha[support] * pair.signs[support]
         normal, intercept = model[:-1], float(model[-1])
-        return Machine(
-            Kernel("linear"), support, pair.X[:0], coefficients, intercept, normal, remainders
-        )
+        none = pair.X[:0].copy()  # a view would keep all rows alive
+        return Machine(Kernel("linear"), support, none, coefficients, intercept, normal, remainders)
 
 
 class Optimum(NamedTuple):

@@ -32,7 +32,7 @@ _FOR_GROWTH = 1.5  # as many rows are worth holding, to let the model grow witho
 
 
 @dataclass(frozen=True)
-class Window:
+class _Window:
     """The rows nearest to a model's margin. `axes` whiten them, with a 1 after each."""
 
     model: Floats
@@ -42,7 +42,7 @@ class Window:
     axes: Floats
 
     @classmethod
-    def of(cls, pair: ClassPair, weights: Floats, is_real: Mask, model: Floats) -> "Window":
+    def of(cls, pair: ClassPair, weights: Floats, is_real: Mask, model: Floats) -> "_Window":
         excess = pair.signs * (pair.X @ model[:-1] + model[-1]) - 1
         rows = np.flatnonzero(is_real) if is_real.any() else np.arange(len(excess))
         count = min(len(rows), max(_ROWS_A_FEATURE * len(model), int(_WINDOW_SHARE * len(rows))))
@@ -66,7 +66,7 @@ def ellipsoid_around(
     pair: ClassPair, weights: Floats, is_real: Mask, model: Floats, C: float, row_weight: float
 ) -> Ellipsoid:
     """Where the optimum will stay if more such rows come. `row_weight` is that of a single row."""
-    window = Window.of(pair, weights, is_real, model)
+    window = _Window.of(pair, weights, is_real, model)
     X, signs, is_inside = pair.X[is_real], pair.signs[is_real], window.excess < 0
     inside = max(weights[is_inside].sum(), len(model) * row_weight)
     # Many rows may lie exactly on the margin, and the optimum still jump. Hence the mean depth.
@@ -96,7 +96,7 @@ def model_of(machine: Machine) -> Floats:
     return np.append(machine.normal, machine.intercept)
 
 
-def _trend(window: Window, curvature: float, X: Floats) -> Floats:
+def _trend(window: _Window, curvature: float, X: Floats) -> Floats:
     """Along the axes: the model's steady move, as more rows outweigh the term ``|w|^2 / 2``."""
     normal, axes = window.model[:-1], window.axes[:-1]
     if np.std(X @ normal) < _MIN_DEVIATION:  # it has hardly begun, and may still change sides

@@ -25,7 +25,7 @@ from psvopt.reduction.settings import Settings
 from psvopt.reduction.streams.batches import Solution
 from psvopt.reduction.streams.confidence import model_of
 from psvopt.reduction.streams.sampling import Sample, band_size
-from psvopt.svm.linear.disaggregation import Band, Cut, Iterate, disaggregate
+from psvopt.svm.linear.disaggregation import ROWS_FOR_QUANTILES, Band, Cut, Iterate, disaggregate
 from psvopt.svm.linear.table import Table
 
 forward(__name__)
@@ -80,9 +80,9 @@ class _InChunks:
         class_weights = sample.class_weights(settings.class_weight)
         sample = sample.weighted(class_weights)
         drawn = Aggregate.of(sample.rows)
-        self.gather, self.settings, self.drawn, self.passes = gather, settings, drawn.centred(), 0
+        self.gather, self.settings, self.drawn, self.passes = gather, settings, drawn, 0
         self.guess = Solution.of(drawn, settings).optima
-        self.by_pair = _bands_on(replace(sample, rows=self.drawn), self.guess)
+        self.by_pair = _bands_on(replace(sample, rows=drawn.centred()), self.guess)
         self.bands = list(self.by_pair.values())
         precisions = {codes: band.table.precisions for codes, band in self.by_pair.items()}
         self.plan = Plan(drawn.origin, drawn.classes(), class_weights, precisions, {})
@@ -129,14 +129,15 @@ class _InChunks:
         A centroid gives its group's slope exactly, but hides the rows that would cross the margin,
         so the SVM overshoots. The sample puts that curvature back. It gives no bound.
         """
-        plan, X, codes = self.plan, self.drawn.X, self.drawn.codes(self.plan.classes)
+        plan, drawn = self.plan, self.drawn.centred()
+        X, codes = drawn.X, drawn.codes(plan.classes)
         share = _NEAR_SHARE / (len(plan.classes) - 1)
         wide = {
             pair: [Cut(model, float(np.quantile(abs(distances), share)))]
             for pair, (model, distances) in zip(plan.cuts, self._iterates(self.guess), strict=True)
         }
         is_far = replace(plan, cuts=wide).grouping(X, codes)[0]
-        near = self.drawn[plan.grouping(X, codes)[0] & ~is_far]
+        near = drawn[plan.grouping(X, codes)[0] & ~is_far]
         near = replace(near, numbers=np.full(len(near), MADE_UP))
         less = joined([rows.centroids, replace(near, weights=-near.every_weight)])
         with np.errstate(all="ignore"):
@@ -162,7 +163,8 @@ def _bands_on(sample: Sample, optima: Optima) -> dict[_Pair, Band]:
         share = max(
             ends[-1] / (rivals * counts.sum()), supports[pair.codes] / sum(supports.values())
         )
-        rows = np.searchsorted(ends, np.linspace(0, ends[-1], len(ends), False), "right")
+        places = np.linspace(0, ends[-1], min(len(ends), ROWS_FOR_QUANTILES), endpoint=False)
+        rows = np.searchsorted(ends, places, "right")
         table = _table_of(replace(pair, X=pair.X[rows], signs=pair.signs[rows]))
         bands[pair.codes] = Band(table, room=share * room * len(rows) / ends[-1])
     return bands

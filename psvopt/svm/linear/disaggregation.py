@@ -18,7 +18,7 @@ import numpy as np
 from psvopt._base.arrays import Floats, Ints, Mask
 from psvopt.svm.linear.table import Table
 
-_ROWS_FOR_QUANTILES = 20_000
+ROWS_FOR_QUANTILES = 20_000
 # Shares of a band's room.
 _MANY_VIOLATORS = 1 / 4
 _AROUND_A_GOOD_ITERATE = 1 / 2
@@ -77,7 +77,7 @@ class Band:
 
     def widen(self, around: Iterate, share: float = 1.0, violator_step: int = 0) -> None:
         """Cut along this margin, with the radius that fills a share of the room."""
-        sizes = abs(around.distances[:: self.table.count // _ROWS_FOR_QUANTILES + 1])
+        sizes = abs(around.distances[:: math.ceil(self.table.count / ROWS_FOR_QUANTILES)])
         rank = int(share * self.room * len(sizes) / self.table.count)
         radius = float(np.partition(sizes, rank)[rank]) if rank < len(sizes) else np.inf
         left = max(rank - int(np.count_nonzero(sizes < radius)), 1)
