@@ -51,7 +51,7 @@ def require_semidefinite(K: Floats) -> None:
     scaled -= scaled.mean(axis=0)
     scaled -= scaled.mean(axis=1, keepdims=True)
     allowed = _OF_CENTRED * float(np.linalg.norm(scaled)) + _DOUBLE_PRECISION * size
-    if allowed < _SINGLE_PRECISION * size and not _has_few_digits(K[0]):
+    if allowed < _SINGLE_PRECISION * size:
         _require_eigenvalues_above(scaled, -allowed, unit, "centred, it")
 
 
@@ -111,11 +111,6 @@ def _require_eigenvalues_above(K: Floats, least: float, unit: float, subject: st
             f"{unit * np.linalg.eigvalsh(K)[0]:.3g}. Use a kernel that is, such as linear, rbf, or "
             "poly with a coef0 from 0"
         )
-
-
-def _has_few_digits(values: Floats) -> bool:
-    """As if they had been stored in single precision, or printed to about that."""
-    return all(it in (float(np.float32(it)), float(f"{it:.9g}")) for it in values.clip(-1e38, 1e38))
 
 
 def _require_symmetric(K: Floats) -> None:

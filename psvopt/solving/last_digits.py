@@ -4,26 +4,14 @@ from contextlib import suppress
 
 import numpy as np
 
-from psvopt._base.arrays import Floats, unit_scaled
-from psvopt._base.exact_systems import basis_of
 from psvopt.backends import Claim
-from psvopt.modeling.problem import Problem, altered
-from psvopt.proofs.certificates import (
-    Certificate,
-    Infeasible,
-    Optimal,
-    Refusal,
-    Status,
-    Unbounded,
-    rounded,
-)
-from psvopt.proofs.lp.inequalities import exact_part
+from psvopt.modeling.problem import altered
+from psvopt.proofs.certificates import Certificate, Infeasible, Optimal, Refusal, Status, rounded
 from psvopt.proofs.lp.theorems import Theorem
 from psvopt.solving.rational.nearby import dual_region, may_be_a_hair, nearby_optimum
 from psvopt.solving.recovery import Proof, Recovery, Remedy
 
 _FARTHEST = 1e6  # of a variable's usual size: a point beyond that mends no rounding
-_LOST = 1e-15  # of a number, at most, on its way into a float
 _ONLY_ROUNDED = 1e-100  # a tolerance above 0, which moves no other number
 
 
@@ -31,7 +19,7 @@ def reviewed(recovery: Recovery, proof: Proof | None, tolerance: float) -> Proof
     """Rounding alone makes no model infeasible or unbounded, and gives none a far optimum."""
     if proof and not isinstance(certificate := proof.certificate, Optimal):
         rounded_number = recovery.problem.rounded
-        if rounded_number and _hangs_on_lost_digits(recovery, certificate):
+        if rounded_number and _is_a_hair(recovery, certificate, 1e-15):
             recovery.refusal = f"{rounded_number}, which a float cannot hold, and that matters"
             return _by_moving_numbers(recovery, None, tolerance)
         if _is_a_hair(recovery, certificate, tolerance):
@@ -62,30 +50,6 @@ def _unless_refuted(recovery: Recovery, proof: Proof | None, tolerance: float) -
             )
             return Proof(theorem.certificate(), verdict, Remedy.MOVED) if tolerance else None
     return proof
-
-
-def _hangs_on_lost_digits(recovery: Recovery, certificate: Certificate) -> bool:
-    """Whether the digits that no float held may undo a conflict, a ray, or the ray's start."""
-    if _is_a_hair(recovery, certificate, _LOST):
-        return True
-    if not isinstance(certificate, Unbounded):
-        return False
-    problem = recovery.scaling.apply(recovery.problem)
-    near = recovery.scaling.inverse().undo(certificate)
-    return not any(_can_follow(problem, x) for x in (near.x, near.x + unit_scaled(near.ray)))
-
-
-def _can_follow(problem: Problem, x: Floats) -> bool:
-    """Whether a point can stay feasible as numbers move: its tight rows are independent.
-
-    What is on a bound goes with that bound, and a zero stays, so a row of zero terms is safe.
-    """
-    activity, noise = problem.A @ x, 100 * _LOST * (abs(problem.A) @ abs(x))
-    room = np.minimum(activity - problem.row_lower, problem.row_upper - activity)
-    tight = np.flatnonzero((room <= noise) & (noise > 0))
-    free = np.flatnonzero((x > problem.lower) & (x < problem.upper) & (x != 0))
-    block, spare = exact_part(problem.A, tight, free), (tight < 0, free < 0)
-    return len(basis_of(block, np.ones(len(free)), *spare, noise=1e-10)[0]) == len(tight)
 
 
 def _is_a_hair(

@@ -144,8 +144,10 @@ def test_a_kernel_that_is_indefinite_between_the_tested_rows_is_refused(monkeypa
 
 def test_a_constant_hides_no_negative_eigenvalue_but_single_precision_may():
     X, y = moons(60)
-    with pytest.raises(psvopt.InputError, match="centred, it has the eigenvalue -"):
-        SVM(0.01, "precomputed").fit(np.tanh(X @ X.T - 1) + 3e6, y)
+    hidden = np.tanh(X @ X.T - 1) + 3e6
+    for K in (hidden, hidden.round(2), np.float32(hidden)):
+        with pytest.raises(psvopt.InputError, match="centred, it has the eigenvalue -"):
+            SVM(0.01, "precomputed").fit(K, y)
     for K in (X @ X.T + 3e6, np.float32(X @ X.T + 3e3)):
         assert SVM(1, "precomputed").fit(K, y).verify(K, y)
 
