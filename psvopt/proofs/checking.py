@@ -3,7 +3,7 @@
 from typing import Any
 
 from psvopt.errors import InputError
-from psvopt.proofs.certificates import Certificate, Infeasible, Optimal, TreeProof, Verdict
+from psvopt.proofs.certificates import Certificate, Infeasible, Optimal, Refusal, TreeProof, Verdict
 from psvopt.proofs.lp import checking
 
 
@@ -57,8 +57,11 @@ def check(
         from psvopt.modeling.helpers import with_aliases  # what it adds is checked with the rest
 
         certificate = Optimal(*with_aliases(given, certificate.x, certificate.duals))
-    if not given.has_integers or isinstance(certificate, Infeasible):
-        return checking.check(given, certificate, exact, tolerance=tolerance)
-    from psvopt.proofs.integer.checking import check_integer
+    allowed = checking.allowed_moves(given, exact, tolerance)
+    if given.has_integers and not isinstance(certificate, Infeasible):
+        from psvopt.proofs.integer.checking import check_integer
 
-    return check_integer(given, certificate, checking.allowed_moves(given, exact, tolerance))
+        return check_integer(given, certificate, allowed)
+    verdict = checking.check(given, certificate, exact, tolerance=tolerance)
+    reason = verdict and certificate and checking.lost_digits(given, certificate.status, allowed)
+    return Refusal(reason).verdict if reason else verdict

@@ -7,6 +7,7 @@ import numpy as np
 from psvopt.backends import Claim
 from psvopt.modeling.problem import altered
 from psvopt.proofs.certificates import Certificate, Infeasible, Optimal, Refusal, Status, rounded
+from psvopt.proofs.lp.checking import lost_digits
 from psvopt.proofs.lp.theorems import Theorem
 from psvopt.solving.rational.nearby import dual_region, may_be_a_hair, nearby_optimum
 from psvopt.solving.recovery import Proof, Recovery, Remedy
@@ -17,19 +18,18 @@ _ONLY_ROUNDED = 1e-100  # a tolerance above 0, which moves no other number
 
 def reviewed(recovery: Recovery, proof: Proof | None, tolerance: float) -> Proof | None:
     """Rounding alone makes no model infeasible or unbounded, and gives none a far optimum."""
-    if proof and not isinstance(certificate := proof.certificate, Optimal):
-        rounded_number = recovery.problem.rounded
-        if rounded_number and _is_a_hair(recovery, certificate, 1e-15):
-            recovery.refusal = f"{rounded_number}, which a float cannot hold, and that matters"
-            return _by_moving_numbers(recovery, None, tolerance)
-        if _is_a_hair(recovery, certificate, tolerance):
-            moved = _by_moving_numbers(recovery, proof, tolerance)
-            if moved is None and recovery.caller.deadline.passed():
-                return None
-            if moved is None and isinstance(certificate, Infeasible):
-                recovery.by_steepest_ray()
-                return _unless_refuted(recovery, None, tolerance)
-            proof = moved or proof
+    found = proof.certificate if proof else None
+    if found and not isinstance(found, Optimal) and _is_a_hair(recovery, found, tolerance):
+        moved = _by_moving_numbers(recovery, proof, tolerance)
+        if moved is None and recovery.caller.deadline.passed():
+            return None
+        if moved is None and isinstance(found, Infeasible):
+            recovery.by_steepest_ray()
+            return _unless_refuted(recovery, None, tolerance)
+        proof = moved or proof
+    if proof and (reason := lost_digits(recovery.problem, proof.certificate.status, tolerance)):
+        recovery.refusal = reason
+        return None
     return _unless_refuted(recovery, proof, tolerance)
 
 

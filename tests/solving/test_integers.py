@@ -112,21 +112,17 @@ def test_a_model_with_only_nearby_points_still_has_a_best_one(a, side, tolerance
 
 
 @pytest.mark.parametrize(
-    ("problem", "status"),
+    "problem",
     [
-        (Problem([1], [[3]], ODD, ODD, integer=True), "unknown"),
-        (Problem([1, 0], [[1, -1]], 1, 1, [0, ODD - 1], ODD, integer=True), "unknown"),
-        (Problem([0, -1], [[2, 0]], ODD, ODD, integer=True), "unknown"),
-        (Problem([Fraction(1, 3)], [[2]], 1, 1, integer=True), "infeasible"),
+        Problem([1], [[3]], ODD, ODD, integer=True),
+        Problem([1, 0], [[1, -1]], 1, 1, [0, ODD - 1], ODD, integer=True),
+        Problem([0, -1], [[2, 0]], ODD, ODD, integer=True),
     ],
 )
-def test_a_number_that_no_float_holds_decides_no_status(problem, status):
+def test_a_number_that_no_float_holds_decides_no_status(problem):
     result = psvopt.solve(problem)
-    assert result.status == status
-    assert status != "unknown" or "a float cannot hold" in result.attempts[-1].refusal
-    of_the_floats = psvopt.solve(replace(problem)).certificate
-    if not isinstance(of_the_floats, psvopt.Infeasible):  # the relaxation's is an LP's proof
-        assert bool(psvopt.check(problem, of_the_floats)) == (status == "infeasible")
+    assert result.status == "unknown" and "a float cannot hold" in result.attempts[-1].refusal
+    assert not psvopt.check(problem, psvopt.solve(replace(problem)).certificate)
 
 
 def test_numbers_near_the_end_of_floats():

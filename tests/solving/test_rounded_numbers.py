@@ -1,5 +1,6 @@
 """Data that was computed in floats, or printed with twelve digits, solves as it does elsewhere."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -175,22 +176,45 @@ def test_digits_that_no_float_holds_give_no_false_conflict():
     result = psvopt.solve(Problem([0, 0], [[1, -1]], 50, None, start, start + 100))
     assert result.status == "unknown"
     assert "1700000000000000100" in result.explain()
-    result = psvopt.solve(Problem([0], [[1]], 2, None, 0, Fraction(1, 3)))
-    assert (result.status, result.proof) == ("infeasible", "nearby")
+
+
+ODD, NEAR_ONE = 2**53 + 1, 1 + Fraction(1, 10**20)
+
+
+def cancelling():
+    model = psvopt.Model()
+    model.require(model.variable("x", lower=0, upper=1) + ODD >= ODD + 1)
+    return model.build()
 
 
 @pytest.mark.parametrize(
-    ("problem", "status"),
+    "problem",
     [
-        (Problem([0, -1], [[1, 0]], Fraction(1, 3), None, None, [1 / 3, INF]), "unknown"),
-        (Problem([0, -1], [[1, 0], [1, 0]], [2**53 + 1, -INF], [INF, 2**53]), "unknown"),
-        (Problem([0, -1], [[1, 0]], Fraction(1, 3), None, None, [1, INF]), "unbounded"),
-        (Problem([0, -1], [[3, 0]], Fraction(1, 3), Fraction(1, 3)), "unbounded"),
-        (Problem([-1, 0], [[Fraction(1, 3), -1], [-1, 1]], None, 0, 0), "unbounded"),
+        Problem([0, -1], [[1, 0]], Fraction(1, 3), None, None, [1 / 3, INF]),
+        Problem([0, -1], [[1, 0]], ODD, ODD - 1),
+        Problem([-1, 0], [[ODD, 1 - ODD], [-1, 1]], None, 0, 0),
+        Problem([-1, -1], Q=[[NEAR_ONE, -1], [-1, 1]]),
+        Problem([0, 0], [[NEAR_ONE, -1], [1, -1]], [1, 0], [1, 0]),
+        Problem([0], [[Fraction(1, 10**400)]], 1),
+        cancelling(),
     ],
 )
-def test_digits_that_no_float_holds_give_no_false_start_of_a_ray(problem, status):
-    assert psvopt.solve(problem).status == status
+def test_a_status_that_only_the_floats_have_is_neither_given_nor_accepted(problem):
+    assert psvopt.solve(problem).status in ("unknown", "optimal")
+    assert psvopt.Solver(problem).solve().status in ("unknown", "optimal")
+    of_the_floats = psvopt.solve(replace(problem), exact=True).certificate
+    assert "a float cannot hold" in psvopt.check(problem, of_the_floats).reason
+
+
+@pytest.mark.parametrize("integer", [False, True])
+@pytest.mark.parametrize(("upper", "status"), [(1, "infeasible"), (INF, "unbounded")])
+def test_a_tolerance_accepts_the_nearest_floats(upper, status, integer):
+    problem = Problem([-1], [[Fraction(1, 3)]], 2, None, 0, upper, integer=integer)
+    result = psvopt.solve(problem, proof_time=1)
+    assert result.status == "feasible" or "only with tolerance=1e-14" in result.explain()
+    result = psvopt.solve(problem, tolerance=1e-14)
+    assert (result.status, result.proof) == (status, "nearby")
+    assert psvopt.check(problem, result.certificate, tolerance=1e-14)
 
 
 def test_huge_entries_that_cancel_do_not_let_rounded_numbers_absorb_anything():

@@ -12,8 +12,8 @@ from psvopt._base.rationals import ExactMatrix, nearest_float, nearest_floats, r
 from psvopt._native.check_sums import allowances
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Optimal, Refusal, Status, TreeProof, Unbounded, Verdict
-from psvopt.proofs.integer.trees import LAST_DIGITS, Tree, require_bound
-from psvopt.proofs.lp.checking import exact_objective, proved, require_well_formed
+from psvopt.proofs.integer.trees import Tree, require_bound
+from psvopt.proofs.lp.checking import exact_objective, lost_digits, proved, require_well_formed
 from psvopt.proofs.lp.vectors import Vector
 
 MAX_GAP = fmpq(1, 10**6)  # of the objective, for the status optimal
@@ -23,12 +23,12 @@ MAX_GAP = fmpq(1, 10**6)  # of the objective, for the status optimal
 def check_integer(problem: Problem, given: Any, allowed: float | None) -> Verdict:
     """An optimum or a ray of the relaxation holds too, if its point is whole."""
     try:
-        if isinstance(given, Unbounded) and problem.rounded:  # its point may be whole only so
-            raise Refusal(LAST_DIGITS.format(problem.rounded))
-        if isinstance(given, Optimal | Unbounded):
-            return _require_whole(problem, problem.relaxed(), given, allowed)[0]
-        if not isinstance(given, TreeProof):
+        if not isinstance(given, Optimal | Unbounded | TreeProof):
             raise Refusal("there is no certificate")
+        if reason := lost_digits(problem, given.status, allowed):
+            raise Refusal(reason)
+        if not isinstance(given, TreeProof):
+            return _require_whole(problem, problem.relaxed(), given, allowed)[0]
         if problem.Q is not None:
             raise Refusal("a tree proves nothing of a quadratic objective")
         if given.status == Status.INFEASIBLE and isinstance(given.tree, Tree):

@@ -24,7 +24,6 @@ from psvopt.proofs.certificates import Refusal
 if TYPE_CHECKING:
     from psvopt.modeling.problem import Problem
 
-LAST_DIGITS = "{}, which a float cannot hold, and that may matter"
 _TINY = np.finfo(float).tiny
 
 
@@ -95,13 +94,7 @@ def require_bound(problem: "Problem", tree: Tree, bound: fmpq | None) -> None:
         step = objective_step(problem)
         bound, is_strict = (step * ((bound / step).ceil() - 1), False) if step else (bound, True)
         lines.upper[lines.objective] = np.nextafter(nearest_float(bound) + _TINY, np.inf)
-    # Infeasibility must hold for the numbers that the floats round. A leaf in floats has room for
-    # that, but one in rationals has none, and a row that looks whole may not be.
-    rounded = problem.rounded if bound is None else None
-    lines.is_whole[problem.shape[1] : lines.objective] &= not rounded
     for leaf in _doubtful_leaves(tree, lines):
-        if rounded:
-            raise Refusal(LAST_DIGITS.format(rounded))
         used, y = tree.leaf(int(tree.indices[leaf]))
         left, sums = lines.weighted(used, y)
         limits = np.where(y > 0, lines.lower[used], lines.upper[used])

@@ -17,6 +17,7 @@ from psvopt.proofs.certificates import (
     Infeasible,
     Optimal,
     Refusal,
+    Status,
     Verdict,
     is_rational,
     vectors_of,
@@ -71,6 +72,21 @@ def allowed_moves(problem: "Problem", exact: bool, tolerance: Any) -> float | No
         raise InputError("an exact proof moves no number, so it takes no tolerance")
     require_exact(problem.rounded)
     return None
+
+
+def lost_digits(problem: "Problem", status: Status, tolerance: float | None) -> str:
+    """Why a conflict or a ray of the floats says nothing of the given numbers, if that is so.
+
+    The floats do not show which digits are gone, and after a cancellation not even how many.
+    """
+    if tolerance or not problem.rounded or status not in (Status.INFEASIBLE, Status.UNBOUNDED):
+        return ""
+    if bounds_cross(problem):  # rounding keeps their order
+        return ""
+    return (
+        f"{problem.rounded}, which a float cannot hold, and a conflict or a ray of the nearest "
+        "floats counts only with tolerance=1e-14"
+    )
 
 
 class _Incomplete(Refusal):

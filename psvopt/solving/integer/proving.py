@@ -13,11 +13,11 @@ import numpy as np
 from psvopt._base.rationals import fraction, nearest_float
 from psvopt.backends import Backend, Claim
 from psvopt.backends.interface import region_of
-from psvopt.modeling.problem import Problem
+from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Certificate, Status, TreeProof, certificate_of
 from psvopt.proofs.integer.checking import check_integer
-from psvopt.proofs.integer.trees import LAST_DIGITS, Tree
-from psvopt.proofs.lp.checking import exact_vectors
+from psvopt.proofs.integer.trees import Tree
+from psvopt.proofs.lp.checking import exact_vectors, lost_digits
 from psvopt.solving.attempt import Attempt
 from psvopt.solving.caller import Caller, Deadline
 from psvopt.solving.integer.incumbent import Incumbent
@@ -54,8 +54,8 @@ def prove_integer(
         has_held = incumbent.point is given and not last.refusal
         has_held &= last.claim in (proof.certificate.status, Status.UNKNOWN)
         proof = replace(proof, recovery=Remedy.NONE if has_held else Remedy.BRANCHING)
-    elif problem.rounded and not last.refusal:
-        last = replace(last, refusal=LAST_DIGITS.format(problem.rounded))
+    elif not last.refusal:
+        last = replace(last, refusal=lost_digits(problem, Status.INFEASIBLE, tolerance))
     spent = last.check_seconds + time.perf_counter() - start
     recovery = proof.recovery if proof else None
     return [*attempts, replace(last, recovery=recovery, check_seconds=spent, raw=claim)], proof
@@ -120,9 +120,7 @@ def _from_relaxation(incumbent: Incumbent, deadline: Deadline) -> Proof | None:
         return None
     if proof.certificate.status == Status.INFEASIBLE:
         return None if incumbent.point else proof
-    if problem.rounded:  # the checker takes no ray then
-        return None
-    region = region_of(problem)
+    region = altered(region_of(problem), rounded=None)  # the last check minds that
     backends = backends_for(region, "auto", None, False)
     found = prove_integer(region, backends, left(), deadline.remaining(), None)[1]
     if found is None or found.certificate.status == Status.INFEASIBLE:
