@@ -14,7 +14,7 @@ from psvopt.errors import InputError
 
 _SINGLE_PRECISION = 2e-7  # a Gram matrix may have been stored in float32
 _DOUBLE_PRECISION = 1e-13
-_OF_CENTRED = 1e-4  # a share of a centred matrix's norm that may pass for rounding
+_OF_CENTRED = 1e-4  # of a centred matrix's norm, or of the margin of 1, may pass for rounding
 _COPIES_TO_FACTOR = 4
 _CLEAR_GAP = 1e3
 _PRIME = 524_287  # so small that a row's sum of products stays exact in floats
@@ -50,7 +50,7 @@ def require_semidefinite(K: Floats) -> None:
     # An SVM does not notice a constant, so a large one must not widen the allowance.
     scaled -= scaled.mean(axis=0)
     scaled -= scaled.mean(axis=1, keepdims=True)
-    allowed = _OF_CENTRED * float(np.linalg.norm(scaled)) + _DOUBLE_PRECISION * size
+    allowed = _OF_CENTRED * max(float(np.linalg.norm(scaled)), 1 / unit) + _DOUBLE_PRECISION * size
     if allowed < _SINGLE_PRECISION * size:
         _require_eigenvalues_above(scaled, -allowed, unit, "centred, it")
 

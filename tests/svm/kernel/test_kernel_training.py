@@ -148,7 +148,7 @@ def test_a_constant_hides_no_negative_eigenvalue_but_single_precision_may():
     for K in (hidden, hidden.round(2), np.float32(hidden)):
         with pytest.raises(psvopt.InputError, match="centred, it has the eigenvalue -"):
             SVM(0.01, "precomputed").fit(K, y)
-    for K in (X @ X.T + 3e6, np.float32(X @ X.T + 3e3)):
+    for K in (X @ X.T + 3e6, np.float32(X @ X.T + 3e3), np.float32(rbf_kernel(X, gamma=1e-5))):
         assert SVM(1, "precomputed").fit(K, y).verify(K, y)
 
 
