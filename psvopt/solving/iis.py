@@ -216,7 +216,7 @@ class Sides:
         unbounded = np.setdiff1d(block.indices, lines[lines >= m] - m)
         if len(lines) > len(set(lines)) or self.of_helpers[m + unbounded].any():
             return False
-        if not 0 < block.shape[0] <= len(unbounded) + 1:
+        if not 0 < block.shape[0] <= len(unbounded) + 1 or not np.isfinite(block.data).all():
             return False
         # A bound only takes up what the rows leave in its column, so the rows decide.
         y, other = _cancelling(block[:, unbounded])
