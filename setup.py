@@ -1,6 +1,7 @@
 """Builds each Cython module of psvopt/_native once for each instruction set.
 
 One that has the line ``# instructions: plain`` gains nothing from vectors, and is built only once.
+One with ``# instructions: avx2`` uses no AVX-512: it runs in bursts too short to gain by it.
 A module rounds each operation as it is written, which is what a proof needs, unless it has the line
 ``# rounding: fused`` (a product and a sum may round once) or ``# rounding: any order`` (sums may
 also be reordered). NaN and infinity always keep their meaning.
@@ -114,7 +115,8 @@ def extensions():
                 define_macros=[("ROUNDING_" + rounding.upper().replace(" ", "_"), None)],
                 depends=["setup.py", *map(Path.as_posix, NATIVE.glob("*.h"))],
             )
-            extension.flags = (COMMON, INSTRUCTION_SETS[simd], ROUNDINGS[rounding])
+            used = (stated(name, "instructions") or simd) if simd == "avx512" else simd
+            extension.flags = (COMMON, INSTRUCTION_SETS[used], ROUNDINGS[rounding])
             yield extension
 
 

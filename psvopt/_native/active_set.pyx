@@ -1,3 +1,4 @@
+# instructions: avx2
 """The parametric active-set method for convex QPs, on a dense inverse.
 
 check_enclosures.pyx defines K, z and the members. Each column and row has one *watched* value,

@@ -1,3 +1,4 @@
+# instructions: avx2
 """An enclosure of the exact solution of a QP's KKT equations (Rump, "Verification Methods").
 
 With K = [[Q, A'], [A, 0]] and z = (x, -duals), line k of K gives a column's reduced cost or a row's

@@ -1,3 +1,4 @@
+# instructions: avx2
 """Float sums with error bounds, and how far the numbers in them may move."""
 
 import numpy as np
