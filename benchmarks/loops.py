@@ -191,7 +191,7 @@ def controllers():
             np.testing.assert_allclose(inputs, expected, atol=1e-3)
             times.append((ours, theirs))
         ours, theirs = np.median(times, axis=0)
-        yield [name, seconds(ours), seconds(theirs), f"{ours / theirs:.1f}x"]
+        yield [name, seconds(ours), seconds(theirs), f"{ours / theirs:.2f}x"]
 
 
 def frontiers():
