@@ -2,8 +2,8 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from numbers import Integral
 from typing import TypeVar
@@ -58,6 +58,20 @@ def in_threads(
         cancel()
         wait([helper for helper in helpers if not helper.cancel()])
     return [results[position] for position in range(len(items))]
+
+
+def ahead(
+    work: Callable[[_Item], _Result], items: Iterable[_Item], threads: int
+) -> Iterator[_Result]:
+    """As `map`, but threads work on the next items while a result is in use."""
+    # The threads end with the pool, unjoined. After an error it is the garbage collector that
+    # closes a generator, in any thread and under any lock, so a join could wait for ever.
+    pool, waiting = ThreadPoolExecutor(threads), deque[Future[_Result]]()
+    for item in items:
+        waiting.append(pool.submit(work, item))
+        if len(waiting) > threads:
+            yield waiting.popleft().result()
+    yield from (future.result() for future in waiting)
 
 
 @cache

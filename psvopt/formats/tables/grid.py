@@ -2,11 +2,9 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +17,6 @@ from psvopt.formats.tables.notation import Notation, detect_notation
 from psvopt.formats.tables.selection import Selection
 
 NO_COLUMN = -1
-_Result = TypeVar("_Result")
 
 
 class Row(NamedTuple):
@@ -95,18 +92,6 @@ class Added(NamedTuple):
     @property
     def names(self) -> list[str]:
         return [self.name, *self.scores]
-
-
-def ahead(work: Callable[[Any], _Result], items: Iterable[Any], threads: int) -> Iterator[_Result]:
-    """As `map`, but threads work on the next items while a result is in use."""
-    # The threads end with the pool, unjoined. After an error it is the garbage collector that
-    # closes a generator, in any thread and under any lock, so a join could wait for ever.
-    pool, waiting = ThreadPoolExecutor(threads), deque[Future[_Result]]()
-    for item in items:
-        waiting.append(pool.submit(work, item))
-        if len(waiting) > threads:
-            yield waiting.popleft().result()
-    yield from (future.result() for future in waiting)
 
 
 def plain(value: Any, decimal: str = ".") -> str:

@@ -11,10 +11,11 @@ from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Mask, Matrix, as_matrix, dense, first_non_finite
 from psvopt._base.files.inputs import reading
+from psvopt._base.threads import ahead
 from psvopt.data.samples import describe
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
-from psvopt.formats.tables.grid import NO_COLUMN, Batch, ahead
+from psvopt.formats.tables.grid import NO_COLUMN, Batch
 from psvopt.formats.tables.labels import MISSING, UNWANTED
 from psvopt.formats.tables.source import Source
 from psvopt.formats.tables.summary import describe_columns, describe_file

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from psvopt._base.threads import ahead
 from psvopt.errors import InputError
 from psvopt.formats.tables import Selection, read_table, write_rows
-from psvopt.formats.tables.grid import ahead
 from psvopt.formats.tables.reading import open_table
 from psvopt.formats.tables.table import chunks_of
 from tests.shared import shared

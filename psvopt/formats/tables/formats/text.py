@@ -16,8 +16,9 @@ import pyarrow.compute as pc
 from psvopt._base.arrays import Ints, Mask
 from psvopt._base.files.inputs import InputFile
 from psvopt._base.files.spreadsheets import guarded
+from psvopt._base.threads import ahead
 from psvopt.errors import InputError
-from psvopt.formats.tables.grid import Added, Batch, Grid, ahead, plain, with_value
+from psvopt.formats.tables.grid import Added, Batch, Grid, plain, with_value
 from psvopt.formats.tables.limits import MAX_LINE_BYTES, SAMPLE_ROWS
 
 BLOCK_SIZE = 2**21
