@@ -8,7 +8,7 @@ from scipy import sparse
 
 from psvopt._base.arrays import Floats
 from psvopt._base.display import MOST_LINES
-from psvopt._base.text import printable
+from psvopt._base.text import counted, printable
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Certificate, Status, TreeProof
 from psvopt.solving.attempt import Attempt
@@ -152,7 +152,7 @@ class Audit:
         lines = [*self._on_feasibility(), *self._on_optimality()]
         lines.append(f"The tolerance is {self.tolerance:g}, and the values were taken {values}.")
         if self._left_out:
-            count = f"{self._left_out:,} variable{'s' * (self._left_out > 1)}"
+            count = counted(self._left_out, "variable")
             lines.append(f"Taken as 0, since no value was given: {count}.")
         return "\n".join(map(printable, lines))
 

@@ -150,11 +150,12 @@ def require_linear(problem: Problem) -> None:
 def sensitivity(problem: Problem, optimum: Optimal) -> Sensitivity:
     require_linear(problem)
     scaling = Scaling.of(problem)
-    if first_non_finite(scaling.apply(problem).A):
-        scaling = Scaling.none(problem)
+    scaled = scaling.apply(problem)
+    if first_non_finite(scaled.A):
+        scaling, scaled = Scaling.none(problem), problem
     x, duals = optimum.x / scaling.columns, optimum.duals * scaling.objective / scaling.rows
     with one_blas_thread():
-        basis = _Basis(scaling.apply(problem), x, problem.sign * duals)
+        basis = _Basis(scaled, x, problem.sign * duals)
 
     def costs(asked: Ints) -> Floats:
         steps = problem.sign * basis.cost_steps(asked) / scaling.columns[asked] / scaling.objective

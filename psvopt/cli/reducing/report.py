@@ -8,7 +8,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from psvopt._base.text import printable
+from psvopt._base.text import counted, printable
 from psvopt.cli.reducing.files import File, Files
 from psvopt.data.samples import describe
 from psvopt.formats.tables.source import Source
@@ -71,7 +71,7 @@ def _summary(args: Namespace, fields: dict[str, Any]) -> list[str]:
     if not rows:
         return ["No row has been chosen so far."]
     share = "under 0.01%" if 0 < kept < rows / 10_000 else f"{kept / rows:.2%}"
-    centroids = f", and made up {made_up:,} centroid{'s' * (made_up > 1)}" if made_up else ""
+    centroids = f", and made up {counted(made_up, 'centroid')}" if made_up else ""
     return [
         *([f"Method: {method}."] if args.method == "auto" else []),
         f"Kept {kept:,} of {rows:,} rows ({share}){centroids}.",

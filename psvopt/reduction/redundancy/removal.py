@@ -13,8 +13,6 @@ from psvopt._base.text import listed
 from psvopt._base.threads import thread_count
 from psvopt.backends import Backend
 from psvopt.formats.proof_files import encode_redundancy
-from psvopt.formats.pyomo import link_if_pyomo
-from psvopt.modeling.model import as_problem
 from psvopt.modeling.problem import Problem, altered, require_continuous
 from psvopt.proofs.certificates import Verdict
 from psvopt.proofs.redundancy.proof import RedundancyProof
@@ -23,6 +21,7 @@ from psvopt.reduction.redundancy.batches import decide_in_batches
 from psvopt.reduction.redundancy.ledger import EmptyRegion, Ledger
 from psvopt.reduction.redundancy.one_by_one import decide_in_turn, irreducible
 from psvopt.reduction.settings import Progress, Settings, ignore_progress
+from psvopt.solving.solve import problem_and_link
 
 _NAMES_SHOWN = 12
 _NARROW = 100  # variables, up to which a dense basis is always the quicker way
@@ -195,8 +194,7 @@ def remove_redundant(
     >>> bool(kept.verify(exact=True))
     True
     """
-    link = link_if_pyomo(problem)
-    given = link.problem if link else as_problem(problem)
+    given, _ = problem_and_link(problem)
     require_continuous(given, "remove_redundant")  # a row may cut off no integer point
     if exact:
         require_exact(given.rounded)

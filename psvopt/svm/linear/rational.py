@@ -4,7 +4,7 @@ import numpy as np
 from flint import fmpq
 
 from psvopt._base.arrays import Ints, dense
-from psvopt._base.rationals import Rationals, fractions, rationals, solve_square
+from psvopt._base.rationals import Rationals, fractions, rational, rationals, solve_square
 from psvopt._base.subsets import Review, solve_on_subset
 from psvopt.errors import UnprovedError
 from psvopt.proofs.margins.knots import Knot, Weighted, exact_products
@@ -41,7 +41,7 @@ class _ActiveSet:
                 cut = min(alpha[i], abs(surplus))
                 alpha[i], surplus = alpha[i] - cut, surplus - cut * Z[i, -1]
         self.model = exact_products(Z.T, alpha)
-        self.model[-1] = rationals(np.array([intercept]))[0]
+        self.model[-1] = rational(intercept)
         self.basis: list[int] = []
         self.pivots_left = _PIVOTS_A_FEATURE * (Z.shape[1] + 10)
 
