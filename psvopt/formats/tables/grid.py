@@ -13,10 +13,13 @@ from psvopt._base.arrays import Ints, Matrix, dense
 from psvopt._base.files.inputs import InputFile
 from psvopt._base.text import counted
 from psvopt.errors import InputError
+from psvopt.formats.tables.limits import SMALL_BYTES
 from psvopt.formats.tables.notation import Notation, detect_notation
 from psvopt.formats.tables.selection import Selection
 
 NO_COLUMN = -1
+_MAX_HELD_RATIO = 8  # to the file's size: a file that unpacks to more may yet prove too large
+_BYTES_AN_ENTRY = 16  # of a sparse matrix, with its index
 
 
 class Row(NamedTuple):
@@ -158,6 +161,19 @@ class Grid(ABC):
     @abstractmethod
     def copy(self, batches: Iterable[Batch], stream: IO[bytes], added: Added | None) -> None:
         """Write a file like this one with these rows, which `pick` took from a file like it."""
+
+    def hold(self, columns: Sequence[int], room: int) -> list[Batch]:
+        """All rows of these columns, or none if they would take more than `room` bytes."""
+        if 2 * self.file.size > room or self.format == "npz":  # which is in memory as it is
+            return []
+        held, room = [], min(room, _MAX_HELD_RATIO * self.file.size + SMALL_BYTES)
+        for batch in self.batches(columns):
+            held.append(replace(batch, records=None))
+            room -= sum(column.nbytes for column in batch.columns.values())
+            room -= 0 if batch.matrix is None else _BYTES_AN_ENTRY * batch.matrix.size
+            if room < 0:
+                return []
+        return held
 
     def can_hold(self, added: Added) -> bool:
         """Whether `copy` can write this column."""

@@ -11,6 +11,8 @@ MAX_STREAMED_FEATURES = 1_000  # with more, so many rows are kept that a stream 
 
 SAMPLE_ROWS = 1000  # by which a file's layout is judged
 CHUNK_CELLS = 2**20
+# The parsed cells are held from the scan to their use, so that the file is parsed once.
+MAX_HELD_BYTES, SMALL_BYTES = 2**30, 2**25
 
 
 def check_features(count: int, cause: str) -> None:

@@ -10,7 +10,7 @@ from psvopt.formats.tables.columns import check_roles, find_column, find_columns
 from psvopt.formats.tables.formats import open_grid
 from psvopt.formats.tables.grid import NO_COLUMN, Grid
 from psvopt.formats.tables.labels import find_categories, find_labels
-from psvopt.formats.tables.scanning import MAX_HELD_BYTES, SMALL_BYTES, scan
+from psvopt.formats.tables.scanning import scan
 from psvopt.formats.tables.selection import AUTOMATIC, Selection
 from psvopt.formats.tables.source import Source
 from psvopt.formats.tables.table import Table, table_of
@@ -18,17 +18,17 @@ from psvopt.formats.tables.table import Table, table_of
 
 def read_table(path: FilePath, selection: Selection = AUTOMATIC, sparse_ok: bool = False) -> Table:
     """All the chosen rows. The path ``-`` is standard input."""
-    return table_of(_open(path, selection, False, MAX_HELD_BYTES), sparse_ok)
+    return table_of(_open(path, selection, False, limits.MAX_HELD_BYTES), sparse_ok)
 
 
 def open_table(path: FilePath, selection: Selection = AUTOMATIC, is_part: bool = False) -> Source:
     """A file that can be read many times. A part of the data may lack some chosen classes."""
-    return _open(path, selection, is_part, 0 if is_part else SMALL_BYTES)
+    return _open(path, selection, is_part, 0 if is_part else limits.SMALL_BYTES)
 
 
 def _open(path: FilePath, selection: Selection, is_part: bool, room: int) -> Source:
     with reading(path):
-        grid = open_grid(InputFile(path), selection)
+        grid = open_grid(InputFile(path), selection, room=room)
         source, layout = _choose_columns(grid, selection), grid.layout
         limits.check_features(len(source.features), "the table")
         asked = {*layout.nominal, *find_columns(layout, selection.categorical, "--categorical")}

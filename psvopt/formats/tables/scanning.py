@@ -10,14 +10,10 @@ import pyarrow.compute as pc
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
 from psvopt.formats.tables.formats.text import TextGrid
-from psvopt.formats.tables.grid import NO_COLUMN, Batch, Grid
+from psvopt.formats.tables.grid import NO_COLUMN, Batch
 from psvopt.formats.tables.labels import Levels, Tally
 from psvopt.formats.tables.source import Source
 
-# The parsed cells are held from the scan to their use, so that the file is parsed once.
-MAX_HELD_BYTES, SMALL_BYTES = 2**30, 2**25
-_MAX_HELD_RATIO = 8  # to the file's size: a file that unpacks to more may yet prove too large
-_BYTES_AN_ENTRY = 16  # of a sparse matrix, with its index
 _TOTAL = re.compile(r"(?i)(.* )?(sub)?totals?\b.*|(sum(me|a)?|gesamt|totale|mean|average):?")
 _MIN_ROWS_OF_A_SUM = 5  # with fewer, one may be the sum of the others by chance
 _ROUNDING = 1e-3  # of a total as a spreadsheet shows it
@@ -43,7 +39,7 @@ def scan(
     # With no classes to show that the last row is data, any of its cells may call it a total.
     everything = [*range(layout.width)]
     columns = everything if may_have_totals and label == NO_COLUMN else source.columns
-    held, rows, last_line = _hold(grid, columns, room), 0, 0
+    held, rows, last_line = grid.hold(columns, room), 0, 0
     tallied = [j for j in (label, *texts) if j != NO_COLUMN]
     for batch in held or grid.batches(tallied or columns[:1]):
         rows, last_line = rows + len(batch), int(batch.lines[-1])
@@ -72,20 +68,6 @@ def scan(
         whole = held if held and len(columns) == len(everything) else grid.batches(everything)
         _refuse_units_and_totals(source, whole, labels, texts, last_line)
     return source, labels, texts
-
-
-def _hold(grid: Grid, columns: list[int], room: int) -> list[Batch]:
-    """All rows of these columns, or none if they would take more than `room` bytes."""
-    if 2 * grid.file.size > room or grid.format == "npz":  # which is in memory as it is
-        return []
-    held, room = [], min(room, _MAX_HELD_RATIO * grid.file.size + SMALL_BYTES)
-    for batch in grid.batches(columns):
-        held.append(replace(batch, records=None))
-        room -= sum(column.nbytes for column in batch.columns.values())
-        room -= 0 if batch.matrix is None else _BYTES_AN_ENTRY * batch.matrix.size
-        if room < 0:
-            return []
-    return held
 
 
 def _refuse_mojibake(grid: TextGrid, tally: Tally) -> None:

@@ -9,7 +9,10 @@ import pytest
 from sklearn.datasets import dump_svmlight_file
 
 from psvopt.errors import InputError
-from psvopt.formats.tables import write_rows
+from psvopt.formats.tables import read_table, write_rows
+from psvopt.formats.tables.formats import libsvm
+from psvopt.formats.tables.reading import open_table
+from psvopt.formats.tables.table import table_of
 
 ARFF = """% trees
 @RELATION trees
@@ -48,6 +51,16 @@ def test_libsvm_from_scikit_learn(read, zero_based):
     X, stream = [[1.5, 0, 2], [0, -3, 0]], io.BytesIO()
     dump_svmlight_file(X, [0, 1], stream, zero_based=zero_based, comment="made up")
     assert read(stream.getvalue()).X.tolist() == X
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_libsvm_is_parsed_once_and_a_stream_has_the_same_rows(save, monkeypatch, first):
+    path, parsed, entries = save(f"1 {first}:2 4:0\n-1 2:3\n"), [], libsvm._entries
+    monkeypatch.setattr(libsvm, "_entries", lambda it: parsed.append(len(it)) or entries(it))
+    whole = read_table(path).X.tolist()
+    assert parsed == [2]
+    assert whole == [[[2, 0, 0, 0, 0], [0, 0, 3, 0, 0]], [[2, 0, 0, 0], [0, 3, 0, 0]]][first]
+    assert table_of(open_table(path, is_part=True)).X.tolist() == whole
 
 
 def test_libsvm_features_go_by_their_index(read):

@@ -42,8 +42,13 @@ _FOREIGN = {
 }
 
 
-def open_grid(file: InputFile, selection: Selection, known: Sequence[str] = ()) -> Grid:
-    """Open a file as what its content shows it to be. A header may have the `known` names."""
+def open_grid(
+    file: InputFile, selection: Selection, known: Sequence[str] = (), room: int = 0
+) -> Grid:
+    """Open a file as what its content shows it to be. A header may have the `known` names.
+
+    Where the columns show only in all rows, those are held in `room` bytes.
+    """
     if selection.format not in (None, *FORMATS):
         raise InputError(f"--format {selection.format}: choose from {', '.join(FORMATS)}")
     chosen = selection.format or _binary_format(file)
@@ -59,7 +64,7 @@ def open_grid(file: InputFile, selection: Selection, known: Sequence[str] = ()) 
     if chosen == "arff":
         return ArffGrid(text)
     if chosen == "libsvm":
-        return LibsvmGrid(text, selection.precomputed)
+        return LibsvmGrid(text, selection.precomputed, room)
     return DelimitedGrid(text, selection, known)
 
 

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, Mask
+from psvopt._base.arrays import Floats, Ints, Mask, Matrix
 from psvopt._base.duplicates import repeated
 from psvopt.errors import InputError
 from psvopt.formats.tables import limits
@@ -24,14 +25,25 @@ class LibsvmGrid(TextGrid):
 
     format, title = "libsvm", "LIBSVM"
 
-    def __init__(self, text: Text, precomputed: bool) -> None:
+    def __init__(self, text: Text, precomputed: bool, room: int) -> None:
         super().__init__(text)
         starts = (line.split()[0] for _, line in text.sample() if is_row(line))
         self._has_labels, self._precomputed = not all(":" in it for it in starts), precomputed
-        first, last = 1, 0
-        for indices in self.parsed(lambda block: _entries(self._rows(block))[2]):
+        self._first, self.layout = 0, Layout(limits.MAX_FEATURES + 2)  # until all rows are seen
+        self._held, first, last = super().hold([1], room), 1, 0
+        seen = [batch.matrix.indices - 1 for batch in self._held if batch.matrix is not None]
+        for indices in seen or self.parsed(lambda block: _entries(self._rows(block))[2]):
             first, last = int(indices.min(initial=first)), int(indices.max(initial=last))
         self._name_columns(first, last)
+
+    def hold(self, columns: Sequence[int], room: int) -> list[Batch]:
+        """The rows that showed the indices, without the columns that none of them has."""
+        held, self._held = self._held, []
+        used = slice(self._first, self._first + self.layout.width)
+        for k, batch in enumerate(held):
+            matrix: Matrix = batch.matrix
+            held[k] = replace(batch, matrix=matrix[:, used])
+        return held
 
     def widen(self, wanted: Sequence[str] | int) -> None:
         """Have these indices, or this many features. One that never occurs is 0 in every row."""
