@@ -4,7 +4,6 @@ import csv
 import os
 import pickle
 import signal
-import time
 from dataclasses import replace
 from fractions import Fraction
 
@@ -191,14 +190,20 @@ def test_when_time_runs_out_the_point_is_feasible(limits):
     require_feasible(psvopt.solve(*far_from_proved(), **limits))
 
 
-def test_many_big_ms_do_not_overrun_the_time():
-    n, model = 40_000, psvopt.Model()
+def test_tightening_many_big_ms_stops_when_time_runs_out(monkeypatch):
+    n, model, cuts = 5000, psvopt.Model(), []
+
+    def pulse(self):
+        cuts.append(self.draft.log.forms.count // 2)
+        if cuts[-1]:
+            raise search._Stop
+
+    monkeypatch.setattr(search.Search, "pulse", pulse)
     x, on = model.variable("x", n, 0, 40), model.variable("on", n, binary=True)
     model.require([x <= 1000 * on, x[0] + x[1] >= 10])
     model.minimize((x + 50 * on).sum())
-    start = time.process_time()
-    result = psvopt.solve(model, Says("optimal", np.ones(2 * n)), proof_time=1)
-    assert result.status in ("feasible", "optimal") and time.process_time() - start < 10
+    result = psvopt.solve(model, Says("optimal", np.ones(2 * n)))
+    assert result.status == "feasible" and 0 < cuts[-1] < n / 4
 
 
 def test_a_backend_that_uses_up_the_time_keeps_its_point():

@@ -16,6 +16,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import psvopt
 from psvopt import SVM, formulations
 from psvopt._base import progress
+from psvopt.data import grams
+from psvopt.solving.caller import Caller
 from tests.families import XOR, blobs, slab
 from tests.shared import shared
 
@@ -159,12 +161,24 @@ def test_the_search_for_a_clash_keeps_the_time_limit(count, width, degree, monke
     def fail(*arguments):
         raise psvopt.UnprovedError("no margin")
 
+    def ask(self, problem, *arguments):
+        limits.append(self.deadline.seconds_left())
+        return real_ask(self, problem, *arguments)
+
+    def factor(K):
+        factored.append(len(K))
+        return real_factor(K)
+
+    rng, limits, factored = np.random.default_rng(0), [], []
+    real_ask, real_factor = Caller.ask, grams.factor
     monkeypatch.setattr(SVM, "_train", fail)
-    rng, started = np.random.default_rng(0), time.process_time()
+    monkeypatch.setattr(Caller, "ask", ask)
+    monkeypatch.setattr(grams, "factor", factor)
     with pytest.raises(psvopt.UnprovedError, match="no margin; give C"):
         svm = SVM(kernel="poly", degree=degree, coef0=1, time_limit=0.5, n_jobs=1)
         svm.fit(rng.normal(size=(count, width)), rng.integers(2, size=count))
-    assert time.process_time() - started < 5
+    assert limits or factored
+    assert max(limits, default=0) <= 0.5 and max(factored, default=0) < 1000
 
 
 def test_a_clash_is_named_within_a_time_limit():
