@@ -13,7 +13,7 @@ from psvopt.data.class_pairs import ClassPair, class_pair, pairs_of
 from psvopt.data.kernel_blocks import MAX_FEATURES
 from psvopt.data.kernels import Kernel
 from psvopt.data.samples import MAX_DENSE_BYTES, Samples, along_rows, as_rows, as_samples
-from psvopt.data.weights import row_weights
+from psvopt.data.weights import require_two_weighted, row_weights
 from psvopt.errors import InputError
 
 _CELLS_AN_ENTRY = 10  # from which a sparse product is the quicker one
@@ -99,8 +99,7 @@ def weighted(samples: Samples, sample_weight: Any, class_weight: Any) -> Trainin
     if weights is None:
         return TrainingSet(samples, None, np.arange(len(samples.classes)), None)
     present = np.flatnonzero(np.bincount(samples.codes, weights > 0))
-    if len(present) < 2:
-        raise InputError("the weights are zero in all classes, or in all but one; two are needed")
+    require_two_weighted(present)
     return TrainingSet(samples, weights, present, class_weight)
 
 

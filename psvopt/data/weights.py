@@ -1,6 +1,6 @@
 """The weights of rows and of classes, as `SVC` takes them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,12 @@ def row_weights(samples: Samples, sample_weight: Any, class_weight: Any) -> Floa
     if class_weight is not None:
         weights *= _class_weights(samples, class_weight)[samples.codes]
     return weights
+
+
+def require_two_weighted(classes: Sized) -> None:
+    """`classes` are those that have any weight."""
+    if len(classes) < 2:
+        raise InputError("the weights are zero in all classes, or in all but one; two are needed")
 
 
 def require_exact_weights(sample_weight: Any, class_weight: Any) -> None:

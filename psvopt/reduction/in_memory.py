@@ -9,8 +9,7 @@ import numpy as np
 from psvopt._base.arrays import Ints
 from psvopt.data.containers import columns_of, feature_names, rows_of, with_points
 from psvopt.data.samples import Samples, along_rows, as_labels, as_samples
-from psvopt.data.weights import require_exact_weights, row_weights
-from psvopt.errors import InputError
+from psvopt.data.weights import require_exact_weights, require_two_weighted, row_weights
 from psvopt.reduction import forecast
 from psvopt.reduction.result import Choice, Reduction, Subject
 from psvopt.reduction.separability import NotSeparableError
@@ -65,8 +64,7 @@ def _choose(task: Task) -> Choice:
 def _among(rows: Ints, task: Task) -> Choice:
     """The rows of zero weight are left out before a method sees them."""
     weighted = task.on(rows)
-    if len(weighted.samples.classes) < 2:
-        raise InputError("the weights are zero in all classes, or in all but one; two are needed")
+    require_two_weighted(weighted.samples.classes)
     try:
         choice = _choose(weighted)
     except NotSeparableError as error:

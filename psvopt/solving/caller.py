@@ -12,7 +12,7 @@ import numpy as np
 from psvopt._base.arrays import Floats
 from psvopt.backends import Backend, Claim
 from psvopt.backends.interface import OUT_OF_TIME, cause_of
-from psvopt.errors import InputError
+from psvopt.errors import InputError, UnprovedError
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
 from psvopt.solving.far_bounds import meets_a_far_bound, without_far_bounds
@@ -46,6 +46,10 @@ class Deadline:
 
     def passed(self) -> bool:
         return time.monotonic() >= self.at
+
+    def require_time(self) -> None:
+        if self.passed():
+            raise UnprovedError("time ran out")
 
 
 @dataclass

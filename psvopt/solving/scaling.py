@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, Matrix, dense, scaled
+from psvopt._base.arrays import Floats, Ints, Matrix, dense, nonzeros, scaled
 from psvopt.backends import Claim
 from psvopt.modeling.problem import Problem, altered
 from psvopt.proofs.certificates import Certificate
@@ -69,10 +69,10 @@ class Scaling:
         """For a changed problem. What stays comes first, and keeps its factors."""
         rows, columns = self.rows[kept_rows], self.columns[kept_columns]
         if len(columns) < problem.shape[1]:
-            sizes = _largest(problem.A[: len(rows), len(columns) :].T, rows)
+            sizes = largest(problem.A[: len(rows), len(columns) :].T, rows)
             columns = np.append(columns, np.where(sizes > 0, _inverse(sizes), typical(columns)))
         if len(rows) < problem.shape[0]:
-            rows = np.append(rows, _inverse(_largest(problem.A[len(rows) :], columns)))
+            rows = np.append(rows, _inverse(largest(problem.A[len(rows) :], columns)))
         return self._for_objective(problem, rows, columns)
 
     @np.errstate(over="ignore")  # a bound near the largest float becomes none
@@ -118,7 +118,7 @@ def balance(A: Matrix) -> tuple[Floats, Floats]:
         row_exponents = -(row_sums + present @ exponents) / row_counts
         exponents = -(column_sums + transposed @ row_exponents) / column_counts
     columns = _power(exponents)
-    return _inverse(_largest(A, columns)), columns
+    return _inverse(largest(A, columns)), columns
 
 
 def unrelated_parts(problem: Problem) -> list[Ints]:
@@ -132,14 +132,13 @@ def unrelated_parts(problem: Problem) -> list[Ints]:
     return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
 
 
-def _largest(A: Matrix, columns: Floats) -> Floats:
+def largest(A: Matrix, columns: Floats) -> Floats:
     """The size of each row's largest entry, once the columns have these factors."""
     if not sparse.issparse(A) or 0 in A.shape:
         return abs(dense(A) * columns).max(axis=1, initial=0)
-    A, largest = A.tocsr(), np.zeros(A.shape[0])
-    rows = np.repeat(np.arange(len(largest)), np.diff(A.indptr))
-    np.maximum.at(largest, rows, abs(A.data) * columns[A.indices])
-    return largest
+    (i, j, values), sizes = nonzeros(A.tocsr()), np.zeros(A.shape[0])
+    np.maximum.at(sizes, i, abs(values) * columns[j])
+    return sizes
 
 
 def _inverse(sizes: Floats) -> Floats:

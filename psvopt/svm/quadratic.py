@@ -43,8 +43,7 @@ def solve_on_features(
     X: Matrix, dual: Dual, backend: str | Backend, deadline: Deadline
 ) -> Solution:
     """One QP on all of these rows, which are centred first if they are dense and free to."""
-    if deadline.passed():
-        raise UnprovedError("time ran out")
+    deadline.require_time()
     if len(dual.signs) > X.shape[0]:
         X = X[np.arange(len(dual.signs)) % X.shape[0]]
     origin, basis = np.zeros(X.shape[1]), None
@@ -56,7 +55,8 @@ def solve_on_features(
             X = X @ basis
     result = solve(primal(X, dual), backend, deadline.remaining())
     if result.status != "optimal":
-        raise UnprovedError("time ran out" if deadline.passed() else str(result.attempts[-1]))
+        deadline.require_time()
+        raise UnprovedError(str(result.attempts[-1]))
     normal = result["w"] if basis is None else basis @ result["w"]
     alpha = result.dual("margin").clip(0, dual.penalties)
     return Solution(result, normal, result["b"] - float(normal @ origin), alpha)

@@ -14,7 +14,6 @@ from psvopt._base.threads import in_threads
 from psvopt.backends import Backend
 from psvopt.data.kernels import Kernel
 from psvopt.data.monomials import features
-from psvopt.errors import UnprovedError
 from psvopt.proofs.margins.batches import Batch, Gram
 from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.gaps import KERNEL_TOL as KERNEL_TOL
@@ -82,15 +81,12 @@ class Trainer:
             kernel, X = Kernel("linear"), features(kernel, X)
         if rows > batches.MAX_ROWS or not batches.pays(X, self.has_normals, problems, rows):
             return self
-        return replace(self, gram=Gram.of(kernel, X, codes, self.threads, self.pulse))
-
-    def pulse(self) -> None:
-        if self.deadline.passed():
-            raise UnprovedError("time ran out")
+        gram = Gram.of(kernel, X, codes, self.threads, self.deadline.require_time)
+        return replace(self, gram=gram)
 
     def solve(self, batch: Batch) -> batches.Fits:
         assert self.gram
-        return batches.solve(self.gram, batch, self.tol, self.polishes, self.pulse)
+        return batches.solve(self.gram, batch, self.tol, self.polishes, self.deadline.require_time)
 
     def _by_row_generation(self, X: Matrix, dual: Dual) -> Machine | None:
         if (
@@ -99,7 +95,8 @@ class Trainer:
             or not row_generation.pays(X, dual)
         ):
             return None
-        if not (machine := row_generation.solve(X, dual, self.tol, self.threads, self.pulse)):
+        machine = row_generation.solve(X, dual, self.tol, self.threads, self.deadline.require_time)
+        if machine is None:
             return None
         gap = measure(machine, X, dual, self.threads)
         return gap.stamped(machine) if gap.verdict(self.tol) else None

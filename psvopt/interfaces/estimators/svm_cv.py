@@ -36,7 +36,10 @@ _DIGITS = 12  # of a mean score, so that rounding breaks no tie
 
 @dataclass(eq=False, repr=False)
 class _Positional:
-    """A dataclass takes the fields of its last base first."""
+    """The parameters of `SVMCV` that go by position, which must come before those of `SVM`.
+
+    A dataclass puts the fields of its last base first, and its own last.
+    """
 
     Cs: Any = 10
     kernel: str | Callable[[Any, Any], Any] = "linear"

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from psvopt._base.arrays import EPSILON, Floats, Matrix
+from psvopt._base.arrays import EPSILON, Floats, Matrix, are_equal
 from psvopt.data.kernels import Pulse, no_pulse
 from psvopt.data.monomials import features
 from psvopt.proofs.certificates import Verdict
@@ -125,7 +125,7 @@ def _by_scores(
     support, values, level = machine.support, machine.coefficients, machine.intercept
     if fault := dual.fault(X.shape[0], support, values, None):
         return _none(fault)
-    if not _are_equal(vectors := X[support % X.shape[0]], machine.vectors):
+    if not are_equal(vectors := X[support % X.shape[0]], machine.vectors):
         return _none("the support vectors are not those of these rows")
     if not math.isfinite(abs(values).sum() + level + dual.total):
         return _none("the model is not made of finite numbers")
@@ -171,7 +171,3 @@ def _between(objective: float, lower: float, shortfall: float) -> Gap:
 
 def _none(reason: str) -> Gap:
     return Gap(math.inf, -math.inf, math.inf, reason)
-
-
-def _are_equal(A: Matrix, B: Matrix) -> bool:
-    return bool(A.shape == B.shape and not (A != B).sum())

@@ -34,6 +34,12 @@ class Machine:
     def multipliers(self) -> Multipliers:
         return self.support, self.coefficients, self.remainders
 
+    @property
+    def hyperplane(self) -> Floats:
+        """``(w, b)``, of a machine that has a normal."""
+        assert self.normal is not None
+        return np.append(self.normal, self.intercept)
+
     def scores(self, X: Matrix, rough: bool = False, threads: int = 1) -> Floats:
         """The decision function, which is positive for the sign +1."""
         if self.normal is None:

@@ -11,7 +11,6 @@ import numpy as np
 
 from psvopt._base.arrays import Floats, Ints, Mask, middle
 from psvopt.data.class_pairs import ClassPair
-from psvopt.proofs.margins.machine import Machine
 from psvopt.proofs.streams.ellipsoids import Ellipsoid
 
 MIN_BAND = 2000  # rows that are held however narrow the ellipsoid could be
@@ -89,11 +88,6 @@ def ellipsoid_around(
     merged_inside = weights[is_inside & ~is_real].sum() / row_weight  # their like would be held
     cost = _count_held(outside, X, signs) + merged_inside
     return outside if cost < _FOR_GROWTH * _count_held(both, X, signs) else both
-
-
-def model_of(machine: Machine) -> Floats:
-    assert machine.normal is not None
-    return np.append(machine.normal, machine.intercept)
 
 
 def _trend(window: _Window, curvature: float, X: Floats) -> Floats:

@@ -21,7 +21,7 @@ from psvopt.reduction.methods.aggregate import machines_of
 from psvopt.reduction.result import Reduction
 from psvopt.reduction.settings import Settings
 from psvopt.reduction.streams.batches import Solution
-from psvopt.reduction.streams.confidence import MIN_BAND, ellipsoid_around, model_of
+from psvopt.reduction.streams.confidence import MIN_BAND, ellipsoid_around
 from psvopt.reduction.streams.passes import solve_in_passes
 from psvopt.reduction.streams.sampling import Sample
 
@@ -108,6 +108,6 @@ def _region_around(rows: Aggregate, machines: Machines, C: float, squares: float
     """`squares` is the sum of all rows' squared weights."""
     ellipsoids, row_weight = {}, squares / rows.weight
     for pair, weights in rows.pairs(1.0):
-        is_real, model = pair.numbers < len(rows.band), model_of(machines[pair.codes])
+        is_real, model = pair.numbers < len(rows.band), machines[pair.codes].hyperplane
         ellipsoids[pair.codes] = ellipsoid_around(pair, weights, is_real, model, C, row_weight)
     return Region(rows.origin, rows.classes(), ellipsoids)

@@ -23,7 +23,6 @@ from psvopt.proofs.streams.aggregates import Aggregate, Optima
 from psvopt.proofs.streams.passes import require_same_sums, scan
 from psvopt.reduction.settings import Settings
 from psvopt.reduction.streams.batches import Solution
-from psvopt.reduction.streams.confidence import model_of
 from psvopt.reduction.streams.sampling import Sample, band_size
 from psvopt.svm.linear.disaggregation import ROWS_FOR_QUANTILES, Band, Cut, Iterate, disaggregate
 from psvopt.svm.linear.table import Table
@@ -115,7 +114,7 @@ class _InChunks:
         return self._iterates(self.solution.optima)
 
     def _iterates(self, optima: Optima) -> list[Iterate]:
-        return [band.scored(model_of(optima.machines[it])) for it, band in self.by_pair.items()]
+        return [band.scored(optima.machines[it].hyperplane) for it, band in self.by_pair.items()]
 
     def _cut_at_ends(self, optima: Optima) -> None:
         """Where the intercept is an interval, no centroid may hide the rows that bound it."""

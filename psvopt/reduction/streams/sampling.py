@@ -11,7 +11,7 @@ from psvopt._base.arrays import Floats
 from psvopt.data.chunks import Rows, all_classes, joined
 from psvopt.data.samples import Samples, encode
 from psvopt.data.sampling import sample_of_each
-from psvopt.data.weights import row_weights
+from psvopt.data.weights import require_two_weighted, row_weights
 from psvopt.errors import InputError
 
 PILOT_ROWS = 20_000  # at most, of all parts together
@@ -93,10 +93,7 @@ class Sample:
 
     def weighted(self, class_weights: dict[Any, float]) -> "Sample":
         rows = self.rows.weighted_by_class(class_weights)
-        if len(rows.classes()) < 2:
-            raise InputError(
-                "the weights are zero in all classes, or in all but one; two are needed"
-            )
+        require_two_weighted(rows.classes())
         return replace(
             self, rows=rows, counts=self.counts[np.isin(self.rows.numbers, rows.numbers)]
         )

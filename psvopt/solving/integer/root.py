@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import EPSILON, Floats, Ints, Mask, scaled
+from psvopt._base.arrays import EPSILON, Floats, Ints, Mask, nonzeros, scaled
 from psvopt._native.branching import Log, Relaxation
 from psvopt._native.check_sums import allowances
 from psvopt.modeling.problem import Problem
-from psvopt.solving.scaling import balance, typical
+from psvopt.solving.scaling import balance, largest, typical
 
 
 class Part(NamedTuple):
@@ -52,10 +52,8 @@ class Root:
         lp = Relaxation(part, self.log, owner)
         if with_lp:
             n, kept = len(part.cost), self.kept
-            columns, rows = self.factors[kept[:n]], np.zeros(len(part.slop))
-            entries = abs(part.rows.data) * columns[part.rows.indices]
-            np.maximum.at(rows, np.repeat(np.arange(len(rows)), np.diff(part.rows.indptr)), entries)
-            rows = np.ldexp(1.0, -np.frexp(rows)[1])
+            columns = self.factors[kept[:n]]
+            rows = np.ldexp(1.0, -np.frexp(largest(part.rows, columns))[1])
             A, scale = scaled(part.rows, rows, columns), np.append(1 / columns, -rows)
             unit = 1 / typical(part.cost * columns)
             start = self.x[kept] * scale, self.weights[kept], self.is_basic[kept]
@@ -111,7 +109,7 @@ class Root:
         is_live = ~(upper - lower <= 1e-20 + 1e-11 * abs(upper) * ~self.integer) | (upper == np.inf)
         fixed, width = (np.where(is_live, 0, it) for it in (lower, upper - lower))
         doubt = width + 2 * EPSILON * (n + 8) * abs(fixed)
-        rows, columns, a = np.repeat(np.arange(A.shape[0]), np.diff(A.indptr)), A.indices, A.data
+        rows, columns, a = nonzeros(A)
 
         def sums(terms: Any) -> Any:
             return np.bincount(rows, terms, A.shape[0])

@@ -54,8 +54,7 @@ class KernelDual:
         return callable(self.kernel.name) or self.X.shape[1] > MAX_FEATURES
 
     def pulse(self) -> None:
-        if self.deadline.passed():
-            raise UnprovedError("time ran out")
+        self.deadline.require_time()
         self.progress(min(math.log(max(self.relative_gap, self.tol)) / math.log(self.tol), 1.0))
 
     def value(self) -> float:

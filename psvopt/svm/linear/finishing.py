@@ -19,7 +19,6 @@ from psvopt.proofs.margins.sums import shifted_intercept, sums_of
 from psvopt.solving.caller import Deadline
 from psvopt.svm.linear.coordinates import signed
 from psvopt.svm.linear.newton import MAX_DENSE, SIGMA, newton
-from psvopt.svm.linear.problem import require_time
 from psvopt.svm.linear.standard_form import SURPLUS
 
 _STRETCHES = (0, 1e-4, 1e-2, 0.1, 0.3, 1e-6, 1e-3)  # of the tolerance
@@ -42,7 +41,7 @@ def checked(
 ) -> Machine:
     """`machine`'s intercept is still measured from `origin`, and `X` are its features."""
     for share in _STRETCHES:
-        require_time(deadline)
+        deadline.require_time()
         normal, level = machine.normal, machine.intercept
         assert normal is not None
         stretch = share * min(tol, _MAX_STRETCH) * dual.is_classifier
@@ -77,7 +76,7 @@ def _corrected(
     free = free[:: len(free) // _MAX_FREE + 1]
     if not len(free):
         return machine
-    own, u = dual.signs[support[free]], np.append(np.asarray(machine.normal), machine.intercept)
+    own, u = dual.signs[support[free]], machine.hyperplane
     Z = signed(moved(X[support[free] % X.shape[0]], origin), own).T
     lacks = np.zeros(len(free))
     if share == _LIFT:

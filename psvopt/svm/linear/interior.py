@@ -21,7 +21,7 @@ from psvopt.solving.caller import Deadline
 from psvopt.svm.linear.coordinates import coordinates
 from psvopt.svm.linear.newton import MAX_DENSE, newton
 from psvopt.svm.linear.polishing import Polished, polished
-from psvopt.svm.linear.problem import Hinges, require_time
+from psvopt.svm.linear.problem import Hinges
 
 SHARE, REST, SURPLUS, SLACK = range(4)
 _MAX_STEPS = 400
@@ -59,7 +59,7 @@ def _candidates(hinges: Hinges, u: Floats, deadline: Deadline) -> Iterator[Polis
     weights = np.sqrt(np.minimum(np.median(costs) / costs, 1))
     point, earlier_gap = _first_point(hinges, u, weights), np.inf
     for count in range(1, _MAX_STEPS + 1):
-        require_time(deadline)
+        deadline.require_time()
         # A classifier's multipliers add up to at most twice the optimum, which is at most that of
         # any multiple of u that separates the rows. So higher costs change nothing.
         least = (margins / targets).min()

@@ -4,14 +4,15 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from psvopt._base.arrays import Floats, Ints, Mask
+from psvopt._base.arrays import Floats, Ints, Mask, dense
 from psvopt._base.blas import one_blas_thread
+from psvopt.data.containers import with_points
 from psvopt.errors import UnprovedError
 from psvopt.proofs.certificates import Refusal
 from psvopt.proofs.margins.knots import INSIDE, Knot, Optimum, Weighted, checked
@@ -34,7 +35,6 @@ class _Stretch(NamedTuple):
 
 
 def knot_of(machine: Machine, pair: Weighted, C: float) -> Knot:
-    assert machine.normal is not None
     margins = pair.signs * machine.scores(pair.X)
     alpha, remainders = np.zeros((2, len(margins)))
     alpha[machine.support] = abs(machine.coefficients)
@@ -45,9 +45,7 @@ def knot_of(machine: Machine, pair: Weighted, C: float) -> Knot:
         remainders[machine.support] = machine.remainders * pair.signs[machine.support]
         is_listed |= remainders != 0
     rows = np.flatnonzero(is_listed)
-    return Knot(
-        C, np.append(machine.normal, machine.intercept), rows, alpha[rows], remainders[rows]
-    )
+    return Knot(C, machine.hyperplane, rows, alpha[rows], remainders[rows])
 
 
 def _merged(pair: Weighted, band: Ints, shares: Floats) -> Weighted:
@@ -56,10 +54,9 @@ def _merged(pair: Weighted, band: Ints, shares: Floats) -> Weighted:
     inside = np.array([weights * shares * (pair.signs == sign) for sign in (-1, 1)])
     inside[:, band] = 0
     used = np.flatnonzero(totals := inside.sum(axis=1))
-    stack: Any = partial(sparse.vstack, format="csr") if sparse.issparse(pair.X) else np.vstack
-    X = stack([pair.X[band], sparse.csr_array(inside[used] / totals[used, None]) @ pair.X])
+    means = dense(sparse.csr_array(inside[used] / totals[used, None]) @ pair.X)
     signs = np.append(pair.signs[band], 2 * used - 1)
-    return Weighted(X, signs, np.append(weights[band], totals[used]))
+    return Weighted(with_points(pair.X[band], means), signs, np.append(weights[band], totals[used]))
 
 
 def knots_between(

@@ -6,9 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from psvopt._base.arrays import Floats, Matrix
-from psvopt.errors import UnprovedError
 from psvopt.proofs.margins.dual import Dual
-from psvopt.solving.caller import Deadline
 
 
 class Hinges(NamedTuple):
@@ -30,8 +28,3 @@ class Hinges(NamedTuple):
 
 # From rows, their problem and perhaps a guess at (w, b), to (w, b) and the multipliers.
 Solver: TypeAlias = Callable[[Matrix, Dual, Floats | None], tuple[Floats, Floats]]
-
-
-def require_time(deadline: Deadline) -> None:
-    if deadline.passed():
-        raise UnprovedError("time ran out")

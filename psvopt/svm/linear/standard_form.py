@@ -4,10 +4,10 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from psvopt._base.arrays import EPSILON, Floats, Matrix, dense
 from psvopt._base.rows import moved, origin_of
+from psvopt.data.containers import with_points
 from psvopt.data.kernel_blocks import squared_lengths
 from psvopt.proofs.margins.dual import Dual
 from psvopt.proofs.margins.machine import Machine
@@ -58,7 +58,7 @@ def _without_total(
     No optimal normal is longer than that of multipliers in proportion to their penalties. Where
     that bound is far too high, it swamps the objective.
     """
-    costs, zeros = dual.costs(), np.zeros((1, X.shape[1]))
+    costs = dual.costs()
     if failed:
         scores = X @ failed.normal
         scale, highest = _power_of_two(scores.std()), abs(scores).max()
@@ -68,7 +68,7 @@ def _without_total(
         length = np.linalg.norm(costs @ X) / costs.sum() + spread / math.sqrt(len(costs))
         scale = _power_of_two(dual.total * length * spread)
         highest = dual.total * length * math.sqrt(squared_lengths(X).max())
-    rows = sparse.vstack([X, zeros], "csr") if sparse.issparse(X) else np.vstack([X, zeros])
+    rows = with_points(X, np.zeros((1, X.shape[1])))
     targets = np.append(0 * costs, 2 * highest / scale + 1)
     costs = np.append(costs, SURPLUS * dual.total)
     return rows, Dual(np.append(dual.signs, -1), costs / scale, targets), scale

@@ -27,7 +27,7 @@ from psvopt.svm.linear.crossover import crossover
 from psvopt.svm.linear.finishing import checked
 from psvopt.svm.linear.interior import solve_interior
 from psvopt.svm.linear.newton import MAX_DENSE
-from psvopt.svm.linear.problem import Solver, require_time
+from psvopt.svm.linear.problem import Solver
 from psvopt.svm.linear.standard_form import SURPLUS, StandardForm, standard_form
 from psvopt.svm.linear.table import Table
 from psvopt.svm.linear.wide import solve_wide
@@ -74,7 +74,7 @@ def train(
     `start` is a machine for similar rows. A named `backend` solves the QPs in place of our own
     solver. If there is no proof, an `UnprovedError` says why.
     """
-    require_time(deadline)
+    deadline.require_time()
     rows, failed, reason = features(kernel, X), None, ""
     solver: Solver = partial(solve_interior, deadline=deadline)
     if backend != "auto":

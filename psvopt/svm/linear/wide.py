@@ -12,7 +12,7 @@ from psvopt.solving.caller import Deadline
 from psvopt.svm.linear.descent import Iterate, descend, margins_of
 from psvopt.svm.linear.interior import solve_interior
 from psvopt.svm.linear.newton import MAX_DENSE, MAX_TO_FACTOR
-from psvopt.svm.linear.problem import Solver, require_time
+from psvopt.svm.linear.problem import Solver
 
 _LEAST_PATIENCE, _MOST_PATIENCE = 25, 250  # rounds of descent, in which the gap has to halve
 _FLOPS_A_VALUE = 2000  # of factoring, for each value of the rows, that a round is worth
@@ -31,7 +31,7 @@ def solve_wide(
     tol = max(tol, _LEAST_GAP)
     costs, best, halved, stalled = dual.costs(), None, np.inf, 0
     for found in descend(X, dual, tol):
-        require_time(deadline)
+        deadline.require_time()
         best = min(best or found, found, key=lambda it: it.gap)
         halved, stalled = (best.gap, 0) if best.gap < halved / 2 else (halved, stalled + 1)
         size = 2 * int(((found.alpha > 0) & (found.alpha < costs)).sum()) + _SPARE_ROWS
