@@ -2,8 +2,11 @@
 
 import argparse
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from statistics import median
+from timeit import timeit
 
 import matplotlib.pyplot as plt
 import peers
@@ -107,11 +110,22 @@ def second_core(write):
         (slab, 10**7, 5),
     ):
         data = family(n, d)
-        (one, first), (two, second) = (timed(reduce, *data, n_jobs=jobs) for jobs in (1, 2))
-        assert first.tolist() == second.tolist()
+        alone, shared = (partial(reduce, *data, n_jobs=jobs) for jobs in (1, 2))
+        assert alone().tolist() == shared().tolist()
+        # In turns, since the machine's own speed drifts by more than the gain is known to.
+        works = alone, shared, partial(side_by_side, alone)
+        times = [[timeit(work, number=1) for work in works] for _ in range(21)]
+        one, two, both = map(median, zip(*times, strict=True))
         name = f"{family.__name__} {n:,} x {d}"
-        rows.append([name, seconds(one), seconds(two), f"{one / two:.2f}"])
-    publish("cores", ["Data", "One thread", "Two threads", "Gain"], rows, write)
+        rows.append([name, seconds(one), seconds(two), f"{one / two:.2f}", f"{2 * one / both:.2f}"])
+    heading = ["Data", "One thread", "Two threads", "Gain", "Gain of two separate runs"]
+    publish("cores", heading, rows, write)
+
+
+def side_by_side(work):
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(work)
+        return work(), other.result()
 
 
 def main():

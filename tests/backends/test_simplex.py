@@ -1,4 +1,5 @@
 import _thread
+import contextlib
 import threading
 
 import numpy as np
@@ -70,17 +71,26 @@ def test_a_batch_depends_neither_on_threads_nor_on_pauses(monkeypatch):
     assert np.allclose(paused.points[optimal], one.points[optimal])
 
 
+def test_each_objective_of_a_large_batch_gets_its_own_answer():
+    rng = np.random.default_rng(0)
+    box, objectives = rng.uniform(1, 2, 60), rng.normal(size=(3001, 60))
+    region = Problem(np.zeros(60), np.vstack([np.eye(60)] * 2), *np.tile([-box, box], 2))
+    claims = simplex.solve_many(region, objectives, threads=2)
+    assert np.allclose(claims.points, -np.sign(objectives) * box)
+
+
 @pytest.mark.parametrize("threads", [1, 2])
 def test_ctrl_c_stops_a_batch(threads, monkeypatch):
-    region, seen, start = formulations.version_space(*slab(1000, 60)), [], backend._batch
+    region, seen, start = formulations.version_space(*slab(1000, 60)), [], backend.Batch
+    timers = [threading.Timer(0.05, _thread.interrupt_main)]
 
-    def interrupted(s, objectives, cutoff, claims, share):
-        if share.start == 0:
-            seen.append(claims)
-            threading.Timer(0.05, _thread.interrupt_main).start()
-        return start(s, objectives, cutoff, claims, share)
+    def interrupted(s, objectives, cutoff, outcomes, *answers):
+        seen.append(outcomes)
+        with contextlib.suppress(IndexError):
+            timers.pop().start()
+        return start(s, objectives, cutoff, outcomes, *answers)
 
-    monkeypatch.setattr(backend, "_batch", interrupted)
+    monkeypatch.setattr(backend, "Batch", interrupted)
     with pytest.raises(KeyboardInterrupt):
         simplex.solve_many(region, formulations.version_space(*slab(8000, 60)).A, threads=threads)
-    assert (seen[0].outcomes > 0).sum() < 2000
+    assert (np.concatenate(seen) > 0).sum() < 2000

@@ -6,7 +6,7 @@ from threading import Event
 
 import numpy as np
 
-from psvopt._base.arrays import Floats, Ints, slices
+from psvopt._base.arrays import Floats, Ints
 from psvopt._base.threads import in_threads
 from psvopt._base.version import VERSION
 from psvopt._native.simplex import Batch, State
@@ -19,7 +19,7 @@ from psvopt.proofs.certificates import Status
 
 LARGEST_BASIS = 3_000
 _WORK_BETWEEN_PAUSES = 50_000_000  # entries touched, until Python sees the clock and Ctrl-C
-_MAX_OBJECTIVES_A_SHARE = 4096
+_MIN_SHARES, _MAX_OBJECTIVES_A_SHARE = 4, 1100
 _WORK_WORTH_A_THREAD = 3_000_000  # entries touched, at a step for each column
 
 
@@ -57,17 +57,19 @@ class Simplex(Configurable):
         region, claims, stop = region_of(problem), Claims.blank(problem, len(objectives)), Event()
         objectives = np.ascontiguousarray(objectives, np.float64)
 
-        def solve_share(share: slice) -> None:
-            batch = _batch(State(*region), objectives, cutoff, claims, share)
+        def solve_share(share: Ints) -> None:
+            own = Claims.blank(problem, len(share))
+            batch = Batch(State(*region), objectives[share], cutoff, *vars(own).values())
             while not (stop.is_set() or batch.run(_WORK_BETWEEN_PAUSES)):
                 pass
+            for name, answers in vars(own).items():
+                getattr(claims, name)[share] = answers
 
-        # The shares depend on the sizes alone, so the answers do not depend on the threads.
-        count = len(objectives)
-        parts = 2 * -(-count // (2 * _MAX_OBJECTIVES_A_SHARE))
-        if objectives.size * region[0].entries < _WORK_WORTH_A_THREAD:
-            parts = 1
-        in_threads(solve_share, slices(count, max(-(-count // parts), 1)), threads, stop.set)
+        # The shares do not depend on the threads, so neither do the answers.
+        count, work = len(objectives), objectives.shape[1] * region[0].entries
+        most = min(count // _MIN_SHARES + 1, _MAX_OBJECTIVES_A_SHARE)
+        most = max(most, _WORK_WORTH_A_THREAD // (work + 1))
+        in_threads(solve_share, _shares(objectives, np.arange(count), most), threads, stop.set)
         return claims
 
 
@@ -94,7 +96,7 @@ class _Session(Session):
         deadline = time.monotonic() + (np.inf if time_limit is None else time_limit)
         problem, s, claims = self.problem, self.state, Claims.blank(self.problem, 1)
         cost, least_work_a_step = problem.sign * problem.c, max(s.total + s.rows.entries, 1)
-        batch, s.steps, is_done = _batch(s, cost[None], -np.inf, claims, slice(1)), 0, False
+        batch, s.steps, is_done = Batch(s, cost[None], -np.inf, *vars(claims).values()), 0, False
         while not is_done and s.steps < self.max_steps and time.monotonic() <= deadline:
             allowed = (self.max_steps - s.steps) * least_work_a_step
             is_done = batch.run(min(_WORK_BETWEEN_PAUSES, allowed))
@@ -118,9 +120,13 @@ class _Session(Session):
         return Claim(status, claims.points[0], duals, ray, multipliers, message, s.steps)
 
 
-def _batch(s: State, objectives: Floats, cutoff: float, claims: Claims, share: slice) -> Batch:
-    answers = claims.outcomes, claims.points, claims.supports, claims.duals
-    return Batch(s, objectives[share], cutoff, *(it[share] for it in answers))
+def _shares(objectives: Floats, chosen: Ints, most: int) -> list[Ints]:
+    """The leaves of a k-d tree: like objectives end on near vertices, from which others start."""
+    if len(chosen) <= most:
+        return [chosen]
+    widest = objectives[chosen[:: len(chosen) // 200 + 1]].var(axis=0).argmax()
+    halves = np.array_split(chosen[np.argsort(objectives[chosen, widest], kind="stable")], 2)
+    return [share for half in halves for share in _shares(objectives, np.sort(half), most)]
 
 
 def _balancing_duals(problem: Problem, s: State, gradient: Floats) -> Floats:
