@@ -9,7 +9,17 @@ cdef inline void add_lines(
     double* sums, const int64_t* places, Py_ssize_t count, const double* K, Py_ssize_t side,
     const double* factors, const int32_t* lines, Py_ssize_t terms,
 ) noexcept nogil:
-    """``sums += factors @ K[lines][:, places]``. Neighbouring places are added up in one block."""
+    """``sums += factors @ K[lines][:, places]``, by so few lines that each is read as a stream."""
+    cdef Py_ssize_t j
+    for j in range(0, terms, 16):
+        _add_few_lines(sums, places, count, K, side, factors + j, lines + j, min(terms - j, 16))
+
+
+cdef inline void _add_few_lines(
+    double* sums, const int64_t* places, Py_ssize_t count, const double* K, Py_ssize_t side,
+    const double* factors, const int32_t* lines, Py_ssize_t terms,
+) noexcept nogil:
+    """Neighbouring places are added up in one block."""
     cdef Py_ssize_t width = BLOCK_BYTES // 8, t = 0, first, j
     cdef block found
     cdef block total, line
