@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from psvopt._base.arrays import Mask
+from psvopt._base.blas import one_blas_thread
 from psvopt._base.files.inputs import reading
 from psvopt._base.files.outputs import require_writable
 from psvopt._base.progress import Meter, showing_progress
@@ -55,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--scores adds columns to a file, so it needs -o FILE")
     missing = selection.missing or flags.get("missing")
     selection = for_model(model, replace(selection, missing=missing))
-    with showing_progress("reading") as meter:
+    with showing_progress("reading") as meter, one_blas_thread():  # the parser needs the cores
         source, doubts = open_matching(args.data, selection, schema, model.classes.tolist())
         meter.begin("predicting")
         scoring = Scoring(source, model, thread_count(args.jobs), meter, args.scores)

@@ -66,7 +66,7 @@ class ArffGrid(TextGrid):
     def format_row(self, cells: Sequence[str]) -> str:
         return ",".join(map(quote, cells))
 
-    def with_cell(self, line: str, column: int, *cells: str) -> str:
+    def with_cell(self, line: str, column: int, cells: tuple[str, ...]) -> str:
         if column < self.layout.width:
             return self._replaced(line, self._cells(0, line), column, *cells)
         row = _without_comment(line).rstrip()

@@ -74,7 +74,7 @@ class DelimitedGrid(TextGrid):
         csv.writer(line, delimiter=self.delimiter).writerow(cells)
         return line.getvalue().removesuffix("\r\n")
 
-    def with_cell(self, line: str, column: int, *cells: str) -> str:
+    def with_cell(self, line: str, column: int, cells: tuple[str, ...]) -> str:
         delimiter, width = self.delimiter, self.layout.width
         if column < width:
             return self._replaced(line, split_line(line, delimiter, width).cells, column, *cells)
@@ -83,7 +83,8 @@ class DelimitedGrid(TextGrid):
             line = line.rsplit(delimiter, max(0, surplus))[0]
         text = "".join(cells)
         needs_quotes = delimiter in text or '"' in text or not text.isprintable()
-        return delimiter.join([line, self.format_row(cells)] if needs_quotes else [line, *cells])
+        new = self.format_row(cells) if needs_quotes else delimiter.join(cells)
+        return f"{line}{delimiter}{new}"
 
     def top_with(self, added: Added) -> str:
         top, header = self.text.top(self.top_lines), self._header.rstrip("\r\n")
@@ -91,7 +92,7 @@ class DelimitedGrid(TextGrid):
             return top
         above = self.text.top(self.layout.header_line - 1)
         below = top[len(above + header) :]
-        return above + self.with_cell(header, added.column, *added.names) + below
+        return above + self.with_cell(header, added.column, (*added.names,)) + below
 
     def _refuse_hidden_rows(self, skipped: Iterable[tuple[int, str]]) -> None:
         """Where rows start with text, what looks like a comment may be one, as in ``# 2 nut``."""

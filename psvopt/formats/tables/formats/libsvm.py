@@ -88,7 +88,7 @@ class LibsvmGrid(TextGrid):
     def format_row(self, cells: Sequence[str]) -> str:
         return format_entries(cells[0], cells[1:], self._first)
 
-    def with_cell(self, line: str, column: int, *cells: str) -> str:
+    def with_cell(self, line: str, column: int, cells: tuple[str, ...]) -> str:
         """Only the label can change."""
         (cell,) = cells
         if re.search(r"[\s:,#]", cell):

@@ -143,7 +143,7 @@ class TextGrid(Grid):
         """A new row in this file's manner, without a line ending."""
 
     @abstractmethod
-    def with_cell(self, line: str, column: int, *cells: str) -> str:
+    def with_cell(self, line: str, column: int, cells: tuple[str, ...]) -> str:
         """A row, less its ending, with a cell in one of its columns or some just after them."""
 
     def top_with(self, added: Added) -> str:
@@ -179,9 +179,10 @@ class TextGrid(Grid):
             cells = {it: guard(it) if type(it) is str else plain(it, decimal) for it in {*values}}
             return map(cells.__getitem__, values)
 
-        for record, *own in zip(batch.records.to_pylist(), *map(written, batch.added), strict=True):
+        rows, column = zip(*map(written, batch.added), strict=True), added.column
+        for record, cells in zip(batch.records.to_pylist(), rows, strict=True):
             line = record.rstrip("\r\n")
-            yield self.with_cell(line, added.column, *own) + record[len(line) :]
+            yield self.with_cell(line, column, cells) + record[len(line) :]
 
     def _replaced(self, line: str, cells: list[str], column: int, cell: str) -> str:
         """A row whose weight stays is kept as it is."""
