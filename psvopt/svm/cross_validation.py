@@ -134,7 +134,7 @@ def folds_of(
         scaler or kernel.name == "precomputed" or (kernel.has_gamma and kernel.gamma == "scale")
     ):
         trainer = trainer_for(kernel.fitted(samples.X), data)
-        gram = sharing(trainer, data, path.loss, len(splits) * len(path.Cs)).gram
+        gram = _sharing(trainer, data, path.loss, len(splits) * len(path.Cs)).gram
     for number, split in enumerate(splits):
         train, test = (np.arange(len(y))[rows] for rows in split)
         X, test_X = samples.X[train], samples.X[test]
@@ -147,7 +147,7 @@ def folds_of(
         subset = _subset(data, X, train, own_weights)
         fitted, ready = subset.ready_for(kernel)
         trainer = replace(trainer_for(fitted, ready), polishes=False, gram=gram and gram.on(train))
-        trainer = sharing(trainer, ready, path.loss, len(path.Cs))
+        trainer = _sharing(trainer, ready, path.loss, len(path.Cs))
         if len(ready.present) == 2 and not trainer.gram:  # each pair would need its own
             trainer = replace(trainer, memory=Memory())
         values, is_costly = None, X.shape[1] > MAX_FEATURES and not trainer.has_normals
@@ -156,6 +156,12 @@ def folds_of(
         elif is_costly and trainer.gram and len(test) <= len(train):
             values = fitted.between(X, test_X, False, trainer.threads).T
         yield Fold(number, ready, subset.labels(y.dtype), trainer, train, test, X, test_X, values)
+
+
+def _sharing(trainer: Trainer, data: TrainingSet, loss: Loss, fits: int) -> Trainer:
+    """With no matrix, a fit of two classes goes on from the last one's scores, at half the cost."""
+    has_memory = len(data.present) == 2 and not trainer.has_normals
+    return sharing(trainer, data, loss, fits // 2 + 1 if has_memory else fits)
 
 
 def _subset(data: TrainingSet, X: Matrix, rows: Ints, weights: Floats | None) -> TrainingSet:
