@@ -14,6 +14,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import IO, Any
 
 import cloudpickle
@@ -39,14 +40,26 @@ class Process:
             start_new_session=True,  # Ctrl-C is the caller's, and what it starts ends with it
         )
 
-    def call(self, patience: float | None, function: Callable[..., Any], *arguments: Any) -> Any:
-        """The function's result. Raises `Crashed`, or `TimeoutError` after `patience` seconds."""
+    def call(
+        self,
+        patience: float | None,
+        function: Callable[..., Any],
+        *arguments: Any,
+        **callbacks: Callable[[Any], object],
+    ) -> Any:
+        """The function's result. Raises `Crashed`, or `TimeoutError` after `patience` seconds.
+
+        The function gets the `callbacks` as keywords. They run here, and return nothing to it.
+        """
         assert self._child.stdin is not None and self._child.stdout is not None
-        request = cloudpickle.dumps((function, arguments))  # it can send a notebook's own classes
+        # cloudpickle can send a notebook's own classes.
+        request = cloudpickle.dumps((function, arguments, list(callbacks)))
         with self._killed_after(patience):
             with contextlib.suppress(OSError):  # if the process is dead, the reply says so
                 _send(self._child.stdin, request)
-            reply = next(_received(self._child.stdout), None)
+            messages = _received(self._child.stdout)
+            while (reply := next(messages, None)) and reply[0] in callbacks:
+                callbacks[reply[0]](reply[1])
         error, value = reply or (self._cause_of_death(), None)
         if error:
             raise Crashed(error)
@@ -107,11 +120,15 @@ def serve() -> None:
             requests.put(request)
         os._exit(0)  # never outlive the parent, even in the middle of a call
 
+    def call_back(name: str, value: Any) -> None:
+        _send(outgoing, (name, value))
+
     threading.Thread(target=listen, daemon=True).start()
     while True:
         try:
-            function, arguments = pickle.loads(requests.get())
-            _send(outgoing, ("", function(*arguments)))
+            function, arguments, names = pickle.loads(requests.get())
+            callbacks = {name: partial(call_back, name) for name in names}
+            _send(outgoing, ("", function(*arguments, **callbacks)))
         except Exception as error:
             _send(outgoing, (f"{type(error).__name__}: {error}", None))
 

@@ -1,25 +1,31 @@
 """HiGHS, through highspy."""
 
 import io
+import operator
 import sys
-from contextlib import redirect_stdout
+from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeAlias
 
 import highspy
 import numpy as np
 from scipy import sparse
 
 from psvopt._base.arrays import Floats, Ints, Matrix
+from psvopt._base.processes import Crashed
 from psvopt.backends.configurable import Configurable
-from psvopt.backends.interface import MIP_GAP, Basis, Claim, Claims, Session, region_of
+from psvopt.backends.interface import MIP_GAP, OUT_OF_TIME, Basis, Claim, Claims, Session, region_of
 from psvopt.backends.interruption import interruptibly
 from psvopt.backends.isolation import isolated
 from psvopt.backends.matrices import by_rows
 from psvopt.backends.options import OptionNames, Options, refused_value, require_scale_free
 from psvopt.modeling.problem import Problem
 from psvopt.proofs.certificates import Status
+
+_Write: TypeAlias = Callable[[str], object]
 
 _STATUSES = {
     highspy.HighsModelStatus.kOptimal: Status.OPTIMAL,
@@ -38,6 +44,7 @@ _DEFAULTS = {
 # A new objective leaves the last basis feasible, which suits the primal method.
 _FOR_BATCHES = {"presolve": "off", "simplex_strategy": 4, "no_unnecessary_rebuild_refactor": True}
 _MAX_PRESOLVED = 1e11  # a hundredth of the least entries on which it was seen to crash
+_MAX_SAFE_RATIO = 1e7  # likewise, of an integer problem's numbers
 _SMALL = "small_matrix_value"
 _METHODS = ("simplex", "ipm", "crossover", "pdlp", "qp")
 _QUICK_WORK = 10**10  # entries times the basis's area: such an LP needs no thread for Ctrl-C
@@ -59,7 +66,7 @@ class Highs(Configurable):
     def check_options(self) -> None:
         require_scale_free(self.name, "highs", self.options)
         highs, said = highspy.Highs(), io.StringIO()
-        _send_log(highs, said)
+        _send_log(highs, said.write)
         for name, value in self.options.items():
             is_plain = isinstance(value, str | int | float)
             if not is_plain or highs.setOptionValue(name, str(value)) == highspy.HighsStatus.kError:
@@ -67,18 +74,24 @@ class Highs(Configurable):
                 raise refused_value(self.name, name, value, why or "it is of another type")
 
     def solve(self, problem: Problem, time_limit: float | None = None) -> Claim:
-        if problem.has_integers:
-            return _Search(problem, self.options, self.log).solve(time_limit)
-        if problem.Q is None:
-            return _Session(problem, self.options, self.log).solve(time_limit)
-        arguments = problem, dict(self.options), self.log, time_limit
-        claim, output = isolated(_solve_qp, *arguments, limit=time_limit)
-        print(output, end="")
-        return claim
+        if session := self.open_session(problem):
+            return session.solve(time_limit)
+        arguments, points = (problem, dict(self.options), time_limit), deque([None], maxlen=1)
+        if not problem.has_integers:
+            return isolated(_solve_qp, *arguments, limit=time_limit, **self._logging)
+        run: Any = partial(isolated, limit=time_limit) if _may_crash(problem) else operator.call
+        try:
+            return run(_search, *arguments, keep=points.append, **self._logging)
+        except KeyboardInterrupt:
+            return Claim(Status.UNKNOWN, points[0], message="interrupted", interrupted=True)
+        except TimeoutError:
+            return replace(OUT_OF_TIME, x=points[0])
+        except Crashed as error:
+            return Claim(Status.UNKNOWN, points[0], message=str(error))
 
     def open_session(self, problem: Problem) -> Session | None:
         is_lp = problem.Q is None and not problem.has_integers
-        return _Session(problem, self.options, self.log) if is_lp else None
+        return _Session(problem, self.options, **self._logging) if is_lp else None
 
     def solve_many(
         self, problem: Problem, objectives: Floats, cutoff: float = -np.inf, threads: int = 1
@@ -87,7 +100,7 @@ class Highs(Configurable):
             return super().solve_many(problem, objectives)
         claims = Claims.blank(problem, len(objectives))
         columns = np.arange(problem.shape[1], dtype=np.int32)
-        session = _Session(region_of(problem), {**_FOR_BATCHES, **self.options}, self.log)
+        session = _Session(region_of(problem), {**_FOR_BATCHES, **self.options}, **self._logging)
         for q, costs in enumerate(objectives):
             session.highs.changeColsCost(len(columns), columns, costs)
             claim = session.run(rays=False)
@@ -96,16 +109,21 @@ class Highs(Configurable):
                 session.highs.clearSolver()
         return claims
 
+    @property
+    def _logging(self) -> dict[str, Any]:
+        """The log goes through Python, so that a notebook shows it."""
+        return {"write": sys.stdout.write} if self.log else {}
+
 
 class _Session(Session):
-    def __init__(self, problem: Problem, options: Options, log: bool) -> None:
+    def __init__(self, problem: Problem, options: Options, write: _Write | None = None) -> None:
         self.problem, self.options, self.highs = problem, options, highspy.Highs()
         self.highs.silent()
         defaults = integer_options(problem) if problem.has_integers else _DEFAULTS
         for name, value in defaults.items():
             _require(self.highs.setOptionValue(name, value), f"the option {name}")
-        if log:
-            _send_log(self.highs, sys.stdout)
+        if write:
+            _send_log(self.highs, write)
         for name, value in options.items():  # as text, which HiGHS reads by the option's own type
             _require(self.highs.setOptionValue(name, str(value)), f"the option {name}")
         self._keep_small_entries(problem)
@@ -210,24 +228,31 @@ class _Session(Session):
         self.highs.setOptionValue("time_limit", 0.0)
 
 
-class _Search(_Session):
-    """Branch and cut. A heuristic can outlast Ctrl-C, so each better point is copied out."""
+def _search(
+    problem: Problem,
+    options: Options,
+    time_limit: float | None,
+    keep: Callable[[Floats], object],
+    write: _Write | None = None,
+) -> Claim:
+    """Branch and cut. `keep` gets each better point, since the search may never return."""
+    try:
+        session = _Session(problem, options, write)
+    except RuntimeError as refusal:  # as an error, it would cost the helper process
+        return Claim(Status.UNKNOWN, message=str(refusal))
+    improvements = session.highs.cbMipImprovingSolution
+    improvements.subscribe(lambda event: keep(np.array(event.data_out.mip_solution)))
+    claim, bound = session.solve(time_limit), session.highs.getInfo().mip_dual_bound
+    has_bound = claim.status in (Status.OPTIMAL, Status.UNKNOWN) and np.isfinite(bound)
+    return replace(claim, duals=None, bound=bound if has_bound else None)
 
-    def solve(self, time_limit: float | None = None) -> Claim:
-        best = Claim(Status.UNKNOWN, message="interrupted", interrupted=True)
 
-        def keep(event: Any) -> None:
-            nonlocal best
-            best = replace(best, x=np.array(event.data_out.mip_solution))
-
-        self.highs.cbMipImprovingSolution.subscribe(keep)
-        try:
-            claim = super().solve(time_limit)
-        except KeyboardInterrupt:
-            return best
-        bound = self.highs.getInfo().mip_dual_bound
-        has_bound = claim.status in (Status.OPTIMAL, Status.UNKNOWN) and np.isfinite(bound)
-        return replace(claim, duals=None, bound=bound if has_bound else None)
+def _may_crash(problem: Problem) -> bool:
+    """Its branch and cut does on numbers that lie far apart, even with the presolve off."""
+    sizes = _sizes(problem)
+    limits = abs(np.hstack([problem.lower, problem.upper, problem.row_lower, problem.row_upper]))
+    largest = max(sizes.max(initial=1), limits.max(where=limits < np.inf, initial=1))
+    return bool(largest > _MAX_SAFE_RATIO * sizes.min(where=sizes > 0, initial=1))
 
 
 def integer_options(problem: Problem) -> Options:
@@ -241,12 +266,11 @@ def _sizes(problem: Problem) -> Floats:
 
 
 def _solve_qp(
-    problem: Problem, options: Options, log: bool, time_limit: float | None
-) -> tuple[Claim, str]:
+    problem: Problem, options: Options, time_limit: float | None, write: _Write | None = None
+) -> Claim:
     """Its active-set method can go round for ever, and on a badly scaled QP corrupt its memory."""
     options = {"qp_iteration_limit": 1000 + 20 * sum(problem.shape), **options}
-    with redirect_stdout(io.StringIO()) as output:
-        return _Session(problem, options, log).solve(time_limit), output.getvalue()
+    return _Session(problem, options, write).solve(time_limit)
 
 
 def _by_rows(matrix: Matrix) -> tuple[int, Ints, Ints, Floats]:
@@ -254,11 +278,10 @@ def _by_rows(matrix: Matrix) -> tuple[int, Ints, Ints, Floats]:
     return len(entries.values), *entries
 
 
-def _send_log(highs: highspy.Highs, stream: Any) -> None:
-    """Through Python, so that a notebook shows it."""
+def _send_log(highs: highspy.Highs, write: _Write) -> None:
     highs.setOptionValue("log_to_console", False)
     highs.setOptionValue("output_flag", True)
-    highs.cbLogging.subscribe(lambda event: stream.write(event.message))
+    highs.cbLogging.subscribe(lambda event: write(event.message))
 
 
 def _found(_: highspy.HighsStatus, exists: bool, values: Floats) -> Floats | None:

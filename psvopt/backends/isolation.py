@@ -13,11 +13,15 @@ is_expendable = False  # set in a process whose own parent ends it after a hang,
 
 
 def isolated(
-    function: Callable[..., _Result], *arguments: Any, limit: float | None, grace: float = 2.0
+    function: Callable[..., _Result],
+    *arguments: Any,
+    limit: float | None,
+    grace: float = 2.0,
+    **callbacks: Any,
 ) -> _Result:
-    """Raises as `Process.call` does. A helper is used again only after a call that went well."""
+    """As `Process.call`. A helper is used again only after a call that went well."""
     if is_expendable:
-        return function(*arguments)
+        return function(*arguments, **callbacks)
     idle = _idle.setdefault(os.getpid(), [])
     try:
         helper = idle.pop()
@@ -25,7 +29,7 @@ def isolated(
         helper = Process()
     patience = None if limit is None else limit + grace
     try:
-        result: _Result = helper.call(patience, function, *arguments)
+        result: _Result = helper.call(patience, function, *arguments, **callbacks)
     except BaseException:
         helper.close()
         raise

@@ -11,7 +11,9 @@ import pytest
 
 import psvopt
 from psvopt import BackendError, Problem
-from psvopt.backends import get_backend
+from psvopt._base.processes import Crashed
+from psvopt.backends import get_backend, highs
+from psvopt.backends.isolation import isolated
 from psvopt.testing.judging import require_feasible
 from psvopt.testing.problems import market_split, slow_problem
 
@@ -85,3 +87,29 @@ problem = psvopt.Problem(c, A, low, high, *bounds, maximize=True, integer=[1, 1,
 assert psvopt.solve(problem, {backend!r}).status != "unknown"
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_crash_of_highs_on_numbers_far_apart_spares_the_caller():
+    script = """
+import psvopt
+A = [[0, 1, -4e8, -4, -3], [3, -2e14, 1, -1e5, 4e-12]]
+c, upper = [3e8, 2e-6, 0, 3e-6, 1], [1e9, 1, 1e12, 3, 2]
+problem = psvopt.Problem(c, A, None, [-1, -2], 0, upper, integer=[1, 1, 1, 1, 0])
+result = psvopt.solve(problem)
+print(result.status, result.objective)
+"""
+    # The second row needs x[1] = 1 or x[3] = 1. The first then holds with x[2] = 1, which is free.
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "optimal 2e-06\n"
+
+
+def test_highs_sends_its_log_and_its_points_from_the_helper_process(monkeypatch, capsys):
+    def crashing(function, *arguments, **keywords):
+        isolated(function, *arguments, **keywords)
+        raise Crashed("the process ended")
+
+    monkeypatch.setattr(highs, "_MAX_SAFE_RATIO", 0)
+    monkeypatch.setattr(highs, "isolated", crashing)
+    claim = get_backend("highs").with_options({}, log=True).solve(KNAPSACK)
+    assert (claim.status, claim.message) == ("unknown", "the process ended")
+    require_feasible(KNAPSACK, claim.x)
+    assert "Running HiGHS" in capsys.readouterr().out
