@@ -70,10 +70,11 @@ $(READY): $(COMPILED) .venv/installed
 	$(if $(filter .venv/installed,$?),,$(BIN)/python setup.py --quiet build_ext --inplace)
 	touch $@
 
+# Most of the dependencies' modules are never imported, so pip need not compile them.
 .venv/installed: pyproject.toml
 	@$(MAKE) --no-print-directory compiler
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[all,dev]"
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[all,dev]"
 	touch $@
 
 compiler:
