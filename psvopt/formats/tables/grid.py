@@ -93,8 +93,8 @@ class Added(NamedTuple):
     scores: tuple[str, ...] = ()  # the names of columns of numbers that follow it
 
     @property
-    def names(self) -> list[str]:
-        return [self.name, *self.scores]
+    def names(self) -> tuple[str, ...]:
+        return self.name, *self.scores
 
 
 def plain(value: Any, decimal: str = ".") -> str:

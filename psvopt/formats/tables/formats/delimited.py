@@ -92,7 +92,7 @@ class DelimitedGrid(TextGrid):
             return top
         above = self.text.top(self.layout.header_line - 1)
         below = top[len(above + header) :]
-        return above + self.with_cell(header, added.column, (*added.names,)) + below
+        return above + self.with_cell(header, added.column, added.names) + below
 
     def _refuse_hidden_rows(self, skipped: Iterable[tuple[int, str]]) -> None:
         """Where rows start with text, what looks like a comment may be one, as in ``# 2 nut``."""

@@ -31,8 +31,8 @@ class LibsvmGrid(TextGrid):
         self._has_labels, self._precomputed = not all(":" in it for it in starts), precomputed
         self._first, self.layout = 0, Layout(limits.MAX_FEATURES + 2)  # until all rows are seen
         self._held, first, last = super().hold([1], room), 1, 0
-        seen = [batch.matrix.indices - 1 for batch in self._held if batch.matrix is not None]
-        for indices in seen or self.parsed(lambda block: _entries(self._rows(block))[2]):
+        seen = (batch.matrix.indices - 1 for batch in self._held if batch.matrix is not None)
+        for indices in seen if self._held else self.parsed(lambda it: _entries(self._rows(it))[2]):
             first, last = int(indices.min(initial=first)), int(indices.max(initial=last))
         self._name_columns(first, last)
 
