@@ -52,7 +52,7 @@ class Partition:
 def _fused(*columns: list[Any]) -> list[Partition]:
     """From the delayed parts of X, of y and, if there are any, of the weights."""
     parts, delayed = list(zip(*columns, strict=True)), [it for column in columns for it in column]
-    graphs = {id(it.dask): it.dask for it in delayed}.values()
+    graphs = {id(graph): graph for graph in (it.dask for it in delayed)}.values()
     layers = (layer for graph in graphs for layer in getattr(graph, "layers", {}).values())
     if any(layer.annotations for layer in layers):  # the user has said where tasks are to run
         return [Partition(X, y, None, *weights) for X, y, *weights in parts]
